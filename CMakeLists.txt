@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.20)
+project(gemmscale VERSION 0.1.0 LANGUAGES C)
+
+set(GEMMSCALE_CUDA AUTO CACHE STRING "Build the cuda device and the nccl transport: AUTO, ON or OFF")
+set_property(CACHE GEMMSCALE_CUDA PROPERTY STRINGS AUTO ON OFF)
+option(GEMMSCALE_HOST "Build the host device, where a CBLAS is found" ON)
+option(GEMMSCALE_TESTS "Build the test programs and the benchmarks' peers" OFF)
+option(GEMMSCALE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+# An installed program keeps finding the libraries of the modules that it was built with.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+
+include(GNUInstallDirs)
+include(Dependencies)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes>")
+if(GEMMSCALE_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Werror>")
+endif()
+
+add_subdirectory(src)
+if(GEMMSCALE_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+  add_subdirectory(bench)
+endif()
