@@ -1,0 +1,87 @@
+# shellcheck shell=bash
+# Builds, lints and tests. Every stage runs, whatever became of the ones before it.
+
+SUMMARY=()
+FAILED=()
+
+# project_files FIND_TEST...: the checkout's own files, NUL-separated, with or without git.
+project_files() {
+    find . \( -path './build*' -o -path ./analysis/build -o -path ./runs -o -path ./report \
+        -o -path ./shared -o -name .git -o -name .venv -o -name .deps -o -name '.*_cache' \
+        -o -name __pycache__ \) -prune -o -type f \( "$@" \) -print0
+}
+
+shell_scripts() {
+    local file start shebang=$'^#![^\n]*[/ ](ba|da)?sh([[:space:]]|$)'
+    while IFS= read -rd '' file; do
+        IFS= read -rd '' -n 80 start <"$file" || true
+        if [[ $file == *.sh || $start =~ $shebang ]]; then printf '%s\0' "$file"; fi
+    done < <(project_files -true)
+}
+
+compiled_c_files() {
+    python - "$BUILD/compile_commands.json" <<'END'
+import json, sys
+with open(sys.argv[1]) as commands:
+    files = {command["file"] for command in json.load(commands)}
+print(*sorted(file for file in files if file.endswith(".c")), sep="\0", end="")
+END
+}
+
+check_c_format() {
+    project_files -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' |
+        xargs -0r clang-format --dry-run -Werror
+}
+
+check_c_lint() {
+    local sysroot packages
+    # The wheel's own launcher needs pkg_resources, which newer Pythons lack.
+    packages=$(python -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
+    local PATH=$packages/clang_tidy/data/bin:$PATH
+    # conda's compiler keeps the C library's headers to itself.
+    sysroot=$("$CC" -print-sysroot 2>/dev/null) || true
+    compiled_c_files |
+        xargs -0r -n 1 -P "$(cpu_count)" clang-tidy -p "$BUILD" --quiet --warnings-as-errors='*' \
+            --extra-arg=-Wno-unknown-warning-option ${sysroot:+"--extra-arg=--sysroot=$sysroot"} 2>&1 |
+        sed '/^[0-9]* warnings\? generated\.$/d'
+}
+
+run_ruff() { project_files -name '*.py' -o -name '*.pyi' | xargs -0r ruff "$@" --force-exclude; }
+
+check_shell() { shell_scripts | xargs -0r shellcheck --external-sources; }
+
+check_types() { cd analysis && mypy --strict src; }
+
+# stage NAME COMMAND...: errexit is off in COMMAND, which must return its own status.
+stage() {
+    local start=$SECONDS verdict=ok
+    say "stage: $1"
+    if ! ("${@:2}") </dev/null; then
+        verdict=FAILED
+        FAILED+=("$1")
+    fi
+    SUMMARY+=("$(printf '  %-18s %-6s %4d s' "$1" "$verdict" $((SECONDS - start)))")
+}
+
+summarise() {
+    printf '%s\n' '' "${SUMMARY[@]}"
+    ((${#FAILED[@]} == 0)) || die "${#FAILED[@]} of ${#SUMMARY[@]} stages failed"
+    say "all ${#SUMMARY[@]} stages passed"
+}
+
+run_checks() {
+    prepare_local_launches
+    stage build build_program
+    stage 'python packages' install_python_packages
+    export PATH=$VENV/bin:$PATH GEMMSCALE_BUILD=$BUILD MPIEXEC
+    stage clang-format check_c_format
+    stage clang-tidy check_c_lint
+    stage 'ruff check' run_ruff check
+    stage 'ruff format' run_ruff format --check
+    stage shellcheck check_shell
+    stage mypy check_types
+    stage ctest "$(probed CMAKE_CTEST_COMMAND)" --test-dir "$BUILD" --output-on-failure --no-tests=error
+    stage 'pytest analysis' pytest -rs analysis/tests
+    stage 'pytest test' pytest -rs test
+    summarise
+}
