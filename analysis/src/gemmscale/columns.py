@@ -1,0 +1,155 @@
+"""The columns of every table, in order, with their nullable dtypes."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+TEXT, INTEGER, REAL, BOOLEAN = "string", "Int64", "Float64", "boolean"
+
+Record = dict[str, Any]
+
+ROW = {
+    "kind": TEXT,
+    "name": TEXT,
+    "type": TEXT,
+    "problem": TEXT,
+    "system": TEXT,
+    "ranks": INTEGER,
+    "nodes": INTEGER,
+    "device": TEXT,
+    "transport": TEXT,
+    "interconnect": TEXT,
+    "path_intra": TEXT,
+    "path_inter": TEXT,
+    "mode": TEXT,
+    "status": TEXT,
+    "note": TEXT,
+    "iterations": INTEGER,
+    "time_s": REAL,
+    "time_lo_s": REAL,
+    "time_hi_s": REAL,
+    "verified": BOOLEAN,
+    "error": REAL,
+    "tolerance": REAL,
+    "energy_j": REAL,
+    "expr": TEXT,
+    "extents": TEXT,
+    "m": INTEGER,
+    "n": INTEGER,
+    "k": INTEGER,
+    "batch": INTEGER,
+    "op": TEXT,
+    "out_type": TEXT,
+    "scaling": TEXT,
+    "grid": TEXT,
+    "algorithm": TEXT,
+    "panel": INTEGER,
+    "strategy": TEXT,
+    "tflops": REAL,
+    "compute_only_s": REAL,
+    "comm_only_s": REAL,
+    "bound_share": REAL,
+    "local_tflops": REAL,
+    "gemm_share": REAL,
+    "bytes_received": INTEGER,
+    "memory_bytes": INTEGER,
+    "device_name": TEXT,
+    "threads": INTEGER,
+    "oversubscribed": BOOLEAN,
+    "weak_base": INTEGER,
+    "grow": TEXT,
+    "asked_grid": TEXT,
+    "asked_algorithm": TEXT,
+    "asked_panel": TEXT,
+}
+DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}
+ORIGIN = {"file": TEXT, "case": INTEGER}
+SUMMARY = ROW | DERIVED | ORIGIN
+
+# The table of ranks: the case that a line belongs to, where the rank ran, and what it measured.
+RANK_CASE = (
+    "file",
+    "case",
+    "system",
+    "kind",
+    "name",
+    "type",
+    "problem",
+    "scaling",
+    "device",
+    "transport",
+    "interconnect",
+    "mode",
+    "status",
+    "ranks",
+    "nodes",
+    "grid",
+    "algorithm",
+)
+RANK_PLACE = dict.fromkeys(("host", "gpu_name", "gpu_uuid", "pci", "cpus"), TEXT)
+PER_ITERATION = dict.fromkeys(("total_s", "compute_s", "pack_s", "wait_s", "comm_s"), REAL)
+PER_RANK = {
+    "compute_only_s": REAL,
+    "comm_only_s": REAL,
+    "local_tflops": REAL,
+    "error": REAL,
+    "clock_hz": REAL,
+    "power_w": REAL,
+    "temperature_c": REAL,
+    "throttle_reasons": INTEGER,
+}
+RANKS = (
+    {name: SUMMARY[name] for name in RANK_CASE}
+    | {"rank": INTEGER}
+    | RANK_PLACE
+    | PER_ITERATION
+    | PER_RANK
+)
+
+
+def checked(name: str, value: Any) -> Any:
+    """A row's value as its column's type, or None if unknown. Raises ValueError on a misfit."""
+    if value is None or value == "" or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    dtype = ROW.get(name)
+    number = isinstance(value, int | float)
+    if dtype is None:
+        return value
+    if dtype == TEXT and (number or isinstance(value, str)):
+        return str(value)
+    if dtype == REAL and number:
+        return float(value)
+    if dtype == INTEGER and number and value == int(value) and abs(value) < 2**63:
+        return int(value)
+    if dtype == BOOLEAN and value in (0, 1):
+        return bool(value)
+    raise ValueError(f"column {name} holds {value!r}")
+
+
+def to_frame(records: Sequence[Record], dtypes: Mapping[str, str]) -> pd.DataFrame:
+    """A table with all of `dtypes`' columns, then any others that the records hold."""
+    others = sorted({name for record in records for name in record} - set(dtypes))
+    table = {}
+    for name in [*dtypes, *others]:
+        values = pd.Series([record.get(name) for record in records], dtype=object)
+        table[name] = (
+            values.astype(pd.api.types.pandas_dtype(dtypes[name]))
+            if name in dtypes
+            else values.convert_dtypes()
+        )
+    return pd.DataFrame(table)
+
+
+def to_values(column: "pd.Series[Any]") -> list[Any]:
+    """A column as plain Python values, with None for what is unknown."""
+    pairs = zip(column.astype(object).tolist(), column.isna().tolist(), strict=True)
+    return [None if unknown else value for value, unknown in pairs]
+
+
+def to_records(frame: pd.DataFrame) -> list[Record]:
+    """The table's lines as plain dictionaries, with None for what is unknown."""
+    names = [str(name) for name in frame.columns]
+    values = [to_values(frame[name]) for name in names]
+    return [dict(zip(names, line, strict=True)) for line in zip(*values, strict=True)]

@@ -1,0 +1,135 @@
+"""Words for series and numbers: what a set of series shares, and what tells each apart."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gemmscale.columns import Record, to_records
+from gemmscale.scaling import MEASURED, SERIES_KEY, SHARED_GPU
+
+_PROBLEM = re.compile(r"(?P<expr>\S+->\S*) (?P<extents>\S+)(?P<settings>(?: \w+=\S+)*)")
+_CUBE = re.compile(r"m=(\d+),n=\1,k=\1")
+_DEVICES = {"host": "CPU run", "cuda": "GPU run"}
+_SCALINGS = {
+    "strong": "strong scaling",
+    "weak": "weak (same memory per rank)",
+    "weak-work": "weak-work (same flops per rank)",
+}
+# Phrases that go without saying, as long as every series has them.
+_DEFAULTS = {
+    "kind": "gemm",
+    "name": "name gemm",
+    "expr": "mk,kn->mn",
+    "op=": "op=NN",
+    "batch=": "batch=1",
+    "alpha=": "alpha=1",
+    "beta=": "beta=0",
+    "grow": "growing m,n,k",
+    "interconnect": "interconnect default",
+    "asked_algorithm": "algorithm auto",
+    "asked_panel": "panel auto",
+    "mode": MEASURED,
+}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The description of some families of series."""
+
+    shared: str
+    own: dict[int, str]  # by family; empty text if there is only one
+    differing: list[str]  # the names of what differs
+
+
+def describe(points: pd.DataFrame) -> Labels:
+    """Split the descriptions of the families among `points` into shared and own parts."""
+    families = to_records(points.drop_duplicates("family")[["family", *SERIES_KEY]])
+    phrases = {family["family"]: _phrases(family) for family in families}
+    topics = dict.fromkeys(topic for family in phrases.values() for topic in family)
+    seen = {topic: {family.get(topic) for family in phrases.values()} for topic in topics}
+    differing = [topic for topic in topics if len(seen[topic]) > 1]
+    common = {topic: seen[topic].pop() for topic in topics if topic not in differing}
+    return Labels(
+        shared=_join(text for topic, text in common.items() if text != _DEFAULTS.get(topic)),
+        own={key: _join(map(family.get, differing)) for key, family in phrases.items()},
+        differing=[topic.rstrip("=") for topic in differing],
+    )
+
+
+def count(number: int, noun: str) -> str:
+    """`1 rank`, `2 ranks`."""
+    return f"{number} {noun}" + ("" if number == 1 else "s")
+
+
+def rate_unit(tflops: float) -> tuple[float, str]:
+    """The factor from TFLOP/s to a unit that suits this rate, and the unit's name."""
+    if tflops >= 1:
+        return 1, "TFLOP/s"
+    return (1e3, "GFLOP/s") if tflops >= 1e-3 else (1e6, "MFLOP/s")
+
+
+def rate(tflops: float) -> str:
+    """A rate with its unit."""
+    factor, unit = rate_unit(tflops)
+    return f"{significant(tflops * factor)} {unit}"
+
+
+def significant(value: float, digits: int = 4) -> str:
+    """A number rounded to `digits` figures, without an exponent unless it is extreme."""
+    return f"{float(f'{value:.{digits}g}'):.12g}"
+
+
+def _phrases(series: Record) -> dict[str, str | None]:
+    """A phrase per topic. Series whose keys differ always differ in some phrase."""
+
+    def worded(column: str, pattern: str) -> str | None:
+        return None if series[column] is None else pattern.format(series[column])
+
+    def counted(column: str, pattern: str, noun: str) -> str | None:
+        return None if series[column] is None else pattern.format(count(series[column], noun))
+
+    def looked_up(column: str, words: Mapping[str, str]) -> str | None:
+        return words.get(series[column], worded(column, column + " {}"))
+
+    hardware = series["device_name"]
+    return {
+        "scaling": looked_up("scaling", _SCALINGS),
+        "mode": MEASURED
+        if series["mode"] in (MEASURED, SHARED_GPU)
+        else f"{series['mode'] or 'unknown mode'} (not measured)",
+        "device": looked_up("device", _DEVICES),
+        "device_name": {None: "unknown hardware", "mixed": "mixed hardware"}.get(
+            hardware, hardware
+        ),
+        "threads": counted("threads", "{} per rank", "thread"),
+        "system": worded("system", "system {}"),
+        "kind": series["kind"],
+        "name": worded("name", "name {}"),
+        "type": series["type"],
+        **_problem_phrases(series["problem"] or "unknown problem", series["type"]),
+        "weak_base": counted("weak_base", "sizes given for {}", "rank"),
+        "grow": worded("grow", "growing {}"),
+        "transport": worded("transport", "transport {}"),
+        "interconnect": worded("interconnect", "interconnect {}"),
+        "asked_algorithm": worded("asked_algorithm", "algorithm {}"),
+        "asked_panel": worded("asked_panel", "panel {}"),
+    }
+
+
+def _problem_phrases(problem: str, element_type: str | None) -> dict[str, str]:
+    """Take `problem` apart, so that a legend can name just the part that differs."""
+    parts = _PROBLEM.fullmatch(problem)
+    if parts is None:
+        return {"problem": problem}
+    cube = _CUBE.fullmatch(parts["extents"])
+    phrases = {"expr": parts["expr"], "extents": f"m=n=k={cube[1]}" if cube else parts["extents"]}
+    for setting in parts["settings"].split():
+        if setting not in (f"type={element_type}", f"out_type={element_type}"):
+            phrases[setting.partition("=")[0] + "="] = setting
+    return phrases
+
+
+def _join(phrases: Iterable[str | None]) -> str:
+    return " · ".join(phrase for phrase in phrases if phrase)

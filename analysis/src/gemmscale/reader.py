@@ -1,0 +1,219 @@
+"""Result files to DataFrames. No other module knows HDF5."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import h5py
+import numpy as np
+import pandas as pd
+
+from gemmscale import columns
+from gemmscale.columns import BOOLEAN, INTEGER, TEXT, Record
+from gemmscale.messages import InputError, warn
+from gemmscale.sources import PathArgument, Source, find_sources
+from gemmscale.stats import Samples
+
+FORMAT_VERSION = 1
+INCOMPLETE = "the run was cut short or is still running"
+
+FILES = {
+    "file": TEXT,
+    "cases": INTEGER,
+    "complete": BOOLEAN,
+    "started": TEXT,
+    "version": TEXT,
+    "command_line": TEXT,
+}
+
+# What h5py and NumPy raise on a file whose contents are not what its header promises.
+_DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError, OverflowError)
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Results:
+    """The rows of a set of files. Their datasets stay on disk until they are asked for."""
+
+    rows: pd.DataFrame  # a line per case
+    files: pd.DataFrame  # a line per file that was read
+    sources: dict[str, Source]  # by the `file` column
+    skipped: dict[str, str]  # why each of the other files was not read
+
+
+class _Unreadable(Exception):
+    """A file cannot be used; the text says why."""
+
+
+def read_results(arguments: Sequence[PathArgument]) -> Results:
+    """Read the rows of every usable file, and name the others on stderr."""
+    rows: list[Record] = []
+    files: list[Record] = []
+    sources: dict[str, Source] = {}
+    skipped: dict[str, str] = {}
+    for source in find_sources(arguments):
+        try:
+            with _open(source) as file:
+                cases = _read_rows(file, source)
+                about = {name: _plain(file.attrs.get(name)) or None for name in FILES}
+                complete = bool(file.attrs.get("complete", True))
+        except _Unreadable as error:
+            skipped[source.label] = str(error)
+            warn(f"skipped {source.label}: {error}")
+            continue
+        if not complete:
+            warn(f"{source.label}: {INCOMPLETE}")
+        rows += cases
+        files.append(about | {"file": source.label, "cases": len(cases), "complete": complete})
+        sources[source.label] = source
+    if not sources:
+        places = ", ".join(os.fspath(argument) for argument in arguments) or "an empty list"
+        raise InputError(f"no readable result file (*.h5, *.hdf5) in {places}")
+    return Results(
+        columns.to_frame(rows, columns.ROW | columns.ORIGIN),
+        columns.to_frame(files, FILES),
+        sources,
+        skipped,
+    )
+
+
+def read_samples(results: Results, rows: pd.DataFrame) -> dict[int, Samples]:
+    """The slowest rank's time in each iteration, by index of `rows`, where it was recorded."""
+
+    def slowest(case: h5py.Group) -> Samples | None:
+        if "total_s" not in case:
+            return None
+        times: Samples = _numbers(case["total_s"], dimensions=2).max(axis=0)
+        return times if times.size and np.all(np.isfinite(times) & (times > 0)) else None
+
+    found = _read_cases(results, rows, lambda _: slowest)
+    return {index: times for index, times in found.items() if times is not None}
+
+
+def read_ranks(results: Results) -> pd.DataFrame:
+    """A line per case and rank."""
+    found = _read_cases(results, results.rows, _rank_reader)
+    if not found and not results.rows.empty:
+        raise InputError("no file holds readable data on its ranks")
+    owners = np.repeat(list(found), [len(case["rank"]) for case in found.values()])
+    table = results.rows.loc[owners, list(columns.RANK_CASE)].reset_index(drop=True)
+    for name, dtype in columns.RANKS.items():
+        if name not in columns.RANK_CASE:
+            values = np.concatenate([case[name] for case in found.values()] or [[]])
+            table[name] = pd.Series(values, dtype=dtype)
+    return table
+
+
+@contextmanager
+def _open(source: Source) -> Iterator[h5py.File]:
+    """Open a result file. Damage met while it is open is raised as _Unreadable too."""
+    if not source.path.is_file():
+        raise _Unreadable("not a regular file")
+    try:
+        # Locks fail on many cluster file systems, and a published file never changes.
+        with h5py.File(source.path, "r", locking=False) as file:
+            _check_format(file)
+            yield file
+    except PermissionError as error:
+        raise _Unreadable("permission denied") from error
+    except _DAMAGE as error:
+        raise _Unreadable(f"truncated, damaged or not HDF5 ({error})") from error
+
+
+def _check_format(file: h5py.File) -> None:
+    version = _plain(file.attrs.get("format_version"))
+    if _plain(file.attrs.get("format")) != "gemmscale" or not isinstance(version, int):
+        raise _Unreadable("not a gemmscale result file")
+    if version > FORMAT_VERSION:
+        raise _Unreadable(
+            f"format {version} is newer than format {FORMAT_VERSION}; upgrade gemmscale-analysis"
+        )
+
+
+def _read_rows(file: h5py.File, source: Source) -> list[Record]:
+    names = sorted(file["cases"], key=int)
+    rows = _rows_from_table(file, len(names)) or [
+        {key: _plain(value) for key, value in file["cases"][name].attrs.items() if key != "seed"}
+        for name in names
+    ]
+    renamed = {"system": source.system} if source.system else {}
+    return [
+        {key: columns.checked(key, value) for key, value in row.items()}
+        | renamed
+        | {"file": source.label, "case": int(name)}
+        for name, row in zip(names, rows, strict=True)
+    ]
+
+
+def _rows_from_table(file: h5py.File, count: int) -> list[Record] | None:
+    """`/rows`, which is far quicker to read than attributes, if it is whole."""
+    if "rows" in file and file["rows"].shape == (count,):
+        with suppress(ValueError):
+            return [json.loads(_plain(line)) for line in file["rows"][()]]
+    return None
+
+
+def _read_cases(
+    results: Results,
+    rows: pd.DataFrame,
+    reader_for: Callable[[h5py.File], Callable[[h5py.Group], _T]],
+) -> dict[int, _T]:
+    """Read something from the group of each of `rows`, opening each file once."""
+    found: dict[int, _T] = {}
+    for label, cases in rows.groupby("file", sort=False)["case"]:
+        try:
+            with _open(results.sources[str(label)]) as file:
+                read, groups = reader_for(file), file["cases"]
+                wanted = zip(cases.index, cases, strict=True)
+                found |= {index: read(groups[f"{case:06d}"]) for index, case in wanted}
+        except _Unreadable as error:
+            warn(f"skipped the datasets of {label}: {error}")
+    return found
+
+
+def _rank_reader(file: h5py.File) -> Callable[[h5py.Group], Record]:
+    ranks = file["ranks"]
+    count = len(ranks["host"])
+    place: Record = {"rank": np.arange(count)}
+    for name in columns.RANK_PLACE:
+        texts: Iterable[Any] = ranks[name][()] if name in ranks else [""] * count
+        place[name] = np.array([_plain(text) or None for text in texts], dtype=object)
+
+    def read(case: h5py.Group) -> Record:
+        values = dict(place)
+        for name in columns.PER_ITERATION | columns.PER_RANK:
+            if name not in case or case[name].size == 0:
+                values[name] = np.full(count, np.nan)
+            elif name in columns.PER_ITERATION:
+                values[name] = np.median(_numbers(case[name], dimensions=2), axis=1)
+            else:
+                values[name] = _numbers(case[name], dimensions=1)
+        for name, array in values.items():
+            if len(array) != count:
+                raise ValueError(f"{name} has {len(array)} entries for {count} ranks")
+        return values
+
+    return read
+
+
+def _numbers(dataset: h5py.Dataset, dimensions: int) -> Samples:
+    if dataset.ndim != dimensions:
+        raise ValueError(f"{dataset.name} has the shape {dataset.shape}")
+    return np.asarray(dataset[()], dtype=np.float64)
+
+
+def _plain(value: Any) -> Any:
+    """An HDF5 value as a Python one. Text that is not UTF-8 gets replacement characters."""
+    if isinstance(value, h5py.Empty):
+        return None
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, str):
+        value = value.encode("utf-8", "surrogateescape")
+    return value.decode("utf-8", "replace") if isinstance(value, bytes) else value

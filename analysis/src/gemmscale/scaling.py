@@ -1,0 +1,161 @@
+"""Which rows belong together, and how they scale. Pure functions on DataFrames.
+
+A *series* is one experiment at several rank counts. A *point* is one configuration of a series:
+a row, or several that repeat each other. A *family* is a series, except that runs on a shared GPU
+are in the family of the measured runs that they continue: one colour, but never one line.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from gemmscale import columns
+from gemmscale.columns import Record
+from gemmscale.messages import InputError
+from gemmscale.stats import Samples, median_interval
+
+SCALINGS = ("strong", "weak", "weak-work")
+MEASURED, SHARED_GPU = "measured", "shared-gpu"
+
+SERIES_KEY = (
+    "scaling",
+    "system",
+    "device",
+    "device_name",
+    "kind",
+    "name",
+    "type",
+    "problem",
+    "weak_base",
+    "grow",
+    "threads",
+    "transport",
+    "interconnect",
+    "asked_algorithm",
+    "asked_panel",
+    "mode",
+)
+# Rows of one series are repeats only if all of this is the same too.
+POINT_KEY = (
+    "ranks",
+    "nodes",
+    "grid",
+    "algorithm",
+    "panel",
+    "strategy",
+    "extents",
+    "oversubscribed",
+    "path_intra",
+    "path_inter",
+)
+_TIMES = ("time_s", "time_lo_s", "time_hi_s")
+
+
+def exclusions(rows: pd.DataFrame) -> "pd.Series[str]":
+    """Why each row is no point of a series, or "" if it is one."""
+    reasons = pd.Series("", index=rows.index, dtype="string")
+    for needed, reason in (  # a later reason replaces an earlier one
+        (rows["scaling"].isin(SCALINGS), "not a scaling run"),
+        ((rows["tflops"] > 0) & (rows["time_s"] > 0) & (rows["ranks"] > 0), "no rate"),
+        (rows["verified"].fillna(True), "failed its check"),
+        (rows["status"] == "ok", "not ok"),
+    ):
+        reasons[~needed.fillna(False)] = reason
+    return reasons
+
+
+def classify(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows that can be plotted, numbered by `family`, `series` and `point`."""
+    runs = rows.loc[exclusions(rows) == "", list(columns.ROW | columns.ORIGIN)]
+    unshared = runs.assign(mode=runs["mode"].replace(SHARED_GPU, MEASURED))
+    return runs.assign(
+        family=_number(unshared, SERIES_KEY),
+        series=_number(runs, SERIES_KEY),
+        point=_number(runs, SERIES_KEY + POINT_KEY),
+    )
+
+
+def repeats(runs: pd.DataFrame) -> pd.DataFrame:
+    """The classified rows that share their point with another."""
+    return runs[runs.duplicated("point", keep=False)]
+
+
+def pool(runs: pd.DataFrame, samples: Mapping[int, Samples]) -> pd.DataFrame:
+    """A line per point, indexed by `point`. `samples` is by index of `runs`, for the repeats."""
+    by_point = runs.groupby("point")
+    kept = [*SERIES_KEY, *POINT_KEY, *_TIMES, "tflops", "iterations", "family", "series"]
+    points = runs.drop_duplicates("point").set_index("point")[kept].sort_index()
+    points["runs"] = by_point.size()
+    points["iterations"] = by_point["iterations"].sum()
+    points["unverified"] = by_point["verified"].count() < points["runs"]
+    pooled = {point: _pool(group, samples) for point, group in repeats(runs).groupby("point")}
+    if pooled:
+        for name in (*_TIMES, "tflops"):
+            values = pd.array([point[name] for point in pooled.values()], dtype="Float64")
+            points.loc[list(pooled), name] = values
+    return points
+
+
+def fastest(points: pd.DataFrame, x: str = "ranks") -> pd.DataFrame:
+    """One point per series and value of `x`: of those with the most ranks, the fastest."""
+    ordered = points.dropna(subset=[x]).sort_values(
+        ["series", x, "ranks", "tflops"], ascending=[True, True, False, False]
+    )
+    return ordered.drop_duplicates(["series", x])
+
+
+def add_baselines(points: pd.DataFrame, baseline_ranks: int | None = None) -> pd.DataFrame:
+    """Give each point its series' baseline, and its speed-up and efficiency against that."""
+    best = fastest(points)
+    # One rank cannot share a GPU, so a shared-GPU series starts from its family's lone rank.
+    lone = best[(best["mode"] == MEASURED).fillna(False) & (best["ranks"] == 1)]
+    shared = best.loc[(best["mode"] == SHARED_GPU).fillna(False), ["family", "series"]]
+    lent = lone.drop(columns="series").merge(shared.drop_duplicates(), on="family")
+    candidates = pd.concat([best, lent]) if len(lent) else best
+    if baseline_ranks is not None:
+        candidates = candidates[candidates["ranks"] == baseline_ranks]
+        if candidates.empty and not points.empty:
+            ran = ", ".join(str(ranks) for ranks in sorted(set(points["ranks"])))
+            raise InputError(f"no baseline at {baseline_ranks} ranks; those that ran ok are {ran}")
+    baselines = (
+        candidates.sort_values("ranks", kind="stable").drop_duplicates("series").set_index("series")
+    )
+    taken = baselines[["ranks", "tflops", "time_s", "oversubscribed"]].add_prefix("baseline_")
+    return _add_ratios(points.join(taken, on="series"))
+
+
+def summarise(rows: pd.DataFrame, runs: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
+    """Every row, with its own rate compared with its series' baseline."""
+    baselines = points[["baseline_ranks", "baseline_tflops"]]
+    derived = _add_ratios(runs.join(baselines, on="point"))
+    summary = rows.assign(**{name: derived[name].reindex(rows.index) for name in columns.DERIVED})
+    others = [name for name in rows.columns if name not in columns.SUMMARY]
+    return summary[[*columns.SUMMARY, *others]].astype(columns.DERIVED)
+
+
+def _number(rows: pd.DataFrame, key: Sequence[str]) -> "pd.Series[int]":
+    """Number the distinct values of `key` as they first appear. Unknown equals unknown."""
+    numbers: dict[tuple[object, ...], int] = {}
+    lines = columns.to_records(rows[list(key)])
+    values = [numbers.setdefault(tuple(line.values()), len(numbers)) for line in lines]
+    return pd.Series(values, index=rows.index, dtype="int64")
+
+
+def _pool(group: pd.DataFrame, samples: Mapping[int, Samples]) -> Record:
+    low = high = None
+    if all(index in samples for index in group.index):
+        time, low, high = median_interval(np.concatenate([samples[i] for i in group.index]))
+    else:
+        time = float(group["time_s"].median())
+    teraflop = group["tflops"].iloc[0] * group["time_s"].iloc[0]
+    return {"time_s": time, "time_lo_s": low, "time_hi_s": high, "tflops": teraflop / time}
+
+
+def _add_ratios(table: pd.DataFrame) -> pd.DataFrame:
+    speedup = table["tflops"] / table["baseline_tflops"]
+    return table.assign(
+        tflops_per_rank=table["tflops"] / table["ranks"],
+        speedup=speedup,
+        efficiency=speedup * table["baseline_ranks"] / table["ranks"],
+    )

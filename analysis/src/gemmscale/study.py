@@ -1,0 +1,43 @@
+"""A set of result files, read and analysed: what every command starts from."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gemmscale import reader, scaling
+from gemmscale.sources import PathArgument
+
+
+@dataclass(frozen=True)
+class Study:
+    """The files, a summary line per case, and the points that the cases make."""
+
+    results: reader.Results
+    summary: pd.DataFrame
+    points: pd.DataFrame
+
+
+def read_study(paths: Sequence[PathArgument], baseline_ranks: int | None = None) -> Study:
+    """Read `paths`, pool the repeats and find each series' baseline."""
+    results = reader.read_results(paths)
+    runs = scaling.classify(results.rows)
+    samples = reader.read_samples(results, scaling.repeats(runs))
+    points = scaling.add_baselines(scaling.pool(runs, samples), baseline_ranks)
+    return Study(results, scaling.summarise(results.rows, runs, points), points)
+
+
+def load(
+    path: PathArgument | Iterable[PathArgument],
+    *more: PathArgument,
+    baseline_ranks: int | None = None,
+) -> pd.DataFrame:
+    """The summary of result files, or of folders of them: a line per case.
+
+    A string `NAME=PATH` renames the system. Each series is compared with its smallest rank count
+    that ran, or with `baseline_ranks`. Unusable files are named on stderr and skipped; InputError
+    is raised if a path does not exist or nothing can be read.
+    """
+    first = [path] if isinstance(path, str | os.PathLike) else list(path)
+    return read_study([*first, *more], baseline_ranks).summary

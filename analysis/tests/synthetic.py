@@ -1,0 +1,108 @@
+"""Writes made-up result files in format 1."""
+
+import json
+
+import h5py
+import numpy as np
+
+from gemmscale import columns
+
+
+def problem(n=4096, element="f32"):
+    return (
+        f"mk,kn->mn m={n},n={n},k={n} op=NN batch=1 "
+        f"type={element} out_type={element} alpha=1 beta=0"
+    )
+
+
+def case(ranks, time=None, *, teraflop=8.0, samples=None, datasets=None, **changes):
+    """A case that does `teraflop` of work. `samples` are the slowest rank's times."""
+    if samples is None:
+        samples = time * np.array([0.97, 0.98, 0.99, 1, 1.01, 1.02, 1.03])
+    time = float(np.median(samples))
+    row = dict.fromkeys(columns.ROW) | {
+        "kind": "gemm",
+        "name": "gemm",
+        "type": "f32",
+        "problem": problem(element=changes.get("type", "f32")),
+        "system": "testbed",
+        "ranks": ranks,
+        "nodes": 1,
+        "device": "cuda",
+        "transport": "nccl",
+        "interconnect": "default",
+        "mode": "measured",
+        "status": "ok",
+        "iterations": len(samples),
+        "time_s": time,
+        "time_lo_s": float(min(samples)) if len(samples) >= 6 else None,
+        "time_hi_s": float(max(samples)) if len(samples) >= 6 else None,
+        "verified": True,
+        "extents": "m=4096,n=4096,k=4096",
+        "scaling": "strong",
+        "grid": f"{ranks}x1",
+        "algorithm": "summa",
+        "panel": 1024,
+        "tflops": teraflop / time,
+        "device_name": "Test GPU",
+        "oversubscribed": False,
+        "asked_grid": "auto",
+        "asked_algorithm": "auto",
+        "asked_panel": "auto",
+    }
+    if changes.get("scaling", "strong") != "strong":
+        row |= {"weak_base": 1, "grow": "m,n,k"}
+    row |= changes
+    if row["status"] in ("skipped", "failed"):
+        unknown = ("iterations", "time_s", "time_lo_s", "time_hi_s", "tflops", "verified")
+        return row | dict.fromkeys(unknown), {}
+    # The ranks take turns to be slowest, so no single rank's samples give the right answer.
+    total = np.tile(np.asarray(samples, dtype=float) / 2, (ranks, 1))
+    total[np.arange(len(samples)) % ranks, np.arange(len(samples))] = samples
+    return row, {"total_s": total} | (datasets or {})
+
+
+def write(path, cases, *, table=True, **attributes):
+    """Write one file. As in a real run, its cases must have one rank count."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (ranks,) = {row["ranks"] for row, _ in cases} or {1}
+    text = h5py.string_dtype()
+    with h5py.File(path, "w") as file:
+        file.attrs.update(
+            {
+                "format": "gemmscale",
+                "format_version": 1,
+                "complete": True,
+                "command_line": "gemmscale gemm -n 4096",
+                "started": "2025-01-01T00:00:00Z",
+                "version": "0.1.0",
+            }
+            | attributes
+        )
+        for name in columns.RANK_PLACE:
+            values = ["" if name == "pci" else f"{name}{rank}" for rank in range(ranks)]
+            file.create_dataset(f"ranks/{name}", data=values, dtype=text)
+        groups = file.create_group("cases")
+        for number, (row, datasets) in enumerate(cases):
+            group = groups.create_group(f"{number:06d}")
+            group.attrs.update({name: _attribute(name, value) for name, value in row.items()})
+            group.attrs["seed"] = 1
+            group.update(datasets)
+        if table:
+            file.create_dataset("rows", data=[json.dumps(row) for row, _ in cases], dtype=text)
+    return path
+
+
+def study(folder, cases):
+    """Write a file per rank count."""
+    for ranks in {row["ranks"] for row, _ in cases}:
+        write(folder / f"r{ranks:05d}.h5", [one for one in cases if one[0]["ranks"] == ranks])
+    return folder
+
+
+def _attribute(name, value):
+    if value is not None:
+        return value
+    return {columns.TEXT: "", columns.REAL: np.nan, columns.BOOLEAN: h5py.Empty("?")}.get(
+        columns.ROW.get(name), h5py.Empty("i8")
+    )
