@@ -10,7 +10,7 @@ declare -A CONDA_PACKAGES=(
     [mpi]=openmpi
     [hdf5]='hdf5=*=nompi*' # the other builds bring an MPI along
     [cblas]=openblas
-    [cmocka]='cmocka<2'
+    [cmocka]=cmocka
 )
 
 conda_client() {
@@ -38,9 +38,10 @@ conda_install() {
     rm -rf "$prefix"
     mkdir -p "$DEPS"
     if ! MAMBA_ROOT_PREFIX=$DEPS/cache CONDA_PKGS_DIRS=$DEPS/cache/pkgs \
-        "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-        "${packages[@]}" </dev/null >&2; then
-        say "${client##*/} could not install them"
+        "$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge \
+        "${packages[@]}" </dev/null &>"$prefix.log"; then
+        tail -n 20 "$prefix.log" >&2
+        say "${client##*/} could not install them; see $prefix.log"
         rm -rf "$prefix"
         return 1
     fi
