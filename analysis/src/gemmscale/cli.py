@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -44,7 +45,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         _discard_stdout()
     except OSError as error:
         warn(f"cannot write {error.filename or 'the output'}: {error.strerror or error}")
-        _discard_stdout()
+        if error.filename is None:
+            _discard_stdout()
         return EXIT_FAILED
     except KeyboardInterrupt:
         warn("interrupted")
@@ -129,5 +131,5 @@ def _rank_count(text: str) -> int:
 
 def _discard_stdout() -> None:
     """Keep Python's flush at exit from failing again on what could not be written."""
-    if sys.stdout is not None and sys.stdout is sys.__stdout__:
+    with suppress(io.UnsupportedOperation):  # stdout need not be a real file
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

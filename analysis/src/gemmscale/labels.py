@@ -9,6 +9,8 @@ import pandas as pd
 from gemmscale.columns import Record, to_records
 from gemmscale.scaling import MEASURED, SERIES_KEY, SHARED_GPU
 
+SEPARATOR = " · "
+
 _PROBLEM = re.compile(r"(?P<expr>\S+->\S*) (?P<extents>\S+)(?P<settings>(?: \w+=\S+)*)")
 _CUBE = re.compile(r"m=(\d+),n=\1,k=\1")
 _DEVICES = {"host": "CPU run", "cuda": "GPU run"}
@@ -61,6 +63,12 @@ def describe(points: pd.DataFrame) -> Labels:
 def count(number: int, noun: str) -> str:
     """`1 rank`, `2 ranks`."""
     return f"{number} {noun}" + ("" if number == 1 else "s")
+
+
+def extents(text: str) -> str:
+    """Extents, shortened where they make a cube."""
+    cube = _CUBE.fullmatch(text)
+    return f"m=n=k={cube[1]}" if cube else text
 
 
 def rate_unit(tflops: float) -> tuple[float, str]:
@@ -123,8 +131,7 @@ def _problem_phrases(problem: str, element_type: str | None) -> dict[str, str]:
     parts = _PROBLEM.fullmatch(problem)
     if parts is None:
         return {"problem": problem}
-    cube = _CUBE.fullmatch(parts["extents"])
-    phrases = {"expr": parts["expr"], "extents": f"m=n=k={cube[1]}" if cube else parts["extents"]}
+    phrases = {"expr": parts["expr"], "extents": extents(parts["extents"])}
     for setting in parts["settings"].split():
         if setting not in (f"type={element_type}", f"out_type={element_type}"):
             phrases[setting.partition("=")[0] + "="] = setting
@@ -132,4 +139,4 @@ def _problem_phrases(problem: str, element_type: str | None) -> dict[str, str]:
 
 
 def _join(phrases: Iterable[str | None]) -> str:
-    return " · ".join(phrase for phrase in phrases if phrase)
+    return SEPARATOR.join(phrase for phrase in phrases if phrase)

@@ -135,7 +135,7 @@ def _check_format(file: h5py.File) -> None:
 
 
 def _read_rows(file: h5py.File, source: Source) -> list[Record]:
-    names = sorted(file["cases"], key=int)
+    names = sorted(file.get("cases", ()), key=int)
     rows = _rows_from_table(file, len(names)) or [
         {key: _plain(value) for key, value in file["cases"][name].attrs.items() if key != "seed"}
         for name in names

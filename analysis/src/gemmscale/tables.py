@@ -54,15 +54,16 @@ def _points(study: Study, kind: str) -> Table:
     words = labels.describe(points)
     points = points.assign(slower=~points.index.isin(scaling.fastest(points).index))
     series: _Columns = {"Series": lambda p: words.own[p["family"]]} if words.differing else {}
+    sizes: _Columns = {"Extents": lambda p: labels.extents(p["extents"] or "")}
     columns: _Columns = {
         **series,
         "Ranks": lambda p: p["ranks"],
         "Nodes": lambda p: p["nodes"],
-        "Extents": lambda p: p["extents"],
+        **(sizes if kind != "strong" else {}),
         "Grid": lambda p: p["grid"],
         "Algorithm": lambda p: p["algorithm"],
         "Time (s)": lambda p: labels.significant(p["time_s"]),
-        "95% interval (s)": _interval,
+        "95% interval": _interval,
         "Rate": lambda p: labels.rate(p["tflops"]),
         "Speed-up": lambda p: None if p["speedup"] is None else f"{p['speedup']:.2f}",
         "Efficiency": lambda p: None if p["efficiency"] is None else f"{p['efficiency']:.1%}",

@@ -13,6 +13,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from gemmscale.labels import SEPARATOR
+
 # Without dates, the same results give the same files.
 _METADATA: dict[str, dict[str, None]] = {
     "png": {},
@@ -23,11 +25,12 @@ FORMATS = tuple(_METADATA)
 
 _FONT = "DejaVu Sans"  # ships with Matplotlib
 _WIDTH, _HEIGHT, _GAP = 10.0, 3.2, 0.08  # inches: all panels together, and between blocks of text
-_LINE_LENGTH = 135
+_LINE_LENGTH = 145
 _STYLE = {
     "font.family": _FONT,
     "font.size": 9,
     "text.parse_math": False,  # a user's `$` is a dollar sign
+    "figure.constrained_layout.wspace": 0.05,
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.spines.top": False,
@@ -114,9 +117,15 @@ def encode(chart: Chart, file_format: str) -> bytes:
 
 
 def _wrap(text: str) -> str:
-    """Break into lines. A character that the font lacks is spelled out, as empty boxes match."""
+    """Break into lines, between phrases first. Characters that the font lacks are escaped."""
     drawable = "".join(char if ord(char) in _glyphs() else ascii(char)[1:-1] for char in text)
-    return textwrap.fill(drawable, _LINE_LENGTH, break_on_hyphens=False)
+    lines: list[str] = []
+    for phrase in drawable.split(SEPARATOR):
+        if lines and len(lines[-1] + SEPARATOR + phrase) <= _LINE_LENGTH:
+            lines[-1] += SEPARATOR + phrase
+        else:
+            lines += textwrap.wrap(phrase, _LINE_LENGTH, break_on_hyphens=False)
+    return "\n".join(lines)
 
 
 @cache

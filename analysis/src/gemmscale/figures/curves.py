@@ -57,12 +57,15 @@ def draw_series(axes: Axes, sheet: Sheet, column: str, factor: float = 1) -> Non
 def draw_ideal(axes: Axes, sheet: Sheet, ideal: "pd.Series[float]") -> None:
     """Draw the points' ideal values: a line for each baseline, and equal lines only once."""
     points = sheet.points.assign(ideal=ideal).dropna(subset=["ideal"]).sort_values(sheet.x)
-    lines = {
-        (tuple(line[sheet.x]), tuple(line["ideal"]))
-        for _, line in points.groupby(["family", "baseline_ranks", "baseline_tflops"])
-    }
-    for x, y in sorted(lines):
-        axes.plot(x, y, **_IDEAL, zorder=1.5, gid="ideal")
+    owners: dict[tuple[tuple[float, ...], ...], list[int]] = {}
+    for _, line in points.groupby(["family", "baseline_ranks", "baseline_tflops"]):
+        shape = tuple(line[sheet.x]), tuple(line["ideal"])
+        owners.setdefault(shape, []).append(line["family"].iloc[0])
+    looks = _looks(sheet)
+    for (x, y), families in owners.items():
+        (drawn,) = axes.plot(x, y, **_IDEAL, zorder=1.5, gid="ideal")
+        if len(owners) > 1 and len(families) == 1:
+            drawn.set_color(looks[families[0]]["color"])
 
 
 def draw_efficiency(axes: Axes, sheet: Sheet) -> None:
@@ -82,12 +85,13 @@ def caption(figure: Figure, sheet: Sheet, title: str, ideal: str) -> Chart:
         face = _HOLLOW if contended(points).all() else look["color"]
         text = " — ".join(filter(None, [words.own[family], _baselines(points)]))
         legend.append((Line2D([], [], **look, markerfacecolor=face), text))
-    legend.append((Line2D([], [], **_IDEAL), f"ideal: {ideal}"))
     if shares_gpu(sheet.points).any():
+        ideal += ", if each rank had its own GPU"
         title += " (shared GPU: hollow points are no measure of scaling)"
     elif contended(sheet.points).any():
         title += " (oversubscribed: hollow points are no measure of scaling)"
-    subtitle = words.shared.removeprefix("strong scaling · ")
+    legend.append((Line2D([], [], **_IDEAL), f"ideal: {ideal}"))
+    subtitle = words.shared.removeprefix("strong scaling" + labels.SEPARATOR)
     return finish(figure, title + sheet.part, subtitle, legend, sheet.notes)
 
 

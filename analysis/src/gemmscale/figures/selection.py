@@ -79,6 +79,8 @@ def _caveats(shown: pd.DataFrame) -> list[str]:
         notes.append(f"Hollow markers are no measure of scaling: {', or '.join(causes)}.")
     if shown["baseline_oversubscribed"].any():
         notes.append("A baseline was oversubscribed, so the ratios to it are no measure either.")
+    if shown["baseline_ranks"].nunique() > 1:
+        notes.append("The baselines differ in rank count, so the series' ratios do not compare.")
     if unverified := int(shown["unverified"].sum()):
         notes.append(f"Unverified: {unverified} of {len(shown)} points ran without a result check.")
     bars = int(shown["time_lo_s"].count())

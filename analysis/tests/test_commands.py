@@ -1,0 +1,148 @@
+"""`export` and `report`, as a user runs them."""
+
+import csv
+import io
+import re
+import subprocess
+import sys
+
+import pytest
+
+from gemmscale import columns
+from gemmscale.cli import main
+from synthetic import case, study, write
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        status = main([str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def parse(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def test_export_guards_text_but_not_numbers(run, tmp_path):
+    names = ["=1+1", "+a", "-a", "@a", "\ta", 'a,"b"\n', "a\rb", "_a"]
+    write(tmp_path / "a.h5", [case(1, 2, name=name, error=-0.5, extra="=x") for name in names])
+    status, out, err = run("export", "a.h5")
+    lines = parse(out)
+    assert (status, err) == (0, "")
+    assert list(lines[0]) == [*columns.SUMMARY, "extra"]
+    assert [line["name"] for line in lines] == ["'" + name for name in names[:5]] + names[5:]
+    wanted = {"error": "-0.5", "ranks": "1", "verified": "true", "energy_j": "", "extra": "'=x"}
+    assert {name: lines[0][name] for name in wanted} == wanted
+
+
+def test_export_of_ranks(run, tmp_path):
+    datasets = {"compute_s": [[1, 2, 9], [4, 5, 9]], "throttle_reasons": [0, 4], "error": [0, 0.5]}
+    cases = [case(2, samples=[2, 4, 12], datasets=datasets), case(2, 1, status="skipped")]
+    write(tmp_path / "a.h5", cases)
+    write(tmp_path / "b.h5", [case(1, 3)])
+    status, out, _ = run("export", "a.h5", "--what", "ranks", "new=b.h5")
+    lines = parse(out)
+    assert status == 0
+    assert list(lines[0]) == list(columns.RANKS)
+    shown = ("system", "case", "rank", "host", "pci", "total_s", "compute_s", "throttle_reasons")
+    assert [",".join(line[name] for name in shown) for line in lines] == [
+        "testbed,0,0,host0,,2.0,2.0,0",
+        "testbed,0,1,host1,,4.0,5.0,4",
+        "testbed,1,0,host0,,,,",
+        "testbed,1,1,host1,,,,",
+        "new,0,0,host0,,3.0,,",
+    ]
+
+
+def test_export_of_ranks_names_a_file_with_misshapen_data(run, tmp_path):
+    write(tmp_path / "a.h5", [case(2, 1, datasets={"power_w": [1, 2, 3]})])
+    write(tmp_path / "b.h5", [case(1, 1)])
+    status, out, err = run("export", ".", "--what", "ranks")
+    assert (status, [line["file"] for line in parse(out)]) == (0, ["b.h5"])
+    assert "a.h5" in err
+
+
+def test_a_closed_pipe_is_quiet(tmp_path):
+    path = write(tmp_path / "a.h5", [case(2000, 1)])
+    command = [sys.executable, "-m", "gemmscale", "export", "--what", "ranks", path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"file,case,")
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "complaint"),
+    [
+        ("", "required"),
+        ("export", "PATH"),
+        ("export absent", "no such file"),
+        ("export empty", "no readable"),
+        ("export a.h5 --what other", "invalid choice"),
+        ("report a.h5 --other", "unknown option"),
+        ("report a.h5 --baseline-ranks 0", "not a rank count"),
+        ("report a.h5 --baseline-ranks 3", "no baseline at 3 ranks"),
+        ("report a.h5 -o a.h5", "choose another -o"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(run, tmp_path, words, complaint):
+    write(tmp_path / "a.h5", [case(1, 1)])
+    (tmp_path / "empty").mkdir()
+    status, out, err = run(*words.split())
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert complaint in err
+    assert not (tmp_path / "report").exists()
+
+
+def test_report_writes_its_files_and_later_clears_only_them(run, tmp_path):
+    study(tmp_path / "runs", [case(r, 1, scaling=s) for r in (1, 2) for s in ("strong", "weak")])
+    assert run("report", "runs")[:2] == (0, "report/index.html\n")
+    folder, figures = tmp_path / "report", tmp_path / "report/figures"
+    for suffix, magic in (("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")):
+        for name in ("strong-scaling", "weak-scaling"):
+            assert (figures / f"{name}.{suffix}").read_bytes().startswith(magic)
+    assert (folder / "summary.csv").read_text() == run("export", "runs")[1]
+    page = (folder / "index.html").read_text()
+    assert re.findall(r'src="(.{10})', page) == ["data:image"] * 2
+    assert not re.search(r"https?:|<script", page)
+
+    (figures / "weak-scaling-mine.png").touch()
+    (figures / "strong-scaling-part2.pdf").touch()
+    assert run("report", "runs/r00001.h5")[0] == 0
+    assert [path.name for path in figures.iterdir()] == ["weak-scaling-mine.png"]
+    assert (folder / "index.html").read_text().count("There is no figure.") == 2
+
+
+def test_the_page_lists_every_doubt_and_escapes_text(run, tmp_path):
+    name = '"><script>$_{$'
+    cases = [case(2, 1, name=name, verified=None), case(2, 1, status="wrong", note="<b>rank 1")]
+    write(tmp_path / "runs/a.h5", [case(1, 1, name=name)])
+    write(tmp_path / "runs/b.h5", cases, complete=False)
+    (tmp_path / "runs/<i>.h5").touch()
+    status, _, err = run("report", "runs", "-o", "out")
+    page = (tmp_path / "out/index.html").read_text()
+    assert status == 0
+    assert "b.h5: the run was cut short or is still running" in err
+    for text in (
+        "b.h5: the run was cut short",
+        "Skipped runs/&lt;i&gt;.h5",
+        "1 case with status wrong",
+        "1 case unverified",
+        "&lt;b&gt;rank 1",
+        "&lt;script&gt;$_{$",
+    ):
+        assert text in page
+    assert not re.search("<script|<b>|<i>", page)
+
+
+@pytest.mark.parametrize("cases", [[], [case(1, 1, status="failed")], [({"ranks": 1}, {})]])
+def test_a_report_without_a_usable_row_says_so(run, tmp_path, cases):
+    write(tmp_path / "a.h5", cases)
+    assert run("report", "a.h5")[0] == 0
+    assert "No strong-scaling case ran ok" in (tmp_path / "report/index.html").read_text()
