@@ -136,3 +136,11 @@ def test_awkward_text_reaches_the_legend(draw):
     (chart,) = draw([case(r, 1, device_name=name) for name in names for r in (1, 2)]).charts
     shown = [text.get_text().split(" — ")[0] for text in chart.figure.legends[0].get_texts()]
     assert shown[:3] == [*names[:2], r"\u6f22"]
+
+
+def test_a_panel_without_a_baseline_says_so(tmp_path):
+    folder = study(tmp_path, [case(1, 1, name="lone"), case(2, 4), case(4, 2)])
+    with house_style():
+        (chart,) = strong_scaling(read_study([folder], baseline_ranks=1), "ranks").charts
+    said = [[text.get_text() for text in axes.texts] for axes in chart.figure.axes]
+    assert said == [[], ["no baseline"], ["no baseline"]]

@@ -51,6 +51,9 @@ def draw_series(axes: Axes, sheet: Sheet, column: str, factor: float = 1) -> Non
             if picked.any():
                 marks: dict[str, Any] = look | {"linestyle": "", "mfc": face, "markersize": 5.5}
                 axes.plot(x[picked], y[picked], **marks, zorder=3, gid="points")
+    if sheet.points[column].isna().all():
+        axes.text(0.5, 0.5, "no baseline", ha="center", transform=axes.transAxes)
+        axes.tick_params(labelleft=False, labelbottom=False)
     count_axis(axes, sheet.x.capitalize(), map(int, sheet.points[sheet.x]))
 
 
