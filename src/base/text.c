@@ -1,0 +1,169 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/sizes.h"
+
+static void drop_split_character(char *text)
+{
+    size_t start = strlen(text);
+    while (start > 0 && ((unsigned char)text[start - 1] & 0xC0) == 0x80)
+        start--;
+    if (start > 0 && gs_utf8_length(text + start - 1) == 0)
+        text[start - 1] = '\0';
+}
+
+void gs_text_copy(char *to, size_t size, const char *from)
+{
+    size_t length = strnlen(from, size - 1);
+    memcpy(to, from, length);
+    to[length] = '\0';
+    if (length == size - 1)
+        drop_split_character(to);
+}
+
+void gs_text_append(char *to, size_t size, const char *format, ...)
+{
+    size_t used = strlen(to);
+    va_list args;
+    va_start(args, format);
+    int wanted = vsnprintf(to + used, size - used, format, args);
+    va_end(args);
+    if ((size_t)wanted >= size - used)
+        drop_split_character(to);
+}
+
+char *gs_text_trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+int gs_utf8_length(const char *text)
+{
+    static const unsigned smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8)
+        return 0;
+    int length = 2 + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
+    unsigned code = bytes[0] & (0x7FU >> length);
+    for (int i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3FU);
+    }
+    bool surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code < smallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
+}
+
+/* Bytes before the first one that is not valid UTF-8. */
+static size_t valid_span(const char *text)
+{
+    size_t at = 0;
+    for (int step; text[at] && (step = gs_utf8_length(text + at)) > 0;)
+        at += (size_t)step;
+    return at;
+}
+
+bool gs_utf8_valid(const char *text)
+{
+    return text[valid_span(text)] == '\0';
+}
+
+void gs_utf8_mend(char *text)
+{
+    for (text += valid_span(text); *text; text += valid_span(text))
+        *text = '?';
+}
+
+static int fold(char c)
+{
+    return c == '_' || c == ' ' ? '-' : tolower((unsigned char)c);
+}
+
+bool gs_name_equal(const char *a, const char *b)
+{
+    for (; *a && fold(*a) == fold(*b); a++)
+        b++;
+    return *a == '\0' && *b == '\0';
+}
+
+enum { LONGEST_NAME = 40 };
+
+/* Edits between two names, where swapping neighbours counts as one. */
+static int edit_distance(const char *a, int na, const char *b, int nb)
+{
+    int d[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
+    for (int i = 0; i <= na; i++) {
+        for (int j = 0; j <= nb; j++) {
+            if (i == 0 || j == 0) {
+                d[i][j] = i + j;
+                continue;
+            }
+            int64_t best = d[i - 1][j - 1] + (fold(a[i - 1]) != fold(b[j - 1]));
+            best = gs_min(best, gs_min(d[i - 1][j], d[i][j - 1]) + 1);
+            if (i > 1 && j > 1 && fold(a[i - 1]) == fold(b[j - 2]) &&
+                fold(a[i - 2]) == fold(b[j - 1]))
+                best = gs_min(best, d[i - 2][j - 2] + 1);
+            d[i][j] = (int)best;
+        }
+    }
+    return d[na][nb];
+}
+
+const char *gs_name_nearest(const char *text, const char *const *names, int count)
+{
+    int length = (int)strnlen(text, LONGEST_NAME);
+    int best = length < 3 ? 1 : 2 + length / 5;
+    const char *nearest = NULL;
+    for (int i = 0; i < count; i++) {
+        int distance = edit_distance(text, length, names[i], (int)strnlen(names[i], LONGEST_NAME));
+        if (distance < best) {
+            best = distance;
+            nearest = names[i];
+        }
+    }
+    return nearest;
+}
+
+gs_status gs_name_find(const char *what, const char *text, const char *const *names, int count,
+                       int *index)
+{
+    char choices[GS_MESSAGE_MAX / 2] = "";
+    for (int i = 0; i < count; i++) {
+        if (gs_name_equal(text, names[i])) {
+            *index = i;
+            return GS_OK;
+        }
+        gs_text_append(choices, sizeof choices, "%s%s", i ? ", " : "", names[i]);
+    }
+    const char *nearest = gs_name_nearest(text, names, count);
+    if (nearest)
+        return GS_FAIL(GS_ERR_INPUT, "unknown %s '%.60s'; did you mean %s? The choices are %s",
+                       what, text, nearest, choices);
+    return GS_FAIL(GS_ERR_INPUT, "unknown %s '%.60s'; the choices are %s", what, text, choices);
+}
+
+bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t size)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char text[1024];
+    bool found = false;
+    while (!found && fgets(text, sizeof text, file))
+        found = strncmp(text, prefix, strlen(prefix)) == 0;
+    if (found)
+        gs_text_copy(line, size, gs_text_trim(text + strlen(prefix)));
+    fclose(file);
+    return found;
+}

@@ -1,0 +1,34 @@
+/* Small text helpers: bounded copies, UTF-8, and names matched in any letter case. */
+#ifndef GS_BASE_TEXT_H
+#define GS_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/status.h"
+
+/* Both cut text that is too long, never inside a UTF-8 character. */
+void gs_text_copy(char *to, size_t size, const char *from);
+void gs_text_append(char *to, size_t size, const char *format, ...) GS_PRINTF(3, 4);
+
+/* Cuts white space off both ends, in place. */
+char *gs_text_trim(char *text);
+
+/* Bytes of the valid UTF-8 character at `text`, or 0. */
+int gs_utf8_length(const char *text);
+bool gs_utf8_valid(const char *text);
+/* Replaces each byte that is not valid UTF-8 with '?', for text that we must store regardless. */
+void gs_utf8_mend(char *text);
+
+/* Equal but for letter case, and for '_' or ' ' in place of '-'. */
+bool gs_name_equal(const char *a, const char *b);
+/* The one of `names` that `text` is likely a misspelling of, or NULL. */
+const char *gs_name_nearest(const char *text, const char *const *names, int count);
+/* Finds `text` among `names`, or fails with the choices; `what` says what they are. */
+gs_status gs_name_find(const char *what, const char *text, const char *const *names, int count,
+                       int *index);
+
+/* What follows `prefix` on the first line that starts with it, in a file such as /proc/meminfo. */
+bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t size);
+
+#endif

@@ -1,0 +1,61 @@
+#include "base/types.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+
+const gs_type_info gs_types[GS_TYPE_COUNT] = {
+    [GS_F64] = {"f64", "fp64 float64 double", 8, 1, 11, 52, GS_F64, false},
+    [GS_F32] = {"f32", "fp32 float32 float single", 4, 1, 8, 23, GS_F32, false},
+    [GS_TF32] = {"tf32", "tensorfloat32 tfloat32", 4, 1, 8, 10, GS_F32, true},
+    [GS_F16] = {"f16", "fp16 float16 half", 2, 1, 5, 10, GS_F32, true},
+    [GS_BF16] = {"bf16", "bfloat16", 2, 1, 8, 7, GS_F32, true},
+    [GS_FP8] = {"fp8", "f8 float8 e4m3 fp8-e4m3 float8-e4m3fn", 1, 1, 4, 3, GS_F32, true},
+    [GS_CF32] = {"cf32", "complex64 cfloat", 8, 2, 8, 23, GS_CF32, false},
+    [GS_CF64] = {"cf64", "complex128 cdouble", 16, 2, 11, 52, GS_CF64, false},
+};
+
+static bool has_alias(const gs_type_info *info, const char *text)
+{
+    char aliases[64];
+    gs_text_copy(aliases, sizeof aliases, info->aliases);
+    for (char *rest = aliases; rest;)
+        if (gs_name_equal(strsep(&rest, " "), text))
+            return true;
+    return false;
+}
+
+gs_status gs_type_parse(const char *text, gs_type *type)
+{
+    const char *names[GS_TYPE_COUNT];
+    for (int i = 0; i < GS_TYPE_COUNT; i++) {
+        names[i] = gs_types[i].name;
+        if (has_alias(&gs_types[i], text))
+            text = names[i];
+    }
+    int index;
+    GS_TRY(gs_name_find("type", text, names, GS_TYPE_COUNT, &index));
+    *type = (gs_type)index;
+    return GS_OK;
+}
+
+bool gs_type_is_narrow(gs_type type)
+{
+    return gs_types[type].size <= 2;
+}
+
+double gs_type_roundoff(gs_type type)
+{
+    return ldexp(1, -gs_types[type].fraction_bits - 1);
+}
+
+double gs_type_huge(gs_type type)
+{
+    return ldexp(1, (1 << (gs_types[type].exponent_bits - 1)) - 1);
+}
+
+double gs_type_tiny(gs_type type)
+{
+    return 2 / gs_type_huge(type);
+}

@@ -1,0 +1,18 @@
+/* Resolves `auto`: the algorithm, grid and panel that the cost model prefers and memory allows. */
+#ifndef GS_PLAN_CHOOSE_H
+#define GS_PLAN_CHOOSE_H
+
+#include "plan/algorithm.h"
+
+/* Fails where no choice could satisfy the wish on that many ranks, whatever the problem. */
+gs_status gs_wish_check(const gs_choice *wish, int ranks);
+
+/* The least memory that a choice within the wish needs; it may stop at one that fits. */
+gs_status gs_choose_leanest(const gs_problem *problem, const gs_machine *machine,
+                            const gs_choice *wish, int ranks, int64_t *bytes);
+
+/* `choice->algorithm` is NULL if nothing fits. Panels get shallower before that is the answer. */
+gs_status gs_choose(const gs_problem *problem, const gs_machine *machine, const gs_choice *wish,
+                    int ranks, gs_choice *choice);
+
+#endif

@@ -1,0 +1,80 @@
+#include "plan/cost.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+double gs_cost_rough(const gs_problem *problem, const gs_machine *machine, const gs_choice *choice)
+{
+    double size[GS_SPLIT_ROLES], others[GS_SPLIT_ROLES], hops = 0;
+    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++) {
+        size[role] = (double)gs_choice_block(choice, problem, role, 0).size *
+                     (double)gs_problem_inner(problem, role);
+        others[role] = 1 - 1.0 / gs_choice_parts(choice, role);
+        hops += gs_choice_parts(choice, role) - 1;
+    }
+    gs_type type = problem->operand[GS_A].type;
+    const gs_type_info *in = &gs_types[type];
+    double m = size[GS_ROWS], n = size[GS_COLUMNS], k = size[GS_SUMMED];
+    double flops = 2 * m * n * k * in->parts * in->parts;
+    double bytes = (m * k * others[GS_COLUMNS] + k * n * others[GS_ROWS]) * in->size +
+                   m * n * others[GS_SUMMED] * gs_types[in->sum].size;
+    return (double)gs_problem_size(problem, GS_BATCH) *
+               (flops / machine->flops[type] + bytes / machine->link_rate) +
+           hops * machine->latency_s;
+}
+
+static double view_bytes(const gs_view *view)
+{
+    if (view->buffer == GS_NO_BUFFER)
+        return 0;
+    return (double)gs_view_elements(view) * gs_types[view->type].size;
+}
+
+/* A multiply streams its inputs while it computes, but its pass over C comes on top. That is what
+ * makes shallow panels slow. */
+static double local_seconds(const gs_step *step, const gs_machine *machine)
+{
+    double out = view_bytes(&step->out) * (gs_scalar_is(step->beta, 0) ? 1 : 2);
+    double busy = (view_bytes(&step->in[0]) + view_bytes(&step->in[1])) / machine->copy_rate;
+    if (step->kind == GS_STEP_MULTIPLY) {
+        const gs_view *a = &step->in[GS_A];
+        int parts = gs_types[a->type].parts;
+        double flops = 2.0 * parts * parts * (double)gs_view_elements(&step->out);
+        for (int d = 0; d < a->order; d++)
+            flops *= gs_view_find(&step->out, a->index[d]) < 0 ? (double)a->extent[d] : 1;
+        busy = fmax(busy, flops / machine->flops[a->type]);
+    }
+    return machine->launch_s + busy + out / machine->copy_rate;
+}
+
+/* Links work both ways at once, so an operation lasts as long as its busier direction. */
+static double transfer_seconds(const gs_plan *plan, const gs_step *step, const gs_machine *machine)
+{
+    double seconds = machine->launch_s;
+    for (int i = 0; i < step->op_count; i++) {
+        const gs_op *op = &plan->ops[step->first_op + i];
+        double piece = (double)op->count * gs_types[op->type].size;
+        seconds += fmax(piece, (double)gs_op_bytes_received(op)) / machine->link_rate +
+                   machine->latency_s * log2(op->group.size);
+    }
+    return seconds;
+}
+
+gs_status gs_cost_of_plan(const gs_plan *plan, const gs_machine *machine, double *seconds)
+{
+    double *ends = calloc((size_t)plan->step_count + 1, sizeof *ends);
+    if (!ends)
+        return GS_NO_MEMORY();
+    double lane_end[GS_LANES] = {0};
+    for (int i = 0; i < plan->step_count; i++) {
+        const gs_step *step = &plan->steps[i];
+        double start =
+            fmax(lane_end[step->lane], step->after == GS_NO_STEP ? 0 : ends[step->after]);
+        ends[i] = start + (step->kind == GS_STEP_TRANSFER ? transfer_seconds(plan, step, machine)
+                                                          : local_seconds(step, machine));
+        lane_end[step->lane] = ends[i];
+    }
+    free(ends);
+    *seconds = fmax(lane_end[GS_LANE_COMPUTE], lane_end[GS_LANE_COMM]);
+    return GS_OK;
+}

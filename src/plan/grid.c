@@ -1,0 +1,93 @@
+#include "plan/grid.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+gs_status gs_grid_parse(const char *text, gs_grid *grid)
+{
+    *grid = (gs_grid){{1, 1, 1}};
+    int64_t ranks = 1;
+    const char *at = text;
+    for (int axis = 0; axis < GS_AXES && isdigit((unsigned char)*at); axis++) {
+        char *end;
+        int64_t side = strtoll(at, &end, 10);
+        ranks = gs_mul_capped(ranks, side);
+        if (ranks < 1 || ranks > GS_MAX_RANKS)
+            return GS_FAIL(GS_ERR_INPUT, "the grid '%.60s' must have 1 to %d ranks", text,
+                           GS_MAX_RANKS);
+        grid->side[axis] = (int)side;
+        if (*end == '\0' && axis > 0)
+            return GS_OK;
+        if (tolower((unsigned char)*end) != 'x')
+            break;
+        at = end + 1;
+    }
+    return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not a grid such as auto, 2x4 or 2x4x2", text);
+}
+
+gs_word gs_grid_format(gs_grid grid)
+{
+    gs_word word = {""};
+    gs_text_append(word.text, sizeof word.text, "%dx%d", grid.side[GS_AXIS_P],
+                   grid.side[GS_AXIS_Q]);
+    if (grid.side[GS_AXIS_L] > 1)
+        gs_text_append(word.text, sizeof word.text, "x%d", grid.side[GS_AXIS_L]);
+    return word;
+}
+
+int gs_grid_ranks(gs_grid grid)
+{
+    return grid.side[GS_AXIS_P] * grid.side[GS_AXIS_Q] * grid.side[GS_AXIS_L];
+}
+
+static int axis_stride(gs_grid grid, int axis)
+{
+    if (axis == GS_AXIS_Q)
+        return 1;
+    return grid.side[GS_AXIS_Q] * (axis == GS_AXIS_L ? grid.side[GS_AXIS_P] : 1);
+}
+
+int gs_grid_rank(gs_grid grid, const int position[GS_AXES])
+{
+    int rank = 0;
+    for (int axis = 0; axis < GS_AXES; axis++)
+        rank += position[axis] * axis_stride(grid, axis);
+    return rank;
+}
+
+gs_group gs_grid_group(gs_grid grid, int axis, int rank)
+{
+    int stride = axis_stride(grid, axis);
+    int self = rank / stride % grid.side[axis];
+    return (gs_group){rank - self * stride, stride, grid.side[axis], self};
+}
+
+gs_range gs_range_overlap(gs_range a, gs_range b)
+{
+    int64_t start = gs_max(a.start, b.start);
+    return (gs_range){start, gs_max(0, gs_min(gs_range_end(a), gs_range_end(b)) - start)};
+}
+
+int64_t gs_split_unit(int64_t size, int parts)
+{
+    if (size > 0 && size % (16 * (int64_t)parts) == 0)
+        return size / parts;
+    return gs_min(128, gs_power_of_two_below(size / parts / 32));
+}
+
+gs_range gs_split(gs_range whole, int parts, int64_t unit, int part)
+{
+    int64_t units = gs_ceil_div(whole.size, unit);
+    int64_t each = units / parts, longer = units % parts;
+    int64_t start = gs_min(whole.size, (part * each + gs_min(part, longer)) * unit);
+    int64_t size = gs_min(whole.size - start, (each + (part < longer)) * unit);
+    return (gs_range){whole.start + start, size};
+}
+
+gs_range gs_split_equal(gs_range whole, int parts, int part)
+{
+    return gs_split(whole, parts, gs_max(1, gs_ceil_div(whole.size, parts)), part);
+}

@@ -1,0 +1,44 @@
+#include "plan/machine.h"
+
+const char *const gs_device_names[GS_DEVICE_KINDS] = {"cuda", "host"};
+
+static const gs_machine typical[GS_DEVICE_KINDS] = {
+    /* An H100 with a 400 Gbit/s network port of its own. */
+    [GS_DEVICE_CUDA] = {.grain = 128,
+                        .deepest = 8192,
+                        .fp8_quantum = 16,
+                        .flops = {[GS_F64] = 55e12,
+                                  [GS_F32] = 53e12,
+                                  [GS_TF32] = 370e12,
+                                  [GS_F16] = 700e12,
+                                  [GS_BF16] = 700e12,
+                                  [GS_FP8] = 1300e12,
+                                  [GS_CF32] = 53e12,
+                                  [GS_CF64] = 55e12},
+                        .copy_rate = 3e12,
+                        .link_rate = 45e9,
+                        .launch_s = 5e-6,
+                        .latency_s = 10e-6},
+    /* One core with AVX2, and shared memory between ranks. */
+    [GS_DEVICE_HOST] = {.grain = 128,
+                        .deepest = 1024,
+                        .flops = {[GS_F64] = 40e9,
+                                  [GS_F32] = 80e9,
+                                  [GS_TF32] = 80e9,
+                                  [GS_F16] = 40e9,
+                                  [GS_BF16] = 40e9,
+                                  [GS_FP8] = 40e9,
+                                  [GS_CF32] = 80e9,
+                                  [GS_CF64] = 40e9},
+                        .copy_rate = 10e9,
+                        .link_rate = 5e9,
+                        .launch_s = 5e-6,
+                        .latency_s = 20e-6},
+};
+
+gs_machine gs_machine_typical(gs_device_kind kind, int64_t memory)
+{
+    gs_machine machine = typical[kind];
+    machine.memory = memory;
+    return machine;
+}

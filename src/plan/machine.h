@@ -1,0 +1,30 @@
+/* What planning needs to know of the machine. Every rank must plan with the same values. */
+#ifndef GS_PLAN_MACHINE_H
+#define GS_PLAN_MACHINE_H
+
+#include <stdint.h>
+
+#include "base/types.h"
+
+typedef enum { GS_DEVICE_CUDA, GS_DEVICE_HOST } gs_device_kind;
+enum { GS_DEVICE_KINDS = GS_DEVICE_HOST + 1 };
+extern const char *const gs_device_names[GS_DEVICE_KINDS];
+
+#define GS_NO_LIMIT INT64_MAX
+
+typedef struct {
+    int64_t memory;  /* bytes that a rank may allocate, or GS_NO_LIMIT */
+    int64_t grain;   /* the thinnest panel or tile that is cut for the sake of overlap alone */
+    int64_t deepest; /* the deepest panel that `auto` tries; it bounds the panel buffers */
+    /* fp8 products need k fastest in A and B, and n and k padded to a multiple of this; or 0. */
+    int64_t fp8_quantum;
+
+    /* Typical rates. They rank plans against each other, and are never reported as a result. */
+    double flops[GS_TYPE_COUNT];
+    double copy_rate, link_rate; /* bytes per second */
+    double launch_s, latency_s;  /* the fixed cost of a local step, and of a message */
+} gs_machine;
+
+gs_machine gs_machine_typical(gs_device_kind kind, int64_t memory);
+
+#endif

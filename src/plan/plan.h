@@ -1,0 +1,103 @@
+/* A plan: what one rank owns, allocates and does. It is plain data, which an algorithm writes
+ * through the gs_plan_add_* calls, and which the executor, the cost model and the proof read. */
+#ifndef GS_PLAN_PLAN_H
+#define GS_PLAN_PLAN_H
+
+#include "plan/view.h"
+
+typedef enum { GS_LANE_COMPUTE, GS_LANE_COMM } gs_lane;
+enum { GS_LANES = GS_LANE_COMM + 1, GS_MAX_BUFFERS = 16, GS_NO_STEP = -1 };
+
+typedef struct {
+    gs_type type;
+    int64_t elements;
+    /* The last step of each lane that read it, and that wrote it, while the plan is written. */
+    int last_read[GS_LANES], last_write[GS_LANES];
+} gs_buffer;
+
+/* A box of A, B or C that this rank holds, and where. */
+typedef struct {
+    int operand;
+    gs_box box;
+    gs_view view;
+} gs_piece;
+
+typedef enum {
+    GS_OP_BROADCAST,      /* from the root to all */
+    GS_OP_ALL_GATHER,     /* each member's piece to all */
+    GS_OP_REDUCE,         /* the sum, over the root's own data */
+    GS_OP_REDUCE_SCATTER, /* the sum of piece i, over member i's own piece i */
+    GS_OP_SEND,
+    GS_OP_RECEIVE,
+} gs_op_kind;
+
+/* One operation of a transfer. All work in place on contiguous elements: `count` of them, or for
+ * all-gather and reduce-scatter one such piece for each member. */
+typedef struct {
+    gs_op_kind kind;
+    gs_group group;
+    int peer; /* the root or the other end, as a member of the group */
+    int buffer;
+    gs_type type;
+    int64_t offset, count;
+} gs_op;
+
+typedef enum {
+    GS_STEP_TRANSFER, /* its operations, issued as one group */
+    GS_STEP_MULTIPLY, /* out = alpha in[0] in[1] + beta out */
+    /* out = in[0] + beta out, in out's order and type. Beyond in[0]'s extents, and where it has no
+     * buffer, in[0] counts as zero. */
+    GS_STEP_PACK,
+} gs_step_kind;
+
+/* Where beta is 0, `out` is not read. */
+typedef struct {
+    gs_step_kind kind;
+    gs_lane lane;
+    int after; /* the step of the other lane that must end first; a lane's own run in order */
+    int first_op, op_count;
+    gs_view in[2], out;
+    gs_scalar alpha, beta;
+} gs_step;
+
+typedef struct {
+    gs_problem problem;
+    /* Set before writing: leave out pieces and steps, for a quick answer on memory. */
+    bool buffers_only;
+    gs_status status; /* of writing it: after a failure the calls below do nothing */
+
+    int64_t depth; /* of the deepest multiply on any rank */
+    int roundings; /* how often an element of C is rounded to its type, at most */
+    bool repacks;  /* operands are permuted to suit the GEMM library */
+
+    int buffer_count, piece_count, op_count, step_count;
+    int ops_in_steps; /* the rest await gs_plan_add_transfer */
+    gs_buffer buffers[GS_MAX_BUFFERS];
+    gs_piece *pieces;
+    gs_op *ops;
+    gs_step *steps;
+} gs_plan;
+
+/* Gives the view a new buffer of its own. */
+gs_view gs_plan_add_buffer(gs_plan *plan, gs_view view);
+void gs_plan_add_piece(gs_plan *plan, int operand, const gs_box *box, const gs_view *view);
+
+/* Steps are added in an order that would be right on a single lane. Each then waits for the last
+ * step of the other lane that used one of its buffers, unless both only read it. */
+void gs_plan_add_multiply(gs_plan *plan, const gs_view *a, const gs_view *b, const gs_view *c,
+                          gs_scalar beta);
+void gs_plan_add_pack(gs_plan *plan, gs_lane lane, const gs_view *from, const gs_view *to,
+                      gs_scalar beta);
+/* Operations collect until gs_plan_add_transfer makes a step of them, if there are any. Ranks that
+ * share a group must add its transfers in the same order. */
+void gs_plan_add_op(gs_plan *plan, gs_op op);
+void gs_plan_add_transfer(gs_plan *plan);
+
+void gs_plan_free(gs_plan *plan);
+
+int64_t gs_buffer_bytes(const gs_buffer *buffer);
+int64_t gs_op_bytes_received(const gs_op *op);
+int64_t gs_plan_memory(const gs_plan *plan);
+int64_t gs_plan_bytes_received(const gs_plan *plan);
+
+#endif

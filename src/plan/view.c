@@ -1,0 +1,100 @@
+#include "plan/view.h"
+
+#include "base/sizes.h"
+
+gs_box gs_box_of(const gs_problem *problem, const gs_range leads[GS_SPLIT_ROLES])
+{
+    gs_box box = {0};
+    for (int i = 0; i < problem->index_count; i++)
+        box.range[i].size = problem->extent[i];
+    for (int role = 0; role < GS_SPLIT_ROLES; role++)
+        box.range[problem->lead[role]] = leads[role];
+    return box;
+}
+
+static void swap_with_next(gs_operand *layout, int d)
+{
+    int8_t held = layout->index[d];
+    layout->index[d] = layout->index[d + 1];
+    layout->index[d + 1] = held;
+}
+
+gs_operand gs_layout_slowest(gs_operand layout, int index)
+{
+    for (int d = layout.order - 1; d > 0; d--)
+        if (layout.index[d] == index)
+            swap_with_next(&layout, d - 1);
+    return layout;
+}
+
+gs_operand gs_layout_fastest(gs_operand layout, int index)
+{
+    for (int d = 0; d + 1 < layout.order; d++)
+        if (layout.index[d] == index)
+            swap_with_next(&layout, d);
+    return layout;
+}
+
+static gs_view lay_out(const gs_operand *layout, const gs_box *box, int64_t row_unit)
+{
+    gs_view view = {.buffer = GS_NO_BUFFER,
+                    .type = layout->type,
+                    .conjugate = layout->conjugate,
+                    .order = layout->order};
+    int64_t stride = 1;
+    for (int d = layout->order - 1; d >= 0; d--) {
+        view.index[d] = layout->index[d];
+        view.extent[d] = box->range[layout->index[d]].size;
+        view.stride[d] = stride;
+        stride *= gs_round_up(view.extent[d], d == layout->order - 1 ? row_unit : 1);
+    }
+    return view;
+}
+
+gs_view gs_view_dense(const gs_operand *layout, const gs_box *box)
+{
+    return lay_out(layout, box, 1);
+}
+
+gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int64_t quantum)
+{
+    /* Tensor cores need rows aligned to 16 bytes, and like 128. Short rows cannot spare either. */
+    int64_t size = gs_types[layout->type].size;
+    int64_t row_bytes = box->range[layout->index[layout->order - 1]].size * size;
+    int64_t alignment = size;
+    if (row_bytes > 16)
+        alignment = row_bytes >= 8 * GS_KIB ? 128 : 16;
+    return lay_out(layout, box, gs_max(alignment / size, quantum));
+}
+
+int gs_view_find(const gs_view *view, int index)
+{
+    for (int d = 0; d < view->order; d++)
+        if (view->index[d] == index)
+            return d;
+    return -1;
+}
+
+gs_view gs_view_cut(gs_view view, int index, int64_t start, int64_t extent)
+{
+    for (int d = 0; d < view.order; d++) {
+        if (view.index[d] == index) {
+            view.offset += start * view.stride[d];
+            view.extent[d] = extent;
+        }
+    }
+    return view;
+}
+
+int64_t gs_view_elements(const gs_view *view)
+{
+    int64_t elements = 1;
+    for (int d = 0; d < view->order; d++)
+        elements *= view->extent[d];
+    return elements;
+}
+
+int64_t gs_view_span(const gs_view *view)
+{
+    return view->extent[0] * view->stride[0];
+}

@@ -1,0 +1,51 @@
+/* Boxes of the global index space, and views: how a box lies in a buffer. */
+#ifndef GS_PLAN_VIEW_H
+#define GS_PLAN_VIEW_H
+
+#include "plan/grid.h"
+#include "plan/problem.h"
+
+/* A range for each of the problem's indices. */
+typedef struct {
+    gs_range range[GS_MAX_INDICES];
+} gs_box;
+
+enum { GS_NO_BUFFER = -1 };
+
+/* Dimensions are listed slowest first, and each names its index. Units are elements. */
+typedef struct {
+    int buffer;
+    gs_type type;
+    bool conjugate; /* readers take the conjugate of what is stored */
+    int order;
+    int8_t index[GS_MAX_ORDER];
+    int64_t offset;
+    int64_t extent[GS_MAX_ORDER];
+    int64_t stride[GS_MAX_ORDER];
+} gs_view;
+
+/* Everything, but for the given ranges of the three lead indices. */
+gs_box gs_box_of(const gs_problem *problem, const gs_range leads[GS_SPLIT_ROLES]);
+
+/* `layout` with one of its indices made the slowest, or the fastest. */
+gs_operand gs_layout_slowest(gs_operand layout, int index);
+gs_operand gs_layout_fastest(gs_operand layout, int index);
+
+/* The box in `layout`'s order and type, with no gaps. It has no buffer yet. */
+gs_view gs_view_dense(const gs_operand *layout, const gs_box *box);
+
+/* The same with padded rows, so that each starts aligned and holds a multiple of `quantum`. */
+gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int64_t quantum);
+
+/* The dimension of `index`, or -1. */
+int gs_view_find(const gs_view *view, int index);
+
+/* A part of the view along one index, counted from the view's own start. */
+gs_view gs_view_cut(gs_view view, int index, int64_t start, int64_t extent);
+
+int64_t gs_view_elements(const gs_view *view);
+
+/* Elements that a freshly laid out view takes up, padding included. */
+int64_t gs_view_span(const gs_view *view);
+
+#endif

@@ -1,0 +1,262 @@
+/* Every algorithm under the plan proof, and the proof under plans that are broken on purpose. */
+#include "base/sizes.h"
+#include "check.h"
+#include "plan/algorithm.h"
+#include "plan/case.h"
+#include "proof.h"
+#include "random.h"
+
+enum { MOST_RANKS = 64 };
+
+typedef struct {
+    gs_problem problem;
+    gs_machine machine;
+    gs_choice choice;
+    gs_plan plans[MOST_RANKS];
+    int ranks;
+} trial;
+
+static trial t;
+
+static void make_plans(void)
+{
+    t.ranks = gs_grid_ranks(t.choice.grid);
+    for (int r = 0; r < t.ranks; r++)
+        assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, r, &t.plans[r]));
+}
+
+static gs_status prove_and_free(void)
+{
+    gs_status status = prove(t.plans, t.ranks);
+    for (int r = 0; r < t.ranks; r++)
+        gs_plan_free(&t.plans[r]);
+    return status;
+}
+
+/* What `plan` says from a few ranks must be the true maximum over all of them. */
+static gs_status check_totals(void)
+{
+    int64_t memory = 0, bytes = 0, said_memory, said_bytes;
+    for (int r = 0; r < t.ranks; r++) {
+        memory = gs_max(memory, gs_plan_memory(&t.plans[r]));
+        bytes = gs_max(bytes, gs_plan_bytes_received(&t.plans[r]));
+    }
+    GS_TRY(gs_choice_memory(&t.problem, &t.machine, &t.choice, &said_memory));
+    GS_TRY(gs_choice_bytes_received(&t.problem, &t.machine, &t.choice, &said_bytes));
+    if (memory != said_memory || bytes != said_bytes)
+        return GS_FAIL(GS_ERR_CHECK, "memory %lld said as %lld, bytes %lld said as %lld",
+                       (long long)memory, (long long)said_memory, (long long)bytes,
+                       (long long)said_bytes);
+    return GS_OK;
+}
+
+/* What the GEMM libraries demand beyond a right result. */
+static gs_status check_multiply(const gs_plan *plan, const gs_step *step)
+{
+    int k = t.problem.lead[GS_SUMMED], n = t.problem.lead[GS_COLUMNS];
+    int64_t quantum = t.problem.operand[GS_A].type == GS_FP8 ? t.machine.fp8_quantum : 0;
+    for (int o = GS_A; o <= GS_B; o++) {
+        const gs_view *in = &step->in[o];
+        bool k_fastest = in->index[in->order - 1] == k;
+        if (in->conjugate && k_fastest == (o == GS_A))
+            return GS_FAIL(GS_ERR_CHECK, "a conjugate that is not transposed");
+        if (in->extent[gs_view_find(in, k)] > gs_round_up(plan->depth, gs_max(1, quantum)))
+            return GS_FAIL(GS_ERR_CHECK, "a multiply is deeper than the plan says");
+        if (quantum && (!k_fastest || in->extent[in->order - 1] % quantum || in->offset % quantum ||
+                        step->out.extent[gs_view_find(&step->out, n)] % quantum))
+            return GS_FAIL(GS_ERR_CHECK, "an fp8 multiply is not laid out for cuBLAS");
+    }
+    if (gs_type_is_narrow(step->out.type) && plan->depth < gs_problem_size(&t.problem, GS_SUMMED))
+        return GS_FAIL(GS_ERR_CHECK, "a 16-bit C is rounded more than once");
+    return GS_OK;
+}
+
+static gs_status check_multiplies(void)
+{
+    for (int r = 0; r < t.ranks; r++)
+        for (int i = 0; i < t.plans[r].step_count; i++)
+            if (t.plans[r].steps[i].kind == GS_STEP_MULTIPLY)
+                GS_TRY(check_multiply(&t.plans[r], &t.plans[r].steps[i]));
+    return GS_OK;
+}
+
+static void prove_trial(bool is_gemm, int seed)
+{
+    make_plans();
+    if (check_totals() == GS_OK && (!is_gemm || check_multiplies() == GS_OK) &&
+        prove_and_free() == GS_OK)
+        return;
+    char expr[64], extents[128];
+    gs_problem_expr(&t.problem, expr, sizeof expr);
+    gs_problem_extents(&t.problem, extents, sizeof extents);
+    fail_msg("seed %d, %s %s %s, %s on %s, panel %lld: %s", seed, expr, extents,
+             gs_types[t.problem.operand[GS_A].type].name, t.choice.algorithm->name,
+             gs_grid_format(t.choice.grid).text, (long long)t.choice.panel, gs_error());
+}
+
+static void draw_choice(uint64_t *random, int deepest)
+{
+    t.choice.algorithm = gs_algorithms[draw(random, 0, gs_algorithm_count - 1)];
+    int layers = t.choice.algorithm->layered && draw(random, 0, 2) == 0 ? draw(random, 2, 3) : 1;
+    int side = layers > 1 ? 4 : 7;
+    for (int axis = GS_AXIS_P; axis <= GS_AXIS_Q; axis++)
+        t.choice.grid.side[axis] = draw(random, 0, 3) ? draw(random, 1, side) : 1;
+    t.choice.grid.side[GS_AXIS_L] = layers;
+    t.choice.panel = draw(random, 1, deepest);
+    t.choice.panel = gs_round_up(t.choice.panel, draw(random, 0, 1) ? 4 : 1);
+    /* A small grain and quantum give small problems the ramps, tiles and padding of large ones. */
+    t.machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
+    t.machine.grain = 1 << draw(random, 0, 2);
+    t.machine.fp8_quantum = draw(random, 0, 3) ? 4 : 0;
+}
+
+static void draw_gemm(uint64_t *random)
+{
+    static const gs_type out_types[] = {GS_F32, GS_F16, GS_BF16};
+    gs_case gemm = {.weak_base = 1};
+    int longest = draw(random, 0, 5); /* one size may be long enough for aligned splits */
+    for (int i = 0; i < GS_SPLIT_ROLES; i++) {
+        gemm.size[i] = draw(random, 0, i == longest ? 520 : longest < 3 ? 6 : 21);
+        gemm.size[i] = gs_round_up(gemm.size[i], draw(random, 0, 3) ? 1 : 16);
+    }
+    gemm.batch = draw(random, 0, 2) ? 1 : draw(random, 0, 3);
+    for (int o = GS_A; o <= GS_B; o++)
+        gemm.op[o] = "NTC"[draw(random, 0, 2)];
+    gemm.type = draw(random, 0, 3) ? (gs_type)draw(random, 0, GS_TYPE_COUNT - 1) : GS_FP8;
+    gemm.out_type = out_types[draw(random, 0, 2)];
+    gemm.alpha.re = draw(random, 1, 3);
+    gemm.beta.re = draw(random, -1, 2);
+    if (gs_types[gemm.type].parts == 2)
+        gemm.alpha.im = draw(random, -1, 1);
+    assert_ok(gs_case_problem(&gemm, 1, &t.problem));
+}
+
+static void seeded_gemms_hold(void **state)
+{
+    (void)state;
+    for (int seed = 0; seed < 8000; seed++) {
+        uint64_t random = (uint64_t)seed;
+        draw_gemm(&random);
+        draw_choice(&random, (int)gs_problem_size(&t.problem, GS_SUMMED) / draw(&random, 1, 4) + 2);
+        prove_trial(true, seed);
+    }
+}
+
+static void set_gemm(int64_t size, const gs_algorithm *algorithm, gs_grid grid, int64_t panel)
+{
+    gs_case gemm = {{size, size, size}, 1, "NN", .alpha = {1, 0}, .weak_base = 1};
+    assert_ok(gs_case_problem(&gemm, 1, &t.problem));
+    t.machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
+    t.choice = (gs_choice){algorithm, grid, panel};
+}
+
+static void a_layered_grid_holds(void **state)
+{
+    (void)state;
+    set_gemm(29, &gs_summa, (gs_grid){{2, 3, 2}}, 4);
+    prove_trial(true, 0);
+    t.choice.algorithm = &gs_allgather;
+    prove_trial(true, 0);
+}
+
+static void contractions_hold(void **state)
+{
+    (void)state;
+    static const char *const terms[][GS_OPERANDS] = {
+        {"abef", "efij", "abij"}, {"eafb", "jfie", "ibja"}, {"aebf", "fibe", "iab"}};
+    for (int seed = 0; seed < 600; seed++) {
+        uint64_t random = (uint64_t)seed;
+        int64_t extents[6];
+        for (int i = 0; i < GS_COUNT(extents); i++)
+            extents[i] = draw(&random, seed % 10 ? 1 : 0, 6);
+        const char *letters = seed % 3 == 2 ? "abefi" : "abefij";
+        gs_problem_init(&t.problem, terms[seed % 3], letters, extents, GS_F64, GS_F64);
+        t.problem.beta.re = seed % 2;
+        draw_choice(&random, 20);
+        if (seed < 3)
+            t.choice = (gs_choice){&gs_summa, {{2, 3, 2}}, 8};
+        prove_trial(false, seed);
+    }
+}
+
+static gs_step *nth_step(int rank, gs_step_kind kind, int n)
+{
+    gs_step *step = t.plans[rank].steps;
+    while (step->kind != kind || n-- > 0)
+        step++;
+    return step;
+}
+
+static void the_proof_can_fail(void **state)
+{
+    (void)state;
+    set_gemm(16, &gs_allgather, (gs_grid){{2, 2, 1}}, 4);
+
+    make_plans();
+    nth_step(1, GS_STEP_MULTIPLY, 2)->alpha.re = 2;
+    assert_refused(prove_and_free(), "C is wrong");
+
+    make_plans();
+    nth_step(1, GS_STEP_MULTIPLY, 0)->beta.re = 1;
+    assert_refused(prove_and_free(), "C is wrong");
+
+    make_plans();
+    nth_step(2, GS_STEP_MULTIPLY, 3)->after = GS_NO_STEP;
+    assert_refused(prove_and_free(), "races");
+
+    make_plans();
+    nth_step(3, GS_STEP_TRANSFER, 2)->after = GS_NO_STEP;
+    assert_refused(prove_and_free(), "races");
+
+    make_plans();
+    t.plans[0].ops[1].count--;
+    assert_refused(prove_and_free(), "do not match");
+
+    make_plans();
+    nth_step(0, GS_STEP_TRANSFER, 3)->op_count--;
+    assert_refused(prove_and_free(), "deadlock");
+
+    make_plans();
+    nth_step(0, GS_STEP_PACK, 0)->out.offset += 1000;
+    assert_refused(prove_and_free(), "leaves buffer");
+
+    make_plans();
+    t.plans[3].piece_count--;
+    assert_refused(prove_and_free(), "0 owners");
+}
+
+static void one_rank_makes_one_call(void **state)
+{
+    (void)state;
+    for (int a = 0; a < gs_algorithm_count; a++) {
+        set_gemm(4096, gs_algorithms[a], (gs_grid){{1, 1, 1}}, 4096);
+        make_plans();
+        assert_int_equal(t.plans[0].step_count, 1);
+        assert_int_equal(gs_plan_memory(&t.plans[0]), 3 * 4096 * 4096 * 8);
+        gs_plan_free(&t.plans[0]);
+    }
+}
+
+static void thin_blocks_join_into_deep_panels(void **state)
+{
+    (void)state;
+    set_gemm(16384, &gs_summa, (gs_grid){{32, 32, 1}}, 4096);
+    assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, 37, &t.plans[0]));
+    assert_int_equal(nth_step(0, GS_STEP_MULTIPLY, 0)->in[GS_B].extent[0], 1024);
+    assert_int_equal(nth_step(0, GS_STEP_MULTIPLY, 3)->in[GS_B].extent[0], 4096);
+    assert_int_equal(nth_step(0, GS_STEP_TRANSFER, 3)->op_count, 2 * 4096 / 512);
+    gs_plan_free(&t.plans[0]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_layered_grid_holds),
+        cmocka_unit_test(contractions_hold),
+        cmocka_unit_test(seeded_gemms_hold),
+        cmocka_unit_test(the_proof_can_fail),
+        cmocka_unit_test(one_rank_makes_one_call),
+        cmocka_unit_test(thin_blocks_join_into_deep_panels),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
