@@ -1,0 +1,48 @@
+configure_file(gemmscale_config.h.in gemmscale_config.h)
+add_custom_target(gemmscale_commit
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${PROJECT_SOURCE_DIR}"
+          "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/gemmscale_commit.h"
+          -P "${PROJECT_SOURCE_DIR}/cmake/WriteCommit.cmake"
+  BYPRODUCTS gemmscale_commit.h VERBATIM)
+
+# A library of its own, so that the compiler holds planning to its promise: no MPI, CUDA or HDF5.
+add_library(gemmscale_planner STATIC
+  base/csv.c base/numbers.c base/sizes.c base/status.c base/text.c base/types.c
+  plan/algorithm.c plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/layout.c
+  plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/view.c
+  plan/allgather.c plan/stationary_a.c plan/summa.c)
+target_include_directories(gemmscale_planner PUBLIC .)
+target_link_libraries(gemmscale_planner PUBLIC m)
+
+add_library(gemmscale_core STATIC
+  record/dump.c record/h5.c record/provenance.c record/publish.c record/results.c record/row.c
+  record/stats.c
+  kernels/host.c kernels/jobs.c
+  device/absent.c device/gemm.c device/resources.c device/telemetry.c
+  comm/hops.c comm/launcher.c comm/mpi.c comm/transport.c comm/watchdog.c comm/world.c
+  run/bounds.c run/collect.c run/executor.c run/measure.c run/placement.c run/program.c
+  run/request.c run/session.c run/trial.c run/verify.c
+  cli/analysis.c cli/arguments.c cli/axis.c cli/gemm.c cli/launch.c cli/options.c cli/plan.c
+  cli/print.c cli/progress.c cli/recorder.c cli/sweep.c cli/version.c)
+add_dependencies(gemmscale_core gemmscale_commit)
+target_include_directories(gemmscale_core PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(gemmscale_core
+  PUBLIC gemmscale_planner MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS} PRIVATE HDF5::HDF5)
+
+if(GS_HAVE_CBLAS)
+  target_sources(gemmscale_core PRIVATE device/host.c device/host_blas.c)
+  target_link_libraries(gemmscale_core PRIVATE CBLAS::cblas)
+endif()
+
+if(GS_HAVE_CUDA)
+  add_library(gemmscale_gpu STATIC kernels/fill.cu kernels/pack.cu kernels/probe.cu)
+  target_include_directories(gemmscale_gpu PRIVATE .)
+  target_compile_options(gemmscale_gpu PRIVATE -lineinfo "-Xcompiler=-Wall,-Wextra")
+  target_sources(gemmscale_core PRIVATE device/cuda.c device/cuda_blas.c comm/nccl.c)
+  target_link_libraries(gemmscale_core
+    PRIVATE gemmscale_gpu CUDA::cudart_static CUDA::cublasLt NCCL::nccl)
+endif()
+
+add_executable(gemmscale cli/main.c)
+target_link_libraries(gemmscale PRIVATE gemmscale_core)
+install(TARGETS gemmscale)

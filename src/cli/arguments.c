@@ -1,0 +1,155 @@
+#include "cli/arguments.h"
+
+#include <argp.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum { FIRST_KEY = 256, HELP_KEY = 'h' };
+
+typedef struct {
+    struct argp argp;
+    struct argp_option options[GS_MAX_OPTIONS + 8];
+    char help[GS_MAX_OPTIONS][160];
+} parser;
+
+typedef struct {
+    const gs_syntax *syntax;
+    gs_arguments *arguments;
+    int next; /* the first word that no option has taken */
+} progress;
+
+static int key_of(int index)
+{
+    return gs_options[index].letter ? gs_options[index].letter : FIRST_KEY + index;
+}
+
+static error_t take(int key, char *value, struct argp_state *state)
+{
+    progress *p = state->input;
+    gs_arguments *arguments = p->arguments;
+    if (key == ARGP_KEY_ARGS && p->syntax->usage) {
+        arguments->rest = state->argv + state->next;
+        arguments->rest_count = state->argc - state->next;
+        return 0;
+    }
+    int index = 0;
+    while (index < gs_option_count && key_of(index) != key)
+        index++;
+    if (index < gs_option_count) {
+        arguments->repeated[index] = arguments->text[index] && value;
+        arguments->text[index] = value ? value : "true";
+    } else if (key == HELP_KEY) {
+        arguments->help = true;
+    } else {
+        return ARGP_ERR_UNKNOWN;
+    }
+    p->next = state->next;
+    return 0;
+}
+
+static void build(const gs_syntax *syntax, parser *p)
+{
+    static const char *const headings[] = {
+        "Axes, which take lists (f64,bf16) and, for sizes, ranges (32:255, 1Ki:64Ki:x2):",
+        "For each case:", "For the whole run:"};
+    memset(p, 0, sizeof *p);
+    int count = 0, last_group = 0;
+    for (int i = 0; i < gs_option_count; i++) {
+        const gs_option *option = &gs_options[i];
+        if (!(option->flags & syntax->options))
+            continue;
+        int group = option->flags & GS_OPTION_PER_CASE ? 2 - !!(option->flags & GS_OPTION_LIST) : 3;
+        if (group != last_group)
+            p->options[count++] = (struct argp_option){.doc = headings[group - 1], .group = group};
+        last_group = group;
+        gs_text_copy(p->help[i], sizeof p->help[i], option->help);
+        if (option->fallback && option->argument)
+            gs_text_append(p->help[i], sizeof p->help[i], " [%s]", option->fallback);
+        p->options[count++] = (struct argp_option){option->name[1] ? option->name : NULL,
+                                                   key_of(i),
+                                                   option->argument,
+                                                   0,
+                                                   p->help[i],
+                                                   group};
+    }
+    p->options[count] = (struct argp_option){"help", HELP_KEY, NULL, 0, "show this help", -1};
+    p->argp = (struct argp){
+        .options = p->options, .parser = take, .args_doc = syntax->usage, .doc = syntax->about};
+}
+
+/* argp would explain this itself, but on every rank, and without a suggestion. */
+static gs_status explain(const gs_syntax *syntax, const char *word)
+{
+    if (word[0] != '-' || !word[1])
+        return GS_FAIL(
+            GS_ERR_INPUT,
+            "unexpected '%.60s'; a list has commas and no spaces (see gemmscale %s --help)", word,
+            syntax->name);
+    char name[64];
+    gs_text_copy(name, sizeof name, word + strspn(word, "-"));
+    name[strcspn(name, "=")] = '\0';
+    const char *names[GS_MAX_OPTIONS];
+    int count = 0;
+    for (int i = 0; i < gs_option_count; i++) {
+        const gs_option *option = &gs_options[i];
+        if (!(option->flags & syntax->options))
+            continue;
+        names[count++] = option->name;
+        bool letter = option->letter && word[1] == option->letter && !word[2];
+        if (letter || (word[1] == '-' && name[1] && strcmp(name, option->name) == 0))
+            return GS_FAIL(GS_ERR_INPUT, "%s %s", gs_option_spelling(option).text,
+                           option->argument ? "needs a value" : "takes no value");
+    }
+    const char *nearest = gs_name_nearest(name, names, count);
+    if (nearest)
+        return GS_FAIL(GS_ERR_INPUT, "unknown option %.60s; did you mean %s?", word,
+                       gs_option_spelling(&gs_options[gs_option_find(nearest)]).text);
+    return GS_FAIL(GS_ERR_INPUT, "unknown option %.60s; see gemmscale %s --help", word,
+                   syntax->name);
+}
+
+gs_status gs_arguments_read(const gs_syntax *syntax, int argc, char **argv, gs_arguments *arguments)
+{
+    parser built;
+    build(syntax, &built);
+    progress p = {syntax, arguments, 1};
+    arguments->rest_count = 0;
+    unsigned flags = ARGP_NO_ERRS | ARGP_NO_HELP | ARGP_IN_ORDER;
+    if (argp_parse(&built.argp, argc, argv, flags, NULL, &p) == 0 || arguments->help)
+        return GS_OK;
+    return explain(syntax, argv[gs_min(p.next, argc - 1)]);
+}
+
+void gs_arguments_help(const gs_syntax *syntax)
+{
+    parser built;
+    build(syntax, &built);
+    char name[64] = "";
+    gs_text_append(name, sizeof name, "gemmscale %s", syntax->name);
+    argp_help(&built.argp, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_LONG | ARGP_HELP_DOC, name);
+}
+
+void gs_arguments_warn(const gs_arguments *arguments)
+{
+    for (int i = 0; i < gs_option_count; i++)
+        if (arguments->repeated[i] && gs_options[i].flags & GS_OPTION_LIST)
+            gs_log("%s is given twice, and only the last counts; a list has commas",
+                   gs_option_spelling(&gs_options[i]).text);
+}
+
+gs_status gs_arguments_settings(const gs_arguments *arguments, gs_settings *settings)
+{
+    *settings = (gs_settings){.session.memory_limit = GS_NO_LIMIT};
+    for (int pass = 0; pass < 2; pass++) {
+        for (int i = 0; i < gs_option_count; i++) {
+            const char *text = pass == 0 ? gs_options[i].fallback : arguments->text[i];
+            if (!text || gs_options[i].flags & (GS_OPTION_PER_CASE | GS_OPTION_LIST))
+                continue;
+            gs_settings changed = *settings;
+            GS_TRY(gs_option_set(&gs_options[i], &(gs_option_target){&changed, NULL}, text));
+            *settings = changed;
+        }
+    }
+    return GS_OK;
+}

@@ -1,0 +1,31 @@
+/* Reads a command line into the text of each option, and the settings of the launch. */
+#ifndef GS_CLI_ARGUMENTS_H
+#define GS_CLI_ARGUMENTS_H
+
+#include "cli/options.h"
+
+typedef struct {
+    const char *name;  /* "gemm" */
+    unsigned options;  /* the flag of those that it takes */
+    const char *usage; /* what follows its options; NULL if nothing may */
+    const char *about; /* for --help; a vertical tab divides it into before and after the options */
+} gs_syntax;
+
+typedef struct {
+    const char *text[GS_MAX_OPTIONS]; /* NULL where the option was not given */
+    bool repeated[GS_MAX_OPTIONS];
+    bool help;
+    int rest_count; /* what followed the options */
+    char **rest;
+} gs_arguments;
+
+/* `argv[0]` is the command's name. Options already in `arguments` stay, unless given again. */
+gs_status gs_arguments_read(const gs_syntax *syntax, int argc, char **argv,
+                            gs_arguments *arguments);
+void gs_arguments_help(const gs_syntax *syntax);
+void gs_arguments_warn(const gs_arguments *arguments);
+
+/* Sets every option that is neither an axis nor of a case. What failed keeps its default. */
+gs_status gs_arguments_settings(const gs_arguments *arguments, gs_settings *settings);
+
+#endif

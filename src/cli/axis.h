@@ -1,0 +1,27 @@
+/* The values of one option: a single one, or a list with ranges, which stay unexpanded. */
+#ifndef GS_CLI_AXIS_H
+#define GS_CLI_AXIS_H
+
+#include "cli/options.h"
+
+typedef struct {
+    const char *word; /* NULL for a range */
+    gs_series series;
+} gs_axis_item;
+
+typedef struct {
+    const gs_option *option;
+    int64_t count; /* of values; INT64_MAX at most */
+    int item_count;
+    gs_axis_item *items;
+    char *copy;
+} gs_axis;
+
+/* A value that is no list keeps pointing into `text`. Free the axis after a failure too. */
+gs_status gs_axis_read(gs_axis *axis, const gs_option *option, const char *text);
+void gs_axis_free(gs_axis *axis);
+
+/* Sets the option to the value with that number. */
+gs_status gs_axis_set(const gs_axis *axis, int64_t number, const gs_option_target *to);
+
+#endif

@@ -1,0 +1,16 @@
+/* The commands. Each takes the whole command line, and prints its own failure. */
+#ifndef GS_CLI_COMMANDS_H
+#define GS_CLI_COMMANDS_H
+
+#include "cli/launch.h"
+
+extern const gs_syntax gs_gemm_syntax;
+
+gs_status gs_command_gemm(int argc, char **argv);
+gs_status gs_command_plan(int argc, char **argv);
+gs_status gs_command_analysis(int argc, char **argv);
+
+/* Collective: the part of `gemm` that runs on an open session. */
+gs_status gs_gemm_run(gs_session *session, const gs_launch *launch);
+
+#endif

@@ -1,0 +1,96 @@
+#include "cli/launch.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/version.h"
+#include "record/publish.h"
+
+gs_status gs_launch_read(gs_launch *launch, const gs_syntax *syntax, int argc, char **argv)
+{
+    *launch = (gs_launch){.argc = argc, .argv = argv};
+    GS_TRY(gs_arguments_settings(&launch->arguments, &launch->settings));
+    GS_TRY(gs_arguments_read(syntax, argc - 1, argv + 1, &launch->arguments));
+    return launch->arguments.help ? GS_OK
+                                  : gs_arguments_settings(&launch->arguments, &launch->settings);
+}
+
+static uint64_t hashed(uint64_t hash, const char *text)
+{
+    do
+        hash = gs_random_bits(hash, (unsigned char)*text);
+    while (*text++);
+    return hash;
+}
+
+/* Ranks that plan differently would hang, or exchange the wrong data. */
+static gs_status check_alike(const gs_launch *launch, gs_world *world)
+{
+    uint64_t mine = hashed(hashed(0, gs_version), gs_commit);
+    for (int i = 0; i < gs_option_count; i++)
+        mine = hashed(mine, launch->arguments.text[i] ? launch->arguments.text[i] : "");
+    uint64_t first = mine;
+    GS_TRY(gs_world_broadcast(world, &first, sizeof first));
+    gs_status status = GS_OK;
+    if (mine != first)
+        status = GS_FAIL(GS_ERR_INPUT, "its options or its build of gemmscale are not rank 0's");
+    return gs_world_agree(world, status);
+}
+
+static gs_status share_table(gs_sweep *sweep, const char *path, gs_world *world)
+{
+    gs_table *table = &sweep->table;
+    table->path = path;
+    GS_TRY(gs_world_agree(world, world->rank == 0 ? gs_sweep_load(sweep, path) : GS_OK));
+    GS_TRY(gs_world_broadcast(world, &table->size, sizeof table->size));
+    if (world->rank != 0)
+        table->text = malloc((size_t)table->size + 1);
+    if (!table->text)
+        return GS_NO_MEMORY();
+    return gs_world_broadcast(world, table->text, (int)table->size + 1);
+}
+
+static gs_status check_files(const gs_launch *launch)
+{
+    const gs_settings *settings = &launch->settings;
+    const char *const paths[] = {settings->output, settings->dump, settings->cases};
+    for (int i = 0; i < 2; i++) {
+        gs_target target;
+        if (!paths[i])
+            continue;
+        GS_TRY(gs_target_init(&target, paths[i], settings->overwrite));
+        for (int other = i + 1; other < GS_COUNT(paths); other++)
+            if (paths[other] && gs_paths_equal(paths[i], paths[other]))
+                return GS_FAIL(GS_ERR_INPUT,
+                               "%s is named twice; -o, --dump and --cases each need "
+                               "a file of their own",
+                               paths[i]);
+    }
+    if (settings->dump && launch->sweep.count > 1)
+        return GS_FAIL(GS_ERR_INPUT, "--dump takes one case, and these options make %d",
+                       launch->sweep.count);
+    return GS_OK;
+}
+
+gs_status gs_launch_share(gs_launch *launch, gs_world *world)
+{
+    GS_TRY(check_alike(launch, world));
+    if (world->speaks)
+        gs_arguments_warn(&launch->arguments);
+    if (launch->settings.cases)
+        GS_TRY(share_table(&launch->sweep, launch->settings.cases, world));
+    GS_TRY(gs_world_agree(world, gs_sweep_expand(&launch->sweep, &launch->arguments)));
+    return gs_world_agree(world, world->rank == 0 ? check_files(launch) : GS_OK);
+}
+
+void gs_system_name(const gs_settings *settings, gs_row *row)
+{
+    const char *name = settings->system ? settings->system : getenv("SLURM_CLUSTER_NAME");
+    if (name && name[0])
+        GS_ROW_SET(row, system, name);
+    else
+        gethostname(row->system, sizeof row->system - 1);
+    gs_utf8_mend(row->system);
+}

@@ -1,0 +1,25 @@
+/* What a measuring command was asked to do, read alike on every rank. */
+#ifndef GS_CLI_LAUNCH_H
+#define GS_CLI_LAUNCH_H
+
+#include "cli/sweep.h"
+
+typedef struct {
+    int argc;
+    char **argv;
+    gs_arguments arguments;
+    gs_settings settings;
+    gs_sweep sweep;
+} gs_launch;
+
+/* Reads the options. It needs no MPI, and leaves usable settings even if it fails. */
+gs_status gs_launch_read(gs_launch *launch, const gs_syntax *syntax, int argc, char **argv);
+
+/* Collective. Checks that the ranks were all asked the same, shares the cases file, which only
+ * rank 0 reads, and makes the sweep. Then checks that the output files can be written. */
+gs_status gs_launch_share(gs_launch *launch, gs_world *world);
+
+/* --system, else Slurm's cluster, else this host. */
+void gs_system_name(const gs_settings *settings, gs_row *row);
+
+#endif

@@ -1,0 +1,54 @@
+/* The gemmscale program: picks a command. */
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/version.h"
+
+static const struct {
+    const char *name, *summary;
+    gs_status (*run)(int argc, char **argv);
+} commands[] = {
+    {"gemm", "time distributed matrix products; run it under mpirun or srun", gs_command_gemm},
+    {"plan", "show grid, memory and bytes for any rank count, without running", gs_command_plan},
+    {"report", "draw scaling plots from result files", gs_command_analysis},
+    {"export", "write result files as CSV", gs_command_analysis},
+};
+
+static void usage(FILE *out)
+{
+    fputs("Usage: gemmscale COMMAND [OPTION...]\n"
+          "Measure how large matrix products scale across GPUs and nodes.\n\n",
+          out);
+    for (int i = 0; i < GS_COUNT(commands); i++)
+        fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n'gemmscale COMMAND --help' lists a command's options; --version describes the build.\n"
+          "Exit status: 0 done, 1 the run failed, 2 bad input or no room, 3 a wrong result.\n",
+          out);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        usage(stderr);
+        return GS_ERR_INPUT;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        usage(stdout);
+        return GS_OK;
+    }
+    if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
+        gs_version_print();
+        return GS_OK;
+    }
+    const char *names[GS_COUNT(commands)];
+    for (int i = 0; i < GS_COUNT(commands); i++)
+        names[i] = commands[i].name;
+    int index;
+    if (gs_name_find("command", argv[1], names, GS_COUNT(commands), &index) != GS_OK) {
+        gs_log("%s", gs_error());
+        return GS_ERR_INPUT;
+    }
+    argv[1] = (char *)names[index];
+    return (int)commands[index].run(argc, argv);
+}

@@ -1,0 +1,280 @@
+#include "cli/options.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static bool is_auto(const char *text)
+{
+    return gs_name_equal(text, "auto");
+}
+
+static gs_status count_within(const char *text, int64_t least, int64_t most, int64_t *value)
+{
+    GS_TRY(gs_parse_count(text, value));
+    if (*value < least)
+        return GS_FAIL(GS_ERR_INPUT, "it must be %" PRId64 " or more, not %s", least, text);
+    if (*value > most)
+        return GS_FAIL(GS_ERR_INPUT, "it may be %" PRId64 " at most, not %s", most, text);
+    return GS_OK;
+}
+
+static gs_status count_or_auto(const char *text, int64_t least, int64_t automatic, int64_t *value)
+{
+    *value = automatic;
+    return is_auto(text) ? GS_OK : count_within(text, least, GS_MAX_ELEMENTS, value);
+}
+
+/* One of `names`, or GS_AUTO. */
+static gs_status name_or_auto(const char *what, const char *text, const char *const *names,
+                              int count, int *index)
+{
+    const char *choices[16] = {"auto"};
+    memcpy(&choices[1], names, (size_t)count * sizeof *names);
+    GS_TRY(gs_name_find(what, text, choices, count + 1, index));
+    *index += GS_AUTO;
+    return GS_OK;
+}
+
+/* A number that is not negative, which may end in its unit. */
+static gs_status real_in(const char *text, char unit, double *value, bool *had_unit)
+{
+    char number[64];
+    gs_text_copy(number, sizeof number, text);
+    size_t length = strlen(number);
+    *had_unit = length > 1 && number[length - 1] == unit;
+    number[length - *had_unit] = '\0';
+    GS_TRY(gs_parse_real(gs_text_trim(number), value));
+    return *value >= 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "'%s' is negative", number);
+}
+
+static gs_status seconds(const char *text, double *value)
+{
+    bool had_unit;
+    return real_in(text, 's', value, &had_unit);
+}
+
+static gs_status label(const char *text, const char **value)
+{
+    if (!gs_utf8_valid(text) || !text[0] || strlen(text) >= GS_NAME_MAX)
+        return GS_FAIL(GS_ERR_INPUT, "a name is 1 to %d bytes of UTF-8", GS_NAME_MAX - 1);
+    *value = text;
+    return GS_OK;
+}
+
+static gs_status path(const char *text, const char **value)
+{
+    *value = text;
+    return text[0] ? GS_OK : GS_FAIL(GS_ERR_INPUT, "the file's name is empty");
+}
+
+/* Sets `value` to `if_on` where the text says yes, and to its opposite otherwise. */
+static gs_status toggle(const char *text, bool if_on, bool *value)
+{
+    static const char *const names[] = {"false", "true", "no", "yes", "0", "1"};
+    int index;
+    GS_TRY(gs_name_find("switch value", text, names, GS_COUNT(names), &index));
+    *value = (index % 2 == 1) == if_on;
+    return GS_OK;
+}
+
+#define SETTER(name, expression)                                                                   \
+    static gs_status set_##name(const gs_option_target *to, const char *text)                      \
+    {                                                                                              \
+        return expression;                                                                         \
+    }
+
+SETTER(m, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->gemm.size[GS_ROWS]))
+SETTER(n, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->gemm.size[GS_COLUMNS]))
+SETTER(k, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->gemm.size[GS_SUMMED]))
+SETTER(batch, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->gemm.batch))
+SETTER(type, gs_type_parse(text, &to->request->gemm.type))
+SETTER(out_type, gs_type_parse(text, &to->request->gemm.out_type))
+SETTER(alpha, gs_parse_scalar(text, &to->request->gemm.alpha))
+SETTER(beta, gs_parse_scalar(text, &to->request->gemm.beta))
+SETTER(name, label(text, &to->request->name))
+SETTER(weak_base, count_within(text, 1, GS_MAX_RANKS, &to->request->gemm.weak_base))
+SETTER(panel, count_or_auto(text, 1, 0, &to->request->wish.panel))
+SETTER(transport, name_or_auto("transport", text, gs_transport_names, GS_TRANSPORT_KINDS,
+                               &to->request->transport))
+SETTER(iterations, count_or_auto(text, 1, GS_AUTO, &to->request->timing.iterations))
+SETTER(warmup, count_or_auto(text, 0, GS_AUTO, &to->request->timing.warmup))
+SETTER(max_time, seconds(text, &to->request->timing.max_time_s))
+SETTER(no_verify, toggle(text, false, &to->request->verify))
+SETTER(no_bounds, toggle(text, false, &to->request->bounds))
+SETTER(device, name_or_auto("device", text, gs_device_names, GS_DEVICE_KINDS,
+                            &to->settings->session.device))
+SETTER(share_gpu, toggle(text, true, &to->settings->session.share_gpu))
+SETTER(memory_limit, count_within(text, 1, INT64_MAX, &to->settings->session.memory_limit))
+SETTER(message_size, count_within(text, 16, 256 * GS_MIB, &to->settings->session.message_bytes))
+SETTER(system, label(text, &to->settings->system))
+SETTER(output, path(text, &to->settings->output))
+SETTER(cases, path(text, &to->settings->cases))
+SETTER(dump, path(text, &to->settings->dump))
+SETTER(overwrite, toggle(text, true, &to->settings->overwrite))
+SETTER(ranks, count_within(text, 1, GS_MAX_RANKS, &to->settings->ranks))
+SETTER(ranks_per_node, count_within(text, 1, GS_MAX_RANKS, &to->settings->ranks_per_node))
+
+static gs_status set_op(const gs_option_target *to, const char *text)
+{
+    if (strlen(text) != 2 || strspn(text, "NTCntc") != 2)
+        return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not two of N, T and C, such as NT", text);
+    for (int i = 0; i <= 2; i++)
+        to->request->gemm.op[i] = (char)toupper((unsigned char)text[i]);
+    return GS_OK;
+}
+
+static gs_status set_scaling(const gs_option_target *to, const char *text)
+{
+    int index;
+    GS_TRY(gs_name_find("scaling", text, gs_scaling_names, GS_SCALING_COUNT, &index));
+    to->request->gemm.scaling = (gs_scaling)index;
+    return GS_OK;
+}
+
+static gs_status set_grow(const gs_option_target *to, const char *text)
+{
+    bool any = false;
+    for (int i = 0; i < GS_SPLIT_ROLES; i++) {
+        char letter = GS_SIZE_LETTERS[i];
+        to->request->gemm.grows[i] = strchr(text, letter) || strchr(text, toupper(letter));
+        any = any || to->request->gemm.grows[i];
+    }
+    if (!any || text[strspn(text, "mnkMNK, ")] != '\0')
+        return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not a list of m, n and k", text);
+    return GS_OK;
+}
+
+static gs_status set_grid(const gs_option_target *to, const char *text)
+{
+    to->request->wish.grid = (gs_grid){{0}};
+    return is_auto(text) ? GS_OK : gs_grid_parse(text, &to->request->wish.grid);
+}
+
+static gs_status set_algorithm(const gs_option_target *to, const char *text)
+{
+    const char *names[15];
+    for (int i = 0; i < gs_algorithm_count; i++)
+        names[i] = gs_algorithms[i]->name;
+    int index;
+    GS_TRY(name_or_auto("algorithm", text, names, gs_algorithm_count, &index));
+    to->request->wish.algorithm = index == GS_AUTO ? NULL : gs_algorithms[index];
+    return GS_OK;
+}
+
+static gs_status set_noise(const gs_option_target *to, const char *text)
+{
+    double *noise = &to->request->timing.noise;
+    bool percent;
+    GS_TRY(real_in(text, '%', noise, &percent));
+    *noise /= percent || *noise >= 1 ? 100 : 1;
+    return GS_OK;
+}
+
+static gs_status set_seed(const gs_option_target *to, const char *text)
+{
+    int64_t seed;
+    GS_TRY(gs_parse_count(text, &seed));
+    to->request->seed = (uint64_t)seed;
+    return GS_OK;
+}
+
+static gs_status set_timeout(const gs_option_target *to, const char *text)
+{
+    GS_TRY(seconds(text, &to->settings->timeout_s));
+    return to->settings->timeout_s > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "it must be above 0");
+}
+
+static gs_status set_format(const gs_option_target *to, const char *text)
+{
+    static const char *const names[] = {"table", "csv", "json"};
+    int index;
+    GS_TRY(gs_name_find("format", text, names, GS_COUNT(names), &index));
+    to->settings->format = (gs_output_format)index;
+    return GS_OK;
+}
+
+enum {
+    LAUNCH = GS_OPTION_OF_GEMM,
+    ALSO_PLAN = LAUNCH | GS_OPTION_OF_PLAN,
+    CASE = LAUNCH | GS_OPTION_PER_CASE,
+    NAMES = CASE | GS_OPTION_LIST,
+    NUMBERS = NAMES | GS_OPTION_RANGES,
+};
+
+const gs_option gs_options[] = {
+    {"transport", 0, "LIST", NAMES, "auto", set_transport, "auto, nccl or mpi"},
+    {"scaling", 0, "LIST", NAMES, "strong", set_scaling,
+     "strong, weak (the same memory per rank) or weak-work (the same flops per rank)"},
+    {"type", 0, "LIST", NAMES, "f32", set_type, "f64, f32, tf32, f16, bf16, fp8, cf32 or cf64"},
+    {"op", 0, "LIST", NAMES, "NN", set_op, "N, T or C for each of A and B, as in row-major CBLAS"},
+    {"batch", 0, "SIZES", NUMBERS, "1", set_batch, "independent products"},
+    {"m", 'm', "SIZES", NUMBERS, NULL, set_m, "rows of C; follows -n if left out"},
+    {"n", 'n', "SIZES", NUMBERS, NULL, set_n, "columns of C"},
+    {"k", 'k', "SIZES", NUMBERS, NULL, set_k, "the summed size; follows -n if left out"},
+    {"grid", 0, "LIST", NAMES, "auto", set_grid, "auto, PxQ or PxQxL"},
+    {"algorithm", 0, "LIST", NAMES, "auto", set_algorithm,
+     "auto, summa, allgather or stationary-a"},
+    {"panel", 0, "SIZES", NUMBERS, "auto", set_panel, "depth of each local GEMM"},
+    {"out-type", 0, "TYPE", CASE, "f32", set_out_type,
+     "C's type for narrow inputs: f32, f16, bf16"},
+    {"alpha", 0, "NUMBER", CASE, "1", set_alpha, "C = alpha op(A) op(B) + beta C"},
+    {"beta", 0, "NUMBER", CASE, "0", set_beta, "either may be complex, as 1+2i"},
+    {"name", 0, "TEXT", CASE, "gemm", set_name, "the case's name in its row"},
+    {"weak-base", 0, "RANKS", CASE, "1", set_weak_base,
+     "the rank count at which sizes are as given"},
+    {"grow", 0, "INDICES", CASE, "m,n,k", set_grow, "the sizes that weak scaling grows"},
+    {"iterations", 0, "N", CASE, "auto", set_iterations,
+     "timed iterations; auto is 6 or more, until --noise or --max-time is reached"},
+    {"warmup", 0, "N", CASE, "auto", set_warmup, "iterations before timing"},
+    {"noise", 0, "SHARE", CASE, "1%", set_noise,
+     "how close the 95% interval must lie to the median"},
+    {"max-time", 0, "SECONDS", CASE, "10", set_max_time, "of timing for each case"},
+    {"seed", 0, "N", CASE, "1", set_seed, "of the inputs"},
+    {"no-verify", 0, NULL, CASE, "false", set_no_verify, "skip the check of the result"},
+    {"no-bounds", 0, NULL, CASE, "false", set_no_bounds, "skip measuring the bounds"},
+    {"cases", 0, "FILE", LAUNCH, NULL, set_cases,
+     "a CSV table with a case in each row, and option names as columns"},
+    {"device", 0, "NAME", ALSO_PLAN, "auto", set_device, "auto, cuda or host"},
+    {"share-gpu", 0, NULL, LAUNCH, NULL, set_share_gpu, "let ranks share a GPU, for testing"},
+    {"memory-limit", 0, "BYTES", ALSO_PLAN, NULL, set_memory_limit, "for each rank, as 80Gi"},
+    {"message-size", 0, "BYTES", LAUNCH, "1Mi", set_message_size,
+     "of the mpi transport's messages"},
+    {"timeout", 0, "SECONDS", LAUNCH, "300", set_timeout, "without progress, after which all end"},
+    {"system", 0, "NAME", ALSO_PLAN, NULL, set_system, "the machine's name in reports"},
+    {"output", 'o', "FILE", LAUNCH, NULL, set_output, "the HDF5 results; else a new, dated name"},
+    {"overwrite", 0, NULL, LAUNCH, NULL, set_overwrite, "replace the -o and --dump files"},
+    {"dump", 0, "FILE", LAUNCH, NULL, set_dump,
+     "write one small case's A, B and C to an HDF5 file"},
+    {"format", 0, "NAME", ALSO_PLAN, "table", set_format, "of the rows: table, csv or json"},
+    {"ranks", 0, "COUNTS", GS_OPTION_OF_PLAN | GS_OPTION_LIST | GS_OPTION_RANGES, NULL, set_ranks,
+     "the rank counts to plan for, as 64 or 1:32:x2"},
+    {"ranks-per-node", 0, "N", GS_OPTION_OF_PLAN, NULL, set_ranks_per_node, "to count the nodes"},
+};
+const int gs_option_count = GS_COUNT(gs_options);
+_Static_assert(GS_COUNT(gs_options) <= GS_MAX_OPTIONS, "raise GS_MAX_OPTIONS");
+
+int gs_option_find(const char *name)
+{
+    for (int i = 0; i < gs_option_count; i++)
+        if (gs_name_equal(name, gs_options[i].name))
+            return i;
+    return -1;
+}
+
+gs_word gs_option_spelling(const gs_option *option)
+{
+    gs_word word = {""};
+    gs_text_append(word.text, sizeof word.text, "%s%s", option->name[1] ? "--" : "-", option->name);
+    return word;
+}
+
+gs_status gs_option_set(const gs_option *option, const gs_option_target *to, const char *text)
+{
+    gs_status status = option->set(to, text);
+    if (status != GS_OK)
+        gs_error_set("%s: %s", gs_option_spelling(option).text, gs_error());
+    return status;
+}

@@ -1,0 +1,58 @@
+/* The options of every command, in one table. Help, the command line and cases files all read it.
+ */
+#ifndef GS_CLI_OPTIONS_H
+#define GS_CLI_OPTIONS_H
+
+#include "run/request.h"
+
+typedef enum { GS_FORMAT_TABLE, GS_FORMAT_CSV, GS_FORMAT_JSON } gs_output_format;
+
+/* What holds for a whole launch. Text points into the command line. */
+typedef struct {
+    gs_session_settings session;
+    double timeout_s;
+    const char *system, *output, *cases, *dump;
+    bool overwrite;
+    gs_output_format format;
+    int64_t ranks, ranks_per_node; /* of `plan` */
+} gs_settings;
+
+typedef enum {
+    GS_OPTION_OF_GEMM = 1,
+    GS_OPTION_OF_PLAN = 2,
+    GS_OPTION_PER_CASE = 4, /* it sets the request, and may be a column of a cases file */
+    GS_OPTION_LIST = 8,     /* an axis: it takes values separated by commas */
+    GS_OPTION_RANGES = 16,  /* and ranges among them */
+} gs_option_flag;
+
+/* Where options put their values. */
+typedef struct {
+    gs_settings *settings;
+    gs_request *request;
+} gs_option_target;
+
+typedef struct {
+    const char *name;
+    char letter;
+    const char *argument; /* NULL for a switch, whose value is then "true" */
+    unsigned flags;
+    const char *fallback; /* the default, or NULL to leave the value alone */
+    gs_status (*set)(const gs_option_target *to, const char *text); /* from one value */
+    const char *help;
+} gs_option;
+
+/* In a sweep, later axes of the table vary faster. */
+extern const gs_option gs_options[];
+extern const int gs_option_count;
+enum { GS_MAX_OPTIONS = 48 };
+
+/* The option's place in the table, or -1. */
+int gs_option_find(const char *name);
+
+/* "-n" or "--type". */
+gs_word gs_option_spelling(const gs_option *option);
+
+/* Sets one value, and names the option in a failure. */
+gs_status gs_option_set(const gs_option *option, const gs_option_target *to, const char *text);
+
+#endif

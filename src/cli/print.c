@@ -1,0 +1,154 @@
+#include "cli/print.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static int characters_in(const char *text)
+{
+    int count = 0;
+    for (; *text; text++)
+        count += ((unsigned char)*text & 0xC0) != 0x80;
+    return count;
+}
+
+gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool predicted)
+{
+    gs_printer printer = {.format = format, .predicted = predicted};
+    for (int i = 0; i < sweep->count; i++) {
+        const gs_request *request = &sweep->requests[i];
+        if (strcmp(request->name, "gemm") != 0)
+            printer.name_width =
+                (int)gs_max(printer.name_width, gs_max(4, characters_in(request->name)));
+        printer.shows_batch |= request->gemm.batch != 1;
+        printer.shows_scaling |= request->gemm.scaling != GS_STRONG;
+        printer.shows_transport |= request->transport != GS_AUTO;
+    }
+    return printer;
+}
+
+/* Prints the heading or the text; a negative width aligns it left. Control characters in a user's
+ * text would break the line, or drive the terminal. */
+static void cell(bool header, const char *heading, int width, const char *text)
+{
+    if (header)
+        text = heading;
+    else if (!text[0])
+        text = "-";
+    int padding = (int)gs_max(0, (width < 0 ? -width : width) - characters_in(text));
+    printf("%*s", width > 0 ? padding : 0, "");
+    for (; *text; text++)
+        putchar((unsigned char)*text < ' ' || *text == 0x7F ? ' ' : *text);
+    printf("%*s", width < 0 ? padding + 1 : width > 0, "");
+}
+
+static gs_word GS_PRINTF(2, 3) known(bool is_known, const char *format, ...)
+{
+    gs_word word = {""};
+    va_list args;
+    va_start(args, format);
+    if (is_known)
+        vsnprintf(word.text, sizeof word.text, format, args);
+    va_end(args);
+    return word;
+}
+
+static gs_word count(int64_t value)
+{
+    return known(value != GS_UNKNOWN, "%" PRId64, value);
+}
+
+static gs_word bytes(int64_t value)
+{
+    return known(value != GS_UNKNOWN, "%s", gs_format_bytes(value).text);
+}
+
+static void put_case(const gs_printer *printer, const gs_row *row, bool header)
+{
+    if (printer->name_width > 0)
+        cell(header, "name", -printer->name_width, row->name);
+    cell(header, "ranks", 5, count(row->ranks).text);
+    if (printer->shows_scaling)
+        cell(header, "scaling", -9, row->scaling);
+    cell(header, "m", 7, count(row->m).text);
+    cell(header, "n", 7, count(row->n).text);
+    cell(header, "k", 7, count(row->k).text);
+    if (printer->shows_batch)
+        cell(header, "batch", 5, count(row->batch).text);
+    cell(header, "op", -2, row->op);
+    bool narrow_c = strstr(row->out_type, "16") != NULL;
+    cell(header, "type", -9,
+         known(true, "%s%s%s", row->type, narrow_c ? ">" : "", narrow_c ? row->out_type : "").text);
+    if (printer->shows_transport)
+        cell(header, "via", -4, row->transport);
+    cell(header, "grid", -7, row->grid);
+    cell(header, "algorithm", -12, row->algorithm);
+    cell(header, "panel", 6, count(row->panel).text);
+}
+
+static void put_measured(const gs_row *row, bool header)
+{
+    double reach = fmax(row->time_hi_s - row->time_s, row->time_s - row->time_lo_s) / row->time_s;
+    cell(header, "time", 8,
+         known(isfinite(row->time_s), "%s", gs_format_seconds(row->time_s).text).text);
+    cell(header, "+-", 6, known(isfinite(reach), "%.1f%%", 100 * reach).text);
+    cell(header, "TFLOP/s", 9,
+         known(isfinite(row->tflops), row->tflops < 1000 ? "%.4g" : "%.0f", row->tflops).text);
+    cell(header, "bound", 5, known(isfinite(row->bound_share), "%.2f", row->bound_share).text);
+    cell(header, "gemm", 5, known(isfinite(row->gemm_share), "%.2f", row->gemm_share).text);
+}
+
+/* A table gets pasted without the log around it, so each line carries its own warnings. */
+static void put_status(const gs_row *row, bool header)
+{
+    char text[2 * GS_MESSAGE_MAX] = "";
+    bool ran = isfinite(row->time_s);
+    gs_text_append(text, sizeof text, " %s%s%s%s%s%s", row->status,
+                   ran && row->verified == GS_UNKNOWN ? ", unverified" : "",
+                   ran && strcmp(row->mode, "shared-gpu") == 0 ? ", shared-gpu" : "",
+                   ran && row->oversubscribed == true ? ", oversubscribed" : "",
+                   row->note[0] ? ": " : "", row->note);
+    cell(header, " status", 0, text);
+}
+
+static void put_line(const gs_printer *printer, const gs_row *row, bool header)
+{
+    if (printer->format == GS_FORMAT_JSON) {
+        gs_row_put_json(row, stdout);
+    } else if (printer->format == GS_FORMAT_CSV && header) {
+        gs_row_put_csv_header(stdout);
+    } else if (printer->format == GS_FORMAT_CSV) {
+        gs_row_put_csv(row, stdout);
+    } else {
+        put_case(printer, row, header);
+        if (printer->predicted && row->nodes != GS_UNKNOWN)
+            cell(header, "nodes", 5, count(row->nodes).text);
+        if (printer->predicted) {
+            cell(header, "memory", 9, bytes(row->memory_bytes).text);
+            cell(header, "received", 9, bytes(row->bytes_received).text);
+        } else {
+            put_measured(row, header);
+        }
+        put_status(row, header);
+    }
+    putchar('\n');
+}
+
+void gs_print_row(gs_printer *printer, const gs_row *row)
+{
+    if (!printer->started && printer->format != GS_FORMAT_JSON)
+        put_line(printer, row, true);
+    printer->started = true;
+    put_line(printer, row, false);
+    fflush(stdout); /* a kill then leaves whole lines */
+}
+
+gs_status gs_print_flush(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return GS_OK;
+    return GS_FAIL(GS_ERR_RUN, "some rows could not be written to standard output");
+}

@@ -1,0 +1,23 @@
+/* Rows on standard output, as a table, CSV or JSON. */
+#ifndef GS_CLI_PRINT_H
+#define GS_CLI_PRINT_H
+
+#include "cli/sweep.h"
+
+typedef struct {
+    gs_output_format format;
+    bool predicted; /* the table shows a plan's columns */
+    int name_width; /* 0: no case has a name of its own */
+    bool shows_batch, shows_scaling, shows_transport;
+    bool started;
+} gs_printer;
+
+gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool predicted);
+
+/* The first row brings the header. */
+void gs_print_row(gs_printer *printer, const gs_row *row);
+
+/* Fails if anything printed so far did not reach standard output. */
+gs_status gs_print_flush(void);
+
+#endif

@@ -1,0 +1,30 @@
+/* The cases of a launch: every row of the cases file, times the product of the axes. */
+#ifndef GS_CLI_SWEEP_H
+#define GS_CLI_SWEEP_H
+
+#include "cli/arguments.h"
+
+enum { GS_MAX_CASES = 200000 };
+
+/* A cases file in memory. */
+typedef struct {
+    const char *path;
+    char *text; /* with a final NUL; NULL without a file */
+    int64_t size;
+} gs_table;
+
+typedef struct {
+    gs_table table; /* the requests' names point into it */
+    gs_request *requests;
+    int count;
+} gs_sweep;
+
+/* Reads `table` from a file or a pipe, if there is a path. */
+gs_status gs_sweep_load(gs_sweep *sweep, const char *path);
+
+/* Makes the requests, and checks whatever does not depend on the machine. */
+gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments);
+
+void gs_sweep_free(gs_sweep *sweep);
+
+#endif

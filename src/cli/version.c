@@ -1,0 +1,39 @@
+#include "cli/version.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "comm/world.h"
+#include "device/device.h"
+#include "gemmscale_commit.h"
+#include "gemmscale_config.h"
+#include "record/results.h"
+
+const char gs_version[] = GS_VERSION, gs_commit[] = GS_COMMIT;
+
+void gs_version_print(void)
+{
+    char mpi[128], hdf5[32];
+    gs_mpi_version(mpi, sizeof mpi);
+    gs_results_version(hdf5, sizeof hdf5);
+    printf("gemmscale %s\ncommit: %s\ndevices:", gs_version, gs_commit);
+    for (int kind = 0; kind < GS_DEVICE_KINDS; kind++)
+        if (gs_device_built[kind])
+            printf(" %s", gs_device_names[kind]);
+    printf("\nMPI: %s\nHDF5: %s\n", mpi, hdf5);
+}
+
+void gs_version_describe(gs_provenance *provenance, int argc, char *const *argv)
+{
+    char hdf5[32], started[32];
+    struct tm now;
+    gs_results_version(hdf5, sizeof hdf5);
+    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
+    const char *job = getenv("SLURM_JOB_ID");
+    gs_provenance_add_command(provenance, argc, argv);
+    gs_provenance_add(provenance, "started", "%s", started);
+    gs_provenance_add(provenance, "version", "%s", gs_version);
+    gs_provenance_add(provenance, "commit", "%s", gs_commit);
+    gs_provenance_add(provenance, "hdf5_version", "%s", hdf5);
+    gs_provenance_add(provenance, "job_id", "%s", job ? job : "");
+}

@@ -1,0 +1,241 @@
+/* The mpi transport: a window of non-blocking sends and receives.
+ *
+ * It uses none of MPI's collectives. The blocking ones spin on the core that the host's GEMM needs,
+ * and Open MPI's non-blocking ones do not take GPU memory. Where MPI takes none at all, messages
+ * are staged through pinned memory. Sums are made on the host. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "comm/hops.h"
+#include "comm/launcher.h"
+#include "comm/transport.h"
+#include "comm/watchdog.h"
+
+enum { WINDOW = 16, TAGS = 32768 };
+
+typedef struct {
+    gs_hop hop;
+    char *in, *out; /* this slot's host memory */
+    MPI_Request arrival, departures[GS_FAN_OUT];
+    int tags[GS_FAN_OUT];
+    bool arrived;
+} slot;
+
+typedef struct {
+    MPI_Comm comm;
+    bool on_gpu, staged;
+    int64_t message_bytes;
+    char *staging, *sum;
+    /* Messages so far to and from each rank. They tag the next, since forwards may overtake. */
+    uint16_t *sent, *received;
+    gs_hops hops;
+    slot slots[WINDOW];
+    int oldest, open;
+} state;
+
+bool gs_mpi_takes_gpu_memory(void)
+{
+    char version[128];
+    gs_mpi_version(version, sizeof version);
+    if (strcasestr(version, "cray"))
+        return gs_environment_number("MPICH_GPU_SUPPORT_ENABLED", 0) == 1;
+    int (*query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    return query && query() == 1;
+}
+
+static gs_status copy(gs_transport *transport, void *to, const void *from, int64_t bytes)
+{
+    return transport->device->ops->copy(transport->device, GS_LANE_COMM, to, from, bytes);
+}
+
+static gs_status depart(gs_transport *transport, slot *at)
+{
+    state *s = transport->context;
+    const gs_hop *hop = &at->hop;
+    const char *data = hop->leaves_from;
+    if (s->staged && hop->to[0] != GS_NOBODY) {
+        data = hop->forwards ? at->in : at->out;
+        if (!hop->forwards)
+            GS_TRY(copy(transport, at->out, hop->leaves_from, hop->bytes));
+    }
+    for (int i = 0; i < GS_FAN_OUT && hop->to[i] != GS_NOBODY; i++)
+        GS_TRY(GS_MPI(MPI_Isend, data, (int)hop->bytes, MPI_BYTE, hop->to[i], at->tags[i], s->comm,
+                      &at->departures[i]));
+    return GS_OK;
+}
+
+static gs_status open_hop(gs_transport *transport, slot *at)
+{
+    state *s = transport->context;
+    const gs_hop *hop = &at->hop;
+    for (int i = 0; i < GS_FAN_OUT; i++) {
+        at->departures[i] = MPI_REQUEST_NULL;
+        if (hop->to[i] != GS_NOBODY)
+            at->tags[i] = s->sent[hop->to[i]]++ % TAGS;
+    }
+    at->arrived = hop->from == GS_NOBODY;
+    if (!at->arrived)
+        GS_TRY(GS_MPI(MPI_Irecv, s->staged || hop->adds ? at->in : hop->arrives_at, (int)hop->bytes,
+                      MPI_BYTE, hop->from, s->received[hop->from]++ % TAGS, s->comm, &at->arrival));
+    return hop->forwards ? GS_OK : depart(transport, at);
+}
+
+static gs_status check_arrival(gs_transport *transport, slot *at)
+{
+    state *s = transport->context;
+    int arrived;
+    GS_TRY(GS_MPI(MPI_Test, &at->arrival, &arrived, MPI_STATUS_IGNORE));
+    at->arrived = arrived;
+    if (arrived && at->hop.forwards)
+        GS_TRY(depart(transport, at));
+    if (arrived && s->staged && !at->hop.adds)
+        GS_TRY(copy(transport, at->hop.arrives_at, at->in, at->hop.bytes));
+    return GS_OK;
+}
+
+static void add_reals(gs_type type, void *restrict sum, const void *restrict part, int64_t bytes)
+{
+    if (gs_types[type].size / gs_types[type].parts == sizeof(double))
+        for (int64_t i = 0; i < bytes / (int64_t)sizeof(double); i++)
+            ((double *)sum)[i] += ((const double *)part)[i];
+    else
+        for (int64_t i = 0; i < bytes / (int64_t)sizeof(float); i++)
+            ((float *)sum)[i] += ((const float *)part)[i];
+}
+
+/* Hops close in order, so a sum is the same on every run. */
+static gs_status add_arrival(gs_transport *transport, const slot *at)
+{
+    state *s = transport->context;
+    const gs_hop *hop = &at->hop;
+    if (s->on_gpu && hop->adds_first)
+        GS_TRY(copy(transport, s->sum, hop->arrives_at, hop->bytes));
+    add_reals(hop->type, s->on_gpu ? s->sum : hop->arrives_at, at->in, hop->bytes);
+    if (s->on_gpu && hop->adds_last)
+        GS_TRY(copy(transport, hop->arrives_at, s->sum, hop->bytes));
+    return GS_OK;
+}
+
+static gs_status close_hops(gs_transport *transport, bool *moved)
+{
+    state *s = transport->context;
+    while (s->open > 0) {
+        slot *at = &s->slots[s->oldest];
+        int departed = at->arrived;
+        for (int i = 0; i < GS_FAN_OUT && departed; i++)
+            GS_TRY(GS_MPI(MPI_Test, &at->departures[i], &departed, MPI_STATUS_IGNORE));
+        if (!departed)
+            break;
+        if (at->hop.adds)
+            GS_TRY(add_arrival(transport, at));
+        s->oldest = (s->oldest + 1) % WINDOW;
+        s->open--;
+        *moved = true;
+    }
+    return GS_OK;
+}
+
+static gs_status fill_window(gs_transport *transport)
+{
+    state *s = transport->context;
+    for (; s->open < WINDOW; s->open++) {
+        slot *at = &s->slots[(s->oldest + s->open) % WINDOW];
+        if (!gs_hops_next(&s->hops, &at->hop))
+            break;
+        GS_TRY(open_hop(transport, at));
+    }
+    return GS_OK;
+}
+
+static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
+{
+    state *s = transport->context;
+    /* Ranks may list sends and receives in any order, so all must be under way at once. */
+    for (int i = WINDOW; i < count; i++)
+        if (ops[i].kind == GS_OP_SEND || ops[i].kind == GS_OP_RECEIVE)
+            return GS_FAIL(GS_ERR_RUN, "a transfer may hold %d sends and receives at most", WINDOW);
+    s->hops = gs_hops_of(ops, count, buffers, s->message_bytes);
+    return fill_window(transport);
+}
+
+static gs_status advance(gs_transport *transport, gs_transfer_state *result)
+{
+    state *s = transport->context;
+    bool moved = false;
+    /* Each test drives all of MPI's traffic, and may yield the core. So stop at the first message
+     * that is still missing, unless later ones have to be passed on. */
+    bool missing = false;
+    for (int i = 0; i < s->open; i++) {
+        slot *at = &s->slots[(s->oldest + i) % WINDOW];
+        if (at->arrived || (missing && !(at->hop.forwards && at->hop.to[0] != GS_NOBODY)))
+            continue;
+        GS_TRY(check_arrival(transport, at));
+        moved = moved || at->arrived;
+        missing = missing || !at->arrived;
+    }
+    GS_TRY(close_hops(transport, &moved));
+    GS_TRY(fill_window(transport));
+    *result = moved ? GS_TRANSFER_MOVING : GS_TRANSFER_WAITING;
+    if (s->open == 0)
+        *result = GS_TRANSFER_DONE;
+    return GS_OK;
+}
+
+static gs_status connect_grid(gs_transport *transport, gs_grid grid)
+{
+    (void)transport; /* hops name world ranks, so groups need no communicators */
+    (void)grid;
+    return GS_OK;
+}
+
+static void close_transport(gs_transport *transport)
+{
+    state *s = transport->context;
+    if (s->comm != MPI_COMM_NULL)
+        MPI_Comm_free(&s->comm);
+    if (s->staging)
+        transport->device->ops->release(transport->device, true, s->staging);
+    free(s->sent);
+    free(s);
+}
+
+static const gs_transport_ops mpi_ops = {
+    .connect = connect_grid,
+    .start = start,
+    .poll = advance,
+    .close = close_transport,
+};
+
+static gs_status allocate(gs_transport *transport, state *s)
+{
+    s->sent = calloc(2 * (size_t)transport->world->size, sizeof *s->sent);
+    if (!s->sent)
+        return GS_NO_MEMORY();
+    s->received = s->sent + transport->world->size;
+    void *staging;
+    GS_TRY(transport->device->ops->allocate(transport->device, (2 * WINDOW + 1) * s->message_bytes,
+                                            true, &staging));
+    s->sum = s->staging = staging;
+    for (int i = 0; i < WINDOW; i++) {
+        s->slots[i].in = s->staging + (1 + i) * s->message_bytes;
+        s->slots[i].out = s->slots[i].in + WINDOW * s->message_bytes;
+    }
+    return GS_OK;
+}
+
+gs_status gs_mpi_open(gs_transport *transport, const gs_transport_settings *settings)
+{
+    state *s = calloc(1, sizeof *s);
+    if (!s)
+        return GS_NO_MEMORY();
+    transport->context = s;
+    transport->ops = &mpi_ops;
+    s->comm = MPI_COMM_NULL;
+    s->on_gpu = transport->device->kind == GS_DEVICE_CUDA;
+    s->staged = s->on_gpu && !gs_mpi_takes_gpu_memory();
+    s->message_bytes = gs_round_up(settings->message_bytes, 16);
+    gs_watch("waiting for the other ranks in MPI_Comm_dup");
+    GS_TRY(GS_MPI(MPI_Comm_dup, transport->world->all, &s->comm));
+    return gs_world_agree(transport->world, allocate(transport, s));
+}

@@ -1,0 +1,26 @@
+#include "comm/transport.h"
+
+#include "gemmscale_config.h"
+
+const char *const gs_transport_names[GS_TRANSPORT_KINDS] = {"nccl", "mpi"};
+
+gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_world *world,
+                            gs_device *device, const gs_transport_settings *settings)
+{
+    *transport = (gs_transport){.world = world, .device = device};
+    return (kind == GS_TRANSPORT_NCCL ? gs_nccl_open : gs_mpi_open)(transport, settings);
+}
+
+#if !GS_HAVE_CUDA
+gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *settings)
+{
+    (void)transport;
+    (void)settings;
+    return GS_FAIL(GS_ERR_INPUT, "this gemmscale was built without CUDA and NCCL");
+}
+
+void gs_nccl_describe(gs_provenance *provenance)
+{
+    (void)provenance;
+}
+#endif

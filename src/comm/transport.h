@@ -1,0 +1,51 @@
+/* A transport carries out a plan's transfers, on the device's communication lane. */
+#ifndef GS_COMM_TRANSPORT_H
+#define GS_COMM_TRANSPORT_H
+
+#include "comm/world.h"
+#include "device/device.h"
+
+typedef enum { GS_TRANSPORT_NCCL, GS_TRANSPORT_MPI } gs_transport_kind;
+enum { GS_TRANSPORT_KINDS = GS_TRANSPORT_MPI + 1 };
+extern const char *const gs_transport_names[GS_TRANSPORT_KINDS];
+
+typedef struct gs_transport gs_transport;
+
+typedef enum { GS_TRANSFER_DONE, GS_TRANSFER_MOVING, GS_TRANSFER_WAITING } gs_transfer_state;
+
+typedef struct {
+    /* If so, `start` queues the whole transfer on the lane's stream, and `poll` only looks for
+     * errors. If not, the lane must be idle at `start`, and data moves during `poll`. */
+    bool stream_ordered;
+    /* Collective. Readies the groups along the grid's axes. */
+    gs_status (*connect)(gs_transport *transport, gs_grid grid);
+    /* `ops` and the plan's `buffers` stay valid until the transfer is done. */
+    gs_status (*start)(gs_transport *transport, const gs_op *ops, int count, void *const *buffers);
+    gs_status (*poll)(gs_transport *transport, gs_transfer_state *state);
+    void (*close)(gs_transport *transport); /* collective */
+} gs_transport_ops;
+
+struct gs_transport {
+    const gs_transport_ops *ops; /* NULL until it is open */
+    gs_world *world;
+    gs_device *device;
+    int multiprocessors; /* that its kernels take from the GEMM */
+    void *context;
+};
+
+typedef struct {
+    int64_t message_bytes; /* mpi: the longest message */
+    bool gpus_shared;      /* nccl: some ranks have the same GPU */
+} gs_transport_settings;
+
+/* Collective. */
+gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_world *world,
+                            gs_device *device, const gs_transport_settings *settings);
+
+/* The transports' own parts of that, and their facts. */
+gs_status gs_mpi_open(gs_transport *transport, const gs_transport_settings *settings);
+gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *settings);
+bool gs_mpi_takes_gpu_memory(void);
+void gs_nccl_describe(gs_provenance *provenance);
+
+#endif

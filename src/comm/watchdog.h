@@ -1,0 +1,28 @@
+/* A thread that ends the process when a wait passes its deadline, or when a signal asks for it.
+ *
+ * It puts a deadline on calls that take none, such as MPI_Init, a collective or ncclCommInitRank.
+ * A process has one, as it has one set of signal handlers. */
+#ifndef GS_COMM_WATCHDOG_H
+#define GS_COMM_WATCHDOG_H
+
+#include "plan/grid.h"
+
+/* `rank` is the launcher's word for it, until MPI has given its own. */
+gs_status gs_watchdog_start(double timeout_s, int rank, const char *host);
+void gs_watchdog_set_rank(int rank);
+void gs_watchdog_stop(void);
+
+/* `save` is called before the process ends early, perhaps on the watchdog's own thread. */
+void gs_watchdog_on_exit(void (*save)(void *context), void *context);
+void gs_watchdog_save(void);
+
+/* Starts the deadline, or starts it afresh. `what` is static text: "waiting for ...". */
+void gs_watch(const char *what);
+/* The same for a step of a plan, with the groups of ranks that it waits for. */
+void gs_watch_step(const char *what, int step, const gs_group *groups, int group_count);
+/* Stops the deadline, for work that depends on nobody and may take any time. */
+void gs_unwatch(void);
+
+enum { GS_WATCHED_GROUPS = 2 };
+
+#endif

@@ -1,0 +1,182 @@
+#include "comm/world.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "comm/launcher.h"
+#include "comm/watchdog.h"
+
+#define WAIT(function, ...)                                                                        \
+    (gs_watch("waiting for the other ranks in " #function), waited(GS_MPI(function, __VA_ARGS__)))
+
+static gs_status waited(gs_status status)
+{
+    gs_unwatch();
+    return status;
+}
+
+gs_status gs_mpi_checked(int error, const char *call)
+{
+    if (error == MPI_SUCCESS)
+        return GS_OK;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    MPI_Error_string(error, text, &length);
+    return GS_FAIL(GS_ERR_RUN, "%s: %s", call, text);
+}
+
+void gs_mpi_version(char *text, size_t size)
+{
+    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length;
+    MPI_Get_library_version(version, &length);
+    version[strcspn(version, ",\n")] = '\0';
+    for (char *tab; (tab = strchr(version, '\t'));)
+        *tab = ' ';
+    gs_text_copy(text, size, gs_text_trim(version));
+}
+
+static gs_status find_node(gs_world *world)
+{
+    GS_TRY(WAIT(MPI_Comm_split_type, world->all, MPI_COMM_TYPE_SHARED, world->rank, MPI_INFO_NULL,
+                &world->node));
+    GS_TRY(GS_MPI(MPI_Comm_rank, world->node, &world->node_rank));
+    GS_TRY(GS_MPI(MPI_Comm_size, world->node, &world->node_size));
+    double nodes = world->node_rank == 0;
+    GS_TRY(gs_world_sum(world, &nodes, 1));
+    world->nodes = (int)nodes;
+    return GS_OK;
+}
+
+gs_status gs_world_open(gs_world *world, double timeout_s)
+{
+    gs_launcher launcher = gs_launcher_find();
+    *world = (gs_world){.all = MPI_COMM_WORLD, .size = 1, .speaks = launcher.rank == 0};
+    gethostname(world->host, sizeof world->host - 1);
+    gs_utf8_mend(world->host);
+    GS_TRY(gs_watchdog_start(timeout_s, launcher.rank, world->host));
+
+    int threading;
+    GS_TRY(WAIT(MPI_Init_thread, NULL, NULL, MPI_THREAD_FUNNELED, &threading));
+    world->started = true;
+    GS_TRY(GS_MPI(MPI_Comm_set_errhandler, world->all, MPI_ERRORS_RETURN));
+    GS_TRY(GS_MPI(MPI_Comm_rank, world->all, &world->rank));
+    GS_TRY(GS_MPI(MPI_Comm_size, world->all, &world->size));
+    if (world->size == 1 && launcher.size > 1) {
+        char mpi[128];
+        gs_mpi_version(mpi, sizeof mpi);
+        return GS_FAIL(GS_ERR_INPUT,
+                       "the launcher started %d processes (%s), but MPI sees each as a job of its "
+                       "own; use the mpirun of %s, or srun with the right --mpi (see srun "
+                       "--mpi=list; Open MPI needs pmix)",
+                       launcher.size, launcher.source, mpi);
+    }
+    world->speaks = world->rank == 0;
+    gs_watchdog_set_rank(world->rank);
+    return find_node(world);
+}
+
+void gs_world_close(gs_world *world, gs_status status)
+{
+    bool failed = status == GS_ERR_RUN || status == GS_ERR_INPUT;
+    if (failed && world->size > 1 && !world->failure_shared) {
+        gs_log("rank %d on %s: %s", world->rank, world->host, gs_error());
+        gs_watchdog_save();
+        gs_watch("ending the job");
+        MPI_Abort(world->all, status);
+    }
+    if (status != GS_OK && world->speaks)
+        gs_log("%s", gs_error());
+    else if (status != GS_OK && world->size == 1)
+        sleep(
+            1); /* a job of its own: the first to exit has the launcher kill the one that speaks */
+    if (world->started)
+        WAIT(MPI_Finalize, );
+    gs_watchdog_stop();
+}
+
+gs_status gs_world_agree(gs_world *world, gs_status status)
+{
+    world->failure_shared = false;
+    int64_t first = status == GS_OK ? world->size : world->rank;
+    struct {
+        gs_status status;
+        char host[GS_HOST_MAX], message[GS_MESSAGE_MAX];
+    } failure = {.status = status};
+    gs_text_copy(failure.message, sizeof failure.message, gs_error());
+    gs_text_copy(failure.host, sizeof failure.host, world->host);
+    GS_TRY(gs_world_least(world, &first));
+    if (first == world->size)
+        return GS_OK;
+
+    double count = status != GS_OK;
+    GS_TRY(gs_world_sum(world, &count, 1));
+    GS_TRY(WAIT(MPI_Bcast, &failure, sizeof failure, MPI_BYTE, (int)first, world->all));
+    world->failure_shared = true;
+    /* Rank 0 alone reads and writes the files, and a bad name is no fault of its host. */
+    if (count == world->size || (first == 0 && count == 1 && failure.status == GS_ERR_INPUT))
+        return GS_FAIL(failure.status, "%s", failure.message);
+    if (count == 1)
+        return GS_FAIL(failure.status, "rank %d on %s: %s", (int)first, failure.host,
+                       failure.message);
+    return GS_FAIL(failure.status, "rank %d on %s, and %d more: %s", (int)first, failure.host,
+                   (int)count - 1, failure.message);
+}
+
+gs_status gs_world_barrier(const gs_world *world)
+{
+    return WAIT(MPI_Barrier, world->all);
+}
+
+gs_status gs_world_broadcast(const gs_world *world, void *data, int bytes)
+{
+    return WAIT(MPI_Bcast, data, bytes, MPI_BYTE, 0, world->all);
+}
+
+gs_status gs_world_max(const gs_world *world, double *values, int count)
+{
+    return WAIT(MPI_Allreduce, MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_MAX, world->all);
+}
+
+gs_status gs_world_sum(const gs_world *world, double *values, int count)
+{
+    return WAIT(MPI_Allreduce, MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, world->all);
+}
+
+gs_status gs_world_least(const gs_world *world, int64_t *value)
+{
+    return WAIT(MPI_Allreduce, MPI_IN_PLACE, value, 1, MPI_INT64_T, MPI_MIN, world->all);
+}
+
+static gs_status room_for(int ranks, int bytes, void *all, void **room)
+{
+    *room = ranks > 0 ? malloc((size_t)ranks * (size_t)bytes) : NULL;
+    memcpy(all, room, sizeof *room);
+    return *room || ranks == 0 ? GS_OK : GS_NO_MEMORY();
+}
+
+gs_status gs_world_gather(const gs_world *world, const void *mine, int bytes, void *all)
+{
+    void *room;
+    GS_TRY(room_for(world->rank == 0 ? world->size : 0, bytes, all, &room));
+    return WAIT(MPI_Gather, mine, bytes, MPI_BYTE, room, bytes, MPI_BYTE, 0, world->all);
+}
+
+gs_status gs_node_gather(const gs_world *world, const void *mine, int bytes, void *all)
+{
+    void *room;
+    GS_TRY(room_for(world->node_size, bytes, all, &room));
+    return WAIT(MPI_Allgather, mine, bytes, MPI_BYTE, room, bytes, MPI_BYTE, world->node);
+}
+
+gs_status gs_world_send(const gs_world *world, int to, const void *data, int bytes)
+{
+    return WAIT(MPI_Ssend, data, bytes, MPI_BYTE, to, 0, world->all);
+}
+
+gs_status gs_world_receive(const gs_world *world, int from, void *data, int bytes)
+{
+    return WAIT(MPI_Recv, data, bytes, MPI_BYTE, from, 0, world->all, MPI_STATUS_IGNORE);
+}

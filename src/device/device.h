@@ -1,0 +1,76 @@
+/* A device: memory, two lanes of work, events, and the local steps of a plan.
+ *
+ * On a GPU a lane is a stream, and calls only queue work. On the host they do it at once, on the
+ * calling thread. Calls without a lane use the compute lane. */
+#ifndef GS_DEVICE_DEVICE_H
+#define GS_DEVICE_DEVICE_H
+
+#include "base/sizes.h"
+#include "device/gemm.h"
+#include "kernels/jobs.h"
+#include "plan/machine.h"
+#include "record/provenance.h"
+
+typedef struct gs_device gs_device;
+typedef struct gs_event gs_event;
+typedef struct gs_gemm gs_gemm; /* a GEMM of one shape, ready to launch */
+
+/* Every device has this much scratch memory or more, for whatever the compute lane is doing. */
+#define GS_WORKSPACE_BYTES (12 * GS_MIB)
+
+typedef struct {
+    /* A second thread calls this before anything else. */
+    gs_status (*attach)(gs_device *device);
+    void (*close)(gs_device *device);
+    void (*describe)(gs_device *device, gs_provenance *provenance);
+    /* What all ranks that share the device's memory may still allocate, together. */
+    gs_status (*free_memory)(gs_device *device, int64_t *bytes);
+
+    /* `on_host` asks for host memory that the device copies from and to at full speed. */
+    gs_status (*allocate)(gs_device *device, int64_t bytes, bool on_host, void **memory);
+    void (*release)(gs_device *device, bool on_host, void *memory);
+    /* Between any two places, after the lane's earlier work. It returns when the copy has ended. */
+    gs_status (*copy)(gs_device *device, gs_lane lane, void *to, const void *from, int64_t bytes);
+    /* All ones is NaN in every type. */
+    gs_status (*set_bytes)(gs_device *device, void *memory, int value, int64_t bytes);
+    gs_status (*finish)(gs_device *device, gs_lane lane);
+
+    gs_status (*fill)(gs_device *device, const gs_fill *fill);
+    gs_status (*probe)(gs_device *device, const gs_probe *probe);
+    gs_status (*pack)(gs_device *device, gs_lane lane, const gs_pack *pack);
+    gs_status (*gemm_prepare)(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm);
+    gs_status (*gemm)(gs_device *device, const gs_gemm *gemm, const gs_gemm_call *call);
+    void (*gemm_free)(gs_gemm *gemm);
+
+    gs_status (*event_create)(gs_event **event);
+    void (*event_free)(gs_event *event);
+    gs_status (*event_record)(gs_device *device, gs_lane lane, gs_event *event);
+    /* Holds the lane back until an event has happened. It must have been recorded already. */
+    gs_status (*event_wait)(gs_device *device, gs_lane lane, gs_event *event);
+    gs_status (*event_happened)(gs_event *event, bool *happened);
+    gs_status (*event_seconds)(gs_event *from, gs_event *to, double *seconds);
+} gs_device_ops;
+
+struct gs_device {
+    const gs_device_ops *ops;
+    gs_device_kind kind;
+    char name[96];
+    char uuid[48], pci[24]; /* empty on the host */
+    bool has_type[GS_TYPE_COUNT];
+    int threads; /* of the BLAS; 0 on a GPU */
+    void *workspace;
+    void *stream[GS_LANES]; /* cudaStream_t, for the transport; NULL on the host */
+    void *context;
+};
+
+/* Which kinds this build has. */
+extern const bool gs_device_built[GS_DEVICE_KINDS];
+
+/* After a failure there is nothing to close. */
+gs_status gs_host_open(gs_device *device, int threads);
+gs_status gs_cuda_open(gs_device *device, int ordinal);
+
+/* Fails, with the reason, unless there is a GPU to use. */
+gs_status gs_cuda_count(int *count);
+
+#endif

@@ -1,0 +1,172 @@
+/* The host device: the CPU's own memory, with a CBLAS. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "device/host_blas.h"
+#include "device/resources.h"
+#include "kernels/host.h"
+
+static gs_status attach(gs_device *device)
+{
+    gs_blas_set_threads(device->threads); /* OpenMP keeps the count for each thread */
+    return GS_OK;
+}
+
+static void close_device(gs_device *device)
+{
+    free(device->workspace);
+}
+
+static void describe(gs_device *device, gs_provenance *provenance)
+{
+    (void)device;
+    gs_provenance_add(provenance, "blas", "%s", gs_blas_name());
+}
+
+static gs_status free_memory(gs_device *device, int64_t *bytes)
+{
+    (void)device;
+    *bytes = gs_limit_memory() / 10 * 9; /* running out here kills, where a GPU only refuses */
+    return GS_OK;
+}
+
+static gs_status allocate(gs_device *device, int64_t bytes, bool on_host, void **memory)
+{
+    (void)device;
+    (void)on_host;
+    bool huge = bytes >= 4 * GS_MIB;
+    if (posix_memalign(memory, huge ? 2 * GS_MIB : 256, (size_t)bytes) != 0)
+        return GS_FAIL(GS_ERR_RUN, "cannot allocate %s of host memory",
+                       gs_format_bytes(bytes).text);
+    if (huge) /* a wish: transposing packs touch a new page with every row */
+        madvise(*memory, (size_t)bytes, MADV_HUGEPAGE);
+    return GS_OK;
+}
+
+static void release(gs_device *device, bool on_host, void *memory)
+{
+    (void)device;
+    (void)on_host;
+    free(memory);
+}
+
+static gs_status finish(gs_device *device, gs_lane lane)
+{
+    (void)device;
+    (void)lane;
+    return GS_OK;
+}
+
+static gs_status copy(gs_device *device, gs_lane lane, void *to, const void *from, int64_t bytes)
+{
+    memcpy(to, from, (size_t)bytes);
+    return finish(device, lane);
+}
+
+static gs_status set_bytes(gs_device *device, void *memory, int value, int64_t bytes)
+{
+    (void)device;
+    memset(memory, value, (size_t)bytes);
+    return GS_OK;
+}
+
+static gs_status fill(gs_device *device, const gs_fill *job)
+{
+    (void)device;
+    gs_host_fill(job);
+    return GS_OK;
+}
+
+static gs_status probe(gs_device *device, const gs_probe *job)
+{
+    (void)device;
+    gs_host_probe(job);
+    return GS_OK;
+}
+
+static gs_status pack(gs_device *device, gs_lane lane, const gs_pack *job)
+{
+    gs_host_pack(job);
+    return finish(device, lane);
+}
+
+/* An event is the time of its recording: all work before it has ended by then. */
+struct gs_event {
+    double time;
+};
+
+static gs_status event_create(gs_event **event)
+{
+    *event = calloc(1, sizeof **event);
+    return *event ? GS_OK : GS_NO_MEMORY();
+}
+
+static void event_free(gs_event *event)
+{
+    free(event);
+}
+
+static gs_status event_record(gs_device *device, gs_lane lane, gs_event *event)
+{
+    event->time = gs_now();
+    return finish(device, lane);
+}
+
+static gs_status event_wait(gs_device *device, gs_lane lane, gs_event *event)
+{
+    (void)event;
+    return finish(device, lane);
+}
+
+static gs_status event_happened(gs_event *event, bool *happened)
+{
+    (void)event;
+    *happened = true;
+    return GS_OK;
+}
+
+static gs_status event_seconds(gs_event *from, gs_event *to, double *seconds)
+{
+    *seconds = to->time - from->time;
+    return GS_OK;
+}
+
+static const gs_device_ops host_ops = {
+    .attach = attach,
+    .close = close_device,
+    .describe = describe,
+    .free_memory = free_memory,
+    .allocate = allocate,
+    .release = release,
+    .copy = copy,
+    .set_bytes = set_bytes,
+    .finish = finish,
+    .fill = fill,
+    .probe = probe,
+    .pack = pack,
+    .gemm_prepare = gs_blas_prepare,
+    .gemm = gs_blas_gemm,
+    .gemm_free = gs_blas_free,
+    .event_create = event_create,
+    .event_free = event_free,
+    .event_record = event_record,
+    .event_wait = event_wait,
+    .event_happened = event_happened,
+    .event_seconds = event_seconds,
+};
+
+gs_status gs_host_open(gs_device *device, int threads)
+{
+    *device = (gs_device){.kind = GS_DEVICE_HOST, .name = "CPU", .threads = threads};
+    char model[sizeof device->name];
+    if (gs_text_read_line("/proc/cpuinfo", "model name\t:", model, sizeof model))
+        gs_text_copy(device->name, sizeof device->name, model);
+    for (int type = 0; type < GS_TYPE_COUNT; type++)
+        device->has_type[type] = true;
+    GS_TRY(allocate(device, GS_WORKSPACE_BYTES, false, &device->workspace));
+    device->ops = &host_ops;
+    return attach(device);
+}

@@ -1,0 +1,17 @@
+/* What Linux lets this process use: memory and CPUs, within its cgroups. */
+#ifndef GS_DEVICE_RESOURCES_H
+#define GS_DEVICE_RESOURCES_H
+
+#include <sched.h>
+#include <stddef.h>
+#include <stdint.h>
+
+int64_t gs_limit_memory(void);
+
+/* A container's CPU quota, in whole cores; INT32_MAX without one. */
+int gs_limit_cores(void);
+
+/* "0-3,8" */
+void gs_cpus_format(const cpu_set_t *cpus, char *text, size_t size);
+
+#endif

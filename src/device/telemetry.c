@@ -1,0 +1,90 @@
+/* Toolkits may lack nvml.h, and login nodes the library, so its few calls are declared here and
+ * looked up at run time. Each returns 0 on success. */
+#include "device/telemetry.h"
+
+#include <dlfcn.h>
+#include <math.h>
+
+enum { CLOCK_SM = 1, SENSOR_DIE = 0 };
+enum { REASON_IDLE = 0x1, REASON_APPLICATION_CLOCKS = 0x2, REASON_DISPLAY_CLOCKS = 0x100 };
+
+static void *find(const gs_telemetry *telemetry, const char *name)
+{
+    return telemetry->library ? dlsym(telemetry->library, name) : NULL;
+}
+
+void gs_telemetry_open(gs_telemetry *telemetry, const char *pci)
+{
+    *telemetry = (gs_telemetry){pci[0] ? dlopen("libnvidia-ml.so.1", RTLD_NOW) : NULL, NULL};
+    int (*init)(void) = (int (*)(void))find(telemetry, "nvmlInit_v2");
+    int (*by_address)(const char *, void **) =
+        (int (*)(const char *, void **))find(telemetry, "nvmlDeviceGetHandleByPciBusId_v2");
+    if (!init || !by_address || init() != 0)
+        telemetry->library = NULL;
+    else if (by_address(pci, &telemetry->gpu) != 0)
+        telemetry->gpu = NULL;
+}
+
+void gs_telemetry_close(gs_telemetry *telemetry)
+{
+    int (*shutdown)(void) = (int (*)(void))find(telemetry, "nvmlShutdown");
+    if (shutdown)
+        shutdown();
+    *telemetry = (gs_telemetry){0};
+}
+
+void gs_telemetry_describe(const gs_telemetry *telemetry, gs_provenance *provenance)
+{
+    char version[80];
+    int (*get)(char *, unsigned) =
+        (int (*)(char *, unsigned))find(telemetry, "nvmlSystemGetDriverVersion");
+    if (get && get(version, sizeof version) == 0)
+        gs_provenance_add(provenance, "driver_version", "%s", version);
+}
+
+static double read_sensor(const gs_telemetry *telemetry, const char *name, int which)
+{
+    unsigned value;
+    int (*get)(void *, int, unsigned *) = (int (*)(void *, int, unsigned *))find(telemetry, name);
+    return telemetry->gpu && get && get(telemetry->gpu, which, &value) == 0 ? (double)value : NAN;
+}
+
+static double read_counter(const gs_telemetry *telemetry, const char *name)
+{
+    unsigned long long value;
+    int (*get)(void *, unsigned long long *) =
+        (int (*)(void *, unsigned long long *))find(telemetry, name);
+    return telemetry->gpu && get && get(telemetry->gpu, &value) == 0 ? (double)value : NAN;
+}
+
+static double read_power(const gs_telemetry *telemetry)
+{
+    unsigned milliwatts;
+    int (*get)(void *, unsigned *) =
+        (int (*)(void *, unsigned *))find(telemetry, "nvmlDeviceGetPowerUsage");
+    return telemetry->gpu && get && get(telemetry->gpu, &milliwatts) == 0 ? milliwatts * 1e-3 : NAN;
+}
+
+static double read_throttling(const gs_telemetry *telemetry)
+{
+    double reasons = read_counter(telemetry, "nvmlDeviceGetCurrentClocksEventReasons");
+    if (isnan(reasons)) /* its name in older drivers */
+        reasons = read_counter(telemetry, "nvmlDeviceGetCurrentClocksThrottleReasons");
+    unsigned long long harmless = REASON_IDLE | REASON_APPLICATION_CLOCKS | REASON_DISPLAY_CLOCKS;
+    return isnan(reasons) ? NAN : (double)((unsigned long long)reasons & ~harmless);
+}
+
+gs_reading gs_telemetry_read(const gs_telemetry *telemetry)
+{
+    return (gs_reading){
+        .clock_hz = 1e6 * read_sensor(telemetry, "nvmlDeviceGetClockInfo", CLOCK_SM),
+        .power_w = read_power(telemetry),
+        .temperature_c = read_sensor(telemetry, "nvmlDeviceGetTemperature", SENSOR_DIE),
+        .throttle_reasons = read_throttling(telemetry),
+    };
+}
+
+double gs_telemetry_energy(const gs_telemetry *telemetry)
+{
+    return 1e-3 * read_counter(telemetry, "nvmlDeviceGetTotalEnergyConsumption");
+}

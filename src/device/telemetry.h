@@ -1,0 +1,28 @@
+/* A GPU's clock, power, temperature, throttling and energy, from NVML where the driver has it.
+ * What cannot be read is NaN. */
+#ifndef GS_DEVICE_TELEMETRY_H
+#define GS_DEVICE_TELEMETRY_H
+
+#include "record/provenance.h"
+
+typedef struct {
+    void *library;
+    void *gpu; /* NULL without NVML */
+} gs_telemetry;
+
+typedef struct {
+    double clock_hz, power_w, temperature_c;
+    double throttle_reasons; /* NVML's clock-event bits, less those that are no throttling */
+} gs_reading;
+
+/* Finds the GPU by its PCI address, since NVML numbers GPUs differently from CUDA. */
+void gs_telemetry_open(gs_telemetry *telemetry, const char *pci);
+void gs_telemetry_close(gs_telemetry *telemetry);
+void gs_telemetry_describe(const gs_telemetry *telemetry, gs_provenance *provenance);
+
+gs_reading gs_telemetry_read(const gs_telemetry *telemetry);
+
+/* Joules since the driver was loaded. The counter moves only every 20 to 100 ms. */
+double gs_telemetry_energy(const gs_telemetry *telemetry);
+
+#endif

@@ -1,0 +1,31 @@
+/* The launch shape that the kernels share: a bounded grid, whose blocks loop over the work. */
+#ifndef GS_KERNELS_LAUNCH_CUH
+#define GS_KERNELS_LAUNCH_CUH
+
+#include <cstdint>
+
+constexpr int THREADS = 256, WARP = 32;
+
+__host__ __device__ inline int64_t ceil_div(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+inline unsigned blocks_for(int64_t items, int64_t per_block)
+{
+    constexpr int64_t most = 1 << 20;
+    int64_t blocks = ceil_div(items, per_block);
+    return (unsigned)(blocks < 1 ? 1 : blocks < most ? blocks : most);
+}
+
+__device__ inline int64_t thread_number()
+{
+    return (int64_t)blockIdx.x * THREADS + threadIdx.x;
+}
+
+__device__ inline int64_t thread_count()
+{
+    return (int64_t)gridDim.x * THREADS;
+}
+
+#endif

@@ -1,0 +1,99 @@
+#include "record/provenance.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+void gs_provenance_add(gs_provenance *provenance, const char *name, const char *format, ...)
+{
+    assert(provenance->count < GS_MAX_FACTS);
+    char *text;
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&text, format, args);
+    va_end(args);
+    if (length < 0)
+        return;
+    provenance->facts[provenance->count].name = name;
+    provenance->facts[provenance->count++].text = text;
+}
+
+static void put_quoted(FILE *out, const char *word)
+{
+    bool plain = word[0] != '\0';
+    for (const char *c = word; *c; c++)
+        plain = plain && (isalnum((unsigned char)*c) || strchr("-_./:,=+%@", *c));
+    if (plain) {
+        fputs(word, out);
+        return;
+    }
+    fputc('\'', out);
+    for (const char *c = word; *c; c++) {
+        if (*c == '\'')
+            fputs("'\\'", out);
+        fputc(*c, out);
+    }
+    fputc('\'', out);
+}
+
+void gs_provenance_add_command(gs_provenance *provenance, int argc, char *const *argv)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return;
+    for (int i = 0; i < argc; i++) {
+        fputs(i ? " " : "", out);
+        put_quoted(out, argv[i]);
+    }
+    fclose(out);
+    gs_provenance_add(provenance, "command_line", "%s", text);
+    free(text);
+}
+
+void gs_provenance_free(gs_provenance *provenance)
+{
+    for (int i = 0; i < provenance->count; i++)
+        free(provenance->facts[i].text);
+    provenance->count = 0;
+}
+
+bool gs_environment_is_recorded(const char *entry)
+{
+    static const char *const allowed[] = {"NCCL_",
+                                          "FI_",
+                                          "OFI_NCCL_",
+                                          "UCX_",
+                                          "MPICH_",
+                                          "OMPI_MCA_",
+                                          "CUDA_",
+                                          "CUBLAS_",
+                                          "NVIDIA_TF32_OVERRIDE=",
+                                          "OMP_NUM_THREADS=",
+                                          "OPENBLAS_",
+                                          "SLURM_CLUSTER_NAME=",
+                                          "SLURM_JOB_ID=",
+                                          "SLURM_STEP_ID=",
+                                          "SLURM_JOB_PARTITION=",
+                                          "SLURM_JOB_NODELIST=",
+                                          "SLURM_NTASKS=",
+                                          "SLURM_CPUS_PER_TASK=",
+                                          "SLURM_GPUS_ON_NODE="};
+    /* In a name or a value. Open MPI's job key is in orte_precondition_transports, and its URIs are
+     * the addresses of the job's daemons. */
+    static const char *const secret[] = {"key",        "token", "secret",       "passw",
+                                         "credential", "auth",  "precondition", "_uri="};
+    for (int i = 0; i < GS_COUNT(secret); i++)
+        if (strcasestr(entry, secret[i]))
+            return false;
+    for (int i = 0; i < GS_COUNT(allowed); i++)
+        if (strncmp(entry, allowed[i], strlen(allowed[i])) == 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,32 @@
+/* Puts a file in place whole or not at all, so that a kill or a reader never meets half of one. */
+#ifndef GS_RECORD_PUBLISH_H
+#define GS_RECORD_PUBLISH_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "base/status.h"
+
+typedef struct {
+    char path[PATH_MAX];
+    char scratch[PATH_MAX]; /* a hidden name beside it, unique to this process */
+    bool may_replace;
+    int working; /* the descriptor of the working file, which has no name; or -1 */
+} gs_target;
+
+/* Fails unless a file may be put at `path`. It creates nothing. */
+gs_status gs_target_init(gs_target *target, const char *path, bool overwrite);
+
+/* Takes over the file that the caller has just created at `scratch`, as the working file. It loses
+ * its name, so that no kill can leave it behind. */
+gs_status gs_target_adopt(gs_target *target);
+
+/* Copies the working file to `path`. From then on that file is ours to replace. */
+gs_status gs_target_publish(gs_target *target);
+
+void gs_target_close(gs_target *target);
+
+/* Whether two paths name one file, which need not exist yet. */
+bool gs_paths_equal(const char *a, const char *b);
+
+#endif

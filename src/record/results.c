@@ -1,0 +1,202 @@
+#include "record/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "record/h5.h"
+
+struct gs_results {
+    gs_h5 h5;
+    hid_t cases, rows;
+    hsize_t count;
+    int ranks;
+};
+
+void gs_result_free(gs_result *result)
+{
+    for (int i = 0; i < result->dataset_count; i++)
+        free(result->datasets[i].values);
+    result->dataset_count = 0;
+}
+
+void gs_results_version(char *text, size_t size)
+{
+    unsigned major = 0, minor = 0, release = 0;
+    H5dont_atexit();
+    H5get_libversion(&major, &minor, &release);
+    snprintf(text, size, "%u.%u.%u", major, minor, release);
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void write_environment(gs_h5 *h5)
+{
+    enum { MOST = 2048 }; /* an attribute holds 64 KiB, and each entry takes 16 bytes of it */
+    const char *entries[MOST];
+    size_t count = 0;
+    for (char **entry = environ; *entry && count < MOST; entry++)
+        if (gs_environment_is_recorded(*entry) && gs_utf8_valid(*entry))
+            entries[count++] = *entry;
+    qsort(entries, count, sizeof *entries, by_text);
+    gs_h5_list(h5, h5->file, "environment", h5->text, entries, count);
+}
+
+static void write_places(gs_h5 *h5, const gs_provenance *provenance)
+{
+    static const struct {
+        const char *name;
+        size_t offset;
+    } fields[] = {{"host", offsetof(gs_rank_place, host)},
+                  {"gpu_name", offsetof(gs_rank_place, gpu_name)},
+                  {"gpu_uuid", offsetof(gs_rank_place, gpu_uuid)},
+                  {"pci", offsetof(gs_rank_place, pci)},
+                  {"cpus", offsetof(gs_rank_place, cpus)}};
+    hsize_t ranks = (hsize_t)provenance->ranks;
+    const char **texts = calloc(ranks, sizeof *texts);
+    if (!texts) {
+        gs_h5_check(h5, -1);
+        return;
+    }
+    hid_t group = gs_h5_group(h5, h5->file, "ranks");
+    for (int f = 0; f < GS_COUNT(fields); f++) {
+        for (hsize_t r = 0; r < ranks; r++)
+            texts[r] = (const char *)&provenance->places[r] + fields[f].offset;
+        hid_t dataset = gs_h5_dataset(h5, group, fields[f].name, h5->text, 1, &ranks, "text");
+        gs_h5_write_box(h5, dataset, h5->text, 1, (hsize_t[]){0}, &ranks, texts);
+        gs_h5_check(h5, H5Dclose(dataset));
+    }
+    H5Gclose(group);
+    free(texts);
+}
+
+static hid_t create_rows(gs_h5 *h5)
+{
+    hid_t space = H5Screate_simple(1, (hsize_t[]){0}, (hsize_t[]){H5S_UNLIMITED});
+    hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(layout, 1, (hsize_t[]){256});
+    hid_t rows = H5Dcreate2(h5->file, "rows", h5->text, space, H5P_DEFAULT, layout, H5P_DEFAULT);
+    gs_h5_text(h5, gs_h5_check(h5, rows), "units", "json");
+    H5Pclose(layout);
+    H5Sclose(space);
+    return rows;
+}
+
+static gs_status start(gs_results *results, const char *path, bool overwrite,
+                       const gs_provenance *provenance)
+{
+    gs_h5 *h5 = &results->h5;
+    GS_TRY(gs_h5_create(h5, path, overwrite));
+    gs_h5_text(h5, h5->file, "format", "gemmscale");
+    gs_h5_value(h5, h5->file, "format_version", H5T_NATIVE_INT64, &(int64_t){GS_FORMAT_VERSION});
+    for (int i = 0; i < provenance->count; i++)
+        gs_h5_text(h5, h5->file, provenance->facts[i].name, provenance->facts[i].text);
+    gs_h5_value(h5, h5->file, "memory_limit", H5T_NATIVE_INT64, &provenance->memory_limit);
+    write_environment(h5);
+    write_places(h5, provenance);
+    results->ranks = provenance->ranks;
+    results->cases = gs_h5_group(h5, h5->file, "cases");
+    results->rows = create_rows(h5);
+    return gs_results_publish(results, false);
+}
+
+gs_status gs_results_create(gs_results **results, const char *path, bool overwrite,
+                            const gs_provenance *provenance)
+{
+    gs_results *made = calloc(1, sizeof *made);
+    if (!made)
+        return GS_NO_MEMORY();
+    gs_status status = start(made, path, overwrite, provenance);
+    if (status == GS_OK)
+        *results = made;
+    else
+        gs_results_close(made);
+    return status;
+}
+
+static void write_column(gs_h5 *h5, hid_t group, const gs_row *row, const gs_column *column)
+{
+    const void *value = gs_row_value(row, column);
+    bool known = gs_row_knows(row, column);
+    switch (column->type) {
+    case GS_COLUMN_TEXT:
+        gs_h5_text(h5, group, column->name, value);
+        break;
+    case GS_COLUMN_REAL:
+        gs_h5_value(h5, group, column->name, H5T_NATIVE_DOUBLE, value);
+        break;
+    case GS_COLUMN_INTEGER:
+        gs_h5_value(h5, group, column->name, H5T_NATIVE_INT64, known ? value : NULL);
+        break;
+    case GS_COLUMN_BOOLEAN:
+        gs_h5_value(h5, group, column->name, h5->boolean,
+                    known ? &(int8_t){(int8_t)(*(const int64_t *)value)} : NULL);
+        break;
+    }
+}
+
+static void append_row(gs_results *results, const gs_row *row)
+{
+    gs_h5 *h5 = &results->h5;
+    char *json;
+    size_t size;
+    FILE *out = open_memstream(&json, &size);
+    if (!out) {
+        gs_h5_check(h5, -1);
+        return;
+    }
+    gs_row_put_json(row, out);
+    gs_h5_check(h5, fclose(out));
+    hsize_t at = results->count++;
+    gs_h5_check(h5, H5Dset_extent(results->rows, &results->count));
+    gs_h5_write_box(h5, results->rows, h5->text, 1, &at, (hsize_t[]){1}, &json);
+    free(json);
+}
+
+void gs_results_add(gs_results *results, const gs_result *result)
+{
+    gs_h5 *h5 = &results->h5;
+    if (h5->failure)
+        return;
+    char name[32];
+    snprintf(name, sizeof name, "%06llu", (unsigned long long)results->count);
+    hid_t group = gs_h5_group(h5, results->cases, name);
+    for (int i = 0; i < gs_column_count; i++)
+        write_column(h5, group, &result->row, &gs_columns[i]);
+    gs_h5_value(h5, group, "seed", H5T_NATIVE_UINT64, &result->seed);
+    gs_h5_text(h5, group, "local_extents", result->local_extents);
+    for (int i = 0; i < result->dataset_count; i++) {
+        const gs_dataset *data = &result->datasets[i];
+        hsize_t shape[] = {(hsize_t)results->ranks, (hsize_t)data->per_rank};
+        int order = data->per_rank > 0 ? 2 : 1;
+        hid_t dataset =
+            gs_h5_dataset(h5, group, data->name, H5T_NATIVE_DOUBLE, order, shape, data->units);
+        gs_h5_write_box(h5, dataset, H5T_NATIVE_DOUBLE, order, (hsize_t[]){0, 0}, shape,
+                        data->values);
+        gs_h5_check(h5, H5Dclose(dataset));
+    }
+    gs_h5_check(h5, H5Gclose(group));
+    append_row(results, &result->row);
+}
+
+gs_status gs_results_publish(gs_results *results, bool complete)
+{
+    gs_h5 *h5 = &results->h5;
+    if (!h5->failure)
+        gs_h5_value(h5, h5->file, "complete", h5->boolean, &(int8_t){(int8_t)complete});
+    return gs_h5_publish(h5);
+}
+
+void gs_results_close(gs_results *results)
+{
+    if (results->rows > 0 && !results->h5.failure) {
+        H5Dclose(results->rows);
+        H5Gclose(results->cases);
+    }
+    gs_h5_close(&results->h5);
+    free(results);
+}

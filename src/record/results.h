@@ -1,0 +1,41 @@
+/* The result file, as docs/results.md describes it. One rank writes it, from one thread at a time.
+ */
+#ifndef GS_RECORD_RESULTS_H
+#define GS_RECORD_RESULTS_H
+
+#include "record/provenance.h"
+#include "record/row.h"
+
+enum { GS_FORMAT_VERSION = 1, GS_MAX_DATASETS = 16 };
+
+typedef struct {
+    const char *name, *units; /* static */
+    int64_t per_rank;         /* 0: one value for each rank, and no second dimension */
+    double *values;
+} gs_dataset;
+
+/* All that one case leaves behind. */
+typedef struct {
+    gs_row row;
+    uint64_t seed;
+    char local_extents[128]; /* of the GEMM behind local_tflops */
+    int dataset_count;
+    gs_dataset datasets[GS_MAX_DATASETS];
+} gs_result;
+
+void gs_result_free(gs_result *result);
+
+typedef struct gs_results gs_results;
+
+/* Publishes the file with no case yet, so that a bad path fails before anything is measured. */
+gs_status gs_results_create(gs_results **results, const char *path, bool overwrite,
+                            const gs_provenance *provenance);
+
+/* Readers see the case after the next publish, which also reports any failure to write it. */
+void gs_results_add(gs_results *results, const gs_result *result);
+gs_status gs_results_publish(gs_results *results, bool complete);
+void gs_results_close(gs_results *results);
+
+void gs_results_version(char *text, size_t size); /* of the HDF5 library */
+
+#endif

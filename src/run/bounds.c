@@ -1,0 +1,93 @@
+#include "run/bounds.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static gs_status keep_lane(const gs_trial *trial, const char *name, double mine, double *largest)
+{
+    GS_TRY(gs_trial_keep(trial, (gs_dataset){name, "s", 0, &mine}, NULL));
+    *largest = mine;
+    return gs_world_max(trial->session->world, largest, 1);
+}
+
+gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor)
+{
+    gs_row *row = &trial->result->row;
+    const gs_timing *timing = &trial->request->timing;
+    /* On one rank the timed iterations were the compute lane alone already. */
+    double compute = row->time_s, comm = 0;
+    trial->observer->report(trial->observer->context, "measuring the bounds", GS_AUTO);
+    if (trial->session->world->size > 1) {
+        GS_TRY(gs_measure_briefly(executor, GS_COMPUTE_ONLY, GS_TIME_TOTAL, timing, &compute));
+        GS_TRY(gs_measure_briefly(executor, GS_COMM_ONLY, GS_TIME_TOTAL, timing, &comm));
+    }
+    GS_TRY(keep_lane(trial, "compute_only_s", compute, &row->compute_only_s));
+    GS_TRY(keep_lane(trial, "comm_only_s", comm, &row->comm_only_s));
+    if (row->time_s > 0)
+        row->bound_share = fmax(row->compute_only_s, row->comm_only_s) / row->time_s;
+    return GS_OK;
+}
+
+static gs_status time_local(const gs_trial *trial, gs_executor *executor)
+{
+    const gs_problem *problem = &executor->program.plan->problem;
+    double times[GS_TIMES], seconds;
+    GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
+    GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, GS_TIME_COMPUTE, &trial->request->timing,
+                              &seconds));
+    double tflops = gs_problem_flops(problem) / seconds * 1e-12;
+    const double *all;
+    GS_TRY(gs_trial_keep(trial, (gs_dataset){"local_tflops", "TFLOP/s", 0, &tflops}, &all));
+    if (!all)
+        return GS_OK;
+
+    gs_result *result = trial->result;
+    int ranks = trial->session->world->size;
+    double *sorted = malloc((size_t)ranks * sizeof *sorted);
+    if (!sorted)
+        return GS_NO_MEMORY();
+    memcpy(sorted, all, (size_t)ranks * sizeof *sorted);
+    gs_sort(sorted, ranks);
+    result->row.local_tflops = gs_interval_of(sorted, ranks).median;
+    result->row.gemm_share = result->row.tflops / ranks / result->row.local_tflops;
+    gs_problem_extents(problem, result->local_extents, sizeof result->local_extents);
+    free(sorted);
+    return GS_OK;
+}
+
+/* Halves the longest size, k before the others; false once all are 1. */
+static bool halve(gs_case *gemm)
+{
+    int64_t *longest = &gemm->size[GS_SUMMED];
+    for (gs_role role = GS_ROWS; role < GS_SUMMED; role++)
+        if (gemm->size[role] > *longest)
+            longest = &gemm->size[role];
+    if (*longest == 1)
+        return false;
+    *longest = gs_round_up(gs_ceil_div(*longest, 2), *longest > 512 ? 128 : 1);
+    return true;
+}
+
+/* Rank 0's whole product, cut down until it needs no more memory than the case did. */
+gs_status gs_bound_local(const gs_trial *trial)
+{
+    const gs_fit *fit = trial->fit;
+    gs_case gemm = trial->request->gemm;
+    gemm.scaling = GS_STRONG;
+    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
+        gemm.size[role] = gs_choice_block(&fit->choice, &fit->problem, role, 0).size;
+    if (fit->repacks) /* the one layout that the library takes as it is */
+        memcpy(gemm.op, "NT", sizeof gemm.op);
+
+    gs_problem problem;
+    gs_choice choice = {&gs_summa, {{1, 1, 1}}, GS_MAX_ELEMENTS};
+    int64_t memory;
+    do {
+        gemm.beta.re = gemm.beta.im = 0;
+        gemm.alpha = (gs_scalar){1 / sqrt((double)gemm.size[GS_SUMMED]), 0}; /* suits any C */
+        GS_TRY(gs_case_problem(&gemm, 1, &problem));
+        GS_TRY(gs_choice_memory(&problem, &trial->session->machine, &choice, &memory));
+    } while (memory > fit->memory && halve(&gemm));
+    return gs_trial_with(trial, &problem, &choice, time_local);
+}

@@ -1,0 +1,263 @@
+#include "run/executor.h"
+
+#include <math.h>
+#include <sched.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "comm/watchdog.h"
+
+/* Naps between polls double from the first to the longest while nothing moves. */
+static const double FIRST_NAP_S = 20e-6, LONGEST_NAP_S = 320e-6;
+
+static bool runs(gs_lanes lanes, const gs_step *step)
+{
+    return (lanes & 1U << step->lane) != 0;
+}
+
+static void watch(const gs_executor *e, int number)
+{
+    const gs_plan *plan = e->program.plan;
+    const gs_step *step = &plan->steps[number];
+    if (step->kind != GS_STEP_TRANSFER) {
+        gs_watch_step("waiting for the GPU", number, NULL, 0);
+        return;
+    }
+    const gs_op *ops = &plan->ops[step->first_op];
+    gs_group groups[GS_WATCHED_GROUPS] = {ops[0].group, ops[step->op_count - 1].group};
+    gs_watch_step("waiting for a transfer", number, groups,
+                  groups[0].stride == groups[1].stride ? 1 : 2);
+}
+
+/* Polling must not take the core from a GEMM, ours or another rank's. */
+static void pause_polling(const gs_executor *e, double *nap)
+{
+    if (e->session->spare_core || !(e->thread_computes || e->session->oversubscribed)) {
+        sched_yield();
+        return;
+    }
+    gs_sleep(*nap);
+    *nap = fmin(2 * *nap, LONGEST_NAP_S);
+}
+
+/* Waits on the host until the device has passed an event. */
+static gs_status await_event(gs_executor *e, gs_event *event)
+{
+    for (double nap = FIRST_NAP_S;; pause_polling(e, &nap)) {
+        bool happened;
+        GS_TRY(e->session->device.ops->event_happened(event, &happened));
+        if (happened)
+            return GS_OK;
+        gs_transfer_state state;
+        if (e->transport->ops->stream_ordered)
+            GS_TRY(e->transport->ops->poll(e->transport, &state));
+    }
+}
+
+static gs_status transfer(gs_executor *e, int number)
+{
+    const gs_plan *plan = e->program.plan;
+    const gs_step *step = &plan->steps[number];
+    const gs_transport_ops *ops = e->transport->ops;
+    watch(e, number);
+    if (!ops->stream_ordered)
+        GS_TRY(e->session->device.ops->finish(&e->session->device, GS_LANE_COMM));
+    GS_TRY(
+        ops->start(e->transport, &plan->ops[step->first_op], step->op_count, e->program.buffers));
+    gs_transfer_state state = ops->stream_ordered ? GS_TRANSFER_DONE : GS_TRANSFER_MOVING;
+    for (double nap = FIRST_NAP_S; state != GS_TRANSFER_DONE;) {
+        GS_TRY(ops->poll(e->transport, &state));
+        if (state == GS_TRANSFER_WAITING) {
+            pause_polling(e, &nap);
+        } else {
+            nap = FIRST_NAP_S;
+            watch(e, number);
+        }
+    }
+    if (!ops->stream_ordered) /* queueing behind a stuck transfer can block too */
+        gs_unwatch();
+    return GS_OK;
+}
+
+/* A device cannot wait for an event that has not been recorded, so wait for that first. */
+static gs_status await_issue(gs_executor *e, int number)
+{
+    gs_lane lane = e->program.plan->steps[number].lane;
+    pthread_mutex_lock(&e->lock);
+    while (e->issued[lane] < number && e->thread_status == GS_OK && !e->stopping) {
+        if (lane == GS_LANE_COMM)
+            e->thread_computes = false;
+        pthread_cond_wait(&e->changed, &e->lock);
+    }
+    bool issued = e->issued[lane] >= number;
+    if (!issued)
+        gs_error_set("%s", e->thread_error);
+    if (lane == GS_LANE_COMM)
+        e->thread_computes = true;
+    pthread_mutex_unlock(&e->lock);
+    return issued ? GS_OK : GS_ERR_RUN;
+}
+
+static gs_status issue(gs_executor *e, int number)
+{
+    const gs_step *step = &e->program.plan->steps[number];
+    const gs_ready_step *ready = &e->program.steps[number];
+    gs_device *device = &e->session->device;
+    if (step->after != GS_NO_STEP && e->lanes == GS_BOTH_LANES) {
+        if (e->threaded)
+            GS_TRY(await_issue(e, step->after));
+        GS_TRY(device->ops->event_wait(device, step->lane, e->program.steps[step->after].end));
+    }
+    if (ready->begin)
+        GS_TRY(device->ops->event_record(device, step->lane, ready->begin));
+    if (step->kind == GS_STEP_TRANSFER)
+        GS_TRY(transfer(e, number));
+    else if (step->kind == GS_STEP_MULTIPLY)
+        GS_TRY(device->ops->gemm(device, ready->gemm, &ready->call));
+    else
+        GS_TRY(device->ops->pack(device, step->lane, &ready->pack));
+    return device->ops->event_record(device, step->lane, ready->end);
+}
+
+/* Issues the steps of the given lanes in the plan's order, in which none waits for a later one. */
+static gs_status issue_all(gs_executor *e, gs_lanes lanes)
+{
+    const gs_plan *plan = e->program.plan;
+    for (int i = 0; i < plan->step_count; i++) {
+        if (!runs(lanes, &plan->steps[i]))
+            continue;
+        GS_TRY(issue(e, i));
+        if (e->threaded) {
+            pthread_mutex_lock(&e->lock);
+            e->issued[plan->steps[i].lane] = i;
+            pthread_mutex_unlock(&e->lock);
+            pthread_cond_broadcast(&e->changed);
+        }
+    }
+    return GS_OK;
+}
+
+static void *compute_thread(void *executor)
+{
+    gs_executor *e = executor;
+    /* On a core that they share, this thread's wake-ups then do not displace the other. */
+    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
+    gs_status status = e->session->device.ops->attach(&e->session->device);
+    pthread_mutex_lock(&e->lock);
+    while (!e->stopping) {
+        if (!e->thread_has_work) {
+            pthread_cond_wait(&e->changed, &e->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&e->lock);
+        if (status == GS_OK)
+            status = issue_all(e, GS_COMPUTE_ONLY);
+        pthread_mutex_lock(&e->lock);
+        e->thread_status = status;
+        if (status != GS_OK)
+            gs_text_copy(e->thread_error, sizeof e->thread_error, gs_error());
+        e->thread_has_work = e->thread_computes = false;
+        pthread_cond_broadcast(&e->changed);
+    }
+    pthread_mutex_unlock(&e->lock);
+    return NULL;
+}
+
+gs_status gs_executor_start(gs_executor *e, gs_lanes lanes)
+{
+    gs_device *device = &e->session->device;
+    e->lanes = lanes;
+    GS_TRY(device->ops->event_record(device, GS_LANE_COMPUTE, e->program.start));
+    if (e->program.plan->op_count > 0)
+        GS_TRY(device->ops->event_wait(device, GS_LANE_COMM, e->program.start));
+    if (!e->threaded || lanes != GS_BOTH_LANES)
+        return issue_all(e, lanes);
+
+    pthread_mutex_lock(&e->lock);
+    e->issued[GS_LANE_COMPUTE] = e->issued[GS_LANE_COMM] = GS_NO_STEP;
+    e->thread_has_work = e->thread_computes = true;
+    pthread_mutex_unlock(&e->lock);
+    pthread_cond_broadcast(&e->changed);
+    return issue_all(e, GS_COMM_ONLY);
+}
+
+static gs_status join_thread_work(gs_executor *e)
+{
+    pthread_mutex_lock(&e->lock);
+    while (e->thread_has_work)
+        pthread_cond_wait(&e->changed, &e->lock);
+    gs_status status = e->thread_status;
+    if (status != GS_OK)
+        gs_error_set("%s", e->thread_error);
+    pthread_mutex_unlock(&e->lock);
+    return status;
+}
+
+gs_status gs_executor_finish(gs_executor *e, double times[GS_TIMES])
+{
+    const gs_plan *plan = e->program.plan;
+    const gs_device_ops *ops = e->session->device.ops;
+    GS_TRY(join_thread_work(e));
+    memset(times, 0, GS_TIMES * sizeof *times);
+    gs_event *last[GS_LANES] = {e->program.start, e->program.start};
+    for (int i = 0; i < plan->step_count; i++) {
+        const gs_step *step = &plan->steps[i];
+        const gs_ready_step *ready = &e->program.steps[i];
+        if (!runs(e->lanes, step))
+            continue;
+        watch(e, i);
+        GS_TRY(await_event(e, ready->end));
+        double seconds;
+        GS_TRY(ops->event_seconds(ready->begin ? ready->begin : last[step->lane], ready->end,
+                                  &seconds));
+        if (step->lane == GS_LANE_COMM)
+            times[GS_TIME_COMM] += seconds;
+        else
+            times[step->kind == GS_STEP_MULTIPLY ? GS_TIME_COMPUTE : GS_TIME_PACK] += seconds;
+        last[step->lane] = ready->end;
+    }
+    gs_unwatch();
+    for (int lane = 0; lane < GS_LANES; lane++) {
+        double seconds = 0;
+        if (last[lane] != e->program.start)
+            GS_TRY(ops->event_seconds(e->program.start, last[lane], &seconds));
+        times[GS_TIME_TOTAL] = fmax(times[GS_TIME_TOTAL], seconds);
+    }
+    times[GS_TIME_WAIT] =
+        fmax(0, times[GS_TIME_TOTAL] - times[GS_TIME_COMPUTE] - times[GS_TIME_PACK]);
+    return GS_OK;
+}
+
+gs_status gs_executor_open(gs_executor *e, gs_session *session, gs_transport *transport,
+                           const gs_plan *plan, uint64_t seed)
+{
+    *e = (gs_executor){.session = session,
+                       .transport = transport,
+                       .lock = PTHREAD_MUTEX_INITIALIZER,
+                       .changed = PTHREAD_COND_INITIALIZER};
+    GS_TRY(gs_program_load(&e->program, plan, &session->device, seed, transport->multiprocessors));
+    if (transport->ops->stream_ordered || plan->op_count == 0)
+        return GS_OK;
+    int error = pthread_create(&e->thread, NULL, compute_thread, e);
+    e->threaded = error == 0;
+    return e->threaded ? GS_OK : GS_FAIL(GS_ERR_RUN, "cannot start a thread: %s", strerror(error));
+}
+
+void gs_executor_close(gs_executor *e)
+{
+    gs_executor_stop(e);
+    gs_program_unload(&e->program);
+}
+
+void gs_executor_stop(gs_executor *e)
+{
+    if (!e->threaded)
+        return;
+    pthread_mutex_lock(&e->lock);
+    e->stopping = true;
+    pthread_cond_broadcast(&e->changed);
+    pthread_mutex_unlock(&e->lock);
+    pthread_join(e->thread, NULL);
+    e->threaded = false;
+}

@@ -1,0 +1,56 @@
+/* Runs a loaded plan's steps on their two lanes, and times them. It knows no algorithm.
+ *
+ * Where the transport is stream-ordered, the calling thread queues every step and the GPU does the
+ * rest. Otherwise that thread is the communication lane, and the compute lane gets one of its own.
+ */
+#ifndef GS_RUN_EXECUTOR_H
+#define GS_RUN_EXECUTOR_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "run/program.h"
+#include "run/session.h"
+
+typedef enum {
+    GS_COMPUTE_ONLY = 1 << GS_LANE_COMPUTE,
+    GS_COMM_ONLY = 1 << GS_LANE_COMM,
+    GS_BOTH_LANES = GS_COMPUTE_ONLY | GS_COMM_ONLY,
+} gs_lanes;
+
+/* One rank's seconds in one iteration. */
+enum { GS_TIME_TOTAL, GS_TIME_COMPUTE, GS_TIME_PACK, GS_TIME_COMM, GS_TIME_WAIT, GS_TIMES };
+
+typedef struct {
+    gs_session *session;
+    gs_transport *transport;
+    gs_program program;
+    gs_lanes lanes; /* of the iteration under way */
+
+    bool threaded;
+    pthread_t thread;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    /* Under the lock. */
+    int issued[GS_LANES]; /* the last step whose end has been recorded */
+    bool thread_has_work, stopping;
+    gs_status thread_status;
+    char thread_error[GS_MESSAGE_MAX];
+    atomic_bool thread_computes; /* it needs the core, as opposed to waiting */
+} gs_executor;
+
+/* Not collective. Close it after a failure to open too. */
+gs_status gs_executor_open(gs_executor *executor, gs_session *session, gs_transport *transport,
+                           const gs_plan *plan, uint64_t seed);
+void gs_executor_close(gs_executor *executor);
+
+/* In place of closing, after a failure to run: ends the thread, and frees nothing. A transfer may
+ * still use the buffers, and freeing GPU memory would wait for it for ever. */
+void gs_executor_stop(gs_executor *executor);
+
+/* One iteration, collective over the plan's groups. A GPU is still at work between the two calls.
+ */
+gs_status gs_executor_start(gs_executor *executor, gs_lanes lanes);
+gs_status gs_executor_finish(gs_executor *executor, double times[GS_TIMES]);
+
+#endif

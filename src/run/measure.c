@@ -1,0 +1,176 @@
+#include "run/measure.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+
+enum { MOST_WARMUPS = 25, MOST_ITERATIONS = 10000, BRIEF_ITERATIONS = 7 };
+
+static const double WARMUP_S = 0.2;      /* a GPU's clocks settle under load in about this time */
+static const double READING_GAP_S = 0.1; /* NVML's sensors change no faster */
+/* The energy counter moves in steps of up to 0.1 s, and it counts between iterations too. */
+static const double ENERGY_WINDOW_S = 1, ENERGY_BUSY_SHARE = 0.9;
+
+static gs_status line_up(gs_executor *executor, gs_lanes lanes)
+{
+    /* Left alone, C would grow or fade with every iteration, and the data changes the speed. */
+    if (lanes != GS_COMM_ONLY && !gs_scalar_is(executor->program.plan->problem.beta, 0))
+        GS_TRY(gs_program_reset_c(&executor->program));
+    return gs_world_barrier(executor->session->world);
+}
+
+gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIMES])
+{
+    GS_TRY(line_up(executor, lanes));
+    GS_TRY(gs_executor_start(executor, lanes));
+    return gs_executor_finish(executor, times);
+}
+
+/* The longest time since `start` on any rank, so that all stop together. */
+static gs_status elapsed_since(const gs_executor *executor, double start, double *seconds)
+{
+    *seconds = gs_now() - start;
+    return gs_world_max(executor->session->world, seconds, 1);
+}
+
+static gs_status warm_up(gs_executor *executor, const gs_timing *timing,
+                         const gs_observer *observer)
+{
+    /* The first iteration loads kernels and connects peers, so it does not count as load. */
+    double times[GS_TIMES], start = 0, elapsed = 0;
+    bool automatic = timing->warmup == GS_AUTO;
+    for (int64_t done = 0; done < (automatic ? MOST_WARMUPS : timing->warmup); done++) {
+        observer->report(observer->context, "warming up", done);
+        GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
+        if (done == 0)
+            start = gs_now() - (times[GS_TIME_TOTAL] > timing->max_time_s / 10 ? WARMUP_S : 0);
+        GS_TRY(elapsed_since(executor, start, &elapsed));
+        if (automatic && elapsed >= fmin(WARMUP_S, timing->max_time_s / 4))
+            break;
+    }
+    return GS_OK;
+}
+
+typedef struct {
+    gs_reading sum;
+    int count;
+    double last;
+} readings;
+
+static void take_reading(readings *r, const gs_telemetry *telemetry)
+{
+    if (!telemetry->gpu || (r->count > 0 && gs_now() - r->last < READING_GAP_S))
+        return;
+    gs_reading now = gs_telemetry_read(telemetry);
+    r->sum.clock_hz += now.clock_hz;
+    r->sum.power_w += now.power_w;
+    r->sum.temperature_c =
+        r->count ? fmax(r->sum.temperature_c, now.temperature_c) : now.temperature_c;
+    double reasons = r->sum.throttle_reasons;
+    r->sum.throttle_reasons = isnan(reasons) || isnan(now.throttle_reasons)
+                                  ? NAN
+                                  : (double)((uint64_t)reasons | (uint64_t)now.throttle_reasons);
+    r->count++;
+    r->last = gs_now();
+}
+
+static gs_reading summary_of(readings r)
+{
+    if (r.count == 0)
+        return (gs_reading){NAN, NAN, NAN, NAN};
+    r.sum.clock_hz /= r.count;
+    r.sum.power_w /= r.count;
+    return r.sum;
+}
+
+static gs_status add_sample(gs_samples *samples, const double times[GS_TIMES], double slowest)
+{
+    for (int t = 0; t < GS_TIMES; t++) {
+        GS_TRY(gs_grow(&samples->times[t], samples->count, sizeof(double)));
+        samples->times[t][samples->count] = times[t];
+    }
+    GS_TRY(gs_grow(&samples->slowest, samples->count, sizeof(double)));
+    samples->slowest[samples->count++] = slowest;
+    return GS_OK;
+}
+
+/* Moves the newest of the slowest times to its place among the others. */
+static void sort_newest(gs_samples *samples)
+{
+    double *sorted = samples->slowest, newest = sorted[samples->count - 1];
+    int64_t at = samples->count - 1;
+    for (; at > 0 && sorted[at - 1] > newest; at--)
+        sorted[at] = sorted[at - 1];
+    sorted[at] = newest;
+}
+
+static bool enough(gs_samples *samples, const gs_timing *timing, int ranks, double elapsed)
+{
+    if (timing->iterations != GS_AUTO)
+        return samples->count >= timing->iterations;
+    sort_newest(samples);
+    if (samples->count < GS_LEAST_FOR_INTERVAL)
+        return false;
+    gs_interval time = gs_interval_of(samples->slowest, samples->count);
+    return fmax(time.high - time.median, time.median - time.low) <= timing->noise * time.median ||
+           elapsed >= timing->max_time_s ||
+           samples->count >= gs_min(MOST_ITERATIONS, GS_MAX_SAMPLES / ranks);
+}
+
+gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
+                     gs_samples *samples)
+{
+    const gs_session *session = executor->session;
+    GS_TRY(warm_up(executor, timing, observer));
+
+    readings sensors = {0};
+    double energy = gs_telemetry_energy(&session->telemetry), start = gs_now(), busy = 0;
+    double largest[2]; /* over the ranks: the iteration's time, and the time since the start */
+    do {
+        observer->report(observer->context, "timing", samples->count);
+        double times[GS_TIMES];
+        GS_TRY(line_up(executor, GS_BOTH_LANES));
+        GS_TRY(gs_executor_start(executor, GS_BOTH_LANES));
+        take_reading(&sensors, &session->telemetry); /* while the GPU works through its queue */
+        GS_TRY(gs_executor_finish(executor, times));
+        largest[0] = times[GS_TIME_TOTAL];
+        largest[1] = gs_now() - start;
+        GS_TRY(gs_world_max(session->world, largest, 2));
+        GS_TRY(add_sample(samples, times, largest[0]));
+        busy += largest[0];
+    } while (!enough(samples, timing, session->world->size, largest[1]));
+
+    energy = gs_telemetry_energy(&session->telemetry) - energy;
+    bool counted = busy >= ENERGY_WINDOW_S && busy >= ENERGY_BUSY_SHARE * largest[1];
+    samples->energy_j = counted ? energy / (double)samples->count : NAN;
+    samples->telemetry = summary_of(sensors);
+    gs_sort(samples->slowest, samples->count);
+    return GS_OK;
+}
+
+void gs_samples_free(gs_samples *samples)
+{
+    for (int t = 0; t < GS_TIMES; t++)
+        free(samples->times[t]);
+    free(samples->slowest);
+    *samples = (gs_samples){0};
+}
+
+gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
+                             const gs_timing *timing, double *seconds)
+{
+    int64_t most = BRIEF_ITERATIONS, count = 0;
+    if (timing->iterations != GS_AUTO)
+        most = gs_min(most, timing->iterations);
+    double samples[BRIEF_ITERATIONS], times[GS_TIMES], start = gs_now(), elapsed;
+    do {
+        GS_TRY(gs_iterate(executor, lanes, times));
+        samples[count++] = times[which];
+        GS_TRY(elapsed_since(executor, start, &elapsed));
+    } while (count < most && elapsed < timing->max_time_s / 4);
+    gs_sort(samples, count);
+    *seconds = gs_interval_of(samples, count).median;
+    return GS_OK;
+}

@@ -1,0 +1,43 @@
+/* The timing loop: warm-up, timed iterations until the median is steady, and each lane alone. */
+#ifndef GS_RUN_MEASURE_H
+#define GS_RUN_MEASURE_H
+
+#include "record/stats.h"
+#include "run/executor.h"
+
+/* Samples of all ranks together, in one dataset: it keeps a gather well under 2 GiB. */
+#define GS_MAX_SAMPLES ((int64_t)1 << 25)
+
+typedef struct {
+    int64_t iterations, warmup; /* or GS_AUTO */
+    double noise;               /* the interval's reach, as a share of the median */
+    double max_time_s;
+} gs_timing;
+
+/* Called on every rank, between iterations and never inside one. `done` counts within the phase. */
+typedef struct {
+    void (*report)(void *context, const char *phase, int64_t done);
+    void *context;
+} gs_observer;
+
+typedef struct {
+    int64_t count;
+    double *times[GS_TIMES]; /* this rank's, in order */
+    double *slowest;         /* of each iteration's ranks, sorted; the same on every rank */
+    double energy_j;         /* this rank's GPU, per iteration; NaN if unknown */
+    gs_reading telemetry;    /* means of clock and power, the highest temperature, all reasons */
+} gs_samples;
+
+/* All are collective. */
+gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
+                     gs_samples *samples);
+void gs_samples_free(gs_samples *samples);
+
+/* One iteration that starts on all ranks at once. */
+gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIMES]);
+
+/* This rank's median of one of the times, over a few iterations of the given lanes. */
+gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
+                             const gs_timing *timing, double *seconds);
+
+#endif

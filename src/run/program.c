@@ -1,0 +1,153 @@
+#include "run/program.h"
+
+#include <stdlib.h>
+
+#include "comm/watchdog.h"
+
+static gs_status set_nan(gs_program *program, int buffer)
+{
+    if (!program->buffers[buffer])
+        return GS_OK;
+    return program->device->ops->set_bytes(program->device, program->buffers[buffer], 0xFF,
+                                           gs_buffer_bytes(&program->plan->buffers[buffer]));
+}
+
+static gs_status fill(gs_program *program, int operand)
+{
+    const gs_plan *plan = program->plan;
+    for (int i = 0; i < plan->piece_count; i++) {
+        const gs_piece *piece = &plan->pieces[i];
+        if (piece->operand != operand)
+            continue;
+        void *buffer = program->buffers[piece->view.buffer];
+        gs_fill job = gs_fill_of(&plan->problem, piece, buffer, program->seed);
+        if (operand == GS_C && gs_scalar_is(plan->problem.beta, 0))
+            GS_TRY(set_nan(program, piece->view.buffer));
+        else
+            GS_TRY(program->device->ops->fill(program->device, &job));
+    }
+    return GS_OK;
+}
+
+gs_status gs_program_reset_c(gs_program *program)
+{
+    GS_TRY(fill(program, GS_C));
+    gs_watch("waiting for the GPU to fill the matrices");
+    gs_status status = program->device->ops->finish(program->device, GS_LANE_COMPUTE);
+    gs_unwatch();
+    return status;
+}
+
+gs_status gs_program_poison(gs_program *program)
+{
+    const gs_plan *plan = program->plan;
+    bool input[GS_MAX_BUFFERS] = {false};
+    for (int i = 0; i < plan->piece_count; i++)
+        input[plan->pieces[i].view.buffer] = plan->pieces[i].operand != GS_C;
+    for (int b = 0; b < plan->buffer_count; b++)
+        if (!input[b])
+            GS_TRY(set_nan(program, b));
+    return gs_program_reset_c(program);
+}
+
+static gs_status prepare_gemm(gs_program *program, const gs_gemm_shape *shape, const gs_gemm **gemm)
+{
+    for (int i = 0; i < program->gemm_count; i++) {
+        if (gs_gemm_shapes_equal(&program->gemms[i].shape, shape)) {
+            *gemm = program->gemms[i].gemm;
+            return GS_OK;
+        }
+    }
+    GS_TRY(gs_grow(&program->gemms, program->gemm_count, sizeof *program->gemms));
+    gs_prepared_gemm *added = &program->gemms[program->gemm_count];
+    added->shape = *shape;
+    GS_TRY(program->device->ops->gemm_prepare(program->device, shape, &added->gemm));
+    program->gemm_count++;
+    *gemm = added->gemm;
+    return GS_OK;
+}
+
+static gs_status prepare_step(gs_program *program, int number, int spared_sms)
+{
+    const gs_step *step = &program->plan->steps[number];
+    gs_ready_step *ready = &program->steps[number];
+    GS_TRY(program->device->ops->event_create(&ready->end));
+    if (step->after != GS_NO_STEP)
+        GS_TRY(program->device->ops->event_create(&ready->begin));
+    if (step->kind == GS_STEP_PACK) {
+        int from = step->in[0].buffer;
+        ready->pack = gs_pack_of(&step->in[0], from == GS_NO_BUFFER ? NULL : program->buffers[from],
+                                 &step->out, program->buffers[step->out.buffer], step->beta);
+    } else if (step->kind == GS_STEP_MULTIPLY) {
+        gs_gemm_shape shape;
+        GS_TRY(gs_gemm_of(&program->plan->problem, step, program->buffers, &shape, &ready->call));
+        shape.spared_sms = spared_sms;
+        GS_TRY(prepare_gemm(program, &shape, &ready->gemm));
+    }
+    return GS_OK;
+}
+
+static gs_status prepare_steps(gs_program *program, int spared_sms)
+{
+    const gs_plan *plan = program->plan;
+    program->steps = calloc((size_t)plan->step_count + 1, sizeof *program->steps);
+    if (!program->steps)
+        return GS_NO_MEMORY();
+    GS_TRY(program->device->ops->event_create(&program->start));
+    /* A step has the GPU to itself unless a transfer can start before it ends and end after it
+     * starts. `next` is the first transfer that the compute lane has not waited for. */
+    for (int i = 0, next = 0, started_after = GS_NO_STEP; i < plan->step_count; i++) {
+        const gs_step *step = &plan->steps[i];
+        int ended = step->lane == GS_LANE_COMPUTE ? step->after : GS_NO_STEP;
+        for (; next < plan->step_count; next++) {
+            bool transfer = plan->steps[next].lane == GS_LANE_COMM;
+            if (transfer)
+                started_after = (int)gs_max(started_after, plan->steps[next].after);
+            if (transfer && next > ended)
+                break;
+        }
+        bool beside = next < plan->step_count && started_after < i;
+        GS_TRY(prepare_step(program, i, beside ? spared_sms : 0));
+    }
+    return GS_OK;
+}
+
+gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *device,
+                          uint64_t seed, int spared_sms)
+{
+    *program = (gs_program){.plan = plan, .device = device, .seed = seed};
+    for (int b = 0; b < plan->buffer_count; b++) {
+        int64_t bytes = gs_buffer_bytes(&plan->buffers[b]);
+        void *memory = NULL;
+        if (bytes > 0)
+            GS_TRY(device->ops->allocate(device, bytes, false, &memory));
+        program->buffers[b] = memory;
+        program->allocated += bytes;
+        GS_TRY(set_nan(program, b)); /* padding stays NaN, and gives away any read past an edge */
+    }
+    GS_TRY(prepare_steps(program, spared_sms));
+    GS_TRY(fill(program, GS_A));
+    GS_TRY(fill(program, GS_B));
+    return gs_program_reset_c(program);
+}
+
+void gs_program_unload(gs_program *program)
+{
+    gs_device *device = program->device;
+    for (int i = 0; program->steps && i < program->plan->step_count; i++) {
+        if (program->steps[i].begin)
+            device->ops->event_free(program->steps[i].begin);
+        if (program->steps[i].end)
+            device->ops->event_free(program->steps[i].end);
+    }
+    if (program->start)
+        device->ops->event_free(program->start);
+    for (int i = 0; i < program->gemm_count; i++)
+        device->ops->gemm_free(program->gemms[i].gemm);
+    for (int b = 0; b < GS_MAX_BUFFERS; b++)
+        if (program->buffers[b])
+            device->ops->release(device, false, program->buffers[b]);
+    free(program->gemms);
+    free(program->steps);
+    *program = (gs_program){0};
+}

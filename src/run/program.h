@@ -1,0 +1,47 @@
+/* A plan loaded on the device: its buffers allocated and filled, and its steps ready to launch. */
+#ifndef GS_RUN_PROGRAM_H
+#define GS_RUN_PROGRAM_H
+
+#include "device/device.h"
+
+typedef struct {
+    gs_event *begin; /* only where the step may have to wait; else it begins as the last one ends */
+    gs_event *end;
+    union {
+        gs_pack pack;
+        struct {
+            const gs_gemm *gemm;
+            gs_gemm_call call;
+        };
+    };
+} gs_ready_step;
+
+typedef struct {
+    gs_gemm_shape shape;
+    gs_gemm *gemm;
+} gs_prepared_gemm;
+
+typedef struct {
+    const gs_plan *plan;
+    gs_device *device;
+    uint64_t seed;
+    void *buffers[GS_MAX_BUFFERS];
+    int64_t allocated; /* bytes */
+    gs_event *start;
+    gs_ready_step *steps;
+    gs_prepared_gemm *gemms;
+    int gemm_count;
+} gs_program;
+
+/* Multiplies that can run beside a transfer leave it `spared_sms`. Unload after a failure too. */
+gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *device,
+                          uint64_t seed, int spared_sms);
+void gs_program_unload(gs_program *program);
+
+/* Gives C its first value: random where beta is not 0, else NaN, since it must not be read. */
+gs_status gs_program_reset_c(gs_program *program);
+
+/* The same, and NaN in all scratch, so that nothing from an earlier run can pass for fresh data. */
+gs_status gs_program_poison(gs_program *program);
+
+#endif

@@ -1,0 +1,83 @@
+#include "run/request.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device)
+{
+    if (request->transport != GS_AUTO)
+        return (gs_transport_kind)request->transport;
+    return device == GS_DEVICE_CUDA ? GS_TRANSPORT_NCCL : GS_TRANSPORT_MPI;
+}
+
+gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
+                         const gs_machine *machine, int ranks, gs_fit *fit)
+{
+    if (request->transport == GS_TRANSPORT_NCCL && device != GS_DEVICE_CUDA)
+        return GS_FAIL(GS_ERR_INPUT, "the nccl transport needs GPUs, and the device is the host; "
+                                     "use --transport mpi");
+    if (request->timing.iterations > GS_MAX_SAMPLES / ranks)
+        return GS_FAIL(GS_ERR_INPUT, "--iterations may be %" PRId64 " at most on %d ranks",
+                       GS_MAX_SAMPLES / ranks, ranks);
+    return gs_fit_case(&request->gemm, &request->wish, machine, ranks, fit);
+}
+
+static void set_wish(const gs_request *request, gs_row *row)
+{
+    const gs_choice *wish = &request->wish;
+    bool grid_given = wish->grid.side[GS_AXIS_P] > 0;
+    GS_ROW_SET(row, asked_grid, grid_given ? gs_grid_format(wish->grid).text : "auto");
+    GS_ROW_SET(row, asked_algorithm, wish->algorithm ? wish->algorithm->name : "auto");
+    GS_ROW_SET(row, asked_panel, wish->panel ? gs_format_real((double)wish->panel).text : "auto");
+    GS_ROW_SET(row, scaling, gs_scaling_names[request->gemm.scaling]);
+    if (request->gemm.scaling == GS_STRONG)
+        return;
+    row->weak_base = request->gemm.weak_base;
+    for (int i = 0; i < GS_SPLIT_ROLES; i++)
+        if (request->gemm.grows[i])
+            gs_text_append(row->grow, sizeof row->grow, "%s%c", row->grow[0] ? "," : "",
+                           GS_SIZE_LETTERS[i]);
+}
+
+static void set_sizes(const gs_problem *problem, gs_row *row)
+{
+    gs_problem_expr(problem, row->expr, sizeof row->expr);
+    gs_problem_extents(problem, row->extents, sizeof row->extents);
+    row->m = gs_problem_size(problem, GS_ROWS);
+    row->n = gs_problem_size(problem, GS_COLUMNS);
+    row->k = gs_problem_size(problem, GS_SUMMED);
+    row->batch = gs_problem_size(problem, GS_BATCH);
+}
+
+void gs_request_row(const gs_request *request, gs_device_kind device, int ranks, const gs_fit *fit,
+                    gs_row *row)
+{
+    const gs_case *gemm = &request->gemm;
+    gs_row_clear(row);
+    GS_ROW_SET(row, status, fit ? "ok" : "skipped");
+    if (!fit)
+        gs_row_note(row, gs_error());
+    GS_ROW_SET(row, kind, "gemm");
+    GS_ROW_SET(row, name, request->name);
+    GS_ROW_SET(row, type, gs_types[gemm->type].name);
+    GS_ROW_SET(row, out_type, gs_types[gs_case_out_type(gemm)].name);
+    GS_ROW_SET(row, op, gemm->op);
+    GS_ROW_SET(row, device, gs_device_names[device]);
+    GS_ROW_SET(row, transport, gs_transport_names[gs_request_transport(request, device)]);
+    GS_ROW_SET(row, interconnect, "default");
+    row->ranks = ranks;
+    set_wish(request, row);
+    gs_problem problem;
+    if (gs_case_describe(gemm, row->problem, sizeof row->problem) == GS_OK &&
+        gs_case_problem(gemm, ranks, &problem) == GS_OK)
+        set_sizes(&problem, row);
+    if (!fit)
+        return;
+    GS_ROW_SET(row, grid, gs_grid_format(fit->choice.grid).text);
+    GS_ROW_SET(row, algorithm, fit->choice.algorithm->name);
+    GS_ROW_SET(row, strategy, fit->repacks ? "permute-gemm" : "gemm");
+    row->panel = fit->depth;
+    row->bytes_received = fit->bytes_received;
+    row->memory_bytes = fit->memory;
+}

@@ -1,0 +1,29 @@
+/* One case with all that the user asked for it, and the row's columns that follow from that. */
+#ifndef GS_RUN_REQUEST_H
+#define GS_RUN_REQUEST_H
+
+#include "plan/fit.h"
+#include "record/row.h"
+#include "run/measure.h"
+
+typedef struct {
+    const char *name;
+    gs_case gemm;
+    gs_choice wish;
+    int transport; /* a gs_transport_kind, or GS_AUTO */
+    gs_timing timing;
+    uint64_t seed;
+    bool verify, bounds;
+} gs_request;
+
+gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device);
+
+/* Settles how the case runs on that many ranks of that kind. GS_ERR_INPUT where it cannot. */
+gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
+                         const gs_machine *machine, int ranks, gs_fit *fit);
+
+/* Starts a row. Without a `fit` the case is `skipped`, and the note is gs_error(). */
+void gs_request_row(const gs_request *request, gs_device_kind device, int ranks, const gs_fit *fit,
+                    gs_row *row);
+
+#endif

@@ -1,0 +1,107 @@
+#include "run/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "run/placement.h"
+
+/* Left free on a GPU for what the libraries allocate later: cuBLAS's kernels, NCCL's buffers. */
+#define LIBRARY_RESERVE (512 * GS_MIB)
+#define NCCL_RESERVE (1536 * GS_MIB)
+
+static gs_status measure_memory(gs_session *session, int64_t limit, int64_t *bytes)
+{
+    gs_world *world = session->world;
+    gs_device *device = &session->device;
+    GS_TRY(gs_world_agree(world, device->ops->free_memory(device, bytes)));
+    if (device->kind == GS_DEVICE_CUDA)
+        *bytes =
+            *bytes / session->gpu_sharers - LIBRARY_RESERVE - (world->size > 1 ? NCCL_RESERVE : 0);
+    else
+        *bytes /= world->node_size;
+    *bytes = gs_max(1, gs_min(*bytes, limit));
+    return gs_world_least(world, bytes);
+}
+
+static gs_status compare_devices(gs_session *session)
+{
+    char first[sizeof session->device.name];
+    memcpy(first, session->device.name, sizeof first);
+    GS_TRY(gs_world_broadcast(session->world, first, sizeof first));
+    double lacks[GS_TYPE_COUNT + 1];
+    for (int type = 0; type < GS_TYPE_COUNT; type++)
+        lacks[type] = !session->device.has_type[type];
+    lacks[GS_TYPE_COUNT] = strcmp(first, session->device.name) != 0;
+    GS_TRY(gs_world_max(session->world, lacks, GS_COUNT(lacks)));
+    for (int type = 0; type < GS_TYPE_COUNT; type++)
+        session->has_type[type] = lacks[type] == 0;
+    session->mixed = lacks[GS_TYPE_COUNT] > 0;
+    return GS_OK;
+}
+
+static gs_status gather_places(gs_session *session)
+{
+    const gs_device *device = &session->device;
+    gs_rank_place mine = {0};
+    gs_text_copy(mine.host, sizeof mine.host, session->world->host);
+    gs_text_copy(mine.cpus, sizeof mine.cpus, session->cpus);
+    if (device->kind == GS_DEVICE_CUDA)
+        gs_text_copy(mine.gpu_name, sizeof mine.gpu_name, device->name);
+    gs_text_copy(mine.gpu_uuid, sizeof mine.gpu_uuid, device->uuid);
+    gs_text_copy(mine.pci, sizeof mine.pci, device->pci);
+    return gs_world_gather(session->world, &mine, sizeof mine, &session->places);
+}
+
+gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session_settings *settings)
+{
+    *session = (gs_session){.world = world, .transport_settings = {settings->message_bytes, false}};
+    int cores;
+    int64_t memory;
+    GS_TRY(gs_place_on_cpus(session, &cores));
+    GS_TRY(gs_place_on_device(session, settings, cores));
+    GS_TRY(compare_devices(session));
+    GS_TRY(measure_memory(session, settings->memory_limit, &memory));
+    session->machine = gs_machine_typical(session->device.kind, memory);
+    session->spare_core = cores > session->device.threads;
+    gs_telemetry_open(&session->telemetry, session->device.pci);
+    return gather_places(session);
+}
+
+void gs_session_close(gs_session *session)
+{
+    for (int kind = 0; kind < GS_TRANSPORT_KINDS; kind++)
+        if (session->transports[kind].ops)
+            session->transports[kind].ops->close(&session->transports[kind]);
+    gs_telemetry_close(&session->telemetry);
+    if (session->device.ops)
+        session->device.ops->close(&session->device);
+    free(session->places);
+}
+
+gs_status gs_session_transport(gs_session *session, gs_transport_kind kind,
+                               gs_transport **transport)
+{
+    *transport = &session->transports[kind];
+    if ((*transport)->ops)
+        return GS_OK;
+    return gs_transport_open(*transport, kind, session->world, &session->device,
+                             &session->transport_settings);
+}
+
+void gs_session_describe(gs_session *session, gs_provenance *provenance)
+{
+    char mpi[128];
+    gs_mpi_version(mpi, sizeof mpi);
+    gs_provenance_add(provenance, "mpi_version", "%s", mpi);
+    session->device.ops->describe(&session->device, provenance);
+    if (session->device.kind == GS_DEVICE_CUDA) {
+        gs_nccl_describe(provenance);
+        gs_telemetry_describe(&session->telemetry, provenance);
+        gs_provenance_add(provenance, "mpi_gpu_memory", "%s",
+                          gs_mpi_takes_gpu_memory() ? "direct" : "staged");
+    }
+    provenance->memory_limit = session->machine.memory;
+    provenance->ranks = session->world->size;
+    provenance->places = session->places;
+}

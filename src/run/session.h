@@ -1,0 +1,48 @@
+/* What a launch sets up once for all its cases: each rank's device, and the transports. */
+#ifndef GS_RUN_SESSION_H
+#define GS_RUN_SESSION_H
+
+#include "comm/transport.h"
+#include "device/telemetry.h"
+
+enum { GS_AUTO = -1 };
+
+typedef struct {
+    int device; /* a gs_device_kind, or GS_AUTO */
+    bool share_gpu;
+    int64_t memory_limit; /* bytes per rank, or GS_NO_LIMIT */
+    int64_t message_bytes;
+} gs_session_settings;
+
+typedef struct {
+    gs_world *world;
+    gs_device device;
+    gs_telemetry telemetry;
+    gs_transport transports[GS_TRANSPORT_KINDS];
+    gs_transport_settings transport_settings;
+
+    /* The same on every rank. */
+    gs_machine machine;
+    bool has_type[GS_TYPE_COUNT];
+    bool oversubscribed; /* some node has more ranks than cores */
+    bool mixed;          /* the ranks' devices are not all one model */
+
+    bool spare_core;    /* the communication thread takes no core from the GEMM */
+    bool counts_energy; /* the first rank on its GPU */
+    int gpu_sharers;    /* ranks on this rank's GPU, itself included */
+    char cpus[128];
+    gs_rank_place *places; /* of every rank; on rank 0 */
+} gs_session;
+
+/* Collective. Close it after a failure too, unless only this rank knows of the failure. */
+gs_status gs_session_open(gs_session *session, gs_world *world,
+                          const gs_session_settings *settings);
+void gs_session_close(gs_session *session);
+
+/* Collective. Opens the transport on first use. */
+gs_status gs_session_transport(gs_session *session, gs_transport_kind kind,
+                               gs_transport **transport);
+
+void gs_session_describe(gs_session *session, gs_provenance *provenance);
+
+#endif

@@ -1,0 +1,206 @@
+#include "run/trial.h"
+
+#include <assert.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "run/bounds.h"
+#include "run/collect.h"
+#include "run/verify.h"
+
+gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all)
+{
+    gs_result *result = trial->result;
+    assert(result->dataset_count < GS_MAX_DATASETS);
+    gs_dataset *kept = &result->datasets[result->dataset_count++];
+    *kept = (gs_dataset){mine.name, mine.units, mine.per_rank, NULL};
+    int bytes = (int)(gs_max(1, mine.per_rank) * (int64_t)sizeof(double));
+    GS_TRY(gs_world_gather(trial->session->world, mine.values, bytes, &kept->values));
+    if (all)
+        *all = kept->values;
+    return GS_OK;
+}
+
+static gs_status keep_telemetry(const gs_trial *trial, gs_samples *samples)
+{
+    const gs_session *session = trial->session;
+    double sums[] = {session->counts_energy ? samples->energy_j : 0,
+                     session->telemetry.gpu != NULL};
+    GS_TRY(gs_world_sum(session->world, sums, GS_COUNT(sums)));
+    if (sums[1] == 0)
+        return GS_OK;
+    trial->result->row.energy_j = sums[0];
+    gs_reading *read = &samples->telemetry;
+    const gs_dataset datasets[] = {{"clock_hz", "Hz", 0, &read->clock_hz},
+                                   {"power_w", "W", 0, &read->power_w},
+                                   {"temperature_c", "degC", 0, &read->temperature_c},
+                                   {"throttle_reasons", "bits", 0, &read->throttle_reasons}};
+    for (int i = 0; i < GS_COUNT(datasets); i++)
+        GS_TRY(gs_trial_keep(trial, datasets[i], NULL));
+    return GS_OK;
+}
+
+static gs_status keep_samples(const gs_trial *trial, gs_samples *samples)
+{
+    static const char *const names[GS_TIMES] = {"total_s", "compute_s", "pack_s", "comm_s",
+                                                "wait_s"};
+    for (int t = 0; t < GS_TIMES; t++)
+        GS_TRY(gs_trial_keep(trial, (gs_dataset){names[t], "s", samples->count, samples->times[t]},
+                             NULL));
+    gs_row *row = &trial->result->row;
+    gs_interval time = gs_interval_of(samples->slowest, samples->count);
+    row->iterations = samples->count;
+    row->time_s = time.median;
+    row->time_lo_s = time.low;
+    row->time_hi_s = time.high;
+    double flops = gs_problem_flops(&trial->fit->problem);
+    if (flops > 0 && gs_scalar_is(trial->fit->problem.alpha, 0))
+        gs_row_note(row, "no rate: with alpha 0 a BLAS may skip the product");
+    else
+        row->tflops = flops > 0 ? flops / time.median * 1e-12 : 0;
+    return keep_telemetry(trial, samples);
+}
+
+static gs_status time_it(const gs_trial *trial, gs_executor *executor)
+{
+    gs_samples samples = {0};
+    gs_status status = gs_measure(executor, &trial->request->timing, trial->observer, &samples);
+    if (status == GS_OK)
+        status = keep_samples(trial, &samples);
+    gs_samples_free(&samples);
+    return status;
+}
+
+static void name_wrong_ranks(const gs_trial *trial, const double *errors)
+{
+    enum { LISTED = 12 };
+    const gs_session *session = trial->session;
+    gs_row *row = &trial->result->row;
+    char list[GS_MESSAGE_MAX / 2] = "", note[GS_MESSAGE_MAX] = "";
+    int count = 0;
+    for (int r = 0; r < session->world->size; r++)
+        if (errors[r] > row->tolerance && count++ < LISTED)
+            gs_text_append(list, sizeof list, "%srank %d on %.24s", count > 1 ? ", " : "", r,
+                           session->places[r].host);
+    if (count > LISTED)
+        gs_text_append(list, sizeof list, " and %d more", count - LISTED);
+    gs_text_append(note, sizeof note, "C is wrong in the block%s of %s: ", count > 1 ? "s" : "",
+                   list);
+    if (isfinite(row->error))
+        gs_text_append(note, sizeof note, "the error is %.2e, and %.2e is allowed", row->error,
+                       row->tolerance);
+    else
+        gs_text_append(note, sizeof note, "it holds NaN or infinity");
+    gs_row_note(row, note);
+}
+
+/* One more iteration of the timed path, from a state in which stale data cannot look right. */
+static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
+{
+    gs_row *row = &trial->result->row;
+    double times[GS_TIMES], error;
+    const double *errors;
+    trial->observer->report(trial->observer->context, "verifying", GS_AUTO);
+    GS_TRY(gs_program_poison(&executor->program));
+    GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
+    GS_TRY(gs_verify(&executor->program, &error));
+    GS_TRY(gs_trial_keep(trial, (gs_dataset){"error", "1", 0, &error}, &errors));
+    row->error = error;
+    GS_TRY(gs_world_max(trial->session->world, &row->error, 1));
+    row->tolerance = gs_tolerance(executor->program.plan);
+    row->verified = row->error <= row->tolerance;
+    if (!row->verified)
+        GS_ROW_SET(row, status, "wrong");
+    if (!row->verified && errors)
+        name_wrong_ranks(trial, errors);
+    if (!isfinite(row->error))
+        row->error = NAN;
+    return GS_OK;
+}
+
+static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
+{
+    /* What the ranks really allocated and receive, where `plan` prints what it worked out. */
+    gs_row *row = &trial->result->row;
+    double bytes[] = {(double)executor->program.allocated,
+                      (double)gs_plan_bytes_received(executor->program.plan)};
+    GS_TRY(gs_world_max(trial->session->world, bytes, GS_COUNT(bytes)));
+    row->memory_bytes = (int64_t)bytes[0];
+    row->bytes_received = (int64_t)bytes[1];
+
+    GS_TRY(time_it(trial, executor));
+    if (trial->request->verify)
+        GS_TRY(verify_it(trial, executor));
+    if (trial->dumps)
+        GS_TRY(gs_collect(trial->session->world, &executor->program, trial->dump));
+    return trial->request->bounds ? gs_bound_lanes(trial, executor) : GS_OK;
+}
+
+gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const gs_choice *choice,
+                        gs_status (*use)(const gs_trial *trial, gs_executor *executor))
+{
+    gs_session *session = trial->session;
+    gs_transport *transport;
+    GS_TRY(gs_session_transport(session, gs_request_transport(trial->request, session->device.kind),
+                                &transport));
+    GS_TRY(transport->ops->connect(transport, choice->grid));
+    gs_plan plan;
+    GS_TRY(gs_plan_make(problem, &session->machine, choice,
+                        session->world->rank % gs_grid_ranks(choice->grid), &plan));
+    gs_executor executor;
+    gs_status status =
+        gs_world_agree(session->world, gs_executor_open(&executor, session, transport, &plan,
+                                                        trial->request->seed));
+    if (status == GS_OK) {
+        status = use(trial, &executor);
+    } else if (session->world->failure_shared) {
+        if (trial->result->row.verified != false) /* a wrong result is the graver news */
+            GS_ROW_SET(&trial->result->row, status, "failed");
+        gs_row_note(&trial->result->row, gs_error());
+        status = gs_world_agree(session->world, GS_OK);
+    }
+    if (status == GS_OK)
+        gs_executor_close(&executor);
+    else
+        gs_executor_stop(&executor);
+    gs_plan_free(&plan);
+    return status;
+}
+
+/* These make cuBLAS compute in another type than the row names. */
+static void note_arithmetic(const gs_trial *trial)
+{
+    static const struct {
+        const char *variable, *value;
+        gs_type type;
+    } overrides[] = {{"NVIDIA_TF32_OVERRIDE", "0", GS_TF32},
+                     {"NVIDIA_TF32_OVERRIDE", "1", GS_F32},
+                     {"NVIDIA_TF32_OVERRIDE", "1", GS_CF32},
+                     {"CUBLAS_EMULATE_SINGLE_PRECISION", "1", GS_F32},
+                     {"CUBLAS_EMULATE_SINGLE_PRECISION", "1", GS_CF32},
+                     {"CUBLAS_EMULATE_DOUBLE_PRECISION", "1", GS_F64},
+                     {"CUBLAS_EMULATE_DOUBLE_PRECISION", "1", GS_CF64}};
+    for (int i = 0; i < GS_COUNT(overrides); i++) {
+        const char *value = getenv(overrides[i].variable);
+        if (overrides[i].type != trial->request->gemm.type || !value ||
+            strcmp(value, overrides[i].value) != 0)
+            continue;
+        char note[128] = "";
+        gs_text_append(note, sizeof note, "%s=%s may change the arithmetic", overrides[i].variable,
+                       value);
+        gs_row_note(&trial->result->row, note);
+    }
+}
+
+gs_status gs_trial_run(const gs_trial *trial)
+{
+    trial->observer->report(trial->observer->context, "setting up", GS_AUTO);
+    if (trial->session->device.kind == GS_DEVICE_CUDA)
+        note_arithmetic(trial);
+    GS_TRY(gs_trial_with(trial, &trial->fit->problem, &trial->fit->choice, run_loaded));
+    if (trial->request->bounds && trial->result->row.tflops > 0)
+        return gs_bound_local(trial);
+    return GS_OK;
+}

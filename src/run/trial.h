@@ -1,0 +1,33 @@
+/* One case from start to end: load, time, verify, measure the bounds, and fill in its result. */
+#ifndef GS_RUN_TRIAL_H
+#define GS_RUN_TRIAL_H
+
+#include "record/dump.h"
+#include "record/results.h"
+#include "run/request.h"
+
+typedef struct {
+    gs_session *session;
+    const gs_request *request;
+    const gs_fit *fit;
+    const gs_observer *observer;
+    bool dumps;
+    gs_dump *dump; /* on rank 0 */
+    gs_result *result;
+} gs_trial;
+
+/* Collective. The result's row was started by gs_request_row, and ends as `ok`, `wrong` or `failed`
+ * on every rank; the rest is whole on rank 0. This itself fails only where the job cannot go on. */
+gs_status gs_trial_run(const gs_trial *trial);
+
+/* For the bounds, which are part of a trial. All are collective. */
+
+/* Loads a plan on every rank, hands it to `use`, and unloads it. If a rank cannot load it, the row
+ * becomes `failed` instead. */
+gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const gs_choice *choice,
+                        gs_status (*use)(const gs_trial *trial, gs_executor *executor));
+
+/* Gathers each rank's values into a dataset of the result. On rank 0 `all` then points at it. */
+gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all);
+
+#endif
