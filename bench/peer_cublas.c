@@ -1,0 +1,82 @@
+/* peer-cublas N TYPE OUT_TYPE WARMUP ITERATIONS: prints the median seconds of a bare cublasGemmEx.
+ *
+ * Only the inputs are gemmscale's, since the speed depends on the data. */
+#include <cublas_v2.h>
+#include <cuda_runtime_api.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "kernels/gpu.h"
+#include "record/stats.h"
+
+enum { MOST_ITERATIONS = 1000 };
+
+#define CHECK(call)                                                                                \
+    do {                                                                                           \
+        if ((int)(call) != 0) {                                                                    \
+            fprintf(stderr, "peer-cublas: %s failed\n", #call);                                    \
+            exit(1);                                                                               \
+        }                                                                                          \
+    } while (0)
+
+static cudaDataType_t data_type(gs_type type)
+{
+    static const cudaDataType_t types[GS_TYPE_COUNT] = {[GS_F64] = CUDA_R_64F,
+                                                        [GS_F32] = CUDA_R_32F,
+                                                        [GS_TF32] = CUDA_R_32F,
+                                                        [GS_F16] = CUDA_R_16F,
+                                                        [GS_BF16] = CUDA_R_16BF};
+    CHECK(type > GS_BF16);
+    return types[type];
+}
+
+static void *random_matrix(int64_t n, gs_type type, int operand)
+{
+    void *matrix;
+    CHECK(cudaMalloc(&matrix, (size_t)(n * n * gs_types[type].size)));
+    gs_fill fill = {
+        matrix, gs_format_of(type), gs_stream_key(1, operand), 0, n * n, 1, {n * n}, {1}, {1}};
+    CHECK(gs_gpu_fill(&fill, NULL));
+    return matrix;
+}
+
+int main(int argc, char **argv)
+{
+    gs_type type, out_type;
+    CHECK(argc != 6 || gs_type_parse(argv[2], &type) || gs_type_parse(argv[3], &out_type));
+    int n = (int)strtol(argv[1], NULL, 10), warmup = (int)strtol(argv[4], NULL, 10);
+    int iterations = (int)strtol(argv[5], NULL, 10);
+    CHECK(iterations > MOST_ITERATIONS);
+    void *a = random_matrix(n, type, GS_A), *b = random_matrix(n, type, GS_B);
+    void *c = random_matrix(n, out_type, GS_C);
+
+    cublasComputeType_t compute =
+        type == GS_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+    const void *one = &(float){1}, *zero = &(double){0};
+    const double wide_one = 1;
+    if (type == GS_F64) {
+        compute = CUBLAS_COMPUTE_64F;
+        one = &wide_one;
+    }
+    cublasHandle_t blas;
+    cudaEvent_t start, end;
+    CHECK(cublasCreate(&blas));
+    CHECK(cudaEventCreate(&start));
+    CHECK(cudaEventCreate(&end));
+    double seconds[MOST_ITERATIONS];
+    for (int i = -warmup; i < iterations; i++) {
+        CHECK(cudaEventRecord(start, NULL));
+        CHECK(cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, one, b, data_type(type), n, a,
+                           data_type(type), n, zero, c, data_type(out_type), n, compute,
+                           CUBLAS_GEMM_DEFAULT));
+        CHECK(cudaEventRecord(end, NULL));
+        CHECK(cudaEventSynchronize(end));
+        float milliseconds;
+        CHECK(cudaEventElapsedTime(&milliseconds, start, end));
+        if (i >= 0)
+            seconds[i] = milliseconds * 1e-3;
+    }
+    gs_sort(seconds, iterations);
+    printf("%.9f\n", gs_interval_of(seconds, iterations).median);
+    return 0;
+}

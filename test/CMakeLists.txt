@@ -1,0 +1,26 @@
+# Programs that the pytest suite starts on several ranks.
+add_executable(test-driver ranks/driver.c ranks/faults.c)
+add_executable(test-transports ranks/transports.c)
+target_link_libraries(test-driver PRIVATE gemmscale_core)
+target_link_libraries(test-transports PRIVATE gemmscale_core)
+
+find_path(CMOCKA_INCLUDE_DIR cmocka.h)
+find_library(CMOCKA_LIBRARY cmocka)
+
+function(gs_unit_test name)
+  if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+    add_test(NAME ${name} COMMAND sh -c "echo 'cmocka was not found'; exit 77")
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+    return()
+  endif()
+  add_executable(test-${name} unit/test_${name}.c ${ARGN})
+  target_include_directories(test-${name} SYSTEM PRIVATE "${CMOCKA_INCLUDE_DIR}")
+  target_link_libraries(test-${name} PRIVATE gemmscale_core "${CMOCKA_LIBRARY}")
+  add_test(NAME ${name} COMMAND test-${name})
+endfunction()
+
+gs_unit_test(choose)
+gs_unit_test(elements)
+gs_unit_test(parsers)
+gs_unit_test(plans unit/proof.c)
+gs_unit_test(stats)

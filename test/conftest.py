@@ -1,0 +1,8 @@
+import pytest
+
+pytest.register_assert_rewrite("harness", "oracle")
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

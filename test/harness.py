@@ -1,0 +1,159 @@
+"""Starts the built programs on real MPI ranks.
+
+GEMMSCALE_BUILD names the build folder, MPIEXEC its launcher, and GEMMSCALE_DEVICE the device under
+test: `host`, or `cuda` on a machine with a GPU, which the ranks then share.
+"""
+
+import json
+import os
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("GEMMSCALE_BUILD", ROOT / "build")).resolve() / "bin"
+PROGRAM = BIN / "gemmscale"
+MPIEXEC = os.environ.get("MPIEXEC", "mpirun")
+DEVICE = os.environ.get("GEMMSCALE_DEVICE", "host")
+ON_GPU = DEVICE == "cuda"
+TRANSPORTS = ["nccl", "mpi"] if ON_GPU else ["mpi"]
+TYPES = ["f64", "f32", "tf32", "f16", "bf16", "fp8", "cf32", "cf64"]
+ALGORITHMS = ["summa", "allgather", "stationary-a"]
+ONCE = "--iterations 1 --warmup 0 --no-bounds"
+
+needs_gpu = pytest.mark.skipif(not ON_GPU, reason="needs a GPU: run test/gpu.sh on one")
+
+ENVIRONMENT = {
+    **os.environ,
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+    # Shared memory alone: it starts faster, and no test traffic leaves the machine.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+}
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return [json.loads(line) for line in self.out.splitlines() if line.startswith("{")]
+
+    @property
+    def row(self):
+        (row,) = self.rows
+        return row
+
+    def expect(self, code):
+        assert self.code == code, f"exit {self.code}\n{self.err[-3000:]}\n{self.out[-1500:]}"
+        return self
+
+
+def words(options):
+    return shlex.split(options) if isinstance(options, str) else [str(word) for word in options]
+
+
+def launcher(ranks):
+    return [MPIEXEC, "-np", str(ranks)] if ranks else []
+
+
+def start(command, env=None, **streams):
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
+    return subprocess.Popen(
+        words(command),
+        env={**ENVIRONMENT, **(env or {})},
+        stdin=subprocess.DEVNULL,
+        text=True,
+        **streams,
+    )
+
+
+def finish(process, timeout=240):
+    try:
+        out, err = process.communicate(timeout=timeout)
+    except subprocess.TimeoutExpired:
+        process.terminate()  # mpirun passes this on to its ranks, which a kill would orphan
+        out, err = process.communicate(timeout=30)
+        pytest.fail(f"no end after {timeout} s\n{err}\n{(out or '')[-1500:]}")
+    return Outcome(process.returncode, out, err)
+
+
+def run(command, env=None):
+    return finish(start(command, env))
+
+
+def gemm_command(options):
+    sharing = ["--share-gpu", "--timeout", "40"] if ON_GPU else []
+    return [PROGRAM, "gemm", "--device", DEVICE, "--format", "json", *sharing, *words(options)]
+
+
+def gemm(options, ranks=0, env=None):
+    """`gemmscale gemm` on the device under test, with JSON rows; 0 ranks means no launcher."""
+    return run([*launcher(ranks), *gemm_command(options)], env)
+
+
+def plan(ranks, options):
+    command = [PROGRAM, "plan", "--ranks", ranks, "--", *gemm_command(options)[1:]]
+    return run(command)
+
+
+def script(commands):
+    """Writes test-driver's script. A command is its options, or (fault, size, options)."""
+    lines = []
+    for number, command in enumerate(commands):
+        fault, size, options = ("none", 0, command) if isinstance(command, str) else command
+        line = [fault, size, *gemm_command(options), "-o", f"{number}.h5", "--overwrite"]
+        lines.append("\t".join(words(line)) + "\n")
+    Path("script").write_text("".join(lines))
+    return [BIN / "test-driver", "script"]
+
+
+def drive(commands, ranks, wrapper=()):
+    """Runs many commands in one launch. Returns an Outcome for each, and the launch's own."""
+    whole = run([*launcher(ranks), *wrapper, *script(commands)])
+    outcomes, lines = [], []
+    for line in whole.out.splitlines():
+        if line.startswith('{"exit"'):
+            outcomes.append(Outcome(json.loads(line)["exit"], "\n".join(lines), whole.err))
+            lines = []
+        else:
+            lines.append(line)
+    assert len(outcomes) == len(commands), f"{commands[len(outcomes)]}\n{whole.err[-3000:]}"
+    return outcomes, whole
+
+
+def assert_all_verified(rows, count):
+    assert len(rows) == count
+    keys = ["problem", "grid", "algorithm", "panel", "transport", "status", "note"]
+    assert [[row[key] for key in keys] for row in rows if row["verified"] is not True] == []
+
+
+def children(pid):
+    """The processes below one of ours."""
+    found = []
+    for task in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in map(int, task.read_text().split()):
+            found += [child, *children(child)]
+    return found
+
+
+def rank_pids(process):
+    """The ranks of a launch of ours, by rank."""
+    pids = {}
+    for pid in children(process.pid):
+        for entry in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
+            name, _, value = entry.partition(b"=")
+            if name in (b"OMPI_COMM_WORLD_RANK", b"PMI_RANK"):
+                pids[int(value)] = pid
+    return pids

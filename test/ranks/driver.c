@@ -1,0 +1,67 @@
+/* test-driver SCRIPT: runs many `gemmscale gemm` commands in one launch, with faults if asked.
+ *
+ * Starting MPI, CUDA and NCCL takes seconds, and --dump takes one case. Each line of the script is
+ * a fault, its size and a command line, separated by tabs. The first line's options open the
+ * session. After each command it prints {"exit": STATUS}, and it exits as the last one would have.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "faults.h"
+
+enum { MOST_WORDS = 128 };
+
+static gs_status run_launch(gs_world *world, gs_session *session, gs_launch *launch,
+                            const char *fault, double size)
+{
+    GS_TRY(gs_launch_share(launch, world));
+    if (!session->world)
+        GS_TRY(gs_session_open(session, world, &launch->settings.session));
+    gs_transport_kind kind = gs_request_transport(&launch->sweep.requests[0], session->device.kind);
+    GS_TRY(faults_arm(session, kind, fault, size));
+    gs_status status = gs_gemm_run(session, launch);
+    if (status == GS_OK || world->failure_shared)
+        faults_disarm(session, kind);
+    return status;
+}
+
+static gs_status run_line(gs_world *world, gs_session *session, char *line)
+{
+    char *words[MOST_WORDS] = {NULL};
+    int count = 0;
+    line[strcspn(line, "\n")] = '\0';
+    while (line && count + 1 < MOST_WORDS)
+        words[count++] = strsep(&line, "\t");
+    if (count < 4)
+        return GS_FAIL(GS_ERR_INPUT, "a line of the script is too short");
+    gs_launch launch;
+    GS_TRY(gs_launch_read(&launch, &gs_gemm_syntax, count - 2, words + 2));
+    if (!world->started)
+        GS_TRY(gs_world_open(world, launch.settings.timeout_s));
+    gs_status status = run_launch(world, session, &launch, words[0], strtod(words[1], NULL));
+    gs_sweep_free(&launch.sweep);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    FILE *script = argc == 2 ? fopen(argv[1], "r") : NULL;
+    if (!script)
+        return GS_ERR_INPUT;
+    gs_world world = {.speaks = true};
+    gs_session session = {0};
+    gs_status status = GS_OK;
+    char line[8192];
+    while ((status == GS_OK || world.failure_shared) && fgets(line, sizeof line, script)) {
+        status = run_line(&world, &session, line);
+        if (world.speaks && (status == GS_OK || world.failure_shared))
+            printf("{\"exit\": %d}\n", status);
+        fflush(stdout);
+    }
+    fclose(script);
+    if (status == GS_OK || world.failure_shared)
+        gs_session_close(&session);
+    gs_world_close(&world, status);
+    return (int)status;
+}

@@ -1,0 +1,136 @@
+#include "faults.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "comm/watchdog.h"
+
+static struct {
+    const gs_device_ops *device;
+    const gs_transport_ops *transport;
+    gs_device_ops wrapped_device;
+    gs_transport_ops wrapped_transport;
+    char kind[16];
+    int number, allocations;
+    double size;
+    gs_type out_type;
+    /* Scratch is set to NaN at loading, and again before the verified iteration. */
+    atomic_bool has_run, verifying;
+    atomic_int multiplies, transfers;
+    void *shadows[GS_MAX_BUFFERS];
+} f;
+
+static bool strikes(const char *kind, int count)
+{
+    return f.verifying && strcmp(f.kind, kind) == 0 && count == f.number;
+}
+
+static gs_status allocate(gs_device *device, int64_t bytes, bool on_host, void **memory)
+{
+    if (strcmp(f.kind, "memory") == 0 && f.allocations++ == f.number)
+        bytes = (int64_t)1 << 60;
+    return f.device->allocate(device, bytes, on_host, memory);
+}
+
+static gs_status set_bytes(gs_device *device, void *memory, int value, int64_t bytes)
+{
+    if (f.has_run && value != 0) {
+        f.verifying = true;
+        f.multiplies = f.transfers = 0;
+    }
+    return f.device->set_bytes(device, memory, value, bytes);
+}
+
+static gs_status gemm_prepare(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm)
+{
+    f.out_type = shape->out_type;
+    return f.device->gemm_prepare(device, shape, gemm);
+}
+
+static gs_status spoil_element(gs_device *device, void *at)
+{
+    gs_format format = gs_format_of(f.out_type);
+    gs_scalar stored;
+    GS_TRY(f.device->copy(device, GS_LANE_COMPUTE, &stored, at, format.size));
+    gs_scalar value = gs_load(format, &stored);
+    value.re += f.size;
+    gs_store(format, &stored, value);
+    return f.device->copy(device, GS_LANE_COMPUTE, at, &stored, format.size);
+}
+
+static gs_status gemm(gs_device *device, const gs_gemm *prepared, const gs_gemm_call *call)
+{
+    f.has_run = true;
+    int count = f.multiplies++;
+    if (strikes("crash", count))
+        return GS_FAIL(GS_ERR_RUN, "injected failure of a multiply");
+    if (!strikes("drop", count))
+        GS_TRY(f.device->gemm(device, prepared, call));
+    return strikes("element", count) ? spoil_element(device, call->c) : GS_OK;
+}
+
+/* The peers must still get this rank's data, so the transfer runs on copies of its buffers. */
+static gs_status make_shadows(gs_device *device, const gs_op *ops, int count, void *const *buffers)
+{
+    int64_t reach[GS_MAX_BUFFERS] = {0};
+    for (const gs_op *op = ops; op < ops + count; op++) {
+        bool pieces = op->kind == GS_OP_ALL_GATHER || op->kind == GS_OP_REDUCE_SCATTER;
+        int64_t end = op->offset + op->count * (pieces ? op->group.size : 1);
+        reach[op->buffer] = gs_max(reach[op->buffer], end * gs_types[op->type].size);
+    }
+    for (int b = 0; b < GS_MAX_BUFFERS; b++) {
+        if (reach[b] == 0)
+            continue;
+        GS_TRY(f.device->allocate(device, reach[b], false, &f.shadows[b]));
+        GS_TRY(f.device->copy(device, GS_LANE_COMM, f.shadows[b], buffers[b], reach[b]));
+    }
+    return GS_OK;
+}
+
+static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
+{
+    int number = f.transfers++;
+    while (strikes("stall", number)) {
+        gs_unwatch(); /* like a frozen process, it says nothing itself */
+        pause();
+    }
+    if (!strikes("stale", number))
+        return f.transport->start(transport, ops, count, buffers);
+    GS_TRY(make_shadows(transport->device, ops, count, buffers));
+    return f.transport->start(transport, ops, count, f.shadows);
+}
+
+gs_status faults_arm(gs_session *session, gs_transport_kind kind, const char *fault, double size)
+{
+    gs_transport *transport;
+    GS_TRY(gs_session_transport(session, kind, &transport));
+    memset(&f, 0, sizeof f);
+    f.wrapped_device = *(f.device = session->device.ops);
+    f.wrapped_transport = *(f.transport = transport->ops);
+    char *rest = strchr(fault, ':');
+    if (!rest || strtol(rest + 1, &rest, 10) != session->world->rank)
+        return GS_OK;
+    f.number = (int)strtol(rest + 1, NULL, 10);
+    gs_text_append(f.kind, sizeof f.kind, "%.*s", (int)strcspn(fault, ":"), fault);
+    f.size = size;
+    f.wrapped_device.allocate = allocate;
+    f.wrapped_device.set_bytes = set_bytes;
+    f.wrapped_device.gemm_prepare = gemm_prepare;
+    f.wrapped_device.gemm = gemm;
+    f.wrapped_transport.start = start;
+    session->device.ops = &f.wrapped_device;
+    transport->ops = &f.wrapped_transport;
+    return GS_OK;
+}
+
+void faults_disarm(gs_session *session, gs_transport_kind kind)
+{
+    session->device.ops = f.device;
+    session->transports[kind].ops = f.transport;
+    for (int b = 0; b < GS_MAX_BUFFERS; b++)
+        if (f.shadows[b])
+            f.device->release(&session->device, false, f.shadows[b]);
+}

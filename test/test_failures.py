@@ -1,0 +1,129 @@
+"""Ranks that die, stall or cannot start."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import (
+    ON_GPU,
+    ONCE,
+    PROGRAM,
+    TRANSPORTS,
+    drive,
+    finish,
+    gemm,
+    gemm_command,
+    launcher,
+    rank_pids,
+    run,
+    script,
+    start,
+)
+
+CASE = "-n 256 --panel 64 --grid 2x2 --algorithm allgather --iterations 1 --warmup 1 --no-bounds"
+no_gpu = pytest.mark.skipif(
+    any(Path("/dev").glob("nvidia[0-9]*")), reason="needs a machine without a GPU"
+)
+
+
+def running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.device
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_a_rank_that_stalls_in_a_transfer_ends_the_job(transport):
+    options = f"{CASE} --transport {transport} --timeout {8 if ON_GPU else 3}"
+    outcome = run([*launcher(4), *script([("stall:1:2", 0, options)])]).expect(1)
+    assert "rank 0 on" in outcome.err
+    assert "while waiting for a transfer in step" in outcome.err
+    assert "with rank 1, 2" in outcome.err
+
+
+@pytest.mark.device
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_an_error_on_one_rank_names_it_and_ends_all(transport):
+    commands = [("crash:2:1", 0, f"{CASE} --transport {transport}")]
+    outcome = run([*launcher(4), *script(commands)]).expect(1)
+    assert f"rank 2 on {os.uname().nodename}: injected failure of a multiply" in outcome.err
+
+
+@pytest.mark.device
+def test_a_failed_allocation_fails_its_case_and_the_rest_runs():
+    (outcome,), _ = drive([("memory:1:1", 0, f"-n 64,65 {ONCE}")], 2)
+    failed, later = outcome.expect(1).rows
+    assert (failed["status"], failed["time_s"], later["status"]) == ("failed", None, "ok")
+    assert failed["note"].startswith("rank 1 on")
+    assert "cannot allocate" in failed["note"]
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_dead_or_frozen_rank_ends_every_rank(how):
+    process = start([*launcher(2), *gemm_command("-n 8,300 --iterations 5000 --timeout 2")])
+    assert process.stdout.readline().startswith("{")
+    pids = rank_pids(process)
+    os.kill(pids[1], how)
+    outcome = finish(process, timeout=60)
+    assert outcome.code != 0
+    if how == signal.SIGSTOP:
+        assert "rank 0 on" in outcome.err
+        assert "no progress for 2 s" in outcome.err
+    deadline = time.monotonic() + 10
+    while any(map(running, pids.values())) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not any(map(running, pids.values()))
+
+
+def test_a_launcher_that_starts_separate_worlds_is_an_error():
+    outcome = gemm("-n 8", env={"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0"}).expect(2)
+    assert "the launcher started 4 processes" in outcome.err
+    assert "--mpi" in outcome.err
+    quiet = gemm("-n 8", env={"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "3"}).expect(2)
+    assert "gemmscale:" not in quiet.err
+    assert list(Path().iterdir()) == []
+
+
+def test_ranks_with_different_options_are_an_error():
+    command = [*launcher(1), *gemm_command("-n 8"), ":", "-np", 1, *gemm_command("-n 9")]
+    assert "not rank 0's" in run(command).expect(2).err
+
+
+@no_gpu
+def test_auto_says_when_it_takes_the_host():
+    outcome = gemm(f"-n 8 --device auto {ONCE}", 2, env={"CUDA_VISIBLE_DEVICES": ""}).expect(0)
+    assert outcome.err.count("so this runs on the host's CPUs") == 1
+    assert (outcome.row["device"], outcome.row["transport"]) == ("host", "mpi")
+
+
+@no_gpu
+@pytest.mark.parametrize(
+    "variable", ["CUDA_VISIBLE_DEVICES", "SLURM_GPUS_ON_NODE", "SLURM_JOB_GPUS"]
+)
+def test_auto_fails_where_the_job_was_given_gpus_that_it_cannot_use(variable):
+    outcome = gemm("-n 8 --device auto", env={variable: "1"}).expect(1)
+    assert f"was given GPUs ({variable} is set)" in outcome.err
+    assert list(Path().iterdir()) == []
+    assert gemm(f"-n 8 --device host {ONCE}", env={variable: "1"}).expect(0).row["verified"]
+
+
+@no_gpu
+def test_cuda_without_a_gpu_says_why():
+    built = "cuda" in run([PROGRAM, "--version"]).expect(0).out
+    outcome = gemm("-n 8 --device cuda", 2).expect(1 if built else 2)
+    assert outcome.err.count("--device cuda: ") == 1
+
+
+def test_blas_threads_stay_within_the_cores():
+    cores = len(os.sched_getaffinity(0))
+    many = {"OMP_NUM_THREADS": "999", "OPENBLAS_NUM_THREADS": "999"}
+    assert 1 <= gemm(f"-n 8 --device host {ONCE}", env=many).row["threads"] <= cores
+    if cores > 8:
+        pytest.skip("oversubscribing this many cores takes too many ranks")
+    crowded = gemm(f"-n 8 --device host {ONCE}", cores + 1, env=many).row
+    assert (crowded["threads"], crowded["oversubscribed"]) == (1, True)

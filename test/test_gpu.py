@@ -1,0 +1,111 @@
+"""What only a GPU can show. test/gpu.sh runs this with the tests that are marked `device`."""
+
+import shutil
+import subprocess
+
+import h5py
+import pytest
+
+from harness import (
+    ONCE,
+    PROGRAM,
+    TRANSPORTS,
+    TYPES,
+    assert_all_verified,
+    drive,
+    gemm,
+    launcher,
+    needs_gpu,
+    run,
+)
+
+pytestmark = [pytest.mark.device, needs_gpu]
+
+
+def gpu(query):
+    command = ["nvidia-smi", f"--query-gpu={query}", "--format=csv,noheader,nounits"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n")[0]
+
+
+def test_auto_takes_the_gpu_and_records_it():
+    """The rank sees only its own GPU, as ordinal 0."""
+    options = "-n 16384 --type f64 --device auto --iterations 12 -o r.h5"
+    row = gemm(options, env={"CUDA_VISIBLE_DEVICES": gpu("uuid")}).expect(0).row
+    assert [row[key] for key in ("device", "transport", "mode")] == ["cuda", "nccl", "measured"]
+    assert row["device_name"] == gpu("name")
+    with h5py.File("r.h5") as file:
+        assert file["ranks/gpu_uuid"].asstr()[0] == gpu("uuid")
+        assert file.attrs["driver_version"] == gpu("driver_version")
+        assert all(
+            file.attrs[f"{name}_version"][0].isdigit() for name in ("cuda", "cublas", "nccl")
+        )
+        case = {name: dataset[0] for name, dataset in file["cases/000000"].items()}
+    limit = float(gpu("power.limit"))
+    assert limit / 5 < row["energy_j"] / row["time_s"] < 1.2 * limit
+    assert limit / 10 < case["power_w"] < 1.2 * limit
+    assert 1e8 < case["clock_hz"] <= float(gpu("clocks.max.sm")) * 1e6
+    assert 10 < case["temperature_c"] < 110
+    assert int(case["throttle_reasons"]) & 0x103 == 0
+
+
+def test_two_ranks_on_one_gpu_are_an_error():
+    command = [*launcher(2), PROGRAM, "gemm", "-n", 64]
+    err = run(command, {"CUDA_VISIBLE_DEVICES": gpu("uuid")}).expect(2).err
+    assert err.count("ranks 0 and 1 are on the same GPU") == 1
+    assert "--share-gpu" in err
+
+
+def test_a_gpu_that_cannot_be_used_is_not_swapped_for_the_host():
+    outcome = gemm("-n 64 --device auto", env={"CUDA_VISIBLE_DEVICES": "99"}).expect(1)
+    assert "was given GPUs" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("ranks", "options", "count"),
+    [
+        (1, "-n 46400 --type bf16,fp8 --beta 0.5", 2),
+        (1, "-m 66000 -n 64 -k 33000 --type f32,fp8 --op TN", 2),
+        # Each block of A, each panel and each transfer is that large too.
+        (
+            2,
+            "-m 66000 -n 64 -k 66000 --type bf16 --grid 1x2 --algorithm allgather --panel 66000",
+            1,
+        ),
+    ],
+)
+def test_matrices_of_over_2_to_the_31_elements(ranks, options, count):
+    if float(gpu("memory.total")) < 36000:
+        pytest.skip("needs 36 GB of GPU memory")
+    rows = gemm(f"{options} {ONCE}", ranks).expect(0).rows
+    assert_all_verified(rows, count)
+    assert all(row["m"] * row["k"] > 2**31 for row in rows)
+
+
+@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="compute-sanitizer is missing")
+@pytest.mark.parametrize(("tool", "ranks"), [("memcheck", 1), ("racecheck", 1), ("memcheck", 2)])
+def test_compute_sanitizer_finds_nothing(tool, ranks):
+    shapes = f"-m 67 -n 131 -k 70 --type {','.join(TYPES)} --batch 2 --beta 2 {ONCE}"
+    commands = [f"{shapes} --op NN,CC --out-type bf16 --panel 48"]
+    if ranks > 1:
+        commands = [
+            f"{shapes} --op NC --grid 1x2 --algorithm summa,allgather,stationary-a --panel 48"
+            f" --transport {transport}"
+            for transport in TRANSPORTS
+        ]
+    # The libraries probe for features through calls that fail, and our own calls are all checked.
+    wrapper = [
+        "compute-sanitizer",
+        "--tool",
+        tool,
+        "--error-exitcode",
+        9,
+        "--report-api-errors",
+        "no",
+    ]
+    if tool == "racecheck":
+        wrapper += ["--kernel-name", "kns=gs_pack"]
+    outcomes, launch = drive(commands, ranks, wrapper)
+    launch.expect(0)
+    assert launch.out.count("SUMMARY: 0 ") == ranks
+    for outcome in outcomes:
+        assert_all_verified(outcome.rows, 16 if ranks == 1 else 24)

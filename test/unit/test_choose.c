@@ -1,0 +1,110 @@
+/* What `auto` picks, and what a refusal advises. */
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "check.h"
+#include "plan/fit.h"
+#include "random.h"
+
+static const gs_choice automatic = {0};
+
+static gs_case gemm_of(int64_t m, int64_t n, int64_t k, gs_type type)
+{
+    return (gs_case){{m, n, k}, 1, "NN", type, GS_F32, .alpha = {1, 0}, .weak_base = 1};
+}
+
+static gs_status fit_in(const gs_case *gemm, int ranks, int64_t memory, gs_fit *fit)
+{
+    gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, memory);
+    return gs_fit_case(gemm, &automatic, &machine, ranks, fit);
+}
+
+static void assert_picks(gs_case gemm, int ranks, const char *grid, const char *algorithm)
+{
+    gs_fit fit;
+    assert_ok(fit_in(&gemm, ranks, GS_NO_LIMIT, &fit));
+    assert_string_equal(gs_grid_format(fit.choice.grid).text, grid);
+    if (algorithm)
+        assert_string_equal(fit.choice.algorithm->name, algorithm);
+}
+
+static void the_largest_matrix_stays_in_place(void **state)
+{
+    (void)state;
+    assert_picks(gemm_of(65536, 65536, 65536, GS_BF16), 64, "8x8", NULL);
+    assert_picks(gemm_of(1 << 20, 1024, 1024, GS_BF16), 16, "16x1", NULL);
+    assert_picks(gemm_of(1024, 1 << 20, 1024, GS_BF16), 16, "1x16", NULL);
+    assert_picks(gemm_of(256, 256, 1 << 20, GS_F64), 16, "1x16", "stationary-a");
+}
+
+static void panels_get_shallower_before_a_refusal(void **state)
+{
+    (void)state;
+    gs_case gemm = gemm_of(36044, 36044, 36044, GS_F64);
+    gs_fit roomy, tight;
+    int64_t blocks = 3 * gemm.size[0] * gemm.size[0] * 8 / 144;
+    assert_ok(fit_in(&gemm, 144, GS_NO_LIMIT, &roomy));
+    assert_ok(fit_in(&gemm, 144, blocks * 115 / 100, &tight));
+    assert_true(tight.depth < roomy.depth);
+    assert_true(tight.memory <= blocks * 115 / 100);
+    assert_refused(fit_in(&gemm, 144, blocks, &tight), "per rank on 144 ranks");
+}
+
+static void panel_buffers_do_not_grow_with_k(void **state)
+{
+    (void)state;
+    for (int64_t n = 1 << 17; n <= 1 << 19; n *= 2) {
+        gs_case gemm = gemm_of(n, n, n, GS_F64);
+        gs_fit fit;
+        assert_ok(fit_in(&gemm, 16, GS_NO_LIMIT, &fit));
+        assert_true(fit.memory - 3 * n * n * 8 / 16 <= 4 * (n / 4) * 8192 * 8);
+    }
+}
+
+static int64_t number_after(const char *text, const char *mark)
+{
+    const char *at = strstr(text, mark);
+    return at ? strtoll(at + strlen(mark), NULL, 10) : -1;
+}
+
+/* Any case on any ranks either fits its limit, or is refused with advice that does. */
+static void seeded_cases_fit_or_get_advice_that_fits(void **state)
+{
+    (void)state;
+    int refusals = 0, fits = 0;
+    for (int seed = 0; seed < 400; seed++) {
+        uint64_t random = (uint64_t)seed;
+        gs_case gemm = gemm_of(0, 0, 0, (gs_type)draw(&random, 0, GS_TYPE_COUNT - 1));
+        for (int i = 0; i < GS_SPLIT_ROLES; i++)
+            gemm.size[i] = draw(&random, 0, 1 << draw(&random, 1, 19));
+        int ranks = draw(&random, 1, 1 << draw(&random, 0, 10));
+        int64_t memory = GS_MIB << draw(&random, 0, 10);
+        gs_fit fit;
+        if (fit_in(&gemm, ranks, memory, &fit) == GS_OK) {
+            assert_true(fit.memory <= memory);
+            assert_int_equal(gs_grid_ranks(fit.choice.grid), ranks);
+            fits++;
+            continue;
+        }
+        refusals++;
+        int64_t more = number_after(gs_error(), "; use ");
+        gs_case smaller = gemm_of(number_after(gs_error(), "-m "), number_after(gs_error(), "-n "),
+                                  number_after(gs_error(), "-k "), gemm.type);
+        if (more > 0)
+            assert_ok(fit_in(&gemm, (int)more, memory, &fit));
+        assert_true(smaller.size[GS_COLUMNS] >= 0);
+        assert_ok(fit_in(&smaller, ranks, memory, &fit));
+    }
+    assert_true(fits > 100 && refusals > 20);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_largest_matrix_stays_in_place),
+        cmocka_unit_test(panels_get_shallower_before_a_refusal),
+        cmocka_unit_test(panel_buffers_do_not_grow_with_k),
+        cmocka_unit_test(seeded_cases_fit_or_get_advice_that_fits),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
