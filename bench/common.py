@@ -29,7 +29,7 @@ def output(*command, ranks=0):
     return done.stdout
 
 
-def gemm(options, ranks=0):
-    """The row of one verified case."""
-    lines = output(BIN / "gemmscale", "gemm", "--format", "json", *options.split(), ranks=ranks)
-    return json.loads(lines.splitlines()[-1])
+def gemm(*options, ranks=0):
+    """The rows of a run in which every result was verified."""
+    lines = output(BIN / "gemmscale", "gemm", "--format", "json", *options, ranks=ranks)
+    return [json.loads(line) for line in lines.splitlines() if line.startswith("{")]

@@ -1,4 +1,5 @@
-/* peer-cublas N TYPE OUT_TYPE WARMUP ITERATIONS: prints the median seconds of a bare cublasGemmEx.
+/* peer-cublas N [TYPE WARMUP ITERATIONS]...: prints the median seconds of a bare cublasGemmEx in
+ * each type. As in gemmscale, C is f32 for the 16-bit types.
  *
  * Only the inputs are gemmscale's, since the speed depends on the data. */
 #include <cublas_v2.h>
@@ -40,12 +41,9 @@ static void *random_matrix(int64_t n, gs_type type, int operand)
     return matrix;
 }
 
-int main(int argc, char **argv)
+static double median_seconds(int n, gs_type type, int warmup, int iterations)
 {
-    gs_type type, out_type;
-    CHECK(argc != 6 || gs_type_parse(argv[2], &type) || gs_type_parse(argv[3], &out_type));
-    int n = (int)strtol(argv[1], NULL, 10), warmup = (int)strtol(argv[4], NULL, 10);
-    int iterations = (int)strtol(argv[5], NULL, 10);
+    gs_type out_type = gs_types[type].sum;
     CHECK(iterations > MOST_ITERATIONS);
     void *a = random_matrix(n, type, GS_A), *b = random_matrix(n, type, GS_B);
     void *c = random_matrix(n, out_type, GS_C);
@@ -76,7 +74,24 @@ int main(int argc, char **argv)
         if (i >= 0)
             seconds[i] = milliseconds * 1e-3;
     }
+    CHECK(cublasDestroy(blas) || cudaFree(a) || cudaFree(b) || cudaFree(c));
     gs_sort(seconds, iterations);
-    printf("%.9f\n", gs_interval_of(seconds, iterations).median);
+    return gs_interval_of(seconds, iterations).median;
+}
+
+static int number(const char *text)
+{
+    return (int)strtol(text, NULL, 10);
+}
+
+int main(int argc, char **argv)
+{
+    CHECK(argc % 3 != 2);
+    for (int i = 2; i < argc; i += 3) {
+        gs_type type;
+        CHECK(gs_type_parse(argv[i], &type));
+        printf("%.9f\n",
+               median_seconds(number(argv[1]), type, number(argv[i + 1]), number(argv[i + 2])));
+    }
     return 0;
 }

@@ -30,7 +30,7 @@ def main():
     print("DTensor s  gemmscale s  ratio  bound_share  compute_only_s  comm_only_s  plan")
     ratios, shares = [], []
     for _ in range(args.rounds):
-        peer, row = dtensor_seconds(args), gemm(options, ranks=4)
+        peer, (row,) = dtensor_seconds(args), gemm(*options.split(), ranks=4)
         ratios.append(peer / row["time_s"])
         shares.append(row["bound_share"])
         print(

@@ -1,5 +1,7 @@
 # Run at every build: writes the commit of SOURCE to the header OUTPUT, if it has changed.
 
+cmake_minimum_required(VERSION 3.20)
+
 set(commit unknown)
 if(EXISTS "${SOURCE}/.git")
   execute_process(COMMAND git describe --always --dirty --abbrev=12 --exclude=*

@@ -92,18 +92,13 @@ def test_compute_sanitizer_finds_nothing(tool, ranks):
             f" --transport {transport}"
             for transport in TRANSPORTS
         ]
-    # The libraries probe for features through calls that fail, and our own calls are all checked.
-    wrapper = [
-        "compute-sanitizer",
-        "--tool",
-        tool,
-        "--error-exitcode",
-        9,
-        "--report-api-errors",
-        "no",
-    ]
-    if tool == "racecheck":
-        wrapper += ["--kernel-name", "kns=gs_pack"]
+    options = {
+        # The libraries probe for features through calls that fail, and ours are all checked.
+        "memcheck": ["--report-api-errors", "no"],
+        # Of our kernels only this one uses shared memory.
+        "racecheck": ["--kernel-name", "kns=transpose_kernel"],
+    }
+    wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9, *options[tool]]
     outcomes, launch = drive(commands, ranks, wrapper)
     launch.expect(0)
     assert launch.out.count("SUMMARY: 0 ") == ranks
