@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds gemmscale and runs the GPU suite on this machine's first GPU, which the ranks share.
 # It installs nothing: it needs CUDA, NCCL, MPI, HDF5, CMake, and Python with pytest, h5py and NumPy.
-# Arguments go to pytest.
+# With pytest-xdist it is faster. Arguments go to pytest.
 set -euo pipefail
 cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 
@@ -19,4 +19,7 @@ cmake --build "$GEMMSCALE_BUILD" --parallel "$(nproc)" >/dev/null
 
 python=python3
 [[ ! -x .venv/bin/python ]] || python=.venv/bin/python
-exec "$python" -m pytest -m device -rfEs test "$@"
+# Much of a test is the start of CUDA and NCCL, which goes well in parallel.
+parallel=()
+if "$python" -c 'import xdist' 2>/dev/null; then parallel=(-n 4 --dist loadgroup); fi
+exec "$python" -m pytest -m device -rfEs "${parallel[@]}" test "$@"

@@ -55,7 +55,8 @@ def check_dump(path, row, alpha=1, beta=0, seed=1):
         if name in dump:
             np.testing.assert_array_equal(dump[name], values, err_msg=name, strict=True)
 
-    want = alpha * (apply(op[0], a) @ apply(op[1], b)) + beta * c0
+    product = alpha * (apply(op[0], a) @ apply(op[1], b))
+    want = product + beta * c0
     assert (dump["C"].shape, dump["C"].dtype) == (want.shape, want.dtype)
     typical = abs(alpha) * np.sqrt(k) / 3 + abs(beta)
     u_sum = 2.0**-53 if row["type"].endswith("64") else 2.0**-24
@@ -63,6 +64,9 @@ def check_dump(path, row, alpha=1, beta=0, seed=1):
     slack = 16 * u_sum * (np.sqrt(k) + 2)
     if row["device"] == "cuda" and row["type"] in ("tf32", "f16", "bf16", "fp8"):
         slack += u_sum * k + 2.0**-9 * (row["type"] == "fp8")  # tensor cores truncate their sums
-    # One rounding to C's type, however many panels there were.
-    np.testing.assert_allclose(dump["C"], want, rtol=1.01 * u_out, atol=slack * typical)
+    # One rounding to C's type, however many panels there were; cuBLAS may round before adding beta C.
+    allowed = 1.01 * u_out * abs(want) + slack * typical
+    if row["device"] == "cuda" and beta != 0:
+        allowed += 1.01 * u_out * abs(product)
+    assert (abs(dump["C"] - want) <= allowed).all(), f"C is off by {abs(dump['C'] - want).max()}"
     return dump["C"]

@@ -27,6 +27,7 @@ def gpu(query):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n")[0]
 
 
+@pytest.mark.xdist_group("memory")
 def test_auto_takes_the_gpu_and_records_it():
     """The rank sees only its own GPU, as ordinal 0."""
     options = "-n 16384 --type f64 --device auto --iterations 12 -o r.h5"
@@ -48,6 +49,13 @@ def test_auto_takes_the_gpu_and_records_it():
     assert int(case["throttle_reasons"]) & 0x103 == 0
 
 
+def test_settings_that_change_speed_or_arithmetic_are_in_the_row():
+    env = {"NVIDIA_TF32_OVERRIDE": "0", "NCCL_MAX_CTAS": "4"}
+    plain, changed = gemm(f"-n 64 --type f64,tf32 {ONCE}", env=env).expect(0).rows
+    assert (plain["settings"], changed["settings"]) == ("ctas=4", "ctas=4 NVIDIA_TF32_OVERRIDE=0")
+    assert "may change the arithmetic" in changed["note"]
+
+
 def test_two_ranks_on_one_gpu_are_an_error():
     command = [*launcher(2), PROGRAM, "gemm", "-n", 64]
     err = run(command, {"CUDA_VISIBLE_DEVICES": gpu("uuid")}).expect(2).err
@@ -60,6 +68,7 @@ def test_a_gpu_that_cannot_be_used_is_not_swapped_for_the_host():
     assert "was given GPUs" in outcome.err
 
 
+@pytest.mark.xdist_group("memory")
 @pytest.mark.parametrize(
     ("ranks", "options", "count"),
     [

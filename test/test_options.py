@@ -124,11 +124,24 @@ def test_cells_win_and_options_fill_the_rest():
         ('n\n"4,096"\n', "line 2: -n: '4,096' is ambiguous"),
         ("n\n4,096\n", "line 2: column 2 holds '096'"),
         ("m,n\n4,\n", "line 2: no size"),
+        ("m,n,k\n128,256\n", "line 2: there is no cell for column k"),
     ],
 )
 def test_a_bad_cases_file_names_its_line(text, message):
     Path("cases.csv").write_text(text)
     assert f"cases.csv: {message}" in plan(1, "--cases cases.csv").expect(2).err
+
+
+def test_input_that_may_not_mean_what_it_says_gets_a_warning():
+    assert "-n 16,384 is a list of two" in plan(1, "-n 16,384").expect(0).err
+    assert "list of two" not in plan(1, "-n 64,128").expect(0).err
+    assert "--type is given twice" in plan(1, "-n 4 --type f64 --type f32").expect(0).err
+    Path("cases.csv").write_text("name,n\n#1,4\n# a remark, no row\nb,8\n")
+    assert "1 row(s) start with #" in plan(1, "--cases cases.csv").expect(0).err
+
+
+def test_auto_passes_over_a_choice_with_too_many_steps():
+    assert plan(256, "-n 256Ki --panel 16").expect(0).row["panel"] == 16
 
 
 def test_users_text_stays_text():

@@ -74,15 +74,16 @@ def test_the_row_follows_from_the_samples(transport):
     slowest = np.sort(data["total_s"].max(axis=0))
     assert [row["time_lo_s"], row["time_s"], row["time_hi_s"]] == list(slowest[[1, 4, 7]])
     assert row["tflops"] == pytest.approx(8 * 2 * 600 * 500 * 700 / row["time_s"] / 1e12)
-    lanes = [data["compute_only_s"].max(), data["comm_only_s"].max()]
-    assert [row["compute_only_s"], row["comm_only_s"]] == lanes
-    assert min(lanes) > 0
+    lanes = [row["compute_only_s"], row["comm_only_s"]]
+    assert lanes[0] >= data["compute_only_s"].max() > 0  # a median of maxima, and each rank's own
+    assert lanes[1] >= data["comm_only_s"].max() > 0
     assert row["bound_share"] == pytest.approx(max(lanes) / row["time_s"])
     assert row["local_tflops"] == pytest.approx(np.median(data["local_tflops"]))
     assert row["gemm_share"] == pytest.approx(row["tflops"] / 4 / row["local_tflops"])
 
 
 @pytest.mark.device
+@pytest.mark.xdist_group("memory")
 def test_the_samples_add_up_to_the_time_that_passed():
     began = time.monotonic()
     n = 16384 if ON_GPU else 1200

@@ -112,6 +112,12 @@ def test_no_false_alarm_from_k_1_to_802816(ranks):
     assert 0.01 < max(worst.values()) < 0.8
 
 
+def test_a_check_too_loose_to_catch_a_fault_claims_nothing():
+    deep, sound = gemm(f"-m 1 -n 1 -k 4Mi --type bf16,f32 {ONCE}").expect(0).rows
+    assert (deep["status"], deep["verified"], sound["verified"]) == ("ok", None, True)
+    assert "too deep for the check" in deep["note"]
+
+
 def test_no_verify_claims_nothing():
     row = gemm(f"-n 50 --no-verify {ONCE}").expect(0).row
     assert (row["status"], row["verified"], row["error"]) == ("ok", None, None)

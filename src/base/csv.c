@@ -61,7 +61,10 @@ static gs_status read_cell(gs_csv *csv, bool *last)
 gs_status gs_csv_read(gs_csv *csv)
 {
     while (*csv->next) {
-        if (strchr("#\r\n", csv->next[strspn(csv->next, " \t")])) {
+        const char *start = csv->next + strspn(csv->next, " \t");
+        if (strchr("#\r\n", *start)) {
+            csv->hidden_records += *start == '#' && start[1] != ' ' && csv->separator &&
+                                   memchr(start, csv->separator, strcspn(start, "\r\n"));
             skip_line(csv);
             continue;
         }

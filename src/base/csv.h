@@ -11,7 +11,8 @@ enum { GS_CSV_MAX_CELLS = 256 };
 typedef struct {
     char *next;
     int next_line;
-    char separator; /* comma, semicolon or tab: whichever the first record uses */
+    int hidden_records; /* # comments that look like records, as "#1,64,64" does */
+    char separator;     /* comma, semicolon or tab: whichever the first record uses */
     /* The record last read. Its cells are trimmed, and point into the text. */
     int line, count;
     char *cells[GS_CSV_MAX_CELLS];

@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include <argp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -130,12 +131,29 @@ void gs_arguments_help(const gs_syntax *syntax)
     argp_help(&built.argp, stdout, ARGP_HELP_SHORT_USAGE | ARGP_HELP_LONG | ARGP_HELP_DOC, name);
 }
 
+/* "16,384" is a valid list, but hardly meant as one. */
+static bool is_grouped_power_of_two(const char *text)
+{
+    char *comma, *end;
+    int64_t thousands = strtoll(text, &comma, 10);
+    if (*comma != ',' || comma - text > 3)
+        return false;
+    int64_t units = strtoll(comma + 1, &end, 10);
+    return *end == '\0' && end - comma == 4 &&
+           gs_power_of_two_below(1000 * thousands + units) == 1000 * thousands + units;
+}
+
 void gs_arguments_warn(const gs_arguments *arguments)
 {
-    for (int i = 0; i < gs_option_count; i++)
+    for (int i = 0; i < gs_option_count; i++) {
+        gs_word option = gs_option_spelling(&gs_options[i]);
         if (arguments->repeated[i] && gs_options[i].flags & GS_OPTION_LIST)
-            gs_log("%s is given twice, and only the last counts; a list has commas",
-                   gs_option_spelling(&gs_options[i]).text);
+            gs_log("%s is given twice, and only the last counts; a list has commas", option.text);
+        if (arguments->text[i] && gs_options[i].flags & GS_OPTION_RANGES &&
+            is_grouped_power_of_two(arguments->text[i]))
+            gs_log("%s %s is a list of two; for one number, leave out the comma", option.text,
+                   arguments->text[i]);
+    }
 }
 
 gs_status gs_arguments_settings(const gs_arguments *arguments, gs_settings *settings)

@@ -73,6 +73,9 @@ static void introduce(const run *r)
         gs_log("ranks take turns on a GPU, so these times say nothing about scaling");
     if (session->oversubscribed)
         gs_log("there are more ranks than cores, so these times say nothing about scaling");
+    else if (!session->spare_core && world->size > 1 && session->device.kind == GS_DEVICE_CUDA)
+        gs_log("a rank has one core, which NCCL's and MPI's threads must share; give it two or "
+               "more (srun --cpus-per-task, mpirun --bind-to none)");
 }
 
 static gs_status open_files(run *r)
@@ -99,18 +102,6 @@ static void observe(void *recorder, const char *phase, int64_t done)
     gs_progress_phase(&((gs_recorder *)recorder)->progress, phase, done);
 }
 
-static void add_machine(const run *r, gs_row *row)
-{
-    const gs_session *session = r->session;
-    gs_system_name(&r->launch->settings, row);
-    GS_ROW_SET(row, mode, session->transport_settings.gpus_shared ? "shared-gpu" : "measured");
-    GS_ROW_SET(row, device_name, session->mixed ? "mixed" : session->device.name);
-    row->nodes = session->world->nodes;
-    row->oversubscribed = session->oversubscribed;
-    if (session->device.kind == GS_DEVICE_HOST)
-        row->threads = session->device.threads;
-}
-
 static gs_status keep(run *r, const gs_result *result)
 {
     const gs_row *row = &result->row;
@@ -134,7 +125,8 @@ static gs_status run_case(run *r, int number, gs_result *result)
     gs_row *row = &result->row;
     gs_request_row(request, session->device.kind, session->world->size,
                    fitted == GS_OK ? &fit : NULL, row);
-    add_machine(r, row);
+    gs_request_place(request, session, row);
+    gs_system_name(&r->launch->settings, row);
     result->seed = request->seed;
     if (fitted == GS_OK) {
         if (r->recorder) {

@@ -77,11 +77,10 @@ static gs_status check_files(const gs_launch *launch)
 gs_status gs_launch_share(gs_launch *launch, gs_world *world)
 {
     GS_TRY(check_alike(launch, world));
-    if (world->speaks)
-        gs_arguments_warn(&launch->arguments);
     if (launch->settings.cases)
         GS_TRY(share_table(&launch->sweep, launch->settings.cases, world));
-    GS_TRY(gs_world_agree(world, gs_sweep_expand(&launch->sweep, &launch->arguments)));
+    GS_TRY(
+        gs_world_agree(world, gs_sweep_expand(&launch->sweep, &launch->arguments, world->speaks)));
     return gs_world_agree(world, world->rank == 0 ? check_files(launch) : GS_OK);
 }
 

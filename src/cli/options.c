@@ -39,21 +39,15 @@ static gs_status name_or_auto(const char *what, const char *text, const char *co
 }
 
 /* A number that is not negative, which may end in its unit. */
-static gs_status real_in(const char *text, char unit, double *value, bool *had_unit)
+static gs_status real_in(const char *text, char unit, double *value)
 {
     char number[64];
     gs_text_copy(number, sizeof number, text);
     size_t length = strlen(number);
-    *had_unit = length > 1 && number[length - 1] == unit;
-    number[length - *had_unit] = '\0';
+    if (length > 1 && number[length - 1] == unit)
+        number[length - 1] = '\0';
     GS_TRY(gs_parse_real(gs_text_trim(number), value));
     return *value >= 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "'%s' is negative", number);
-}
-
-static gs_status seconds(const char *text, double *value)
-{
-    bool had_unit;
-    return real_in(text, 's', value, &had_unit);
 }
 
 static gs_status label(const char *text, const char **value)
@@ -101,7 +95,8 @@ SETTER(transport, name_or_auto("transport", text, gs_transport_names, GS_TRANSPO
                                &to->request->transport))
 SETTER(iterations, count_or_auto(text, 1, GS_AUTO, &to->request->timing.iterations))
 SETTER(warmup, count_or_auto(text, 0, GS_AUTO, &to->request->timing.warmup))
-SETTER(max_time, seconds(text, &to->request->timing.max_time_s))
+SETTER(noise, real_in(text, '%', &to->request->timing.noise_percent))
+SETTER(max_time, real_in(text, 's', &to->request->timing.max_time_s))
 SETTER(no_verify, toggle(text, false, &to->request->verify))
 SETTER(no_bounds, toggle(text, false, &to->request->bounds))
 SETTER(device, name_or_auto("device", text, gs_device_names, GS_DEVICE_KINDS,
@@ -164,15 +159,6 @@ static gs_status set_algorithm(const gs_option_target *to, const char *text)
     return GS_OK;
 }
 
-static gs_status set_noise(const gs_option_target *to, const char *text)
-{
-    double *noise = &to->request->timing.noise;
-    bool percent;
-    GS_TRY(real_in(text, '%', noise, &percent));
-    *noise /= percent || *noise >= 1 ? 100 : 1;
-    return GS_OK;
-}
-
 static gs_status set_seed(const gs_option_target *to, const char *text)
 {
     int64_t seed;
@@ -183,7 +169,7 @@ static gs_status set_seed(const gs_option_target *to, const char *text)
 
 static gs_status set_timeout(const gs_option_target *to, const char *text)
 {
-    GS_TRY(seconds(text, &to->settings->timeout_s));
+    GS_TRY(real_in(text, 's', &to->settings->timeout_s));
     return to->settings->timeout_s > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "it must be above 0");
 }
 
@@ -229,7 +215,7 @@ const gs_option gs_options[] = {
     {"iterations", 0, "N", CASE, "auto", set_iterations,
      "timed iterations; auto is 6 or more, until --noise or --max-time is reached"},
     {"warmup", 0, "N", CASE, "auto", set_warmup, "iterations before timing"},
-    {"noise", 0, "SHARE", CASE, "1%", set_noise,
+    {"noise", 0, "PERCENT", CASE, "1%", set_noise,
      "how close the 95% interval must lie to the median"},
     {"max-time", 0, "SECONDS", CASE, "10", set_max_time, "of timing for each case"},
     {"seed", 0, "N", CASE, "1", set_seed, "of the inputs"},

@@ -1,5 +1,5 @@
 /* gemmscale plan: what a command would do on any number of ranks. It starts no MPI and no GPU. */
-#include <string.h>
+#include <malloc.h>
 
 #include "base/text.h"
 #include "cli/axis.h"
@@ -37,10 +37,9 @@ static gs_status read_command(forecast *f, int argc, char **argv)
         gs_arguments_help(&gs_gemm_syntax);
         return GS_OK;
     }
-    gs_arguments_warn(arguments);
     GS_TRY(gs_arguments_settings(arguments, &f->settings));
     GS_TRY(gs_sweep_load(&f->sweep, f->settings.cases));
-    GS_TRY(gs_sweep_expand(&f->sweep, arguments));
+    GS_TRY(gs_sweep_expand(&f->sweep, arguments, true));
     GS_TRY(gs_axis_read(&f->ranks, &gs_options[ranks], arguments->text[ranks]));
     if (f->ranks.count > GS_MAX_CASES / f->sweep.count)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d plans; step the ranks, as in 1:4096:x2",
@@ -62,6 +61,8 @@ static gs_device_kind assume(const gs_session_settings *given)
     else
         gs_log("planning for device %s, with %s a rank", gs_device_names[kind],
                gs_format_bytes(given->memory_limit).text);
+    if (given->memory_limit != GS_NO_LIMIT && kind == GS_DEVICE_CUDA)
+        gs_log("a run leaves about 3 GiB of a GPU to CUDA and NCCL; the limit is what remains");
     return kind;
 }
 
@@ -94,6 +95,10 @@ static gs_status print_plans(forecast *f)
 
 gs_status gs_command_plan(int argc, char **argv)
 {
+    /* Plans come and go by the dozen. Handing their pages back each time would take longer than
+     * writing them. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, (int)GS_GIB);
     forecast f = {0};
     gs_status status = read_command(&f, argc, argv);
     if (status == GS_OK && !f.arguments.help)

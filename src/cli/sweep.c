@@ -10,7 +10,7 @@
 
 #define MAX_TABLE_BYTES (64 * GS_MIB)
 
-enum { IGNORED = -1 };
+enum { IGNORED = -1, UNNAMED = -2 }; /* columns that stand for no option */
 
 gs_status gs_sweep_load(gs_sweep *sweep, const char *path)
 {
@@ -121,21 +121,26 @@ static gs_status add_row(gs_sweep *sweep, const gs_axis *axes, const gs_csv *csv
     for (int c = 0; c < csv->count; c++) {
         if (!csv->cells[c][0] || option_of[c] == IGNORED)
             continue;
-        if (option_of[c] == GS_MAX_OPTIONS)
+        if (option_of[c] == UNNAMED)
             return GS_FAIL(GS_ERR_INPUT, "column %d holds '%.60s', and has no name in the header",
                            c + 1, csv->cells[c]);
         cells[option_of[c]] = csv->cells[c];
     }
+    for (int c = csv->count; c < GS_CSV_MAX_CELLS; c++)
+        if (option_of[c] != IGNORED && option_of[c] != UNNAMED)
+            return GS_FAIL(GS_ERR_INPUT,
+                           "there is no cell for column %s; add a separator for each empty one",
+                           gs_options[option_of[c]].name);
     return add_cases(sweep, axes, cells);
 }
 
-static gs_status add_table(gs_sweep *sweep, const gs_axis *axes)
+static gs_status add_table(gs_sweep *sweep, const gs_axis *axes, bool speaks)
 {
     gs_csv csv;
     GS_TRY(gs_csv_open(&csv, sweep->table.text, (size_t)sweep->table.size));
     int option_of[GS_CSV_MAX_CELLS];
     for (int c = 0; c < GS_CSV_MAX_CELLS; c++)
-        option_of[c] = GS_MAX_OPTIONS;
+        option_of[c] = UNNAMED;
     for (bool header = true;; header = false) {
         GS_TRY(gs_csv_read(&csv));
         if (csv.count == 0)
@@ -145,6 +150,9 @@ static gs_status add_table(gs_sweep *sweep, const gs_axis *axes)
         if (status != GS_OK)
             return GS_FAIL(status, "line %d: %s", csv.line, gs_error());
     }
+    if (speaks && csv.hidden_records > 0)
+        gs_log("%s: %d row(s) start with #, and are left out as comments", sweep->table.path,
+               csv.hidden_records);
     if (sweep->count == 0)
         return GS_FAIL(GS_ERR_INPUT,
                        "no cases; it needs a header such as m,n,k and a row under it");
@@ -184,14 +192,16 @@ static gs_status check_out_type(const gs_sweep *sweep)
     return GS_OK;
 }
 
-gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments)
+gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool speaks)
 {
+    if (speaks)
+        gs_arguments_warn(arguments);
     gs_axis axes[GS_MAX_OPTIONS] = {0};
     gs_status status = read_axes(axes, arguments);
     if (status == GS_OK && !sweep->table.path) {
         status = add_cases(sweep, axes, (const char *[GS_MAX_OPTIONS]){NULL});
     } else if (status == GS_OK) {
-        status = add_table(sweep, axes);
+        status = add_table(sweep, axes, speaks);
         if (status != GS_OK)
             gs_error_set("%s: %s", sweep->table.path, gs_error());
     }

@@ -22,8 +22,9 @@ typedef struct {
 /* Reads `table` from a file or a pipe, if there is a path. */
 gs_status gs_sweep_load(gs_sweep *sweep, const char *path);
 
-/* Makes the requests, and checks whatever does not depend on the machine. */
-gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments);
+/* Makes the requests, and checks whatever does not depend on the machine. If this process `speaks`,
+ * it warns of input that may not mean what it says. */
+gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool speaks);
 
 void gs_sweep_free(gs_sweep *sweep);
 

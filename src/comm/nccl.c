@@ -7,16 +7,12 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "comm/launcher.h"
 #include "comm/transport.h"
 #include "comm/watchdog.h"
 
 #define NCCL(function, ...) checked(function(__VA_ARGS__), #function)
 
-enum {
-    DEFAULT_CTAS = 8, /* each takes a multiprocessor from the GEMM; NCCL_MAX_CTAS overrides it */
-    KEPT = 4,         /* communicators beside the world's: each holds buffers on the GPU */
-};
+enum { KEPT = 4 }; /* communicators beside the world's: each holds buffers on the GPU */
 
 typedef struct {
     ncclComm_t comm;
@@ -51,8 +47,8 @@ void gs_nccl_describe(gs_provenance *provenance)
 static ncclConfig_t configuration(const gs_transport *transport)
 {
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
-    config.minCTAs = 1;
-    config.maxCTAs = transport->multiprocessors;
+    /* The GEMM leaves these multiprocessors free either way, so NCCL may as well use them all. */
+    config.minCTAs = config.maxCTAs = transport->multiprocessors;
     return config;
 }
 
@@ -204,8 +200,7 @@ gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *set
         return GS_NO_MEMORY();
     transport->context = s;
     transport->ops = &nccl_ops;
-    transport->multiprocessors = (int)gs_max(gs_environment_number("NCCL_MAX_CTAS", DEFAULT_CTAS),
-                                             gs_environment_number("NCCL_MIN_CTAS", 1));
+    transport->multiprocessors = gs_nccl_ctas();
     if (settings->gpus_shared)
         pose_as_hosts(transport->world);
     return transport->world->size > 1 ? join(transport, s) : GS_OK;

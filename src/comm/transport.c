@@ -1,5 +1,6 @@
 #include "comm/transport.h"
 
+#include "comm/launcher.h"
 #include "gemmscale_config.h"
 
 const char *const gs_transport_names[GS_TRANSPORT_KINDS] = {"nccl", "mpi"};
@@ -9,6 +10,14 @@ gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_
 {
     *transport = (gs_transport){.world = world, .device = device};
     return (kind == GS_TRANSPORT_NCCL ? gs_nccl_open : gs_mpi_open)(transport, settings);
+}
+
+/* NCCL lets its own variables override what a program configures. */
+int gs_nccl_ctas(void)
+{
+    enum { DEFAULT_CTAS = 8 };
+    return (int)gs_max(gs_environment_number("NCCL_MAX_CTAS", DEFAULT_CTAS),
+                       gs_environment_number("NCCL_MIN_CTAS", 1));
 }
 
 #if !GS_HAVE_CUDA

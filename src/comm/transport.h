@@ -46,6 +46,7 @@ gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_
 gs_status gs_mpi_open(gs_transport *transport, const gs_transport_settings *settings);
 gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *settings);
 bool gs_mpi_takes_gpu_memory(void);
+int gs_nccl_ctas(void); /* each takes a multiprocessor from the GEMM */
 void gs_nccl_describe(gs_provenance *provenance);
 
 #endif

@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <math.h>
 
-enum { CLOCK_SM = 1, SENSOR_DIE = 0 };
+enum { CLOCK_SM = 1, SENSOR_DIE = 0, FIELD_POWER_INSTANT = 186 };
 enum { REASON_IDLE = 0x1, REASON_APPLICATION_CLOCKS = 0x2, REASON_DISPLAY_CLOCKS = 0x100 };
 
 static void *find(const gs_telemetry *telemetry, const char *name)
@@ -57,12 +57,22 @@ static double read_counter(const gs_telemetry *telemetry, const char *name)
     return telemetry->gpu && get && get(telemetry->gpu, &value) == 0 ? (double)value : NAN;
 }
 
+/* nvmlDeviceGetPowerUsage averages over the last second, which for a short case was mostly idle. */
 static double read_power(const gs_telemetry *telemetry)
 {
-    unsigned milliwatts;
-    int (*get)(void *, unsigned *) =
-        (int (*)(void *, unsigned *))find(telemetry, "nvmlDeviceGetPowerUsage");
-    return telemetry->gpu && get && get(telemetry->gpu, &milliwatts) == 0 ? milliwatts * 1e-3 : NAN;
+    struct field {
+        unsigned id, scope;
+        long long timestamp, latency;
+        int type, result;
+        union {
+            unsigned milliwatts;
+            double widest;
+        };
+    } power = {.id = FIELD_POWER_INSTANT};
+    int (*get)(void *, int, struct field *) =
+        (int (*)(void *, int, struct field *))find(telemetry, "nvmlDeviceGetFieldValues");
+    bool read = telemetry->gpu && get && get(telemetry->gpu, 1, &power) == 0 && power.result == 0;
+    return read ? power.milliwatts * 1e-3 : NAN;
 }
 
 static double read_throttling(const gs_telemetry *telemetry)

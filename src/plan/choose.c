@@ -14,7 +14,10 @@ enum {
     MOST_GRIDS = 256,   /* no rank count up to GS_MAX_RANKS has more divisors */
 };
 
-/* A choice that needs less memory wins unless it is slower by more than this. */
+#define IMPOSSIBLE INT64_MAX
+
+/* Times closer than this are a tie: the earlier algorithm wins, and within one the leaner choice.
+ */
 static const double TIE = 1.005;
 
 typedef struct {
@@ -130,6 +133,14 @@ static int list_panels(const search *s, const gs_choice *choice, int64_t list[64
     return count;
 }
 
+/* A choice may have too many steps. That rules out the choice, and leaves its reason in gs_error.
+ */
+static int64_t memory_of(const search *s, const gs_choice *choice)
+{
+    int64_t bytes;
+    return gs_choice_memory(s->problem, s->machine, choice, &bytes) == GS_OK ? bytes : IMPOSSIBLE;
+}
+
 /* Rank 0 has the largest blocks, and the last rank waits longest for its first panel. */
 static gs_status predict(const search *s, candidate *c)
 {
@@ -148,6 +159,8 @@ static gs_status predict(const search *s, candidate *c)
 
 static bool better(const candidate *c, const candidate *best)
 {
+    if (c->choice.algorithm != best->choice.algorithm)
+        return c->seconds * TIE < best->seconds;
     if (c->memory == best->memory)
         return c->seconds < best->seconds;
     return c->memory < best->memory ? c->seconds < best->seconds * TIE
@@ -161,8 +174,8 @@ static gs_status try_grid(const search *s, candidate c, candidate *best, bool *f
     int count = list_panels(s, &c.choice, panels), tried = 0;
     for (int i = 0; i < count && tried < PANELS_TRIED; i++) {
         c.choice.panel = panels[i];
-        GS_TRY(gs_choice_memory(s->problem, s->machine, &c.choice, &c.memory));
-        if (c.memory > s->machine->memory)
+        c.memory = memory_of(s, &c.choice);
+        if (c.memory == IMPOSSIBLE || c.memory > s->machine->memory)
             continue;
         tried++;
         GS_TRY(predict(s, &c));
@@ -199,19 +212,20 @@ gs_status gs_choose_leanest(const gs_problem *problem, const gs_machine *machine
 {
     const search s = {problem, machine, wish, ranks};
     candidate grids[MOST_GRIDS];
-    *bytes = INT64_MAX;
+    *bytes = IMPOSSIBLE;
+    bool fits = false;
     for (int a = 0; a < gs_algorithm_count; a++) {
         int count = list_grids(&s, gs_algorithms[a], grids);
-        for (int i = 0; i<count && * bytes> machine->memory; i++) {
+        for (int i = 0; i < count && !fits; i++) {
             /* In between, memory only grows with depth; one panel may need the fewest buffers. */
-            int64_t panels[64], memory;
+            int64_t panels[64];
             int ends[] = {0, list_panels(&s, &grids[i].choice, panels) - 1};
             for (int e = 0; e < GS_COUNT(ends); e++) {
                 grids[i].choice.panel = panels[ends[e]];
-                GS_TRY(gs_choice_memory(problem, machine, &grids[i].choice, &memory));
-                *bytes = gs_min(*bytes, memory);
+                *bytes = gs_min(*bytes, memory_of(&s, &grids[i].choice));
             }
+            fits = *bytes != IMPOSSIBLE && *bytes <= machine->memory;
         }
     }
-    return GS_OK;
+    return *bytes == IMPOSSIBLE ? GS_ERR_INPUT : GS_OK;
 }

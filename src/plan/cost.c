@@ -30,8 +30,8 @@ static double view_bytes(const gs_view *view)
     return (double)gs_view_elements(view) * gs_types[view->type].size;
 }
 
-/* A multiply streams its inputs while it computes, but its pass over C comes on top. That is what
- * makes shallow panels slow. */
+/* A pass over each operand comes on top of the flops. That is what makes shallow panels and narrow
+ * tiles slow. */
 static double local_seconds(const gs_step *step, const gs_machine *machine)
 {
     double out = view_bytes(&step->out) * (gs_scalar_is(step->beta, 0) ? 1 : 2);
@@ -42,7 +42,7 @@ static double local_seconds(const gs_step *step, const gs_machine *machine)
         double flops = 2.0 * parts * parts * (double)gs_view_elements(&step->out);
         for (int d = 0; d < a->order; d++)
             flops *= gs_view_find(&step->out, a->index[d]) < 0 ? (double)a->extent[d] : 1;
-        busy = fmax(busy, flops / machine->flops[a->type]);
+        busy += flops / machine->flops[a->type];
     }
     return machine->launch_s + busy + out / machine->copy_rate;
 }

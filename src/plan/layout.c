@@ -232,8 +232,9 @@ void gs_layout_init(gs_layout *layout, gs_plan *plan, const gs_machine *machine,
     }
     layout->sums_apart = must_sum_apart(layout, most_panels);
     plan->depth = gs_min(layout->depth, longest) * gs_problem_inner(problem, GS_SUMMED);
+    /* cuBLAS may round the product to a 16-bit C before it adds beta C. */
     plan->roundings = gs_type_is_narrow(problem->operand[GS_C].type)
-                          ? 1
+                          ? 1 + !gs_scalar_is(problem->beta, 0)
                           : (int)most_panels + layout->layers.size - 1;
     add_blocks(layout, plan);
     if (gs_problem_elements(problem, GS_C) > 0)

@@ -66,7 +66,8 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     TEXT(grow, 64)                                                                                 \
     TEXT(asked_grid, GS_WORD_MAX)                                                                  \
     TEXT(asked_algorithm, GS_WORD_MAX)                                                             \
-    TEXT(asked_panel, GS_WORD_MAX)
+    TEXT(asked_panel, GS_WORD_MAX)                                                                 \
+    TEXT(settings, GS_NAME_MAX)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
 #define GS_INTEGER_FIELD(name) int64_t name;

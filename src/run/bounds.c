@@ -4,26 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static gs_status keep_lane(const gs_trial *trial, const char *name, double mine, double *largest)
-{
-    GS_TRY(gs_trial_keep(trial, (gs_dataset){name, "s", 0, &mine}, NULL));
-    *largest = mine;
-    return gs_world_max(trial->session->world, largest, 1);
-}
-
 gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor)
 {
     gs_row *row = &trial->result->row;
     const gs_timing *timing = &trial->request->timing;
     /* On one rank the timed iterations were the compute lane alone already. */
-    double compute = row->time_s, comm = 0;
+    gs_medians compute = {row->time_s, row->time_s}, comm = {0, 0};
     trial->observer->report(trial->observer->context, "measuring the bounds", GS_AUTO);
     if (trial->session->world->size > 1) {
         GS_TRY(gs_measure_briefly(executor, GS_COMPUTE_ONLY, GS_TIME_TOTAL, timing, &compute));
         GS_TRY(gs_measure_briefly(executor, GS_COMM_ONLY, GS_TIME_TOTAL, timing, &comm));
     }
-    GS_TRY(keep_lane(trial, "compute_only_s", compute, &row->compute_only_s));
-    GS_TRY(keep_lane(trial, "comm_only_s", comm, &row->comm_only_s));
+    GS_TRY(gs_trial_keep(trial, (gs_dataset){"compute_only_s", "s", 0, &compute.mine}, NULL));
+    GS_TRY(gs_trial_keep(trial, (gs_dataset){"comm_only_s", "s", 0, &comm.mine}, NULL));
+    row->compute_only_s = compute.slowest;
+    row->comm_only_s = comm.slowest;
     if (row->time_s > 0)
         row->bound_share = fmax(row->compute_only_s, row->comm_only_s) / row->time_s;
     return GS_OK;
@@ -32,11 +27,12 @@ gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor)
 static gs_status time_local(const gs_trial *trial, gs_executor *executor)
 {
     const gs_problem *problem = &executor->program.plan->problem;
-    double times[GS_TIMES], seconds;
+    double times[GS_TIMES];
+    gs_medians seconds;
     GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
     GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, GS_TIME_COMPUTE, &trial->request->timing,
                               &seconds));
-    double tflops = gs_problem_flops(problem) / seconds * 1e-12;
+    double tflops = gs_problem_flops(problem) / seconds.mine * 1e-12;
     const double *all;
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"local_tflops", "TFLOP/s", 0, &tflops}, &all));
     if (!all)

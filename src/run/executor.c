@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -30,21 +31,27 @@ static void watch(const gs_executor *e, int number)
                   groups[0].stride == groups[1].stride ? 1 : 2);
 }
 
-/* Polling must not take the core from a GEMM, ours or another rank's. */
-static void pause_polling(const gs_executor *e, double *nap)
+static void take_nap(double *nap)
 {
-    if (e->session->spare_core || !(e->thread_computes || e->session->oversubscribed)) {
-        sched_yield();
-        return;
-    }
     gs_sleep(*nap);
     *nap = fmin(2 * *nap, LONGEST_NAP_S);
 }
 
-/* Waits on the host until the device has passed an event. */
+/* Polling must not take the core from a GEMM, ours or another rank's. */
+static void pause_polling(const gs_executor *e, double *nap)
+{
+    bool gemm_wants_core = e->thread_computes && e->session->device.kind == GS_DEVICE_HOST;
+    if (e->session->spare_core || !(gemm_wants_core || e->session->oversubscribed))
+        sched_yield();
+    else
+        take_nap(nap);
+}
+
+/* Waits on the host until the device has passed an event. The device keeps the time, so sleeping
+ * costs nothing, and it leaves the core to NCCL's network thread. */
 static gs_status await_event(gs_executor *e, gs_event *event)
 {
-    for (double nap = FIRST_NAP_S;; pause_polling(e, &nap)) {
+    for (double nap = FIRST_NAP_S;; take_nap(&nap)) {
         bool happened;
         GS_TRY(e->session->device.ops->event_happened(event, &happened));
         if (happened)
@@ -239,6 +246,7 @@ gs_status gs_executor_open(gs_executor *e, gs_session *session, gs_transport *tr
     GS_TRY(gs_program_load(&e->program, plan, &session->device, seed, transport->multiprocessors));
     if (transport->ops->stream_ordered || plan->op_count == 0)
         return GS_OK;
+    prctl(PR_SET_TIMERSLACK, 1000); /* nanoseconds; by default Linux adds 50 us to every nap */
     int error = pthread_create(&e->thread, NULL, compute_thread, e);
     e->threaded = error == 0;
     return e->threaded ? GS_OK : GS_FAIL(GS_ERR_RUN, "cannot start a thread: %s", strerror(error));

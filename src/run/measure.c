@@ -28,26 +28,31 @@ gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIME
     return gs_executor_finish(executor, times);
 }
 
-/* The longest time since `start` on any rank, so that all stop together. */
-static gs_status elapsed_since(const gs_executor *executor, double start, double *seconds)
+/* The largest of the ranks' `seconds`, and of their times since `start`: all then stop together. */
+static gs_status compare_ranks(const gs_executor *executor, double start, double *seconds,
+                               double *elapsed)
 {
-    *seconds = gs_now() - start;
-    return gs_world_max(executor->session->world, seconds, 1);
+    double largest[] = {*seconds, gs_now() - start};
+    GS_TRY(gs_world_max(executor->session->world, largest, GS_COUNT(largest)));
+    *seconds = largest[0];
+    *elapsed = largest[1];
+    return GS_OK;
 }
 
 static gs_status warm_up(gs_executor *executor, const gs_timing *timing,
                          const gs_observer *observer)
 {
-    /* The first iteration loads kernels and connects peers, so it does not count as load. */
-    double times[GS_TIMES], start = 0, elapsed = 0;
     bool automatic = timing->warmup == GS_AUTO;
+    double start = 0;
     for (int64_t done = 0; done < (automatic ? MOST_WARMUPS : timing->warmup); done++) {
+        double times[GS_TIMES], elapsed;
         observer->report(observer->context, "warming up", done);
         GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
-        if (done == 0)
-            start = gs_now() - (times[GS_TIME_TOTAL] > timing->max_time_s / 10 ? WARMUP_S : 0);
-        GS_TRY(elapsed_since(executor, start, &elapsed));
-        if (automatic && elapsed >= fmin(WARMUP_S, timing->max_time_s / 4))
+        if (done == 0) /* it loads kernels and connects peers, which is no load on the device */
+            start = gs_now();
+        GS_TRY(compare_ranks(executor, start, &times[GS_TIME_TOTAL], &elapsed));
+        bool costly = times[GS_TIME_TOTAL] > timing->max_time_s / 4;
+        if (automatic && (costly || elapsed >= fmin(WARMUP_S, timing->max_time_s / 4)))
             break;
     }
     return GS_OK;
@@ -114,7 +119,8 @@ static bool enough(gs_samples *samples, const gs_timing *timing, int ranks, doub
     if (samples->count < GS_LEAST_FOR_INTERVAL)
         return false;
     gs_interval time = gs_interval_of(samples->slowest, samples->count);
-    return fmax(time.high - time.median, time.median - time.low) <= timing->noise * time.median ||
+    return fmax(time.high - time.median, time.median - time.low) <=
+               timing->noise_percent / 100 * time.median ||
            elapsed >= timing->max_time_s ||
            samples->count >= gs_min(MOST_ITERATIONS, GS_MAX_SAMPLES / ranks);
 }
@@ -127,7 +133,7 @@ gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_ob
 
     readings sensors = {0};
     double energy = gs_telemetry_energy(&session->telemetry), start = gs_now(), busy = 0;
-    double largest[2]; /* over the ranks: the iteration's time, and the time since the start */
+    double elapsed;
     do {
         observer->report(observer->context, "timing", samples->count);
         double times[GS_TIMES];
@@ -135,15 +141,14 @@ gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_ob
         GS_TRY(gs_executor_start(executor, GS_BOTH_LANES));
         take_reading(&sensors, &session->telemetry); /* while the GPU works through its queue */
         GS_TRY(gs_executor_finish(executor, times));
-        largest[0] = times[GS_TIME_TOTAL];
-        largest[1] = gs_now() - start;
-        GS_TRY(gs_world_max(session->world, largest, 2));
-        GS_TRY(add_sample(samples, times, largest[0]));
-        busy += largest[0];
-    } while (!enough(samples, timing, session->world->size, largest[1]));
+        double slowest = times[GS_TIME_TOTAL];
+        GS_TRY(compare_ranks(executor, start, &slowest, &elapsed));
+        GS_TRY(add_sample(samples, times, slowest));
+        busy += slowest;
+    } while (!enough(samples, timing, session->world->size, elapsed));
 
     energy = gs_telemetry_energy(&session->telemetry) - energy;
-    bool counted = busy >= ENERGY_WINDOW_S && busy >= ENERGY_BUSY_SHARE * largest[1];
+    bool counted = busy >= ENERGY_WINDOW_S && busy >= ENERGY_BUSY_SHARE * elapsed;
     samples->energy_j = counted ? energy / (double)samples->count : NAN;
     samples->telemetry = summary_of(sensors);
     gs_sort(samples->slowest, samples->count);
@@ -159,18 +164,21 @@ void gs_samples_free(gs_samples *samples)
 }
 
 gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
-                             const gs_timing *timing, double *seconds)
+                             const gs_timing *timing, gs_medians *seconds)
 {
     int64_t most = BRIEF_ITERATIONS, count = 0;
     if (timing->iterations != GS_AUTO)
         most = gs_min(most, timing->iterations);
-    double samples[BRIEF_ITERATIONS], times[GS_TIMES], start = gs_now(), elapsed;
+    double mine[BRIEF_ITERATIONS], slowest[BRIEF_ITERATIONS], start = gs_now(), elapsed;
     do {
+        double times[GS_TIMES];
         GS_TRY(gs_iterate(executor, lanes, times));
-        samples[count++] = times[which];
-        GS_TRY(elapsed_since(executor, start, &elapsed));
+        slowest[count] = mine[count] = times[which];
+        GS_TRY(compare_ranks(executor, start, &slowest[count++], &elapsed));
     } while (count < most && elapsed < timing->max_time_s / 4);
-    gs_sort(samples, count);
-    *seconds = gs_interval_of(samples, count).median;
+    gs_sort(mine, count);
+    gs_sort(slowest, count);
+    *seconds =
+        (gs_medians){gs_interval_of(mine, count).median, gs_interval_of(slowest, count).median};
     return GS_OK;
 }

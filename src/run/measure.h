@@ -10,7 +10,7 @@
 
 typedef struct {
     int64_t iterations, warmup; /* or GS_AUTO */
-    double noise;               /* the interval's reach, as a share of the median */
+    double noise_percent;       /* the interval's reach, of the median */
     double max_time_s;
 } gs_timing;
 
@@ -36,8 +36,13 @@ void gs_samples_free(gs_samples *samples);
 /* One iteration that starts on all ranks at once. */
 gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIMES]);
 
-/* This rank's median of one of the times, over a few iterations of the given lanes. */
+typedef struct {
+    double mine;    /* the median of this rank's times */
+    double slowest; /* the median of each iteration's largest, as for a case's time */
+} gs_medians;
+
+/* One of the times, over a few iterations of the given lanes. */
 gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
-                             const gs_timing *timing, double *seconds);
+                             const gs_timing *timing, gs_medians *seconds);
 
 #endif

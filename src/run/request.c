@@ -1,6 +1,8 @@
 #include "run/request.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -80,4 +82,42 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
     row->panel = fit->depth;
     row->bytes_received = fit->bytes_received;
     row->memory_bytes = fit->memory;
+}
+
+/* These make cuBLAS compute in another type than the row names. */
+static void add_arithmetic(gs_type type, gs_row *row)
+{
+    static const struct {
+        const char *variable, *value;
+        unsigned types;
+    } overrides[] = {{"NVIDIA_TF32_OVERRIDE", "0", 1U << GS_TF32},
+                     {"NVIDIA_TF32_OVERRIDE", "1", 1U << GS_F32 | 1U << GS_CF32},
+                     {"CUBLAS_EMULATE_SINGLE_PRECISION", "1", 1U << GS_F32 | 1U << GS_CF32},
+                     {"CUBLAS_EMULATE_DOUBLE_PRECISION", "1", 1U << GS_F64 | 1U << GS_CF64}};
+    for (int i = 0; i < GS_COUNT(overrides); i++) {
+        const char *variable = overrides[i].variable, *value = getenv(variable);
+        if (!(overrides[i].types >> type & 1) || !value || strcmp(value, overrides[i].value) != 0)
+            continue;
+        gs_text_append(row->settings, sizeof row->settings, " %s=%s", variable, value);
+        char note[128] = "";
+        gs_text_append(note, sizeof note, "%s=%s may change the arithmetic", variable, value);
+        gs_row_note(row, note);
+    }
+}
+
+void gs_request_place(const gs_request *request, const gs_session *session, gs_row *row)
+{
+    GS_ROW_SET(row, mode, session->transport_settings.gpus_shared ? "shared-gpu" : "measured");
+    GS_ROW_SET(row, device_name, session->mixed ? "mixed" : session->device.name);
+    row->nodes = session->world->nodes;
+    row->oversubscribed = session->oversubscribed;
+    if (gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL)
+        gs_text_append(row->settings, sizeof row->settings, "ctas=%d", gs_nccl_ctas());
+    else
+        gs_text_append(row->settings, sizeof row->settings, "message-size=%" PRId64,
+                       session->transport_settings.message_bytes);
+    if (session->device.kind == GS_DEVICE_HOST)
+        row->threads = session->device.threads;
+    else
+        add_arithmetic(request->gemm.type, row);
 }

@@ -26,4 +26,7 @@ gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
 void gs_request_row(const gs_request *request, gs_device_kind device, int ranks, const gs_fit *fit,
                     gs_row *row);
 
+/* Adds the columns that say where and with which settings it runs. */
+void gs_request_place(const gs_request *request, const gs_session *session, gs_row *row);
+
 #endif

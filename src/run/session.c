@@ -63,7 +63,7 @@ gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session
     GS_TRY(compare_devices(session));
     GS_TRY(measure_memory(session, settings->memory_limit, &memory));
     session->machine = gs_machine_typical(session->device.kind, memory);
-    session->spare_core = cores > session->device.threads;
+    session->spare_core = cores > gs_max(1, session->device.threads);
     gs_telemetry_open(&session->telemetry, session->device.pci);
     return gather_places(session);
 }

@@ -27,7 +27,7 @@ typedef struct {
     bool oversubscribed; /* some node has more ranks than cores */
     bool mixed;          /* the ranks' devices are not all one model */
 
-    bool spare_core;    /* the communication thread takes no core from the GEMM */
+    bool spare_core;    /* a rank has a core beyond those that its compute lane needs */
     bool counts_energy; /* the first rank on its GPU */
     int gpu_sharers;    /* ranks on this rank's GPU, itself included */
     char cpus[128];

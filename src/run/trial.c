@@ -2,13 +2,14 @@
 
 #include <assert.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "run/bounds.h"
 #include "run/collect.h"
 #include "run/verify.h"
+
+/* Past this, a lost hundredth of the sum could pass for rounding. */
+static const double LOOSEST_TOLERANCE = 0.1;
 
 gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all)
 {
@@ -115,6 +116,10 @@ static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
         GS_ROW_SET(row, status, "wrong");
     if (!row->verified && errors)
         name_wrong_ranks(trial, errors);
+    if (row->verified && row->tolerance > LOOSEST_TOLERANCE) {
+        row->verified = GS_UNKNOWN;
+        gs_row_note(row, "k is too deep for the check to tell rounding from a fault in this type");
+    }
     if (!isfinite(row->error))
         row->error = NAN;
     return GS_OK;
@@ -129,6 +134,11 @@ static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
     GS_TRY(gs_world_max(trial->session->world, bytes, GS_COUNT(bytes)));
     row->memory_bytes = (int64_t)bytes[0];
     row->bytes_received = (int64_t)bytes[1];
+
+    const gs_session *session = trial->session;
+    if (session->device.kind == GS_DEVICE_CUDA && !executor->transport->ops->stream_ordered &&
+        gs_choice_parts(&trial->fit->choice, GS_SUMMED) > 1)
+        gs_row_note(row, "the mpi transport adds partial sums on a CPU core, as part of comm_s");
 
     GS_TRY(time_it(trial, executor));
     if (trial->request->verify)
@@ -169,36 +179,9 @@ gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const 
     return status;
 }
 
-/* These make cuBLAS compute in another type than the row names. */
-static void note_arithmetic(const gs_trial *trial)
-{
-    static const struct {
-        const char *variable, *value;
-        gs_type type;
-    } overrides[] = {{"NVIDIA_TF32_OVERRIDE", "0", GS_TF32},
-                     {"NVIDIA_TF32_OVERRIDE", "1", GS_F32},
-                     {"NVIDIA_TF32_OVERRIDE", "1", GS_CF32},
-                     {"CUBLAS_EMULATE_SINGLE_PRECISION", "1", GS_F32},
-                     {"CUBLAS_EMULATE_SINGLE_PRECISION", "1", GS_CF32},
-                     {"CUBLAS_EMULATE_DOUBLE_PRECISION", "1", GS_F64},
-                     {"CUBLAS_EMULATE_DOUBLE_PRECISION", "1", GS_CF64}};
-    for (int i = 0; i < GS_COUNT(overrides); i++) {
-        const char *value = getenv(overrides[i].variable);
-        if (overrides[i].type != trial->request->gemm.type || !value ||
-            strcmp(value, overrides[i].value) != 0)
-            continue;
-        char note[128] = "";
-        gs_text_append(note, sizeof note, "%s=%s may change the arithmetic", overrides[i].variable,
-                       value);
-        gs_row_note(&trial->result->row, note);
-    }
-}
-
 gs_status gs_trial_run(const gs_trial *trial)
 {
     trial->observer->report(trial->observer->context, "setting up", GS_AUTO);
-    if (trial->session->device.kind == GS_DEVICE_CUDA)
-        note_arithmetic(trial);
     GS_TRY(gs_trial_with(trial, &trial->fit->problem, &trial->fit->choice, run_loaded));
     if (trial->request->bounds && trial->result->row.tflops > 0)
         return gs_bound_local(trial);
