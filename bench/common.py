@@ -11,13 +11,14 @@ ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("GEMMSCALE_BUILD", ROOT / "build-gpu")).resolve() / "bin"
 
 
-def output(*command, ranks=0):
+def output(*command, ranks=0, settings=None):
     launcher = [os.environ.get("MPIEXEC", "mpirun"), "-np", ranks] if ranks else []
     env = {
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
         "OMPI_MCA_rmaps_base_oversubscribe": "1",
         **os.environ,
+        **(settings or {}),
     }
     words = [str(word) for word in (*launcher, *command)]
     with tempfile.TemporaryDirectory() as folder:

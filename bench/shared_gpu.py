@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Four ranks of gemmscale beside PyTorch DTensor, both sharing one GPU over NCCL."""
+"""Four ranks of gemmscale beside PyTorch DTensor, both sharing one GPU over NCCL.
+
+DTensor runs twice: as it comes, and with as many NCCL CTAs as gemmscale takes, which is faster.
+"""
 
 import argparse
 import statistics
@@ -9,11 +12,11 @@ import tempfile
 from common import ROOT, gemm, output
 
 
-def dtensor_seconds(args):
+def dtensor_seconds(args, settings):
     with tempfile.TemporaryDirectory() as folder:
         peer = ROOT / "bench/peer_dtensor.py"
         command = [sys.executable, peer, args.n, args.type, args.iterations, f"{folder}/store"]
-        return float(output(*command, ranks=4).split()[-1])
+        return float(output(*command, ranks=4, settings=settings).split()[-1])
 
 
 def main():
@@ -27,21 +30,23 @@ def main():
         f"--device cuda --share-gpu --transport nccl -n {args.n} --type {args.type}"
         f" --out-type {args.type} --warmup 1 --iterations {args.iterations} --max-time 20"
     )
-    print("DTensor s  gemmscale s  ratio  bound_share  compute_only_s  comm_only_s  plan")
-    ratios, shares = [], []
+    print("gemmscale s  DTensor s  with our CTAs s  bound_share  compute_only_s  comm_only_s  plan")
+    rounds = []
     for _ in range(args.rounds):
-        peer, (row,) = dtensor_seconds(args), gemm(*options.split(), ranks=4)
-        ratios.append(peer / row["time_s"])
-        shares.append(row["bound_share"])
+        (row,) = gemm(*options.split(), ranks=4)
+        ctas = row["settings"].split()[0].removeprefix("ctas=")
+        peers = [dtensor_seconds(args, settings) for settings in ({}, {"NCCL_MIN_CTAS": ctas})]
+        rounds.append([*(peer / row["time_s"] for peer in peers), row["bound_share"]])
         print(
-            f"{peer:9.3f} {row['time_s']:12.3f} {ratios[-1]:6.2f} {shares[-1]:12.2f}"
+            f"{row['time_s']:11.3f} {peers[0]:10.3f} {peers[1]:16.3f} {row['bound_share']:12.2f}"
             f" {row['compute_only_s']:15.3f} {row['comm_only_s']:12.3f}"
             f"  {row['algorithm']} {row['grid']}, panel {row['panel']}",
             flush=True,
         )
+    plain, tuned, share = map(statistics.median, zip(*rounds, strict=True))
     print(
-        f"{args.type}, n = {args.n} on {row['device_name']}: {statistics.median(ratios):.2f} times"
-        f" DTensor's speed, bound_share {statistics.median(shares):.2f}"
+        f"{args.type}, n = {args.n} on {row['device_name']}: {plain:.2f} times DTensor's speed,"
+        f" {tuned:.2f} times with our CTAs; bound_share {share:.2f}"
     )
 
 

@@ -101,15 +101,15 @@ def test_compute_sanitizer_finds_nothing(tool, ranks):
             f" --transport {transport}"
             for transport in TRANSPORTS
         ]
-    options = {
+    wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
+    if tool == "memcheck":
         # The libraries probe for features through calls that fail, and ours are all checked.
-        "memcheck": ["--report-api-errors", "no"],
-        # Of our kernels only this one uses shared memory.
-        "racecheck": ["--kernel-name", "kns=transpose_kernel"],
-    }
-    wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9, *options[tool]]
+        wrapper += ["--report-api-errors", "no"]
+    else:
+        # Of our kernels only the transpose uses shared memory, and on one rank only fp8 needs it.
+        commands = [f"{shapes} --type fp8,f16 --out-type bf16 --panel 48"]
     outcomes, launch = drive(commands, ranks, wrapper)
     launch.expect(0)
     assert launch.out.count("SUMMARY: 0 ") == ranks
     for outcome in outcomes:
-        assert_all_verified(outcome.rows, 16 if ranks == 1 else 24)
+        assert_all_verified(outcome.rows, 24 if ranks > 1 else 16 if tool == "memcheck" else 2)

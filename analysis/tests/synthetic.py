@@ -49,6 +49,7 @@ def case(ranks, time=None, *, teraflop=8.0, samples=None, datasets=None, **chang
         "asked_grid": "auto",
         "asked_algorithm": "auto",
         "asked_panel": "auto",
+        "settings": "message-size=1048576",
     }
     if changes.get("scaling", "strong") != "strong":
         row |= {"weak_base": 1, "grow": "m,n,k"}

@@ -74,6 +74,7 @@ def test_a_row_without_a_true_rate_is_no_baseline(tmp_path, change):
         {"grow": "m"},
         {"asked_algorithm": "summa"},
         {"asked_panel": "512"},
+        {"settings": "message-size=64"},
         {"mode": "predicted"},
     ],
     ids=str,

@@ -27,11 +27,12 @@ gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor)
 static gs_status time_local(const gs_trial *trial, gs_executor *executor)
 {
     const gs_problem *problem = &executor->program.plan->problem;
-    double times[GS_TIMES];
+    /* As long as the case's own, or this would be timed at the higher clock of a rested GPU. */
+    gs_timing timing = trial->request->timing;
+    timing.warmup = timing.warmup == 0 ? 1 : timing.warmup;
+    GS_TRY(gs_warm_up(executor, &timing, trial->observer));
     gs_medians seconds;
-    GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
-    GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, GS_TIME_COMPUTE, &trial->request->timing,
-                              &seconds));
+    GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, GS_TIME_COMPUTE, &timing, &seconds));
     double tflops = gs_problem_flops(problem) / seconds.mine * 1e-12;
     const double *all;
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"local_tflops", "TFLOP/s", 0, &tflops}, &all));
@@ -79,8 +80,8 @@ gs_status gs_bound_local(const gs_trial *trial)
     gs_problem problem;
     gs_choice choice = {&gs_summa, {{1, 1, 1}}, GS_MAX_ELEMENTS};
     int64_t memory;
+    gemm.beta = (gs_scalar){0, 0};
     do {
-        gemm.beta.re = gemm.beta.im = 0;
         gemm.alpha = (gs_scalar){1 / sqrt((double)gemm.size[GS_SUMMED]), 0}; /* suits any C */
         GS_TRY(gs_case_problem(&gemm, 1, &problem));
         GS_TRY(gs_choice_memory(&problem, &trial->session->machine, &choice, &memory));

@@ -39,8 +39,7 @@ static gs_status compare_ranks(const gs_executor *executor, double start, double
     return GS_OK;
 }
 
-static gs_status warm_up(gs_executor *executor, const gs_timing *timing,
-                         const gs_observer *observer)
+gs_status gs_warm_up(gs_executor *executor, const gs_timing *timing, const gs_observer *observer)
 {
     bool automatic = timing->warmup == GS_AUTO;
     double start = 0;
@@ -129,7 +128,7 @@ gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_ob
                      gs_samples *samples)
 {
     const gs_session *session = executor->session;
-    GS_TRY(warm_up(executor, timing, observer));
+    GS_TRY(gs_warm_up(executor, timing, observer));
 
     readings sensors = {0};
     double energy = gs_telemetry_energy(&session->telemetry), start = gs_now(), busy = 0;

@@ -33,6 +33,8 @@ gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_ob
                      gs_samples *samples);
 void gs_samples_free(gs_samples *samples);
 
+gs_status gs_warm_up(gs_executor *executor, const gs_timing *timing, const gs_observer *observer);
+
 /* One iteration that starts on all ranks at once. */
 gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIMES]);
 

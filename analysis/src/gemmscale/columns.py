@@ -63,6 +63,7 @@ ROW = {
     "asked_grid": TEXT,
     "asked_algorithm": TEXT,
     "asked_panel": TEXT,
+    "settings": TEXT,
 }
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}
 ORIGIN = {"file": TEXT, "case": INTEGER}

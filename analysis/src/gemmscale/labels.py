@@ -32,6 +32,7 @@ _DEFAULTS = {
     "interconnect": "interconnect default",
     "asked_algorithm": "algorithm auto",
     "asked_panel": "panel auto",
+    "settings": "message-size=1048576",
     "mode": MEASURED,
 }
 
@@ -123,6 +124,7 @@ def _phrases(series: Record) -> dict[str, str | None]:
         "interconnect": worded("interconnect", "interconnect {}"),
         "asked_algorithm": worded("asked_algorithm", "algorithm {}"),
         "asked_panel": worded("asked_panel", "panel {}"),
+        "settings": series["settings"],
     }
 
 

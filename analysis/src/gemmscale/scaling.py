@@ -34,6 +34,7 @@ SERIES_KEY = (
     "interconnect",
     "asked_algorithm",
     "asked_panel",
+    "settings",
     "mode",
 )
 # Rows of one series are repeats only if all of this is the same too.

@@ -1,0 +1,52 @@
+"""From real runs to the report, through the program's own commands."""
+
+import csv
+import io
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAM, ROOT, gemm, run
+
+gemmscale = pytest.importorskip("gemmscale", reason="the analysis package is not installed")
+
+
+def table(*arguments):
+    return list(csv.DictReader(io.StringIO(run([PROGRAM, "export", *arguments]).expect(0).out)))
+
+
+def test_real_runs_give_both_plots_and_the_right_ratios():
+    Path("runs").mkdir()
+    options = "-n 256 --scaling strong,weak --iterations 6"
+    one, two = (gemm(f"{options} -o runs/{ranks}.h5", ranks).expect(0).rows for ranks in (1, 2))
+    frame = gemmscale.load("runs")
+    assert list(frame.columns[: len(one[0])]) == list(one[0])
+    speedups = [after["tflops"] / before["tflops"] for before, after in zip(one, two, strict=True)]
+    assert list(frame["speedup"]) == pytest.approx([1, 1, *speedups])
+    assert [float(row["time_s"]) for row in table("runs")] == [row["time_s"] for row in one + two]
+    assert [row["rank"] for row in table("runs/2.h5", "--what", "ranks")] == ["0", "1", "0", "1"]
+
+    assert (
+        run([PROGRAM, "report", "runs", "-o", "out"]).expect(0).out.strip().endswith("index.html")
+    )
+    drawn = {path.name for path in Path("out/figures").glob("*.png")}
+    assert drawn == {"strong-scaling.png", "weak-scaling.png"}
+
+
+def test_the_sample_of_format_1_opens_whole():
+    sample = ROOT / "test/samples/format-1.h5"
+    frame = gemmscale.load(sample)
+    assert list(frame["status"]) == ["ok", "skipped"] * 2
+    assert list(frame["type"]) == ["f64", "f64", "bf16", "bf16"]
+    ran = frame[frame["status"] == "ok"]
+    assert list(ran["verified"]) == [True, True]
+    assert list(ran["tflops"] * ran["time_s"]) == pytest.approx([2 * 96**3 / 1e12] * 2)
+    ranks = [row for row in table(sample, "--what", "ranks") if row["total_s"]]
+    assert [row["rank"] for row in ranks] == ["0", "1", "0", "1"]
+
+
+def test_without_the_package_the_commands_say_how_to_get_it():
+    alone = shutil.copy(PROGRAM, ".")
+    outcome = run([alone, "report", "runs"], {"PATH": "/nowhere"}).expect(1)
+    assert "pip install" in outcome.err
