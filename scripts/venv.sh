@@ -15,7 +15,7 @@ pip_install() {
     # pip would count a module's packages as installed, and they go when it is unloaded.
     if ! env -u PYTHONPATH "$VENV/bin/python" -m pip install --quiet --disable-pip-version-check \
         --prefer-binary "${@:2}" </dev/null >&2; then
-        say "pip could not install them; only report, export and compare need them"
+        say "pip could not install them; only report and export need them"
         return 1
     fi
     echo "$lists" >"$stamp"

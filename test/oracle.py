@@ -64,7 +64,7 @@ def check_dump(path, row, alpha=1, beta=0, seed=1):
     slack = 16 * u_sum * (np.sqrt(k) + 2)
     if row["device"] == "cuda" and row["type"] in ("tf32", "f16", "bf16", "fp8"):
         slack += u_sum * k + 2.0**-9 * (row["type"] == "fp8")  # tensor cores truncate their sums
-    # One rounding to C's type, however many panels there were; cuBLAS may round before adding beta C.
+    # One rounding to C's type, however many panels. cuBLAS may round before it adds beta C too.
     allowed = 1.01 * u_out * abs(want) + slack * typical
     if row["device"] == "cuda" and beta != 0:
         allowed += 1.01 * u_out * abs(product)

@@ -95,34 +95,33 @@ GS_INLINE double gs_decode_small(gs_format format, unsigned bits)
 GS_INLINE gs_scalar gs_load(gs_format format, const void *at)
 {
     gs_scalar value = {0, 0};
-    if (format.size == 1) {
-        value.re = gs_decode_small(format, *(const uint8_t *)at);
-    } else if (format.size == 2) {
-        value.re = gs_decode_small(format, *(const uint16_t *)at);
-    } else if (format.fraction_bits == 52) {
+    if (format.fraction_bits == 52) {
         value.re = ((const double *)at)[0];
         value.im = format.parts == 2 ? ((const double *)at)[1] : 0;
-    } else {
+    } else if (format.size >= 4) {
         value.re = ((const float *)at)[0];
         value.im = format.parts == 2 ? ((const float *)at)[1] : 0;
+    } else {
+        value.re = gs_decode_small(format,
+                                   format.size == 1 ? *(const uint8_t *)at : *(const uint16_t *)at);
     }
     return value;
 }
 
 GS_INLINE void gs_store(gs_format format, void *at, gs_scalar value)
 {
-    if (format.size == 1) {
-        *(uint8_t *)at = (uint8_t)gs_encode_small(format, value.re);
-    } else if (format.size == 2) {
-        *(uint16_t *)at = (uint16_t)gs_encode_small(format, value.re);
-    } else if (format.fraction_bits == 52) {
+    if (format.fraction_bits == 52) {
         ((double *)at)[0] = value.re;
         if (format.parts == 2)
             ((double *)at)[1] = value.im;
-    } else {
+    } else if (format.size >= 4) {
         ((float *)at)[0] = (float)value.re;
         if (format.parts == 2)
             ((float *)at)[1] = (float)value.im;
+    } else if (format.size == 2) {
+        *(uint16_t *)at = (uint16_t)gs_encode_small(format, value.re);
+    } else {
+        *(uint8_t *)at = (uint8_t)gs_encode_small(format, value.re);
     }
 }
 

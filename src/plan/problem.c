@@ -33,7 +33,7 @@ void gs_problem_init(gs_problem *problem, const char *const terms[GS_OPERANDS], 
         gs_operand *operand = &problem->operand[o];
         operand->type = o == GS_C ? out_type : type;
         for (const char *letter = terms[o]; *letter; letter++)
-            operand->index[operand->order++] = (int8_t)(strchr(letters, *letter) - letters);
+            operand->index[operand->order++] = (uint8_t)(strchr(letters, *letter) - letters);
     }
 }
 

@@ -17,7 +17,7 @@ enum { GS_A, GS_B, GS_C, GS_OPERANDS };
 
 typedef struct {
     int order;
-    int8_t index[GS_MAX_ORDER]; /* slowest first, as in NumPy */
+    uint8_t index[GS_MAX_ORDER]; /* slowest first, as in NumPy */
     gs_type type;
     bool conjugate;
 } gs_operand;

@@ -14,7 +14,7 @@ gs_box gs_box_of(const gs_problem *problem, const gs_range leads[GS_SPLIT_ROLES]
 
 static void swap_with_next(gs_operand *layout, int d)
 {
-    int8_t held = layout->index[d];
+    uint8_t held = layout->index[d];
     layout->index[d] = layout->index[d + 1];
     layout->index[d + 1] = held;
 }

@@ -18,7 +18,7 @@ typedef struct {
     gs_type type;
     bool conjugate; /* readers take the conjugate of what is stored */
     int order;
-    int8_t index[GS_MAX_ORDER];
+    uint8_t index[GS_MAX_ORDER];
     int64_t offset;
     int64_t extent[GS_MAX_ORDER];
     int64_t stride[GS_MAX_ORDER];
