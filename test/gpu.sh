@@ -21,5 +21,11 @@ python=python3
 [[ ! -x .venv/bin/python ]] || python=.venv/bin/python
 # Much of a test is the start of CUDA and NCCL, which goes well in parallel.
 parallel=()
-if "$python" -c 'import xdist' 2>/dev/null; then parallel=(-n 4 --dist loadgroup); fi
-exec "$python" -m pytest -m device -rfEs "${parallel[@]}" test "$@"
+if "$python" -c 'import xdist' 2>/dev/null; then parallel=(-n 4); fi
+
+first=0 second=0 nothing_selected=5
+"$python" -m pytest -rfEs -m 'device and alone' test "$@" || first=$?
+"$python" -m pytest -rfEs -m 'device and not alone' "${parallel[@]}" test "$@" || second=$?
+((first != nothing_selected)) || exit "$second"
+((second != nothing_selected)) || exit "$first"
+exit $((first > second ? first : second))

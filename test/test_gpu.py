@@ -27,7 +27,7 @@ def gpu(query):
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n")[0]
 
 
-@pytest.mark.xdist_group("memory")
+@pytest.mark.alone
 def test_auto_takes_the_gpu_and_records_it():
     """The rank sees only its own GPU, as ordinal 0."""
     options = "-n 16384 --type f64 --device auto --iterations 12 -o r.h5"
@@ -56,6 +56,12 @@ def test_settings_that_change_speed_or_arithmetic_are_in_the_row():
     assert "may change the arithmetic" in changed["note"]
 
 
+def test_nccls_log_reaches_the_user_and_stays_out_of_the_rows():
+    outcome = gemm(f"-n 64 {ONCE}", 2, env={"NCCL_DEBUG": "INFO"}).expect(0)
+    assert len(outcome.out.splitlines()) == len(outcome.rows) == 1
+    assert "NCCL INFO" in outcome.err
+
+
 def test_two_ranks_on_one_gpu_are_an_error():
     command = [*launcher(2), PROGRAM, "gemm", "-n", 64]
     err = run(command, {"CUDA_VISIBLE_DEVICES": gpu("uuid")}).expect(2).err
@@ -68,7 +74,7 @@ def test_a_gpu_that_cannot_be_used_is_not_swapped_for_the_host():
     assert "was given GPUs" in outcome.err
 
 
-@pytest.mark.xdist_group("memory")
+@pytest.mark.alone
 @pytest.mark.parametrize(
     ("ranks", "options", "count"),
     [
@@ -90,10 +96,11 @@ def test_matrices_of_over_2_to_the_31_elements(ranks, options, count):
     assert all(row["m"] * row["k"] > 2**31 for row in rows)
 
 
+@pytest.mark.alone
 @pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="compute-sanitizer is missing")
 @pytest.mark.parametrize(("tool", "ranks"), [("memcheck", 1), ("racecheck", 1), ("memcheck", 2)])
 def test_compute_sanitizer_finds_nothing(tool, ranks):
-    shapes = f"-m 67 -n 131 -k 70 --type {','.join(TYPES)} --batch 2 --beta 2 {ONCE}"
+    shapes = f"-m 67 -n 131 -k 70 --type {','.join(TYPES)} --batch 2 --beta 2 {ONCE} --timeout 200"
     commands = [f"{shapes} --op NN,CC --out-type bf16 --panel 48"]
     if ranks > 1:
         commands = [

@@ -83,7 +83,7 @@ def test_the_row_follows_from_the_samples(transport):
 
 
 @pytest.mark.device
-@pytest.mark.xdist_group("memory")
+@pytest.mark.alone
 def test_the_samples_add_up_to_the_time_that_passed():
     began = time.monotonic()
     n = 16384 if ON_GPU else 1200

@@ -43,6 +43,7 @@ def test_edges(ranks, types, options):
     assert [",".join(str(row[key]) for key in keys) for row in rows[::each]] == listed
 
 
+@pytest.mark.alone
 def test_each_size_around_the_tile_edges():
     sweeps = [f"-m 128 -n 128 -k 128 -{size} 32:255 {ONCE}" for size in "mnk"]
     sizes = "31,39,63,64,65,127,129,255,257,511,512,513,1023,1024,1025"

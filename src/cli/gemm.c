@@ -209,6 +209,7 @@ gs_status gs_command_gemm(int argc, char **argv)
     /* A closed pipe or a full quota is then an error that we can report, and the file is kept. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    gs_print_reserve_stdout();
     /* Even a bad option starts MPI, or the first rank to exit would have rank 0 killed unheard. */
     gs_world world;
     gs_status status = gs_world_open(&world, launch.settings.timeout_s);

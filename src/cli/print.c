@@ -1,11 +1,28 @@
 #include "cli/print.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
+
+static FILE *reserved;
+
+static FILE *rows(void)
+{
+    return reserved ? reserved : stdout;
+}
+
+void gs_print_reserve_stdout(void)
+{
+    int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    reserved = copy < 0 ? NULL : fdopen(copy, "w");
+    if (reserved)
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+}
 
 static int characters_in(const char *text)
 {
@@ -39,10 +56,10 @@ static void cell(bool header, const char *heading, int width, const char *text)
     else if (!text[0])
         text = "-";
     int padding = (int)gs_max(0, (width < 0 ? -width : width) - characters_in(text));
-    printf("%*s", width > 0 ? padding : 0, "");
+    fprintf(rows(), "%*s", width > 0 ? padding : 0, "");
     for (; *text; text++)
-        putchar((unsigned char)*text < ' ' || *text == 0x7F ? ' ' : *text);
-    printf("%*s", width < 0 ? padding + 1 : width > 0, "");
+        fputc((unsigned char)*text < ' ' || *text == 0x7F ? ' ' : *text, rows());
+    fprintf(rows(), "%*s", width < 0 ? padding + 1 : width > 0, "");
 }
 
 static gs_word GS_PRINTF(2, 3) known(bool is_known, const char *format, ...)
@@ -117,11 +134,11 @@ static void put_status(const gs_row *row, bool header)
 static void put_line(const gs_printer *printer, const gs_row *row, bool header)
 {
     if (printer->format == GS_FORMAT_JSON) {
-        gs_row_put_json(row, stdout);
+        gs_row_put_json(row, rows());
     } else if (printer->format == GS_FORMAT_CSV && header) {
-        gs_row_put_csv_header(stdout);
+        gs_row_put_csv_header(rows());
     } else if (printer->format == GS_FORMAT_CSV) {
-        gs_row_put_csv(row, stdout);
+        gs_row_put_csv(row, rows());
     } else {
         put_case(printer, row, header);
         if (printer->predicted && row->nodes != GS_UNKNOWN)
@@ -134,7 +151,7 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
         }
         put_status(row, header);
     }
-    putchar('\n');
+    fputc('\n', rows());
 }
 
 void gs_print_row(gs_printer *printer, const gs_row *row)
@@ -143,12 +160,12 @@ void gs_print_row(gs_printer *printer, const gs_row *row)
         put_line(printer, row, true);
     printer->started = true;
     put_line(printer, row, false);
-    fflush(stdout); /* a kill then leaves whole lines */
+    fflush(rows()); /* a kill then leaves whole lines */
 }
 
 gs_status gs_print_flush(void)
 {
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    if (fflush(rows()) == 0 && !ferror(rows()))
         return GS_OK;
     return GS_FAIL(GS_ERR_RUN, "some rows could not be written to standard output");
 }

@@ -12,6 +12,9 @@ typedef struct {
     bool started;
 } gs_printer;
 
+/* Keeps standard output for rows. NCCL and UCX log there; from now on that goes to stderr. */
+void gs_print_reserve_stdout(void);
+
 gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool predicted);
 
 /* The first row brings the header. */

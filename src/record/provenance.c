@@ -85,10 +85,11 @@ bool gs_environment_is_recorded(const char *entry)
                                           "SLURM_NTASKS=",
                                           "SLURM_CPUS_PER_TASK=",
                                           "SLURM_GPUS_ON_NODE="};
-    /* In a name or a value. Open MPI's job key is in orte_precondition_transports, and its URIs are
-     * the addresses of the job's daemons. */
-    static const char *const secret[] = {"key",        "token", "secret",       "passw",
-                                         "credential", "auth",  "precondition", "_uri="};
+    /* In a name or a value. The last are what Open MPI's launcher tells its ranks: the job's key,
+     * its daemons' addresses and the user's folders. */
+    static const char *const secret[] = {"key",        "token",      "secret",
+                                         "passw",      "credential", "auth",
+                                         "_MCA_orte_", "_MCA_ess",   "_MCA_initial_wdir"};
     for (int i = 0; i < GS_COUNT(secret); i++)
         if (strcasestr(entry, secret[i]))
             return false;
