@@ -24,6 +24,12 @@ add_library(gemmscale_core STATIC
   run/request.c run/session.c run/trial.c run/verify.c
   cli/analysis.c cli/arguments.c cli/axis.c cli/gemm.c cli/launch.c cli/options.c cli/plan.c
   cli/print.c cli/progress.c cli/recorder.c cli/sweep.c cli/version.c)
+target_sources(gemmscale_core PRIVATE
+  record/stored.c
+  study/estimate.c study/folder.c study/script.c study/slurm.c study/study.c study/survey.c
+  study/system.c study/words.c
+  cli/study.c cli/study_cases.c cli/study_from.c cli/study_options.c cli/study_plan.c
+  cli/study_site.c cli/study_status.c)
 add_dependencies(gemmscale_core gemmscale_commit)
 target_include_directories(gemmscale_core PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(gemmscale_core

@@ -8,6 +8,7 @@ extern const gs_syntax gs_gemm_syntax;
 
 gs_status gs_command_gemm(int argc, char **argv);
 gs_status gs_command_plan(int argc, char **argv);
+gs_status gs_command_study(int argc, char **argv);
 gs_status gs_command_analysis(int argc, char **argv);
 
 /* Collective: the part of `gemm` that runs on an open session. */

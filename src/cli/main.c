@@ -11,6 +11,7 @@ static const struct {
 } commands[] = {
     {"gemm", "time distributed matrix products; run it under mpirun or srun", gs_command_gemm},
     {"plan", "show grid, memory and bytes for any rank count, without running", gs_command_plan},
+    {"study", "run a command on several rank counts, as Slurm jobs or here", gs_command_study},
     {"report", "draw scaling plots from result files", gs_command_analysis},
     {"export", "write result files as CSV", gs_command_analysis},
 };

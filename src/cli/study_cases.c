@@ -1,0 +1,128 @@
+/* Spells a sweep out, a row for each case, so that a launch can start from any one of them.
+ * It works on the options' text, which gs_sweep_expand has checked, and keeps that one's order. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/csv.h"
+#include "cli/axis.h"
+#include "cli/study.h"
+
+typedef struct {
+    FILE *out;
+    gs_axis axes[GS_MAX_OPTIONS];
+    bool is_column[GS_MAX_OPTIONS];
+} speller;
+
+static const char *value_at(const gs_axis *axis, int64_t number, gs_word *digits)
+{
+    const gs_axis_item *item = axis->items;
+    for (; number >= item->series.count; item++)
+        number -= item->series.count;
+    if (item->word)
+        return item->word;
+    snprintf(digits->text, sizeof digits->text, "%" PRId64, gs_series_at(&item->series, number));
+    return digits->text;
+}
+
+static void put_record(const speller *s, const char *const *cells)
+{
+    for (int i = 0, column = 0; i < gs_option_count; i++) {
+        if (!s->is_column[i])
+            continue;
+        const char *cell = cells[i] ? cells[i] : "";
+        const char *quote = strpbrk(cell, ",\"#\r\n") ? "\"" : "";
+        fprintf(s->out, "%s%s", column++ ? "," : "", quote);
+        for (; *cell; cell++)
+            fprintf(s->out, "%s%c", *cell == '"' ? "\"" : "", *cell);
+        fputs(quote, s->out);
+    }
+    fputc('\n', s->out);
+}
+
+/* A launch refuses an --out-type that none of its cases heeds, as may be so of the last few. */
+static void drop_unheeded_out_type(const char **cells)
+{
+    const char *name = cells[gs_option_find("type")];
+    gs_type type;
+    if (name && gs_type_parse(name, &type) == GS_OK && !gs_type_is_narrow(type))
+        cells[gs_option_find("out-type")] = "f32";
+}
+
+static void put_product(const speller *s, const char *const *given)
+{
+    for (int64_t number = 0;; number++) {
+        const char *cells[GS_MAX_OPTIONS] = {NULL};
+        gs_word digits[GS_MAX_OPTIONS];
+        int64_t rest = number;
+        for (int i = gs_option_count - 1; i >= 0; i--) {
+            cells[i] = given[i];
+            if (given[i] || s->axes[i].count == 0)
+                continue;
+            cells[i] = value_at(&s->axes[i], rest % s->axes[i].count, &digits[i]);
+            rest /= s->axes[i].count;
+        }
+        if (rest > 0)
+            return;
+        drop_unheeded_out_type(cells);
+        put_record(s, cells);
+    }
+}
+
+static void put_header(const speller *s)
+{
+    const char *names[GS_MAX_OPTIONS] = {NULL};
+    for (int i = 0; i < gs_option_count; i++)
+        names[i] = gs_options[i].name;
+    put_record(s, names);
+}
+
+static gs_status put_table(speller *s, char *table)
+{
+    gs_csv csv;
+    GS_TRY(gs_csv_open(&csv, table, strlen(table)));
+    GS_TRY(gs_csv_read(&csv));
+    int option_of[GS_CSV_MAX_CELLS], columns = csv.count;
+    for (int c = 0; c < columns; c++) {
+        option_of[c] = gs_option_find(csv.cells[c] + strspn(csv.cells[c], "-"));
+        if (option_of[c] >= 0)
+            s->is_column[option_of[c]] = true;
+    }
+    put_header(s);
+    for (;;) {
+        GS_TRY(gs_csv_read(&csv));
+        if (csv.count == 0)
+            return GS_OK;
+        const char *given[GS_MAX_OPTIONS] = {NULL};
+        for (int c = 0; c < csv.count && c < columns; c++)
+            if (option_of[c] >= 0 && csv.cells[c][0])
+                given[option_of[c]] = csv.cells[c];
+        put_product(s, given);
+    }
+}
+
+static gs_status spell(speller *s, const gs_arguments *arguments, char *table)
+{
+    for (int i = 0; i < gs_option_count; i++) {
+        s->is_column[i] = arguments->text[i] && gs_options[i].flags & GS_OPTION_PER_CASE;
+        if (s->is_column[i])
+            GS_TRY(gs_axis_read(&s->axes[i], &gs_options[i], arguments->text[i]));
+    }
+    if (table)
+        return put_table(s, table);
+    put_header(s);
+    put_product(s, (const char *[GS_MAX_OPTIONS]){NULL});
+    return GS_OK;
+}
+
+gs_status gs_study_cases(const gs_arguments *arguments, char *table, char **cases)
+{
+    size_t size;
+    speller s = {.out = open_memstream(cases, &size)};
+    if (!s.out)
+        return GS_NO_MEMORY();
+    gs_status status = spell(&s, arguments, table);
+    for (int i = 0; i < gs_option_count; i++)
+        gs_axis_free(&s.axes[i]);
+    return fclose(s.out) == 0 ? status : GS_NO_MEMORY();
+}

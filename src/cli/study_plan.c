@@ -1,0 +1,228 @@
+/* Checks a study's command and plans it on every rank count, before anything is queued. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/axis.h"
+#include "cli/commands.h"
+#include "cli/study.h"
+#include "study/estimate.h"
+
+enum { MOST_JOBS = 1000, MOST_REMARKS = 3, MOST_SECONDS = 365 * 86400 };
+enum { GEMM, LINKS, DOCTOR };
+static const char *const commands[] = {"gemm", "links", "doctor"};
+
+typedef struct {
+    gs_study *study;
+    gs_study_plan *plan;
+    int command;
+    gs_device_kind device;
+    int64_t memory_limit;
+    gs_sweep sweep; /* gemm's */
+    double links_time_s;
+    int64_t links_bytes;
+    gs_axis counts;
+} planner;
+
+static gs_status copy_command(planner *p, const gs_study_line *line)
+{
+    gs_words *words = &p->study->command;
+    GS_TRY(gs_name_find("command for a study", line->command[0], commands, GS_COUNT(commands),
+                        &p->command));
+    for (int i = 0; i < line->command_count; i++)
+        GS_TRY(gs_words_add(words, "%s", i == 0 ? commands[p->command] : line->command[i]));
+    if (gs_words_value(words, "--output", 'o') || gs_words_value(words, "--interconnect", 0))
+        return GS_FAIL(GS_ERR_INPUT, "-o and --interconnect differ from launch to launch; give "
+                                     "them to study, before the '--'");
+    if (gs_words_value(words, "--dump", 0))
+        return GS_FAIL(GS_ERR_INPUT, "--dump is for one launch, not for a study");
+    const char *scaling = line->text[GS_STUDY_SCALING];
+    if (scaling && p->command != GEMM)
+        return GS_FAIL(GS_ERR_INPUT, "--scaling does not apply to %s", commands[p->command]);
+    if (scaling && gs_words_value(words, "--scaling", 0))
+        return GS_FAIL(GS_ERR_INPUT, "--scaling is given to both study and gemm");
+    if (scaling) {
+        GS_TRY(gs_words_add(words, "--scaling"));
+        GS_TRY(gs_words_add(words, "%s", scaling));
+    }
+    p->study->writes_file = p->command != DOCTOR;
+    return GS_OK;
+}
+
+static gs_status read_gemm(planner *p, gs_session_settings *session)
+{
+    const gs_words *words = &p->study->command;
+    gs_arguments arguments = {0};
+    gs_settings settings;
+    GS_TRY(gs_arguments_read(&gs_gemm_syntax, words->count, words->word, &arguments));
+    if (arguments.help)
+        return GS_FAIL(GS_ERR_INPUT, "for gemm's options, see gemmscale gemm --help");
+    GS_TRY(gs_arguments_settings(&arguments, &settings));
+    *session = settings.session;
+    GS_TRY(gs_sweep_load(&p->sweep, settings.cases));
+    p->study->from_table = settings.cases != NULL;
+    char *table = settings.cases ? strdup(p->sweep.table.text) : NULL; /* expanding overwrites it */
+    if (settings.cases && !table)
+        return GS_NO_MEMORY();
+    gs_status status = gs_sweep_expand(&p->sweep, &arguments, true);
+    if (status == GS_OK)
+        status = gs_study_cases(&arguments, table, &p->plan->cases);
+    free(table);
+    return status;
+}
+
+/* Of a command that is passed on as it is, only what shapes its job. */
+static gs_status read_unplanned(planner *p, gs_session_settings *session)
+{
+    const gs_words *words = &p->study->command;
+    gs_arguments arguments = {0};
+    gs_settings settings;
+    arguments.text[gs_option_find("device")] = gs_words_value(words, "--device", 0);
+    GS_TRY(gs_arguments_settings(&arguments, &settings));
+    *session = settings.session;
+    session->share_gpu = gs_words_any_starts(words, "--share-gpu");
+    gs_request request = {.timing.max_time_s = 0.5};
+    const char *time = gs_words_value(words, "--max-time", 0);
+    const char *bytes = gs_words_value(words, "--max-bytes", 'e');
+    if (time)
+        GS_TRY(gs_option_set(&gs_options[gs_option_find("max-time")],
+                             &(gs_option_target){NULL, &request}, time));
+    p->links_time_s = request.timing.max_time_s;
+    p->links_bytes = 128 * GS_MIB;
+    return bytes ? gs_parse_count(bytes, &p->links_bytes) : GS_OK;
+}
+
+/* A login node has no GPU to look at, so the build says what the jobs will have. They are then told
+ * so, since a job that fell back to the host would spend its hours on the wrong device. */
+static gs_status set_device(planner *p, const gs_session_settings *session, bool other_build)
+{
+    gs_study *study = p->study;
+    bool has_gpus = !study->local || gs_path_exists("/dev/nvidiactl") || gs_path_exists("/dev/dxg");
+    p->device = gs_device_built[GS_DEVICE_CUDA] && has_gpus ? GS_DEVICE_CUDA : GS_DEVICE_HOST;
+    if (session->device != GS_AUTO) {
+        p->device = (gs_device_kind)session->device;
+    } else {
+        GS_TRY(gs_words_add(&study->command, "--device"));
+        GS_TRY(gs_words_add(&study->command, "%s", gs_device_names[p->device]));
+    }
+    if (!gs_device_built[p->device] && !other_build)
+        return GS_FAIL(GS_ERR_INPUT, "this build has no device %s; --exe names another",
+                       gs_device_names[p->device]);
+    if (p->device == GS_DEVICE_CUDA)
+        study->gpus_per_node = session->share_gpu ? 1 : study->ranks_per_node;
+    return GS_OK;
+}
+
+/* Every launch gets the limit that was planned with, so that all of them choose the same plan. */
+static gs_status set_memory(planner *p, int64_t given, const char *from)
+{
+    p->memory_limit = given;
+    if (from) {
+        GS_TRY(gs_study_memory_from(from, p->device, &p->memory_limit));
+        p->memory_limit = gs_min(p->memory_limit, given);
+    }
+    if (p->command != GEMM)
+        return GS_OK;
+    if (p->memory_limit == GS_NO_LIMIT)
+        gs_log("planning for device %s; the fit is unchecked without --from or gemm's "
+               "--memory-limit",
+               gs_device_names[p->device]);
+    else
+        gs_log("planning for device %s, with %s a rank", gs_device_names[p->device],
+               gs_format_bytes(p->memory_limit).text);
+    if (p->memory_limit == given)
+        return GS_OK;
+    GS_TRY(gs_words_add(&p->study->command, "--memory-limit"));
+    return gs_words_add(&p->study->command, "%" PRId64, p->memory_limit);
+}
+
+static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int64_t *memory)
+{
+    gs_machine machine = gs_machine_typical(p->device, p->memory_limit);
+    int skipped = 0;
+    for (int i = 0; i < p->sweep.count; i++) {
+        const gs_request *request = &p->sweep.requests[i];
+        gs_fit fit;
+        gs_status status = gs_request_fit(request, p->device, &machine, (int)job->ranks, &fit);
+        if (status == GS_ERR_RUN)
+            return status;
+        if (status == GS_OK) {
+            job->cases = i + 1;
+            *seconds += gs_estimate_case(job, request, &fit, p->device);
+            *memory = gs_max(*memory, fit.memory);
+        } else if (++skipped <= MOST_REMARKS) {
+            gs_log("ranks-%" PRId64 ": a %s case is skipped: %s", job->ranks,
+                   gs_scaling_names[request->gemm.scaling], gs_error());
+        }
+    }
+    if (skipped > MOST_REMARKS)
+        gs_log("ranks-%" PRId64 ": %d more cases are skipped", job->ranks, skipped - MOST_REMARKS);
+    return GS_OK;
+}
+
+static gs_status add_job(planner *p, int64_t ranks)
+{
+    gs_study *study = p->study;
+    if (ranks > GS_MAX_RANKS)
+        return GS_FAIL(GS_ERR_INPUT, "a job may have %d ranks at most", (int)GS_MAX_RANKS);
+    int64_t nodes = study->local ? 1 : gs_ceil_div(ranks, study->ranks_per_node);
+    gs_job job = {.ranks = ranks, .nodes = nodes};
+    if (study->each_node) /* planned as the one node that each launch has */
+        job = (gs_job){.ranks = gs_min(ranks, study->ranks_per_node), .nodes = 1};
+    for (int j = 0; j < study->job_count; j++)
+        if (study->jobs[j].nodes == nodes && (study->each_node || study->jobs[j].ranks == ranks))
+            return GS_OK; /* ranges may overlap */
+
+    double seconds = gs_estimate_start(&job);
+    int64_t memory = GS_UNKNOWN;
+    if (p->command == LINKS)
+        seconds += gs_estimate_links(&job, p->links_time_s, p->links_bytes, p->device);
+    if (p->command == GEMM) {
+        GS_TRY(plan_cases(p, &job, &seconds, &memory));
+        if (job.cases == 0)
+            return GS_OK;
+    }
+    job.nodes = nodes;
+    job.launch_s = (int64_t)ceil(fmin(seconds, MOST_SECONDS));
+    GS_TRY(gs_grow(&p->plan->memory, study->job_count, sizeof memory));
+    p->plan->memory[study->job_count] = memory;
+    return gs_study_add_job(study, &job);
+}
+
+static gs_status add_jobs(planner *p, const gs_study_line *line)
+{
+    const char *nodes = line->text[GS_STUDY_NODES];
+    gs_option counts = gs_options[gs_option_find("ranks")];
+    counts.name = nodes ? "nodes" : "ranks";
+    GS_TRY(gs_axis_read(&p->counts, &counts, nodes ? nodes : line->text[GS_STUDY_RANKS]));
+    if (p->counts.count > MOST_JOBS)
+        return GS_FAIL(GS_ERR_INPUT, "that is more than %d jobs; step the counts, as in 1:4096:x2",
+                       MOST_JOBS);
+    for (int64_t i = 0; i < p->counts.count; i++) {
+        gs_settings settings = {0};
+        GS_TRY(gs_axis_set(&p->counts, i, &(gs_option_target){&settings, NULL}));
+        GS_TRY(add_job(p, settings.ranks * (nodes ? p->study->ranks_per_node : 1)));
+    }
+    return p->study->job_count > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "none of these can run");
+}
+
+static gs_status plan_study(planner *p, const gs_study_line *line)
+{
+    gs_session_settings session;
+    GS_TRY(copy_command(p, line));
+    GS_TRY(p->command == GEMM ? read_gemm(p, &session) : read_unplanned(p, &session));
+    GS_TRY(set_device(p, &session, line->text[GS_STUDY_EXE] || line->text[GS_STUDY_DRY_RUN]));
+    GS_TRY(set_memory(p, session.memory_limit, line->text[GS_STUDY_FROM]));
+    return add_jobs(p, line);
+}
+
+gs_status gs_study_set_jobs(gs_study *study, const gs_study_line *line, gs_study_plan *plan)
+{
+    planner p = {.study = study, .plan = plan};
+    gs_status status = plan_study(&p, line);
+    gs_axis_free(&p.counts);
+    gs_sweep_free(&p.sweep);
+    return status;
+}

@@ -1,0 +1,169 @@
+/* study --status and --wait. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/print.h"
+#include "cli/study.h"
+#include "record/stored.h"
+#include "study/folder.h"
+#include "study/survey.h"
+
+enum { MOST_FAILED_LOOKS = 10, LONGEST_PAUSE_S = 30 };
+
+static const char *const state_names[GS_POINT_STATES] = {"not started", "queued", "running", "done",
+                                                         "failed"};
+
+typedef struct {
+    int points[GS_POINT_STATES];
+    int64_t rows;
+    bool active, bad_check, resumable;
+} tally;
+
+typedef void visitor(const gs_study *study);
+
+static void count(const gs_study *study, tally *sum)
+{
+    for (int j = 0; j < study->job_count; j++) {
+        const gs_job *job = &study->jobs[j];
+        sum->active |= gs_job_is_active(job);
+        for (int i = 0; i < job->point_count; i++) {
+            sum->points[job->points[i].state]++;
+            sum->rows += job->points[i].rows;
+            sum->bad_check |= job->points[i].bad_check;
+            sum->resumable |= !job->points[i].whole && !gs_job_is_active(job);
+        }
+    }
+}
+
+static gs_status look(const gs_words *folders, visitor *visit, tally *sum)
+{
+    *sum = (tally){0};
+    for (int i = 0; i < folders->count; i++) {
+        gs_study study;
+        gs_status status = gs_folder_load(&study, folders->word[i]);
+        if (status == GS_OK)
+            status = gs_survey(&study, study.local && gs_folder_is_locked(&study));
+        if (status == GS_OK)
+            count(&study, sum);
+        if (status == GS_OK && visit)
+            visit(&study);
+        gs_study_free(&study);
+        GS_TRY(status);
+    }
+    return GS_OK;
+}
+
+static gs_path summary(const tally *sum)
+{
+    gs_path line = {""};
+    for (int state = 0; state < GS_POINT_STATES; state++)
+        if (sum->points[state] > 0)
+            gs_text_append(line.text, sizeof line.text, "%d %s, ", sum->points[state],
+                           state_names[state]);
+    gs_text_append(line.text, sizeof line.text, "%" PRId64 " rows stored", sum->rows);
+    return line;
+}
+
+static gs_path label(const gs_job *job, const gs_point *point)
+{
+    if (job->hosts.count > 0)
+        return gs_path_of("%s (%s)", point->name, job->hosts.word[point->node]);
+    return gs_path_of("%s", point->name);
+}
+
+static void print_rows(const gs_study *study, const gs_job *job, const gs_point *point,
+                       gs_printer *printer)
+{
+    for (int attempt = 1; attempt <= job->attempts; attempt++) {
+        gs_stored stored;
+        if (gs_stored_open(&stored, gs_study_file(study, point->name, attempt, "h5").text) != GS_OK)
+            continue;
+        for (int64_t i = 0; i < stored.row_count; i++) {
+            gs_row row;
+            gs_stored_row(&stored, i, NULL, &row);
+            if (!printer->started)
+                printf("\ninterconnect %s:\n", row.interconnect);
+            if (job->hosts.count > 0)
+                gs_row_note(&row, job->hosts.word[point->node]);
+            gs_print_row(printer, &row);
+        }
+        gs_stored_close(&stored);
+    }
+}
+
+static void print_study(const gs_study *study)
+{
+    printf("%s:", study->folder.text);
+    for (int i = 0; i < study->command.count; i++)
+        gs_put_shell_word(stdout, study->command.word[i]);
+    printf("\n%-32s %-11s %6s\n", "point", "state", "rows");
+    for (int j = 0; j < study->job_count; j++) {
+        for (int i = 0; i < study->jobs[j].point_count; i++) {
+            const gs_point *point = &study->jobs[j].points[i];
+            printf("%-32s %-11s %6" PRId64 "%s%s\n", label(&study->jobs[j], point).text,
+                   state_names[point->state], point->rows, point->why[0] ? "  " : "", point->why);
+        }
+    }
+    for (int link = 0; link < gs_max(1, study->link_names.count); link++) {
+        gs_printer printer = {.format = GS_FORMAT_TABLE, .shows_scaling = true};
+        for (int j = 0; j < study->job_count; j++)
+            for (int i = 0; i < study->jobs[j].point_count; i++)
+                if (study->jobs[j].points[i].link == link)
+                    print_rows(study, &study->jobs[j], &study->jobs[j].points[i], &printer);
+    }
+    putchar('\n');
+}
+
+gs_status gs_study_print_status(const gs_words *folders)
+{
+    tally sum;
+    GS_TRY(look(folders, print_study, &sum));
+    printf("%s%s\n", summary(&sum).text, sum.resumable ? "; --resume runs what is missing" : "");
+    return gs_print_flush();
+}
+
+static void log_failures(const gs_study *study)
+{
+    for (int j = 0; j < study->job_count; j++) {
+        for (int i = 0; i < study->jobs[j].point_count; i++) {
+            const gs_point *point = &study->jobs[j].points[i];
+            if (point->state == GS_POINT_FAILED)
+                gs_log("%s failed: %s", label(&study->jobs[j], point).text, point->why);
+        }
+    }
+}
+
+/* Looks less often as time passes, since every look is a call to Slurm's controller. */
+static gs_status watch(const gs_words *folders)
+{
+    gs_path shown = {""};
+    double start = gs_now();
+    for (int failed_looks = 0;;) {
+        tally sum;
+        gs_status status = look(folders, NULL, &sum);
+        failed_looks = status == GS_OK ? 0 : failed_looks + 1;
+        if (status == GS_ERR_INPUT || failed_looks == MOST_FAILED_LOOKS ||
+            (status == GS_OK && !sum.active))
+            return status;
+        gs_path line = status == GS_OK ? summary(&sum) : gs_path_of("%s", gs_error());
+        if (strcmp(line.text, shown.text) != 0)
+            gs_log("%s", line.text);
+        shown = line;
+        gs_sleep(fmin(0.5 + (gs_now() - start) / 20 + failed_looks, LONGEST_PAUSE_S));
+    }
+}
+
+gs_status gs_study_wait(const gs_words *folders)
+{
+    GS_TRY(watch(folders));
+    tally sum;
+    GS_TRY(look(folders, log_failures, &sum));
+    if (sum.points[GS_POINT_FAILED] + sum.points[GS_POINT_UNSUBMITTED] > 0)
+        return GS_FAIL(sum.bad_check ? GS_ERR_CHECK : GS_ERR_RUN, "%s%s", summary(&sum).text,
+                       sum.resumable ? "; --resume runs what is missing" : "");
+    gs_log("%s", summary(&sum).text);
+    return GS_OK;
+}

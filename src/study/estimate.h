@@ -1,0 +1,19 @@
+/* Time limits. A job that is cut short costs another wait in the queue, and one that ends early
+ * costs nothing, so every figure here errs on the slow side. */
+#ifndef GS_STUDY_ESTIMATE_H
+#define GS_STUDY_ESTIMATE_H
+
+#include "run/request.h"
+#include "study/study.h"
+
+/* All in seconds. Starting the ranks, MPI and NCCL, once for each launch. */
+double gs_estimate_start(const gs_job *job);
+
+double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
+                        gs_device_kind device);
+
+/* A run of `links` whose sizes end at `most_bytes`. */
+double gs_estimate_links(const gs_job *job, double max_time_s, int64_t most_bytes,
+                         gs_device_kind device);
+
+#endif

@@ -1,0 +1,23 @@
+/* The folder of a study, as docs/studies.md describes it. */
+#ifndef GS_STUDY_FOLDER_H
+#define GS_STUDY_FOLDER_H
+
+#include "study/study.h"
+
+enum { GS_STUDY_FORMAT = 1 };
+
+/* Makes PARENT/KIND-N with the first N that is free, and sets the study's folder to it. */
+gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind);
+
+/* The absolute paths of the studies in `parent`, oldest first; or of itself, if it is one. */
+gs_status gs_folder_list(const char *parent, gs_words *folders);
+
+/* study.txt. Free the study after a failure too. */
+gs_status gs_folder_save(const gs_study *study);
+gs_status gs_folder_load(gs_study *study, const char *folder);
+
+/* Keeps others from starting the study's jobs, until `*lock` is closed here and in every child. */
+gs_status gs_folder_lock(const gs_study *study, int *lock);
+bool gs_folder_is_locked(const gs_study *study);
+
+#endif

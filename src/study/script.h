@@ -1,0 +1,10 @@
+/* The script of a job: plain bash, which needs gemmscale nowhere but behind the launcher. */
+#ifndef GS_STUDY_SCRIPT_H
+#define GS_STUDY_SCRIPT_H
+
+#include "study/study.h"
+
+/* Begins the job's next attempt: writes a script for whatever its points still lack. */
+gs_status gs_script_write(const gs_study *study, gs_job *job);
+
+#endif

@@ -1,0 +1,23 @@
+/* Slurm's commands. It never asks sacct, which a site may lack. */
+#ifndef GS_STUDY_SLURM_H
+#define GS_STUDY_SLURM_H
+
+#include "study/study.h"
+
+/* False only if srun answers, and lists no PMIx. */
+bool gs_slurm_may_have_pmix(void);
+
+/* Submits the job's last script and keeps its number. A refusal fails with Slurm's own words, which
+ * also become the job's log. */
+gs_status gs_slurm_submit(const gs_study *study, gs_job *job);
+
+/* Sets `queue` and `reason` of the jobs that Slurm still holds, by their `id`. */
+gs_status gs_slurm_look(gs_study *study);
+
+/* The time limit among the user's sbatch options, or else `ours`. */
+int64_t gs_slurm_minutes(const gs_study *study, int64_t ours);
+
+/* As --time takes it: "1:05:00". */
+gs_word gs_slurm_time(int64_t minutes);
+
+#endif

@@ -1,0 +1,102 @@
+#include "study/study.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+/* For the prologue, and for the warning that comes up to two minutes before the limit. */
+enum { SPARE_MINUTES = 3 };
+
+int gs_job_width(const gs_study *study, const gs_job *job)
+{
+    return study->each_node ? (int)job->nodes : 1;
+}
+
+gs_status gs_study_add_job(gs_study *study, const gs_job *job)
+{
+    int links = (int)gs_max(1, study->link_names.count), width = gs_job_width(study, job);
+    int64_t count = gs_mul_capped(study->repeats, (int64_t)links * width), total = count;
+    for (int j = 0; j < study->job_count && total <= GS_MAX_POINTS; j++)
+        total += study->jobs[j].point_count;
+    if (total > GS_MAX_POINTS)
+        return GS_FAIL(GS_ERR_INPUT, "that is more than %d launches", GS_MAX_POINTS);
+    GS_TRY(gs_grow(&study->jobs, study->job_count, sizeof *job));
+    gs_job *added = &study->jobs[study->job_count++];
+    *added = (gs_job){.ranks = job->ranks,
+                      .nodes = job->nodes,
+                      .cases = job->cases,
+                      .launch_s = job->launch_s,
+                      .points = calloc((size_t)count, sizeof(gs_point))};
+    if (!added->points)
+        return GS_NO_MEMORY();
+    added->point_count = (int)count;
+    gs_text_append(added->name, sizeof added->name, "%s-%" PRId64,
+                   study->each_node ? "each-of" : "ranks",
+                   study->each_node ? job->nodes : job->ranks);
+    for (int i = 0; i < count; i++) {
+        gs_point *point = &added->points[i];
+        point->node = i % width;
+        point->link = i / width % links;
+        gs_text_copy(point->name, sizeof point->name, added->name);
+        if (study->link_names.count > 0)
+            gs_text_append(point->name, sizeof point->name, "-%s",
+                           study->link_names.word[point->link]);
+        if (study->repeats > 1)
+            gs_text_append(point->name, sizeof point->name, "-repeat%d", i / width / links + 1);
+        if (study->each_node)
+            gs_text_append(point->name, sizeof point->name, "-node%d", point->node + 1);
+    }
+    return GS_OK;
+}
+
+void gs_study_free(gs_study *study)
+{
+    gs_words *lists[] = {&study->directory, &study->prologue,   &study->launcher,
+                         &study->sbatch,    &study->srun,       &study->program,
+                         &study->command,   &study->link_names, &study->link_specs};
+    for (int i = 0; i < GS_COUNT(lists); i++)
+        gs_words_free(lists[i]);
+    for (int j = 0; j < study->job_count; j++) {
+        gs_words_free(&study->jobs[j].hosts);
+        free(study->jobs[j].points);
+    }
+    free(study->jobs);
+    *study = (gs_study){0};
+}
+
+gs_path gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix)
+{
+    return gs_path_of("%s/%s.%d.%s", study->folder.text, name, attempt, suffix);
+}
+
+bool gs_job_is_active(const gs_job *job)
+{
+    return job->queue == GS_POINT_QUEUED || job->queue == GS_POINT_RUNNING;
+}
+
+bool gs_job_needs_node(const gs_job *job, int node)
+{
+    for (int i = node; i < job->point_count; i += (int)job->nodes)
+        if (!job->points[i].whole)
+            return true;
+    return false;
+}
+
+gs_booking gs_job_booking(const gs_study *study, const gs_job *job)
+{
+    gs_booking booking = {job->nodes, 0};
+    int width = gs_job_width(study, job), rounds = 0, counted = -1;
+    for (int i = 0; i < job->point_count; i++) {
+        if (!job->points[i].whole && i / width != counted) {
+            counted = i / width;
+            rounds++;
+        }
+    }
+    for (int node = 0; node < job->hosts.count; node++)
+        booking.nodes -= !gs_job_needs_node(job, node);
+    if (rounds > 0 && !gs_job_is_active(job))
+        booking.minutes = gs_ceil_div(rounds * job->launch_s, 60) + SPARE_MINUTES;
+    return booking;
+}

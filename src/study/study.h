@@ -1,0 +1,86 @@
+/* A study: a job for each rank count, and in each job a point for each launch of the program.
+ * A job may take several attempts, each with a script and files of its own. */
+#ifndef GS_STUDY_STUDY_H
+#define GS_STUDY_STUDY_H
+
+#include "base/numbers.h"
+#include "study/system.h"
+
+enum { GS_MAX_POINTS = 100000 };
+
+typedef enum {
+    GS_POINT_UNSUBMITTED,
+    GS_POINT_QUEUED,
+    GS_POINT_RUNNING,
+    GS_POINT_DONE,
+    GS_POINT_FAILED,
+} gs_point_state;
+enum { GS_POINT_STATES = GS_POINT_FAILED + 1 };
+
+typedef struct {
+    char name[224]; /* "ranks-8-ib": the start of its files' names */
+    int link;       /* its place among the study's interconnects */
+    int node;       /* with each_node, its line in the job's list of hosts */
+    gs_point_state state;
+    int64_t rows;   /* that all attempts have stored */
+    bool whole;     /* nothing is left to run, though a case may have gone wrong */
+    bool bad_check; /* a wrong result, or a wrong path */
+    char why[GS_MESSAGE_MAX];
+} gs_point;
+
+typedef struct {
+    int64_t ranks, nodes; /* with each_node, the ranks of one node */
+    int64_t cases;        /* up to the last that can run; 0 where the command is not planned */
+    int64_t launch_s;     /* the time allowed for one point */
+    char name[48];        /* "ranks-8" */
+    gs_point *points;     /* by repeat, then interconnect, then node */
+    int point_count;
+
+    /* What a survey found. */
+    int attempts;
+    char id[64];          /* as sbatch gave it for the last attempt: "17" or "17;cluster" */
+    gs_point_state queue; /* GS_POINT_QUEUED or GS_POINT_RUNNING while it is in the queue */
+    char reason[64];      /* for which it waits */
+    gs_words hosts;       /* with each_node, once it has started */
+} gs_job;
+
+typedef struct {
+    gs_path folder;     /* absolute */
+    gs_words directory; /* one word: where the jobs run, so that relative paths keep their sense */
+    gs_words prologue;  /* lines of shell */
+    gs_words launcher;  /* srun or mpirun, with the options that suit this build's MPI */
+    gs_words sbatch, srun; /* the user's options */
+    gs_words program;      /* the wrapper, if any, and the executable */
+    gs_words command;
+    gs_words link_names, link_specs; /* none: the program's default */
+    int64_t local, each_node, repeats, ranks_per_node;
+    int64_t cpus_per_rank; /* 0: an equal share of the node */
+    int64_t gpus_per_node; /* at most */
+    int64_t from_table;    /* the user's cases came from a file, so every launch reads cases.csv */
+    int64_t writes_file;   /* otherwise the exit status is the whole result */
+    gs_job *jobs;
+    int job_count;
+} gs_study;
+
+/* Takes `job`'s first four fields, and lays out its points. Set the rest of the study first. */
+gs_status gs_study_add_job(gs_study *study, const gs_job *job);
+void gs_study_free(gs_study *study);
+
+/* The file of an attempt of a job or a point: FOLDER/NAME.ATTEMPT.SUFFIX. */
+gs_path gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix);
+
+bool gs_job_is_active(const gs_job *job);
+
+/* Points in a row that run at the same time: with each_node, one on every node. */
+int gs_job_width(const gs_study *study, const gs_job *job);
+/* With each_node, whether that node has anything left to run. */
+bool gs_job_needs_node(const gs_job *job, int node);
+
+/* What the job's next attempt asks for; 0 minutes where nothing is missing. */
+typedef struct {
+    int64_t nodes, minutes;
+} gs_booking;
+
+gs_booking gs_job_booking(const gs_study *study, const gs_job *job);
+
+#endif

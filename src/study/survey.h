@@ -1,0 +1,11 @@
+/* Finds how far a study has come. Result files say what is done, the queue what is under way, and
+ * logs why the rest is missing; nothing else keeps state, so no kill can make them disagree. */
+#ifndef GS_STUDY_SURVEY_H
+#define GS_STUDY_SURVEY_H
+
+#include "study/study.h"
+
+/* `busy`: another process is running this local study now. */
+gs_status gs_survey(gs_study *study, bool busy);
+
+#endif

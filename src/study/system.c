@@ -1,0 +1,135 @@
+#include "study/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+gs_path gs_path_of(const char *format, ...)
+{
+    gs_path path;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(path.text, sizeof path.text, format, args);
+    va_end(args);
+    return path;
+}
+
+bool gs_path_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+/* Reads up to the end or a NUL, and closes the stream. */
+static gs_status drain(FILE *in, const char *name, char **text)
+{
+    *text = NULL;
+    if (!in)
+        return GS_FAIL(GS_ERR_INPUT, "cannot read %s: %s", name, strerror(errno));
+    size_t size = 0;
+    bool empty = getdelim(text, &size, '\0', in) < 0;
+    int error = ferror(in) ? errno : 0;
+    fclose(in);
+    if (empty || error) {
+        free(*text);
+        *text = NULL;
+        if (error)
+            return GS_FAIL(GS_ERR_INPUT, "cannot read %s: %s", name, strerror(error));
+        *text = strdup("");
+    }
+    return *text ? GS_OK : GS_NO_MEMORY();
+}
+
+static gs_status drain_lines(FILE *in, const char *name, gs_words *lines)
+{
+    char *text;
+    GS_TRY(drain(in, name, &text));
+    gs_status status = gs_words_lines(lines, text);
+    free(text);
+    return status;
+}
+
+gs_status gs_file_read(const char *path, char **text)
+{
+    return drain(fopen(path, "re"), path, text);
+}
+
+gs_status gs_file_lines(const char *path, gs_words *lines)
+{
+    return drain_lines(fopen(path, "re"), path, lines);
+}
+
+gs_status gs_file_begin(const char *path, FILE **out)
+{
+    *out = fopen(gs_path_of("%s.part", path).text, "we");
+    return *out ? GS_OK : GS_FAIL(GS_ERR_RUN, "cannot write %s: %s", path, strerror(errno));
+}
+
+gs_status gs_file_end(const char *path, FILE *out)
+{
+    gs_path part = gs_path_of("%s.part", path);
+    bool failed = ferror(out);
+    if (fclose(out) == 0 && !failed && rename(part.text, path) == 0)
+        return GS_OK;
+    gs_error_set("cannot write %s: %s", path, strerror(errno));
+    unlink(part.text);
+    return GS_ERR_RUN;
+}
+
+gs_status gs_file_write(const char *path, const char *text)
+{
+    FILE *out;
+    GS_TRY(gs_file_begin(path, &out));
+    fputs(text, out);
+    return gs_file_end(path, out);
+}
+
+bool gs_program_exists(const char *name)
+{
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0;
+    for (const char *folder = getenv("PATH"); folder && *folder;) {
+        int length = (int)strcspn(folder, ":");
+        if (access(gs_path_of("%.*s/%s", length, folder, name).text, X_OK) == 0)
+            return true;
+        folder += length + (folder[length] == ':');
+    }
+    return false;
+}
+
+static int spawn(const char *const *argv, int output, pid_t *pid)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (output >= 0) {
+        posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    }
+    int error = posix_spawnp(pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+gs_status gs_program_run(const char *const *argv, gs_words *lines, int *code)
+{
+    int ends[2] = {-1, -1};
+    if (lines && pipe2(ends, O_CLOEXEC) != 0)
+        return GS_FAIL(GS_ERR_RUN, "cannot start %s: %s", argv[0], strerror(errno));
+    fflush(stdout);
+    pid_t pid;
+    int error = spawn(argv, ends[1], &pid), how = 0;
+    gs_status status = GS_OK;
+    if (lines) {
+        close(ends[1]);
+        status = drain_lines(fdopen(ends[0], "r"), argv[0], lines);
+    }
+    if (error || waitpid(pid, &how, 0) < 0)
+        return GS_FAIL(GS_ERR_RUN, "cannot run %s: %s", argv[0], strerror(error ? error : errno));
+    *code = WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how);
+    return status;
+}

@@ -1,0 +1,33 @@
+/* Whole text files, and other programs. No command passes through a shell. */
+#ifndef GS_STUDY_SYSTEM_H
+#define GS_STUDY_SYSTEM_H
+
+#include <limits.h>
+
+#include "study/words.h"
+
+/* Returned by value, so that it can be used inside a call. */
+typedef struct {
+    char text[PATH_MAX];
+} gs_path;
+
+gs_path gs_path_of(const char *format, ...) GS_PRINTF(1, 2);
+bool gs_path_exists(const char *path);
+
+/* The caller frees `*text`. */
+gs_status gs_file_read(const char *path, char **text);
+gs_status gs_file_lines(const char *path, gs_words *lines);
+
+/* A file is written under another name and then renamed, so that no reader meets half of it. */
+gs_status gs_file_begin(const char *path, FILE **out);
+gs_status gs_file_end(const char *path, FILE *out);
+gs_status gs_file_write(const char *path, const char *text);
+
+/* Whether the shell would find it. */
+bool gs_program_exists(const char *name);
+
+/* Runs `argv`, which ends in NULL, and waits. With `lines`, they receive both of its output
+ * streams. `*code` is its exit status, as a shell gives it. */
+gs_status gs_program_run(const char *const *argv, gs_words *lines, int *code);
+
+#endif

@@ -1,0 +1,129 @@
+#include "study/words.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+
+gs_status gs_words_add(gs_words *words, const char *format, ...)
+{
+    GS_TRY(gs_grow(&words->word, words->count, sizeof *words->word));
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&words->word[words->count], format, args);
+    va_end(args);
+    if (length < 0)
+        return GS_NO_MEMORY();
+    words->count++;
+    return GS_OK;
+}
+
+void gs_words_free(gs_words *words)
+{
+    for (int i = 0; i < words->count; i++)
+        free(words->word[i]);
+    free(words->word);
+    *words = (gs_words){0};
+}
+
+/* Unquotes the word at `*text` into `word`, and moves past it. */
+static gs_status take_word(const char **text, char *word)
+{
+    const char *c = *text;
+    char quote = '\0';
+    for (; *c && (quote || !isspace((unsigned char)*c)); c++) {
+        if (*c == '\\' && c[1] && (!quote || (quote == '"' && strchr("\"\\$`", c[1]))))
+            *word++ = *++c;
+        else if (*c == quote)
+            quote = '\0';
+        else if (!quote && (*c == '"' || *c == '\''))
+            quote = *c;
+        else
+            *word++ = *c;
+    }
+    *word = '\0';
+    if (quote)
+        return GS_FAIL(GS_ERR_INPUT, "the quote in %.60s is never closed", *text);
+    *text = c;
+    return GS_OK;
+}
+
+gs_status gs_words_split(gs_words *words, const char *text)
+{
+    char *word = malloc(strlen(text) + 1);
+    gs_status status = word ? GS_OK : GS_NO_MEMORY();
+    while (status == GS_OK && *(text += strspn(text, " \t\n\v\f\r"))) {
+        status = take_word(&text, word);
+        if (status == GS_OK)
+            status = gs_words_add(words, "%s", word);
+    }
+    free(word);
+    return status;
+}
+
+gs_status gs_words_lines(gs_words *words, const char *text)
+{
+    while (*text) {
+        int length = (int)strcspn(text, "\n");
+        GS_TRY(gs_words_add(words, "%.*s", length, text));
+        text += length + (text[length] == '\n');
+    }
+    return GS_OK;
+}
+
+bool gs_words_any_starts(const gs_words *words, const char *prefix)
+{
+    for (int i = 0; i < words->count; i++)
+        if (strncmp(words->word[i], prefix, strlen(prefix)) == 0)
+            return true;
+    return false;
+}
+
+const char *gs_words_value(const gs_words *words, const char *name, char letter)
+{
+    const char *value = NULL;
+    size_t length = strlen(name);
+    for (int i = 0; i < words->count; i++) {
+        const char *word = words->word[i], *next = i + 1 < words->count ? words->word[i + 1] : NULL;
+        if (strncmp(word, name, length) == 0 && (!word[length] || word[length] == '='))
+            value = word[length] ? word + length + 1 : next;
+        else if (letter && word[0] == '-' && word[1] == letter)
+            value = word[2] ? word + 2 : next;
+    }
+    return value;
+}
+
+static bool is_plain(const char *word)
+{
+    for (const char *c = word; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("-_./:,=+%@", *c))
+            return false;
+    return word[0] != '\0';
+}
+
+void gs_put_shell_word(FILE *out, const char *word)
+{
+    fputc(' ', out);
+    gs_put_shell_text(out, word);
+}
+
+void gs_put_shell_text(FILE *out, const char *word)
+{
+    const char *quote = is_plain(word) ? "" : "'";
+    fputs(quote, out);
+    for (; *word; word++)
+        fprintf(out, "%s%c", *word == '\'' ? "'\\'" : "", *word);
+    fputs(quote, out);
+}
+
+/* sbatch reads a backslash as an escape inside either kind of quote. */
+void gs_put_directive_word(FILE *out, const char *word)
+{
+    const char *quote = is_plain(word) ? "" : "\"";
+    fprintf(out, " %s", quote);
+    for (; *word; word++)
+        fprintf(out, "%s%c", *word == '"' || *word == '\\' ? "\\" : "", *word);
+    fputs(quote, out);
+}
