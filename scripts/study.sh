@@ -66,11 +66,9 @@ run_study() {
     mkdir -p runs
     folder=$ROOT/runs/$(date +%Y-%m-%d-%H%M%S)
     mkdir "$folder" 2>/dev/null || folder=$(mktemp -d "$folder-XXX")
-    for ranks in "${RANKS[@]}"; do
-        say "running with $ranks of ${RANKS[-1]} ranks: ${OPTIONS[*]}"
-        "$MPIEXEC" -np "$ranks" "$PROGRAM" gemm "${OPTIONS[@]}" --type f32,f64 --scaling strong,weak \
-            --max-time 2 -o "$folder/ranks-$ranks.h5" </dev/null
-    done
+    printf -v ranks '%s,' "${RANKS[@]}"
+    MPIEXEC=$MPIEXEC "$PROGRAM" study --launcher local --ranks "${ranks%,}" --scaling strong,weak \
+        -o "$folder" -- gemm "${OPTIONS[@]}" --type f32,f64 --max-time 2
     "$PROGRAM" report "$folder" -o "$folder/report" >&2
     echo "$folder/report/index.html"
 }
