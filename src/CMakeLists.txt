@@ -19,9 +19,10 @@ add_library(gemmscale_core STATIC
   record/stats.c
   kernels/host.c kernels/jobs.c
   device/absent.c device/gemm.c device/resources.c device/telemetry.c
-  comm/hops.c comm/interconnect.c comm/launcher.c comm/mpi.c comm/transport.c comm/watchdog.c comm/world.c
-  run/bounds.c run/collect.c run/executor.c run/measure.c run/placement.c run/program.c
-  run/request.c run/session.c run/trial.c run/verify.c
+  comm/counters.c comm/hops.c comm/interconnect.c comm/launcher.c comm/mpi.c comm/nccl_log.c
+  comm/path.c comm/transport.c comm/watchdog.c comm/world.c
+  run/bounds.c run/collect.c run/executor.c run/measure.c run/observe.c run/placement.c
+  run/program.c run/request.c run/session.c run/trial.c run/verify.c
   cli/analysis.c cli/arguments.c cli/axis.c cli/gemm.c cli/launch.c cli/options.c cli/plan.c
   cli/print.c cli/progress.c cli/recorder.c cli/sweep.c cli/version.c)
 add_dependencies(gemmscale_core gemmscale_commit)

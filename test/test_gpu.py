@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from pathlib import Path
 
 import h5py
 import pytest
@@ -60,6 +61,21 @@ def test_nccls_log_reaches_the_user_and_stays_out_of_the_rows():
     outcome = gemm(f"-n 64 {ONCE}", 2, env={"NCCL_DEBUG": "INFO"}).expect(0)
     assert len(outcome.out.splitlines()) == len(outcome.rows) == 1
     assert "NCCL INFO" in outcome.err
+    env = {"NCCL_DEBUG": "INFO", "NCCL_DEBUG_FILE": "log.%p", "NCCL_DEBUG_SUBSYS": "COLL"}
+    assert gemm(f"-n 64 {ONCE}", 2, env=env).expect(0).row["path_intra"] == "net/socket"
+    assert ["opCount" in path.read_text() for path in Path().glob("log.*")] == [True, True]
+
+
+def test_the_path_over_nccl_is_observed_and_checked():
+    options = f"-n 512 --grid 2x2 {ONCE} -o r.h5 --overwrite"
+    outcome = gemm(f"{options} --interconnect tcp-only", 4).expect(0)
+    assert (outcome.row["path_intra"], outcome.row["path_inter"]) == ("net/socket", None)
+    assert "NCCL INFO" not in outcome.err
+    with h5py.File("r.h5") as file:
+        assert list(file["cases/000000/path_intra"].asstr()) == ["net/socket"] * 4
+    row = gemm(f"{options} --interconnect ib-only", 4).expect(3).row
+    assert row["status"] == "wrong-path"
+    assert "expects net/ib within a node, and the data took net/socket" in row["note"]
 
 
 def test_two_ranks_on_one_gpu_are_an_error():

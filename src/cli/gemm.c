@@ -23,7 +23,7 @@ typedef struct {
     const gs_launch *launch;
     gs_recorder *recorder; /* these two are rank 0's */
     gs_dump *dump;
-    int skipped, failed, wrong;
+    int skipped, failed, wrong, wrong_path;
 } run;
 
 static gs_status fit_case(const run *r, const gs_request *request, gs_fit *fit)
@@ -106,7 +106,7 @@ static gs_status keep(run *r, const gs_result *result)
 {
     const gs_row *row = &result->row;
     /* In a table the note stands beside the row; in CSV or JSON it is easily missed. */
-    if (strcmp(row->status, "ok") != 0 && r->launch->settings.format != GS_FORMAT_TABLE) {
+    if (row->note[0] && r->launch->settings.format != GS_FORMAT_TABLE) {
         gs_progress_clear(&r->recorder->progress);
         gs_log("%s %s %s: %s", row->extents, row->type, row->status, row->note);
     }
@@ -141,6 +141,7 @@ static gs_status run_case(run *r, int number, gs_result *result)
     }
     r->skipped += strcmp(row->status, "skipped") == 0;
     r->failed += strcmp(row->status, "failed") == 0;
+    r->wrong_path += strcmp(row->status, "wrong-path") == 0;
     r->wrong += strcmp(row->status, "wrong") == 0;
     return gs_world_agree(session->world, r->recorder ? keep(r, result) : GS_OK);
 }
@@ -166,6 +167,9 @@ static gs_status verdict(const run *r)
         gs_log("%d of %d cases were skipped", r->skipped, total);
     if (r->wrong > 0)
         return GS_FAIL(GS_ERR_CHECK, "%d of %d cases gave a wrong result", r->wrong, total);
+    if (r->wrong_path > 0)
+        return GS_FAIL(GS_ERR_CHECK, "%d of %d cases did not take the path that was asked for",
+                       r->wrong_path, total);
     if (r->failed > 0)
         return GS_FAIL(GS_ERR_RUN, "%d of %d cases failed", r->failed, total);
     return GS_OK;
@@ -218,6 +222,6 @@ gs_status gs_command_gemm(int argc, char **argv)
     if (status == GS_OK)
         status = run_in_world(&launch, &world);
     gs_world_close(&world, status);
-    gs_sweep_free(&launch.sweep);
+    gs_launch_free(&launch);
     return status;
 }

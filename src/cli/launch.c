@@ -13,8 +13,29 @@ gs_status gs_launch_read(gs_launch *launch, const gs_syntax *syntax, int argc, c
     *launch = (gs_launch){.argc = argc, .argv = argv};
     GS_TRY(gs_arguments_settings(&launch->arguments, &launch->settings));
     GS_TRY(gs_arguments_read(syntax, argc - 1, argv + 1, &launch->arguments));
-    return launch->arguments.help ? GS_OK
-                                  : gs_arguments_settings(&launch->arguments, &launch->settings);
+    if (launch->arguments.help)
+        return GS_OK;
+    GS_TRY(gs_arguments_settings(&launch->arguments, &launch->settings));
+    GS_TRY(gs_launch_interconnect(&launch->arguments, &launch->settings, &launch->interconnect));
+    launch->settings.session.interconnect = &launch->interconnect;
+    gs_interconnect_apply(&launch->interconnect);
+    return GS_OK;
+}
+
+gs_status gs_launch_interconnect(const gs_arguments *arguments, const gs_settings *settings,
+                                 gs_interconnect *interconnect)
+{
+    if (arguments->repeated[gs_option_find("interconnect")])
+        return GS_FAIL(GS_ERR_INPUT, "--interconnect: the libraries take one for each launch; to "
+                                     "compare several, launch once for each");
+    gs_status status = gs_interconnect_parse(settings->interconnect, interconnect);
+    return status == GS_OK ? GS_OK : GS_FAIL(status, "--interconnect: %s", gs_error());
+}
+
+void gs_launch_free(gs_launch *launch)
+{
+    gs_interconnect_free(&launch->interconnect);
+    gs_sweep_free(&launch->sweep);
 }
 
 static uint64_t hashed(uint64_t hash, const char *text)

@@ -9,11 +9,19 @@ typedef struct {
     char **argv;
     gs_arguments arguments;
     gs_settings settings;
+    gs_interconnect interconnect;
     gs_sweep sweep;
 } gs_launch;
 
-/* Reads the options. It needs no MPI, and leaves usable settings even if it fails. */
+/* Reads the options, and sets the interconnect's variables. It comes before MPI, and leaves usable
+ * settings even if it fails. */
 gs_status gs_launch_read(gs_launch *launch, const gs_syntax *syntax, int argc, char **argv);
+
+void gs_launch_free(gs_launch *launch);
+
+/* Parses --interconnect, which one launch takes once. */
+gs_status gs_launch_interconnect(const gs_arguments *arguments, const gs_settings *settings,
+                                 gs_interconnect *interconnect);
 
 /* Collective. Checks that the ranks were all asked the same, shares the cases file, which only
  * rank 0 reads, and makes the sweep. Then checks that the output files can be written. */

@@ -23,7 +23,7 @@ static void usage(FILE *out)
     for (int i = 0; i < GS_COUNT(commands); i++)
         fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
     fputs("\n'gemmscale COMMAND --help' lists a command's options; --version describes the build.\n"
-          "Exit status: 0 done, 1 the run failed, 2 bad input or no room, 3 a wrong result.\n",
+          "Exit status: 0 done, 1 the run failed, 2 bad input or no room, 3 a check failed.\n",
           out);
 }
 

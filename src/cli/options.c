@@ -106,6 +106,7 @@ SETTER(memory_limit, count_within(text, 1, INT64_MAX, &to->settings->session.mem
 SETTER(message_size, count_within(text, 16, 256 * GS_MIB, &to->settings->session.message_bytes))
 SETTER(system, label(text, &to->settings->system))
 SETTER(output, path(text, &to->settings->output))
+SETTER(interconnect, (to->settings->interconnect = text, GS_OK))
 SETTER(cases, path(text, &to->settings->cases))
 SETTER(dump, path(text, &to->settings->dump))
 SETTER(overwrite, toggle(text, true, &to->settings->overwrite))
@@ -224,6 +225,9 @@ const gs_option gs_options[] = {
     {"cases", 0, "FILE", LAUNCH, NULL, set_cases,
      "a CSV table with a case in each row, and option names as columns"},
     {"device", 0, "NAME", ALSO_PLAN, "auto", set_device, "auto, cuda or host"},
+    {"interconnect", 0, "SPEC", LAUNCH, "default", set_interconnect,
+     "nvlink, shm, ib, ib-nogdr, roce, efa, slingshot, tcp, ib-only, tcp-only, or 'NAME:VAR=VALUE "
+     "expect=PATH'"},
     {"share-gpu", 0, NULL, LAUNCH, NULL, set_share_gpu, "let ranks share a GPU, for testing"},
     {"memory-limit", 0, "BYTES", ALSO_PLAN, NULL, set_memory_limit, "for each rank, as 80Gi"},
     {"message-size", 0, "BYTES", LAUNCH, "1Mi", set_message_size,

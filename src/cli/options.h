@@ -11,7 +11,7 @@ typedef enum { GS_FORMAT_TABLE, GS_FORMAT_CSV, GS_FORMAT_JSON } gs_output_format
 typedef struct {
     gs_session_settings session;
     double timeout_s;
-    const char *system, *output, *cases, *dump;
+    const char *system, *output, *cases, *dump, *interconnect;
     bool overwrite;
     gs_output_format format;
     int64_t ranks, ranks_per_node; /* of `plan` */

@@ -14,6 +14,7 @@ static const gs_syntax syntax = {
 typedef struct {
     gs_arguments arguments;
     gs_settings settings;
+    gs_interconnect interconnect;
     gs_sweep sweep;
     gs_axis ranks;
 } forecast;
@@ -38,6 +39,7 @@ static gs_status read_command(forecast *f, int argc, char **argv)
         return GS_OK;
     }
     GS_TRY(gs_arguments_settings(arguments, &f->settings));
+    GS_TRY(gs_launch_interconnect(arguments, &f->settings, &f->interconnect));
     GS_TRY(gs_sweep_load(&f->sweep, f->settings.cases));
     GS_TRY(gs_sweep_expand(&f->sweep, arguments, true));
     GS_TRY(gs_axis_read(&f->ranks, &gs_options[ranks], arguments->text[ranks]));
@@ -71,6 +73,7 @@ static gs_status print_plans(forecast *f)
     gs_settings *settings = &f->settings;
     gs_device_kind kind = assume(&settings->session);
     gs_machine machine = gs_machine_typical(kind, settings->session.memory_limit);
+    gs_machine_share(&machine, kind, settings->session.share_gpu);
     gs_printer printer = gs_printer_for(settings->format, &f->sweep, true);
     int64_t total = f->ranks.count * f->sweep.count, fitting = 0;
     for (int64_t i = 0; i < total; i++) {
@@ -85,6 +88,7 @@ static gs_status print_plans(forecast *f)
         gs_request_row(request, kind, (int)settings->ranks, status == GS_OK ? &fit : NULL, &row);
         gs_system_name(settings, &row);
         GS_ROW_SET(&row, mode, "predicted");
+        GS_ROW_SET(&row, interconnect, f->interconnect.name);
         if (settings->ranks_per_node > 0)
             row.nodes = gs_ceil_div(settings->ranks, settings->ranks_per_node);
         gs_print_row(&printer, &row);
@@ -106,6 +110,7 @@ gs_status gs_command_plan(int argc, char **argv)
     if (status != GS_OK)
         gs_log("%s", gs_error());
     gs_axis_free(&f.ranks);
+    gs_interconnect_free(&f.interconnect);
     gs_sweep_free(&f.sweep);
     return status;
 }

@@ -11,8 +11,9 @@
 
 enum { LONGEST_FILE = 1 << 16 };
 
-/* NCCL_NET names the one network that NCCL may use, so it fails where others would fall back. */
-#define NCCL_IB "NCCL_IB_DISABLE=0 NCCL_NET_PLUGIN=none NCCL_NET=IB "
+/* Nothing forces a fabric: a node without it must still run its baseline, and the path is checked.
+ */
+#define NCCL_IB "NCCL_IB_DISABLE=0 "
 #define NCCL_TCP "NCCL_IB_DISABLE=1 NCCL_NET_PLUGIN=none NCCL_NET=Socket "
 #define NCCL_NO_LOCAL "NCCL_P2P_DISABLE=1 NCCL_SHM_DISABLE=1 NCCL_NVLS_ENABLE=0 "
 #define NO_NODE_NVLINK "NCCL_MNNVL_ENABLE=0 "
@@ -42,7 +43,7 @@ static const struct {
      {"net/socket", "net/socket"}},
 };
 
-/* A path between nodes says nothing of the one within, and the other way round. */
+/* A network is expected between nodes, and anything else within them. */
 static gs_status expect(gs_interconnect *out, const char *text)
 {
     static const char *const paths[] = {"p2p",          "shm",        "net",          "net/socket",
@@ -190,12 +191,4 @@ void gs_interconnect_apply(const gs_interconnect *interconnect)
         setenv(setting, equals + 1, true);
         *equals = '=';
     }
-}
-
-bool gs_path_satisfies(const char *path, const char *expected)
-{
-    size_t length = strlen(expected);
-    if (length > 4 && strcmp(expected + length - 4, "-gdr") == 0)
-        return strlen(path) == length - 4 && strncmp(path, expected, length - 4) == 0;
-    return length == 0 || (strncmp(path, expected, length) == 0 && strchr("+/", path[length]));
 }

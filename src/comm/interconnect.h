@@ -29,7 +29,4 @@ char *gs_interconnect_spec(const gs_interconnect *interconnect);
 /* Sets the variables. The libraries read them once, so this comes before MPI and NCCL start. */
 void gs_interconnect_apply(const gs_interconnect *interconnect);
 
-/* Whether one observed path is what was expected: net/ib+gdr is a net/ib, and any net/... a net. */
-bool gs_path_satisfies(const char *path, const char *expected);
-
 #endif

@@ -44,9 +44,14 @@ static gs_status find_node(gs_world *world)
                 &world->node));
     GS_TRY(GS_MPI(MPI_Comm_rank, world->node, &world->node_rank));
     GS_TRY(GS_MPI(MPI_Comm_size, world->node, &world->node_size));
-    double nodes = world->node_rank == 0;
-    GS_TRY(gs_world_sum(world, &nodes, 1));
-    world->nodes = (int)nodes;
+    int first = world->rank;
+    GS_TRY(WAIT(MPI_Bcast, &first, 1, MPI_INT, 0, world->node));
+    world->node_of = malloc((size_t)world->size * sizeof first);
+    if (!world->node_of)
+        return GS_NO_MEMORY();
+    GS_TRY(WAIT(MPI_Allgather, &first, 1, MPI_INT, world->node_of, 1, MPI_INT, world->all));
+    for (int rank = 0; rank < world->size; rank++)
+        world->nodes += world->node_of[rank] == rank;
     return GS_OK;
 }
 
@@ -95,6 +100,7 @@ void gs_world_close(gs_world *world, gs_status status)
     if (world->started)
         WAIT(MPI_Finalize, );
     gs_watchdog_stop();
+    free(world->node_of);
 }
 
 gs_status gs_world_agree(gs_world *world, gs_status status)

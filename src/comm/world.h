@@ -13,6 +13,7 @@ typedef struct {
     MPI_Comm all, node;
     int rank, size;
     int node_rank, node_size, nodes;
+    int *node_of; /* for every rank, its node's first rank */
     char host[GS_HOST_MAX];
     bool started;
     bool speaks;         /* this process prints what all ranks would say alike */

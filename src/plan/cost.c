@@ -54,7 +54,9 @@ static double transfer_seconds(const gs_plan *plan, const gs_step *step, const g
     for (int i = 0; i < step->op_count; i++) {
         const gs_op *op = &plan->ops[step->first_op + i];
         double piece = (double)op->count * gs_types[op->type].size;
-        seconds += fmax(piece, (double)gs_op_bytes_received(op)) / machine->link_rate +
+        bool in_step = op->kind != GS_OP_BROADCAST || op->group.size > 2;
+        double rate = machine->link_rate / (in_step && machine->takes_turns ? 3 : 1);
+        seconds += fmax(piece, (double)gs_op_bytes_received(op)) / rate +
                    machine->latency_s * log2(op->group.size);
     }
     return seconds;

@@ -42,3 +42,10 @@ gs_machine gs_machine_typical(gs_device_kind kind, int64_t memory)
     machine.memory = memory;
     return machine;
 }
+
+void gs_machine_share(gs_machine *machine, gs_device_kind kind, bool share_gpu)
+{
+    machine->takes_turns = share_gpu && kind == GS_DEVICE_CUDA;
+    if (machine->takes_turns)
+        machine->link_rate = 4e9; /* loopback sockets */
+}

@@ -23,8 +23,13 @@ typedef struct {
     double flops[GS_TYPE_COUNT];
     double copy_rate, link_rate; /* bytes per second */
     double launch_s, latency_s;  /* the fixed cost of a local step, and of a message */
+    bool takes_turns;            /* a rank cannot send and receive at once */
 } gs_machine;
 
 gs_machine gs_machine_typical(gs_device_kind kind, int64_t memory);
+
+/* For --share-gpu. Only one rank runs at a time, so a collective in which each sends and receives
+ * in step advances by one buffer a turn, where a broadcast between two streams. */
+void gs_machine_share(gs_machine *machine, gs_device_kind kind, bool share_gpu);
 
 #endif

@@ -18,7 +18,9 @@ void gs_result_free(gs_result *result)
 {
     for (int i = 0; i < result->dataset_count; i++)
         free(result->datasets[i].values);
-    result->dataset_count = 0;
+    for (int i = 0; i < result->text_count; i++)
+        free(result->texts[i].texts);
+    result->dataset_count = result->text_count = 0;
 }
 
 void gs_results_version(char *text, size_t size)
@@ -46,6 +48,22 @@ static void write_environment(gs_h5 *h5)
     gs_h5_list(h5, h5->file, "environment", h5->text, entries, count);
 }
 
+static void write_texts(gs_h5 *h5, hid_t group, const char *name, const char *first, size_t stride,
+                        hsize_t ranks)
+{
+    const char **texts = calloc(ranks, sizeof *texts);
+    if (!texts) {
+        gs_h5_check(h5, -1);
+        return;
+    }
+    for (hsize_t r = 0; r < ranks; r++)
+        texts[r] = first + r * stride;
+    hid_t dataset = gs_h5_dataset(h5, group, name, h5->text, 1, &ranks, "text");
+    gs_h5_write_box(h5, dataset, h5->text, 1, (hsize_t[]){0}, &ranks, texts);
+    gs_h5_check(h5, H5Dclose(dataset));
+    free(texts);
+}
+
 static void write_places(gs_h5 *h5, const gs_provenance *provenance)
 {
     static const struct {
@@ -56,22 +74,11 @@ static void write_places(gs_h5 *h5, const gs_provenance *provenance)
                   {"gpu_uuid", offsetof(gs_rank_place, gpu_uuid)},
                   {"pci", offsetof(gs_rank_place, pci)},
                   {"cpus", offsetof(gs_rank_place, cpus)}};
-    hsize_t ranks = (hsize_t)provenance->ranks;
-    const char **texts = calloc(ranks, sizeof *texts);
-    if (!texts) {
-        gs_h5_check(h5, -1);
-        return;
-    }
     hid_t group = gs_h5_group(h5, h5->file, "ranks");
-    for (int f = 0; f < GS_COUNT(fields); f++) {
-        for (hsize_t r = 0; r < ranks; r++)
-            texts[r] = (const char *)&provenance->places[r] + fields[f].offset;
-        hid_t dataset = gs_h5_dataset(h5, group, fields[f].name, h5->text, 1, &ranks, "text");
-        gs_h5_write_box(h5, dataset, h5->text, 1, (hsize_t[]){0}, &ranks, texts);
-        gs_h5_check(h5, H5Dclose(dataset));
-    }
+    for (int f = 0; f < GS_COUNT(fields); f++)
+        write_texts(h5, group, fields[f].name, (const char *)provenance->places + fields[f].offset,
+                    sizeof *provenance->places, (hsize_t)provenance->ranks);
     H5Gclose(group);
-    free(texts);
 }
 
 static hid_t create_rows(gs_h5 *h5)
@@ -179,6 +186,8 @@ void gs_results_add(gs_results *results, const gs_result *result)
                         data->values);
         gs_h5_check(h5, H5Dclose(dataset));
     }
+    for (const gs_text_dataset *t = result->texts; t < result->texts + result->text_count; t++)
+        write_texts(h5, group, t->name, t->texts, t->size, (hsize_t)results->ranks);
     gs_h5_check(h5, H5Gclose(group));
     append_row(results, &result->row);
 }

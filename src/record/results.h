@@ -14,6 +14,13 @@ typedef struct {
     double *values;
 } gs_dataset;
 
+/* A text for each rank, `size` bytes apart. */
+typedef struct {
+    const char *name; /* static */
+    size_t size;
+    char *texts;
+} gs_text_dataset;
+
 /* All that one case leaves behind. */
 typedef struct {
     gs_row row;
@@ -21,6 +28,8 @@ typedef struct {
     char local_extents[128]; /* of the GEMM behind local_tflops */
     int dataset_count;
     gs_dataset datasets[GS_MAX_DATASETS];
+    int text_count;
+    gs_text_dataset texts[GS_MAX_DATASETS];
 } gs_result;
 
 void gs_result_free(gs_result *result);

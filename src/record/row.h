@@ -25,8 +25,8 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     TEXT(device, GS_WORD_MAX)                                                                      \
     TEXT(transport, GS_WORD_MAX)                                                                   \
     TEXT(interconnect, GS_NAME_MAX)                                                                \
-    TEXT(path_intra, GS_WORD_MAX)                                                                  \
-    TEXT(path_inter, GS_WORD_MAX)                                                                  \
+    TEXT(path_intra, 96)                                                                           \
+    TEXT(path_inter, 96)                                                                           \
     TEXT(mode, GS_WORD_MAX)                                                                        \
     TEXT(status, GS_WORD_MAX)                                                                      \
     TEXT(note, GS_MESSAGE_MAX)                                                                     \

@@ -109,6 +109,7 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
 {
     GS_ROW_SET(row, mode, session->transport_settings.gpus_shared ? "shared-gpu" : "measured");
     GS_ROW_SET(row, device_name, session->mixed ? "mixed" : session->device.name);
+    GS_ROW_SET(row, interconnect, session->interconnect->name);
     row->nodes = session->world->nodes;
     row->oversubscribed = session->oversubscribed;
     if (gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "comm/nccl_log.h"
 #include "run/placement.h"
 
 /* Left free on a GPU for what the libraries allocate later: cuBLAS's kernels, NCCL's buffers. */
@@ -55,7 +56,9 @@ static gs_status gather_places(gs_session *session)
 
 gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session_settings *settings)
 {
-    *session = (gs_session){.world = world, .transport_settings = {settings->message_bytes, false}};
+    *session = (gs_session){.world = world,
+                            .interconnect = settings->interconnect,
+                            .transport_settings = {settings->message_bytes, false}};
     int cores;
     int64_t memory;
     GS_TRY(gs_place_on_cpus(session, &cores));
@@ -63,6 +66,7 @@ gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session
     GS_TRY(compare_devices(session));
     GS_TRY(measure_memory(session, settings->memory_limit, &memory));
     session->machine = gs_machine_typical(session->device.kind, memory);
+    gs_machine_share(&session->machine, session->device.kind, settings->share_gpu);
     session->spare_core = cores > gs_max(1, session->device.threads);
     gs_telemetry_open(&session->telemetry, session->device.pci);
     return gather_places(session);
@@ -85,6 +89,8 @@ gs_status gs_session_transport(gs_session *session, gs_transport_kind kind,
     *transport = &session->transports[kind];
     if ((*transport)->ops)
         return GS_OK;
+    if (kind == GS_TRANSPORT_NCCL && session->world->size > 1)
+        GS_TRY(gs_nccl_log_capture(session->world->host));
     return gs_transport_open(*transport, kind, session->world, &session->device,
                              &session->transport_settings);
 }

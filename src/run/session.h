@@ -2,6 +2,7 @@
 #ifndef GS_RUN_SESSION_H
 #define GS_RUN_SESSION_H
 
+#include "comm/interconnect.h"
 #include "comm/transport.h"
 #include "device/telemetry.h"
 
@@ -12,10 +13,12 @@ typedef struct {
     bool share_gpu;
     int64_t memory_limit; /* bytes per rank, or GS_NO_LIMIT */
     int64_t message_bytes;
+    const gs_interconnect *interconnect; /* it outlives the session */
 } gs_session_settings;
 
 typedef struct {
     gs_world *world;
+    const gs_interconnect *interconnect;
     gs_device device;
     gs_telemetry telemetry;
     gs_transport transports[GS_TRANSPORT_KINDS];

@@ -2,10 +2,12 @@
 
 #include <assert.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "run/bounds.h"
 #include "run/collect.h"
+#include "run/observe.h"
 #include "run/verify.h"
 
 /* Past this, a lost hundredth of the sum could pass for rounding. */
@@ -22,6 +24,15 @@ gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **a
     if (all)
         *all = kept->values;
     return GS_OK;
+}
+
+gs_status gs_trial_keep_text(const gs_trial *trial, const char *name, const char *mine, size_t size)
+{
+    gs_result *result = trial->result;
+    assert(result->text_count < GS_MAX_DATASETS);
+    gs_text_dataset *kept = &result->texts[result->text_count++];
+    *kept = (gs_text_dataset){name, size, NULL};
+    return gs_world_gather(trial->session->world, mine, (int)size, &kept->texts);
 }
 
 static gs_status keep_telemetry(const gs_trial *trial, gs_samples *samples)
@@ -140,7 +151,12 @@ static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
         gs_choice_parts(&trial->fit->choice, GS_SUMMED) > 1)
         gs_row_note(row, "the mpi transport adds partial sums on a CPU core, as part of comm_s");
 
+    gs_counters before;
+    if (row->bytes_received > 0)
+        gs_counters_read(&before, "");
     GS_TRY(time_it(trial, executor));
+    if (row->bytes_received > 0)
+        GS_TRY(gs_observe_paths(trial, executor, &before));
     if (trial->request->verify)
         GS_TRY(verify_it(trial, executor));
     if (trial->dumps)
@@ -166,7 +182,7 @@ gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const 
     if (status == GS_OK) {
         status = use(trial, &executor);
     } else if (session->world->failure_shared) {
-        if (trial->result->row.verified != false) /* a wrong result is the graver news */
+        if (strcmp(trial->result->row.status, "ok") == 0) /* a failed check is the graver news */
             GS_ROW_SET(&trial->result->row, status, "failed");
         gs_row_note(&trial->result->row, gs_error());
         status = gs_world_agree(session->world, GS_OK);

@@ -16,11 +16,11 @@ typedef struct {
     gs_result *result;
 } gs_trial;
 
-/* Collective. The result's row was started by gs_request_row, and ends as `ok`, `wrong` or `failed`
+/* Collective. The result's row was started by gs_request_row, and ends with the same status
  * on every rank; the rest is whole on rank 0. This itself fails only where the job cannot go on. */
 gs_status gs_trial_run(const gs_trial *trial);
 
-/* For the bounds, which are part of a trial. All are collective. */
+/* For a trial's other parts. All are collective. */
 
 /* Loads a plan on every rank, hands it to `use`, and unloads it. If a rank cannot load it, the row
  * becomes `failed` instead. */
@@ -29,5 +29,7 @@ gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const 
 
 /* Gathers each rank's values into a dataset of the result. On rank 0 `all` then points at it. */
 gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all);
+gs_status gs_trial_keep_text(const gs_trial *trial, const char *name, const char *mine,
+                             size_t size);
 
 #endif

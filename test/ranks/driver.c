@@ -18,6 +18,7 @@ static gs_status run_launch(gs_world *world, gs_session *session, gs_launch *lau
     GS_TRY(gs_launch_share(launch, world));
     if (!session->world)
         GS_TRY(gs_session_open(session, world, &launch->settings.session));
+    session->interconnect = &launch->interconnect;
     gs_transport_kind kind = gs_request_transport(&launch->sweep.requests[0], session->device.kind);
     GS_TRY(faults_arm(session, kind, fault, size));
     gs_status status = gs_gemm_run(session, launch);
@@ -40,7 +41,7 @@ static gs_status run_line(gs_world *world, gs_session *session, char *line)
     if (!world->started)
         GS_TRY(gs_world_open(world, launch.settings.timeout_s));
     gs_status status = run_launch(world, session, &launch, words[0], strtod(words[1], NULL));
-    gs_sweep_free(&launch.sweep);
+    gs_launch_free(&launch);
     return status;
 }
 

@@ -1,0 +1,132 @@
+#include "comm/counters.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+/* Less than this is lost among a node's own traffic. */
+#define LEAST_VISIBLE (64 * GS_KIB)
+
+static void add(gs_counters *counters, const char *name, gs_path path, int64_t bytes)
+{
+    if (counters->count == GS_MAX_COUNTERS)
+        return;
+    gs_counter *counter = &counters->items[counters->count++];
+    *counter = (gs_counter){.path = path, .bytes = bytes};
+    gs_text_copy(counter->name, sizeof counter->name, name);
+    gs_utf8_mend(counter->name);
+}
+
+/* A line is "name: bytes received, 7 more numbers, bytes sent, ...". */
+static void read_interfaces(gs_counters *counters, const char *root)
+{
+    char path[PATH_MAX] = "", line[512];
+    gs_text_append(path, sizeof path, "%s/proc/net/dev", root);
+    FILE *file = fopen(path, "re");
+    while (file && fgets(line, sizeof line, file)) {
+        char *numbers = strrchr(line, ':');
+        if (!numbers)
+            continue;
+        *numbers++ = '\0';
+        int64_t bytes = 0;
+        for (int column = 0; column <= 8; column++) {
+            int64_t value = strtoll(numbers, &numbers, 10);
+            bytes += column % 8 == 0 ? value : 0;
+        }
+        add(counters, gs_text_trim(line), GS_PATH_SOCKET, bytes);
+    }
+    if (file)
+        fclose(file);
+}
+
+static bool read_in(const char *folder, const char *name, char line[64])
+{
+    char path[PATH_MAX] = "";
+    gs_text_append(path, sizeof path, "%s/%s", folder, name);
+    return gs_text_read_line(path, "", line, 64);
+}
+
+/* `folder` is .../infiniband/ADAPTER/ports/PORT. */
+static void read_port(gs_counters *counters, const char *folder, const char *adapter)
+{
+    char layer[64], sent[64], received[64], name[64] = "";
+    gs_text_append(name, sizeof name, "%.*s:%s", (int)strcspn(adapter, "/"), adapter,
+                   strrchr(folder, '/') + 1);
+    if (!read_in(folder, "link_layer", layer) ||
+        !read_in(folder, "counters/port_xmit_data", sent) ||
+        !read_in(folder, "counters/port_rcv_data", received))
+        return;
+    gs_path path = strcmp(layer, "Ethernet") == 0 ? GS_PATH_ROCE : GS_PATH_UNKNOWN;
+    /* These count words of four bytes. */
+    add(counters, name, strcmp(layer, "InfiniBand") == 0 ? GS_PATH_IB : path,
+        4 * (strtoll(sent, NULL, 10) + strtoll(received, NULL, 10)));
+}
+
+void gs_counters_read(gs_counters *counters, const char *root)
+{
+    counters->count = 0;
+    char pattern[PATH_MAX] = "";
+    gs_text_append(pattern, sizeof pattern, "%s/sys/class/infiniband/", root);
+    size_t adapter = strlen(pattern);
+    gs_text_append(pattern, sizeof pattern, "*/ports/*");
+    glob_t ports = {0};
+    if (glob(pattern, 0, NULL, &ports) == 0)
+        for (size_t i = 0; i < ports.gl_pathc; i++)
+            read_port(counters, ports.gl_pathv[i], ports.gl_pathv[i] + adapter);
+    globfree(&ports);
+    read_interfaces(counters, root);
+}
+
+void gs_counters_subtract(gs_counters *counters, const gs_counters *before)
+{
+    for (int i = 0; i < counters->count; i++) {
+        gs_counter *counter = &counters->items[i];
+        int64_t was = counter->bytes;
+        for (int j = 0; j < before->count; j++)
+            if (strcmp(before->items[j].name, counter->name) == 0)
+                was = before->items[j].bytes;
+        counter->bytes -= was;
+    }
+}
+
+gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS], gs_level level)
+{
+    int64_t loopback = -1, sockets = 0, rdma = 0, busiest = 0, enough = bytes[level] / 2;
+    gs_path fabric = GS_PATH_UNKNOWN;
+    for (const gs_counter *c = rise->items; c < rise->items + rise->count; c++) {
+        if (strcmp(c->name, "lo") == 0)
+            loopback = c->bytes;
+        else
+            *(c->path == GS_PATH_SOCKET ? &sockets : &rdma) += c->bytes;
+        if (c->path != GS_PATH_SOCKET && c->bytes > busiest) {
+            busiest = c->bytes;
+            fabric = c->path;
+        }
+    }
+    if (bytes[level] < LEAST_VISIBLE || loopback < 0)
+        return GS_PATH_UNKNOWN;
+    /* IP over InfiniBand raises a port's counter as much as its interface's. */
+    if (level == GS_INTER && sockets >= enough && sockets >= rdma / 2)
+        return GS_PATH_SOCKET;
+    if (level == GS_INTER)
+        return rdma >= enough ? fabric : GS_PATH_UNKNOWN;
+    if (loopback >= enough)
+        return GS_PATH_SOCKET;
+    /* Shared memory has no counter: it is what remains. A busy port may carry both levels. */
+    if (rdma < enough)
+        return GS_PATH_SHM;
+    return GS_PATH_UNKNOWN;
+}
+
+void gs_counters_busy(const gs_counters *rise, int64_t bytes, char *text, size_t size)
+{
+    text[0] = '\0';
+    for (int i = 0; i < rise->count && bytes >= LEAST_VISIBLE; i++)
+        if (rise->items[i].bytes >= gs_max(bytes / 8, LEAST_VISIBLE / 2))
+            gs_text_append(text, size, "%s%s", text[0] ? "," : "", rise->items[i].name);
+}

@@ -1,0 +1,37 @@
+/* The byte counters of this node's network interfaces and RDMA ports, and the path that they show.
+ */
+#ifndef GS_COMM_COUNTERS_H
+#define GS_COMM_COUNTERS_H
+
+#include <stdint.h>
+
+#include "comm/interconnect.h"
+#include "comm/path.h"
+
+enum { GS_MAX_COUNTERS = 128 };
+
+typedef struct {
+    char name[40]; /* eth0, mlx5_0:1 */
+    gs_path path;
+    int64_t bytes; /* sent and received */
+} gs_counter;
+
+typedef struct {
+    int count;
+    gs_counter items[GS_MAX_COUNTERS];
+} gs_counters;
+
+/* `root` is "" but in tests. What cannot be read is left out. */
+void gs_counters_read(gs_counters *counters, const char *root);
+
+/* Turns `counters` into their rise since `before`. */
+void gs_counters_subtract(gs_counters *counters, const gs_counters *before);
+
+/* The path of one level, over which this rank moved at least `bytes[level]`. The counters are the
+ * whole node's, so this is `unknown` unless they have risen by about that much. */
+gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS], gs_level level);
+
+/* The interfaces that carried a good part of `bytes`, with commas between them. */
+void gs_counters_busy(const gs_counters *rise, int64_t bytes, char *text, size_t size);
+
+#endif

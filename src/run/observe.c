@@ -1,0 +1,116 @@
+#include "run/observe.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "comm/nccl_log.h"
+
+/* The least that this rank's transfers move within its node, and beyond it. A group's route is the
+ * library's choice, but each piece has to reach every node that the group is on. */
+static void count_bytes(const gs_world *world, const gs_plan *plan, int64_t bytes[GS_LEVELS])
+{
+    for (const gs_op *op = plan->ops; op < plan->ops + plan->op_count; op++) {
+        bool reaches[GS_LEVELS] = {false};
+        bool pair = op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE;
+        for (int member = 0; member < op->group.size; member++)
+            if (member != op->group.self && (!pair || member == op->peer))
+                reaches[world->node_of[gs_group_rank(op->group, member)] !=
+                        world->node_of[world->rank]] = true;
+        for (int level = 0; level < GS_LEVELS; level++)
+            bytes[level] += reaches[level] ? op->count * gs_types[op->type].size : 0;
+    }
+}
+
+/* NCCL's log numbers ranks within their communicator, so it does not tell a peer's node. A rank
+ * that is connected to nothing over a local link reaches its own node over the network too. */
+static gs_paths nccl_paths(const gs_world *world, gs_level level, bool any_local)
+{
+    gs_paths seen = gs_nccl_log_paths(), local = GS_PATHS(GS_PATH_P2P) | GS_PATHS(GS_PATH_SHM);
+    if (world->nodes == 1)
+        return seen;
+    return level == GS_INTRA && any_local ? seen & local : seen & ~local;
+}
+
+static gs_status own_paths(const gs_executor *executor, const gs_counters *rise,
+                           const int64_t bytes[GS_LEVELS], gs_paths paths[GS_LEVELS])
+{
+    const gs_session *session = executor->session;
+    bool nccl = executor->transport == &session->transports[GS_TRANSPORT_NCCL];
+    double any_local =
+        nccl && gs_nccl_log_paths() & (GS_PATHS(GS_PATH_P2P) | GS_PATHS(GS_PATH_SHM));
+    GS_TRY(gs_world_max(session->world, &any_local, 1));
+    for (gs_level level = GS_INTRA; level <= GS_INTER; level++) {
+        if (bytes[level] == 0)
+            continue;
+        paths[level] = nccl ? nccl_paths(session->world, level, any_local > 0)
+                            : GS_PATHS(gs_counters_path(rise, bytes, level));
+        /* With GPU memory, what passes no counter may as well have gone from GPU to GPU. */
+        if (!nccl && paths[level] == GS_PATHS(GS_PATH_SHM) &&
+            session->device.kind == GS_DEVICE_CUDA && gs_mpi_takes_gpu_memory())
+            paths[level] = GS_PATHS(GS_PATH_UNKNOWN);
+    }
+    return GS_OK;
+}
+
+/* A rank in the middle of a ring may see nothing of a level, so it is unknown only if all are. */
+static gs_status join_ranks(const gs_world *world, bool moved, gs_paths *paths)
+{
+    double seen[GS_PATH_COUNT];
+    for (int path = 0; path < GS_PATH_UNKNOWN; path++)
+        seen[path] = *paths >> path & 1;
+    seen[GS_PATH_UNKNOWN] = moved;
+    GS_TRY(gs_world_max(world, seen, GS_PATH_COUNT));
+    *paths = 0;
+    for (int path = 0; path < GS_PATH_COUNT; path++)
+        if (seen[path] > 0 && (path != GS_PATH_UNKNOWN || *paths == 0))
+            *paths |= GS_PATHS(path);
+    return GS_OK;
+}
+
+static void judge(const gs_interconnect *asked, gs_level level, gs_paths paths, const char *text,
+                  gs_row *row)
+{
+    const char *expected = asked->expected[level];
+    const char *where = level == GS_INTRA ? "within a node" : "between nodes";
+    char note[GS_MESSAGE_MAX] = "";
+    if (!gs_paths_satisfy(paths, expected)) {
+        GS_ROW_SET(row, status, "wrong-path");
+        gs_text_append(note, sizeof note, "--interconnect %s expects %s %s, and the data took %s",
+                       asked->name, expected, where, text);
+    } else if (expected[0] && paths == GS_PATHS(GS_PATH_UNKNOWN)) {
+        gs_text_append(note, sizeof note, "the path %s could not be observed, so %s is unconfirmed",
+                       where, expected);
+    }
+    if (note[0])
+        gs_row_note(row, note);
+}
+
+gs_status gs_observe_paths(const gs_trial *trial, const gs_executor *executor,
+                           const gs_counters *before)
+{
+    const gs_session *session = trial->session;
+    gs_row *row = &trial->result->row;
+    gs_counters rise;
+    gs_counters_read(&rise, "");
+    gs_counters_subtract(&rise, before);
+    int64_t bytes[GS_LEVELS] = {0};
+    count_bytes(session->world, executor->program.plan, bytes);
+    for (int level = 0; level < GS_LEVELS; level++)
+        bytes[level] = gs_mul_capped(bytes[level], row->iterations);
+    gs_paths paths[GS_LEVELS] = {0};
+    GS_TRY(own_paths(executor, &rise, bytes, paths));
+
+    char text[sizeof row->path_intra] = "";
+    gs_counters_busy(&rise, gs_max(bytes[GS_INTRA], bytes[GS_INTER]), text, sizeof text);
+    GS_TRY(gs_trial_keep_text(trial, "interfaces", text, sizeof text));
+    static const char *const names[GS_LEVELS] = {"path_intra", "path_inter"};
+    char *const columns[GS_LEVELS] = {row->path_intra, row->path_inter};
+    for (gs_level level = GS_INTRA; level <= GS_INTER; level++) {
+        gs_paths_format(paths[level], text, sizeof text);
+        GS_TRY(gs_trial_keep_text(trial, names[level], text, sizeof text));
+        GS_TRY(join_ranks(session->world, bytes[level] > 0, &paths[level]));
+        gs_paths_format(paths[level], columns[level], sizeof text);
+        judge(session->interconnect, level, paths[level], columns[level], row);
+    }
+    return GS_OK;
+}
