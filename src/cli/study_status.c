@@ -63,7 +63,8 @@ static gs_path summary(const tally *sum)
         if (sum->points[state] > 0)
             gs_text_append(line.text, sizeof line.text, "%d %s, ", sum->points[state],
                            state_names[state]);
-    gs_text_append(line.text, sizeof line.text, "%" PRId64 " rows stored", sum->rows);
+    gs_text_append(line.text, sizeof line.text, "%" PRId64 " row%s stored", sum->rows,
+                   sum->rows == 1 ? "" : "s");
     return line;
 }
 
@@ -74,9 +75,24 @@ static gs_path label(const gs_job *job, const gs_point *point)
     return gs_path_of("%s", point->name);
 }
 
+/* For a command without a result file, what it printed is the result. */
+static void print_output(const gs_study *study, const gs_job *job, const gs_point *point)
+{
+    gs_words lines = {0};
+    for (int attempt = job->attempts; attempt > 0 && lines.count == 0; attempt--)
+        gs_file_lines(gs_study_file(study, point->name, attempt, "out").text, &lines);
+    if (lines.count > 0)
+        printf("\n%s:\n", label(job, point).text);
+    for (int i = 0; i < lines.count; i++)
+        puts(lines.word[i]);
+    gs_words_free(&lines);
+}
+
 static void print_rows(const gs_study *study, const gs_job *job, const gs_point *point,
                        gs_printer *printer)
 {
+    if (!study->writes_file)
+        print_output(study, job, point);
     for (int attempt = 1; attempt <= job->attempts; attempt++) {
         gs_stored stored;
         if (gs_stored_open(&stored, gs_study_file(study, point->name, attempt, "h5").text) != GS_OK)

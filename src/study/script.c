@@ -36,6 +36,21 @@ static void put_resources(FILE *out, const gs_study *study, const gs_job *job)
         fprintf(out, "#SBATCH --cpus-per-task=%" PRId64 "\n", study->cpus_per_rank);
 }
 
+/* Slurm reads the log's path as a pattern, in which % is doubled; but a backslash anywhere turns
+ * patterns off, and is itself doubled. */
+static void put_log(FILE *out, const char *path)
+{
+    char pattern[2 * PATH_MAX], *to = pattern;
+    char special = strchr(path, '\\') ? '\\' : '%';
+    for (; *path; *to++ = *path++)
+        if (*path == special)
+            *to++ = special;
+    *to = '\0';
+    fputs("#SBATCH --output", out);
+    gs_put_directive_word(out, pattern);
+    fputc('\n', out);
+}
+
 static void put_directives(FILE *out, const gs_study *study, const gs_job *job)
 {
     gs_booking booking = gs_job_booking(study, job);
@@ -50,10 +65,7 @@ static void put_directives(FILE *out, const gs_study *study, const gs_job *job)
     put_resources(out, study, job);
     fprintf(out, "#SBATCH --time=%s --signal=USR1@60 --no-requeue\n",
             gs_slurm_time(booking.minutes).text);
-    /* The log's name is relative because Slurm would read a % in the folder's as a pattern. */
-    fputs("#SBATCH --chdir", out);
-    gs_put_directive_word(out, study->folder.text);
-    fprintf(out, "\n#SBATCH --output=%s.%d.log\n", job->name, job->attempts);
+    put_log(out, gs_study_file(study, job->name, job->attempts, "log").text);
     for (int i = 0; i < study->sbatch.count; i++) {
         fputs(i == 0 ? "#SBATCH" : "", out);
         gs_put_directive_word(out, study->sbatch.word[i]);
@@ -74,6 +86,9 @@ static void put_setting_up(FILE *out, const gs_study *study, const gs_job *job)
     if (study->local && study->cpus_per_rank > 0)
         fprintf(out, "export OMP_NUM_THREADS=%" PRId64 " OPENBLAS_NUM_THREADS=%" PRId64 "\n",
                 study->cpus_per_rank, study->cpus_per_rank);
+    if (!study->local) /* so that --status and --resume also see a job that was submitted by hand */
+        fprintf(out, "[[ -e $folder/%s.%d.id ]] || echo \"$SLURM_JOB_ID\" >\"$folder/%s.%d.id\"\n",
+                job->name, job->attempts, job->name, job->attempts);
     if (!study->local)
         fprintf(out, "cpus=${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE / %" PRId64 "))}\n",
                 study->ranks_per_node);
@@ -89,8 +104,8 @@ static void put_launch(FILE *out, const gs_study *study, const gs_job *job)
 {
     fprintf(out,
             "\n# launch NAME %s[OPTION...]: one that fails does not stop the next.\n"
-            "launch() {\n    local files=$folder/$1 code=0\n   ",
-            study->each_node ? "HOST " : "");
+            "launch() {\n    local files=$folder/$1 code=0\n   %s",
+            study->each_node ? "HOST " : "", study->local ? " {" : "");
     put_words(out, &study->launcher);
     if (study->local)
         fprintf(out, " -np %" PRId64, job->ranks);
@@ -105,9 +120,14 @@ static void put_launch(FILE *out, const gs_study *study, const gs_job *job)
     put_words(out, &study->program);
     fputs(" \\\n       ", out);
     put_words(out, &study->command);
-    fprintf(out, " \\\n        \"${@:%d}\"%s </dev/null %s || code=$?\n", study->each_node ? 3 : 2,
-            study->writes_file ? " -o \"$files.h5\"" : "",
-            study->local ? "2>&1 | tee \"$files.out\"" : "&>\"$files.out\"");
+    fprintf(out, " \\\n        \"${@:%d}\"%s </dev/null", study->each_node ? 3 : 2,
+            study->writes_file ? " -o \"$files.h5\"" : "");
+    if (study->local) /* someone is watching, and rows must stay apart from messages */
+        fputs(" 2>&1 >&3 |\n        tee -a \"$files.out\" >&2; } 3>&1 | tee -a \"$files.out\"",
+              out);
+    else
+        fputs(" &>\"$files.out\"", out);
+    fputs(" || code=$?\n", out);
     fputs("    echo \"$code\" >\"$files.exit\"\n    return \"$code\"\n}\n\n", out);
     fputs(study->local ? "set +e -o pipefail\n" : "set +e\n", out);
     fputs("failed=0\n", out);

@@ -48,13 +48,29 @@ static gs_status take_id(gs_job *job, const gs_words *lines, int code)
     return job->id[0] ? GS_OK : fail_with(lines, "sbatch", code);
 }
 
+/* The user's options are in the script too, but there they would lose to SBATCH_* variables. */
+static gs_status run_sbatch(const gs_study *study, const char *script, gs_words *lines, int *code)
+{
+    const char **argv = calloc((size_t)study->sbatch.count + 4, sizeof *argv);
+    if (!argv)
+        return GS_NO_MEMORY();
+    int count = 0;
+    argv[count++] = "sbatch";
+    argv[count++] = "--parsable";
+    for (int i = 0; i < study->sbatch.count; i++)
+        argv[count++] = study->sbatch.word[i];
+    argv[count] = script;
+    gs_status status = gs_program_run(argv, lines, code);
+    free(argv);
+    return status;
+}
+
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job)
 {
-    gs_path script = gs_study_file(study, job->name, job->attempts, "sh");
     gs_words lines = {0};
     int code = 1;
     gs_status status =
-        gs_program_run((const char *[]){"sbatch", "--parsable", script.text, NULL}, &lines, &code);
+        run_sbatch(study, gs_study_file(study, job->name, job->attempts, "sh").text, &lines, &code);
     if (status == GS_OK)
         status = take_id(job, &lines, code);
     gs_words_free(&lines);
