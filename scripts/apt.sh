@@ -10,6 +10,7 @@ declare -A APT_PACKAGES=(
     [hdf5]=libhdf5-dev
     [cblas]=libopenblas-dev
     [cmocka]=libcmocka-dev
+    [slurm]='slurmctld slurmd slurm-client munge iproute2 procps'
 )
 
 may_use_apt() { have apt-get && { [[ $(id -u) == 0 ]] || sudo -n true &>/dev/null; }; }

@@ -69,7 +69,16 @@ summarise() {
     say "all ${#SUMMARY[@]} stages passed"
 }
 
+# For test/slurm-sandbox, where it could run. A machine with any Slurm of its own is left as it is.
+provide_slurm() {
+    if have sbatch || have slurmd || [[ $(id -u) != 0 ]]; then return; fi
+    if may_use_apt && unshare --pid --fork --mount-proc --net --uts --ipc true &>/dev/null; then
+        apt_install slurm
+    fi
+}
+
 run_checks() {
+    provide_slurm
     prepare_local_launches
     stage build build_program
     stage 'python packages' install_python_packages

@@ -69,13 +69,12 @@ def launcher(ranks):
 
 
 def start(command, env=None, **streams):
-    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **streams}
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(
         words(command),
         env={**ENVIRONMENT, **(env or {})},
-        stdin=subprocess.DEVNULL,
         text=True,
-        **streams,
+        **(pipes | streams),
     )
 
 

@@ -200,12 +200,13 @@ def test_the_launcher_matches_the_compiler_wrapper(machine):
 
 
 def study(machine, gpus=0, devices="cuda host", launch="", **env):
-    """Runs the study loop on two cores; gives its result and the launches but the GPU trial."""
-    machine.add("gemmscale", f"echo 'devices: {devices}'", machine.root / "build/bin")
+    """Runs the study on two cores, with `launch` as the body of mpirun and of `gemmscale study`."""
+    body = f"if [[ $1 == study ]]; then :; {launch}\nelse echo 'devices: {devices}'; fi"
+    machine.add("gemmscale", body, machine.root / "build/bin")
     machine.add("lscpu", "printf '0,0\\n1,0\\n'")
     machine.add("nvidia-smi", f'for ((i = 0; i < {gpus}; i++)); do echo "GPU $i: H100"; done')
     result = machine.shell("run_study", MPIEXEC=str(machine.add("mpirun", launch)), **env)
-    return result, [call for call in machine.calls("mpirun") if "--scaling" in call]
+    return result, [call for call in machine.calls("gemmscale") if "--scaling" in call]
 
 
 @pytest.mark.parametrize(
@@ -224,8 +225,9 @@ def study(machine, gpus=0, devices="cuda host", launch="", **env):
 def test_the_study_fits_the_machine(machine, setting, ranks, options):
     result, launches = study(machine, **setting)
     assert result.returncode == 0, result.stderr
-    assert [launch.split()[2] for launch in launches] == ranks.split()
-    assert all(options in launch for launch in launches)
+    (launch,) = launches
+    assert f"study --launcher local --ranks {ranks.replace(' ', ',')} " in launch
+    assert options in launch
     assert result.stdout.endswith("/report/index.html\n")
 
 
@@ -238,6 +240,18 @@ def test_the_launcher_sees_no_allocation(machine):
 def test_a_failed_launch_ends_the_study_with_its_status(machine):
     result, launches = study(machine, launch="exit 3")
     assert (result.returncode, len(launches), result.stdout) == (3, 1, "")
+
+
+@pytest.mark.parametrize(
+    ("unshare", "site", "installs"), [("", None, 1), ("exit 1", None, 0), ("", "sbatch", 0)]
+)
+def test_slurm_is_installed_only_where_the_sandbox_can_run(machine, unshare, site, installs):
+    machine.add_apt_as_root()
+    machine.add("unshare", unshare)
+    if site:
+        machine.add(site)
+    machine.shell("provide_slurm")
+    assert sum("slurmctld" in call for call in machine.calls("apt-get")) == installs
 
 
 def test_stages_go_on_after_a_failure(machine):

@@ -1,0 +1,10 @@
+#!/bin/bash
+# One launch, without `gemmscale study`. sbatch's options replace these, and gemm's follow the name:
+#   sbatch -p gpu --nodes=4 jobs/gemm.sbatch -n 128Ki
+#SBATCH --job-name=gemmscale
+#SBATCH --nodes=2 --ntasks-per-node=4 --gpus-per-node=4 --cpus-per-task=8 --exclusive
+#SBATCH --time=15 --signal=USR1@60
+
+# --mpi=pmix is for Open MPI. Since Slurm 22.05, srun may not inherit --cpus-per-task.
+srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit \
+    gemmscale gemm --device cuda -n 64Ki --type f64,bf16 -o "run-$SLURM_JOB_ID.h5" "$@"

@@ -1,0 +1,149 @@
+"""`gemmscale study` and the scripts in jobs/, through real sbatch and srun."""
+
+import re
+from pathlib import Path
+
+import h5py
+import pytest
+
+from cluster import network, wait_for
+from harness import ONCE, ROOT, words
+from studies import TINY, states, stored_rows
+
+NETWORKS = ["--interconnect", network("fast0"), "--interconnect", network("slow0")]
+
+
+def study(cluster, options, command=(), env=None):
+    return cluster.run(["gemmscale", "study", *words(options), *words(command)], env)
+
+
+def test_a_strong_and_weak_study_on_both_networks(cluster):
+    options = words("--ranks 1:8:x2 --ranks-per-node 2 --scaling strong,weak --wait")
+    study(cluster, [*options, *NETWORKS], [*TINY, "-n", "512"]).expect(0)
+    rows = stored_rows("runs")
+    assert len(rows) == 16
+    assert {(row["status"], row["verified"]) for row in rows} == {("ok", True)}
+    plans = {}
+    for row in rows:
+        per_node = min(2, row["ranks"])
+        hosts = sorted(set(row["hosts"]))
+        assert set(hosts) <= {"n1", "n2", "n3", "n4"}
+        assert row["hosts"] == [host for host in hosts for _ in range(per_node)]
+        assert row["nodes"] == row["ranks"] // per_node
+        plan = (*hosts, row["extents"], row["grid"], row["algorithm"], row["panel"])
+        plans.setdefault((row["ranks"], row["scaling"]), {})[row["interconnect"]] = plan
+        if row["nodes"] > 1:
+            assert row["path_inter"] == "net/socket"
+            with h5py.File(f"runs/study-1/{row['file']}") as file:
+                interfaces = file["cases/000000/interfaces"].asstr()[:]
+            for names in interfaces:  # the two ranks of a node meet on its loopback
+                assert set(names.split(",")) - {"lo"} == {row["interconnect"] + "0"}
+    assert len(plans) == 8
+    assert all(plan["fast"] == plan["slow"] for plan in plans.values())
+    assert "srun --mpi=pmix" in Path("runs/study-1/ranks-8.1.sh").read_text()
+    assert "interconnect slow:" in study(cluster, "--status runs").out
+
+
+@pytest.mark.parametrize("stop", ["scancel", "scancel --signal=USR1"], ids=["cancelled", "warned"])
+def test_a_stopped_job_keeps_its_rows_and_resumes_from_there(cluster, stop):
+    command = "-- gemm --device host -n 200:207 --no-bounds --noise 0 --max-time 0.3"
+    study(cluster, "--ranks 2", command).expect(0)
+    wait_for(lambda: stored_rows("runs"))
+    assert states(study(cluster, "--status runs"))["ranks-2"][0] == "running"
+    cluster.run(f"{stop} {Path('runs/study-1/ranks-2.1.id').read_text()}").expect(0)
+    cluster.drain()
+    kept = len(stored_rows("runs"))
+    assert 0 < kept < 8
+    state, why = states(study(cluster, "--status runs"))["ranks-2"]
+    assert state == "failed"
+    assert re.search("CANCELLED|signal", why, re.IGNORECASE)
+
+    study(cluster, "--resume runs --wait").expect(0)
+    assert [row["n"] for row in stored_rows("runs")] == list(range(200, 208))
+
+
+def test_a_refusal_shows_slurms_reason_and_loses_no_other_job(cluster):
+    default = {"SBATCH_PARTITION": "sandbox"}
+    refused = study(cluster, "--ranks 1 --sbatch='-p absent'", TINY, default).expect(1)
+    assert "invalid partition specified: absent" in refused.err
+    assert "invalid partition" in states(study(cluster, "--status runs"))["ranks-1"][1]
+
+    study(cluster, "--resume runs --sbatch=--hold").expect(0)
+    state, why = states(study(cluster, "--status runs"))["ranks-1"]
+    assert (state, "JobHeld" in why) == ("queued", True)
+    assert "nothing is missing" in study(cluster, "--resume runs").expect(0).err
+    cluster.run(f"scontrol release {Path('runs/study-1/ranks-1.2.id').read_text()}").expect(0)
+
+    too_wide = study(cluster, "--ranks 3,1 --ranks-per-node 3 --wait", TINY).expect(1)
+    assert "ranks-3 failed: did not start: sbatch: error" in too_wide.err
+    cluster.drain()
+    assert [row["ranks"] for row in stored_rows("runs")] == [1, 1]
+
+
+@pytest.mark.parametrize("more", ["", " \\ g"], ids=["percent", "backslash"])
+def test_names_and_settings_stay_text(cluster, more):
+    text = "a b,c 'd' \"e\" $(touch ran) `touch ran` %j #f" + more
+    quoted = "'" + text.replace("'", "'\\''") + "'"
+    setting = "a b,c 'd' $(touch ran)"
+    Path("prologue").write_text('scontrol show job "$SLURM_JOB_ID" >job\n')
+    options = [
+        *("--ranks", "2", "--wait", "-o", text, "--prologue", "prologue"),
+        *("--wrap", f"env NCCL_WRAPPED={quoted}", f"--sbatch=--comment={quoted}"),
+        *("--interconnect", f'odd:NCCL_ODD="{setting}"', f"--srun=--job-name={quoted}"),
+    ]
+    study(cluster, options, [*TINY, "--name", text]).expect(0)
+    with h5py.File(Path(text, "study-1/ranks-2-odd.1.h5")) as file:
+        assert {f"NCCL_WRAPPED={text}", f"NCCL_ODD={setting}"} <= set(file.attrs["environment"])
+        assert file["cases/000000"].attrs["name"] == text
+    assert f"Comment={text}" in Path("job").read_text()
+    assert Path(text, "study-1/ranks-2.1.log").exists()
+    assert list(Path().rglob("ran")) == []
+
+
+def test_a_dry_runs_script_stands_alone(cluster):
+    study(cluster, ["--ranks", "2", "--dry-run", """--sbatch=--comment='a "b" #c'"""], TINY).expect(
+        0
+    )
+    assert cluster.run("squeue --noheader").out == ""
+    job = cluster.run("sbatch --parsable runs/dry-run-1/ranks-2.1.sh").expect(0).out
+    assert 'Comment=a "b" #c' in cluster.run(f"scontrol show job {job}").out
+    cluster.drain()
+    assert states(study(cluster, "--status runs/dry-run-1")) == {"ranks-2": ("done", "")}
+
+
+def test_each_node_resumes_on_the_node_that_failed(cluster):
+    Path("wrap").write_text('[[ $(hostname) != n3 || -e mended ]] && exec "$@"\n')
+    options = "--nodes 4 --ranks-per-node 2 --each-node --wrap 'bash wrap' --wait"
+    assert "(n3) failed" in study(cluster, options, TINY).expect(1).err
+    Path("mended").touch()
+    study(cluster, "--resume runs --wait").expect(0)
+    assert [row["hosts"] for row in stored_rows("runs")] == [[f"n{i}"] * 2 for i in (1, 2, 3, 4)]
+    assert (
+        "--nodes=1 --ntasks=2 --ntasks-per-node=2"
+        in Path("runs/study-1/each-of-4.2.sh").read_text()
+    )
+
+
+def test_the_ready_jobs(cluster):
+    gemm = f"--device host -n 64 {ONCE}"
+    env = {"RANKS": "2", "NODES": "2", "RANKS_PER_NODE": "1", "GEMM": gemm}
+    env["LINKS"] = "all-reduce --device host -b 8 -e 8 --max-time 0.01"
+    expected = {
+        "strong": ([], {("gemm", "strong", "default", 2)}),
+        "weak": ([], {("gemm", "weak", "default", 2), ("gemm", "weak-work", "default", 2)}),
+        "interconnects": (
+            NETWORKS,
+            {("gemm", kind, link, 2) for kind in ("strong", "weak") for link in ("fast", "slow")},
+        ),
+    }
+    for name, (options, _) in expected.items():
+        cluster.run([ROOT / f"jobs/{name}.sh", "-o", name, *options], env).expect(0)
+    smaller = words("sbatch --ntasks-per-node=1 --gpus-per-node=1 --cpus-per-task=1")
+    cluster.run([*smaller, ROOT / "jobs/gemm.sbatch", *words(gemm)]).expect(0)
+    cluster.drain()
+    for name, (_, rows) in expected.items():
+        study(cluster, f"--status {name} --wait").expect(0)
+        keys = ("kind", "scaling", "interconnect", "nodes")
+        assert {tuple(row[key] for key in keys) for row in stored_rows(name)} == rows
+    plain = [row for row in stored_rows(".") if row["file"].startswith("run-")]
+    assert [(row["nodes"], row["verified"]) for row in plain] == [(2, True)] * 2

@@ -1,0 +1,172 @@
+"""`gemmscale study` without Slurm: planning, scripts, local runs and the folder's format."""
+
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from cluster import wait_for
+from harness import ONCE, PROGRAM, ROOT, finish, run, start, words
+from studies import TINY, states, stored_rows
+
+
+def study(options, command=(), env=None):
+    return run([PROGRAM, "study", *words(options), *words(command)], env)
+
+
+def dry(options, command="-- gemm --device cuda -n 32Ki", plugins="pmix"):
+    """A dry run for Slurm. Its srun is a stand-in: a real one looks for the site's cluster."""
+    Path("srun").write_text(f"#!/bin/sh\necho {plugins}\n")
+    Path("srun").chmod(0o755)
+    path = f"{Path.cwd()}:{os.environ['PATH']}"
+    return study(f"--launcher slurm --dry-run {options}", command, {"PATH": path})
+
+
+def script(name):
+    return Path(f"runs/dry-run-1/{name}.1.sh").read_text()
+
+
+def jobs(outcome):
+    lines = [line.split() for line in outcome.expect(0).out.splitlines()]
+    return {line[0]: line[1:] for line in lines if line[0].startswith("ranks-")}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-- gemm -n 64", "either --ranks or --nodes"),
+        ("--ranks 1 --nodes 1 -- gemm -n 64", "either --ranks or --nodes"),
+        ("--ranks 0 -- gemm -n 64", "--ranks: it must be 1 or more"),
+        ("--ranks 1:5000 -- gemm -n 64", "more than 1000 jobs"),
+        ("--ranks 1 --repat 2 -- gemm -n 64", "did you mean --repeat"),
+        ("--ranks 1 --type f64 -- gemm -n 64", "belongs to the command"),
+        ("--ranks 1 -- gem -n 64", "gemm"),
+        ("--ranks 1 -- gemm -n 64 --type f46", "--type"),
+        ("--ranks 1 --scaling week -- gemm -n 64", "weak"),
+        ("--ranks 1 -- gemm -n 64 -o x.h5", "give them to study"),
+        ("--ranks 1 --interconnect tpc -- gemm -n 64", "--interconnect"),
+        ("--ranks 1 --interconnect tcp --interconnect TCP -- gemm -n 64", "two are named"),
+        ('--ranks 1 --sbatch="-p \'x" -- gemm -n 64', "never closed"),
+        ("--ranks 1 --prologue broken -- gemm -n 64", "syntax error"),
+        ("--ranks 1 --from . -- gemm -n 64", "holds no results"),
+        ("--ranks 1 --max-node-hours 0.01 -- gemm -n 64", "node-hours"),
+        ("--ranks 1,2 -- gemm -n 1Mi --memory-limit 1Gi", "none of these can run"),
+        ("--status runs", "does not go with --status"),
+    ],
+)
+def test_a_mistake_is_caught_before_anything_is_written(options, message):
+    Path("broken").write_text("if true\n")
+    assert message in dry(options, ()).expect(2).err
+    assert not Path("runs").exists()
+
+
+def test_the_plan_skips_what_cannot_fit_and_asks_for_the_rest():
+    command = "-- gemm --device cuda -n 64Ki --type f64 --memory-limit 40Gi"
+    outcome = dry("--ranks 1,4,6 --ranks-per-node 4", command)
+    assert {name: job[:2] for name, job in jobs(outcome).items()} == {
+        "ranks-4": ["4", "1"],
+        "ranks-6": ["6", "2"],
+    }
+    assert re.search("ranks-1: .* skipped: .* needs 96 GiB", outcome.err)
+    for wanted in ["--nodes=2 --ntasks=6", "--exclusive", "--gpus-per-node=4", "--signal=USR1@"]:
+        assert wanted in script("ranks-6")
+    assert "holds no study" in study("--resume runs").expect(2).err
+
+
+def test_the_build_chooses_the_device_and_an_unknown_fit_is_said():
+    cuda = re.search("^devices:.*cuda", run([PROGRAM, "--version"]).out, re.MULTILINE)
+    assert "the fit is unchecked" in dry("--ranks 1", "-- gemm -n 64").expect(0).err
+    assert f"--device {'cuda' if cuda else 'host'}" in script("ranks-1")
+    assert ("--gpus-per-node=1" in script("ranks-1")) == bool(cuda)
+
+
+def test_time_limits_cover_max_time_and_the_mandatory_passes():
+    def minutes(options, command):
+        limit = jobs(dry(f"--ranks 1 {options}", f"-- gemm --device cuda {command}"))["ranks-1"][-2]
+        hours, rest, _ = map(int, limit.split(":"))
+        return 60 * hours + rest
+
+    assert minutes("--repeat 3", "-n 64,128 --max-time 600") > 3 * 2 * 10
+    assert minutes("", "-n 32Ki --iterations 1000") > 1000 * 2 * 32768**3 / 20e12 / 60
+    assert minutes("", "-n 64") < 10
+    assert minutes("--sbatch='-t 1-2:30'", "-n 64") == 26 * 60 + 30
+    assert minutes("--sbatch=--time=10:00", "-n 64") == 10
+
+
+def test_the_users_gpu_and_memory_options_replace_ours():
+    dry("--ranks 2 --sbatch='--gres=gpu:h100:1 --mem-per-cpu 2G'").expect(0)
+    assert "--gres=gpu:h100:1" in script("ranks-2")
+    assert not re.search("--gpus-per-node|--mem=", script("ranks-2"))
+
+
+def test_pmix_is_not_asked_of_a_slurm_that_lacks_it():
+    dry("--ranks 2", plugins="cray_shasta").expect(0)
+    assert "--mpi" not in script("ranks-2")
+
+
+def test_a_local_study_survives_a_failed_point_and_resumes_it():
+    Path("cases.csv").write_text('name;n\n"a,b";32\nc;\n')
+    Path("wrap").write_text('[[ $* != *ranks-1-repeat2.1* ]] || { echo no luck; exit 9; }\n"$@"')
+    options = "--launcher local --ranks 1,2 --repeat 2 --wrap 'bash wrap'"
+    assert "ranks-1-repeat2 failed" in study(options, [*TINY, "--cases", "cases.csv"]).expect(1).err
+    found = states(study("--status runs"))
+    assert found.pop("ranks-1-repeat2")[1].startswith("exit status 9")
+    assert [state for state, _ in found.values()] == ["done"] * 3
+
+    Path("cases.csv").unlink()
+    study("--resume runs").expect(0)
+    rows = [(row["ranks"], row["name"], row["n"]) for row in stored_rows("runs")]
+    assert rows == [(r, *case) for r in (1, 1, 2, 2) for case in [("a,b", 32), ("c", 64)]]
+    assert "nothing is missing" in study("--resume runs").expect(0).err
+
+
+def test_an_interrupted_local_study_starts_nothing_more():
+    command = "--launcher local --ranks 1 --repeat 2 -- gemm --device host -n 200:203 --no-bounds"
+    slowly = words(f"{command} --noise 0 --max-time 0.3")
+    process = start([PROGRAM, "study", *slowly], start_new_session=True)
+    wait_for(lambda: stored_rows("runs"))
+    assert [state for state, _ in states(study("--status runs")).values()] == ["running", "queued"]
+    assert "another gemmscale" in study("--resume runs").expect(1).err
+    os.killpg(process.pid, signal.SIGINT)
+    finish(process)
+    assert states(study("--status runs"))["ranks-1-repeat2"] == ("not started", "")
+
+    study("--resume runs").expect(0)
+    assert [row["n"] for row in stored_rows("runs")] == [200, 201, 202, 203] * 2
+
+
+def test_a_later_study_adds_to_the_folder_and_takes_its_memory_limit():
+    study("--launcher local --ranks 1", [*TINY, "--memory-limit", "1Mi"]).expect(0)
+    later = study("--launcher local --ranks 1 --from runs", [*TINY, "-n", "64,1Ki"]).expect(0)
+    assert "with 1 MiB a rank" in later.err
+    assert [row["status"] for row in stored_rows("runs")] == ["ok", "ok", "skipped"]
+    assert "TFLOP/s" in later.out
+    assert "gemmscale:" not in later.out
+    assert "2 done, 3 rows stored" in study("--status runs").out
+
+
+def test_the_cases_file_has_the_order_of_the_run():
+    command = f"gemm --device host -n 8:16:+8 -k 4,8 --type bf16,f64 --out-type f16 {ONCE}"
+    study("--launcher local --ranks 1 --scaling strong,weak --", command).expect(0)
+    again = run([PROGRAM, *words(command), "--cases", "runs/study-1/cases.csv", "--format=json"])
+    first, second = (
+        [(row["problem"], row["scaling"]) for row in rows]
+        for rows in (stored_rows("runs"), again.expect(0).rows)
+    )
+    assert first == second
+    assert len(set(first)) == 16
+
+
+def test_a_folder_of_format_1_is_read_and_resumed():
+    shutil.copytree(ROOT / "test/samples/study-format-1", "runs")
+    found = states(study("--status runs"))
+    assert (found["ranks-1"][0], found["ranks-2"][0]) == ("done", "failed")
+    study("--resume runs", env={"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}).expect(0)
+    assert [row["ranks"] for row in stored_rows("runs")] == [1, 2]
+
+    manifest = Path("runs/study-1/study.txt")
+    manifest.write_text(manifest.read_text().replace("gemmscale-study 1", "gemmscale-study 2"))
+    assert "newer gemmscale" in study("--status runs").expect(2).err
