@@ -23,6 +23,7 @@ typedef struct {
     gs_sweep sweep; /* gemm's */
     double links_time_s;
     int64_t links_bytes;
+    int links_groups;
     gs_axis counts;
 } planner;
 
@@ -85,11 +86,14 @@ static gs_status read_unplanned(planner *p, gs_session_settings *session)
     session->share_gpu = gs_words_any_starts(words, "--share-gpu");
     gs_request request = {.timing.max_time_s = 0.5};
     const char *time = gs_words_value(words, "--max-time", 0);
-    const char *bytes = gs_words_value(words, "--max-bytes", 'e');
+    const char *bytes = gs_words_value(words, "--maxbytes", 'e');
     if (time)
         GS_TRY(gs_option_set(&gs_options[gs_option_find("max-time")],
                              &(gs_option_target){NULL, &request}, time));
     p->links_time_s = request.timing.max_time_s;
+    p->links_groups = 1;
+    for (const char *c = gs_words_value(words, "--group", 0); c && *c; c++)
+        p->links_groups += *c == ',';
     p->links_bytes = 128 * GS_MIB;
     return bytes ? gs_parse_count(bytes, &p->links_bytes) : GS_OK;
 }
@@ -178,7 +182,8 @@ static gs_status add_job(planner *p, int64_t ranks)
     double seconds = gs_estimate_start(&job);
     int64_t memory = GS_UNKNOWN;
     if (p->command == LINKS)
-        seconds += gs_estimate_links(&job, p->links_time_s, p->links_bytes, p->device);
+        seconds +=
+            p->links_groups * gs_estimate_links(&job, p->links_time_s, p->links_bytes, p->device);
     if (p->command == GEMM) {
         GS_TRY(plan_cases(p, &job, &seconds, &memory));
         if (job.cases == 0)
