@@ -82,9 +82,9 @@ GS_INLINE unsigned gs_encode_small(gs_format format, double value)
 
 GS_INLINE double gs_decode_small(gs_format format, unsigned bits)
 {
-    unsigned sign = 1U << (8 * format.size - 1), one = 1U << format.fraction_bits;
+    unsigned sign = 1U << (8 * format.size - 1), one = (unsigned)(1ULL << format.fraction_bits);
     unsigned rest = bits & (sign - 1), fraction = rest & (one - 1);
-    int field = (int)(rest >> format.fraction_bits);
+    int field = (int)((uint64_t)rest >> format.fraction_bits);
     double size = (field ? one + fraction : fraction) *
                   gs_two_to((field ? field : 1) - gs_bias(format) - format.fraction_bits);
     if (format.size == 1 ? rest == sign - 1 : rest >= sign - one)

@@ -46,6 +46,8 @@ gs_machine gs_machine_typical(gs_device_kind kind, int64_t memory)
 void gs_machine_share(gs_machine *machine, gs_device_kind kind, bool share_gpu)
 {
     machine->takes_turns = share_gpu && kind == GS_DEVICE_CUDA;
-    if (machine->takes_turns)
-        machine->link_rate = 4e9; /* loopback sockets */
+    if (machine->takes_turns) { /* they talk over loopback sockets */
+        machine->link_rate = 4e9;
+        machine->latency_s = 100e-6;
+    }
 }
