@@ -23,6 +23,8 @@ add_library(gemmscale_core STATIC
   comm/path.c comm/transport.c comm/watchdog.c comm/world.c
   run/bounds.c run/collect.c run/executor.c run/measure.c run/observe.c run/placement.c
   run/program.c run/request.c run/session.c run/trial.c run/verify.c
+  run/health.c run/links.c run/pairs.c run/traffic.c
+  cli/doctor.c cli/links.c cli/measuring.c
   cli/analysis.c cli/arguments.c cli/axis.c cli/gemm.c cli/launch.c cli/options.c cli/plan.c
   cli/print.c cli/progress.c cli/recorder.c cli/sweep.c cli/version.c)
 add_dependencies(gemmscale_core gemmscale_commit)

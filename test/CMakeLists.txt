@@ -21,6 +21,7 @@ endfunction()
 
 gs_unit_test(choose)
 gs_unit_test(elements)
+gs_unit_test(health)
 gs_unit_test(parsers)
 gs_unit_test(paths)
 gs_unit_test(plans unit/proof.c)

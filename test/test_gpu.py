@@ -47,6 +47,7 @@ def test_auto_takes_the_gpu_and_records_it():
     assert limit / 10 < case["power_w"] < 1.2 * limit
     assert 1e8 < case["clock_hz"] <= float(gpu("clocks.max.sm")) * 1e6
     assert 10 < case["temperature_c"] < 110
+    assert not case["ecc_errors"] > 0
     assert int(case["throttle_reasons"]) & 0x103 == 0
 
 

@@ -29,9 +29,15 @@ static error_t take(int key, char *value, struct argp_state *state)
 {
     progress *p = state->input;
     gs_arguments *arguments = p->arguments;
-    if (key == ARGP_KEY_ARGS && p->syntax->usage) {
+    if (key == ARGP_KEY_ARGS && p->syntax->usage && p->syntax->options != GS_OPTION_OF_LINKS) {
         arguments->rest = state->argv + state->next;
         arguments->rest_count = state->argc - state->next;
+        return 0;
+    }
+    if (key == ARGP_KEY_ARG && p->syntax->options == GS_OPTION_OF_LINKS &&
+        arguments->word_count < GS_COUNT(arguments->words)) {
+        arguments->words[arguments->word_count++] = value;
+        p->next = state->next;
         return 0;
     }
     int index = 0;

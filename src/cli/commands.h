@@ -7,6 +7,8 @@
 extern const gs_syntax gs_gemm_syntax;
 
 gs_status gs_command_gemm(int argc, char **argv);
+gs_status gs_command_links(int argc, char **argv);
+gs_status gs_command_doctor(int argc, char **argv);
 gs_status gs_command_plan(int argc, char **argv);
 gs_status gs_command_analysis(int argc, char **argv);
 

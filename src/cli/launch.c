@@ -46,12 +46,13 @@ static uint64_t hashed(uint64_t hash, const char *text)
     return hash;
 }
 
-/* Ranks that plan differently would hang, or exchange the wrong data. */
-static gs_status check_alike(const gs_launch *launch, gs_world *world)
+gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world)
 {
-    uint64_t mine = hashed(hashed(0, gs_version), gs_commit);
+    uint64_t mine = hashed(hashed(hashed(0, gs_version), gs_commit), launch->argv[1]);
     for (int i = 0; i < gs_option_count; i++)
         mine = hashed(mine, launch->arguments.text[i] ? launch->arguments.text[i] : "");
+    for (int i = 0; i < launch->arguments.word_count; i++)
+        mine = hashed(mine, launch->arguments.words[i]);
     uint64_t first = mine;
     GS_TRY(gs_world_broadcast(world, &first, sizeof first));
     gs_status status = GS_OK;
@@ -95,13 +96,16 @@ static gs_status check_files(const gs_launch *launch)
     return GS_OK;
 }
 
-gs_status gs_launch_share(gs_launch *launch, gs_world *world)
+gs_status gs_launch_sweep(gs_launch *launch, gs_world *world)
 {
-    GS_TRY(check_alike(launch, world));
     if (launch->settings.cases)
         GS_TRY(share_table(&launch->sweep, launch->settings.cases, world));
-    GS_TRY(
-        gs_world_agree(world, gs_sweep_expand(&launch->sweep, &launch->arguments, world->speaks)));
+    return gs_world_agree(world,
+                          gs_sweep_expand(&launch->sweep, &launch->arguments, world->speaks));
+}
+
+gs_status gs_launch_check_files(const gs_launch *launch, gs_world *world)
+{
     return gs_world_agree(world, world->rank == 0 ? check_files(launch) : GS_OK);
 }
 

@@ -23,9 +23,11 @@ void gs_launch_free(gs_launch *launch);
 gs_status gs_launch_interconnect(const gs_arguments *arguments, const gs_settings *settings,
                                  gs_interconnect *interconnect);
 
-/* Collective. Checks that the ranks were all asked the same, shares the cases file, which only
- * rank 0 reads, and makes the sweep. Then checks that the output files can be written. */
-gs_status gs_launch_share(gs_launch *launch, gs_world *world);
+/* These three are collective. Ranks that were asked different things would hang, or worse. */
+gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world);
+/* Shares the cases file, which only rank 0 reads, and makes the sweep. */
+gs_status gs_launch_sweep(gs_launch *launch, gs_world *world);
+gs_status gs_launch_check_files(const gs_launch *launch, gs_world *world);
 
 /* --system, else Slurm's cluster, else this host. */
 void gs_system_name(const gs_settings *settings, gs_row *row);

@@ -10,6 +10,8 @@ static const struct {
     gs_status (*run)(int argc, char **argv);
 } commands[] = {
     {"gemm", "time distributed matrix products; run it under mpirun or srun", gs_command_gemm},
+    {"links", "time collectives and pairs of ranks, by message size", gs_command_links},
+    {"doctor", "show where each rank runs and which link it uses, and warn", gs_command_doctor},
     {"plan", "show grid, memory and bytes for any rank count, without running", gs_command_plan},
     {"report", "draw scaling plots from result files", gs_command_analysis},
     {"export", "write result files as CSV", gs_command_analysis},

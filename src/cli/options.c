@@ -113,6 +113,27 @@ SETTER(overwrite, toggle(text, true, &to->settings->overwrite))
 SETTER(ranks, count_within(text, 1, GS_MAX_RANKS, &to->settings->ranks))
 SETTER(ranks_per_node, count_within(text, 1, GS_MAX_RANKS, &to->settings->ranks_per_node))
 
+SETTER(first_bytes, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->first_bytes))
+SETTER(last_bytes, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->last_bytes))
+SETTER(factor, count_within(text, 2, GS_MIB, &to->settings->factor))
+SETTER(strict, toggle(text, true, &to->settings->strict))
+
+const char *const gs_group_names[GS_GROUPS] = {"world", "row", "column"};
+
+static gs_status set_groups(const gs_option_target *to, const char *text)
+{
+    char copy[64];
+    gs_text_copy(copy, sizeof copy, text);
+    to->settings->groups = 0;
+    for (char *rest = copy; rest;) {
+        int index;
+        GS_TRY(gs_name_find("group", gs_text_trim(strsep(&rest, ",")), gs_group_names, GS_GROUPS,
+                            &index));
+        to->settings->groups |= 1U << index;
+    }
+    return GS_OK;
+}
+
 static gs_status set_op(const gs_option_target *to, const char *text)
 {
     if (strlen(text) != 2 || strspn(text, "NTCntc") != 2)
@@ -189,10 +210,12 @@ enum {
     CASE = LAUNCH | GS_OPTION_PER_CASE,
     NAMES = CASE | GS_OPTION_LIST,
     NUMBERS = NAMES | GS_OPTION_RANGES,
+    LINKS = GS_OPTION_OF_LINKS,
+    ALL = LINKS | GS_OPTION_OF_DOCTOR,
 };
 
 const gs_option gs_options[] = {
-    {"transport", 0, "LIST", NAMES, "auto", set_transport, "auto, nccl or mpi"},
+    {"transport", 0, "LIST", NAMES | ALL, "auto", set_transport, "auto, nccl or mpi"},
     {"scaling", 0, "LIST", NAMES, "strong", set_scaling,
      "strong, weak (the same memory per rank) or weak-work (the same flops per rank)"},
     {"type", 0, "LIST", NAMES, "f32", set_type, "f64, f32, tf32, f16, bf16, fp8, cf32 or cf64"},
@@ -201,7 +224,7 @@ const gs_option gs_options[] = {
     {"m", 'm', "SIZES", NUMBERS, NULL, set_m, "rows of C; follows -n if left out"},
     {"n", 'n', "SIZES", NUMBERS, NULL, set_n, "columns of C"},
     {"k", 'k', "SIZES", NUMBERS, NULL, set_k, "the summed size; follows -n if left out"},
-    {"grid", 0, "LIST", NAMES, "auto", set_grid, "auto, PxQ or PxQxL"},
+    {"grid", 0, "LIST", NAMES | LINKS, "auto", set_grid, "auto, PxQ or PxQxL"},
     {"algorithm", 0, "LIST", NAMES, "auto", set_algorithm,
      "auto, summa, allgather or stationary-a"},
     {"panel", 0, "SIZES", NUMBERS, "auto", set_panel, "depth of each local GEMM"},
@@ -213,32 +236,42 @@ const gs_option gs_options[] = {
     {"weak-base", 0, "RANKS", CASE, "1", set_weak_base,
      "the rank count at which sizes are as given"},
     {"grow", 0, "INDICES", CASE, "m,n,k", set_grow, "the sizes that weak scaling grows"},
-    {"iterations", 0, "N", CASE, "auto", set_iterations,
+    {"iterations", 0, "N", CASE | LINKS, "auto", set_iterations,
      "timed iterations; auto is 6 or more, until --noise or --max-time is reached"},
-    {"warmup", 0, "N", CASE, "auto", set_warmup, "iterations before timing"},
-    {"noise", 0, "PERCENT", CASE, "1%", set_noise,
+    {"warmup", 0, "N", CASE | LINKS, "auto", set_warmup, "iterations before timing"},
+    {"noise", 0, "PERCENT", CASE | LINKS, "1%", set_noise,
      "how close the 95% interval must lie to the median"},
-    {"max-time", 0, "SECONDS", CASE, "10", set_max_time, "of timing for each case"},
+    {"max-time", 0, "SECONDS", CASE | LINKS, "10", set_max_time,
+     "of timing for each case; links takes 0.5"},
     {"seed", 0, "N", CASE, "1", set_seed, "of the inputs"},
-    {"no-verify", 0, NULL, CASE, "false", set_no_verify, "skip the check of the result"},
+    {"no-verify", 0, NULL, CASE | LINKS, "false", set_no_verify, "skip the check of the result"},
     {"no-bounds", 0, NULL, CASE, "false", set_no_bounds, "skip measuring the bounds"},
     {"cases", 0, "FILE", LAUNCH, NULL, set_cases,
      "a CSV table with a case in each row, and option names as columns"},
-    {"device", 0, "NAME", ALSO_PLAN, "auto", set_device, "auto, cuda or host"},
-    {"interconnect", 0, "SPEC", LAUNCH, "default", set_interconnect,
+    {"device", 0, "NAME", ALSO_PLAN | ALL, "auto", set_device, "auto, cuda or host"},
+    {"interconnect", 0, "SPEC", LAUNCH | ALL, "default", set_interconnect,
      "nvlink, shm, ib, ib-nogdr, roce, efa, slingshot, tcp, ib-only, tcp-only, or 'NAME:VAR=VALUE "
      "expect=PATH'"},
-    {"share-gpu", 0, NULL, LAUNCH, NULL, set_share_gpu, "let ranks share a GPU, for testing"},
-    {"memory-limit", 0, "BYTES", ALSO_PLAN, NULL, set_memory_limit, "for each rank, as 80Gi"},
-    {"message-size", 0, "BYTES", LAUNCH, "1Mi", set_message_size,
+    {"share-gpu", 0, NULL, LAUNCH | ALL, NULL, set_share_gpu, "let ranks share a GPU, for testing"},
+    {"memory-limit", 0, "BYTES", ALSO_PLAN | LINKS, NULL, set_memory_limit,
+     "for each rank, as 80Gi"},
+    {"message-size", 0, "BYTES", LAUNCH | LINKS, "1Mi", set_message_size,
      "of the mpi transport's messages"},
-    {"timeout", 0, "SECONDS", LAUNCH, "300", set_timeout, "without progress, after which all end"},
-    {"system", 0, "NAME", ALSO_PLAN, NULL, set_system, "the machine's name in reports"},
-    {"output", 'o', "FILE", LAUNCH, NULL, set_output, "the HDF5 results; else a new, dated name"},
-    {"overwrite", 0, NULL, LAUNCH, NULL, set_overwrite, "replace the -o and --dump files"},
+    {"timeout", 0, "SECONDS", LAUNCH | ALL, "300", set_timeout,
+     "without progress, after which all end"},
+    {"system", 0, "NAME", ALSO_PLAN | LINKS, NULL, set_system, "the machine's name in reports"},
+    {"output", 'o', "FILE", LAUNCH | LINKS, NULL, set_output,
+     "the HDF5 results; else a new, dated name"},
+    {"overwrite", 0, NULL, LAUNCH | LINKS, NULL, set_overwrite, "replace the -o and --dump files"},
     {"dump", 0, "FILE", LAUNCH, NULL, set_dump,
      "write one small case's A, B and C to an HDF5 file"},
-    {"format", 0, "NAME", ALSO_PLAN, "table", set_format, "of the rows: table, csv or json"},
+    {"format", 0, "NAME", ALSO_PLAN | LINKS, "table", set_format,
+     "of the rows: table, csv or json"},
+    {"minbytes", 'b', "BYTES", LINKS, "8", set_first_bytes, "the first size"},
+    {"maxbytes", 'e', "BYTES", LINKS, "128Mi", set_last_bytes, "the last size"},
+    {"stepfactor", 'f', "N", LINKS, "2", set_factor, "from one size to the next"},
+    {"group", 0, "LIST", LINKS, "world", set_groups, "world, or each row or column of the grid"},
+    {"strict", 0, NULL, GS_OPTION_OF_DOCTOR, NULL, set_strict, "exit 3 if there is a warning"},
     {"ranks", 0, "COUNTS", GS_OPTION_OF_PLAN | GS_OPTION_LIST | GS_OPTION_RANGES, NULL, set_ranks,
      "the rank counts to plan for, as 64 or 1:32:x2"},
     {"ranks-per-node", 0, "N", GS_OPTION_OF_PLAN, NULL, set_ranks_per_node, "to count the nodes"},

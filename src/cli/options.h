@@ -7,6 +7,9 @@
 
 typedef enum { GS_FORMAT_TABLE, GS_FORMAT_CSV, GS_FORMAT_JSON } gs_output_format;
 
+enum { GS_GROUP_WORLD, GS_GROUP_ROW, GS_GROUP_COLUMN, GS_GROUPS };
+extern const char *const gs_group_names[GS_GROUPS];
+
 /* What holds for a whole launch. Text points into the command line. */
 typedef struct {
     gs_session_settings session;
@@ -14,7 +17,10 @@ typedef struct {
     const char *system, *output, *cases, *dump, *interconnect;
     bool overwrite;
     gs_output_format format;
-    int64_t ranks, ranks_per_node; /* of `plan` */
+    int64_t ranks, ranks_per_node;           /* of `plan` */
+    int64_t first_bytes, last_bytes, factor; /* of `links` */
+    unsigned groups;                         /* of `links`: a bit for each of gs_group_names */
+    bool strict;                             /* of `doctor` */
 } gs_settings;
 
 typedef enum {
@@ -23,6 +29,8 @@ typedef enum {
     GS_OPTION_PER_CASE = 4, /* it sets the request, and may be a column of a cases file */
     GS_OPTION_LIST = 8,     /* an axis: it takes values separated by commas */
     GS_OPTION_RANGES = 16,  /* and ranges among them */
+    GS_OPTION_OF_LINKS = 32,
+    GS_OPTION_OF_DOCTOR = 64,
 } gs_option_flag;
 
 /* Where options put their values. */

@@ -11,7 +11,7 @@
 
 static FILE *reserved;
 
-static FILE *rows(void)
+FILE *gs_print_stream(void)
 {
     return reserved ? reserved : stdout;
 }
@@ -56,10 +56,10 @@ static void cell(bool header, const char *heading, int width, const char *text)
     else if (!text[0])
         text = "-";
     int padding = (int)gs_max(0, (width < 0 ? -width : width) - characters_in(text));
-    fprintf(rows(), "%*s", width > 0 ? padding : 0, "");
+    fprintf(gs_print_stream(), "%*s", width > 0 ? padding : 0, "");
     for (; *text; text++)
-        fputc((unsigned char)*text < ' ' || *text == 0x7F ? ' ' : *text, rows());
-    fprintf(rows(), "%*s", width < 0 ? padding + 1 : width > 0, "");
+        fputc((unsigned char)*text < ' ' || *text == 0x7F ? ' ' : *text, gs_print_stream());
+    fprintf(gs_print_stream(), "%*s", width < 0 ? padding + 1 : width > 0, "");
 }
 
 static gs_word GS_PRINTF(2, 3) known(bool is_known, const char *format, ...)
@@ -118,11 +118,26 @@ static void put_measured(const gs_row *row, bool header)
     cell(header, "gemm", 5, known(isfinite(row->gemm_share), "%.2f", row->gemm_share).text);
 }
 
+static void put_link(const gs_row *row, bool header)
+{
+    cell(header, "operation", -14, row->operation);
+    cell(header, "group", -10, row->group);
+    cell(header, "ranks", 5, count(row->ranks).text);
+    cell(header, "via", -4, row->transport);
+    cell(header, "size", 9, bytes(row->bytes).text);
+    cell(header, "latency", 9,
+         known(isfinite(row->latency_s), "%s", gs_format_seconds(row->latency_s).text).text);
+    cell(header, "GB/s", 9, known(isfinite(row->bandwidth), "%.4g", row->bandwidth * 1e-9).text);
+    cell(header, "bus GB/s", 9,
+         known(isfinite(row->bus_bandwidth), "%.4g", row->bus_bandwidth * 1e-9).text);
+    cell(header, "path", -12, row->path_inter[0] ? row->path_inter : row->path_intra);
+}
+
 /* A table gets pasted without the log around it, so each line carries its own warnings. */
 static void put_status(const gs_row *row, bool header)
 {
     char text[2 * GS_MESSAGE_MAX] = "";
-    bool ran = isfinite(row->time_s);
+    bool ran = isfinite(row->time_s) || isfinite(row->bandwidth);
     gs_text_append(text, sizeof text, " %s%s%s%s%s%s", row->status,
                    ran && row->verified == GS_UNKNOWN ? ", unverified" : "",
                    ran && strcmp(row->mode, "shared-gpu") == 0 ? ", shared-gpu" : "",
@@ -134,11 +149,14 @@ static void put_status(const gs_row *row, bool header)
 static void put_line(const gs_printer *printer, const gs_row *row, bool header)
 {
     if (printer->format == GS_FORMAT_JSON) {
-        gs_row_put_json(row, rows());
+        gs_row_put_json(row, gs_print_stream());
     } else if (printer->format == GS_FORMAT_CSV && header) {
-        gs_row_put_csv_header(rows());
+        gs_row_put_csv_header(gs_print_stream());
     } else if (printer->format == GS_FORMAT_CSV) {
-        gs_row_put_csv(row, rows());
+        gs_row_put_csv(row, gs_print_stream());
+    } else if (row->operation[0]) {
+        put_link(row, header);
+        put_status(row, header);
     } else {
         put_case(printer, row, header);
         if (printer->predicted && row->nodes != GS_UNKNOWN)
@@ -151,7 +169,7 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
         }
         put_status(row, header);
     }
-    fputc('\n', rows());
+    fputc('\n', gs_print_stream());
 }
 
 void gs_print_row(gs_printer *printer, const gs_row *row)
@@ -160,12 +178,12 @@ void gs_print_row(gs_printer *printer, const gs_row *row)
         put_line(printer, row, true);
     printer->started = true;
     put_line(printer, row, false);
-    fflush(rows()); /* a kill then leaves whole lines */
+    fflush(gs_print_stream()); /* a kill then leaves whole lines */
 }
 
 gs_status gs_print_flush(void)
 {
-    if (fflush(rows()) == 0 && !ferror(rows()))
+    if (fflush(gs_print_stream()) == 0 && !ferror(gs_print_stream()))
         return GS_OK;
     return GS_FAIL(GS_ERR_RUN, "some rows could not be written to standard output");
 }

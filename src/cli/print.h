@@ -23,4 +23,7 @@ void gs_print_row(gs_printer *printer, const gs_row *row);
 /* Fails if anything printed so far did not reach standard output. */
 gs_status gs_print_flush(void);
 
+/* Standard output, also after it has been reserved. */
+FILE *gs_print_stream(void);
+
 #endif

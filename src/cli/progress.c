@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,11 +36,11 @@ gs_progress gs_progress_for(int total)
                          .shown_at = -INFINITY};
 }
 
-void gs_progress_case(gs_progress *progress, int number, const gs_row *row)
+void gs_progress_case(gs_progress *progress, int number, const char *subject)
 {
     progress->what[0] = '\0';
-    gs_text_append(progress->what, sizeof progress->what, "case %d of %d, %s %s", number,
-                   progress->total, row->extents, row->type);
+    gs_text_append(progress->what, sizeof progress->what, "case %d of %d, %s", number,
+                   progress->total, subject);
     if (!progress->terminal && gs_now() - progress->shown_at >= LOG_CASE_GAP_S) {
         gs_log("%s", progress->what);
         progress->shown_at = gs_now();

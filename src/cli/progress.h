@@ -2,7 +2,8 @@
 #ifndef GS_CLI_PROGRESS_H
 #define GS_CLI_PROGRESS_H
 
-#include "record/row.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     bool terminal, drawn;
@@ -15,7 +16,7 @@ typedef struct {
 gs_progress gs_progress_for(int total);
 
 /* `number` counts from 1. */
-void gs_progress_case(gs_progress *progress, int number, const gs_row *row);
+void gs_progress_case(gs_progress *progress, int number, const char *subject);
 /* A negative `done` is no count. */
 void gs_progress_phase(gs_progress *progress, const char *phase, int64_t done);
 /* Before anything else is printed. */

@@ -56,12 +56,11 @@ static gs_status create_dated(gs_recorder *r, const gs_provenance *provenance)
     }
 }
 
-gs_status gs_recorder_open(gs_recorder *r, const gs_settings *settings, const gs_sweep *sweep,
-                           const gs_provenance *provenance)
+gs_status gs_recorder_open(gs_recorder *r, const gs_settings *settings, gs_printer printer,
+                           int total, const gs_provenance *provenance)
 {
-    *r = (gs_recorder){.printer = gs_printer_for(settings->format, sweep, false),
-                       .progress = gs_progress_for(sweep->count),
-                       .lock = PTHREAD_MUTEX_INITIALIZER};
+    *r = (gs_recorder){
+        .printer = printer, .progress = gs_progress_for(total), .lock = PTHREAD_MUTEX_INITIALIZER};
     if (settings->output) {
         gs_text_copy(r->path, sizeof r->path, settings->output);
         GS_TRY(gs_results_create(&r->results, settings->output, settings->overwrite, provenance));

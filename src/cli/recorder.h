@@ -25,8 +25,8 @@ typedef struct {
     char error[GS_MESSAGE_MAX];
 } gs_recorder;
 
-gs_status gs_recorder_open(gs_recorder *recorder, const gs_settings *settings,
-                           const gs_sweep *sweep, const gs_provenance *provenance);
+gs_status gs_recorder_open(gs_recorder *recorder, const gs_settings *settings, gs_printer printer,
+                           int total, const gs_provenance *provenance);
 
 /* Fails once the file cannot be written. */
 gs_status gs_recorder_add(gs_recorder *recorder, const gs_result *result);

@@ -210,6 +210,12 @@ gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool s
     return status == GS_OK ? check_out_type(sweep) : status;
 }
 
+gs_status gs_sweep_expand_sizeless(gs_sweep *sweep, gs_arguments arguments)
+{
+    arguments.text[gs_option_find("n")] = "0";
+    return gs_sweep_expand(sweep, &arguments, false);
+}
+
 void gs_sweep_free(gs_sweep *sweep)
 {
     free(sweep->table.text);

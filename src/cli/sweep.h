@@ -26,6 +26,9 @@ gs_status gs_sweep_load(gs_sweep *sweep, const char *path);
  * it warns of input that may not mean what it says. */
 gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool speaks);
 
+/* The same for a command that multiplies nothing: a request for each transport and grid. */
+gs_status gs_sweep_expand_sizeless(gs_sweep *sweep, gs_arguments arguments);
+
 void gs_sweep_free(gs_sweep *sweep);
 
 #endif

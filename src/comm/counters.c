@@ -12,17 +12,19 @@
 /* Less than this is lost among a node's own traffic. */
 #define LEAST_VISIBLE (64 * GS_KIB)
 
-static void add(gs_counters *counters, const char *name, gs_path path, int64_t bytes)
+static void add(gs_counters *counters, const char *name, gs_path path, int64_t bytes,
+                int64_t errors)
 {
     if (counters->count == GS_MAX_COUNTERS)
         return;
     gs_counter *counter = &counters->items[counters->count++];
-    *counter = (gs_counter){.path = path, .bytes = bytes};
+    *counter = (gs_counter){.path = path, .bytes = bytes, .errors = errors};
     gs_text_copy(counter->name, sizeof counter->name, name);
     gs_utf8_mend(counter->name);
 }
 
-/* A line is "name: bytes received, 7 more numbers, bytes sent, ...". */
+/* After its name a line has eight numbers for each direction, of which bytes come first and errors
+ * third. */
 static void read_interfaces(gs_counters *counters, const char *root)
 {
     char path[PATH_MAX] = "", line[512];
@@ -33,12 +35,10 @@ static void read_interfaces(gs_counters *counters, const char *root)
         if (!numbers)
             continue;
         *numbers++ = '\0';
-        int64_t bytes = 0;
-        for (int column = 0; column <= 8; column++) {
-            int64_t value = strtoll(numbers, &numbers, 10);
-            bytes += column % 8 == 0 ? value : 0;
-        }
-        add(counters, gs_text_trim(line), GS_PATH_SOCKET, bytes);
+        int64_t sums[8] = {0};
+        for (int column = 0; column < 16; column++)
+            sums[column % 8] += strtoll(numbers, &numbers, 10);
+        add(counters, gs_text_trim(line), GS_PATH_SOCKET, sums[0], sums[2]);
     }
     if (file)
         fclose(file);
@@ -62,9 +62,16 @@ static void read_port(gs_counters *counters, const char *folder, const char *ada
         !read_in(folder, "counters/port_rcv_data", received))
         return;
     gs_path path = strcmp(layer, "Ethernet") == 0 ? GS_PATH_ROCE : GS_PATH_UNKNOWN;
+    static const char *const kinds[] = {"counters/symbol_error", "counters/port_rcv_errors",
+                                        "counters/link_error_recovery", "counters/link_downed"};
+    int64_t errors = 0;
+    for (int i = 0; i < GS_COUNT(kinds); i++) {
+        char line[64];
+        errors += read_in(folder, kinds[i], line) ? strtoll(line, NULL, 10) : 0;
+    }
     /* These count words of four bytes. */
     add(counters, name, strcmp(layer, "InfiniBand") == 0 ? GS_PATH_IB : path,
-        4 * (strtoll(sent, NULL, 10) + strtoll(received, NULL, 10)));
+        4 * (strtoll(sent, NULL, 10) + strtoll(received, NULL, 10)), errors);
 }
 
 void gs_counters_read(gs_counters *counters, const char *root)
@@ -86,11 +93,12 @@ void gs_counters_subtract(gs_counters *counters, const gs_counters *before)
 {
     for (int i = 0; i < counters->count; i++) {
         gs_counter *counter = &counters->items[i];
-        int64_t was = counter->bytes;
+        const gs_counter *was = counter;
         for (int j = 0; j < before->count; j++)
             if (strcmp(before->items[j].name, counter->name) == 0)
-                was = before->items[j].bytes;
-        counter->bytes -= was;
+                was = &before->items[j];
+        counter->bytes -= was->bytes;
+        counter->errors -= was->errors;
     }
 }
 
@@ -129,4 +137,26 @@ void gs_counters_busy(const gs_counters *rise, int64_t bytes, char *text, size_t
     for (int i = 0; i < rise->count && bytes >= LEAST_VISIBLE; i++)
         if (rise->items[i].bytes >= gs_max(bytes / 8, LEAST_VISIBLE / 2))
             gs_text_append(text, size, "%s%s", text[0] ? "," : "", rise->items[i].name);
+}
+
+void gs_counters_rates(char *text, size_t size)
+{
+    gs_counters counters;
+    gs_counters_read(&counters, "");
+    text[0] = '\0';
+    for (const gs_counter *c = counters.items; c < counters.items + counters.count; c++) {
+        char folder[128] = "", line[64];
+        const char *port = strrchr(c->name, ':');
+        bool rdma = c->path != GS_PATH_SOCKET && port;
+        if (rdma)
+            gs_text_append(folder, sizeof folder, "/sys/class/infiniband/%.*s/ports/%s",
+                           (int)(port - c->name), c->name, port + 1);
+        else
+            gs_text_append(folder, sizeof folder, "/sys/class/net/%s", c->name);
+        /* A port states Gb/s, an interface Mb/s, or -1. */
+        double rate = read_in(folder, rdma ? "rate" : "speed", line) ? strtod(line, NULL) : 0;
+        if (rate > 0)
+            gs_text_append(text, size, "%s%s %g Gb/s", text[0] ? ", " : "", c->name,
+                           rdma ? rate : rate / 1000);
+    }
 }

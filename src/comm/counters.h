@@ -13,7 +13,7 @@ enum { GS_MAX_COUNTERS = 128 };
 typedef struct {
     char name[40]; /* eth0, mlx5_0:1 */
     gs_path path;
-    int64_t bytes; /* sent and received */
+    int64_t bytes, errors; /* sent and received */
 } gs_counter;
 
 typedef struct {
@@ -33,5 +33,8 @@ gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS]
 
 /* The interfaces that carried a good part of `bytes`, with commas between them. */
 void gs_counters_busy(const gs_counters *rise, int64_t bytes, char *text, size_t size);
+
+/* The rate of each interface and port that states one: "mlx5_0:1 400 Gb/s, eth0 25 Gb/s". */
+void gs_counters_rates(char *text, size_t size);
 
 #endif

@@ -38,10 +38,14 @@ static void exchange(const gs_op *op, int shift, gs_hop *hop)
         hop->from = gs_group_rank(op->group, behind);
     if (op->kind != GS_OP_REDUCE || ahead == op->peer)
         hop->to[0] = gs_group_rank(op->group, ahead);
-    hop->adds = op->kind != GS_OP_ALL_GATHER && hop->from != GS_NOBODY;
+    hop->adds =
+        (op->kind == GS_OP_REDUCE || op->kind == GS_OP_REDUCE_SCATTER) && hop->from != GS_NOBODY;
     hop->adds_first = shift == 1;
     hop->adds_last = shift == size - 1;
-    if (op->kind != GS_OP_REDUCE) {
+    if (op->kind == GS_OP_ALL_TO_ALL) {
+        hop->arrives_at += (size + behind) * piece_bytes(op);
+        hop->leaves_from += ahead * piece_bytes(op);
+    } else if (op->kind != GS_OP_REDUCE) {
         hop->arrives_at += (hop->adds ? self : behind) * piece_bytes(op);
         hop->leaves_from += (hop->adds ? ahead : self) * piece_bytes(op);
     }

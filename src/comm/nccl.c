@@ -99,7 +99,7 @@ static gs_status issue(gs_transport *transport, const gs_op *op, void *buffer)
     ncclComm_t comm = part ? part->comm : s->all;
     cudaStream_t stream = transport->device->stream[GS_LANE_COMM];
     const gs_type_info *type = &gs_types[op->type];
-    size_t bytes = (size_t)(op->count * type->size);
+    size_t bytes = (size_t)(op->count * type->size), members = (size_t)op->group.size;
     char *all = (char *)buffer + op->offset * type->size;
     char *mine = all + (size_t)op->group.self * bytes;
     /* Only f32 and f64 are ever summed, a complex number as two of them. */
@@ -117,6 +117,17 @@ static gs_status issue(gs_transport *transport, const gs_op *op, void *buffer)
         return NCCL(ncclReduceScatter, all, mine, reals, real, ncclSum, comm, stream);
     case GS_OP_SEND:
         return NCCL(ncclSend, all, bytes, ncclUint8, op->peer, comm, stream);
+    case GS_OP_ALL_REDUCE:
+        return NCCL(ncclAllReduce, all, all, reals * members, real, ncclSum, comm, stream);
+    case GS_OP_ALL_TO_ALL:
+        for (int peer = 0; peer < op->group.size; peer++) {
+            char *piece = all + (size_t)peer * bytes;
+            if (peer == op->group.self)
+                continue;
+            GS_TRY(NCCL(ncclSend, piece, bytes, ncclUint8, peer, comm, stream));
+            GS_TRY(NCCL(ncclRecv, piece + members * bytes, bytes, ncclUint8, peer, comm, stream));
+        }
+        return GS_OK;
     case GS_OP_RECEIVE:
         break;
     }

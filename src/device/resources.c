@@ -1,6 +1,7 @@
 #include "device/resources.h"
 
 #include <ctype.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,4 +90,25 @@ void gs_cpus_format(const cpu_set_t *cpus, char *text, size_t size)
         if (cpu > first)
             gs_text_append(text, size, "-%d", cpu);
     }
+}
+
+void gs_numa_nodes_format(char *text, size_t size)
+{
+    static const char folder[] = "/sys/devices/system/node/node";
+    cpu_set_t mine, nodes;
+    glob_t found = {0};
+    text[0] = '\0';
+    CPU_ZERO(&nodes);
+    if (sched_getaffinity(0, sizeof mine, &mine) != 0 ||
+        glob("/sys/devices/system/node/node*/cpu[0-9]*", 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        char *rest;
+        long node = strtol(found.gl_pathv[i] + strlen(folder), &rest, 10);
+        if (CPU_ISSET(strtol(rest + strlen("/cpu"), NULL, 10), &mine) && !CPU_ISSET(node, &nodes)) {
+            CPU_SET(node, &nodes);
+            gs_text_append(text, size, "%s%ld", text[0] ? "," : "", node);
+        }
+    }
+    globfree(&found);
 }

@@ -14,4 +14,7 @@ int gs_limit_cores(void);
 /* "0-3,8" */
 void gs_cpus_format(const cpu_set_t *cpus, char *text, size_t size);
 
+/* The NUMA nodes that this process may run on, as "0,1". */
+void gs_numa_nodes_format(char *text, size_t size);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <math.h>
+#include <stdbool.h>
 
 enum { CLOCK_SM = 1, SENSOR_DIE = 0, FIELD_POWER_INSTANT = 186 };
 enum { REASON_IDLE = 0x1, REASON_APPLICATION_CLOCKS = 0x2, REASON_DISPLAY_CLOCKS = 0x100 };
@@ -33,13 +34,12 @@ void gs_telemetry_close(gs_telemetry *telemetry)
     *telemetry = (gs_telemetry){0};
 }
 
-void gs_telemetry_describe(const gs_telemetry *telemetry, gs_provenance *provenance)
+void gs_telemetry_driver(const gs_telemetry *telemetry, char *text, size_t size)
 {
-    char version[80];
     int (*get)(char *, unsigned) =
         (int (*)(char *, unsigned))find(telemetry, "nvmlSystemGetDriverVersion");
-    if (get && get(version, sizeof version) == 0)
-        gs_provenance_add(provenance, "driver_version", "%s", version);
+    if (!get || get(text, (unsigned)size) != 0)
+        text[0] = '\0';
 }
 
 static double read_sensor(const gs_telemetry *telemetry, const char *name, int which)
@@ -97,4 +97,17 @@ gs_reading gs_telemetry_read(const gs_telemetry *telemetry)
 double gs_telemetry_energy(const gs_telemetry *telemetry)
 {
     return 1e-3 * read_counter(telemetry, "nvmlDeviceGetTotalEnergyConsumption");
+}
+
+double gs_telemetry_ecc_errors(const gs_telemetry *telemetry)
+{
+    enum { CORRECTED, UNCORRECTED, SINCE_LOADING = 0 };
+    unsigned long long corrected, uncorrected;
+    int (*get)(void *, int, int, unsigned long long *) =
+        (int (*)(void *, int, int, unsigned long long *))find(telemetry,
+                                                              "nvmlDeviceGetTotalEccErrors");
+    bool read = telemetry->gpu && get &&
+                get(telemetry->gpu, CORRECTED, SINCE_LOADING, &corrected) == 0 &&
+                get(telemetry->gpu, UNCORRECTED, SINCE_LOADING, &uncorrected) == 0;
+    return read ? (double)(corrected + uncorrected) : NAN;
 }

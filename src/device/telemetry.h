@@ -3,7 +3,7 @@
 #ifndef GS_DEVICE_TELEMETRY_H
 #define GS_DEVICE_TELEMETRY_H
 
-#include "record/provenance.h"
+#include <stddef.h>
 
 typedef struct {
     void *library;
@@ -18,11 +18,15 @@ typedef struct {
 /* Finds the GPU by its PCI address, since NVML numbers GPUs differently from CUDA. */
 void gs_telemetry_open(gs_telemetry *telemetry, const char *pci);
 void gs_telemetry_close(gs_telemetry *telemetry);
-void gs_telemetry_describe(const gs_telemetry *telemetry, gs_provenance *provenance);
+/* The driver's version, or empty text. */
+void gs_telemetry_driver(const gs_telemetry *telemetry, char *text, size_t size);
 
 gs_reading gs_telemetry_read(const gs_telemetry *telemetry);
 
 /* Joules since the driver was loaded. The counter moves only every 20 to 100 ms. */
 double gs_telemetry_energy(const gs_telemetry *telemetry);
+
+/* Corrected and uncorrected, since the driver was loaded. */
+double gs_telemetry_ecc_errors(const gs_telemetry *telemetry);
 
 #endif

@@ -137,9 +137,12 @@ int64_t gs_op_bytes_received(const gs_op *op)
         return root ? 0 : piece;
     case GS_OP_ALL_GATHER:
     case GS_OP_REDUCE_SCATTER:
+    case GS_OP_ALL_TO_ALL:
         return piece * (op->group.size - 1);
     case GS_OP_REDUCE:
         return root ? piece * (op->group.size - 1) : 0;
+    case GS_OP_ALL_REDUCE:
+        return 2 * piece * (op->group.size - 1);
     case GS_OP_RECEIVE:
         return piece;
     case GS_OP_SEND:

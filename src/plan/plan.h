@@ -29,10 +29,13 @@ typedef enum {
     GS_OP_REDUCE_SCATTER, /* the sum of piece i, over member i's own piece i */
     GS_OP_SEND,
     GS_OP_RECEIVE,
+    GS_OP_ALL_TO_ALL, /* piece i to member i; arrivals lie after the pieces, in the members' order
+                       */
+    GS_OP_ALL_REDUCE, /* every piece's sum to all; nccl only, since it takes mpi two transfers */
 } gs_op_kind;
 
 /* One operation of a transfer. All work in place on contiguous elements: `count` of them, or for
- * all-gather and reduce-scatter one such piece for each member. */
+ * the kinds that speak of pieces one such piece for each member. */
 typedef struct {
     gs_op_kind kind;
     gs_group group;

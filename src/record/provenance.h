@@ -7,12 +7,18 @@
 
 #include "base/status.h"
 
-enum { GS_MAX_FACTS = 24, GS_HOST_MAX = 72 };
+enum { GS_MAX_FACTS = 24, GS_HOST_MAX = 72, GS_PROBE_ROUNDS = 4 };
+
+/* What a rank receives from one partner. All NaN without one. */
+typedef struct {
+    double peer, latency_s, bandwidth;
+} gs_pair;
 
 typedef struct {
     char host[GS_HOST_MAX];
     char gpu_name[96], gpu_uuid[48], pci[24];
-    char cpus[128];
+    char cpus[128], numa[48], gpu_numa[8], driver[80], link_rates[256];
+    gs_pair probe[GS_PROBE_ROUNDS];
 } gs_rank_place;
 
 typedef struct {

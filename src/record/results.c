@@ -48,6 +48,16 @@ static void write_environment(gs_h5 *h5)
     gs_h5_list(h5, h5->file, "environment", h5->text, entries, count);
 }
 
+static void write_numbers(gs_h5 *h5, hid_t group, const gs_dataset *data, hsize_t ranks)
+{
+    hsize_t shape[] = {ranks, (hsize_t)data->per_rank};
+    int order = data->per_rank > 0 ? 2 : 1;
+    hid_t dataset =
+        gs_h5_dataset(h5, group, data->name, H5T_NATIVE_DOUBLE, order, shape, data->units);
+    gs_h5_write_box(h5, dataset, H5T_NATIVE_DOUBLE, order, (hsize_t[]){0, 0}, shape, data->values);
+    gs_h5_check(h5, H5Dclose(dataset));
+}
+
 static void write_texts(gs_h5 *h5, hid_t group, const char *name, const char *first, size_t stride,
                         hsize_t ranks)
 {
@@ -64,6 +74,30 @@ static void write_texts(gs_h5 *h5, hid_t group, const char *name, const char *fi
     free(texts);
 }
 
+static void write_probe(gs_h5 *h5, hid_t group, const gs_provenance *provenance)
+{
+    static const struct {
+        const char *name, *units;
+        size_t offset;
+    } fields[] = {{"probe_peer", "rank", offsetof(gs_pair, peer)},
+                  {"probe_latency_s", "s", offsetof(gs_pair, latency_s)},
+                  {"probe_bandwidth", "B/s", offsetof(gs_pair, bandwidth)}};
+    hsize_t shape[] = {(hsize_t)provenance->ranks, GS_PROBE_ROUNDS};
+    double *values = calloc(shape[0] * shape[1], sizeof *values);
+    gs_h5_check(h5, values ? 0 : -1);
+    for (int f = 0; values && f < GS_COUNT(fields); f++) {
+        for (hsize_t i = 0; i < shape[0] * shape[1]; i++)
+            memcpy(&values[i],
+                   (const char *)&provenance->places[i / shape[1]].probe[i % shape[1]] +
+                       fields[f].offset,
+                   sizeof *values);
+        write_numbers(h5, group,
+                      &(gs_dataset){fields[f].name, fields[f].units, GS_PROBE_ROUNDS, values},
+                      shape[0]);
+    }
+    free(values);
+}
+
 static void write_places(gs_h5 *h5, const gs_provenance *provenance)
 {
     static const struct {
@@ -73,11 +107,16 @@ static void write_places(gs_h5 *h5, const gs_provenance *provenance)
                   {"gpu_name", offsetof(gs_rank_place, gpu_name)},
                   {"gpu_uuid", offsetof(gs_rank_place, gpu_uuid)},
                   {"pci", offsetof(gs_rank_place, pci)},
-                  {"cpus", offsetof(gs_rank_place, cpus)}};
+                  {"cpus", offsetof(gs_rank_place, cpus)},
+                  {"numa", offsetof(gs_rank_place, numa)},
+                  {"gpu_numa", offsetof(gs_rank_place, gpu_numa)},
+                  {"driver", offsetof(gs_rank_place, driver)},
+                  {"link_rates", offsetof(gs_rank_place, link_rates)}};
     hid_t group = gs_h5_group(h5, h5->file, "ranks");
     for (int f = 0; f < GS_COUNT(fields); f++)
         write_texts(h5, group, fields[f].name, (const char *)provenance->places + fields[f].offset,
                     sizeof *provenance->places, (hsize_t)provenance->ranks);
+    write_probe(h5, group, provenance);
     H5Gclose(group);
 }
 
@@ -176,16 +215,8 @@ void gs_results_add(gs_results *results, const gs_result *result)
         write_column(h5, group, &result->row, &gs_columns[i]);
     gs_h5_value(h5, group, "seed", H5T_NATIVE_UINT64, &result->seed);
     gs_h5_text(h5, group, "local_extents", result->local_extents);
-    for (int i = 0; i < result->dataset_count; i++) {
-        const gs_dataset *data = &result->datasets[i];
-        hsize_t shape[] = {(hsize_t)results->ranks, (hsize_t)data->per_rank};
-        int order = data->per_rank > 0 ? 2 : 1;
-        hid_t dataset =
-            gs_h5_dataset(h5, group, data->name, H5T_NATIVE_DOUBLE, order, shape, data->units);
-        gs_h5_write_box(h5, dataset, H5T_NATIVE_DOUBLE, order, (hsize_t[]){0, 0}, shape,
-                        data->values);
-        gs_h5_check(h5, H5Dclose(dataset));
-    }
+    for (int i = 0; i < result->dataset_count; i++)
+        write_numbers(h5, group, &result->datasets[i], (hsize_t)results->ranks);
     for (const gs_text_dataset *t = result->texts; t < result->texts + result->text_count; t++)
         write_texts(h5, group, t->name, t->texts, t->size, (hsize_t)results->ranks);
     gs_h5_check(h5, H5Gclose(group));

@@ -67,7 +67,13 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     TEXT(asked_grid, GS_WORD_MAX)                                                                  \
     TEXT(asked_algorithm, GS_WORD_MAX)                                                             \
     TEXT(asked_panel, GS_WORD_MAX)                                                                 \
-    TEXT(settings, GS_NAME_MAX)
+    TEXT(settings, GS_NAME_MAX)                                                                    \
+    TEXT(operation, GS_WORD_MAX)                                                                   \
+    TEXT(group, GS_WORD_MAX)                                                                       \
+    INTEGER(bytes)                                                                                 \
+    REAL(bandwidth)                                                                                \
+    REAL(bus_bandwidth)                                                                            \
+    REAL(latency_s)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
 #define GS_INTEGER_FIELD(name) int64_t name;

@@ -244,7 +244,10 @@ gs_status gs_executor_open(gs_executor *e, gs_session *session, gs_transport *tr
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .changed = PTHREAD_COND_INITIALIZER};
     GS_TRY(gs_program_load(&e->program, plan, &session->device, seed, transport->multiprocessors));
-    if (transport->ops->stream_ordered || plan->op_count == 0)
+    bool computes = false;
+    for (int i = 0; i < plan->step_count; i++)
+        computes = computes || plan->steps[i].lane == GS_LANE_COMPUTE;
+    if (transport->ops->stream_ordered || plan->op_count == 0 || !computes)
         return GS_OK;
     prctl(PR_SET_TIMERSLACK, 1000); /* nanoseconds; by default Linux adds 50 us to every nap */
     int error = pthread_create(&e->thread, NULL, compute_thread, e);

@@ -128,6 +128,7 @@ gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_ob
                      gs_samples *samples)
 {
     const gs_session *session = executor->session;
+    samples->ecc_errors = -gs_telemetry_ecc_errors(&session->telemetry);
     GS_TRY(gs_warm_up(executor, timing, observer));
 
     readings sensors = {0};
@@ -149,6 +150,7 @@ gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_ob
     energy = gs_telemetry_energy(&session->telemetry) - energy;
     bool counted = busy >= ENERGY_WINDOW_S && busy >= ENERGY_BUSY_SHARE * elapsed;
     samples->energy_j = counted ? energy / (double)samples->count : NAN;
+    samples->ecc_errors += gs_telemetry_ecc_errors(&session->telemetry);
     samples->telemetry = summary_of(sensors);
     gs_sort(samples->slowest, samples->count);
     return GS_OK;

@@ -25,6 +25,7 @@ typedef struct {
     double *times[GS_TIMES]; /* this rank's, in order */
     double *slowest;         /* of each iteration's ranks, sorted; the same on every rank */
     double energy_j;         /* this rank's GPU, per iteration; NaN if unknown */
+    double ecc_errors;       /* the rise of its count, corrected or not */
     gs_reading telemetry;    /* means of clock and power, the highest temperature, all reasons */
 } gs_samples;
 

@@ -5,9 +5,10 @@
 #include "base/text.h"
 #include "comm/nccl_log.h"
 
-/* The least that this rank's transfers move within its node, and beyond it. A group's route is the
- * library's choice, but each piece has to reach every node that the group is on. */
-static void count_bytes(const gs_world *world, const gs_plan *plan, int64_t bytes[GS_LEVELS])
+/* A group's route is the library's choice, but each piece has to reach every node that the group is
+ * on. */
+void gs_count_traffic(const gs_world *world, const gs_plan *plan, int64_t runs,
+                      int64_t bytes[GS_LEVELS])
 {
     for (const gs_op *op = plan->ops; op < plan->ops + plan->op_count; op++) {
         bool reaches[GS_LEVELS] = {false};
@@ -17,7 +18,7 @@ static void count_bytes(const gs_world *world, const gs_plan *plan, int64_t byte
                 reaches[world->node_of[gs_group_rank(op->group, member)] !=
                         world->node_of[world->rank]] = true;
         for (int level = 0; level < GS_LEVELS; level++)
-            bytes[level] += reaches[level] ? op->count * gs_types[op->type].size : 0;
+            bytes[level] += reaches[level] ? runs * op->count * gs_types[op->type].size : 0;
     }
 }
 
@@ -31,11 +32,11 @@ static gs_paths nccl_paths(const gs_world *world, gs_level level, bool any_local
     return level == GS_INTRA && any_local ? seen & local : seen & ~local;
 }
 
-static gs_status own_paths(const gs_executor *executor, const gs_counters *rise,
+static gs_status own_paths(const gs_trial *trial, const gs_counters *rise,
                            const int64_t bytes[GS_LEVELS], gs_paths paths[GS_LEVELS])
 {
-    const gs_session *session = executor->session;
-    bool nccl = executor->transport == &session->transports[GS_TRANSPORT_NCCL];
+    const gs_session *session = trial->session;
+    bool nccl = gs_request_transport(trial->request, session->device.kind) == GS_TRANSPORT_NCCL;
     double any_local =
         nccl && gs_nccl_log_paths() & (GS_PATHS(GS_PATH_P2P) | GS_PATHS(GS_PATH_SHM));
     GS_TRY(gs_world_max(session->world, &any_local, 1));
@@ -85,7 +86,29 @@ static void judge(const gs_interconnect *asked, gs_level level, gs_paths paths, 
         gs_row_note(row, note);
 }
 
-gs_status gs_observe_paths(const gs_trial *trial, const gs_executor *executor,
+/* `between` are the job's paths between nodes. */
+static gs_status check_ports(const gs_trial *trial, const gs_counters *rise, gs_paths between)
+{
+    double errors = 0, infiniband = 0;
+    for (int i = 0; i < rise->count; i++) {
+        errors += (double)rise->items[i].errors;
+        infiniband += rise->items[i].path == GS_PATH_IB;
+    }
+    GS_TRY(gs_trial_keep(trial, (gs_dataset){"port_errors", "1", 0, &errors}, NULL));
+    double any[] = {errors, infiniband};
+    GS_TRY(gs_world_max(trial->session->world, any, GS_COUNT(any)));
+    if (any[0] > 0)
+        gs_row_note(&trial->result->row,
+                    "a network port counted errors meanwhile; see port_errors in the file");
+    if (any[1] > 0 && between & GS_PATHS(GS_PATH_SOCKET) &&
+        !trial->session->interconnect->expected[GS_INTER][0])
+        gs_row_note(&trial->result->row,
+                    "the nodes have InfiniBand, and the data took sockets; try --interconnect ib, "
+                    "and check that the job may use /dev/infiniband");
+    return GS_OK;
+}
+
+gs_status gs_observe_paths(const gs_trial *trial, const int64_t bytes[GS_LEVELS],
                            const gs_counters *before)
 {
     const gs_session *session = trial->session;
@@ -93,12 +116,8 @@ gs_status gs_observe_paths(const gs_trial *trial, const gs_executor *executor,
     gs_counters rise;
     gs_counters_read(&rise, "");
     gs_counters_subtract(&rise, before);
-    int64_t bytes[GS_LEVELS] = {0};
-    count_bytes(session->world, executor->program.plan, bytes);
-    for (int level = 0; level < GS_LEVELS; level++)
-        bytes[level] = gs_mul_capped(bytes[level], row->iterations);
     gs_paths paths[GS_LEVELS] = {0};
-    GS_TRY(own_paths(executor, &rise, bytes, paths));
+    GS_TRY(own_paths(trial, &rise, bytes, paths));
 
     char text[sizeof row->path_intra] = "";
     gs_counters_busy(&rise, gs_max(bytes[GS_INTRA], bytes[GS_INTER]), text, sizeof text);
@@ -112,5 +131,5 @@ gs_status gs_observe_paths(const gs_trial *trial, const gs_executor *executor,
         gs_paths_format(paths[level], columns[level], sizeof text);
         judge(session->interconnect, level, paths[level], columns[level], row);
     }
-    return GS_OK;
+    return check_ports(trial, &rise, paths[GS_INTER]);
 }

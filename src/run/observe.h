@@ -6,8 +6,12 @@
 #include "comm/counters.h"
 #include "run/trial.h"
 
-/* Collective, after the timed iterations. `before` was read ahead of them. */
-gs_status gs_observe_paths(const gs_trial *trial, const gs_executor *executor,
+/* Adds the least that so many runs of the plan move between this rank and its node, and beyond. */
+void gs_count_traffic(const gs_world *world, const gs_plan *plan, int64_t runs,
+                      int64_t bytes[GS_LEVELS]);
+
+/* Collective, after this rank has moved at least `bytes`. `before` was read ahead of that. */
+gs_status gs_observe_paths(const gs_trial *trial, const int64_t bytes[GS_LEVELS],
                            const gs_counters *before);
 
 #endif

@@ -13,8 +13,7 @@ gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind
     return device == GS_DEVICE_CUDA ? GS_TRANSPORT_NCCL : GS_TRANSPORT_MPI;
 }
 
-gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
-                         const gs_machine *machine, int ranks, gs_fit *fit)
+gs_status gs_request_check(const gs_request *request, gs_device_kind device, int ranks)
 {
     if (request->transport == GS_TRANSPORT_NCCL && device != GS_DEVICE_CUDA)
         return GS_FAIL(GS_ERR_INPUT, "the nccl transport needs GPUs, and the device is the host; "
@@ -22,6 +21,13 @@ gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
     if (request->timing.iterations > GS_MAX_SAMPLES / ranks)
         return GS_FAIL(GS_ERR_INPUT, "--iterations may be %" PRId64 " at most on %d ranks",
                        GS_MAX_SAMPLES / ranks, ranks);
+    return GS_OK;
+}
+
+gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
+                         const gs_machine *machine, int ranks, gs_fit *fit)
+{
+    GS_TRY(gs_request_check(request, device, ranks));
     return gs_fit_case(&request->gemm, &request->wish, machine, ranks, fit);
 }
 
@@ -119,6 +125,6 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
                        session->transport_settings.message_bytes);
     if (session->device.kind == GS_DEVICE_HOST)
         row->threads = session->device.threads;
-    else
+    else if (!row->operation[0])
         add_arithmetic(request->gemm.type, row);
 }

@@ -18,6 +18,9 @@ typedef struct {
 
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device);
 
+/* Fails where the transport or the timing does not suit the job. */
+gs_status gs_request_check(const gs_request *request, gs_device_kind device, int ranks);
+
 /* Settles how the case runs on that many ranks of that kind. GS_ERR_INPUT where it cannot. */
 gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
                          const gs_machine *machine, int ranks, gs_fit *fit);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "comm/nccl_log.h"
+#include "run/health.h"
 #include "run/placement.h"
 
 /* Left free on a GPU for what the libraries allocate later: cuBLAS's kernels, NCCL's buffers. */
@@ -43,14 +43,8 @@ static gs_status compare_devices(gs_session *session)
 
 static gs_status gather_places(gs_session *session)
 {
-    const gs_device *device = &session->device;
-    gs_rank_place mine = {0};
-    gs_text_copy(mine.host, sizeof mine.host, session->world->host);
-    gs_text_copy(mine.cpus, sizeof mine.cpus, session->cpus);
-    if (device->kind == GS_DEVICE_CUDA)
-        gs_text_copy(mine.gpu_name, sizeof mine.gpu_name, device->name);
-    gs_text_copy(mine.gpu_uuid, sizeof mine.gpu_uuid, device->uuid);
-    gs_text_copy(mine.pci, sizeof mine.pci, device->pci);
+    gs_rank_place mine;
+    gs_health_describe(session, &mine);
     return gs_world_gather(session->world, &mine, sizeof mine, &session->places);
 }
 
@@ -103,7 +97,7 @@ void gs_session_describe(gs_session *session, gs_provenance *provenance)
     session->device.ops->describe(&session->device, provenance);
     if (session->device.kind == GS_DEVICE_CUDA) {
         gs_nccl_describe(provenance);
-        gs_telemetry_describe(&session->telemetry, provenance);
+        gs_provenance_add(provenance, "driver_version", "%s", session->places[0].driver);
         gs_provenance_add(provenance, "mpi_gpu_memory", "%s",
                           gs_mpi_takes_gpu_memory() ? "direct" : "staged");
     }

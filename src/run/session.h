@@ -34,6 +34,7 @@ typedef struct {
     bool counts_energy; /* the first rank on its GPU */
     int gpu_sharers;    /* ranks on this rank's GPU, itself included */
     char cpus[128];
+    bool probed;           /* the places hold the short probe of pairs */
     gs_rank_place *places; /* of every rank; on rank 0 */
 } gs_session;
 
@@ -46,6 +47,7 @@ void gs_session_close(gs_session *session);
 gs_status gs_session_transport(gs_session *session, gs_transport_kind kind,
                                gs_transport **transport);
 
+/* On rank 0. */
 void gs_session_describe(gs_session *session, gs_provenance *provenance);
 
 #endif

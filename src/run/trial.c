@@ -38,16 +38,20 @@ gs_status gs_trial_keep_text(const gs_trial *trial, const char *name, const char
 static gs_status keep_telemetry(const gs_trial *trial, gs_samples *samples)
 {
     const gs_session *session = trial->session;
-    double sums[] = {session->counts_energy ? samples->energy_j : 0,
-                     session->telemetry.gpu != NULL};
+    double sums[] = {session->counts_energy ? samples->energy_j : 0, session->telemetry.gpu != NULL,
+                     samples->ecc_errors > 0};
     GS_TRY(gs_world_sum(session->world, sums, GS_COUNT(sums)));
     if (sums[1] == 0)
         return GS_OK;
     trial->result->row.energy_j = sums[0];
+    if (sums[2] > 0)
+        gs_row_note(&trial->result->row,
+                    "a GPU counted ECC errors meanwhile; see ecc_errors in the file");
     gs_reading *read = &samples->telemetry;
     const gs_dataset datasets[] = {{"clock_hz", "Hz", 0, &read->clock_hz},
                                    {"power_w", "W", 0, &read->power_w},
                                    {"temperature_c", "degC", 0, &read->temperature_c},
+                                   {"ecc_errors", "1", 0, &samples->ecc_errors},
                                    {"throttle_reasons", "bits", 0, &read->throttle_reasons}};
     for (int i = 0; i < GS_COUNT(datasets); i++)
         GS_TRY(gs_trial_keep(trial, datasets[i], NULL));
@@ -58,7 +62,12 @@ static gs_status keep_samples(const gs_trial *trial, gs_samples *samples)
 {
     static const char *const names[GS_TIMES] = {"total_s", "compute_s", "pack_s", "comm_s",
                                                 "wait_s"};
-    for (int t = 0; t < GS_TIMES; t++)
+    for (int64_t i = 0; i < samples->count && trial->repeats > 1; i++) {
+        samples->times[GS_TIME_TOTAL][i] /= trial->repeats;
+        samples->slowest[i] /= trial->repeats;
+    }
+    samples->energy_j /= (double)gs_max(1, trial->repeats);
+    for (int t = 0; t < (trial->fit ? GS_TIMES : 1); t++)
         GS_TRY(gs_trial_keep(trial, (gs_dataset){names[t], "s", samples->count, samples->times[t]},
                              NULL));
     gs_row *row = &trial->result->row;
@@ -67,6 +76,8 @@ static gs_status keep_samples(const gs_trial *trial, gs_samples *samples)
     row->time_s = time.median;
     row->time_lo_s = time.low;
     row->time_hi_s = time.high;
+    if (!trial->fit)
+        return keep_telemetry(trial, samples);
     double flops = gs_problem_flops(&trial->fit->problem);
     if (flops > 0 && gs_scalar_is(trial->fit->problem.alpha, 0))
         gs_row_note(row, "no rate: with alpha 0 a BLAS may skip the product");
@@ -136,27 +147,35 @@ static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
     return GS_OK;
 }
 
-static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
+gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor)
 {
     /* What the ranks really allocated and receive, where `plan` prints what it worked out. */
+    const gs_world *world = trial->session->world;
+    const gs_plan *plan = executor->program.plan;
     gs_row *row = &trial->result->row;
-    double bytes[] = {(double)executor->program.allocated,
-                      (double)gs_plan_bytes_received(executor->program.plan)};
-    GS_TRY(gs_world_max(trial->session->world, bytes, GS_COUNT(bytes)));
+    double bytes[] = {(double)executor->program.allocated, (double)gs_plan_bytes_received(plan)};
+    GS_TRY(gs_world_max(world, bytes, GS_COUNT(bytes)));
     row->memory_bytes = (int64_t)bytes[0];
-    row->bytes_received = (int64_t)bytes[1];
-
-    const gs_session *session = trial->session;
-    if (session->device.kind == GS_DEVICE_CUDA && !executor->transport->ops->stream_ordered &&
-        gs_choice_parts(&trial->fit->choice, GS_SUMMED) > 1)
-        gs_row_note(row, "the mpi transport adds partial sums on a CPU core, as part of comm_s");
+    row->bytes_received = (int64_t)bytes[1] / gs_max(1, trial->repeats);
+    if (row->bytes_received == 0)
+        return time_it(trial, executor);
 
     gs_counters before;
-    if (row->bytes_received > 0)
-        gs_counters_read(&before, "");
+    int64_t moved[GS_LEVELS] = {0};
+    gs_counters_read(&before, "");
     GS_TRY(time_it(trial, executor));
-    if (row->bytes_received > 0)
-        GS_TRY(gs_observe_paths(trial, executor, &before));
+    gs_count_traffic(world, plan, row->iterations, moved);
+    return gs_observe_paths(trial, moved, &before);
+}
+
+static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
+{
+    if (trial->session->device.kind == GS_DEVICE_CUDA &&
+        !executor->transport->ops->stream_ordered &&
+        gs_choice_parts(&trial->fit->choice, GS_SUMMED) > 1)
+        gs_row_note(&trial->result->row,
+                    "the mpi transport adds partial sums on a CPU core, as part of comm_s");
+    GS_TRY(gs_trial_time(trial, executor));
     if (trial->request->verify)
         GS_TRY(verify_it(trial, executor));
     if (trial->dumps)
@@ -164,21 +183,19 @@ static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
     return trial->request->bounds ? gs_bound_lanes(trial, executor) : GS_OK;
 }
 
-gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const gs_choice *choice,
-                        gs_status (*use)(const gs_trial *trial, gs_executor *executor))
+static gs_status load_and_use(const gs_trial *trial, const gs_plan *plan, gs_grid grid,
+                              gs_trial_use use)
 {
     gs_session *session = trial->session;
     gs_transport *transport;
+    GS_TRY(plan->status);
     GS_TRY(gs_session_transport(session, gs_request_transport(trial->request, session->device.kind),
                                 &transport));
-    GS_TRY(transport->ops->connect(transport, choice->grid));
-    gs_plan plan;
-    GS_TRY(gs_plan_make(problem, &session->machine, choice,
-                        session->world->rank % gs_grid_ranks(choice->grid), &plan));
+    GS_TRY(transport->ops->connect(transport, grid));
     gs_executor executor;
     gs_status status =
-        gs_world_agree(session->world, gs_executor_open(&executor, session, transport, &plan,
-                                                        trial->request->seed));
+        gs_world_agree(session->world,
+                       gs_executor_open(&executor, session, transport, plan, trial->request->seed));
     if (status == GS_OK) {
         status = use(trial, &executor);
     } else if (session->world->failure_shared) {
@@ -191,8 +208,23 @@ gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const 
         gs_executor_close(&executor);
     else
         gs_executor_stop(&executor);
-    gs_plan_free(&plan);
     return status;
+}
+
+gs_status gs_trial_with_plan(const gs_trial *trial, gs_plan *plan, gs_grid grid, gs_trial_use use)
+{
+    gs_status status = load_and_use(trial, plan, grid, use);
+    gs_plan_free(plan);
+    return status;
+}
+
+gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const gs_choice *choice,
+                        gs_trial_use use)
+{
+    gs_plan plan;
+    int rank = trial->session->world->rank % gs_grid_ranks(choice->grid);
+    GS_TRY(gs_plan_make(problem, &trial->session->machine, choice, rank, &plan));
+    return gs_trial_with_plan(trial, &plan, choice->grid, use);
 }
 
 gs_status gs_trial_run(const gs_trial *trial)

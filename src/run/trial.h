@@ -9,7 +9,9 @@
 typedef struct {
     gs_session *session;
     const gs_request *request;
-    const gs_fit *fit;
+    const gs_fit *fit;  /* NULL where nothing is multiplied */
+    const void *detail; /* of such a case, for its own functions */
+    int repeats;        /* the plan holds the case this many times over; 0 is once */
     const gs_observer *observer;
     bool dumps;
     gs_dump *dump; /* on rank 0 */
@@ -22,10 +24,16 @@ gs_status gs_trial_run(const gs_trial *trial);
 
 /* For a trial's other parts. All are collective. */
 
-/* Loads a plan on every rank, hands it to `use`, and unloads it. If a rank cannot load it, the row
- * becomes `failed` instead. */
+typedef gs_status (*gs_trial_use)(const gs_trial *trial, gs_executor *executor);
+
+/* Loads a plan on every rank, hands it to `use`, and unloads and frees it. If a rank cannot load
+ * it, the row becomes `failed` instead. The second makes the plan too. */
+gs_status gs_trial_with_plan(const gs_trial *trial, gs_plan *plan, gs_grid grid, gs_trial_use use);
 gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const gs_choice *choice,
-                        gs_status (*use)(const gs_trial *trial, gs_executor *executor));
+                        gs_trial_use use);
+
+/* Times the loaded plan, and keeps its samples, telemetry and observed paths. */
+gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor);
 
 /* Gathers each rank's values into a dataset of the result. On rank 0 `all` then points at it. */
 gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all);

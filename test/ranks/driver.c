@@ -15,10 +15,11 @@ enum { MOST_WORDS = 128 };
 static gs_status run_launch(gs_world *world, gs_session *session, gs_launch *launch,
                             const char *fault, double size)
 {
-    GS_TRY(gs_launch_share(launch, world));
+    GS_TRY(gs_launch_sweep(launch, world));
     if (!session->world)
         GS_TRY(gs_session_open(session, world, &launch->settings.session));
     session->interconnect = &launch->interconnect;
+    session->probed = true; /* the probe's transfers would count towards the faults' numbers */
     gs_transport_kind kind = gs_request_transport(&launch->sweep.requests[0], session->device.kind);
     GS_TRY(faults_arm(session, kind, fault, size));
     gs_status status = gs_gemm_run(session, launch);

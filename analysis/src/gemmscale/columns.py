@@ -64,6 +64,12 @@ ROW = {
     "asked_algorithm": TEXT,
     "asked_panel": TEXT,
     "settings": TEXT,
+    "operation": TEXT,
+    "group": TEXT,
+    "bytes": INTEGER,
+    "bandwidth": REAL,
+    "bus_bandwidth": REAL,
+    "latency_s": REAL,
 }
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}
 ORIGIN = {"file": TEXT, "case": INTEGER}

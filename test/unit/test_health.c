@@ -1,0 +1,59 @@
+/* Warnings for set-ups that no test machine has, and the check of moved data. */
+#include "check.h"
+#include "run/health.h"
+#include "run/traffic.h"
+
+static int warnings_for(gs_rank_place odd)
+{
+    gs_rank_place places[] = {
+        {.host = "n1", .gpu_name = "H100", .numa = "0", .gpu_numa = "0", .driver = "580"},
+        odd,
+        odd};
+    gs_world world = {.size = GS_COUNT(places)};
+    gs_session session = {.world = &world, .places = places, .spare_core = true};
+    return gs_health_warn(&session);
+}
+
+static void each_kind_of_odd_rank_is_warned_of_once(void **state)
+{
+    (void)state;
+    assert_int_equal(warnings_for((gs_rank_place){
+                         .gpu_name = "H100", .numa = "0,1", .gpu_numa = "1", .driver = "580"}),
+                     0);
+    assert_int_equal(warnings_for((gs_rank_place){
+                         .gpu_name = "H100", .numa = "11", .gpu_numa = "1", .driver = "580"}),
+                     1);
+    assert_int_equal(
+        warnings_for((gs_rank_place){.gpu_name = "A100", .numa = "0", .driver = "580"}), 1);
+    assert_int_equal(warnings_for((gs_rank_place){.gpu_name = "A100", .driver = "570"}), 2);
+}
+
+static void data_from_another_rank_or_place_is_wrong(void **state)
+{
+    (void)state;
+    gs_device device;
+    if (gs_host_open(&device, 1) != GS_OK)
+        skip();
+    gs_plan plan;
+    gs_program program;
+    gs_traffic_init(&plan, 1000);
+    assert_ok(gs_program_load(&program, &plan, &device, 0, 0));
+    assert_ok(gs_traffic_fill(&program, 3));
+    double wrong[3] = {0};
+    assert_ok(gs_traffic_check(&program, (gs_origin){100, 900, 100, {3, 1, 1, 0}}, &wrong[0]));
+    assert_ok(gs_traffic_check(&program, (gs_origin){100, 900, 100, {2, 1, 1, 0}}, &wrong[1]));
+    assert_ok(gs_traffic_check(&program, (gs_origin){100, 900, 0, {3, 1, 1, 0}}, &wrong[2]));
+    assert_true(wrong[0] == 0 && wrong[1] == 900 && wrong[2] > 450);
+    gs_program_unload(&program);
+    gs_plan_free(&plan);
+    device.ops->close(&device);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_kind_of_odd_rank_is_warned_of_once),
+        cmocka_unit_test(data_from_another_rank_or_place_is_wrong),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
