@@ -127,7 +127,6 @@ def test_each_node_resumes_on_the_node_that_failed(cluster):
 def test_the_ready_jobs(cluster):
     gemm = f"--device host -n 64 {ONCE}"
     env = {"RANKS": "2", "NODES": "2", "RANKS_PER_NODE": "1", "GEMM": gemm}
-    env["LINKS"] = "all-reduce --device host -b 8 -e 8 --max-time 0.01"
     expected = {
         "strong": ([], {("gemm", "strong", "default", 2)}),
         "weak": ([], {("gemm", "weak", "default", 2), ("gemm", "weak-work", "default", 2)}),
@@ -147,3 +146,15 @@ def test_the_ready_jobs(cluster):
         assert {tuple(row[key] for key in keys) for row in stored_rows(name)} == rows
     plain = [row for row in stored_rows(".") if row["file"].startswith("run-")]
     assert [(row["nodes"], row["verified"]) for row in plain] == [(2, True)] * 2
+
+
+def test_the_acceptance_job(cluster):
+    env = {"NODES": "2", "RANKS_PER_NODE": "1", "DEVICE": "host", "GEMM": f"-n 64 {ONCE}"}
+    env["LINKS"] = "all-reduce -b 8 -e 16 --max-time 0.01"
+    cluster.run([ROOT / "jobs/acceptance.sh"], env).expect(0)
+    status = study(cluster, "--status runs --wait").expect(0)
+    assert "5 done" in status.out
+    assert "net/socket" in status.out.split("study-2")[0]  # what doctor printed
+    assert "all-reduce" in status.out
+    rows = [(row["kind"], row["nodes"], row["status"]) for row in stored_rows("runs")]
+    assert rows == [("links", 2, "ok")] * 2 + [("gemm", 1, "ok")] * 2 + [("gemm", 2, "ok")]

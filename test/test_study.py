@@ -54,6 +54,10 @@ def jobs(outcome):
         ("--ranks 1 --from . -- gemm -n 64", "holds no results"),
         ("--ranks 1 --max-node-hours 0.01 -- gemm -n 64", "node-hours"),
         ("--ranks 1,2 -- gemm -n 1Mi --memory-limit 1Gi", "none of these can run"),
+        ("--ranks 2 -- links all-redcue", "all-reduce"),
+        ("--ranks 2 -- links -e lots", "--maxbytes"),
+        ("--ranks 1 -- links", "links needs 2 ranks"),
+        ("--ranks 2 -- doctor --stirct", "did you mean --strict"),
         ("--status runs", "does not go with --status"),
     ],
 )

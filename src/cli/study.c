@@ -204,6 +204,8 @@ static gs_status resume(const gs_study_line *line, gs_words *folders)
 static gs_status show_status(const gs_study_line *line, gs_words *folders)
 {
     GS_TRY(gs_folder_list(line->text[GS_STUDY_STATUS], folders));
+    if (line->text[GS_STUDY_WAIT])
+        GS_TRY(gs_study_watch(folders));
     GS_TRY(gs_study_print_status(folders));
     return conclude(folders, line->text[GS_STUDY_WAIT] != NULL, 0);
 }

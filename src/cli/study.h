@@ -63,9 +63,11 @@ gs_status gs_study_cases(const gs_arguments *arguments, char *table, char **case
 /* study_from.c: the least memory that a rank had on that device in the results at `path`. */
 gs_status gs_study_memory_from(const char *path, gs_device_kind device, int64_t *bytes);
 
-/* study_status.c. Both take the folders of studies. */
+/* study_status.c. All take the folders of studies. */
 gs_status gs_study_print_status(const gs_words *folders);
-/* Returns once no job is left, and fails unless every point is done. */
+/* Shows progress until no job is left. */
+gs_status gs_study_watch(const gs_words *folders);
+/* The same, and then fails unless every point is done. */
 gs_status gs_study_wait(const gs_words *folders);
 
 #endif

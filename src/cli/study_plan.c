@@ -8,6 +8,7 @@
 #include "cli/axis.h"
 #include "cli/commands.h"
 #include "cli/study.h"
+#include "run/links.h"
 #include "study/estimate.h"
 
 enum { MOST_JOBS = 1000, MOST_REMARKS = 3, MOST_SECONDS = 365 * 86400 };
@@ -20,8 +21,7 @@ typedef struct {
     int command;
     gs_device_kind device;
     int64_t memory_limit;
-    gs_sweep sweep; /* gemm's */
-    double links_time_s;
+    gs_sweep sweep;
     int64_t links_bytes;
     int links_groups;
     gs_axis counts;
@@ -37,6 +37,8 @@ static gs_status copy_command(planner *p, const gs_study_line *line)
     if (gs_words_value(words, "--output", 'o') || gs_words_value(words, "--interconnect", 0))
         return GS_FAIL(GS_ERR_INPUT, "-o and --interconnect differ from launch to launch; give "
                                      "them to study, before the '--'");
+    if (gs_words_any_starts(words, "--help") || gs_words_any_starts(words, "-h"))
+        return GS_FAIL(GS_ERR_INPUT, "for its options, see gemmscale %s --help", words->word[0]);
     if (gs_words_value(words, "--dump", 0))
         return GS_FAIL(GS_ERR_INPUT, "--dump is for one launch, not for a study");
     const char *scaling = line->text[GS_STUDY_SCALING];
@@ -58,8 +60,6 @@ static gs_status read_gemm(planner *p, gs_session_settings *session)
     gs_arguments arguments = {0};
     gs_settings settings;
     GS_TRY(gs_arguments_read(&gs_gemm_syntax, words->count, words->word, &arguments));
-    if (arguments.help)
-        return GS_FAIL(GS_ERR_INPUT, "for gemm's options, see gemmscale gemm --help");
     GS_TRY(gs_arguments_settings(&arguments, &settings));
     *session = settings.session;
     GS_TRY(gs_sweep_load(&p->sweep, settings.cases));
@@ -74,28 +74,38 @@ static gs_status read_gemm(planner *p, gs_session_settings *session)
     return status;
 }
 
-/* Of a command that is passed on as it is, only what shapes its job. */
+static gs_status check_operations(const gs_arguments *arguments)
+{
+    for (int i = 0; i < arguments->word_count; i++) {
+        gs_path list = gs_path_of("%s", arguments->words[i]);
+        int index;
+        for (char *rest = list.text; rest;)
+            GS_TRY(gs_name_find("operation", strsep(&rest, ","), gs_link_names, GS_LINK_OPERATIONS,
+                                &index));
+    }
+    return GS_OK;
+}
+
+/* links and doctor have no plan, but their options can be checked, and they shape the job. */
 static gs_status read_unplanned(planner *p, gs_session_settings *session)
 {
+    static const gs_syntax syntaxes[] = {
+        [LINKS] = {"links", GS_OPTION_OF_LINKS, "[OPERATION...]", NULL},
+        [DOCTOR] = {"doctor", GS_OPTION_OF_DOCTOR, NULL, NULL}};
     const gs_words *words = &p->study->command;
     gs_arguments arguments = {0};
     gs_settings settings;
-    arguments.text[gs_option_find("device")] = gs_words_value(words, "--device", 0);
+    GS_TRY(gs_arguments_read(&syntaxes[p->command], words->count, words->word, &arguments));
     GS_TRY(gs_arguments_settings(&arguments, &settings));
     *session = settings.session;
-    session->share_gpu = gs_words_any_starts(words, "--share-gpu");
-    gs_request request = {.timing.max_time_s = 0.5};
-    const char *time = gs_words_value(words, "--max-time", 0);
-    const char *bytes = gs_words_value(words, "--maxbytes", 'e');
-    if (time)
-        GS_TRY(gs_option_set(&gs_options[gs_option_find("max-time")],
-                             &(gs_option_target){NULL, &request}, time));
-    p->links_time_s = request.timing.max_time_s;
-    p->links_groups = 1;
-    for (const char *c = gs_words_value(words, "--group", 0); c && *c; c++)
-        p->links_groups += *c == ',';
-    p->links_bytes = 128 * GS_MIB;
-    return bytes ? gs_parse_count(bytes, &p->links_bytes) : GS_OK;
+    if (p->command == DOCTOR)
+        return GS_OK;
+    GS_TRY(check_operations(&arguments));
+    const char **max_time = &arguments.text[gs_option_find("max-time")];
+    *max_time = *max_time ? *max_time : "0.5";
+    p->links_groups = __builtin_popcount(settings.groups);
+    p->links_bytes = gs_max(settings.first_bytes, settings.last_bytes);
+    return gs_sweep_expand_sizeless(&p->sweep, arguments);
 }
 
 /* A login node has no GPU to look at, so the build says what the jobs will have. They are then told
@@ -181,9 +191,13 @@ static gs_status add_job(planner *p, int64_t ranks)
 
     double seconds = gs_estimate_start(&job);
     int64_t memory = GS_UNKNOWN;
-    if (p->command == LINKS)
-        seconds +=
-            p->links_groups * gs_estimate_links(&job, p->links_time_s, p->links_bytes, p->device);
+    if (p->command == LINKS && job.ranks < 2) {
+        gs_log("ranks-1 is skipped: links needs 2 ranks or more");
+        return GS_OK;
+    }
+    for (int i = 0; p->command == LINKS && i < p->sweep.count; i++)
+        seconds += p->links_groups * gs_estimate_links(&job, p->sweep.requests[i].timing.max_time_s,
+                                                       p->links_bytes, p->device);
     if (p->command == GEMM) {
         GS_TRY(plan_cases(p, &job, &seconds, &memory));
         if (job.cases == 0)

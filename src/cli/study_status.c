@@ -153,7 +153,7 @@ static void log_failures(const gs_study *study)
 }
 
 /* Looks less often as time passes, since every look is a call to Slurm's controller. */
-static gs_status watch(const gs_words *folders)
+gs_status gs_study_watch(const gs_words *folders)
 {
     gs_path shown = {""};
     double start = gs_now();
@@ -174,7 +174,7 @@ static gs_status watch(const gs_words *folders)
 
 gs_status gs_study_wait(const gs_words *folders)
 {
-    GS_TRY(watch(folders));
+    GS_TRY(gs_study_watch(folders));
     tally sum;
     GS_TRY(look(folders, log_failures, &sum));
     if (sum.points[GS_POINT_FAILED] + sum.points[GS_POINT_UNSUBMITTED] > 0)
