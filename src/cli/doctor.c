@@ -7,10 +7,11 @@
 #include "run/health.h"
 #include "run/links.h"
 
-static const gs_syntax syntax = {"doctor", GS_OPTION_OF_DOCTOR, NULL,
-                                 "Show each rank's host, GPU, CPUs and observed path, and warn of "
-                                 "what would spoil a measurement."
-                                 "\vStart it exactly as you would start gemm. It writes no file."};
+const gs_syntax gs_doctor_syntax = {
+    "doctor", GS_OPTION_OF_DOCTOR, NULL,
+    "Show each rank's host, GPU, CPUs and observed path, and warn of "
+    "what would spoil a measurement."
+    "\vStart it exactly as you would start gemm. It writes no file."};
 
 enum { RANKS_SHOWN = 32 };
 
@@ -115,6 +116,6 @@ static gs_status examine(gs_session *session, const gs_launch *launch)
 
 gs_status gs_command_doctor(int argc, char **argv)
 {
-    static const gs_measuring_command doctor = {&syntax, prepare, examine};
+    static const gs_measuring_command doctor = {&gs_doctor_syntax, prepare, examine};
     return gs_measuring_main(&doctor, argc, argv);
 }

@@ -11,7 +11,7 @@
 
 #define MATRIX_BYTES (16 * GS_MIB)
 
-static const gs_syntax syntax = {
+const gs_syntax gs_links_syntax = {
     "links", GS_OPTION_OF_LINKS, "[OPERATION...]",
     "Time broadcast, all-gather, reduce-scatter, all-reduce, all-to-all, send-receive and the "
     "rank-to-rank matrix, or those named, and check their data."
@@ -42,10 +42,17 @@ static gs_status read_operations(const gs_arguments *arguments, unsigned *chosen
     return GS_OK;
 }
 
-static gs_status read_options(gs_launch *launch, int ranks)
+gs_status gs_links_sweep(gs_sweep *sweep, gs_arguments arguments)
 {
     unsigned chosen;
-    GS_TRY(read_operations(&launch->arguments, &chosen));
+    GS_TRY(read_operations(&arguments, &chosen));
+    const char **max_time = &arguments.text[gs_option_find("max-time")];
+    *max_time = *max_time ? *max_time : "0.5";
+    return gs_sweep_expand_sizeless(sweep, arguments);
+}
+
+static gs_status read_options(gs_launch *launch, int ranks)
+{
     gs_settings *settings = &launch->settings;
     if (!launch->arguments.text[gs_option_find("maxbytes")])
         settings->last_bytes = gs_max(settings->last_bytes, settings->first_bytes);
@@ -53,10 +60,7 @@ static gs_status read_options(gs_launch *launch, int ranks)
         return GS_FAIL(GS_ERR_INPUT, "-e is below -b");
     if (ranks < 2)
         return GS_FAIL(GS_ERR_INPUT, "links needs 2 ranks or more; start it with mpirun or srun");
-    gs_arguments arguments = launch->arguments;
-    const char **max_time = &arguments.text[gs_option_find("max-time")];
-    *max_time = *max_time ? *max_time : "0.5";
-    GS_TRY(gs_sweep_expand_sizeless(&launch->sweep, arguments));
+    GS_TRY(gs_links_sweep(&launch->sweep, launch->arguments));
     for (int i = 0; i < launch->sweep.count; i++)
         GS_TRY(gs_wish_check(&launch->sweep.requests[i].wish, ranks));
     return GS_OK;
@@ -189,6 +193,6 @@ static gs_status run_links(gs_session *session, const gs_launch *launch)
 
 gs_status gs_command_links(int argc, char **argv)
 {
-    static const gs_measuring_command links = {&syntax, prepare, run_links};
+    static const gs_measuring_command links = {&gs_links_syntax, prepare, run_links};
     return gs_measuring_main(&links, argc, argv);
 }

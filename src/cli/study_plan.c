@@ -74,38 +74,21 @@ static gs_status read_gemm(planner *p, gs_session_settings *session)
     return status;
 }
 
-static gs_status check_operations(const gs_arguments *arguments)
-{
-    for (int i = 0; i < arguments->word_count; i++) {
-        gs_path list = gs_path_of("%s", arguments->words[i]);
-        int index;
-        for (char *rest = list.text; rest;)
-            GS_TRY(gs_name_find("operation", strsep(&rest, ","), gs_link_names, GS_LINK_OPERATIONS,
-                                &index));
-    }
-    return GS_OK;
-}
-
 /* links and doctor have no plan, but their options can be checked, and they shape the job. */
 static gs_status read_unplanned(planner *p, gs_session_settings *session)
 {
-    static const gs_syntax syntaxes[] = {
-        [LINKS] = {"links", GS_OPTION_OF_LINKS, "[OPERATION...]", NULL},
-        [DOCTOR] = {"doctor", GS_OPTION_OF_DOCTOR, NULL, NULL}};
+    const gs_syntax *syntax = p->command == LINKS ? &gs_links_syntax : &gs_doctor_syntax;
     const gs_words *words = &p->study->command;
     gs_arguments arguments = {0};
     gs_settings settings;
-    GS_TRY(gs_arguments_read(&syntaxes[p->command], words->count, words->word, &arguments));
+    GS_TRY(gs_arguments_read(syntax, words->count, words->word, &arguments));
     GS_TRY(gs_arguments_settings(&arguments, &settings));
     *session = settings.session;
     if (p->command == DOCTOR)
         return GS_OK;
-    GS_TRY(check_operations(&arguments));
-    const char **max_time = &arguments.text[gs_option_find("max-time")];
-    *max_time = *max_time ? *max_time : "0.5";
     p->links_groups = __builtin_popcount(settings.groups);
     p->links_bytes = gs_max(settings.first_bytes, settings.last_bytes);
-    return gs_sweep_expand_sizeless(&p->sweep, arguments);
+    return gs_links_sweep(&p->sweep, arguments);
 }
 
 /* A login node has no GPU to look at, so the build says what the jobs will have. They are then told

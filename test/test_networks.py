@@ -1,0 +1,45 @@
+"""`links` and the observed path, between the nodes of a real Slurm cluster."""
+
+import h5py
+import numpy as np
+import pytest
+
+from cluster import network
+
+
+def srun(cluster, nodes, options, interconnect):
+    launch = f"srun --mpi=pmix --nodes {nodes} gemmscale {options} --device host --format json"
+    return cluster.run([*launch.split(), "-o", "r.h5", "--interconnect", interconnect])
+
+
+def test_links_finds_the_slow_networks_set_rate(cluster):
+    rows = (
+        srun(cluster, 2, "links broadcast matrix -b 16Mi -e 16Mi", network("slow0")).expect(0).rows
+    )
+    assert [row["group"] for row in rows] == ["world", "world", "inter-node"]
+    for row in rows:
+        assert (row["path_intra"], row["path_inter"]) == (None, "net/socket")
+        assert row["bandwidth"] == pytest.approx(1e9 / 8, rel=0.1)
+
+
+def test_the_matrix_and_the_short_probe_show_the_node_whose_link_was_slowed(cluster):
+    shape = "on-node n2 tc qdisc {} dev fast0 root"
+    cluster.run(shape.format("replace") + " tbf rate 200mbit burst 128kb latency 20ms").expect(0)
+    try:
+        slowest, _ = srun(cluster, 4, "links matrix -e 2Mi", network("fast0")).expect(0).rows
+        with h5py.File("r.h5") as file:
+            rates = file["cases/000000/matrix"][()]
+        srun(cluster, 4, "gemm -n 8 --max-time 0 --overwrite", network("fast0")).expect(0)
+    finally:
+        cluster.run(shape.format("del")).expect(0)
+    slow = 2 * 200e6 / 8
+    assert "from rank 1 on n2" in slowest["note"]
+    assert np.argwhere(rates < slow).tolist() == [[0, 1], [2, 1], [3, 1]]
+    with h5py.File("r.h5") as file:
+        senders = file["ranks/probe_peer"][()][file["ranks/probe_bandwidth"][()] < slow]
+    assert list(senders) == [1, 1]
+
+
+def test_infiniband_asked_for_and_sockets_used_is_the_wrong_path(cluster):
+    row = srun(cluster, 2, "gemm -n 256 --max-time 0", "ib").expect(3).row
+    assert (row["status"], row["path_inter"]) == ("wrong-path", "net/socket")
