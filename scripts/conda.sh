@@ -33,6 +33,7 @@ conda_install() {
         die "conda-forge's tools fail under '$prefix'; set XDG_CACHE_HOME to a path without spaces"
     for need; do
         packages+=("${CONDA_PACKAGES[$need]}")
+        [[ $need != compiler ]] || packages+=(binutils) # its gcc brings no plain ar
     done
     say "installing from conda-forge into $prefix: ${packages[*]}"
     rm -rf "$prefix"
