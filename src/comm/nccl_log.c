@@ -70,7 +70,8 @@ static gs_paths network_of(const gs_nccl_facts *facts, const char *text)
 void gs_nccl_read_line(gs_nccl_facts *facts, const char *line)
 {
     static const char selected[] = "Selected provider is ";
-    const char *via = strstr(line, " via "), *at;
+    const char *via = strstr(line, " via "), *provider = strcasestr(line, selected);
+    const char *adapters = strstr(line, "NET/IB");
     if (via && strstr(line, "Channel ")) {
         gs_paths path = 0;
         via += strlen(" via ");
@@ -81,10 +82,10 @@ void gs_nccl_read_line(gs_nccl_facts *facts, const char *line)
         else if (starts_with(via, "NET/"))
             path = network_of(facts, via + strlen("NET/"));
         facts->seen |= path ? path : GS_PATHS(GS_PATH_UNKNOWN);
-    } else if ((at = strcasestr(line, selected))) {
-        facts->provider = provider_named(at + strlen(selected));
-    } else if ((at = strstr(line, "NET/IB"))) {
-        read_adapters(facts, at);
+    } else if (provider) {
+        facts->provider = provider_named(provider + strlen(selected));
+    } else if (adapters) {
+        read_adapters(facts, adapters);
     }
 }
 

@@ -75,16 +75,16 @@ static void put(const char *name, const char *text)
 }
 
 /* A made-up node with one InfiniBand port, whose counters stand at so many MiB. */
-static void read_node(gs_counters *counters, int64_t loopback, int64_t ipoib, int64_t port)
+static void read_node(gs_counters *counters, long long loopback, long long ipoib, long long port)
 {
     char text[512] = "Inter-| Receive | Transmit\n";
     gs_text_append(text, sizeof text,
                    "    lo: %lld 1 0 0 0 0 0 0 0 1\n   ib0: 0 1 0 0 0 0 0 0 %lld 1\n",
-                   (long long)(loopback * GS_MIB), (long long)(ipoib * GS_MIB));
+                   loopback * GS_MIB, ipoib * GS_MIB);
     put("proc/net/dev", text);
     put("sys/class/infiniband/mlx5_0/ports/1/link_layer", "InfiniBand\n");
     put("sys/class/infiniband/mlx5_0/ports/1/counters/port_rcv_data", "5\n");
-    snprintf(text, sizeof text, "%lld\n", (long long)(port * GS_MIB / 4));
+    snprintf(text, sizeof text, "%lld\n", port * GS_MIB / 4);
     put("sys/class/infiniband/mlx5_0/ports/1/counters/port_xmit_data", text);
     gs_counters_read(counters, "counters-root");
 }
