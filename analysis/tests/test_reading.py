@@ -43,11 +43,11 @@ def test_the_table_is_read_only_while_it_matches_the_cases(tmp_path):
 
 @pytest.mark.parametrize("table", [True, False])
 def test_unknown_columns_are_kept_last(tmp_path, table):
-    cases = [case(1, 1, bandwidth=2.5, group="row"), case(1, 1)]
+    cases = [case(1, 1, later_rate=2.5, later_text="row"), case(1, 1)]
     summary = gemmscale.load(write(tmp_path / "a.h5", cases, table=table))
-    assert list(summary.columns[-2:]) == ["bandwidth", "group"]
-    assert summary["bandwidth"][0] == 2.5
-    assert summary["group"].isna().tolist() == [False, True]
+    assert list(summary.columns[-2:]) == ["later_rate", "later_text"]
+    assert summary["later_rate"][0] == 2.5
+    assert summary["later_text"].isna().tolist() == [False, True]
 
 
 def test_folders_are_searched_and_each_file_counts_once(tmp_path):

@@ -57,8 +57,8 @@ def exclusions(rows: pd.DataFrame) -> "pd.Series[str]":
     """Why each row is no point of a series, or "" if it is one."""
     reasons = pd.Series("", index=rows.index, dtype="string")
     for needed, reason in (  # a later reason replaces an earlier one
-        (rows["scaling"].isin(SCALINGS), "not a scaling run"),
         ((rows["tflops"] > 0) & (rows["time_s"] > 0) & (rows["ranks"] > 0), "no rate"),
+        (rows["scaling"].isin(SCALINGS), "not a scaling run"),
         (rows["verified"].fillna(True), "failed its check"),
         (rows["status"] == "ok", "not ok"),
     ):
