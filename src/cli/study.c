@@ -57,7 +57,7 @@ static gs_status start_job(const gs_study *study, gs_job *job)
         gs_log("%s is job %s", job->name, job->id);
         return GS_OK;
     }
-    gs_path script = gs_study_file(study, job->name, job->attempts, "sh");
+    gs_pathname script = gs_study_file(study, job->name, job->attempts, "sh");
     int code; /* the survey tells which of its points failed, and why */
     return gs_program_run((const char *[]){"bash", script.text, NULL}, NULL, &code);
 }

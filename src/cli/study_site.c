@@ -105,7 +105,7 @@ static gs_status set_program(gs_study *study, const gs_study_line *line)
     const char *exe = line->text[GS_STUDY_EXE], *wrap = line->text[GS_STUDY_WRAP];
     if (wrap && gs_words_split(&study->program, wrap) != GS_OK)
         return GS_FAIL(GS_ERR_INPUT, "--wrap: %s", gs_error());
-    gs_path path = {""};
+    gs_pathname path = {""};
     if (!exe && readlink("/proc/self/exe", path.text, sizeof path.text - 1) < 0)
         return GS_FAIL(GS_ERR_INPUT, "cannot tell where this program is; give --exe");
     if (!exe || !strchr(exe, '/')) /* a bare name is for the job's PATH */
@@ -152,7 +152,7 @@ gs_status gs_study_set_site(gs_study *study, const gs_study_line *line)
     for (int i = 0; i < line->interconnects.count; i++)
         GS_TRY(add_interconnect(study, line->interconnects.word[i]));
     GS_TRY(choose_launcher(study, line));
-    gs_path here;
+    gs_pathname here;
     if (!getcwd(here.text, sizeof here.text))
         return GS_FAIL(GS_ERR_RUN, "cannot tell the current folder: %s", strerror(errno));
     GS_TRY(gs_words_add(&study->directory, "%s", here.text));

@@ -56,9 +56,9 @@ static gs_status look(const gs_words *folders, visitor *visit, tally *sum)
     return GS_OK;
 }
 
-static gs_path summary(const tally *sum)
+static gs_pathname summary(const tally *sum)
 {
-    gs_path line = {""};
+    gs_pathname line = {""};
     for (int state = 0; state < GS_POINT_STATES; state++)
         if (sum->points[state] > 0)
             gs_text_append(line.text, sizeof line.text, "%d %s, ", sum->points[state],
@@ -68,7 +68,7 @@ static gs_path summary(const tally *sum)
     return line;
 }
 
-static gs_path label(const gs_job *job, const gs_point *point)
+static gs_pathname label(const gs_job *job, const gs_point *point)
 {
     if (job->hosts.count > 0)
         return gs_path_of("%s (%s)", point->name, job->hosts.word[point->node]);
@@ -155,7 +155,7 @@ static void log_failures(const gs_study *study)
 /* Looks less often as time passes, since every look is a call to Slurm's controller. */
 gs_status gs_study_watch(const gs_words *folders)
 {
-    gs_path shown = {""};
+    gs_pathname shown = {""};
     double start = gs_now();
     for (int failed_looks = 0;;) {
         tally sum;
@@ -164,7 +164,7 @@ gs_status gs_study_watch(const gs_words *folders)
         if (status == GS_ERR_INPUT || failed_looks == MOST_FAILED_LOOKS ||
             (status == GS_OK && !sum.active))
             return status;
-        gs_path line = status == GS_OK ? summary(&sum) : gs_path_of("%s", gs_error());
+        gs_pathname line = status == GS_OK ? summary(&sum) : gs_path_of("%s", gs_error());
         if (strcmp(line.text, shown.text) != 0)
             gs_log("%s", line.text);
         shown = line;

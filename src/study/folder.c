@@ -40,7 +40,7 @@ static const struct {
     {"interconnect-spec", offsetof(gs_study, link_specs), true},
 };
 
-static gs_status resolve(const char *path, gs_path *absolute)
+static gs_status resolve(const char *path, gs_pathname *absolute)
 {
     if (!realpath(path, absolute->text))
         return GS_FAIL(GS_ERR_INPUT, "cannot use the folder %s: %s", path, strerror(errno));
@@ -52,7 +52,7 @@ static gs_status resolve(const char *path, gs_path *absolute)
 
 gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind)
 {
-    gs_path path = gs_path_of("%s/", parent);
+    gs_pathname path = gs_path_of("%s/", parent);
     for (char *slash = path.text; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         if (!gs_path_exists(path.text) && mkdir(path.text, 0777) != 0 && errno != EEXIST)
@@ -69,14 +69,14 @@ gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind
     }
 }
 
-static gs_path manifest_of(const char *folder)
+static gs_pathname manifest_of(const char *folder)
 {
     return gs_path_of("%s/study.txt", folder);
 }
 
 gs_status gs_folder_list(const char *parent, gs_words *folders)
 {
-    gs_path path;
+    gs_pathname path;
     GS_TRY(resolve(parent, &path));
     if (gs_path_exists(manifest_of(path.text).text))
         return gs_words_add(folders, "%s", path.text);
@@ -84,7 +84,7 @@ gs_status gs_folder_list(const char *parent, gs_words *folders)
     int count = scandir(path.text, &entries, NULL, versionsort);
     gs_status status = GS_OK;
     for (int i = 0; i < count; i++) {
-        gs_path folder = gs_path_of("%s/%s", path.text, entries[i]->d_name);
+        gs_pathname folder = gs_path_of("%s/%s", path.text, entries[i]->d_name);
         if (status == GS_OK && strncmp(entries[i]->d_name, "study-", strlen("study-")) == 0 &&
             gs_path_exists(manifest_of(folder.text).text))
             status = gs_words_add(folders, "%s", folder.text);
@@ -106,7 +106,7 @@ static void put_word(FILE *out, const char *key, const char *word)
 
 gs_status gs_folder_save(const gs_study *study)
 {
-    gs_path path = manifest_of(study->folder.text);
+    gs_pathname path = manifest_of(study->folder.text);
     FILE *out;
     GS_TRY(gs_file_begin(path.text, &out));
     fprintf(out, HEADING "%d\n", GS_STUDY_FORMAT);
@@ -187,7 +187,7 @@ static gs_status read_lines(gs_study *study, const char *path, const gs_words *l
 gs_status gs_folder_load(gs_study *study, const char *folder)
 {
     *study = (gs_study){.folder = gs_path_of("%s", folder)};
-    gs_path path = manifest_of(folder);
+    gs_pathname path = manifest_of(folder);
     gs_words lines = {0};
     gs_status status = gs_file_lines(path.text, &lines);
     if (status == GS_OK)

@@ -162,7 +162,7 @@ static void put_points(FILE *out, const gs_study *study, const gs_job *job)
 /* `table` without its first `done` cases. */
 static gs_status write_tail(const char *path, char *table, int64_t done)
 {
-    gs_path header = gs_path_of("%.*s", (int)strcspn(table, "\n"), table);
+    gs_pathname header = gs_path_of("%.*s", (int)strcspn(table, "\n"), table);
     gs_csv csv;
     GS_TRY(gs_csv_open(&csv, table, strlen(table)));
     for (int64_t record = 0; record <= done; record++)
@@ -196,7 +196,7 @@ gs_status gs_script_write(const gs_study *study, gs_job *job)
     for (int i = 0; i < job->point_count; i++)
         if (!job->points[i].whole && job->points[i].rows > 0)
             GS_TRY(prepare_rest(study, job, &job->points[i]));
-    gs_path path = gs_study_file(study, job->name, job->attempts, "sh");
+    gs_pathname path = gs_study_file(study, job->name, job->attempts, "sh");
     FILE *out;
     GS_TRY(gs_file_begin(path.text, &out));
     fprintf(out, "#!/bin/bash\n# Written by gemmscale study. It stands alone: %s %s.%d.sh\n",

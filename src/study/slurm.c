@@ -94,7 +94,7 @@ static void read_queue_line(gs_study *study, char *line)
 
 static gs_status ask_queue(gs_study *study, const char *ids, const char *cluster)
 {
-    gs_path clusters = gs_path_of("--clusters=%s", cluster ? cluster + 1 : "");
+    gs_pathname clusters = gs_path_of("--clusters=%s", cluster ? cluster + 1 : "");
     const char *argv[] = {"squeue",
                           "--noheader",
                           "--all",

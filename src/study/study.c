@@ -66,7 +66,7 @@ void gs_study_free(gs_study *study)
     *study = (gs_study){0};
 }
 
-gs_path gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix)
+gs_pathname gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix)
 {
     return gs_path_of("%s/%s.%d.%s", study->folder.text, name, attempt, suffix);
 }

@@ -45,7 +45,7 @@ typedef struct {
 } gs_job;
 
 typedef struct {
-    gs_path folder;     /* absolute */
+    gs_pathname folder; /* absolute */
     gs_words directory; /* one word: where the jobs run, so that relative paths keep their sense */
     gs_words prologue;  /* lines of shell */
     gs_words launcher;  /* srun or mpirun, with the options that suit this build's MPI */
@@ -67,7 +67,7 @@ gs_status gs_study_add_job(gs_study *study, const gs_job *job);
 void gs_study_free(gs_study *study);
 
 /* The file of an attempt of a job or a point: FOLDER/NAME.ATTEMPT.SUFFIX. */
-gs_path gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix);
+gs_pathname gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix);
 
 bool gs_job_is_active(const gs_job *job);
 

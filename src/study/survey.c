@@ -60,7 +60,7 @@ static gs_status count_rows(gs_point *point, const char *path)
 static int exit_status(const gs_study *study, const gs_point *point, int attempt)
 {
     char line[16];
-    gs_path path = gs_study_file(study, point->name, attempt, "exit");
+    gs_pathname path = gs_study_file(study, point->name, attempt, "exit");
     return gs_text_read_line(path.text, "", line, sizeof line) && line[0]
                ? (int)strtol(line, NULL, 10)
                : -1;
@@ -68,8 +68,8 @@ static int exit_status(const gs_study *study, const gs_point *point, int attempt
 
 static void explain_missing(const gs_study *study, const gs_job *job, gs_point *point)
 {
-    gs_path output = gs_study_file(study, point->name, job->attempts, "out");
-    gs_path log = gs_study_file(study, job->name, job->attempts, "log");
+    gs_pathname output = gs_study_file(study, point->name, job->attempts, "out");
+    gs_pathname log = gs_study_file(study, job->name, job->attempts, "log");
     bool started = gs_path_exists(output.text);
     int code = exit_status(study, point, job->attempts);
     point->state = GS_POINT_FAILED;
@@ -104,7 +104,7 @@ static gs_status survey_point(const gs_study *study, const gs_job *job, gs_point
     point->whole = point->bad_check = false;
     point->why[0] = '\0';
     for (int attempt = 1; attempt <= job->attempts; attempt++) {
-        gs_path results = gs_study_file(study, point->name, attempt, "h5");
+        gs_pathname results = gs_study_file(study, point->name, attempt, "h5");
         if (!study->writes_file)
             point->whole |= exit_status(study, point, attempt) == 0;
         else if (gs_path_exists(results.text) && count_rows(point, results.text) != GS_OK)

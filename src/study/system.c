@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-gs_path gs_path_of(const char *format, ...)
+gs_pathname gs_path_of(const char *format, ...)
 {
-    gs_path path;
+    gs_pathname path;
     va_list args;
     va_start(args, format);
     vsnprintf(path.text, sizeof path.text, format, args);
@@ -71,7 +71,7 @@ gs_status gs_file_begin(const char *path, FILE **out)
 
 gs_status gs_file_end(const char *path, FILE *out)
 {
-    gs_path part = gs_path_of("%s.part", path);
+    gs_pathname part = gs_path_of("%s.part", path);
     bool failed = ferror(out);
     if (fclose(out) == 0 && !failed && rename(part.text, path) == 0)
         return GS_OK;

@@ -9,9 +9,9 @@
 /* Returned by value, so that it can be used inside a call. */
 typedef struct {
     char text[PATH_MAX];
-} gs_path;
+} gs_pathname;
 
-gs_path gs_path_of(const char *format, ...) GS_PRINTF(1, 2);
+gs_pathname gs_path_of(const char *format, ...) GS_PRINTF(1, 2);
 bool gs_path_exists(const char *path);
 
 /* The caller frees `*text`. */
