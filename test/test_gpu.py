@@ -18,7 +18,9 @@ from harness import (
     launcher,
     needs_gpu,
     run,
+    words,
 )
+from studies import states, stored_rows
 
 pytestmark = [pytest.mark.device, needs_gpu]
 
@@ -77,6 +79,24 @@ def test_the_path_over_nccl_is_observed_and_checked():
     row = gemm(f"{options} --interconnect ib-only", 4).expect(3).row
     assert row["status"] == "wrong-path"
     assert "expects net/ib within a node, and the data took net/socket" in row["note"]
+
+
+def test_a_local_study_runs_over_nccl_and_loses_only_the_points_on_a_missing_link():
+    study = "study --launcher local --ranks 1,2 --scaling strong,weak -o runs --interconnect tcp"
+    case = f"-- gemm -n 1024 --device cuda --share-gpu {ONCE}"
+    outcome = run([PROGRAM, *words(f"{study} --interconnect ib-only {case}")]).expect(3)
+    rows = stored_rows("runs")
+    assert {(row["transport"], row["verified"]) for row in rows} == {("nccl", True)}
+    pairs = [row for row in rows if row["ranks"] == 2]
+    assert {(row["mode"], row["path_intra"]) for row in pairs} == {("shared-gpu", "net/socket")}
+    assert sorted((row["interconnect"], row["status"]) for row in pairs) == [
+        *[("ib-only", "wrong-path")] * 2,
+        *[("tcp", "ok")] * 2,
+    ]
+    assert {row["status"] for row in rows if row["ranks"] == 1} == {"ok"}
+    assert "expects net/ib" in outcome.out + outcome.err
+    points = states(run([PROGRAM, "study", "--status", "runs"]))
+    assert [name for name in points if points[name][0] != "done"] == ["ranks-2-ib-only"]
 
 
 def test_two_ranks_on_one_gpu_are_an_error():
