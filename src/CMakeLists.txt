@@ -9,7 +9,7 @@ add_custom_target(gemmscale_commit
 add_library(gemmscale_planner STATIC
   base/csv.c base/numbers.c base/sizes.c base/status.c base/text.c base/types.c
   plan/algorithm.c plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/layout.c
-  plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/view.c
+  plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/product.c  plan/view.c
   plan/allgather.c plan/stationary_a.c plan/summa.c)
 target_include_directories(gemmscale_planner PUBLIC .)
 target_link_libraries(gemmscale_planner PUBLIC m)

@@ -5,6 +5,8 @@
 const gs_algorithm *const gs_algorithms[] = {&gs_summa, &gs_allgather, &gs_stationary_a};
 const int gs_algorithm_count = GS_COUNT(gs_algorithms);
 
+const char *const gs_strategy_names[GS_STRATEGY_COUNT] = {"auto", "gemm", "permute-gemm", "fused"};
+
 int gs_choice_parts(const gs_choice *choice, gs_role role)
 {
     return choice->grid.side[choice->algorithm->axis[role]];

@@ -8,11 +8,18 @@
 typedef struct gs_algorithm gs_algorithm;
 typedef struct gs_pooling gs_pooling;
 
+/* How a rank multiplies: by a strided-batched GEMM on the data where it lies, by one on permuted
+ * copies, or by our own kernel, which takes any layout. */
+typedef enum { GS_STRATEGY_AUTO, GS_GEMM, GS_PERMUTE_GEMM, GS_FUSED } gs_strategy;
+enum { GS_STRATEGY_COUNT = GS_FUSED + 1 };
+extern const char *const gs_strategy_names[GS_STRATEGY_COUNT];
+
 /* How to run a problem. In a user's wish, NULL and 0 stand for `auto`. */
 typedef struct {
     const gs_algorithm *algorithm;
     gs_grid grid;
     int64_t panel; /* GEMM depth */
+    gs_strategy strategy;
 } gs_choice;
 
 /* Planning for thousands of ranks relies on two things, which the plan proof checks. No rank needs

@@ -1,0 +1,31 @@
+/* The shape of one multiply, whatever the views' layouts: the dimensions of each role, with their
+ * strides in each operand. The GEMM libraries, the fused kernel and the cost model start from it.
+ */
+#ifndef GS_PLAN_PRODUCT_H
+#define GS_PLAN_PRODUCT_H
+
+#include "plan/view.h"
+
+typedef struct {
+    int64_t extent;
+    int64_t stride[GS_OPERANDS]; /* in elements; 0 in an operand without the dimension */
+} gs_dim;
+
+/* No extent is 1, and no two dimensions could be joined in all their operands. They are in no
+ * particular order, and there may be none. */
+typedef struct {
+    int count;
+    gs_dim dim[GS_MAX_GIVEN_ORDER];
+} gs_dims;
+
+typedef struct {
+    gs_type type, out_type;
+    gs_dims role[GS_PRODUCT_ROLES];
+} gs_product;
+
+/* The views agree on their extents, none of which is 0. */
+gs_product gs_product_of(const gs_problem *problem, const gs_view *const views[GS_OPERANDS]);
+
+int64_t gs_dims_size(const gs_dims *dims);
+
+#endif
