@@ -153,6 +153,23 @@ gs_status gs_name_find(const char *what, const char *text, const char *const *na
     return GS_FAIL(GS_ERR_INPUT, "unknown %s '%.60s'; the choices are %s", what, text, choices);
 }
 
+bool gs_shell_is_plain(const char *word)
+{
+    for (const char *c = word; *c; c++)
+        if (!isalnum((unsigned char)*c) && !strchr("-_./:,=+%@", *c))
+            return false;
+    return word[0] != '\0';
+}
+
+void gs_put_shell_text(FILE *out, const char *word)
+{
+    const char *quote = gs_shell_is_plain(word) ? "" : "'";
+    fputs(quote, out);
+    for (; *word; word++)
+        fprintf(out, "%s%c", *word == '\'' ? "'\\'" : "", *word);
+    fputs(quote, out);
+}
+
 bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t size)
 {
     FILE *file = fopen(path, "re");

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "base/status.h"
 
@@ -27,6 +28,11 @@ const char *gs_name_nearest(const char *text, const char *const *names, int coun
 /* Finds `text` among `names`, or fails with the choices; `what` says what they are. */
 gs_status gs_name_find(const char *what, const char *text, const char *const *names, int count,
                        int *index);
+
+/* Whether a shell reads `word` as itself. */
+bool gs_shell_is_plain(const char *word);
+/* Writes `word` for a shell to read back, in quotes unless it is plain. */
+void gs_put_shell_text(FILE *out, const char *word);
 
 /* What follows `prefix` on the first line that starts with it, in a file such as /proc/meminfo. */
 bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t size);

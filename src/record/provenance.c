@@ -1,7 +1,6 @@
 #include "record/provenance.h"
 
 #include <assert.h>
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,24 +22,6 @@ void gs_provenance_add(gs_provenance *provenance, const char *name, const char *
     provenance->facts[provenance->count++].text = text;
 }
 
-static void put_quoted(FILE *out, const char *word)
-{
-    bool plain = word[0] != '\0';
-    for (const char *c = word; *c; c++)
-        plain = plain && (isalnum((unsigned char)*c) || strchr("-_./:,=+%@", *c));
-    if (plain) {
-        fputs(word, out);
-        return;
-    }
-    fputc('\'', out);
-    for (const char *c = word; *c; c++) {
-        if (*c == '\'')
-            fputs("'\\'", out);
-        fputc(*c, out);
-    }
-    fputc('\'', out);
-}
-
 void gs_provenance_add_command(gs_provenance *provenance, int argc, char *const *argv)
 {
     char *text;
@@ -50,7 +31,7 @@ void gs_provenance_add_command(gs_provenance *provenance, int argc, char *const 
         return;
     for (int i = 0; i < argc; i++) {
         fputs(i ? " " : "", out);
-        put_quoted(out, argv[i]);
+        gs_put_shell_text(out, argv[i]);
     }
     fclose(out);
     gs_provenance_add(provenance, "command_line", "%s", text);

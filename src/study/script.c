@@ -6,6 +6,7 @@
 
 #include "base/csv.h"
 #include "base/sizes.h"
+#include "base/text.h"
 #include "study/slurm.h"
 
 static void put_words(FILE *out, const gs_words *words)

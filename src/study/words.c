@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 
 gs_status gs_words_add(gs_words *words, const char *format, ...)
 {
@@ -95,33 +96,16 @@ const char *gs_words_value(const gs_words *words, const char *name, char letter)
     return value;
 }
 
-static bool is_plain(const char *word)
-{
-    for (const char *c = word; *c; c++)
-        if (!isalnum((unsigned char)*c) && !strchr("-_./:,=+%@", *c))
-            return false;
-    return word[0] != '\0';
-}
-
 void gs_put_shell_word(FILE *out, const char *word)
 {
     fputc(' ', out);
     gs_put_shell_text(out, word);
 }
 
-void gs_put_shell_text(FILE *out, const char *word)
-{
-    const char *quote = is_plain(word) ? "" : "'";
-    fputs(quote, out);
-    for (; *word; word++)
-        fprintf(out, "%s%c", *word == '\'' ? "'\\'" : "", *word);
-    fputs(quote, out);
-}
-
 /* sbatch reads a backslash as an escape inside either kind of quote. */
 void gs_put_directive_word(FILE *out, const char *word)
 {
-    const char *quote = is_plain(word) ? "" : "\"";
+    const char *quote = gs_shell_is_plain(word) ? "" : "\"";
     fprintf(out, " %s", quote);
     for (; *word; word++)
         fprintf(out, "%s%c", *word == '"' || *word == '\\' ? "\\" : "", *word);

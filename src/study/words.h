@@ -29,7 +29,5 @@ const char *gs_words_value(const gs_words *words, const char *name, char letter)
 /* Each writes a space, then the word: quoted for bash, or for an #SBATCH line. */
 void gs_put_shell_word(FILE *out, const char *word);
 void gs_put_directive_word(FILE *out, const char *word);
-/* For bash, without the space. */
-void gs_put_shell_text(FILE *out, const char *word);
 
 #endif
