@@ -8,6 +8,7 @@
 #include "cli/axis.h"
 #include "cli/commands.h"
 #include "cli/study.h"
+#include "plan/choose.h"
 #include "run/links.h"
 #include "study/estimate.h"
 
@@ -19,11 +20,12 @@ typedef struct {
     gs_study *study;
     gs_study_plan *plan;
     int command;
+    bool adds_scaling;
     gs_device_kind device;
     int64_t memory_limit;
     gs_sweep sweep;
     int64_t links_bytes;
-    int links_groups;
+    unsigned links_groups; /* a bit for each */
     gs_axis counts;
 } planner;
 
@@ -34,61 +36,74 @@ static gs_status copy_command(planner *p, const gs_study_line *line)
                         &p->command));
     for (int i = 0; i < line->command_count; i++)
         GS_TRY(gs_words_add(words, "%s", i == 0 ? commands[p->command] : line->command[i]));
-    if (gs_words_value(words, "--output", 'o') || gs_words_value(words, "--interconnect", 0))
-        return GS_FAIL(GS_ERR_INPUT, "-o and --interconnect differ from launch to launch; give "
-                                     "them to study, before the '--'");
-    if (gs_words_any_starts(words, "--help") || gs_words_any_starts(words, "-h"))
-        return GS_FAIL(GS_ERR_INPUT, "for its options, see gemmscale %s --help", words->word[0]);
-    if (gs_words_value(words, "--dump", 0))
-        return GS_FAIL(GS_ERR_INPUT, "--dump is for one launch, not for a study");
     const char *scaling = line->text[GS_STUDY_SCALING];
     if (scaling && p->command != GEMM)
         return GS_FAIL(GS_ERR_INPUT, "--scaling does not apply to %s", commands[p->command]);
-    if (scaling && gs_words_value(words, "--scaling", 0))
-        return GS_FAIL(GS_ERR_INPUT, "--scaling is given to both study and gemm");
     if (scaling) {
         GS_TRY(gs_words_add(words, "--scaling"));
         GS_TRY(gs_words_add(words, "%s", scaling));
     }
+    p->adds_scaling = scaling != NULL;
     p->study->writes_file = p->command != DOCTOR;
     return GS_OK;
 }
 
-static gs_status read_gemm(planner *p, gs_session_settings *session)
+/* By the launch's own parser, which also takes abbreviations. */
+static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_settings *settings)
 {
+    const gs_syntax *syntaxes[] = {&gs_gemm_syntax, &gs_links_syntax, &gs_doctor_syntax};
     const gs_words *words = &p->study->command;
-    gs_arguments arguments = {0};
-    gs_settings settings;
-    GS_TRY(gs_arguments_read(&gs_gemm_syntax, words->count, words->word, &arguments));
-    GS_TRY(gs_arguments_settings(&arguments, &settings));
-    *session = settings.session;
-    GS_TRY(gs_sweep_load(&p->sweep, settings.cases));
-    p->study->from_table = settings.cases != NULL;
-    char *table = settings.cases ? strdup(p->sweep.table.text) : NULL; /* expanding overwrites it */
-    if (settings.cases && !table)
+    GS_TRY(gs_arguments_read(syntaxes[p->command], words->count, words->word, arguments));
+    if (arguments->help)
+        return GS_FAIL(GS_ERR_INPUT, "for its options, see gemmscale %s --help", words->word[0]);
+    if (arguments->text[gs_option_find("output")] ||
+        arguments->text[gs_option_find("interconnect")])
+        return GS_FAIL(GS_ERR_INPUT, "-o and --interconnect differ from launch to launch; give "
+                                     "them to study, before the '--'");
+    if (arguments->text[gs_option_find("dump")])
+        return GS_FAIL(GS_ERR_INPUT, "--dump is for one launch, not for a study");
+    if (p->adds_scaling && arguments->repeated[gs_option_find("scaling")])
+        return GS_FAIL(GS_ERR_INPUT, "--scaling is given to both study and gemm");
+    /* The options that a study adds would come after it. */
+    if (strcmp(words->word[words->count - 1], "--") == 0 || gs_words_value(words, "--", 0))
+        return GS_FAIL(GS_ERR_INPUT, "the command may not have a '--' of its own");
+    return gs_arguments_settings(arguments, settings);
+}
+
+static gs_status read_gemm(planner *p, const gs_arguments *arguments, const char *cases)
+{
+    GS_TRY(gs_sweep_load(&p->sweep, cases));
+    p->study->from_table = cases != NULL;
+    char *table = cases ? strdup(p->sweep.table.text) : NULL; /* expanding overwrites it */
+    if (cases && !table)
         return GS_NO_MEMORY();
-    gs_status status = gs_sweep_expand(&p->sweep, &arguments, true);
+    gs_status status = gs_sweep_expand(&p->sweep, arguments, true);
     if (status == GS_OK)
-        status = gs_study_cases(&arguments, table, &p->plan->cases);
+        status = gs_study_cases(arguments, table, &p->plan->cases);
     free(table);
     return status;
 }
 
-/* links and doctor have no plan, but their options can be checked, and they shape the job. */
-static gs_status read_unplanned(planner *p, gs_session_settings *session)
+static gs_status read_links(planner *p, const gs_arguments *arguments, const gs_settings *settings)
 {
-    const gs_syntax *syntax = p->command == LINKS ? &gs_links_syntax : &gs_doctor_syntax;
-    const gs_words *words = &p->study->command;
+    if (arguments->text[gs_option_find("maxbytes")] && settings->last_bytes < settings->first_bytes)
+        return GS_FAIL(GS_ERR_INPUT, "-e is below -b");
+    p->links_groups = settings->groups;
+    p->links_bytes = gs_max(settings->first_bytes, settings->last_bytes);
+    return gs_links_sweep(&p->sweep, *arguments);
+}
+
+static gs_status read_command(planner *p, gs_session_settings *session)
+{
     gs_arguments arguments = {0};
     gs_settings settings;
-    GS_TRY(gs_arguments_read(syntax, words->count, words->word, &arguments));
-    GS_TRY(gs_arguments_settings(&arguments, &settings));
+    GS_TRY(read_arguments(p, &arguments, &settings));
     *session = settings.session;
-    if (p->command == DOCTOR)
-        return GS_OK;
-    p->links_groups = __builtin_popcount(settings.groups);
-    p->links_bytes = gs_max(settings.first_bytes, settings.last_bytes);
-    return gs_links_sweep(&p->sweep, arguments);
+    if (p->command == GEMM)
+        return read_gemm(p, &arguments, settings.cases);
+    if (p->command == LINKS)
+        return read_links(p, &arguments, &settings);
+    return gs_sweep_expand_sizeless(&p->sweep, arguments);
 }
 
 /* A login node has no GPU to look at, so the build says what the jobs will have. They are then told
@@ -159,6 +174,37 @@ static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int6
     return GS_OK;
 }
 
+/* Where no grid is given, links takes the squarest, with the longer rows. */
+static gs_status check_groups(const planner *p, gs_grid grid, int ranks)
+{
+    if (grid.side[GS_AXIS_P] == 0) {
+        int rows = (int)sqrt(ranks);
+        while (ranks % rows != 0)
+            rows--;
+        grid = (gs_grid){{rows, ranks / rows, 1}};
+    }
+    for (int group = GS_GROUP_ROW; group < GS_GROUPS; group++)
+        if (p->links_groups >> group & 1 &&
+            grid.side[group == GS_GROUP_COLUMN ? GS_AXIS_P : GS_AXIS_Q] < 2)
+            return GS_FAIL(GS_ERR_INPUT, "a %s of the grid %s has one rank", gs_group_names[group],
+                           gs_grid_format(grid).text);
+    return GS_OK;
+}
+
+/* links and doctor skip no case: one that cannot run stops the launch. */
+static gs_status check_unplanned(const planner *p, int ranks)
+{
+    if (p->command == LINKS && ranks < 2)
+        return GS_FAIL(GS_ERR_INPUT, "links needs 2 ranks or more");
+    for (int i = 0; i < p->sweep.count; i++) {
+        const gs_request *request = &p->sweep.requests[i];
+        GS_TRY(gs_request_check(request, p->device, ranks));
+        GS_TRY(gs_wish_check(&request->wish, ranks));
+        GS_TRY(check_groups(p, request->wish.grid, ranks));
+    }
+    return GS_OK;
+}
+
 static gs_status add_job(planner *p, int64_t ranks)
 {
     gs_study *study = p->study;
@@ -174,13 +220,14 @@ static gs_status add_job(planner *p, int64_t ranks)
 
     double seconds = gs_estimate_start(&job);
     int64_t memory = GS_UNKNOWN;
-    if (p->command == LINKS && job.ranks < 2) {
-        gs_log("ranks-1 is skipped: links needs 2 ranks or more");
+    if (p->command != GEMM && check_unplanned(p, (int)job.ranks) != GS_OK) {
+        gs_log("ranks-%" PRId64 " is skipped: %s", job.ranks, gs_error());
         return GS_OK;
     }
     for (int i = 0; p->command == LINKS && i < p->sweep.count; i++)
-        seconds += p->links_groups * gs_estimate_links(&job, p->sweep.requests[i].timing.max_time_s,
-                                                       p->links_bytes, p->device);
+        seconds += __builtin_popcount(p->links_groups) *
+                   gs_estimate_links(&job, p->sweep.requests[i].timing.max_time_s, p->links_bytes,
+                                     p->device);
     if (p->command == GEMM) {
         GS_TRY(plan_cases(p, &job, &seconds, &memory));
         if (job.cases == 0)
@@ -214,7 +261,7 @@ static gs_status plan_study(planner *p, const gs_study_line *line)
 {
     gs_session_settings session;
     GS_TRY(copy_command(p, line));
-    GS_TRY(p->command == GEMM ? read_gemm(p, &session) : read_unplanned(p, &session));
+    GS_TRY(read_command(p, &session));
     GS_TRY(set_device(p, &session, line->text[GS_STUDY_EXE] || line->text[GS_STUDY_DRY_RUN]));
     GS_TRY(set_memory(p, session.memory_limit, line->text[GS_STUDY_FROM]));
     return add_jobs(p, line);
