@@ -98,17 +98,35 @@ def test_the_build_chooses_the_device_and_an_unknown_fit_is_said():
     assert ("--gpus-per-node=1" in script("ranks-1")) == bool(cuda)
 
 
-def test_time_limits_cover_max_time_and_the_mandatory_passes():
-    def minutes(options, command):
-        limit = jobs(dry(f"--ranks 1 {options}", f"-- gemm --device cuda {command}"))["ranks-1"][-2]
-        hours, rest, _ = map(int, limit.split(":"))
-        return 60 * hours + rest
+def minutes(options, command, ranks=1, name="gemm"):
+    outcome = dry(f"--ranks {ranks} {options}", f"-- {name} --device cuda {command}")
+    hours, rest, _ = map(int, jobs(outcome)[f"ranks-{ranks}"][-2].split(":"))
+    return 60 * hours + rest
 
+
+def test_time_limits_cover_max_time_and_the_mandatory_passes():
     assert minutes("--repeat 3", "-n 64,128 --max-time 600") > 3 * 2 * 10
     assert minutes("", "-n 32Ki --iterations 1000") > 1000 * 2 * 32768**3 / 20e12 / 60
     assert minutes("", "-n 64") < 10
     assert minutes("--sbatch='-t 1-2:30'", "-n 64") == 26 * 60 + 30
     assert minutes("--sbatch=--time=10:00", "-n 64") == 10
+
+
+def test_time_limits_cover_slow_links_shared_gpus_and_a_launch_that_hangs():
+    node = "--ranks-per-node 8"
+    assert minutes("", "-b 1Gi --iterations 1000", 2, "links") > 6 * 1000 * 2**30 / 1e9 / 60
+    assert minutes(node, "-b 8Gi", 8, "links") > 6 * 8 * 8 * 2**33 / 4e9 / 60  # over the loopback
+    shared = "-n 32Ki --iterations 1000 --share-gpu"
+    assert minutes(node, shared, 8) > 1000 * 2 * 32768**3 / 5.3e12 / 60
+    links = "--interconnect ib --interconnect ib-nogdr --interconnect tcp"
+    assert minutes(links, "-n 64 --timeout 600", 2) > 2 * 10
+
+
+def test_a_shared_gpu_is_planned_as_the_run_plans_it():
+    command = "-- gemm --device cuda -n 8Ki --share-gpu"
+    row = run([PROGRAM, *words(f"plan --ranks 4 --format json {command}")]).expect(0).rows[0]
+    size, unit = jobs(dry("--ranks 4 --ranks-per-node 4", command))["ranks-4"][3:5]
+    assert (float(size), unit) == (pytest.approx(row["memory_bytes"] / 2**20, abs=0.6), "MiB")
 
 
 def test_the_users_gpu_and_memory_options_replace_ours():

@@ -22,7 +22,9 @@ typedef struct {
     int command;
     bool adds_scaling;
     gs_device_kind device;
+    bool share_gpu;
     int64_t memory_limit;
+    double timeout_s;
     gs_sweep sweep;
     int64_t links_bytes;
     unsigned links_groups; /* a bit for each */
@@ -99,6 +101,8 @@ static gs_status read_command(planner *p, gs_session_settings *session)
     gs_settings settings;
     GS_TRY(read_arguments(p, &arguments, &settings));
     *session = settings.session;
+    p->share_gpu = session->share_gpu;
+    p->timeout_s = settings.timeout_s;
     if (p->command == GEMM)
         return read_gemm(p, &arguments, settings.cases);
     if (p->command == LINKS)
@@ -153,6 +157,7 @@ static gs_status set_memory(planner *p, int64_t given, const char *from)
 static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int64_t *memory)
 {
     gs_machine machine = gs_machine_typical(p->device, p->memory_limit);
+    gs_machine_share(&machine, p->device, p->share_gpu);
     int skipped = 0;
     for (int i = 0; i < p->sweep.count; i++) {
         const gs_request *request = &p->sweep.requests[i];
@@ -162,7 +167,7 @@ static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int6
             return status;
         if (status == GS_OK) {
             job->cases = i + 1;
-            *seconds += gs_estimate_case(job, request, &fit, p->device);
+            *seconds += gs_estimate_case(job, request, &fit, p->device, machine.takes_turns);
             *memory = gs_max(*memory, fit.memory);
         } else if (++skipped <= MOST_REMARKS) {
             gs_log("ranks-%" PRId64 ": a %s case is skipped: %s", job->ranks,
@@ -226,13 +231,15 @@ static gs_status add_job(planner *p, int64_t ranks)
     }
     for (int i = 0; p->command == LINKS && i < p->sweep.count; i++)
         seconds += __builtin_popcount(p->links_groups) *
-                   gs_estimate_links(&job, p->sweep.requests[i].timing.max_time_s, p->links_bytes,
-                                     p->device);
+                   gs_estimate_links(&job, &p->sweep.requests[i].timing, p->links_bytes, p->device);
     if (p->command == GEMM) {
         GS_TRY(plan_cases(p, &job, &seconds, &memory));
         if (job.cases == 0)
             return GS_OK;
     }
+    /* A launch on a dead link hangs until --timeout, and must leave the next one its time. */
+    if (job.ranks > 1 && (study->link_names.count > 1 || study->repeats > 1))
+        seconds = fmax(seconds, gs_estimate_start(&job) + p->timeout_s);
     job.nodes = nodes;
     job.launch_s = (int64_t)ceil(fmin(seconds, MOST_SECONDS));
     GS_TRY(gs_grow(&p->plan->memory, study->job_count, sizeof memory));

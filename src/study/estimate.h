@@ -9,11 +9,12 @@
 /* All in seconds. Starting the ranks, MPI and NCCL, once for each launch. */
 double gs_estimate_start(const gs_job *job);
 
+/* With `takes_turns`, a node's ranks share one GPU. */
 double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
-                        gs_device_kind device);
+                        gs_device_kind device, bool takes_turns);
 
 /* A run of `links` whose sizes end at `most_bytes`. */
-double gs_estimate_links(const gs_job *job, double max_time_s, int64_t most_bytes,
+double gs_estimate_links(const gs_job *job, const gs_timing *timing, int64_t most_bytes,
                          gs_device_kind device);
 
 #endif
