@@ -100,6 +100,15 @@ def test_names_and_settings_stay_text(cluster, more):
     assert list(Path().rglob("ran")) == []
 
 
+def test_a_job_takes_nothing_from_the_allocation_it_was_submitted_in(cluster):
+    outer = "srun --mpi=pmix --nodes=1 --cpu-bind=cores"
+    Path("prologue").write_text('scontrol show job "$SLURM_JOB_ID" >job\n')
+    command = words(f"{outer} gemmscale study --ranks 2 --prologue prologue --wait")
+    printed = cluster.run([*command, *TINY], {"SBATCH_TIMELIMIT": "2"}).expect(0).out
+    limit = re.search(r" (\d:\d\d:00) ", printed)[1]
+    assert f"TimeLimit=0{limit}" in Path("job").read_text()
+
+
 def test_a_dry_runs_script_stands_alone(cluster):
     study(cluster, ["--ranks", "2", "--dry-run", """--sbatch=--comment='a "b" #c'"""], TINY).expect(
         0

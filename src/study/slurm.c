@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -48,6 +49,42 @@ static gs_status take_id(gs_job *job, const gs_words *lines, int code)
     return job->id[0] ? GS_OK : fail_with(lines, "sbatch", code);
 }
 
+static bool is_of_another_job(const char *name)
+{
+    static const char *const prefixes[] = {"SLURM_", "SLURMD_", "PMI_", "PMIX_"};
+    /* These say how to reach Slurm, or are a site's settings. */
+    static const char *const kept[] = {"SLURM_CONF",     "SLURM_JWT",   "SLURM_CLUSTERS",
+                                       "SLURM_MPI_TYPE", "SLURM_PMIX_", "PMIX_MCA_"};
+    bool is = false;
+    for (int i = 0; i < GS_COUNT(prefixes); i++)
+        is = is || strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
+    for (int i = 0; i < GS_COUNT(kept); i++)
+        is = is && strncmp(name, kept[i], strlen(kept[i])) != 0;
+    return is;
+}
+
+/* A job inherits our environment. In an allocation that describes the wrong job, and srun would
+ * heed it; and sbatch lets some variables win over the script that was planned and printed. */
+static gs_status clear_environment(void)
+{
+    static const char *const overrides[] = {
+        "SBATCH_TIMELIMIT", "SBATCH_SIGNAL",  "SBATCH_OUTPUT",        "SBATCH_ERROR",
+        "SBATCH_ARRAY_INX", "SBATCH_REQUEUE", "SBATCH_GPUS_PER_NODE", "SBATCH_EXCLUSIVE"};
+    for (int i = 0; i < GS_COUNT(overrides); i++)
+        unsetenv(overrides[i]);
+    if (!getenv("SLURM_JOB_ID"))
+        return GS_OK;
+    gs_words names = {0};
+    gs_status status = GS_OK;
+    for (char **entry = environ; status == GS_OK && *entry; entry++)
+        if (is_of_another_job(*entry))
+            status = gs_words_add(&names, "%.*s", (int)strcspn(*entry, "="), *entry);
+    for (int i = 0; i < names.count; i++)
+        unsetenv(names.word[i]);
+    gs_words_free(&names);
+    return status;
+}
+
 /* The user's options are in the script too, but there they would lose to SBATCH_* variables. */
 static gs_status run_sbatch(const gs_study *study, const char *script, gs_words *lines, int *code)
 {
@@ -67,6 +104,7 @@ static gs_status run_sbatch(const gs_study *study, const char *script, gs_words 
 
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job)
 {
+    GS_TRY(clear_environment());
     gs_words lines = {0};
     int code = 1;
     gs_status status =
