@@ -112,6 +112,11 @@ def test_time_limits_cover_max_time_and_the_mandatory_passes():
     assert minutes("--sbatch=--time=10:00", "-n 64") == 10
 
 
+@pytest.mark.parametrize("theirs", ["-t UNLIMITED", "-t 0", "-t 60 -N 3", "-t 60 --nodes=1-3"])
+def test_the_budget_counts_what_the_user_asks_of_sbatch(theirs):
+    assert "add up to" in dry(f"--ranks 1 --max-node-hours 2 --sbatch='{theirs}'").expect(2).err
+
+
 def test_time_limits_cover_slow_links_shared_gpus_and_a_launch_that_hangs():
     node = "--ranks-per-node 8"
     assert minutes("", "-b 1Gi --iterations 1000", 2, "links") > 6 * 1000 * 2**30 / 1e9 / 60

@@ -27,6 +27,7 @@ static double print_jobs(const gs_study *study, const int64_t *memory)
         for (int i = 0; i < job->point_count; i++)
             launches += !job->points[i].whole;
         int64_t minutes = gs_slurm_minutes(study, booking.minutes);
+        booking.nodes = gs_slurm_nodes(study, booking.nodes);
         double hours = (double)minutes / 60 * (double)booking.nodes;
         printf("%-14s %7" PRId64 " %6" PRId64 " %8d %12s %10s %10.2f\n", job->name, job->ranks,
                booking.nodes, launches,

@@ -183,8 +183,10 @@ gs_status gs_slurm_look(gs_study *study)
 int64_t gs_slurm_minutes(const gs_study *study, int64_t ours)
 {
     const char *text = gs_words_value(&study->sbatch, "--time", 't');
-    if (!text || !isdigit((unsigned char)text[0]))
+    if (!text)
         return ours;
+    if (!isdigit((unsigned char)text[0])) /* UNLIMITED, INFINITE or -1 */
+        return GS_YEAR_MINUTES;
     const char *dash = strchr(text, '-');
     int64_t seconds = dash ? 86400 * gs_min(strtoll(text, NULL, 10), INT32_MAX) : 0;
     int64_t unit = dash || strchr(text, ':') != strrchr(text, ':') ? 3600 : 60;
@@ -193,7 +195,18 @@ int64_t gs_slurm_minutes(const gs_study *study, int64_t ours)
         text = strchr(text, ':');
         text = text ? text + 1 : NULL;
     }
-    return seconds > 0 ? gs_ceil_div(seconds, 60) : ours;
+    return seconds > 0 ? gs_ceil_div(seconds, 60) : GS_YEAR_MINUTES;
+}
+
+/* It is N or LEAST-MOST. */
+int64_t gs_slurm_nodes(const gs_study *study, int64_t ours)
+{
+    const char *text = gs_words_value(&study->sbatch, "--nodes", 'N');
+    if (!text)
+        return ours;
+    const char *dash = strchr(text, '-');
+    int64_t nodes = strtoll(dash ? dash + 1 : text, NULL, 10);
+    return nodes > 0 ? nodes : ours;
 }
 
 gs_word gs_slurm_time(int64_t minutes)

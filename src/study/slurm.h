@@ -14,8 +14,12 @@ gs_status gs_slurm_submit(const gs_study *study, gs_job *job);
 /* Sets `queue` and `reason` of the jobs that Slurm still holds, by their `id`. */
 gs_status gs_slurm_look(gs_study *study);
 
-/* The time limit among the user's sbatch options, or else `ours`. */
+/* What a job without a limit counts as. */
+enum { GS_YEAR_MINUTES = 365 * 24 * 60 };
+
+/* The time limit and the nodes among the user's sbatch options, or else `ours`. */
 int64_t gs_slurm_minutes(const gs_study *study, int64_t ours);
+int64_t gs_slurm_nodes(const gs_study *study, int64_t ours);
 
 /* As --time takes it: "1:05:00". */
 gs_word gs_slurm_time(int64_t minutes);
