@@ -123,6 +123,7 @@ def test_a_dry_runs_script_stands_alone(cluster):
 def test_each_node_resumes_on_the_node_that_failed(cluster):
     Path("wrap").write_text('[[ $(hostname) != n3 || -e mended ]] && exec "$@"\n')
     options = "--nodes 4 --ranks-per-node 2 --each-node --wrap 'bash wrap' --wait"
+    options += " --sbatch='-w n[1-4]'"
     assert "(n3) failed" in study(cluster, options, TINY).expect(1).err
     Path("mended").touch()
     study(cluster, "--resume runs --wait").expect(0)

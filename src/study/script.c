@@ -52,26 +52,23 @@ static void put_log(FILE *out, const char *path)
     fputc('\n', out);
 }
 
-static void put_directives(FILE *out, const gs_study *study, const gs_job *job)
+static void put_directives(FILE *out, const gs_study *study, const gs_job *job,
+                           const gs_words *options)
 {
     gs_booking booking = gs_job_booking(study, job);
     fprintf(out, "#SBATCH --job-name=gemmscale-%s\n", job->name);
     fprintf(out, "#SBATCH --nodes=%" PRId64 " --ntasks=%" PRId64 " --ntasks-per-node=%" PRId64 "\n",
             booking.nodes, job->ranks * (study->each_node ? booking.nodes : 1),
             ranks_on_a_node(study, job));
-    for (int node = 0, listed = 0; node < job->hosts.count; node++)
-        if (gs_job_needs_node(job, node))
-            fprintf(out, "%s%s", listed++ ? "," : "#SBATCH --nodelist=", job->hosts.word[node]);
-    fputs(job->hosts.count > 0 ? "\n" : "", out);
     put_resources(out, study, job);
     fprintf(out, "#SBATCH --time=%s --signal=USR1@60 --no-requeue\n",
             gs_slurm_time(booking.minutes).text);
     put_log(out, gs_study_file(study, job->name, job->attempts, "log").text);
-    for (int i = 0; i < study->sbatch.count; i++) {
+    for (int i = 0; i < options->count; i++) {
         fputs(i == 0 ? "#SBATCH" : "", out);
-        gs_put_directive_word(out, study->sbatch.word[i]);
+        gs_put_directive_word(out, options->word[i]);
     }
-    fputs(study->sbatch.count > 0 ? "\n" : "", out);
+    fputs(options->count > 0 ? "\n" : "", out);
 }
 
 static void put_setting_up(FILE *out, const gs_study *study, const gs_job *job)
@@ -191,21 +188,31 @@ static gs_status prepare_rest(const gs_study *study, const gs_job *job, const gs
     return status;
 }
 
-gs_status gs_script_write(const gs_study *study, gs_job *job)
+static gs_status write_script(const gs_study *study, const gs_job *job, const gs_words *options)
 {
-    job->attempts++;
-    for (int i = 0; i < job->point_count; i++)
-        if (!job->points[i].whole && job->points[i].rows > 0)
-            GS_TRY(prepare_rest(study, job, &job->points[i]));
     gs_pathname path = gs_study_file(study, job->name, job->attempts, "sh");
     FILE *out;
     GS_TRY(gs_file_begin(path.text, &out));
     fprintf(out, "#!/bin/bash\n# Written by gemmscale study. It stands alone: %s %s.%d.sh\n",
             study->local ? "bash" : "sbatch", job->name, job->attempts);
     if (!study->local)
-        put_directives(out, study, job);
+        put_directives(out, study, job, options);
     put_setting_up(out, study, job);
     put_launch(out, study, job);
     put_points(out, study, job);
     return gs_file_end(path.text, out);
+}
+
+gs_status gs_script_write(const gs_study *study, gs_job *job)
+{
+    job->attempts++;
+    for (int i = 0; i < job->point_count; i++)
+        if (!job->points[i].whole && job->points[i].rows > 0)
+            GS_TRY(prepare_rest(study, job, &job->points[i]));
+    gs_words options = {0};
+    gs_status status = gs_slurm_options(study, job, &options);
+    if (status == GS_OK)
+        status = write_script(study, job, &options);
+    gs_words_free(&options);
+    return status;
 }

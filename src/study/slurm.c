@@ -85,17 +85,29 @@ static gs_status clear_environment(void)
     return status;
 }
 
-/* The user's options are in the script too, but there they would lose to SBATCH_* variables. */
-static gs_status run_sbatch(const gs_study *study, const char *script, gs_words *lines, int *code)
+gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *options)
 {
-    const char **argv = calloc((size_t)study->sbatch.count + 4, sizeof *argv);
+    for (int i = 0; i < study->sbatch.count; i++)
+        GS_TRY(gs_words_add(options, "%s", study->sbatch.word[i]));
+    char *hosts;
+    gs_status status = gs_job_hosts_needed(job, &hosts);
+    if (status == GS_OK && hosts)
+        status = gs_words_add(options, "--nodelist=%s", hosts);
+    free(hosts);
+    return status;
+}
+
+/* The options are in the script too, but there they would lose to SBATCH_* variables. */
+static gs_status run_sbatch(const gs_words *options, const char *script, gs_words *lines, int *code)
+{
+    const char **argv = calloc((size_t)options->count + 4, sizeof *argv);
     if (!argv)
         return GS_NO_MEMORY();
     int count = 0;
     argv[count++] = "sbatch";
     argv[count++] = "--parsable";
-    for (int i = 0; i < study->sbatch.count; i++)
-        argv[count++] = study->sbatch.word[i];
+    for (int i = 0; i < options->count; i++)
+        argv[count++] = options->word[i];
     argv[count] = script;
     gs_status status = gs_program_run(argv, lines, code);
     free(argv);
@@ -105,10 +117,13 @@ static gs_status run_sbatch(const gs_study *study, const char *script, gs_words 
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job)
 {
     GS_TRY(clear_environment());
-    gs_words lines = {0};
+    gs_words options = {0}, lines = {0};
     int code = 1;
-    gs_status status =
-        run_sbatch(study, gs_study_file(study, job->name, job->attempts, "sh").text, &lines, &code);
+    gs_status status = gs_slurm_options(study, job, &options);
+    if (status == GS_OK)
+        status = run_sbatch(&options, gs_study_file(study, job->name, job->attempts, "sh").text,
+                            &lines, &code);
+    gs_words_free(&options);
     if (status == GS_OK)
         status = take_id(job, &lines, code);
     gs_words_free(&lines);

@@ -7,6 +7,10 @@
 /* False only if srun answers, and lists no PMIx. */
 bool gs_slurm_may_have_pmix(void);
 
+/* The user's sbatch options. With each_node, a later attempt adds the nodes that it needs, since
+ * the user's own list would name them all. */
+gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *options);
+
 /* Submits the job's last script and keeps its number. A refusal fails with Slurm's own words, which
  * also become the job's log. */
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job);

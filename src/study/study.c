@@ -76,12 +76,27 @@ bool gs_job_is_active(const gs_job *job)
     return job->queue == GS_POINT_QUEUED || job->queue == GS_POINT_RUNNING;
 }
 
-bool gs_job_needs_node(const gs_job *job, int node)
+static bool needs_node(const gs_job *job, int node)
 {
     for (int i = node; i < job->point_count; i += (int)job->nodes)
         if (!job->points[i].whole)
             return true;
     return false;
+}
+
+gs_status gs_job_hosts_needed(const gs_job *job, char **hosts)
+{
+    *hosts = NULL;
+    if (job->hosts.count == 0)
+        return GS_OK;
+    size_t size;
+    FILE *out = open_memstream(hosts, &size);
+    if (!out)
+        return GS_NO_MEMORY();
+    for (int node = 0, listed = 0; node < job->hosts.count; node++)
+        if (needs_node(job, node))
+            fprintf(out, "%s%s", listed++ ? "," : "", job->hosts.word[node]);
+    return fclose(out) == 0 ? GS_OK : GS_NO_MEMORY();
 }
 
 gs_booking gs_job_booking(const gs_study *study, const gs_job *job)
@@ -95,7 +110,7 @@ gs_booking gs_job_booking(const gs_study *study, const gs_job *job)
         }
     }
     for (int node = 0; node < job->hosts.count; node++)
-        booking.nodes -= !gs_job_needs_node(job, node);
+        booking.nodes -= !needs_node(job, node);
     if (rounds > 0 && !gs_job_is_active(job))
         booking.minutes = gs_ceil_div(rounds * job->launch_s, 60) + SPARE_MINUTES;
     return booking;

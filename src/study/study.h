@@ -73,8 +73,10 @@ bool gs_job_is_active(const gs_job *job);
 
 /* Points in a row that run at the same time: with each_node, one on every node. */
 int gs_job_width(const gs_study *study, const gs_job *job);
-/* With each_node, whether that node has anything left to run. */
-bool gs_job_needs_node(const gs_job *job, int node);
+
+/* With each_node, the hosts that have anything left to run, as "n1,n3". The caller frees it. It is
+ * NULL where any nodes will do. */
+gs_status gs_job_hosts_needed(const gs_job *job, char **hosts);
 
 /* What the job's next attempt asks for; 0 minutes where nothing is missing. */
 typedef struct {
