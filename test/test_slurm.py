@@ -109,6 +109,12 @@ def test_a_job_takes_nothing_from_the_allocation_it_was_submitted_in(cluster):
     assert f"TimeLimit=0{limit}" in Path("job").read_text()
 
 
+def test_an_option_that_srun_refuses_is_caught_before_the_queue(cluster):
+    refused = study(cluster, "--ranks 1 --srun=--cpu-bnid=cores", TINY).expect(2)
+    assert "unrecognized option '--cpu-bnid=cores'" in refused.err
+    assert not Path("runs").exists()
+
+
 def test_a_dry_runs_script_stands_alone(cluster):
     study(cluster, ["--ranks", "2", "--dry-run", """--sbatch=--comment='a "b" #c'"""], TINY).expect(
         0

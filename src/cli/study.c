@@ -103,7 +103,7 @@ static gs_status take_slurm_options(gs_study *study, const gs_study_line *line)
         for (int w = 0; w < given[i]->count; w++)
             GS_TRY(gs_words_add(kept[i], "%s", given[i]->word[w]));
     }
-    return GS_OK;
+    return study->local ? GS_OK : gs_slurm_check_srun(&line->srun);
 }
 
 static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line *line,

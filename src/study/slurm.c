@@ -35,6 +35,37 @@ bool gs_slurm_may_have_pmix(void)
     return may;
 }
 
+/* srun reads options up to the first other word, and --version ends it there and then. */
+static gs_status ask_version(const gs_words *options, gs_words *lines, int *code)
+{
+    const char **argv = calloc((size_t)options->count + 4, sizeof *argv);
+    if (!argv)
+        return GS_NO_MEMORY();
+    argv[0] = "srun";
+    argv[1] = "--test-only"; /* in case it never gets that far */
+    for (int i = 0; i < options->count; i++)
+        argv[2 + i] = options->word[i];
+    argv[2 + options->count] = "--version";
+    gs_status status = gs_program_run(argv, lines, code);
+    free(argv);
+    return status;
+}
+
+gs_status gs_slurm_check_srun(const gs_words *options)
+{
+    gs_words plain = {0}, lines = {0};
+    int code = 1;
+    gs_status status = GS_OK;
+    /* Where srun is missing, or fails even so, nothing can be said of the options. */
+    if (options->count > 0 && ask_version(&(gs_words){0}, &plain, &code) == GS_OK && code == 0)
+        status = ask_version(options, &lines, &code);
+    if (status == GS_OK && code != 0 && lines.count > 0)
+        status = GS_FAIL(GS_ERR_INPUT, "--srun: %s", lines.word[0]);
+    gs_words_free(&plain);
+    gs_words_free(&lines);
+    return status;
+}
+
 /* A site's plugins may print lines of their own around the number. */
 static gs_status take_id(gs_job *job, const gs_words *lines, int code)
 {

@@ -7,6 +7,9 @@
 /* False only if srun answers, and lists no PMIx. */
 bool gs_slurm_may_have_pmix(void);
 
+/* Fails with srun's words if it cannot parse these options. It starts nothing. */
+gs_status gs_slurm_check_srun(const gs_words *options);
+
 /* The user's sbatch options. With each_node, a later attempt adds the nodes that it needs, since
  * the user's own list would name them all. */
 gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *options);
