@@ -78,6 +78,22 @@ def test_a_mistake_is_caught_before_anything_is_written(options, message):
     assert not Path("runs").exists()
 
 
+@pytest.mark.parametrize(
+    ("doubtful", "sound", "message"),
+    [
+        ("--nodes 1 --interconnect ib", "--nodes 1,2 --interconnect ib", "no launch has two"),
+        ("--ranks 2 --interconnect shm", "--ranks 2 --interconnect tcp-only", "no node has two"),
+        ("--ranks 1 --wrap 'evn A=1'", "--ranks 1 --wrap 'env A=1'", "cannot find"),
+        ("--ranks 1 --prologue header", "--ranks 1 --prologue /dev/null", "has no effect"),
+        ("--ranks 8 --sbatch=--ntasks-per-node=4", "--ranks 8 --sbatch=--nice", "count of tasks"),
+    ],
+)
+def test_a_likely_mistake_gets_a_warning(doubtful, sound, message):
+    Path("header").write_text("#SBATCH -A project\n")
+    assert message in dry(doubtful).expect(0).err
+    assert message not in dry(sound).expect(0).err
+
+
 def test_the_plan_skips_what_cannot_fit_and_asks_for_the_rest():
     command = "-- gemm --device cuda -n 64Ki --type f64 --memory-limit 40Gi"
     outcome = dry("--ranks 1,4,6 --ranks-per-node 4", command)

@@ -8,6 +8,7 @@
 #include "cli/axis.h"
 #include "cli/commands.h"
 #include "cli/study.h"
+#include "comm/interconnect.h"
 #include "plan/choose.h"
 #include "run/links.h"
 #include "study/estimate.h"
@@ -264,6 +265,31 @@ static gs_status add_jobs(planner *p, const gs_study_line *line)
     return p->study->job_count > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "none of these can run");
 }
 
+/* A job that does not use a link is its baseline, but a study of baselines compares nothing. */
+static gs_status warn_of_idle_links(const gs_study *study)
+{
+    bool used[GS_LEVELS] = {false};
+    for (int j = 0; j < study->job_count; j++) {
+        int64_t nodes = study->each_node ? 1 : study->jobs[j].nodes;
+        used[GS_INTRA] |= study->jobs[j].ranks > nodes;
+        used[GS_INTER] |= nodes > 1;
+    }
+    for (int i = 0; i < study->link_specs.count; i++) {
+        gs_interconnect link = {0};
+        gs_status status = gs_interconnect_parse(study->link_specs.word[i], &link);
+        bool within = link.expected[GS_INTRA][0], between = link.expected[GS_INTER][0];
+        gs_interconnect_free(&link);
+        GS_TRY(status);
+        if (between && !within && !used[GS_INTER])
+            gs_log("%s is a link between nodes, and no launch has two nodes",
+                   study->link_names.word[i]);
+        if (within && !between && !used[GS_INTRA])
+            gs_log("%s is a link within a node, and no node has two ranks",
+                   study->link_names.word[i]);
+    }
+    return GS_OK;
+}
+
 static gs_status plan_study(planner *p, const gs_study_line *line)
 {
     gs_session_settings session;
@@ -271,7 +297,8 @@ static gs_status plan_study(planner *p, const gs_study_line *line)
     GS_TRY(read_command(p, &session));
     GS_TRY(set_device(p, &session, line->text[GS_STUDY_EXE] || line->text[GS_STUDY_DRY_RUN]));
     GS_TRY(set_memory(p, session.memory_limit, line->text[GS_STUDY_FROM]));
-    return add_jobs(p, line);
+    GS_TRY(add_jobs(p, line));
+    return warn_of_idle_links(p->study);
 }
 
 gs_status gs_study_set_jobs(gs_study *study, const gs_study_line *line, gs_study_plan *plan)

@@ -100,6 +100,12 @@ static gs_status set_prologue(gs_study *study, const char *path)
     return status;
 }
 
+static bool is_in_slurms_container(const gs_study *study)
+{
+    return gs_words_any_starts(&study->srun, "--container") ||
+           gs_words_any_starts(&study->sbatch, "--container");
+}
+
 static gs_status set_program(gs_study *study, const gs_study_line *line)
 {
     const char *exe = line->text[GS_STUDY_EXE], *wrap = line->text[GS_STUDY_WRAP];
@@ -110,8 +116,7 @@ static gs_status set_program(gs_study *study, const gs_study_line *line)
         return GS_FAIL(GS_ERR_INPUT, "cannot tell where this program is; give --exe");
     if (!exe || !strchr(exe, '/')) /* a bare name is for the job's PATH */
         return gs_words_add(&study->program, "%s", exe ? exe : path.text);
-    bool contained = wrap || gs_words_any_starts(&study->srun, "--container") ||
-                     gs_words_any_starts(&study->sbatch, "--container");
+    bool contained = wrap || is_in_slurms_container(study);
     if (!contained && !line->text[GS_STUDY_DRY_RUN] && !gs_program_exists(exe))
         return GS_FAIL(GS_ERR_INPUT, "--exe: cannot run %s: %s", exe, strerror(errno));
     if (exe[0] == '/')
@@ -141,6 +146,24 @@ static gs_status add_interconnect(gs_study *study, const char *spec)
     return status == GS_OK ? GS_OK : GS_FAIL(status, "--interconnect: %s", gs_error());
 }
 
+/* Each of these may be meant, since the nodes are not this machine and the user's options win. */
+static void warn_of_doubts(const gs_study *study)
+{
+    const char *first = study->program.word[0];
+    if (study->prologue.count == 0 && !is_in_slurms_container(study) && !gs_program_exists(first))
+        gs_log("cannot find %s here; the jobs will fail unless they can", first);
+    for (int i = 0; i < study->prologue.count; i++)
+        if (strncmp(study->prologue.word[i], "#SBATCH", strlen("#SBATCH")) == 0)
+            gs_log("the prologue's '%s' has no effect; give it to --sbatch",
+                   study->prologue.word[i]);
+    const gs_words *lists[] = {&study->sbatch, &study->srun};
+    for (int i = 0; i < GS_COUNT(lists); i++)
+        if (gs_words_any_starts(lists[i], "--ntasks") || gs_words_any_starts(lists[i], "-n"))
+            gs_log("--%s has a count of tasks, which the plan does not follow; use --ranks and "
+                   "--ranks-per-node",
+                   i == 0 ? "sbatch" : "srun");
+}
+
 gs_status gs_study_set_site(gs_study *study, const gs_study_line *line)
 {
     const char *const *text = line->text;
@@ -158,5 +181,6 @@ gs_status gs_study_set_site(gs_study *study, const gs_study_line *line)
     GS_TRY(gs_words_add(&study->directory, "%s", here.text));
     GS_TRY(set_prologue(study, text[GS_STUDY_PROLOGUE]));
     GS_TRY(set_program(study, line));
+    warn_of_doubts(study);
     return study->local ? set_mpirun(study, text[GS_STUDY_DRY_RUN] != NULL) : set_srun(study);
 }
