@@ -59,7 +59,8 @@ def test_a_stopped_job_keeps_its_rows_and_resumes_from_there(cluster, stop):
     assert re.search("CANCELLED|signal", why, re.IGNORECASE)
 
     study(cluster, "--resume runs --wait").expect(0)
-    assert [row["n"] for row in stored_rows("runs")] == list(range(200, 208))
+    rows = [(row["n"], row["status"]) for row in stored_rows("runs")]
+    assert rows == [(n, "ok") for n in range(200, 208)]
 
 
 def test_a_refusal_shows_slurms_reason_and_loses_no_other_job(cluster):
@@ -71,7 +72,9 @@ def test_a_refusal_shows_slurms_reason_and_loses_no_other_job(cluster):
     study(cluster, "--resume runs --sbatch=--hold").expect(0)
     state, why = states(study(cluster, "--status runs"))["ranks-1"]
     assert (state, "JobHeld" in why) == ("queued", True)
-    assert "nothing is missing" in study(cluster, "--resume runs").expect(0).err
+    waiting = cluster.run("timeout 1 gemmscale study --resume runs --wait")
+    assert "nothing is missing" in waiting.err
+    assert "ranks-1 waits: JobHeld" in waiting.err
     cluster.run(f"scontrol release {Path('runs/study-1/ranks-1.2.id').read_text()}").expect(0)
 
     too_wide = study(cluster, "--ranks 3,1 --ranks-per-node 3 --wait", TINY).expect(1)

@@ -20,15 +20,29 @@ typedef struct {
     int points[GS_POINT_STATES];
     int64_t rows;
     bool active, bad_check, resumable;
+    char obstacle[160]; /* what holds a job back, other than its turn */
 } tally;
 
 typedef void visitor(const gs_study *study);
+
+/* Some of Slurm's other reasons, such as a limit over the partition's, never pass. */
+static bool waits_its_turn(const gs_job *job)
+{
+    static const char *const reasons[] = {"None", "Priority", "Resources", "Dependency"};
+    for (int i = 0; i < GS_COUNT(reasons); i++)
+        if (strcmp(job->reason, reasons[i]) == 0)
+            return true;
+    return false;
+}
 
 static void count(const gs_study *study, tally *sum)
 {
     for (int j = 0; j < study->job_count; j++) {
         const gs_job *job = &study->jobs[j];
         sum->active |= gs_job_is_active(job);
+        if (job->queue == GS_POINT_QUEUED && !waits_its_turn(job) && !sum->obstacle[0])
+            gs_text_append(sum->obstacle, sizeof sum->obstacle, "; %s waits: %s", job->name,
+                           job->reason);
         for (int i = 0; i < job->point_count; i++) {
             sum->points[job->points[i].state]++;
             sum->rows += job->points[i].rows;
@@ -63,8 +77,8 @@ static gs_pathname summary(const tally *sum)
         if (sum->points[state] > 0)
             gs_text_append(line.text, sizeof line.text, "%d %s, ", sum->points[state],
                            state_names[state]);
-    gs_text_append(line.text, sizeof line.text, "%" PRId64 " row%s stored", sum->rows,
-                   sum->rows == 1 ? "" : "s");
+    gs_text_append(line.text, sizeof line.text, "%" PRId64 " row%s stored%s", sum->rows,
+                   sum->rows == 1 ? "" : "s", sum->obstacle);
     return line;
 }
 
