@@ -3,7 +3,7 @@
 # them together. Options go to `gemmscale study`, as in
 #   NODES=16 jobs/acceptance.sh --sbatch='-p gpu' -o acceptance
 # GEMM holds gemm's options, with the sizes of one rank, and LINKS holds those of links.
-# DEVICE=host is for nodes without GPUs.
+# RANKS_PER_NODE is the number of GPUs in a node. DEVICE=host is for nodes without GPUs.
 read -ra gemm <<<"${GEMM:--n 16Ki --type f64,bf16}"
 read -ra links <<<"${LINKS-}"
 study=(gemmscale study --nodes "${NODES:?set it to the number of nodes}"
