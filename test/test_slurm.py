@@ -118,6 +118,12 @@ def test_an_option_that_srun_refuses_is_caught_before_the_queue(cluster):
     assert not Path("runs").exists()
 
 
+def test_a_job_that_ends_early_points_to_the_users_own_log(cluster):
+    Path("prologue").write_text("exit 3\n")
+    options = "--ranks 1 --prologue prologue --sbatch='-o mine.log' --wait"
+    assert "its log is mine.log" in study(cluster, options, TINY).expect(1).err
+
+
 def test_a_dry_runs_script_stands_alone(cluster):
     study(cluster, ["--ranks", "2", "--dry-run", """--sbatch=--comment='a "b" #c'"""], TINY).expect(
         0

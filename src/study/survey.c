@@ -70,6 +70,7 @@ static void explain_missing(const gs_study *study, const gs_job *job, gs_point *
 {
     gs_pathname output = gs_study_file(study, point->name, job->attempts, "out");
     gs_pathname log = gs_study_file(study, job->name, job->attempts, "log");
+    const char *their_log = gs_words_value(&study->sbatch, "--output", 'o');
     bool started = gs_path_exists(output.text);
     int code = exit_status(study, point, job->attempts);
     point->state = GS_POINT_FAILED;
@@ -84,6 +85,8 @@ static void explain_missing(const gs_study *study, const gs_job *job, gs_point *
             SAY(point, "job %s", job->id);
         if (job->queue == GS_POINT_QUEUED)
             SAY(point, ": %s", job->reason);
+    } else if (job->id[0] && their_log) {
+        SAY(point, "job %s ended early or was cancelled; its log is %s", job->id, their_log);
     } else if (job->id[0]) {
         SAY(point, "job %s %s", job->id,
             gs_path_exists(log.text) ? "ended early" : "was cancelled, or could not write its log");
