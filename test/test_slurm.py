@@ -59,7 +59,8 @@ def test_a_stopped_job_keeps_its_rows_and_resumes_from_there(cluster, stop):
     assert re.search("CANCELLED|signal", why, re.IGNORECASE)
 
     study(cluster, "--resume runs --wait").expect(0)
-    assert [row["n"] for row in stored_rows("runs")] == list(range(200, 208))
+    rows = [(row["n"], row["status"]) for row in stored_rows("runs")]
+    assert rows == [(n, "ok") for n in range(200, 208)]
 
 
 def test_a_refusal_shows_slurms_reason_and_loses_no_other_job(cluster):
@@ -71,7 +72,9 @@ def test_a_refusal_shows_slurms_reason_and_loses_no_other_job(cluster):
     study(cluster, "--resume runs --sbatch=--hold").expect(0)
     state, why = states(study(cluster, "--status runs"))["ranks-1"]
     assert (state, "JobHeld" in why) == ("queued", True)
-    assert "nothing is missing" in study(cluster, "--resume runs").expect(0).err
+    waiting = cluster.run("timeout 1 gemmscale study --resume runs --wait")
+    assert "nothing is missing" in waiting.err
+    assert "ranks-1 waits: JobHeld" in waiting.err
     cluster.run(f"scontrol release {Path('runs/study-1/ranks-1.2.id').read_text()}").expect(0)
 
     too_wide = study(cluster, "--ranks 3,1 --ranks-per-node 3 --wait", TINY).expect(1)
@@ -100,6 +103,27 @@ def test_names_and_settings_stay_text(cluster, more):
     assert list(Path().rglob("ran")) == []
 
 
+def test_a_job_takes_nothing_from_the_allocation_it_was_submitted_in(cluster):
+    outer = "srun --mpi=pmix --nodes=1 --cpu-bind=cores"
+    Path("prologue").write_text('scontrol show job "$SLURM_JOB_ID" >job\n')
+    command = words(f"{outer} gemmscale study --ranks 2 --prologue prologue --wait")
+    printed = cluster.run([*command, *TINY], {"SBATCH_TIMELIMIT": "2"}).expect(0).out
+    limit = re.search(r" (\d:\d\d:00) ", printed)[1]
+    assert f"TimeLimit=0{limit}" in Path("job").read_text()
+
+
+def test_an_option_that_srun_refuses_is_caught_before_the_queue(cluster):
+    refused = study(cluster, "--ranks 1 --srun=--cpu-bnid=cores", TINY).expect(2)
+    assert "unrecognized option '--cpu-bnid=cores'" in refused.err
+    assert not Path("runs").exists()
+
+
+def test_a_job_that_ends_early_points_to_the_users_own_log(cluster):
+    Path("prologue").write_text("exit 3\n")
+    options = "--ranks 1 --prologue prologue --sbatch='-o mine.log' --wait"
+    assert "its log is mine.log" in study(cluster, options, TINY).expect(1).err
+
+
 def test_a_dry_runs_script_stands_alone(cluster):
     study(cluster, ["--ranks", "2", "--dry-run", """--sbatch=--comment='a "b" #c'"""], TINY).expect(
         0
@@ -114,6 +138,7 @@ def test_a_dry_runs_script_stands_alone(cluster):
 def test_each_node_resumes_on_the_node_that_failed(cluster):
     Path("wrap").write_text('[[ $(hostname) != n3 || -e mended ]] && exec "$@"\n')
     options = "--nodes 4 --ranks-per-node 2 --each-node --wrap 'bash wrap' --wait"
+    options += " --sbatch='-w n[1-4]'"
     assert "(n3) failed" in study(cluster, options, TINY).expect(1).err
     Path("mended").touch()
     study(cluster, "--resume runs --wait").expect(0)

@@ -57,6 +57,17 @@ def jobs(outcome):
         ("--ranks 2 -- links all-redcue", "all-reduce"),
         ("--ranks 2 -- links -e lots", "--maxbytes"),
         ("--ranks 1 -- links", "links needs 2 ranks"),
+        ("--ranks 2 -- links -b 1Mi -e 1Ki", "-e is below -b"),
+        ("--ranks 2 -- links --grid 2x2", "the grid 2x2 needs 4 ranks"),
+        ("--ranks 3 -- links --group row,column", "a column of the grid 1x3 has one rank"),
+        ("--ranks 2 -- links --device host --transport nccl", "needs GPUs"),
+        ("--ranks 2 -- links -- all-reduce", "'--' of its own"),
+        ("--ranks 2 -- doctor --device host --transport nccl", "needs GPUs"),
+        ("--ranks 2 -- doctor --transport ncl", "did you mean nccl"),
+        ("--ranks 1 --interconnect tcp -- gemm -n 64 --inter ib", "give them to study"),
+        ("--ranks 1 -- gemm -n 64 --du x.h5", "--dump is for one launch"),
+        ("--ranks 1 -- gemm -n 64 --hel", "gemm --help"),
+        ("--ranks 1 --scaling weak -- gemm -n 64 --scal strong", "given to both"),
         ("--ranks 2 -- doctor --stirct", "did you mean --strict"),
         ("--status runs", "does not go with --status"),
     ],
@@ -65,6 +76,22 @@ def test_a_mistake_is_caught_before_anything_is_written(options, message):
     Path("broken").write_text("if true\n")
     assert message in dry(options, ()).expect(2).err
     assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("doubtful", "sound", "message"),
+    [
+        ("--nodes 1 --interconnect ib", "--nodes 1,2 --interconnect ib", "no launch has two"),
+        ("--ranks 2 --interconnect shm", "--ranks 2 --interconnect tcp-only", "no node has two"),
+        ("--ranks 1 --wrap 'evn A=1'", "--ranks 1 --wrap 'env A=1'", "cannot find"),
+        ("--ranks 1 --prologue header", "--ranks 1 --prologue /dev/null", "has no effect"),
+        ("--ranks 8 --sbatch=--ntasks-per-node=4", "--ranks 8 --sbatch=--nice", "count of tasks"),
+    ],
+)
+def test_a_likely_mistake_gets_a_warning(doubtful, sound, message):
+    Path("header").write_text("#SBATCH -A project\n")
+    assert message in dry(doubtful).expect(0).err
+    assert message not in dry(sound).expect(0).err
 
 
 def test_the_plan_skips_what_cannot_fit_and_asks_for_the_rest():
@@ -87,17 +114,40 @@ def test_the_build_chooses_the_device_and_an_unknown_fit_is_said():
     assert ("--gpus-per-node=1" in script("ranks-1")) == bool(cuda)
 
 
-def test_time_limits_cover_max_time_and_the_mandatory_passes():
-    def minutes(options, command):
-        limit = jobs(dry(f"--ranks 1 {options}", f"-- gemm --device cuda {command}"))["ranks-1"][-2]
-        hours, rest, _ = map(int, limit.split(":"))
-        return 60 * hours + rest
+def minutes(options, command, ranks=1, name="gemm"):
+    outcome = dry(f"--ranks {ranks} {options}", f"-- {name} --device cuda {command}")
+    hours, rest, _ = map(int, jobs(outcome)[f"ranks-{ranks}"][-2].split(":"))
+    return 60 * hours + rest
 
+
+def test_time_limits_cover_max_time_and_the_mandatory_passes():
     assert minutes("--repeat 3", "-n 64,128 --max-time 600") > 3 * 2 * 10
     assert minutes("", "-n 32Ki --iterations 1000") > 1000 * 2 * 32768**3 / 20e12 / 60
     assert minutes("", "-n 64") < 10
     assert minutes("--sbatch='-t 1-2:30'", "-n 64") == 26 * 60 + 30
     assert minutes("--sbatch=--time=10:00", "-n 64") == 10
+
+
+@pytest.mark.parametrize("theirs", ["-t UNLIMITED", "-t 0", "-t 60 -N 3", "-t 60 --nodes=1-3"])
+def test_the_budget_counts_what_the_user_asks_of_sbatch(theirs):
+    assert "add up to" in dry(f"--ranks 1 --max-node-hours 2 --sbatch='{theirs}'").expect(2).err
+
+
+def test_time_limits_cover_slow_links_shared_gpus_and_a_launch_that_hangs():
+    node = "--ranks-per-node 8"
+    assert minutes("", "-b 1Gi --iterations 1000", 2, "links") > 6 * 1000 * 2**30 / 1e9 / 60
+    assert minutes(node, "-b 8Gi", 8, "links") > 6 * 8 * 8 * 2**33 / 4e9 / 60  # over the loopback
+    shared = "-n 32Ki --iterations 1000 --share-gpu"
+    assert minutes(node, shared, 8) > 1000 * 2 * 32768**3 / 5.3e12 / 60
+    links = "--interconnect ib --interconnect ib-nogdr --interconnect tcp"
+    assert minutes(links, "-n 64 --timeout 600", 2) > 2 * 10
+
+
+def test_a_shared_gpu_is_planned_as_the_run_plans_it():
+    command = "-- gemm --device cuda -n 8Ki --share-gpu"
+    row = run([PROGRAM, *words(f"plan --ranks 4 --format json {command}")]).expect(0).rows[0]
+    size, unit = jobs(dry("--ranks 4 --ranks-per-node 4", command))["ranks-4"][3:5]
+    assert (float(size), unit) == (pytest.approx(row["memory_bytes"] / 2**20, abs=0.6), "MiB")
 
 
 def test_the_users_gpu_and_memory_options_replace_ours():

@@ -27,6 +27,7 @@ static double print_jobs(const gs_study *study, const int64_t *memory)
         for (int i = 0; i < job->point_count; i++)
             launches += !job->points[i].whole;
         int64_t minutes = gs_slurm_minutes(study, booking.minutes);
+        booking.nodes = gs_slurm_nodes(study, booking.nodes);
         double hours = (double)minutes / 60 * (double)booking.nodes;
         printf("%-14s %7" PRId64 " %6" PRId64 " %8d %12s %10s %10.2f\n", job->name, job->ranks,
                booking.nodes, launches,
@@ -102,7 +103,7 @@ static gs_status take_slurm_options(gs_study *study, const gs_study_line *line)
         for (int w = 0; w < given[i]->count; w++)
             GS_TRY(gs_words_add(kept[i], "%s", given[i]->word[w]));
     }
-    return GS_OK;
+    return study->local ? GS_OK : gs_slurm_check_srun(&line->srun);
 }
 
 static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line *line,

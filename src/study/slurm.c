@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -34,6 +35,37 @@ bool gs_slurm_may_have_pmix(void)
     return may;
 }
 
+/* srun reads options up to the first other word, and --version ends it there and then. */
+static gs_status ask_version(const gs_words *options, gs_words *lines, int *code)
+{
+    const char **argv = calloc((size_t)options->count + 4, sizeof *argv);
+    if (!argv)
+        return GS_NO_MEMORY();
+    argv[0] = "srun";
+    argv[1] = "--test-only"; /* in case it never gets that far */
+    for (int i = 0; i < options->count; i++)
+        argv[2 + i] = options->word[i];
+    argv[2 + options->count] = "--version";
+    gs_status status = gs_program_run(argv, lines, code);
+    free(argv);
+    return status;
+}
+
+gs_status gs_slurm_check_srun(const gs_words *options)
+{
+    gs_words plain = {0}, lines = {0};
+    int code = 1;
+    gs_status status = GS_OK;
+    /* Where srun is missing, or fails even so, nothing can be said of the options. */
+    if (options->count > 0 && ask_version(&(gs_words){0}, &plain, &code) == GS_OK && code == 0)
+        status = ask_version(options, &lines, &code);
+    if (status == GS_OK && code != 0 && lines.count > 0)
+        status = GS_FAIL(GS_ERR_INPUT, "--srun: %s", lines.word[0]);
+    gs_words_free(&plain);
+    gs_words_free(&lines);
+    return status;
+}
+
 /* A site's plugins may print lines of their own around the number. */
 static gs_status take_id(gs_job *job, const gs_words *lines, int code)
 {
@@ -48,17 +80,65 @@ static gs_status take_id(gs_job *job, const gs_words *lines, int code)
     return job->id[0] ? GS_OK : fail_with(lines, "sbatch", code);
 }
 
-/* The user's options are in the script too, but there they would lose to SBATCH_* variables. */
-static gs_status run_sbatch(const gs_study *study, const char *script, gs_words *lines, int *code)
+static bool is_of_another_job(const char *name)
 {
-    const char **argv = calloc((size_t)study->sbatch.count + 4, sizeof *argv);
+    static const char *const prefixes[] = {"SLURM_", "SLURMD_", "PMI_", "PMIX_"};
+    /* These say how to reach Slurm, or are a site's settings. */
+    static const char *const kept[] = {"SLURM_CONF",     "SLURM_JWT",   "SLURM_CLUSTERS",
+                                       "SLURM_MPI_TYPE", "SLURM_PMIX_", "PMIX_MCA_"};
+    bool is = false;
+    for (int i = 0; i < GS_COUNT(prefixes); i++)
+        is = is || strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
+    for (int i = 0; i < GS_COUNT(kept); i++)
+        is = is && strncmp(name, kept[i], strlen(kept[i])) != 0;
+    return is;
+}
+
+/* A job inherits our environment. In an allocation that describes the wrong job, and srun would
+ * heed it; and sbatch lets some variables win over the script that was planned and printed. */
+static gs_status clear_environment(void)
+{
+    static const char *const overrides[] = {
+        "SBATCH_TIMELIMIT", "SBATCH_SIGNAL",  "SBATCH_OUTPUT",        "SBATCH_ERROR",
+        "SBATCH_ARRAY_INX", "SBATCH_REQUEUE", "SBATCH_GPUS_PER_NODE", "SBATCH_EXCLUSIVE"};
+    for (int i = 0; i < GS_COUNT(overrides); i++)
+        unsetenv(overrides[i]);
+    if (!getenv("SLURM_JOB_ID"))
+        return GS_OK;
+    gs_words names = {0};
+    gs_status status = GS_OK;
+    for (char **entry = environ; status == GS_OK && *entry; entry++)
+        if (is_of_another_job(*entry))
+            status = gs_words_add(&names, "%.*s", (int)strcspn(*entry, "="), *entry);
+    for (int i = 0; i < names.count; i++)
+        unsetenv(names.word[i]);
+    gs_words_free(&names);
+    return status;
+}
+
+gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *options)
+{
+    for (int i = 0; i < study->sbatch.count; i++)
+        GS_TRY(gs_words_add(options, "%s", study->sbatch.word[i]));
+    char *hosts;
+    gs_status status = gs_job_hosts_needed(job, &hosts);
+    if (status == GS_OK && hosts)
+        status = gs_words_add(options, "--nodelist=%s", hosts);
+    free(hosts);
+    return status;
+}
+
+/* The options are in the script too, but there they would lose to SBATCH_* variables. */
+static gs_status run_sbatch(const gs_words *options, const char *script, gs_words *lines, int *code)
+{
+    const char **argv = calloc((size_t)options->count + 4, sizeof *argv);
     if (!argv)
         return GS_NO_MEMORY();
     int count = 0;
     argv[count++] = "sbatch";
     argv[count++] = "--parsable";
-    for (int i = 0; i < study->sbatch.count; i++)
-        argv[count++] = study->sbatch.word[i];
+    for (int i = 0; i < options->count; i++)
+        argv[count++] = options->word[i];
     argv[count] = script;
     gs_status status = gs_program_run(argv, lines, code);
     free(argv);
@@ -67,10 +147,14 @@ static gs_status run_sbatch(const gs_study *study, const char *script, gs_words 
 
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job)
 {
-    gs_words lines = {0};
+    GS_TRY(clear_environment());
+    gs_words options = {0}, lines = {0};
     int code = 1;
-    gs_status status =
-        run_sbatch(study, gs_study_file(study, job->name, job->attempts, "sh").text, &lines, &code);
+    gs_status status = gs_slurm_options(study, job, &options);
+    if (status == GS_OK)
+        status = run_sbatch(&options, gs_study_file(study, job->name, job->attempts, "sh").text,
+                            &lines, &code);
+    gs_words_free(&options);
     if (status == GS_OK)
         status = take_id(job, &lines, code);
     gs_words_free(&lines);
@@ -145,8 +229,10 @@ gs_status gs_slurm_look(gs_study *study)
 int64_t gs_slurm_minutes(const gs_study *study, int64_t ours)
 {
     const char *text = gs_words_value(&study->sbatch, "--time", 't');
-    if (!text || !isdigit((unsigned char)text[0]))
+    if (!text)
         return ours;
+    if (!isdigit((unsigned char)text[0])) /* UNLIMITED, INFINITE or -1 */
+        return GS_YEAR_MINUTES;
     const char *dash = strchr(text, '-');
     int64_t seconds = dash ? 86400 * gs_min(strtoll(text, NULL, 10), INT32_MAX) : 0;
     int64_t unit = dash || strchr(text, ':') != strrchr(text, ':') ? 3600 : 60;
@@ -155,7 +241,18 @@ int64_t gs_slurm_minutes(const gs_study *study, int64_t ours)
         text = strchr(text, ':');
         text = text ? text + 1 : NULL;
     }
-    return seconds > 0 ? gs_ceil_div(seconds, 60) : ours;
+    return seconds > 0 ? gs_ceil_div(seconds, 60) : GS_YEAR_MINUTES;
+}
+
+/* It is N or LEAST-MOST. */
+int64_t gs_slurm_nodes(const gs_study *study, int64_t ours)
+{
+    const char *text = gs_words_value(&study->sbatch, "--nodes", 'N');
+    if (!text)
+        return ours;
+    const char *dash = strchr(text, '-');
+    int64_t nodes = strtoll(dash ? dash + 1 : text, NULL, 10);
+    return nodes > 0 ? nodes : ours;
 }
 
 gs_word gs_slurm_time(int64_t minutes)

@@ -7,6 +7,13 @@
 /* False only if srun answers, and lists no PMIx. */
 bool gs_slurm_may_have_pmix(void);
 
+/* Fails with srun's words if it cannot parse these options. It starts nothing. */
+gs_status gs_slurm_check_srun(const gs_words *options);
+
+/* The user's sbatch options. With each_node, a later attempt adds the nodes that it needs, since
+ * the user's own list would name them all. */
+gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *options);
+
 /* Submits the job's last script and keeps its number. A refusal fails with Slurm's own words, which
  * also become the job's log. */
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job);
@@ -14,8 +21,12 @@ gs_status gs_slurm_submit(const gs_study *study, gs_job *job);
 /* Sets `queue` and `reason` of the jobs that Slurm still holds, by their `id`. */
 gs_status gs_slurm_look(gs_study *study);
 
-/* The time limit among the user's sbatch options, or else `ours`. */
+/* What a job without a limit counts as. */
+enum { GS_YEAR_MINUTES = 365 * 24 * 60 };
+
+/* The time limit and the nodes among the user's sbatch options, or else `ours`. */
 int64_t gs_slurm_minutes(const gs_study *study, int64_t ours);
+int64_t gs_slurm_nodes(const gs_study *study, int64_t ours);
 
 /* As --time takes it: "1:05:00". */
 gs_word gs_slurm_time(int64_t minutes);
