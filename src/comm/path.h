@@ -25,6 +25,8 @@ enum { GS_PATH_COUNT = GS_PATH_UNKNOWN + 1 };
 
 typedef unsigned gs_paths;
 #define GS_PATHS(path) (1U << (path))
+/* Those that never leave a node. */
+#define GS_LOCAL_PATHS (GS_PATHS(GS_PATH_P2P) | GS_PATHS(GS_PATH_SHM))
 
 /* "net/ib+gdr", or several with commas between them. */
 void gs_paths_format(gs_paths paths, char *text, size_t size);

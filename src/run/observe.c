@@ -26,10 +26,10 @@ void gs_count_traffic(const gs_world *world, const gs_plan *plan, int64_t runs,
  * that is connected to nothing over a local link reaches its own node over the network too. */
 static gs_paths nccl_paths(const gs_world *world, gs_level level, bool any_local)
 {
-    gs_paths seen = gs_nccl_log_paths(), local = GS_PATHS(GS_PATH_P2P) | GS_PATHS(GS_PATH_SHM);
+    gs_paths seen = gs_nccl_log_paths();
     if (world->nodes == 1)
         return seen;
-    return level == GS_INTRA && any_local ? seen & local : seen & ~local;
+    return level == GS_INTRA && any_local ? seen & GS_LOCAL_PATHS : seen & ~GS_LOCAL_PATHS;
 }
 
 static gs_status own_paths(const gs_trial *trial, const gs_counters *rise,
@@ -37,8 +37,7 @@ static gs_status own_paths(const gs_trial *trial, const gs_counters *rise,
 {
     const gs_session *session = trial->session;
     bool nccl = gs_request_transport(trial->request, session->device.kind) == GS_TRANSPORT_NCCL;
-    double any_local =
-        nccl && gs_nccl_log_paths() & (GS_PATHS(GS_PATH_P2P) | GS_PATHS(GS_PATH_SHM));
+    double any_local = nccl && gs_nccl_log_paths() & GS_LOCAL_PATHS;
     GS_TRY(gs_world_max(session->world, &any_local, 1));
     for (gs_level level = GS_INTRA; level <= GS_INTER; level++) {
         if (bytes[level] == 0)
