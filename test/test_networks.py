@@ -43,3 +43,9 @@ def test_the_matrix_and_the_short_probe_show_the_node_whose_link_was_slowed(clus
 def test_infiniband_asked_for_and_sockets_used_is_the_wrong_path(cluster):
     row = srun(cluster, 2, "gemm -n 256 --max-time 0", "ib").expect(3).row
     assert (row["status"], row["path_inter"]) == ("wrong-path", "net/socket")
+
+
+def test_neighbours_that_a_broadcast_passes_by_do_not_claim_shared_memory(cluster):
+    options = "links broadcast -b 256Ki -e 256Ki --iterations 2"
+    row = srun(cluster, "2 --ntasks 4", options, "tcp-only").expect(0).row
+    assert (row["path_intra"], row["path_inter"]) == ("net/socket", "net/socket")

@@ -102,12 +102,17 @@ void gs_counters_subtract(gs_counters *counters, const gs_counters *before)
     }
 }
 
+static bool is_loopback(const gs_counter *counter)
+{
+    return strcmp(counter->name, "lo") == 0;
+}
+
 gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS], gs_level level)
 {
     int64_t loopback = -1, sockets = 0, rdma = 0, busiest = 0, enough = bytes[level] / 2;
     gs_path fabric = GS_PATH_UNKNOWN;
     for (const gs_counter *c = rise->items; c < rise->items + rise->count; c++) {
-        if (strcmp(c->name, "lo") == 0)
+        if (is_loopback(c))
             loopback = c->bytes;
         else
             *(c->path == GS_PATH_SOCKET ? &sockets : &rdma) += c->bytes;
@@ -131,12 +136,15 @@ gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS]
     return GS_PATH_UNKNOWN;
 }
 
-void gs_counters_busy(const gs_counters *rise, int64_t bytes, char *text, size_t size)
+void gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS], char *text,
+                      size_t size)
 {
     text[0] = '\0';
-    for (int i = 0; i < rise->count && bytes >= LEAST_VISIBLE; i++)
-        if (rise->items[i].bytes >= gs_max(bytes / 8, LEAST_VISIBLE / 2))
-            gs_text_append(text, size, "%s%s", text[0] ? "," : "", rise->items[i].name);
+    for (const gs_counter *c = rise->items; c < rise->items + rise->count; c++) {
+        int64_t moved = bytes[is_loopback(c) || bytes[GS_INTER] == 0 ? GS_INTRA : GS_INTER];
+        if (moved >= LEAST_VISIBLE && c->bytes >= gs_max(moved / 8, LEAST_VISIBLE / 2))
+            gs_text_append(text, size, "%s%s", text[0] ? "," : "", c->name);
+    }
 }
 
 void gs_counters_rates(char *text, size_t size)

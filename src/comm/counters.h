@@ -31,8 +31,9 @@ void gs_counters_subtract(gs_counters *counters, const gs_counters *before);
  * whole node's, so this is `unknown` unless they have risen by about that much. */
 gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS], gs_level level);
 
-/* The interfaces that carried a good part of `bytes`, with commas between them. */
-void gs_counters_busy(const gs_counters *rise, int64_t bytes, char *text, size_t size);
+/* The interfaces that carried a good part of their level's `bytes`, with commas between them. */
+void gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS], char *text,
+                      size_t size);
 
 /* The rate of each interface and port that states one: "mlx5_0:1 400 Gb/s, eth0 25 Gb/s". */
 void gs_counters_rates(char *text, size_t size);

@@ -5,21 +5,52 @@
 #include "base/text.h"
 #include "comm/nccl_log.h"
 
-/* A group's route is the library's choice, but each piece has to reach every node that the group is
- * on. */
+static gs_level level_of(const gs_world *world, gs_group group, int member)
+{
+    return world->node_of[gs_group_rank(group, member)] == world->node_of[world->rank] ? GS_INTRA
+                                                                                       : GS_INTER;
+}
+
+/* Whether data passes between this rank and that member, be the route a chain or a tree. */
+static bool surely_meets(const gs_op *op, int member)
+{
+    int self = op->group.self, root = op->peer, next = (root + 1) % op->group.size;
+    if (op->kind == GS_OP_BROADCAST)
+        return (self == root && member == next) || (self == next && member == root);
+    return op->kind != GS_OP_REDUCE || self == root || member == root;
+}
+
+/* Whatever its route, a piece has to reach every node that the group is on. Within a node, a
+ * broadcast or a reduction may pass a rank's neighbours by, and then the quiet counters are no sign
+ * of shared memory. */
+static void count_operation(const gs_world *world, const gs_op *op, int64_t piece,
+                            int64_t bytes[GS_LEVELS])
+{
+    if (op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE) {
+        if (op->peer != op->group.self)
+            bytes[level_of(world, op->group, op->peer)] += piece;
+        return;
+    }
+    bool one_piece = op->kind == GS_OP_BROADCAST || op->kind == GS_OP_REDUCE;
+    int64_t pieces[GS_LEVELS] = {0};
+    bool reaches[GS_LEVELS] = {false};
+    for (int member = 0; member < op->group.size && piece > 0; member++) {
+        gs_level level = level_of(world, op->group, member);
+        if (member == op->group.self)
+            continue;
+        reaches[level] = true;
+        if (level == GS_INTER || surely_meets(op, member))
+            pieces[level] = one_piece ? 1 : pieces[level] + 1;
+    }
+    for (int level = 0; level < GS_LEVELS; level++)
+        bytes[level] = gs_max(reaches[level], bytes[level] + pieces[level] * piece);
+}
+
 void gs_count_traffic(const gs_world *world, const gs_plan *plan, int64_t runs,
                       int64_t bytes[GS_LEVELS])
 {
-    for (const gs_op *op = plan->ops; op < plan->ops + plan->op_count; op++) {
-        bool reaches[GS_LEVELS] = {false};
-        bool pair = op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE;
-        for (int member = 0; member < op->group.size; member++)
-            if (member != op->group.self && (!pair || member == op->peer))
-                reaches[world->node_of[gs_group_rank(op->group, member)] !=
-                        world->node_of[world->rank]] = true;
-        for (int level = 0; level < GS_LEVELS; level++)
-            bytes[level] += reaches[level] ? runs * op->count * gs_types[op->type].size : 0;
-    }
+    for (const gs_op *op = plan->ops; op < plan->ops + plan->op_count; op++)
+        count_operation(world, op, runs * op->count * gs_types[op->type].size, bytes);
 }
 
 /* NCCL's log numbers ranks within their communicator, so it does not tell a peer's node. A rank
@@ -119,7 +150,7 @@ gs_status gs_observe_paths(const gs_trial *trial, const int64_t bytes[GS_LEVELS]
     GS_TRY(own_paths(trial, &rise, bytes, paths));
 
     char text[sizeof row->path_intra] = "";
-    gs_counters_busy(&rise, gs_max(bytes[GS_INTRA], bytes[GS_INTER]), text, sizeof text);
+    gs_counters_busy(&rise, bytes, text, sizeof text);
     GS_TRY(gs_trial_keep_text(trial, "interfaces", text, sizeof text));
     static const char *const names[GS_LEVELS] = {"path_intra", "path_inter"};
     char *const columns[GS_LEVELS] = {row->path_intra, row->path_inter};

@@ -1,6 +1,7 @@
-/* Warnings for set-ups that no test machine has, and the check of moved data. */
+/* Warnings for set-ups that no test machine has, and the count and check of moved data. */
 #include "check.h"
 #include "run/health.h"
+#include "run/observe.h"
 #include "run/traffic.h"
 
 static int warnings_for(gs_rank_place odd)
@@ -49,11 +50,38 @@ static void data_from_another_rank_or_place_is_wrong(void **state)
     device.ops->close(&device);
 }
 
+static void only_what_must_move_is_counted(void **state)
+{
+    (void)state;
+    static const struct {
+        gs_op_kind kind;
+        int rank, peer;
+        int64_t intra, inter;
+    } table[] = {{GS_OP_SEND, 0, 1, 80, 0},          {GS_OP_RECEIVE, 0, 5, 0, 80},
+                 {GS_OP_ALL_GATHER, 4, 0, 160, 240}, {GS_OP_ALL_TO_ALL, 0, 0, 160, 240},
+                 {GS_OP_BROADCAST, 1, 0, 80, 80},    {GS_OP_BROADCAST, 4, 0, 1, 80},
+                 {GS_OP_BROADCAST, 2, 2, 1, 80},     {GS_OP_REDUCE, 2, 0, 80, 80},
+                 {GS_OP_REDUCE, 4, 0, 1, 80}};
+    int node_of[] = {0, 0, 0, 3, 3, 3};
+    for (int i = 0; i < GS_COUNT(table); i++) {
+        gs_world world = {.rank = table[i].rank, .size = 6, .node_of = node_of};
+        gs_plan plan;
+        gs_traffic_init(&plan, 120);
+        gs_traffic_add(&plan, table[i].kind, (gs_group){0, 1, 6, world.rank}, table[i].peer, 0, 10);
+        int64_t bytes[GS_LEVELS] = {0};
+        gs_count_traffic(&world, &plan, 2, bytes);
+        assert_int_equal(bytes[GS_INTRA], table[i].intra);
+        assert_int_equal(bytes[GS_INTER], table[i].inter);
+        gs_plan_free(&plan);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_odd_rank_is_warned_of_once),
         cmocka_unit_test(data_from_another_rank_or_place_is_wrong),
+        cmocka_unit_test(only_what_must_move_is_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 /* Reading NCCL's log, the byte counters, and --interconnect. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/sizes.h"
@@ -109,8 +110,10 @@ static void counters_tell_the_paths_apart(void **state)
         assert_int_equal(gs_counters_path(&rise, bytes, GS_INTRA), table[i].intra);
         assert_int_equal(gs_counters_path(&rise, bytes, GS_INTER), table[i].inter);
         assert_int_equal(gs_counters_path(&rise, (int64_t[]){8, 8}, GS_INTER), GS_PATH_UNKNOWN);
-        gs_counters_busy(&rise, bytes[GS_INTER], busy, sizeof busy);
+        gs_counters_busy(&rise, bytes, busy, sizeof busy);
         assert_string_equal(busy, table[i].busy);
+        gs_counters_busy(&rise, (int64_t[]){100 * GS_GIB, bytes[GS_INTER]}, busy, sizeof busy);
+        assert_int_equal(strstr(busy, "mlx5_0:1") != NULL, table[i].port >= 100);
     }
 }
 
