@@ -59,6 +59,7 @@ def test_the_matrix_has_every_pair(transport):
     with h5py.File("r.h5") as file:
         rates, latencies = (file["cases/000000"][key][()] for key in ("matrix", "matrix_latency_s"))
     assert (np.isnan(rates) == np.eye(3)).all()
+    np.testing.assert_array_equal(latencies, latencies.T)
     assert slowest["bandwidth"] == np.nanmin(rates) > 0
     assert typical["bandwidth"] == pytest.approx(np.nanmedian(rates))
     assert typical["latency_s"] == pytest.approx(np.nanmedian(latencies))

@@ -55,13 +55,27 @@ static gs_status exchange(gs_trial trial, meeting *m, int64_t elements, int mess
     return gs_trial_with_plan(&trial, &plan, (gs_grid){{1, world->size, 1}}, time_it);
 }
 
+/* The lower rank starts and sees whole round trips. The higher stops its clock one trip short, as
+ * it hands over the last message, so it takes the lower's time. */
+static gs_status find_latency(const gs_trial *trial, meeting *m, double *latency)
+{
+    const gs_world *world = trial->session->world;
+    GS_TRY(exchange(*trial, m, 2, 2 * BOUNCES, true));
+    *latency = m->seconds / (2 * BOUNCES);
+    if (world->rank < m->partner)
+        return gs_world_send(world, m->partner, latency, sizeof *latency);
+    if (world->rank > m->partner)
+        return gs_world_receive(world, m->partner, latency, sizeof *latency);
+    return GS_OK;
+}
+
 /* One direction at a time, timed by the receiver, so a slow sender shows in what it sends alone.
  * The two sizes fit time = latency + bytes / bandwidth. */
 static gs_status meet(const gs_trial *trial, meeting *m, int64_t bytes, gs_pair *pair)
 {
     *pair = (gs_pair){NAN, NAN, NAN};
-    GS_TRY(exchange(*trial, m, 2, 2 * BOUNCES, true));
-    double latency = m->seconds / (2 * BOUNCES);
+    double latency;
+    GS_TRY(find_latency(trial, m, &latency));
     for (int lower_first = 0; lower_first < 2; lower_first++) {
         GS_TRY(exchange(*trial, m, bytes / (int64_t)sizeof(float), 1, lower_first));
         /* Where the latency is most of the time, taking it off would only magnify the noise. */
