@@ -12,13 +12,12 @@
 /* Less than this is lost among a node's own traffic. */
 #define LEAST_VISIBLE (64 * GS_KIB)
 
-static void add(gs_counters *counters, const char *name, gs_path path, int64_t bytes,
-                int64_t errors)
+static void add(gs_counters *counters, const char *name, gs_counter values)
 {
     if (counters->count == GS_MAX_COUNTERS)
         return;
     gs_counter *counter = &counters->items[counters->count++];
-    *counter = (gs_counter){.path = path, .bytes = bytes, .errors = errors};
+    *counter = values;
     gs_text_copy(counter->name, sizeof counter->name, name);
     gs_utf8_mend(counter->name);
 }
@@ -38,7 +37,8 @@ static void read_interfaces(gs_counters *counters, const char *root)
         int64_t sums[8] = {0};
         for (int column = 0; column < 16; column++)
             sums[column % 8] += strtoll(numbers, &numbers, 10);
-        add(counters, gs_text_trim(line), GS_PATH_SOCKET, sums[0], sums[2]);
+        add(counters, gs_text_trim(line),
+            (gs_counter){.path = GS_PATH_SOCKET, .bytes = sums[0], .errors = sums[2]});
     }
     if (file)
         fclose(file);
@@ -54,7 +54,7 @@ static bool read_in(const char *folder, const char *name, char line[64])
 /* `folder` is .../infiniband/ADAPTER/ports/PORT. */
 static void read_port(gs_counters *counters, const char *folder, const char *adapter)
 {
-    char layer[64], sent[64], received[64], name[64] = "";
+    char layer[64], sent[64], received[64], state[64], name[64] = "";
     gs_text_append(name, sizeof name, "%.*s:%s", (int)strcspn(adapter, "/"), adapter,
                    strrchr(folder, '/') + 1);
     if (!read_in(folder, "link_layer", layer) ||
@@ -69,9 +69,12 @@ static void read_port(gs_counters *counters, const char *folder, const char *ada
         char line[64];
         errors += read_in(folder, kinds[i], line) ? strtoll(line, NULL, 10) : 0;
     }
-    /* These count words of four bytes. */
-    add(counters, name, strcmp(layer, "InfiniBand") == 0 ? GS_PATH_IB : path,
-        4 * (strtoll(sent, NULL, 10) + strtoll(received, NULL, 10)), errors);
+    /* The data counters count words of four bytes. */
+    add(counters, name,
+        (gs_counter){.path = strcmp(layer, "InfiniBand") == 0 ? GS_PATH_IB : path,
+                     .down = read_in(folder, "state", state) && !strstr(state, "ACTIVE"),
+                     .bytes = 4 * (strtoll(sent, NULL, 10) + strtoll(received, NULL, 10)),
+                     .errors = errors});
 }
 
 void gs_counters_read(gs_counters *counters, const char *root)
@@ -147,23 +150,23 @@ void gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS], c
     }
 }
 
-void gs_counters_rates(char *text, size_t size)
+void gs_counters_rates(const char *root, char *text, size_t size)
 {
     gs_counters counters;
-    gs_counters_read(&counters, "");
+    gs_counters_read(&counters, root);
     text[0] = '\0';
     for (const gs_counter *c = counters.items; c < counters.items + counters.count; c++) {
-        char folder[128] = "", line[64];
+        char folder[PATH_MAX] = "", line[64];
         const char *port = strrchr(c->name, ':');
         bool rdma = c->path != GS_PATH_SOCKET && port;
         if (rdma)
-            gs_text_append(folder, sizeof folder, "/sys/class/infiniband/%.*s/ports/%s",
+            gs_text_append(folder, sizeof folder, "%s/sys/class/infiniband/%.*s/ports/%s", root,
                            (int)(port - c->name), c->name, port + 1);
         else
-            gs_text_append(folder, sizeof folder, "/sys/class/net/%s", c->name);
+            gs_text_append(folder, sizeof folder, "%s/sys/class/net/%s", root, c->name);
         /* A port states Gb/s, an interface Mb/s, or -1. */
         double rate = read_in(folder, rdma ? "rate" : "speed", line) ? strtod(line, NULL) : 0;
-        if (rate > 0)
+        if (rate > 0 && !c->down)
             gs_text_append(text, size, "%s%s %g Gb/s", text[0] ? ", " : "", c->name,
                            rdma ? rate : rate / 1000);
     }

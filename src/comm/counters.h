@@ -3,6 +3,7 @@
 #ifndef GS_COMM_COUNTERS_H
 #define GS_COMM_COUNTERS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "comm/interconnect.h"
@@ -13,6 +14,7 @@ enum { GS_MAX_COUNTERS = 128 };
 typedef struct {
     char name[40]; /* eth0, mlx5_0:1 */
     gs_path path;
+    bool down;             /* a port that is not active; it still states a rate */
     int64_t bytes, errors; /* sent and received */
 } gs_counter;
 
@@ -35,7 +37,7 @@ gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS]
 void gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS], char *text,
                       size_t size);
 
-/* The rate of each interface and port that states one: "mlx5_0:1 400 Gb/s, eth0 25 Gb/s". */
-void gs_counters_rates(char *text, size_t size);
+/* The rate of each interface and active port that states one: "mlx5_0:1 400 Gb/s, eth0 25 Gb/s". */
+void gs_counters_rates(const char *root, char *text, size_t size);
 
 #endif

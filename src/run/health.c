@@ -32,7 +32,7 @@ void gs_health_describe(const gs_session *session, gs_rank_place *place)
     gs_telemetry_driver(&session->telemetry, place->driver, sizeof place->driver);
     find_gpu_numa(device->pci, place->gpu_numa, sizeof place->gpu_numa);
     gs_numa_nodes_format(place->numa, sizeof place->numa);
-    gs_counters_rates(place->link_rates, sizeof place->link_rates);
+    gs_counters_rates("", place->link_rates, sizeof place->link_rates);
     for (int round = 0; round < GS_PROBE_ROUNDS; round++)
         place->probe[round] = (gs_pair){NAN, NAN, NAN};
 }

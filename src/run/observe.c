@@ -122,7 +122,7 @@ static gs_status check_ports(const gs_trial *trial, const gs_counters *rise, gs_
     double errors = 0, infiniband = 0;
     for (int i = 0; i < rise->count; i++) {
         errors += (double)rise->items[i].errors;
-        infiniband += rise->items[i].path == GS_PATH_IB;
+        infiniband += rise->items[i].path == GS_PATH_IB && !rise->items[i].down;
     }
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"port_errors", "1", 0, &errors}, NULL));
     double any[] = {errors, infiniband};

@@ -117,6 +117,24 @@ static void counters_tell_the_paths_apart(void **state)
     }
 }
 
+static void a_port_that_is_down_has_no_rate(void **state)
+{
+    (void)state;
+    static const char *const table[][2] = {{"1: DOWN\n", "ib0 25 Gb/s"},
+                                           {"4: ACTIVE\n", "mlx5_0:1 10 Gb/s, ib0 25 Gb/s"}};
+    put("sys/class/infiniband/mlx5_0/ports/1/rate", "10 Gb/sec (4X SDR)\n");
+    put("sys/class/net/ib0/speed", "25000\n");
+    for (int i = 0; i < GS_COUNT(table); i++) {
+        gs_counters counters;
+        char rates[96];
+        put("sys/class/infiniband/mlx5_0/ports/1/state", table[i][0]);
+        read_node(&counters, 0, 0, 0);
+        assert_int_equal(counters.items[0].down, i == 0);
+        gs_counters_rates("counters-root", rates, sizeof rates);
+        assert_string_equal(rates, table[i][1]);
+    }
+}
+
 static void custom_settings_stay_text_and_read_back(void **state)
 {
     (void)state;
@@ -145,6 +163,7 @@ int main(void)
         cmocka_unit_test(every_form_of_log_line_is_read),
         cmocka_unit_test(expectations_are_met_by_their_kind_of_path),
         cmocka_unit_test(counters_tell_the_paths_apart),
+        cmocka_unit_test(a_port_that_is_down_has_no_rate),
         cmocka_unit_test(custom_settings_stay_text_and_read_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
