@@ -43,15 +43,30 @@ static const struct {
      {"net/socket", "net/socket"}},
 };
 
-/* A network is expected between nodes, and anything else within them. */
+/* A path that can leave a node is expected between nodes, and the others within them. */
 static gs_status expect(gs_interconnect *out, const char *text)
 {
-    static const char *const paths[] = {"p2p",          "shm",        "net",          "net/socket",
-                                        "net/ib",       "net/ib+gdr", "net/ib-gdr",   "net/roce",
-                                        "net/roce+gdr", "net/efa",    "net/slingshot"};
+    static const char *const paths[] = {"p2p",
+                                        "shm",
+                                        "p2p/mnnvl",
+                                        "net",
+                                        "net/socket",
+                                        "net/ib",
+                                        "net/ib+gdr",
+                                        "net/ib-gdr",
+                                        "net/roce",
+                                        "net/roce+gdr",
+                                        "net/roce-gdr",
+                                        "net/efa",
+                                        "net/efa+gdr",
+                                        "net/efa-gdr",
+                                        "net/slingshot",
+                                        "net/slingshot+gdr",
+                                        "net/slingshot-gdr"};
     int found;
     GS_TRY(gs_name_find("path", text, paths, GS_COUNT(paths), &found));
-    gs_level level = strncmp(paths[found], "net", 3) == 0 ? GS_INTER : GS_INTRA;
+    gs_level level =
+        strcmp(paths[found], "p2p") == 0 || strcmp(paths[found], "shm") == 0 ? GS_INTRA : GS_INTER;
     gs_text_copy(out->expected[level], GS_PATH_MAX, paths[found]);
     return GS_OK;
 }

@@ -61,6 +61,21 @@ static void expectations_are_met_by_their_kind_of_path(void **state)
     assert_false(gs_paths_satisfy(GS_PATHS(GS_PATH_IB) | GS_PATHS(GS_PATH_SOCKET), "net/ib"));
 }
 
+static void every_path_that_can_be_seen_can_be_expected(void **state)
+{
+    (void)state;
+    for (int path = 0; path < GS_PATH_UNKNOWN; path++) {
+        char name[GS_PATH_MAX], spec[64] = "";
+        gs_paths_format(GS_PATHS(path), name, sizeof name);
+        gs_text_append(spec, sizeof spec, "mine:expect=%s", name);
+        gs_interconnect parsed;
+        assert_ok(gs_interconnect_parse(spec, &parsed));
+        assert_string_equal(parsed.expected[GS_PATHS(path) & GS_LOCAL_PATHS ? GS_INTRA : GS_INTER],
+                            name);
+        gs_interconnect_free(&parsed);
+    }
+}
+
 static void put(const char *name, const char *text)
 {
     char path[256] = "";
@@ -162,6 +177,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_of_log_line_is_read),
         cmocka_unit_test(expectations_are_met_by_their_kind_of_path),
+        cmocka_unit_test(every_path_that_can_be_seen_can_be_expected),
         cmocka_unit_test(counters_tell_the_paths_apart),
         cmocka_unit_test(a_port_that_is_down_has_no_rate),
         cmocka_unit_test(custom_settings_stay_text_and_read_back),
