@@ -49,3 +49,9 @@ def test_neighbours_that_a_broadcast_passes_by_do_not_claim_shared_memory(cluste
     options = "links broadcast -b 256Ki -e 256Ki --iterations 2"
     row = srun(cluster, "2 --ntasks 4", options, "tcp-only").expect(0).row
     assert (row["path_intra"], row["path_inter"]) == ("net/socket", "net/socket")
+
+
+@pytest.mark.parametrize(("plugin", "cures"), [("none", 1), ("pmix", 0)])
+def test_the_cure_for_the_wrong_launcher_comes_before_mpi_can_abort(cluster, plugin, cures):
+    launch = f"srun --mpi={plugin} --kill-on-bad-exit --nodes 2 gemmscale doctor --device host"
+    assert cluster.run(launch).err.count("if MPI fails to start, use the mpirun of") == cures

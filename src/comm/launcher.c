@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/sizes.h"
 
@@ -27,4 +28,14 @@ gs_launcher gs_launcher_find(void)
                                  variables[i][0]};
     }
     return (gs_launcher){.size = 1};
+}
+
+bool gs_launcher_is_doubtful(gs_launcher launcher, const char *mpi_version)
+{
+    if (!launcher.found)
+        return false;
+    bool from_open_mpi = strncmp(launcher.source, "OMPI_", strlen("OMPI_")) == 0;
+    if (strstr(mpi_version, "Open MPI"))
+        return !from_open_mpi && !getenv("PMIX_RANK");
+    return from_open_mpi;
 }

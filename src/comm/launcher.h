@@ -12,6 +12,10 @@ typedef struct {
 
 gs_launcher gs_launcher_find(void);
 
+/* Whether that MPI library is unlikely to start under the launcher. Only trying tells for sure: a
+ * site may have built Open MPI with Slurm's older PMI. */
+bool gs_launcher_is_doubtful(gs_launcher launcher, const char *mpi_version);
+
 /* A whole number from the environment, or `otherwise`. */
 int gs_environment_number(const char *name, int otherwise);
 

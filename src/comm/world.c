@@ -55,6 +55,21 @@ static gs_status find_node(gs_world *world)
     return GS_OK;
 }
 
+#define LAUNCHER_CURE                                                                              \
+    "use the mpirun of %s, or srun with the right --mpi (see srun --mpi=list; Open MPI needs "     \
+    "pmix)"
+
+/* MPI_Init may end the process without returning, so the cure has to be given ahead of it. */
+static void warn_of_launcher(gs_launcher launcher, const char *mpi)
+{
+    if (launcher.rank == 0)
+        gs_log(
+            "the launcher (%s) does not seem to match MPI; if MPI fails to start, " LAUNCHER_CURE,
+            launcher.source, mpi);
+    else
+        sleep(1); /* the first to fail has the launcher kill the one that speaks */
+}
+
 gs_status gs_world_open(gs_world *world, double timeout_s)
 {
     gs_launcher launcher = gs_launcher_find();
@@ -63,21 +78,21 @@ gs_status gs_world_open(gs_world *world, double timeout_s)
     gs_utf8_mend(world->host);
     GS_TRY(gs_watchdog_start(timeout_s, launcher.rank, world->host));
 
+    char mpi[128];
+    gs_mpi_version(mpi, sizeof mpi);
+    if (gs_launcher_is_doubtful(launcher, mpi))
+        warn_of_launcher(launcher, mpi);
     int threading;
     GS_TRY(WAIT(MPI_Init_thread, NULL, NULL, MPI_THREAD_FUNNELED, &threading));
     world->started = true;
     GS_TRY(GS_MPI(MPI_Comm_set_errhandler, world->all, MPI_ERRORS_RETURN));
     GS_TRY(GS_MPI(MPI_Comm_rank, world->all, &world->rank));
     GS_TRY(GS_MPI(MPI_Comm_size, world->all, &world->size));
-    if (world->size == 1 && launcher.size > 1) {
-        char mpi[128];
-        gs_mpi_version(mpi, sizeof mpi);
+    if (world->size == 1 && launcher.size > 1)
         return GS_FAIL(GS_ERR_INPUT,
                        "the launcher started %d processes (%s), but MPI sees each as a job of its "
-                       "own; use the mpirun of %s, or srun with the right --mpi (see srun "
-                       "--mpi=list; Open MPI needs pmix)",
+                       "own; " LAUNCHER_CURE,
                        launcher.size, launcher.source, mpi);
-    }
     world->speaks = world->rank == 0;
     gs_watchdog_set_rank(world->rank);
     return find_node(world);
