@@ -1,6 +1,8 @@
 /* gemmscale doctor: where each rank runs, which link it uses, and what is doubtful about that. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/measuring.h"
 #include "cli/version.h"
@@ -13,7 +15,7 @@ const gs_syntax gs_doctor_syntax = {
     "what would spoil a measurement."
     "\vStart it exactly as you would start gemm. It writes no file."};
 
-enum { RANKS_SHOWN = 32 };
+enum { LINES_SHOWN = 32, RATES_SHOWN = 4 };
 
 static gs_status prepare(gs_launch *launch, gs_world *world)
 {
@@ -37,22 +39,73 @@ static void show_versions(gs_session *session, FILE *out)
             gs_device_names[session->device.kind], session->device.name);
     for (int i = 0; i < provenance.count; i++)
         fprintf(out, "%-16s %s\n", provenance.facts[i].name, provenance.facts[i].text);
-    fprintf(out, "%-16s %s\n\n", "link_rates", or_dash(session->places[0].link_rates));
     gs_provenance_free(&provenance);
+}
+
+static int by_rates(const gs_rank_place *a, const gs_rank_place *b)
+{
+    return strcmp(a->link_rates, b->link_rates);
+}
+
+static void show_rates(const gs_session *session, FILE *out)
+{
+    int count;
+    gs_rank_kind *kinds = gs_health_kinds(session, by_rates, &count);
+    for (int i = 0; i < count; i++) {
+        if (i >= RATES_SHOWN - 1 && i < count - 1)
+            continue;
+        char name[GS_KIND_NAME_MAX];
+        gs_health_name(session, kinds[i], name, sizeof name);
+        fprintf(out, "%-16s %s", "link_rates", or_dash(session->places[kinds[i].first].link_rates));
+        if (count > 1)
+            fprintf(out, " (%s)", name);
+        fputc('\n', out);
+    }
+    if (count > RATES_SHOWN)
+        fprintf(out, "%-16s and %d other kinds\n", "", count - RATES_SHOWN);
+    free(kinds);
+}
+
+/* Not by PCI address, which may differ between nodes that are otherwise alike. */
+static int by_seat(const gs_rank_place *a, const gs_rank_place *b)
+{
+    int order = strcmp(a->gpu_name, b->gpu_name);
+    order = order ? order : strcmp(a->gpu_numa, b->gpu_numa);
+    order = order ? order : strcmp(a->cpus, b->cpus);
+    return order ? order : strcmp(a->numa, b->numa);
+}
+
+#define RANK_LINE "%5s  %-16s %-24s %-13s %-8s %-12s %s"
+
+static void show_kind(const gs_session *session, gs_rank_kind kind, FILE *out)
+{
+    const gs_rank_place *p = &session->places[kind.first];
+    gs_word rank = {""};
+    gs_text_append(rank.text, sizeof rank.text, "%d", kind.first);
+    fprintf(out, RANK_LINE, rank.text, p->host, or_dash(p->gpu_name), or_dash(p->pci),
+            or_dash(p->gpu_numa), p->cpus, or_dash(p->numa));
+    if (kind.count > 1)
+        fprintf(out, "  and %d more like it", kind.count - 1);
+    fputc('\n', out);
 }
 
 static void show_ranks(const gs_session *session, FILE *out)
 {
-    static const char line[] = "%5s  %-16s %-24s %-13s %-8s %-12s %s\n";
-    fprintf(out, line, "rank", "host", "gpu", "pci", "gpu numa", "cpus", "numa");
-    int ranks = session->world->size;
-    for (int r = 0; r < gs_min(ranks, RANKS_SHOWN); r++) {
-        const gs_rank_place *p = &session->places[r];
-        fprintf(out, line, gs_format_real(r).text, p->host, or_dash(p->gpu_name), or_dash(p->pci),
-                or_dash(p->gpu_numa), p->cpus, or_dash(p->numa));
+    fprintf(out, "\n" RANK_LINE "\n", "rank", "host", "gpu", "pci", "gpu numa", "cpus", "numa");
+    if (session->world->size <= LINES_SHOWN) {
+        for (int r = 0; r < session->world->size; r++)
+            show_kind(session, (gs_rank_kind){r, 1}, out);
+        return;
     }
-    if (ranks > RANKS_SHOWN)
-        fprintf(out, "and %d more, which the warnings cover too\n", ranks - RANKS_SHOWN);
+    int count;
+    gs_rank_kind *kinds = gs_health_kinds(session, by_seat, &count);
+    for (int i = 0; i < count && i < LINES_SHOWN; i++)
+        show_kind(session, kinds[i], out);
+    free(kinds);
+    fprintf(out,
+            "%d of %d kinds of rank, the rarest first; the file of a links or gemm run lists "
+            "every rank under /ranks\n",
+            (int)gs_min(count, LINES_SHOWN), count);
 }
 
 static void ignore(void *context, const char *phase, int64_t done)
@@ -99,6 +152,7 @@ static gs_status examine(gs_session *session, const gs_launch *launch)
     bool failed = false;
     if (world->speaks) {
         show_versions(session, gs_print_stream());
+        show_rates(session, gs_print_stream());
         show_ranks(session, gs_print_stream());
         GS_TRY(gs_print_flush());
         warnings = gs_health_warn(session);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -45,26 +46,106 @@ static bool is_far(const gs_rank_place *place)
     return place->numa[0] && place->gpu_numa[0] && !strstr(list, wanted);
 }
 
-static int warn_of_places(const gs_rank_place *places, int ranks)
+typedef struct {
+    const gs_rank_place *places;
+    gs_place_order *order;
+} sorting;
+
+static int by_place(const void *left, const void *right, void *context)
 {
-    int far = 0, model = 0, driver = 0;
-    for (const gs_rank_place *p = places; p < places + ranks; p++) {
-        int rank = (int)(p - places);
-        if (is_far(p) && !far++)
-            gs_log("rank %d on %s runs on NUMA node %s, and its GPU is on node %s; bind each rank "
-                   "near its GPU (srun --cpu-bind), or not at all",
-                   rank, p->host, p->numa, p->gpu_numa);
-        if (strcmp(p->gpu_name, places->gpu_name) != 0 && !model++)
-            gs_log("rank %d on %s has the %s, and rank 0 the %s; ask for one kind of node (sbatch "
-                   "--constraint)",
-                   rank, p->host, p->gpu_name, places->gpu_name);
-        if (strcmp(p->driver, places->driver) != 0 && !driver++)
-            gs_log(
-                "rank %d on %s has driver '%s', and rank 0 '%s'; leave out the odd nodes (sbatch "
-                "--exclude), and tell the site",
-                rank, p->host, p->driver, places->driver);
+    const gs_rank_kind *a = left, *b = right;
+    const sorting *s = context;
+    int order = s->order(&s->places[a->first], &s->places[b->first]);
+    return order ? order : a->first - b->first;
+}
+
+static int by_rarity(const void *left, const void *right)
+{
+    const gs_rank_kind *a = left, *b = right;
+    return a->count != b->count ? a->count - b->count : a->first - b->first;
+}
+
+gs_rank_kind *gs_health_kinds(const gs_session *session, gs_place_order *order, int *count)
+{
+    const gs_rank_place *places = session->places;
+    int ranks = session->world->size;
+    gs_rank_kind *kinds = malloc((size_t)ranks * sizeof *kinds);
+    *count = 0;
+    if (!kinds)
+        return NULL;
+    for (int r = 0; r < ranks; r++)
+        kinds[r] = (gs_rank_kind){r, 1};
+    qsort_r(kinds, (size_t)ranks, sizeof *kinds, by_place, &(sorting){places, order});
+    for (int i = 0; i < ranks; i++) {
+        if (*count > 0 && order(&places[kinds[*count - 1].first], &places[kinds[i].first]) == 0)
+            kinds[*count - 1].count++;
+        else
+            kinds[(*count)++] = kinds[i];
     }
-    return (far > 0) + (model > 0) + (driver > 0);
+    qsort(kinds, (size_t)*count, sizeof *kinds, by_rarity);
+    return kinds;
+}
+
+void gs_health_name(const gs_session *session, gs_rank_kind kind, char *text, size_t size)
+{
+    text[0] = '\0';
+    gs_text_append(text, size, "rank %d on %s", kind.first, session->places[kind.first].host);
+    if (kind.count > 1)
+        gs_text_append(text, size, " and %d more", kind.count - 1);
+}
+
+static int by_model(const gs_rank_place *a, const gs_rank_place *b)
+{
+    return strcmp(a->gpu_name, b->gpu_name);
+}
+
+static int by_driver(const gs_rank_place *a, const gs_rank_place *b)
+{
+    return strcmp(a->driver, b->driver);
+}
+
+/* Sets the rarest kind against the commonest, since rank 0 may be the odd one. The text that they
+ * differ in lies `field` bytes into a place. */
+static bool warn_of_mix(const gs_session *session, gs_place_order *order, size_t field,
+                        const char *what, const char *cure)
+{
+    int count;
+    gs_rank_kind *kinds = gs_health_kinds(session, order, &count);
+    if (count > 1) {
+        char odd[GS_KIND_NAME_MAX], usual[GS_KIND_NAME_MAX];
+        gs_health_name(session, kinds[0], odd, sizeof odd);
+        gs_health_name(session, kinds[count - 1], usual, sizeof usual);
+        gs_log("the %s differ: '%s' for %s, '%s' for %s; %s", what,
+               (const char *)&session->places[kinds[0].first] + field, odd,
+               (const char *)&session->places[kinds[count - 1].first] + field, usual, cure);
+    }
+    free(kinds);
+    return count > 1;
+}
+
+static bool warn_of_far_cpus(const gs_session *session)
+{
+    gs_rank_kind far = {0};
+    for (int r = 0; r < session->world->size; r++)
+        if (is_far(&session->places[r]) && far.count++ == 0)
+            far.first = r;
+    if (far.count == 0)
+        return false;
+    char name[GS_KIND_NAME_MAX];
+    gs_health_name(session, far, name, sizeof name);
+    gs_log("the CPUs are far from the GPU for %s (NUMA node %s, and the GPU on %s); bind each rank "
+           "near its GPU (srun --cpu-bind), or not at all",
+           name, session->places[far.first].numa, session->places[far.first].gpu_numa);
+    return true;
+}
+
+static int warn_of_places(const gs_session *session)
+{
+    int count = warn_of_far_cpus(session);
+    count += warn_of_mix(session, by_model, offsetof(gs_rank_place, gpu_name), "GPUs",
+                         "ask for one kind of node (sbatch --constraint)");
+    return count + warn_of_mix(session, by_driver, offsetof(gs_rank_place, driver), "drivers",
+                               "leave out the odd nodes (sbatch --exclude), and tell the site");
 }
 
 int gs_health_warn(const gs_session *session)
@@ -83,9 +164,8 @@ int gs_health_warn(const gs_session *session)
                                   "about scaling; start fewer ranks on a node"},
         {on_gpus && session->world->size > 1 && !session->spare_core && !session->oversubscribed,
          "a rank has one core, which NCCL's and MPI's threads must share; give it two or more "
-         "(srun "
-         "--cpus-per-task, mpirun --bind-to none)"}};
-    int count = warn_of_places(session->places, session->world->size);
+         "(srun --cpus-per-task, mpirun --bind-to none)"}};
+    int count = warn_of_places(session);
     for (int i = 0; i < GS_COUNT(doubts); i++) {
         if (doubts[i].holds)
             gs_log("%s", doubts[i].text);

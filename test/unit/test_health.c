@@ -1,4 +1,8 @@
 /* Warnings for set-ups that no test machine has, and the count and check of moved data. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
 #include "check.h"
 #include "run/health.h"
 #include "run/observe.h"
@@ -27,6 +31,34 @@ static void each_kind_of_odd_rank_is_warned_of_once(void **state)
     assert_int_equal(
         warnings_for((gs_rank_place){.gpu_name = "A100", .numa = "0", .driver = "580"}), 1);
     assert_int_equal(warnings_for((gs_rank_place){.gpu_name = "A100", .driver = "570"}), 2);
+}
+
+static int by_cpus(const gs_rank_place *a, const gs_rank_place *b)
+{
+    return strcmp(a->cpus, b->cpus);
+}
+
+static void the_odd_rank_among_thousands_comes_first(void **state)
+{
+    (void)state;
+    static gs_rank_place places[4096];
+    for (int r = 0; r < GS_COUNT(places); r++) {
+        gs_text_append(places[r].host, sizeof places[r].host, "n%d", r / 2);
+        gs_text_append(places[r].cpus, sizeof places[r].cpus, "%d", r == 3001 ? 7 : r % 2);
+    }
+    gs_world world = {.size = GS_COUNT(places)};
+    gs_session session = {.world = &world, .places = places};
+    static const char *const names[] = {"rank 3001 on n1500", "rank 1 on n0 and 2046 more",
+                                        "rank 0 on n0 and 2047 more"};
+    int count;
+    gs_rank_kind *kinds = gs_health_kinds(&session, by_cpus, &count);
+    assert_int_equal(count, GS_COUNT(names));
+    for (int i = 0; i < GS_COUNT(names); i++) {
+        char name[GS_KIND_NAME_MAX];
+        gs_health_name(&session, kinds[i], name, sizeof name);
+        assert_string_equal(name, names[i]);
+    }
+    free(kinds);
 }
 
 static void data_from_another_rank_or_place_is_wrong(void **state)
@@ -80,6 +112,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_odd_rank_is_warned_of_once),
+        cmocka_unit_test(the_odd_rank_among_thousands_comes_first),
         cmocka_unit_test(data_from_another_rank_or_place_is_wrong),
         cmocka_unit_test(only_what_must_move_is_counted),
     };
