@@ -115,7 +115,18 @@ static void ignore(void *context, const char *phase, int64_t done)
     (void)done;
 }
 
-/* A small all-gather, to see its path and check its data. */
+/* Its cost does not grow with the job. Over MPI an all-gather would connect every pair of ranks. */
+static gs_link_case small_case(gs_transport_kind transport, int ranks)
+{
+    gs_link_case link = {GS_LINK_SEND_RECEIVE, {{1, ranks, 1}}, GS_AXIS_Q, GS_MIB};
+    if (transport == GS_TRANSPORT_NCCL) {
+        link.operation = GS_LINK_ALL_GATHER;
+        link.bytes = gs_min(ranks * (256 * GS_KIB), 16 * GS_MIB);
+    }
+    return link;
+}
+
+/* Moves a little data, to see its path and check it. */
 static gs_status try_transport(gs_session *session, const gs_request *request, int *warnings,
                                bool *failed)
 {
@@ -126,10 +137,10 @@ static gs_status try_transport(gs_session *session, const gs_request *request, i
                             .request = request,
                             .observer = &(gs_observer){ignore, NULL},
                             .result = &result};
-    const gs_link_case link = {
-        GS_LINK_ALL_GATHER, {{1, ranks, 1}}, GS_AXIS_Q, ranks * (256 * GS_KIB)};
+    const gs_link_case link =
+        small_case(gs_request_transport(request, session->device.kind), ranks);
     const gs_row *row = &result.row;
-    gs_link_row(&trial, link.operation, "world", link.bytes);
+    gs_link_row(&trial, link.operation, "world", gs_link_bytes(&link));
     gs_status status = gs_link_run(&trial, &link);
     gs_result_free(&result);
     GS_TRY(status);
