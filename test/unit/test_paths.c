@@ -1,6 +1,7 @@
 /* Reading NCCL's log, the byte counters, and --interconnect. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/sizes.h"
@@ -60,6 +61,21 @@ static void expectations_are_met_by_their_kind_of_path(void **state)
     assert_false(gs_paths_satisfy(GS_PATHS(GS_PATH_IB) | GS_PATHS(GS_PATH_SOCKET), "net/ib"));
 }
 
+static void every_path_that_can_be_seen_can_be_expected(void **state)
+{
+    (void)state;
+    for (int path = 0; path < GS_PATH_UNKNOWN; path++) {
+        char name[GS_PATH_MAX], spec[64] = "";
+        gs_paths_format(GS_PATHS(path), name, sizeof name);
+        gs_text_append(spec, sizeof spec, "mine:expect=%s", name);
+        gs_interconnect parsed;
+        assert_ok(gs_interconnect_parse(spec, &parsed));
+        assert_string_equal(parsed.expected[GS_PATHS(path) & GS_LOCAL_PATHS ? GS_INTRA : GS_INTER],
+                            name);
+        gs_interconnect_free(&parsed);
+    }
+}
+
 static void put(const char *name, const char *text)
 {
     char path[256] = "";
@@ -109,8 +125,28 @@ static void counters_tell_the_paths_apart(void **state)
         assert_int_equal(gs_counters_path(&rise, bytes, GS_INTRA), table[i].intra);
         assert_int_equal(gs_counters_path(&rise, bytes, GS_INTER), table[i].inter);
         assert_int_equal(gs_counters_path(&rise, (int64_t[]){8, 8}, GS_INTER), GS_PATH_UNKNOWN);
-        gs_counters_busy(&rise, bytes[GS_INTER], busy, sizeof busy);
+        gs_counters_busy(&rise, bytes, busy, sizeof busy);
         assert_string_equal(busy, table[i].busy);
+        gs_counters_busy(&rise, (int64_t[]){100 * GS_GIB, bytes[GS_INTER]}, busy, sizeof busy);
+        assert_int_equal(strstr(busy, "mlx5_0:1") != NULL, table[i].port >= 100);
+    }
+}
+
+static void a_port_that_is_down_has_no_rate(void **state)
+{
+    (void)state;
+    static const char *const table[][2] = {{"1: DOWN\n", "ib0 25 Gb/s"},
+                                           {"4: ACTIVE\n", "mlx5_0:1 10 Gb/s, ib0 25 Gb/s"}};
+    put("sys/class/infiniband/mlx5_0/ports/1/rate", "10 Gb/sec (4X SDR)\n");
+    put("sys/class/net/ib0/speed", "25000\n");
+    for (int i = 0; i < GS_COUNT(table); i++) {
+        gs_counters counters;
+        char rates[96];
+        put("sys/class/infiniband/mlx5_0/ports/1/state", table[i][0]);
+        read_node(&counters, 0, 0, 0);
+        assert_int_equal(counters.items[0].down, i == 0);
+        gs_counters_rates("counters-root", rates, sizeof rates);
+        assert_string_equal(rates, table[i][1]);
     }
 }
 
@@ -141,7 +177,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_of_log_line_is_read),
         cmocka_unit_test(expectations_are_met_by_their_kind_of_path),
+        cmocka_unit_test(every_path_that_can_be_seen_can_be_expected),
         cmocka_unit_test(counters_tell_the_paths_apart),
+        cmocka_unit_test(a_port_that_is_down_has_no_rate),
         cmocka_unit_test(custom_settings_stay_text_and_read_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
