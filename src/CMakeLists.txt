@@ -24,7 +24,7 @@ add_library(gemmscale_core STATIC
   run/bounds.c run/collect.c run/executor.c run/measure.c run/observe.c run/placement.c
   run/program.c run/request.c run/session.c run/trial.c run/verify.c
   run/health.c run/links.c run/pairs.c run/traffic.c
-  cli/doctor.c cli/links.c cli/measuring.c
+  cli/doctor.c cli/link_cases.c cli/links.c cli/measuring.c
   cli/analysis.c cli/arguments.c cli/axis.c cli/gemm.c cli/launch.c cli/options.c cli/plan.c
   cli/print.c cli/progress.c cli/recorder.c cli/sweep.c cli/version.c)
 target_sources(gemmscale_core PRIVATE

@@ -43,8 +43,16 @@ def test_every_collective_on_the_world_and_on_the_grid(transport):
         assert row["bandwidth"] == pytest.approx(row["bytes"] / row["time_s"])
         factor = BUS_FACTORS[row["operation"]](n)
         assert row["bus_bandwidth"] == pytest.approx(factor * row["bandwidth"])
-        assert row["bytes_received"] == pytest.approx(factor * row["bytes"])
+        assert row["bytes_received"] == pytest.approx(factor * row["bytes"], abs=1)
         assert transport == "mpi" or row["path_intra"] == "net/socket"
+
+
+@pytest.mark.device
+def test_an_all_reduce_needs_equal_pieces_only_over_mpi():
+    rows = links(f"all-reduce -b 8 -e 16 --transport {','.join(TRANSPORTS)} --iterations 1", 3).rows
+    sizes = {"nccl": [(8, True), (16, True)], "mpi": [(12, True)]}
+    expected = [size for transport in TRANSPORTS for size in sizes[transport]]
+    assert [(row["bytes"], row["verified"]) for row in rows] == expected
 
 
 @pytest.mark.device
@@ -102,7 +110,7 @@ def test_bad_input_to_links(options, ranks, message):
 
 @pytest.mark.device
 def test_doctor_shows_each_rank_and_the_path():
-    outcome = command("doctor", "", 2).expect(0)
+    outcome = command("doctor", "--all", 2).expect(0)
     lines = [line.split() for line in outcome.out.splitlines()]
     assert [line[0] for line in lines if line[1:2] == [os.uname().nodename]] == ["0", "1"]
     path = "nccl: within nodes net/socket" if ON_GPU else "mpi: within nodes shm"

@@ -224,3 +224,19 @@ def test_a_folder_of_format_1_is_read_and_resumed():
     manifest = Path("runs/study-1/study.txt")
     manifest.write_text(manifest.read_text().replace("gemmscale-study 1", "gemmscale-study 2"))
     assert "newer gemmscale" in study("--status runs").expect(2).err
+
+
+@pytest.mark.parametrize(
+    ("options", "device", "bindings"),
+    [
+        ("", "cuda", ["none"]),
+        ("", "host", []),
+        ("--cpus-per-rank 2", "host", ["none"]),
+    ],
+)
+def test_a_local_rank_with_threads_is_not_bound_to_one_core(options, device, bindings):
+    if "Open MPI" not in run([PROGRAM, "--version"]).out:
+        pytest.skip("only Open MPI's launcher binds by default")
+    local = f"--launcher local --dry-run --ranks 2 -o runs {options}"
+    study(local, f"-- gemm --device {device} -n 64").expect(0)
+    assert re.findall(r"--bind-to (\w+)", script("ranks-2")) == bindings

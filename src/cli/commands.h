@@ -6,9 +6,6 @@
 
 extern const gs_syntax gs_gemm_syntax, gs_links_syntax, gs_doctor_syntax;
 
-/* A request for each transport and grid that `links` was given. */
-gs_status gs_links_sweep(gs_sweep *sweep, gs_arguments arguments);
-
 gs_status gs_command_gemm(int argc, char **argv);
 gs_status gs_command_links(int argc, char **argv);
 gs_status gs_command_doctor(int argc, char **argv);

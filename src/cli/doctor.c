@@ -89,10 +89,10 @@ static void show_kind(const gs_session *session, gs_rank_kind kind, FILE *out)
     fputc('\n', out);
 }
 
-static void show_ranks(const gs_session *session, FILE *out)
+static void show_ranks(const gs_session *session, bool all, FILE *out)
 {
     fprintf(out, "\n" RANK_LINE "\n", "rank", "host", "gpu", "pci", "gpu numa", "cpus", "numa");
-    if (session->world->size <= LINES_SHOWN) {
+    if (all || session->world->size <= LINES_SHOWN) {
         for (int r = 0; r < session->world->size; r++)
             show_kind(session, (gs_rank_kind){r, 1}, out);
         return;
@@ -102,9 +102,7 @@ static void show_ranks(const gs_session *session, FILE *out)
     for (int i = 0; i < count && i < LINES_SHOWN; i++)
         show_kind(session, kinds[i], out);
     free(kinds);
-    fprintf(out,
-            "%d of %d kinds of rank, the rarest first; the file of a links or gemm run lists "
-            "every rank under /ranks\n",
+    fprintf(out, "%d of %d kinds of rank, the rarest first; --all lists every rank\n",
             (int)gs_min(count, LINES_SHOWN), count);
 }
 
@@ -118,7 +116,7 @@ static void ignore(void *context, const char *phase, int64_t done)
 /* Its cost does not grow with the job. Over MPI an all-gather would connect every pair of ranks. */
 static gs_link_case small_case(gs_transport_kind transport, int ranks)
 {
-    gs_link_case link = {GS_LINK_SEND_RECEIVE, {{1, ranks, 1}}, GS_AXIS_Q, GS_MIB};
+    gs_link_case link = {GS_LINK_SEND_RECEIVE, {{1, ranks, 1}}, GS_AXIS_Q, GS_MIB, transport};
     if (transport == GS_TRANSPORT_NCCL) {
         link.operation = GS_LINK_ALL_GATHER;
         link.bytes = gs_min(ranks * (256 * GS_KIB), 16 * GS_MIB);
@@ -164,7 +162,7 @@ static gs_status examine(gs_session *session, const gs_launch *launch)
     if (world->speaks) {
         show_versions(session, gs_print_stream());
         show_rates(session, gs_print_stream());
-        show_ranks(session, gs_print_stream());
+        show_ranks(session, launch->settings.all, gs_print_stream());
         GS_TRY(gs_print_flush());
         warnings = gs_health_warn(session);
     }

@@ -117,6 +117,7 @@ SETTER(first_bytes, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->first_
 SETTER(last_bytes, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->last_bytes))
 SETTER(factor, count_within(text, 2, GS_MIB, &to->settings->factor))
 SETTER(strict, toggle(text, true, &to->settings->strict))
+SETTER(all, toggle(text, true, &to->settings->all))
 
 const char *const gs_group_names[GS_GROUPS] = {"world", "row", "column"};
 
@@ -272,6 +273,7 @@ const gs_option gs_options[] = {
     {"stepfactor", 'f', "N", LINKS, "2", set_factor, "from one size to the next"},
     {"group", 0, "LIST", LINKS, "world", set_groups, "world, or each row or column of the grid"},
     {"strict", 0, NULL, GS_OPTION_OF_DOCTOR, NULL, set_strict, "exit 3 if there is a warning"},
+    {"all", 0, NULL, GS_OPTION_OF_DOCTOR, NULL, set_all, "a line for every rank, however many"},
     {"ranks", 0, "COUNTS", GS_OPTION_OF_PLAN | GS_OPTION_LIST | GS_OPTION_RANGES, NULL, set_ranks,
      "the rank counts to plan for, as 64 or 1:32:x2"},
     {"ranks-per-node", 0, "N", GS_OPTION_OF_PLAN, NULL, set_ranks_per_node, "to count the nodes"},

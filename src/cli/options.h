@@ -20,7 +20,8 @@ typedef struct {
     int64_t ranks, ranks_per_node;           /* of `plan` */
     int64_t first_bytes, last_bytes, factor; /* of `links` */
     unsigned groups;                         /* of `links`: a bit for each of gs_group_names */
-    bool strict;                             /* of `doctor` */
+    unsigned operations;                     /* of `links`: a bit for each of gs_link_names */
+    bool strict, all;                        /* of `doctor` */
 } gs_settings;
 
 typedef enum {
@@ -52,7 +53,7 @@ typedef struct {
 /* In a sweep, later axes of the table vary faster. */
 extern const gs_option gs_options[];
 extern const int gs_option_count;
-enum { GS_MAX_OPTIONS = 48 };
+enum { GS_MAX_OPTIONS = 64 };
 
 /* The option's place in the table, or -1. */
 int gs_option_find(const char *name);

@@ -46,6 +46,8 @@ void gs_study_help(void);
 
 /* study_site.c: everything but the command and the jobs. */
 gs_status gs_study_set_site(gs_study *study, const gs_study_line *line);
+/* Once the device is known. */
+gs_status gs_study_set_binding(gs_study *study);
 
 /* What planning found, beyond the study itself. */
 typedef struct {

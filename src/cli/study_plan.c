@@ -7,10 +7,9 @@
 #include "base/text.h"
 #include "cli/axis.h"
 #include "cli/commands.h"
+#include "cli/link_cases.h"
 #include "cli/study.h"
 #include "comm/interconnect.h"
-#include "plan/choose.h"
-#include "run/links.h"
 #include "study/estimate.h"
 
 enum { MOST_JOBS = 1000, MOST_REMARKS = 3, MOST_SECONDS = 365 * 86400 };
@@ -27,8 +26,7 @@ typedef struct {
     int64_t memory_limit;
     double timeout_s;
     gs_sweep sweep;
-    int64_t links_bytes;
-    unsigned links_groups; /* a bit for each */
+    gs_settings settings;
     gs_axis counts;
 } planner;
 
@@ -87,27 +85,19 @@ static gs_status read_gemm(planner *p, const gs_arguments *arguments, const char
     return status;
 }
 
-static gs_status read_links(planner *p, const gs_arguments *arguments, const gs_settings *settings)
-{
-    if (arguments->text[gs_option_find("maxbytes")] && settings->last_bytes < settings->first_bytes)
-        return GS_FAIL(GS_ERR_INPUT, "-e is below -b");
-    p->links_groups = settings->groups;
-    p->links_bytes = gs_max(settings->first_bytes, settings->last_bytes);
-    return gs_links_sweep(&p->sweep, *arguments);
-}
-
 static gs_status read_command(planner *p, gs_session_settings *session)
 {
     gs_arguments arguments = {0};
     gs_settings settings;
     GS_TRY(read_arguments(p, &arguments, &settings));
+    p->settings = settings;
     *session = settings.session;
     p->share_gpu = session->share_gpu;
     p->timeout_s = settings.timeout_s;
     if (p->command == GEMM)
         return read_gemm(p, &arguments, settings.cases);
     if (p->command == LINKS)
-        return read_links(p, &arguments, &settings);
+        return gs_links_read(&p->sweep, arguments, &p->settings);
     return gs_sweep_expand_sizeless(&p->sweep, arguments);
 }
 
@@ -129,7 +119,7 @@ static gs_status set_device(planner *p, const gs_session_settings *session, bool
                        gs_device_names[p->device]);
     if (p->device == GS_DEVICE_CUDA)
         study->gpus_per_node = session->share_gpu ? 1 : study->ranks_per_node;
-    return GS_OK;
+    return gs_study_set_binding(study);
 }
 
 /* Every launch gets the limit that was planned with, so that all of them choose the same plan. */
@@ -180,34 +170,18 @@ static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int6
     return GS_OK;
 }
 
-/* Where no grid is given, links takes the squarest, with the longer rows. */
-static gs_status check_groups(const planner *p, gs_grid grid, int ranks)
-{
-    if (grid.side[GS_AXIS_P] == 0) {
-        int rows = (int)sqrt(ranks);
-        while (ranks % rows != 0)
-            rows--;
-        grid = (gs_grid){{rows, ranks / rows, 1}};
-    }
-    for (int group = GS_GROUP_ROW; group < GS_GROUPS; group++)
-        if (p->links_groups >> group & 1 &&
-            grid.side[group == GS_GROUP_COLUMN ? GS_AXIS_P : GS_AXIS_Q] < 2)
-            return GS_FAIL(GS_ERR_INPUT, "a %s of the grid %s has one rank", gs_group_names[group],
-                           gs_grid_format(grid).text);
-    return GS_OK;
-}
-
 /* links and doctor skip no case: one that cannot run stops the launch. */
 static gs_status check_unplanned(const planner *p, int ranks)
 {
-    if (p->command == LINKS && ranks < 2)
-        return GS_FAIL(GS_ERR_INPUT, "links needs 2 ranks or more");
-    for (int i = 0; i < p->sweep.count; i++) {
-        const gs_request *request = &p->sweep.requests[i];
-        GS_TRY(gs_request_check(request, p->device, ranks));
-        GS_TRY(gs_wish_check(&request->wish, ranks));
-        GS_TRY(check_groups(p, request->wish.grid, ranks));
+    if (p->command == LINKS) {
+        gs_listed_link *list;
+        int count;
+        gs_status status = gs_links_list(&p->sweep, &p->settings, p->device, ranks, &list, &count);
+        free(list);
+        return status;
     }
+    for (int i = 0; i < p->sweep.count; i++)
+        GS_TRY(gs_request_check(&p->sweep.requests[i], p->device, ranks));
     return GS_OK;
 }
 
@@ -231,8 +205,9 @@ static gs_status add_job(planner *p, int64_t ranks)
         return GS_OK;
     }
     for (int i = 0; p->command == LINKS && i < p->sweep.count; i++)
-        seconds += __builtin_popcount(p->links_groups) *
-                   gs_estimate_links(&job, &p->sweep.requests[i].timing, p->links_bytes, p->device);
+        seconds += __builtin_popcount(p->settings.groups) *
+                   gs_estimate_links(&job, &p->sweep.requests[i].timing, p->settings.last_bytes,
+                                     p->device);
     if (p->command == GEMM) {
         GS_TRY(plan_cases(p, &job, &seconds, &memory));
         if (job.cases == 0)

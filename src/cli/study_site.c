@@ -62,9 +62,18 @@ static gs_status set_mpirun(gs_study *study, bool dry)
     GS_TRY(gs_words_add(&study->launcher, "%s", mpirun));
     if (!built_with_open_mpi())
         return GS_OK;
-    /* Rows say so where ranks outnumber cores. Left to itself, it binds a rank to one core. */
-    GS_TRY(gs_words_add(&study->launcher, "--oversubscribe"));
-    return study->cpus_per_rank > 1 ? gs_words_split(&study->launcher, "--bind-to none") : GS_OK;
+    /* Rows say so where ranks outnumber cores. */
+    return gs_words_add(&study->launcher, "--oversubscribe");
+}
+
+/* Left to itself, Open MPI's mpirun binds a rank to one core, which the threads of the BLAS or of
+ * NCCL would have to share. */
+gs_status gs_study_set_binding(gs_study *study)
+{
+    bool threads = study->cpus_per_rank > 1 || study->gpus_per_node > 0;
+    if (!threads || !study->local || !built_with_open_mpi())
+        return GS_OK;
+    return gs_words_split(&study->launcher, "--bind-to none");
 }
 
 /* Other MPIs, Cray's among them, go with the site's default. */

@@ -118,7 +118,7 @@ static gs_status issue(gs_transport *transport, const gs_op *op, void *buffer)
     case GS_OP_SEND:
         return NCCL(ncclSend, all, bytes, ncclUint8, op->peer, comm, stream);
     case GS_OP_ALL_REDUCE:
-        return NCCL(ncclAllReduce, all, all, reals * members, real, ncclSum, comm, stream);
+        return NCCL(ncclAllReduce, all, all, reals, real, ncclSum, comm, stream);
     case GS_OP_ALL_TO_ALL:
         for (int peer = 0; peer < op->group.size; peer++) {
             char *piece = all + (size_t)peer * bytes;

@@ -142,7 +142,7 @@ int64_t gs_op_bytes_received(const gs_op *op)
     case GS_OP_REDUCE:
         return root ? piece * (op->group.size - 1) : 0;
     case GS_OP_ALL_REDUCE:
-        return 2 * piece * (op->group.size - 1);
+        return 2 * piece * (op->group.size - 1) / op->group.size;
     case GS_OP_RECEIVE:
         return piece;
     case GS_OP_SEND:

@@ -31,7 +31,7 @@ typedef enum {
     GS_OP_RECEIVE,
     GS_OP_ALL_TO_ALL, /* piece i to member i; arrivals lie after the pieces, in the members' order
                        */
-    GS_OP_ALL_REDUCE, /* every piece's sum to all; nccl only, since it takes mpi two transfers */
+    GS_OP_ALL_REDUCE, /* the sum to all; nccl only, since it takes mpi two transfers */
 } gs_op_kind;
 
 /* One operation of a transfer. All work in place on contiguous elements: `count` of them, or for

@@ -14,7 +14,8 @@ enum { ELEMENT = sizeof(float), MOST_REPEATS = 20 };
 
 static int pieces_of(const gs_link_case *link)
 {
-    bool whole = link->operation == GS_LINK_BROADCAST || link->operation == GS_LINK_SEND_RECEIVE;
+    bool whole = link->operation == GS_LINK_BROADCAST || link->operation == GS_LINK_SEND_RECEIVE ||
+                 (link->operation == GS_LINK_ALL_REDUCE && link->transport == GS_TRANSPORT_NCCL);
     return whole ? 1 : link->grid.side[link->axis];
 }
 
@@ -27,18 +28,18 @@ int64_t gs_link_bytes(const gs_link_case *link)
 static double bus_factor(const gs_link_case *link)
 {
     double size = link->grid.side[link->axis];
-    if (pieces_of(link) == 1)
-        return 1;
-    return (link->operation == GS_LINK_ALL_REDUCE ? 2 : 1) * (size - 1) / size;
+    if (link->operation == GS_LINK_ALL_REDUCE)
+        return 2 * (size - 1) / size;
+    return pieces_of(link) == 1 ? 1 : (size - 1) / size;
 }
 
-static void add_operation(gs_plan *plan, const gs_link_case *link, gs_group group, bool nccl)
+static void add_operation(gs_plan *plan, const gs_link_case *link, gs_group group)
 {
     static const gs_op_kind kinds[] = {GS_OP_BROADCAST,  GS_OP_ALL_GATHER, GS_OP_REDUCE_SCATTER,
                                        GS_OP_ALL_REDUCE, GS_OP_ALL_TO_ALL, GS_OP_SEND};
     gs_op_kind kind = kinds[link->operation];
     int64_t piece = gs_link_bytes(link) / ELEMENT / pieces_of(link);
-    if (kind == GS_OP_ALL_REDUCE && !nccl) {
+    if (kind == GS_OP_ALL_REDUCE && link->transport != GS_TRANSPORT_NCCL) {
         gs_traffic_add(plan, GS_OP_REDUCE_SCATTER, group, 0, 0, piece);
         gs_plan_add_transfer(plan);
         kind = GS_OP_ALL_GATHER;
@@ -135,9 +136,9 @@ static gs_status run_plan(gs_trial trial, const gs_link_case *link, int repeats,
     trial.repeats = repeats;
     gs_plan plan;
     gs_traffic_init(&plan, buffer_elements(link));
-    gs_transport_kind kind = gs_request_transport(trial.request, trial.session->device.kind);
+
     for (int i = 0; i < repeats; i++)
-        add_operation(&plan, link, group_of(&trial), kind == GS_TRANSPORT_NCCL);
+        add_operation(&plan, link, group_of(&trial));
     return gs_trial_with_plan(&trial, &plan, link->grid, use);
 }
 

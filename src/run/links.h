@@ -21,6 +21,7 @@ typedef struct {
     gs_grid grid;
     int axis; /* every group along it runs the operation at the same time */
     int64_t bytes;
+    gs_transport_kind transport;
 } gs_link_case;
 
 /* The size as it will run: whole elements, in equal pieces. It may come to 0. */

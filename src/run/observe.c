@@ -31,7 +31,8 @@ static void count_operation(const gs_world *world, const gs_op *op, int64_t piec
             bytes[level_of(world, op->group, op->peer)] += piece;
         return;
     }
-    bool one_piece = op->kind == GS_OP_BROADCAST || op->kind == GS_OP_REDUCE;
+    bool one_piece =
+        op->kind == GS_OP_BROADCAST || op->kind == GS_OP_REDUCE || op->kind == GS_OP_ALL_REDUCE;
     int64_t pieces[GS_LEVELS] = {0};
     bool reaches[GS_LEVELS] = {false};
     for (int member = 0; member < op->group.size && piece > 0; member++) {
