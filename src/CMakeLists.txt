@@ -8,7 +8,8 @@ add_custom_target(gemmscale_commit
 # A library of its own, so that the compiler holds planning to its promise: no MPI, CUDA or HDF5.
 add_library(gemmscale_planner STATIC
   base/csv.c base/numbers.c base/sizes.c base/status.c base/text.c base/types.c
-  plan/algorithm.c plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/layout.c
+  plan/algorithm.c plan/arrange.c plan/blocks.c plan/order.c
+  plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/layout.c
   plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/product.c  plan/view.c
   plan/allgather.c plan/stationary_a.c plan/summa.c)
 target_include_directories(gemmscale_planner PUBLIC .)
@@ -39,7 +40,7 @@ target_link_libraries(gemmscale_core
   PUBLIC gemmscale_planner MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS} PRIVATE HDF5::HDF5)
 
 if(GS_HAVE_CBLAS)
-  target_sources(gemmscale_core PRIVATE device/host.c device/host_blas.c)
+  target_sources(gemmscale_core PRIVATE device/host.c device/host_blas.c device/host_tiled.c)
   target_link_libraries(gemmscale_core PRIVATE CBLAS::cblas)
 endif()
 

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "device/cuda_blas.h"
+#include "kernels/fused.h"
 #include "kernels/gpu.h"
 
 #define CUDA(function, ...) checked(function(__VA_ARGS__), #function)
@@ -110,6 +111,50 @@ static gs_status pack(gs_device *device, gs_lane lane, const gs_pack *job)
     return CUDA(gs_gpu_pack, job, device->stream[lane]);
 }
 
+static gs_status sum(gs_device *device, const gs_sum *job)
+{
+    return CUDA(gs_gpu_sum, job, device->workspace, GS_CUDA_WORKSPACE_BYTES,
+                device->stream[GS_LANE_COMPUTE]);
+}
+
+/* One or the other. */
+struct gs_gemm {
+    gs_cublas_plan *library;
+    gs_fused *fused;
+};
+
+static gs_status gemm_prepare(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm)
+{
+    gs_gemm *made = calloc(1, sizeof *made);
+    if (!made)
+        return GS_NO_MEMORY();
+    gs_status status = shape->fused ? CUDA(gs_fused_prepare, &shape->product, shape->alignment,
+                                           GS_CUDA_WORKSPACE_BYTES, &made->fused)
+                                    : gs_cublas_prepare(device, shape, &made->library);
+    if (status == GS_OK)
+        *gemm = made;
+    else
+        free(made);
+    return status;
+}
+
+static gs_status multiply(gs_device *device, const gs_gemm *gemm, const gs_gemm_call *call)
+{
+    if (gemm->library)
+        return gs_cublas_gemm(device, gemm->library, call);
+    return CUDA(gs_fused_run, gemm->fused, call->a, call->b, call->c, call->alpha, call->beta,
+                device->workspace, device->stream[GS_LANE_COMPUTE]);
+}
+
+static void gemm_free(gs_gemm *gemm)
+{
+    if (gemm->library)
+        gs_cublas_free(gemm->library);
+    else
+        gs_fused_free(gemm->fused);
+    free(gemm);
+}
+
 static gs_status event_create(gs_event **event)
 {
     cudaEvent_t made;
@@ -161,9 +206,10 @@ static const gs_device_ops cuda_ops = {
     .fill = fill,
     .probe = probe,
     .pack = pack,
-    .gemm_prepare = gs_cublas_prepare,
-    .gemm = gs_cublas_gemm,
-    .gemm_free = gs_cublas_free,
+    .sum = sum,
+    .gemm_prepare = gemm_prepare,
+    .gemm = multiply,
+    .gemm_free = gemm_free,
     .event_create = event_create,
     .event_free = event_free,
     .event_record = event_record,

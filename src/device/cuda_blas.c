@@ -9,7 +9,7 @@
 #define SET(function, object, attribute, type, value)                                              \
     BLAS(function, object, attribute, &(type){value}, sizeof(type))
 
-struct gs_gemm {
+struct gs_cublas_plan {
     gs_type type;
     cublasLtMatmulDesc_t operation;
     cublasLtMatrixLayout_t layout[GS_OPERANDS];
@@ -52,14 +52,14 @@ static int32_t operation_of(char op)
 }
 
 static gs_status describe_operation(const gs_cuda_context *context, const gs_gemm_shape *s,
-                                    gs_gemm *gemm)
+                                    gs_cublas_plan *gemm)
 {
-    BLAS(cublasLtMatmulDescCreate, &gemm->operation, cuda_types[s->type].compute,
-         cuda_types[gs_types[s->type].sum].data);
+    BLAS(cublasLtMatmulDescCreate, &gemm->operation, cuda_types[s->product.type].compute,
+         cuda_types[gs_types[s->product.type].sum].data);
     SET(cublasLtMatmulDescSetAttribute, gemm->operation, CUBLASLT_MATMUL_DESC_TRANSA, int32_t,
-        operation_of(s->op[GS_B]));
+        operation_of(s->matrices.op[GS_B]));
     SET(cublasLtMatmulDescSetAttribute, gemm->operation, CUBLASLT_MATMUL_DESC_TRANSB, int32_t,
-        operation_of(s->op[GS_A]));
+        operation_of(s->matrices.op[GS_A]));
     /* A kernel with one long-lived block per multiprocessor would otherwise run in two waves. */
     if (s->spared_sms > 0 && 2 * s->spared_sms < context->multiprocessors)
         SET(cublasLtMatmulDescSetAttribute, gemm->operation, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
@@ -67,25 +67,27 @@ static gs_status describe_operation(const gs_cuda_context *context, const gs_gem
     return GS_OK;
 }
 
-static gs_status describe_operand(const gs_gemm_shape *s, int operand, gs_gemm *gemm)
+static gs_status describe_operand(const gs_gemm_shape *s, int operand, gs_cublas_plan *gemm)
 {
-    const int64_t sides[GS_OPERANDS][2] = {{s->m, s->k}, {s->k, s->n}, {s->m, s->n}};
-    bool transposed = operand != GS_C && s->op[operand] != 'N';
+    const int64_t sides[GS_OPERANDS][2] = {{s->matrices.m, s->matrices.k},
+                                           {s->matrices.k, s->matrices.n},
+                                           {s->matrices.m, s->matrices.n}};
+    bool transposed = operand != GS_C && s->matrices.op[operand] != 'N';
     cublasLtMatrixLayout_t *layout = &gemm->layout[operand];
     BLAS(cublasLtMatrixLayoutCreate, layout,
-         cuda_types[operand == GS_C ? s->out_type : s->type].data,
+         cuda_types[operand == GS_C ? s->product.out_type : s->product.type].data,
          (uint64_t)sides[operand][!transposed], (uint64_t)sides[operand][transposed],
-         s->ld[operand]);
-    if (s->batch > 1) {
+         s->matrices.ld[operand]);
+    if (s->matrices.batch > 1) {
         SET(cublasLtMatrixLayoutSetAttribute, *layout, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, int32_t,
-            (int32_t)s->batch);
+            (int32_t)s->matrices.batch);
         SET(cublasLtMatrixLayoutSetAttribute, *layout, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET,
-            int64_t, s->batch_stride[operand]);
+            int64_t, s->matrices.batch_stride[operand]);
     }
     return GS_OK;
 }
 
-static gs_status describe_preference(const gs_gemm_shape *s, gs_gemm *gemm)
+static gs_status describe_preference(const gs_gemm_shape *s, gs_cublas_plan *gemm)
 {
     static const struct {
         cublasLtMatmulPreferenceAttributes_t attribute;
@@ -101,7 +103,7 @@ static gs_status describe_preference(const gs_gemm_shape *s, gs_gemm *gemm)
         SET(cublasLtMatmulPreferenceSetAttribute, gemm->preference, alignments[i].attribute,
             uint32_t, (uint32_t)s->alignment[alignments[i].operand]);
     /* A kernel that splits k must not round its partial sums to a 16-bit C. */
-    if (gs_type_is_narrow(s->out_type))
+    if (gs_type_is_narrow(s->product.out_type))
         SET(cublasLtMatmulPreferenceSetAttribute, gemm->preference,
             CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, uint32_t,
             CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
@@ -109,9 +111,9 @@ static gs_status describe_preference(const gs_gemm_shape *s, gs_gemm *gemm)
 }
 
 static gs_status choose_kernel(const gs_cuda_context *context, const gs_gemm_shape *s,
-                               gs_gemm *gemm)
+                               gs_cublas_plan *gemm)
 {
-    if (s->batch > INT32_MAX)
+    if (s->matrices.batch > INT32_MAX)
         return GS_FAIL(GS_ERR_RUN, "a batch of 2^31 or more is beyond cuBLAS");
     GS_TRY(describe_operation(context, s, gemm));
     for (int o = 0; o < GS_OPERANDS; o++)
@@ -126,18 +128,19 @@ static gs_status choose_kernel(const gs_cuda_context *context, const gs_gemm_sha
         return GS_FAIL(GS_ERR_RUN,
                        "cuBLAS has no kernel for m=%" PRId64 " n=%" PRId64 " k=%" PRId64
                        " batch=%" PRId64 " %.2s, %s to %s (%s)",
-                       s->m, s->n, s->k, s->batch, s->op, gs_types[s->type].name,
-                       gs_types[s->out_type].name, cublasLtGetStatusName(status));
+                       s->matrices.m, s->matrices.n, s->matrices.k, s->matrices.batch,
+                       s->matrices.op, gs_types[s->product.type].name,
+                       gs_types[s->product.out_type].name, cublasLtGetStatusName(status));
     gemm->algorithm = best.algo;
     return GS_OK;
 }
 
-gs_status gs_cublas_prepare(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm)
+gs_status gs_cublas_prepare(gs_device *device, const gs_gemm_shape *shape, gs_cublas_plan **gemm)
 {
-    gs_gemm *made = calloc(1, sizeof *made);
+    gs_cublas_plan *made = calloc(1, sizeof *made);
     if (!made)
         return GS_NO_MEMORY();
-    made->type = shape->type;
+    made->type = shape->product.type;
     gs_status status = choose_kernel(device->context, shape, made);
     if (status == GS_OK)
         *gemm = made;
@@ -146,7 +149,7 @@ gs_status gs_cublas_prepare(gs_device *device, const gs_gemm_shape *shape, gs_ge
     return status;
 }
 
-gs_status gs_cublas_gemm(gs_device *device, const gs_gemm *gemm, const gs_gemm_call *call)
+gs_status gs_cublas_gemm(gs_device *device, const gs_cublas_plan *gemm, const gs_gemm_call *call)
 {
     const gs_cuda_context *context = device->context;
     _Alignas(16) gs_blas_scalar alpha = gs_blas_scalar_of(call->alpha, gemm->type);
@@ -158,7 +161,7 @@ gs_status gs_cublas_gemm(gs_device *device, const gs_gemm *gemm, const gs_gemm_c
     return GS_OK;
 }
 
-void gs_cublas_free(gs_gemm *gemm)
+void gs_cublas_free(gs_cublas_plan *gemm)
 {
     if (gemm->preference)
         cublasLtMatmulPreferenceDestroy(gemm->preference);

@@ -14,9 +14,11 @@ typedef struct {
     cublasLtHandle_t blas;
 } gs_cuda_context;
 
+typedef struct gs_cublas_plan gs_cublas_plan;
+
 gs_status gs_cublas_open(gs_cuda_context *context);
-gs_status gs_cublas_prepare(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm);
-gs_status gs_cublas_gemm(gs_device *device, const gs_gemm *gemm, const gs_gemm_call *call);
-void gs_cublas_free(gs_gemm *gemm);
+gs_status gs_cublas_prepare(gs_device *device, const gs_gemm_shape *shape, gs_cublas_plan **gemm);
+gs_status gs_cublas_gemm(gs_device *device, const gs_cublas_plan *gemm, const gs_gemm_call *call);
+void gs_cublas_free(gs_cublas_plan *gemm);
 
 #endif

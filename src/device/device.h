@@ -8,12 +8,13 @@
 #include "base/sizes.h"
 #include "device/gemm.h"
 #include "kernels/jobs.h"
+#include "kernels/sum.h"
 #include "plan/machine.h"
 #include "record/provenance.h"
 
 typedef struct gs_device gs_device;
 typedef struct gs_event gs_event;
-typedef struct gs_gemm gs_gemm; /* a GEMM of one shape, ready to launch */
+typedef struct gs_gemm gs_gemm; /* a multiply of one shape, ready to launch */
 
 /* Every device has this much scratch memory or more, for whatever the compute lane is doing. */
 #define GS_WORKSPACE_BYTES (12 * GS_MIB)
@@ -38,6 +39,7 @@ typedef struct {
     gs_status (*fill)(gs_device *device, const gs_fill *fill);
     gs_status (*probe)(gs_device *device, const gs_probe *probe);
     gs_status (*pack)(gs_device *device, gs_lane lane, const gs_pack *pack);
+    gs_status (*sum)(gs_device *device, const gs_sum *sum);
     gs_status (*gemm_prepare)(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm);
     gs_status (*gemm)(gs_device *device, const gs_gemm *gemm, const gs_gemm_call *call);
     void (*gemm_free)(gs_gemm *gemm);

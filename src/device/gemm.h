@@ -1,16 +1,15 @@
-/* A multiply step in the terms of a row-major, strided-batched GEMM. */
+/* A multiply step in the terms of a device: a strided-batched GEMM, or the fused kernel. */
 #ifndef GS_DEVICE_GEMM_H
 #define GS_DEVICE_GEMM_H
 
 #include "plan/plan.h"
 
-/* Lengths are in elements. Steps with equal shapes share one prepared GEMM. */
+/* Steps with equal shapes share one prepared GEMM. */
 typedef struct {
-    gs_type type, out_type;
-    int64_t m, n, k, batch;
-    char op[2]; /* N, T or C */
-    int64_t ld[GS_OPERANDS], batch_stride[GS_OPERANDS];
-    int alignment[GS_OPERANDS]; /* bytes: of every matrix's start, up to 256 */
+    gs_product product;
+    bool fused;
+    gs_matrices matrices;       /* unless fused */
+    int alignment[GS_OPERANDS]; /* bytes: of every matrix's start, up to 256, in the call's order */
     int spared_sms;             /* multiprocessors to leave to a transfer that runs meanwhile */
 } gs_gemm_shape;
 
@@ -20,8 +19,8 @@ typedef struct {
     gs_scalar alpha, beta;
 } gs_gemm_call;
 
-/* `buffers` are the plan's. Fails if the step's views are not matrices. */
-gs_status gs_gemm_of(const gs_problem *problem, const gs_step *step, void *const *buffers,
+/* `buffers` are the plan's.  */
+gs_status gs_gemm_of(const gs_plan *plan, const gs_step *step, void *const *buffers,
                      gs_gemm_shape *shape, gs_gemm_call *call);
 
 bool gs_gemm_shapes_equal(const gs_gemm_shape *a, const gs_gemm_shape *b);

@@ -1,4 +1,5 @@
 /* The host device: the CPU's own memory, with a CBLAS. */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -6,6 +7,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "device/host_blas.h"
+#include "device/host_tiled.h"
 #include "device/resources.h"
 #include "kernels/host.h"
 
@@ -93,6 +95,50 @@ static gs_status pack(gs_device *device, gs_lane lane, const gs_pack *job)
     return finish(device, lane);
 }
 
+static gs_status sum(gs_device *device, const gs_sum *job)
+{
+    (void)device;
+    gs_host_sum(job);
+    return GS_OK;
+}
+
+struct gs_gemm {
+    gs_gemm_shape shape;
+};
+
+static gs_status gemm_prepare(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm)
+{
+    (void)device;
+    if (gs_matrices_longest(&shape->matrices) > INT_MAX)
+        return GS_FAIL(GS_ERR_RUN, "a side of a local product is 2^31 or more, beyond CBLAS; use "
+                                   "more ranks");
+    *gemm = malloc(sizeof **gemm);
+    if (!*gemm)
+        return GS_NO_MEMORY();
+    (*gemm)->shape = *shape;
+    return GS_OK;
+}
+
+/* A CBLAS has no narrow types, so those too go tile by tile. */
+static gs_status multiply(gs_device *device, const gs_gemm *gemm, const gs_gemm_call *call)
+{
+    const gs_gemm_shape *shape = &gemm->shape;
+    if (shape->fused || gs_type_is_narrow(shape->product.type)) {
+        gs_gemm_call unswapped = *call;
+        unswapped.a = shape->matrices.swapped ? call->b : call->a;
+        unswapped.b = shape->matrices.swapped ? call->a : call->b;
+        gs_host_tiled(&shape->product, &unswapped, device->workspace);
+    } else {
+        gs_blas_gemm(shape->product.type, &shape->matrices, call);
+    }
+    return GS_OK;
+}
+
+static void gemm_free(gs_gemm *gemm)
+{
+    free(gemm);
+}
+
 /* An event is the time of its recording: all work before it has ended by then. */
 struct gs_event {
     double time;
@@ -147,9 +193,10 @@ static const gs_device_ops host_ops = {
     .fill = fill,
     .probe = probe,
     .pack = pack,
-    .gemm_prepare = gs_blas_prepare,
-    .gemm = gs_blas_gemm,
-    .gemm_free = gs_blas_free,
+    .sum = sum,
+    .gemm_prepare = gemm_prepare,
+    .gemm = multiply,
+    .gemm_free = gemm_free,
     .event_create = event_create,
     .event_free = event_free,
     .event_record = event_record,

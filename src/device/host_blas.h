@@ -7,8 +7,7 @@
 void gs_blas_set_threads(int threads);
 const char *gs_blas_name(void);
 
-gs_status gs_blas_prepare(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm);
-gs_status gs_blas_gemm(gs_device *device, const gs_gemm *gemm, const gs_gemm_call *call);
-void gs_blas_free(gs_gemm *gemm);
+/* For types of 32 bits or more. */
+void gs_blas_gemm(gs_type type, const gs_matrices *matrices, const gs_gemm_call *call);
 
 #endif

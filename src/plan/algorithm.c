@@ -1,23 +1,38 @@
 #include "plan/algorithm.h"
 
 #include "base/sizes.h"
+#include "plan/blocks.h"
 
 const gs_algorithm *const gs_algorithms[] = {&gs_summa, &gs_allgather, &gs_stationary_a};
 const int gs_algorithm_count = GS_COUNT(gs_algorithms);
-
-const char *const gs_strategy_names[GS_STRATEGY_COUNT] = {"auto", "gemm", "permute-gemm", "fused"};
 
 int gs_choice_parts(const gs_choice *choice, gs_role role)
 {
     return choice->grid.side[choice->algorithm->axis[role]];
 }
 
-gs_range gs_choice_block(const gs_choice *choice, const gs_problem *problem, gs_role role,
-                         int place)
+static gs_blocks blocks_of(const gs_choice *choice, const gs_problem *problem, gs_role role)
 {
-    gs_range whole = {0, problem->extent[problem->lead[role]]};
-    int parts = gs_choice_parts(choice, role);
-    return gs_split(whole, parts, gs_split_unit(whole.size, parts), place);
+    return gs_blocks_of(problem, role, gs_choice_parts(choice, role));
+}
+
+int64_t gs_choice_size(const gs_choice *choice, const gs_problem *problem, gs_role role)
+{
+    gs_blocks blocks = blocks_of(choice, problem, role);
+    return gs_blocks_size(&blocks, 0);
+}
+
+gs_box gs_choice_box(const gs_choice *choice, const gs_problem *problem, int rank)
+{
+    gs_box box = {0};
+    for (int i = 0; i < problem->index_count; i++)
+        box.range[i].size = problem->extent[i];
+    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++) {
+        gs_blocks blocks = blocks_of(choice, problem, role);
+        gs_blocks_cut(&blocks,
+                      gs_grid_group(choice->grid, choice->algorithm->axis[role], rank).self, &box);
+    }
+    return box;
 }
 
 static gs_status write_plan(gs_plan *plan, const gs_machine *machine, const gs_choice *choice,
@@ -47,45 +62,37 @@ gs_status gs_choice_memory(const gs_problem *problem, const gs_machine *machine,
     return GS_OK;
 }
 
-/* The last place on the role's axis whose block is as large as that at `place`. */
-static int last_alike(const gs_choice *choice, const gs_problem *problem, gs_role role, int place)
+/* Moves `place` back to the nearest block that is larger than all after it; false if there is none.
+ */
+static bool previous_larger(const gs_blocks *blocks, int *place)
 {
-    int64_t size = gs_choice_block(choice, problem, role, place).size;
-    for (int beyond = gs_choice_parts(choice, role); beyond - place > 1;) {
-        int middle = (place + beyond) / 2;
-        if (gs_choice_block(choice, problem, role, middle).size == size)
-            place = middle;
-        else
-            beyond = middle;
-    }
-    return place;
-}
-
-/* Moves to the next rank that is the last of its kind on every axis; false after the last one. */
-static bool next_extreme(const gs_choice *choice, const gs_problem *problem, int position[GS_AXES])
-{
-    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++) {
-        int *place = &position[choice->algorithm->axis[role]];
-        int next = (*place + 1) % gs_choice_parts(choice, role);
-        *place = last_alike(choice, problem, role, next);
-        if (next > 0)
-            return true;
-    }
-    return false;
+    int64_t size = gs_blocks_size(blocks, *place);
+    if (size == gs_blocks_size(blocks, 0))
+        return false;
+    while (gs_blocks_size(blocks, --*place) <= size)
+        continue;
+    return true;
 }
 
 gs_status gs_choice_bytes_received(const gs_problem *problem, const gs_machine *machine,
                                    const gs_choice *choice, int64_t *bytes)
 {
+    const gs_blocks rows = blocks_of(choice, problem, GS_ROWS);
+    const gs_blocks columns = blocks_of(choice, problem, GS_COLUMNS);
     int position[GS_AXES] = {0};
-    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
-        position[choice->algorithm->axis[role]] = last_alike(choice, problem, role, 0);
+    int *row = &position[choice->algorithm->axis[GS_ROWS]];
+    int *column = &position[choice->algorithm->axis[GS_COLUMNS]];
     *bytes = 0;
+    *row = gs_choice_parts(choice, GS_ROWS) - 1;
     do {
-        gs_plan plan;
-        GS_TRY(gs_plan_make(problem, machine, choice, gs_grid_rank(choice->grid, position), &plan));
-        *bytes = gs_max(*bytes, gs_plan_bytes_received(&plan));
-        gs_plan_free(&plan);
-    } while (next_extreme(choice, problem, position));
+        *column = gs_choice_parts(choice, GS_COLUMNS) - 1;
+        do {
+            gs_plan plan;
+            GS_TRY(gs_plan_make(problem, machine, choice, gs_grid_rank(choice->grid, position),
+                                &plan));
+            *bytes = gs_max(*bytes, gs_plan_bytes_received(&plan));
+            gs_plan_free(&plan);
+        } while (previous_larger(&columns, column));
+    } while (previous_larger(&rows, row));
     return GS_OK;
 }

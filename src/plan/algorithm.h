@@ -8,11 +8,9 @@
 typedef struct gs_algorithm gs_algorithm;
 typedef struct gs_pooling gs_pooling;
 
-/* How a rank multiplies: by a strided-batched GEMM on the data where it lies, by one on permuted
- * copies, or by our own kernel, which takes any layout. */
-typedef enum { GS_STRATEGY_AUTO, GS_GEMM, GS_PERMUTE_GEMM, GS_FUSED } gs_strategy;
-enum { GS_STRATEGY_COUNT = GS_FUSED + 1 };
-extern const char *const gs_strategy_names[GS_STRATEGY_COUNT];
+enum { GS_COPY_A = 1 << GS_A, GS_COPY_B = 1 << GS_B, GS_COPY_C = 1 << GS_C };
+enum { GS_COPY_INPUTS = GS_COPY_A | GS_COPY_B, GS_COPY_ALL = GS_COPY_INPUTS | GS_COPY_C };
+enum { GS_MOST_TILES = 256 };
 
 /* How to run a problem. In a user's wish, NULL and 0 stand for `auto`. */
 typedef struct {
@@ -20,11 +18,15 @@ typedef struct {
     gs_grid grid;
     int64_t panel; /* GEMM depth */
     gs_strategy strategy;
+    /* For tensors, and never part of a wish: the operands to permute, and into how many tiles the
+     * columns are cut, at the least, to save scratch memory. */
+    unsigned copies;
+    int tiles;
 } gs_choice;
 
-/* Planning for thousands of ranks relies on two things, which the plan proof checks. No rank needs
- * more memory than rank 0. And among neighbours on an axis whose blocks are the same size, none
- * receives more than the last. */
+/* Planning for thousands of ranks relies on three things, which the plan proof checks. No rank
+ * needs more memory than rank 0. No layer receives more than the first. And no rank receives more
+ * than a later one of its grid row or column whose block is as large. */
 struct gs_algorithm {
     const char *name;
     bool layered;             /* takes PxQxL grids */
@@ -38,10 +40,12 @@ extern const gs_algorithm gs_summa, gs_allgather, gs_stationary_a;
 extern const gs_algorithm *const gs_algorithms[];
 extern const int gs_algorithm_count;
 
-/* Into how many blocks the choice splits a role, and the block at one place on that role's axis. */
+/* Into how many blocks the choice splits a role, and the size of the largest. */
 int gs_choice_parts(const gs_choice *choice, gs_role role);
-gs_range gs_choice_block(const gs_choice *choice, const gs_problem *problem, gs_role role,
-                         int place);
+int64_t gs_choice_size(const gs_choice *choice, const gs_problem *problem, gs_role role);
+
+/* The part of the product that a rank computes. */
+gs_box gs_choice_box(const gs_choice *choice, const gs_problem *problem, int rank);
 
 /* Writes one rank's plan, which the caller frees unless this fails. */
 gs_status gs_plan_make(const gs_problem *problem, const gs_machine *machine,

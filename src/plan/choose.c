@@ -11,7 +11,8 @@ enum {
     PANELS_TRIED = 4, /* on each grid, halving from the deepest that fits */
     SHALLOWEST = 16,
     MOST_ROUNDS = 8192, /* keeps planning quick, and a plan small */
-    MOST_GRIDS = 256,   /* no rank count up to GS_MAX_RANKS has more divisors */
+    MOST_WAYS = 10,
+    MOST_GRIDS = 256, /* no rank count up to GS_MAX_RANKS has more divisors */
 };
 
 #define IMPOSSIBLE INT64_MAX
@@ -19,6 +20,8 @@ enum {
 /* Times closer than this are a tie: the earlier algorithm wins, and within one the leaner choice.
  */
 static const double TIE = 1.005;
+/* Shallower panels do not make up for this much. */
+static const double HOPELESS = 1.5;
 
 typedef struct {
     const gs_problem *problem;
@@ -81,7 +84,7 @@ static int list_grids(const search *s, const gs_algorithm *algorithm, candidate 
             list[count++].choice.grid = (gs_grid){{s->ranks / p, p, 1}};
     }
     for (int i = 0; i < count; i++) {
-        list[i].choice.algorithm = algorithm;
+        list[i].choice = (gs_choice){.algorithm = algorithm, .grid = list[i].choice.grid};
         list[i].seconds = gs_cost_rough(s->problem, s->machine, &list[i].choice);
     }
     qsort(list, (size_t)count, sizeof *list, by_seconds);
@@ -90,8 +93,7 @@ static int list_grids(const search *s, const gs_algorithm *algorithm, candidate 
 
 static int64_t layer_depth(const search *s, const gs_choice *choice)
 {
-    return gs_max(1, gs_choice_block(choice, s->problem, GS_SUMMED, 0).size *
-                         gs_problem_inner(s->problem, GS_SUMMED));
+    return gs_max(1, gs_choice_size(choice, s->problem, GS_SUMMED));
 }
 
 /* Rounds a depth down so that panels stay aligned and, where it matters, slices equal. */
@@ -119,13 +121,16 @@ static int list_panels(const search *s, const gs_choice *choice, int64_t list[64
     }
     int64_t layer = layer_depth(s, choice);
     bool pools = gs_choice_parts(choice, GS_ROWS) > 1 || gs_choice_parts(choice, GS_COLUMNS) > 1;
-    bool restages = s->problem->operand[GS_A].type == GS_FP8 && s->machine->fp8_quantum > 0;
+    bool restages = choice->copies & GS_COPY_INPUTS ||
+                    (choice->strategy != GS_FUSED && s->problem->operand[GS_A].type == GS_FP8 &&
+                     s->machine->fp8_quantum > 0);
     /* Without panel buffers to bound or transfers to overlap, one call is best. */
     if (!pools || layer <= 2 * s->machine->grain)
         list[count++] = layer;
     if (!pools && !restages)
         return count;
-    int64_t rounds = layer * gs_min(256, 2 * (int64_t)gs_choice_parts(choice, GS_SUMMED) - 1);
+    int64_t rounds =
+        layer * gs_min(GS_MOST_TILES, 2 * (int64_t)gs_choice_parts(choice, GS_SUMMED) - 1);
     int64_t least = gs_max(SHALLOWEST, gs_power_of_two_below(rounds / (MOST_ROUNDS / 2)));
     int64_t depth = gs_power_of_two_below(gs_max(layer / 4, gs_min(layer - 1, s->machine->grain)));
     for (depth = gs_max(least, gs_min(depth, s->machine->deepest)); depth >= least; depth /= 2)
@@ -149,6 +154,7 @@ static gs_status predict(const search *s, candidate *c)
         gs_plan plan;
         double seconds = 0;
         GS_TRY(gs_plan_make(s->problem, s->machine, &c->choice, rank, &plan));
+        c->choice.strategy = plan.strategy;
         gs_status status = gs_cost_of_plan(&plan, s->machine, &seconds);
         gs_plan_free(&plan);
         GS_TRY(status);
@@ -167,22 +173,86 @@ static bool better(const candidate *c, const candidate *best)
                                     : c->seconds * TIE < best->seconds;
 }
 
-/* Tries the panels of one grid; `fitted` says whether any fit. */
-static gs_status try_grid(const search *s, candidate c, candidate *best, bool *fitted)
+/* Cuts the columns into as few tiles as fit, or else into those that need the least memory. */
+static int64_t fit_tiles(const search *s, gs_choice *choice)
+{
+    choice->tiles = 1;
+    int64_t memory = memory_of(s, choice);
+    gs_choice more = *choice;
+    while (s->problem->tensors && memory != IMPOSSIBLE && memory > s->machine->memory &&
+           more.tiles < GS_MOST_TILES) {
+        more.tiles *= 2;
+        int64_t less = memory_of(s, &more);
+        if (less < memory) {
+            memory = less;
+            *choice = more;
+        }
+    }
+    return memory;
+}
+
+/* Lists the ways to multiply locally, those with fewer copies first. A GEMM's plan finds its own.
+ */
+static int list_ways(const search *s, gs_choice choice, gs_choice list[MOST_WAYS])
+{
+    static const unsigned copies[] = {0,
+                                      GS_COPY_A,
+                                      GS_COPY_B,
+                                      GS_COPY_C,
+                                      GS_COPY_INPUTS,
+                                      GS_COPY_A | GS_COPY_C,
+                                      GS_COPY_B | GS_COPY_C,
+                                      GS_COPY_ALL};
+    int count = 0;
+    if (!s->problem->tensors)
+        list[count++] = choice;
+    for (choice.strategy = GS_GEMM; s->problem->tensors && choice.strategy <= GS_FUSED;
+         choice.strategy++) {
+        for (int i = 0; i < GS_COUNT(copies); i++) {
+            choice.copies = copies[i];
+            /* Where k is folded, even the fused kernel reads copies. */
+            bool suits = choice.strategy == GS_FUSED
+                             ? copies[i] == 0 || copies[i] == GS_COPY_INPUTS
+                             : (copies[i] == 0) == (choice.strategy == GS_GEMM);
+            if (suits && (!s->wish->strategy || s->wish->strategy == choice.strategy))
+                list[count++] = choice;
+        }
+    }
+    return count;
+}
+
+/* Tries the panels of one way on one grid; `fitted` says whether any fit. */
+static gs_status try_way(const search *s, const gs_choice *way, candidate *best, bool *fitted)
 {
     int64_t panels[64];
-    int count = list_panels(s, &c.choice, panels), tried = 0;
+    int count = list_panels(s, way, panels), tried = 0;
     for (int i = 0; i < count && tried < PANELS_TRIED; i++) {
+        candidate c = {.choice = *way};
         c.choice.panel = panels[i];
-        c.memory = memory_of(s, &c.choice);
+        c.memory = fit_tiles(s, &c.choice);
         if (c.memory == IMPOSSIBLE || c.memory > s->machine->memory)
             continue;
         tried++;
         GS_TRY(predict(s, &c));
         if (!best->choice.algorithm || better(&c, best))
             *best = c;
+        if (s->problem->tensors && c.choice.tiles == 1 && c.seconds > HOPELESS * best->seconds)
+            break;
     }
     *fitted = tried > 0;
+    return GS_OK;
+}
+
+static gs_status try_grid(const search *s, const gs_choice *choice, candidate *best, bool *any)
+{
+    gs_choice ways[MOST_WAYS];
+    int count = list_ways(s, *choice, ways);
+    *any = false;
+    for (int i = 0; i < count; i++) {
+        bool fitted;
+        GS_TRY(try_way(s, &ways[i], best, &fitted));
+        *any = *any || fitted;
+    }
     return GS_OK;
 }
 
@@ -199,12 +269,30 @@ gs_status gs_choose(const gs_problem *problem, const gs_machine *machine, const 
             if (best.choice.algorithm && grids[i].seconds > 2 * best.seconds)
                 break;
             bool fitted;
-            GS_TRY(try_grid(&s, grids[i], &best, &fitted));
+            GS_TRY(try_grid(&s, &grids[i].choice, &best, &fitted));
             tried += fitted;
         }
     }
     *choice = best.choice;
     return GS_OK;
+}
+
+static int64_t leanest_on_grid(const search *s, const gs_choice *choice)
+{
+    gs_choice ways[MOST_WAYS];
+    int64_t least = IMPOSSIBLE;
+    for (int i = list_ways(s, *choice, ways) - 1; i >= 0; i--) {
+        /* In between, a GEMM's memory only grows with depth; one panel may need the fewest buffers.
+         */
+        int64_t panels[64];
+        int count = list_panels(s, &ways[i], panels);
+        for (int p = 0; p < count; p++) {
+            ways[i].panel = panels[p];
+            if (s->problem->tensors || p == 0 || p == count - 1)
+                least = gs_min(least, fit_tiles(s, &ways[i]));
+        }
+    }
+    return least;
 }
 
 gs_status gs_choose_leanest(const gs_problem *problem, const gs_machine *machine,
@@ -217,13 +305,7 @@ gs_status gs_choose_leanest(const gs_problem *problem, const gs_machine *machine
     for (int a = 0; a < gs_algorithm_count; a++) {
         int count = list_grids(&s, gs_algorithms[a], grids);
         for (int i = 0; i < count && !fits; i++) {
-            /* In between, memory only grows with depth; one panel may need the fewest buffers. */
-            int64_t panels[64];
-            int ends[] = {0, list_panels(&s, &grids[i].choice, panels) - 1};
-            for (int e = 0; e < GS_COUNT(ends); e++) {
-                grids[i].choice.panel = panels[ends[e]];
-                *bytes = gs_min(*bytes, memory_of(&s, &grids[i].choice));
-            }
+            *bytes = gs_min(*bytes, leanest_on_grid(&s, &grids[i].choice));
             fits = *bytes != IMPOSSIBLE && *bytes <= machine->memory;
         }
     }

@@ -3,12 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/sizes.h"
+
 double gs_cost_rough(const gs_problem *problem, const gs_machine *machine, const gs_choice *choice)
 {
     double size[GS_SPLIT_ROLES], others[GS_SPLIT_ROLES], hops = 0;
     for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++) {
-        size[role] = (double)gs_choice_block(choice, problem, role, 0).size *
-                     (double)gs_problem_inner(problem, role);
+        size[role] = (double)gs_choice_size(choice, problem, role);
         others[role] = 1 - 1.0 / gs_choice_parts(choice, role);
         hops += gs_choice_parts(choice, role) - 1;
     }
@@ -30,21 +31,54 @@ static double view_bytes(const gs_view *view)
     return (double)gs_view_elements(view) * gs_types[view->type].size;
 }
 
-/* A pass over each operand comes on top of the flops. That is what makes shallow panels and narrow
- * tiles slow. */
-static double local_seconds(const gs_step *step, const gs_machine *machine)
+static double padded(int64_t size, int64_t unit)
 {
-    double out = view_bytes(&step->out) * (gs_scalar_is(step->beta, 0) ? 1 : 2);
-    double busy = (view_bytes(&step->in[0]) + view_bytes(&step->in[1])) / machine->copy_rate;
-    if (step->kind == GS_STEP_MULTIPLY) {
+    return (double)gs_round_up(size, unit);
+}
+
+/* Tensors often make thin or crooked matrices, which waste part of every tile. */
+static double library_flops_seconds(const gs_product *product, const gs_machine *machine)
+{
+    gs_matrices g = {0};
+    gs_product_matrices(product, &g);
+    const gs_type_info *type = &gs_types[product->type];
+    double flops = 2.0 * type->parts * type->parts * padded(g.m, machine->tile) *
+                   padded(g.n, machine->tile) * padded(g.k, machine->tile / 4);
+    bool aligned = true;
+    for (int o = GS_A; o <= GS_B; o++)
+        aligned = aligned && (g.ld[o] | g.batch_stride[o]) * type->size % 16 == 0;
+    double slowing = type->tensor_cores && !aligned ? machine->unaligned : 1;
+    return (double)g.batch * (flops * slowing / machine->flops[product->type] + machine->matrix_s);
+}
+
+static double fused_seconds(const gs_product *product, double bytes, const gs_machine *machine)
+{
+    int parts = gs_types[product->type].parts;
+    double flops = 2.0 * parts * parts;
+    for (int r = 0; r < GS_PRODUCT_ROLES; r++)
+        flops *= (double)gs_dims_size(&product->role[r]);
+    return hypot(flops / machine->fused_flops[product->type], bytes / machine->fused_rate);
+}
+
+/* A pass over each operand comes on top of a GEMM's flops. That is what makes shallow panels and
+ * narrow tiles slow. */
+static double local_seconds(const gs_plan *plan, const gs_step *step, const gs_machine *machine)
+{
+    double bytes = view_bytes(&step->in[0]) + view_bytes(&step->in[1]) +
+                   view_bytes(&step->out) * (gs_scalar_is(step->beta, 0) ? 1 : 2);
+    double busy = bytes / machine->copy_rate;
+    if (step->kind == GS_STEP_MULTIPLY && plan->problem.tensors) {
+        gs_product product = gs_step_product(plan, step);
+        busy = plan->strategy == GS_FUSED ? fused_seconds(&product, bytes, machine)
+                                          : busy + library_flops_seconds(&product, machine);
+    } else if (step->kind == GS_STEP_MULTIPLY) {
         const gs_view *a = &step->in[GS_A];
         int parts = gs_types[a->type].parts;
-        double flops = 2.0 * parts * parts * (double)gs_view_elements(&step->out);
-        for (int d = 0; d < a->order; d++)
-            flops *= gs_view_find(&step->out, a->index[d]) < 0 ? (double)a->extent[d] : 1;
-        busy += flops / machine->flops[a->type];
+        busy += 2.0 * parts * parts * (double)gs_view_elements(&step->out) *
+                (double)a->extent[gs_view_find(a, plan->problem.lead[GS_SUMMED])] /
+                machine->flops[a->type];
     }
-    return machine->launch_s + busy + out / machine->copy_rate;
+    return machine->launch_s + busy;
 }
 
 /* Links work both ways at once, so an operation lasts as long as its busier direction. */
@@ -73,7 +107,7 @@ gs_status gs_cost_of_plan(const gs_plan *plan, const gs_machine *machine, double
         double start =
             fmax(lane_end[step->lane], step->after == GS_NO_STEP ? 0 : ends[step->after]);
         ends[i] = start + (step->kind == GS_STEP_TRANSFER ? transfer_seconds(plan, step, machine)
-                                                          : local_seconds(step, machine));
+                                                          : local_seconds(plan, step, machine));
         lane_end[step->lane] = ends[i];
     }
     free(ends);

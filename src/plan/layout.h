@@ -3,36 +3,42 @@
 #ifndef GS_PLAN_LAYOUT_H
 #define GS_PLAN_LAYOUT_H
 
+#include "plan/arrange.h"
 #include "plan/pipeline.h"
 
 enum { GS_SLOTS = 2, GS_MAX_PANELS = 1 << 16 };
 
 /* A or B. */
 typedef struct {
-    gs_pool pool;       /* its `panel` is not set */
-    gs_view block;      /* this rank's slices of every panel, one after the other */
-    gs_operand on_wire; /* k slowest */
-    bool wire_is_block; /* a run of k in the block is already a message */
+    gs_pool pool;  /* its `panel` is not set */
+    gs_view given; /* this rank's slices of every panel, one after the other */
+    gs_view block; /* the same once its lone indices are summed; `given` if it has none */
+    gs_operand in_block, on_wire; /* on the wire, k is slowest */
+    bool wire_is_block;           /* a run of k in the block is already a message */
+    bool reordered;     /* the wire's order suits the GEMM library, and the block's may not */
     int slot[GS_SLOTS]; /* buffers for arriving panels */
     int stage;          /* buffer for a panel as the GEMM library needs it, or GS_NO_BUFFER */
 } gs_input;
 
+/* Ranges are along the line of a role's order, and count from the start of the rank's block. */
 typedef struct {
     const gs_problem *problem;
     const gs_pooling *pooling;
-    gs_range block[GS_SPLIT_ROLES]; /* the rows, columns and layer that this rank multiplies */
+    gs_arrangement arrangement;
+    gs_box box;                     /* what this rank multiplies */
+    int64_t length[GS_SPLIT_ROLES]; /* of its lines */
+    int64_t unit[GS_SPLIT_ROLES];   /* a multiply's stretch of each is padded to a multiple */
     gs_group layers;
-    int64_t quantum; /* n and k of a multiply are padded to a multiple of this */
 
-    /* Along the lead summed index, panels run: ramp, ramp, depth - 2 ramp, depth, depth ... */
+    /* Panels run: ramp, ramp, depth - 2 ramp, depth, depth ... */
     int64_t depth, ramp, panel_count;
-    int64_t tile_width, tile_count; /* along the lead column index */
+    int64_t tile_width, tile_count; /* along the columns */
 
     gs_input input[2];
     gs_range c_rows; /* the rows of the block that this rank keeps */
     gs_view c;
     bool sums_apart; /* products collect in `partial` buffers, and reach C through a pack */
-    int partial[GS_SLOTS];
+    int partial[GS_SLOTS], partial_count;
 } gs_layout;
 
 /* Adds the buffers and the ownership to the plan. */
@@ -42,9 +48,22 @@ void gs_layout_init(gs_layout *layout, gs_plan *plan, const gs_machine *machine,
 gs_range gs_layout_panel(const gs_layout *layout, int64_t panel);
 gs_range gs_layout_tile(const gs_layout *layout, int64_t tile);
 
-/* How a tile's data lies in a slot, a stage and a partial buffer. The caller sets `buffer`. */
+/* The part of a panel that this rank owns. */
+gs_range gs_layout_slice(const gs_layout *layout, int operand, int64_t panel);
+gs_walk gs_layout_walk(const gs_layout *layout, gs_role role, gs_range range);
+
+static inline int gs_layout_line(const gs_layout *layout, gs_role role)
+{
+    return layout->arrangement.order[role].index[0];
+}
+
+/* How a tile's data lies in a slot, a stage and a partial buffer. These views are flat, and the
+ * caller sets `buffer`. */
 gs_view gs_layout_wire(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
 gs_view gs_layout_stage(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
 gs_view gs_layout_partial(const gs_layout *layout, gs_range tile);
+
+/* What a multiply writes of a tile in `flat`, which is the tile of C or a partial buffer. */
+gs_view gs_layout_target(const gs_layout *layout, gs_view flat, gs_range tile);
 
 #endif

@@ -23,7 +23,13 @@ typedef struct {
     double flops[GS_TYPE_COUNT];
     double copy_rate, link_rate; /* bytes per second */
     double launch_s, latency_s;  /* the fixed cost of a local step, and of a message */
-    bool takes_turns;            /* a rank cannot send and receive at once */
+    /* For tensors: the side of the GEMM library's smallest good tile, its cost for each matrix of a
+     * batch, and how much rows off a 16-byte edge slow its tensor cores; the fused kernel's rates.
+     */
+    int64_t tile;
+    double matrix_s, unaligned;
+    double fused_flops[GS_TYPE_COUNT], fused_rate;
+    bool takes_turns; /* a rank cannot send and receive at once */
 } gs_machine;
 
 gs_machine gs_machine_typical(gs_device_kind kind, int64_t memory);

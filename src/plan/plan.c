@@ -5,6 +5,8 @@
 
 #include "base/sizes.h"
 
+const char *const gs_strategy_names[GS_STRATEGY_COUNT] = {"auto", "gemm", "permute-gemm", "fused"};
+
 gs_view gs_plan_add_buffer(gs_plan *plan, gs_view view)
 {
     assert(plan->buffer_count < GS_MAX_BUFFERS);
@@ -90,6 +92,12 @@ void gs_plan_add_pack(gs_plan *plan, gs_lane lane, const gs_view *from, const gs
     add_local_step(plan, GS_STEP_PACK, lane, (const gs_view *[]){from, NULL}, to, beta);
 }
 
+void gs_plan_add_sum(gs_plan *plan, const gs_view *from, const gs_view *to)
+{
+    add_local_step(plan, GS_STEP_SUM, GS_LANE_COMPUTE, (const gs_view *[]){from, NULL}, to,
+                   (gs_scalar){0, 0});
+}
+
 void gs_plan_add_op(gs_plan *plan, gs_op op)
 {
     op.type = plan->buffers[op.buffer].type;
@@ -121,6 +129,12 @@ void gs_plan_free(gs_plan *plan)
     free(plan->ops);
     free(plan->steps);
     *plan = (gs_plan){0};
+}
+
+gs_product gs_step_product(const gs_plan *plan, const gs_step *multiply)
+{
+    return gs_product_of(&plan->problem, (const gs_view *[]){&multiply->in[GS_A],
+                                                             &multiply->in[GS_B], &multiply->out});
 }
 
 int64_t gs_buffer_bytes(const gs_buffer *buffer)

@@ -3,10 +3,16 @@
 #ifndef GS_PLAN_PLAN_H
 #define GS_PLAN_PLAN_H
 
-#include "plan/view.h"
+#include "plan/product.h"
 
 typedef enum { GS_LANE_COMPUTE, GS_LANE_COMM } gs_lane;
 enum { GS_LANES = GS_LANE_COMM + 1, GS_MAX_BUFFERS = 16, GS_NO_STEP = -1 };
+
+/* How a rank multiplies: by a strided-batched GEMM on the data where it lies, by one on permuted
+ * copies, or by our own kernel, which takes any layout. */
+typedef enum { GS_STRATEGY_AUTO, GS_GEMM, GS_PERMUTE_GEMM, GS_FUSED } gs_strategy;
+enum { GS_STRATEGY_COUNT = GS_FUSED + 1 };
+extern const char *const gs_strategy_names[GS_STRATEGY_COUNT];
 
 typedef struct {
     gs_type type;
@@ -51,6 +57,8 @@ typedef enum {
     /* out = in[0] + beta out, in out's order and type. Beyond in[0]'s extents, and where it has no
      * buffer, in[0] counts as zero. */
     GS_STEP_PACK,
+    GS_STEP_SUM, /* out = in[0], summed over the indices that out lacks */
+
 } gs_step_kind;
 
 /* Where beta is 0, `out` is not read. */
@@ -71,7 +79,7 @@ typedef struct {
 
     int64_t depth; /* of the deepest multiply on any rank */
     int roundings; /* how often an element of C is rounded to its type, at most */
-    bool repacks;  /* operands are permuted to suit the GEMM library */
+    gs_strategy strategy;
 
     int buffer_count, piece_count, op_count, step_count;
     int ops_in_steps; /* the rest await gs_plan_add_transfer */
@@ -91,6 +99,7 @@ void gs_plan_add_multiply(gs_plan *plan, const gs_view *a, const gs_view *b, con
                           gs_scalar beta);
 void gs_plan_add_pack(gs_plan *plan, gs_lane lane, const gs_view *from, const gs_view *to,
                       gs_scalar beta);
+void gs_plan_add_sum(gs_plan *plan, const gs_view *from, const gs_view *to);
 /* Operations collect until gs_plan_add_transfer makes a step of them, if there are any. Ranks that
  * share a group must add its transfers in the same order. */
 void gs_plan_add_op(gs_plan *plan, gs_op op);
@@ -98,6 +107,7 @@ void gs_plan_add_transfer(gs_plan *plan);
 
 void gs_plan_free(gs_plan *plan);
 
+gs_product gs_step_product(const gs_plan *plan, const gs_step *multiply);
 int64_t gs_buffer_bytes(const gs_buffer *buffer);
 int64_t gs_op_bytes_received(const gs_op *op);
 int64_t gs_plan_memory(const gs_plan *plan);

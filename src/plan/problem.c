@@ -109,23 +109,13 @@ gs_problem gs_problem_simplified(const gs_problem *given)
     return problem;
 }
 
-static int64_t product_without(const gs_problem *problem, gs_role role, int left_out)
+int64_t gs_problem_size(const gs_problem *problem, gs_role role)
 {
     int64_t size = 1;
     for (int i = 0; i < problem->index_count; i++)
-        if (problem->role[i] == role && i != left_out)
+        if (problem->role[i] == role)
             size *= problem->extent[i];
     return size;
-}
-
-int64_t gs_problem_size(const gs_problem *problem, gs_role role)
-{
-    return product_without(problem, role, -1);
-}
-
-int64_t gs_problem_inner(const gs_problem *problem, gs_role role)
-{
-    return product_without(problem, role, problem->lead[role]);
 }
 
 int64_t gs_problem_elements(const gs_problem *problem, int operand)

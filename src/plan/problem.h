@@ -49,9 +49,6 @@ gs_problem gs_problem_simplified(const gs_problem *given);
 /* The product of the extents of one role's indices: m, n, k or the batch. */
 int64_t gs_problem_size(const gs_problem *problem, gs_role role);
 
-/* The same without the role's lead index: the depth of one step along that index. */
-int64_t gs_problem_inner(const gs_problem *problem, gs_role role);
-
 int64_t gs_problem_elements(const gs_problem *problem, int operand);
 /* How many elements of A or B its lone indices sum into one. */
 int64_t gs_problem_lone(const gs_problem *problem, int operand);

@@ -1,5 +1,9 @@
 #include "plan/product.h"
 
+#include <string.h>
+
+#include "base/sizes.h"
+
 static bool runs_on_from(const gs_dim *slow, const gs_dim *fast)
 {
     for (int o = 0; o < GS_OPERANDS; o++)
@@ -36,7 +40,9 @@ gs_product gs_product_of(const gs_problem *problem, const gs_view *const views[G
             dims[views[o]->index[d]].stride[o] = views[o]->stride[d];
         }
     }
-    gs_product product = {.type = views[GS_A]->type, .out_type = views[GS_C]->type};
+    gs_product product = {.type = views[GS_A]->type,
+                          .out_type = views[GS_C]->type,
+                          .conjugate = {views[GS_A]->conjugate, views[GS_B]->conjugate}};
     for (int i = 0; i < problem->index_count; i++)
         if (dims[i].extent > 1)
             add_dim(&product.role[problem->role[i]], dims[i]);
@@ -49,4 +55,95 @@ int64_t gs_dims_size(const gs_dims *dims)
     for (int d = 0; d < dims->count; d++)
         size *= dims->dim[d].extent;
     return size;
+}
+
+bool gs_products_equal(const gs_product *a, const gs_product *b)
+{
+    for (int r = 0; r < GS_PRODUCT_ROLES; r++)
+        if (a->role[r].count != b->role[r].count ||
+            memcmp(a->role[r].dim, b->role[r].dim, (size_t)a->role[r].count * sizeof(gs_dim)) != 0)
+            return false;
+    return a->type == b->type && a->out_type == b->out_type &&
+           memcmp(a->conjugate, b->conjugate, sizeof a->conjugate) == 0;
+}
+
+static const gs_dim none = {.extent = 1};
+
+/* The leading dimension of the operand as a matrix whose rows run along `across`; 0 if it is none.
+ */
+static int64_t leading(int operand, const gs_dim *down, const gs_dim *across)
+{
+    if (across->extent > 1 && across->stride[operand] != 1)
+        return 0;
+    return down->extent > 1 ? down->stride[operand] : across->extent;
+}
+
+static bool fill_in(const gs_product *product, const gs_dim *m, const gs_dim *n,
+                    const gs_dim *batch, gs_matrices *matrices)
+{
+    const gs_dim *k = product->role[GS_SUMMED].count ? product->role[GS_SUMMED].dim : &none;
+    bool swapped = leading(GS_C, m, n) == 0;
+    const gs_dim *down = swapped ? n : m, *across = swapped ? m : n;
+    const gs_dim *const sides[GS_OPERANDS][2] = {{down, k}, {k, across}, {down, across}};
+    *matrices =
+        (gs_matrices){down->extent, across->extent, k->extent, batch->extent, .swapped = swapped};
+    for (int place = 0; place < GS_OPERANDS; place++) {
+        int o = swapped && place != GS_C ? GS_B - place : place;
+        /* BLAS conjugates only what it also transposes. */
+        bool conjugate = o != GS_C && product->conjugate[o];
+        int64_t ld = conjugate ? 0 : leading(o, sides[place][0], sides[place][1]);
+        if (o != GS_C)
+            matrices->op[place] = "NTC"[(ld == 0) + conjugate];
+        if (o != GS_C && ld == 0)
+            ld = leading(o, sides[place][1], sides[place][0]);
+        if (ld == 0)
+            return false;
+        matrices->ld[place] = ld;
+        matrices->batch_stride[place] = batch->stride[o];
+    }
+    return true;
+}
+
+/* The one dimension that is not `m`, `n` or summed; `none` without one, and NULL with several. */
+static const gs_dim *left_over(const gs_product *product, const gs_dim *m, const gs_dim *n)
+{
+    const gs_dim *left = &none;
+    for (int r = 0; r < GS_PRODUCT_ROLES; r++) {
+        for (int d = 0; r != GS_SUMMED && d < product->role[r].count; d++) {
+            const gs_dim *dim = &product->role[r].dim[d];
+            if (dim != m && dim != n && left != &none)
+                return NULL;
+            left = dim != m && dim != n ? dim : left;
+        }
+    }
+    return left;
+}
+
+bool gs_product_matrices(const gs_product *product, gs_matrices *matrices)
+{
+    const gs_dims *rows = &product->role[GS_ROWS], *columns = &product->role[GS_COLUMNS];
+    bool found = false;
+    for (int i = 0; i <= rows->count && product->role[GS_SUMMED].count <= 1; i++) {
+        for (int j = 0; j <= columns->count; j++) {
+            const gs_dim *m = i < rows->count ? &rows->dim[i] : &none;
+            const gs_dim *n = j < columns->count ? &columns->dim[j] : &none;
+            const gs_dim *batch = left_over(product, m, n);
+            gs_matrices tried;
+            if (batch && (!found || batch->extent < matrices->batch) &&
+                fill_in(product, m, n, batch, &tried)) {
+                *matrices = tried;
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+int64_t gs_matrices_longest(const gs_matrices *matrices)
+{
+    int64_t longest =
+        gs_max(gs_max(matrices->m, matrices->n), gs_max(matrices->k, matrices->batch));
+    for (int o = 0; o < GS_OPERANDS; o++)
+        longest = gs_max(longest, matrices->ld[o]);
+    return longest;
 }

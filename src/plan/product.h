@@ -21,11 +21,28 @@ typedef struct {
 typedef struct {
     gs_type type, out_type;
     gs_dims role[GS_PRODUCT_ROLES];
+    bool conjugate[2]; /* only ever in a GEMM */
 } gs_product;
 
 /* The views agree on their extents, none of which is 0. */
 gs_product gs_product_of(const gs_problem *problem, const gs_view *const views[GS_OPERANDS]);
 
 int64_t gs_dims_size(const gs_dims *dims);
+bool gs_products_equal(const gs_product *a, const gs_product *b);
+
+/* A row-major, strided-batched GEMM. Lengths are in elements. */
+typedef struct {
+    int64_t m, n, k, batch;
+    char op[2]; /* N, T or C */
+    int64_t ld[GS_OPERANDS], batch_stride[GS_OPERANDS];
+    bool swapped; /* C lies transposed, so this GEMM's first operand is B, and its second A */
+} gs_matrices;
+
+/* The product as one such GEMM with the largest matrices, if it is one. A row or column dimension
+ * may serve as the batch, with a stride of 0 in the operand that lacks it. */
+bool gs_product_matrices(const gs_product *product, gs_matrices *matrices);
+
+/* The largest of its sides, batch and leading dimensions. */
+int64_t gs_matrices_longest(const gs_matrices *matrices);
 
 #endif

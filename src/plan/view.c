@@ -2,16 +2,6 @@
 
 #include "base/sizes.h"
 
-gs_box gs_box_of(const gs_problem *problem, const gs_range leads[GS_SPLIT_ROLES])
-{
-    gs_box box = {0};
-    for (int i = 0; i < problem->index_count; i++)
-        box.range[i].size = problem->extent[i];
-    for (int role = 0; role < GS_SPLIT_ROLES; role++)
-        box.range[problem->lead[role]] = leads[role];
-    return box;
-}
-
 static void swap_with_next(gs_operand *layout, int d)
 {
     uint8_t held = layout->index[d];
@@ -27,15 +17,7 @@ gs_operand gs_layout_slowest(gs_operand layout, int index)
     return layout;
 }
 
-gs_operand gs_layout_fastest(gs_operand layout, int index)
-{
-    for (int d = 0; d + 1 < layout.order; d++)
-        if (layout.index[d] == index)
-            swap_with_next(&layout, d);
-    return layout;
-}
-
-static gs_view lay_out(const gs_operand *layout, const gs_box *box, int64_t row_unit)
+static gs_view lay_out(const gs_operand *layout, const gs_box *box, int row_order, int64_t row_unit)
 {
     gs_view view = {.buffer = GS_NO_BUFFER,
                     .type = layout->type,
@@ -46,25 +28,27 @@ static gs_view lay_out(const gs_operand *layout, const gs_box *box, int64_t row_
         view.index[d] = layout->index[d];
         view.extent[d] = box->range[layout->index[d]].size;
         view.stride[d] = stride;
-        stride *= gs_round_up(view.extent[d], d == layout->order - 1 ? row_unit : 1);
+        stride =
+            gs_round_up(stride * view.extent[d], d == layout->order - row_order ? row_unit : 1);
     }
     return view;
 }
 
 gs_view gs_view_dense(const gs_operand *layout, const gs_box *box)
 {
-    return lay_out(layout, box, 1);
+    return lay_out(layout, box, 1, 1);
 }
 
-gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int64_t quantum)
+gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int row_order, int64_t quantum)
 {
     /* Tensor cores need rows aligned to 16 bytes, and like 128. Short rows cannot spare either. */
-    int64_t size = gs_types[layout->type].size;
-    int64_t row_bytes = box->range[layout->index[layout->order - 1]].size * size;
+    int64_t size = gs_types[layout->type].size, row_bytes = size;
+    for (int d = layout->order - row_order; d < layout->order; d++)
+        row_bytes *= box->range[layout->index[d]].size;
     int64_t alignment = size;
     if (row_bytes > 16)
         alignment = row_bytes >= 8 * GS_KIB ? 128 : 16;
-    return lay_out(layout, box, gs_max(alignment / size, quantum));
+    return lay_out(layout, box, row_order, gs_max(alignment / size, quantum));
 }
 
 int gs_view_find(const gs_view *view, int index)

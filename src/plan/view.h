@@ -12,7 +12,7 @@ typedef struct {
 
 enum { GS_NO_BUFFER = -1 };
 
-/* Dimensions are listed slowest first, and each names its index. Units are elements. */
+/* Each dimension names its index. A fresh view lists them slowest first. Units are elements. */
 typedef struct {
     int buffer;
     gs_type type;
@@ -24,18 +24,15 @@ typedef struct {
     int64_t stride[GS_MAX_ORDER];
 } gs_view;
 
-/* Everything, but for the given ranges of the three lead indices. */
-gs_box gs_box_of(const gs_problem *problem, const gs_range leads[GS_SPLIT_ROLES]);
-
-/* `layout` with one of its indices made the slowest, or the fastest. */
+/* `layout` with one of its indices made the slowest. */
 gs_operand gs_layout_slowest(gs_operand layout, int index);
-gs_operand gs_layout_fastest(gs_operand layout, int index);
 
 /* The box in `layout`'s order and type, with no gaps. It has no buffer yet. */
 gs_view gs_view_dense(const gs_operand *layout, const gs_box *box);
 
-/* The same with padded rows, so that each starts aligned and holds a multiple of `quantum`. */
-gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int64_t quantum);
+/* The same with padded rows, so that each starts aligned and holds a multiple of `quantum`.
+ * A row is the last `row_order` dimensions. */
+gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int row_order, int64_t quantum);
 
 /* The dimension of `index`, or -1. */
 int gs_view_find(const gs_view *view, int index);

@@ -53,38 +53,57 @@ static gs_status time_local(const gs_trial *trial, gs_executor *executor)
     return GS_OK;
 }
 
-/* Halves the longest size, k before the others; false once all are 1. */
-static bool halve(gs_case *gemm)
+/* Halves the longest size, k before the others and the batch last; false once all are 1. */
+static bool halve(int64_t size[GS_PRODUCT_ROLES])
 {
-    int64_t *longest = &gemm->size[GS_SUMMED];
+    int64_t *longest = &size[GS_SUMMED];
     for (gs_role role = GS_ROWS; role < GS_SUMMED; role++)
-        if (gemm->size[role] > *longest)
-            longest = &gemm->size[role];
+        if (size[role] > *longest)
+            longest = &size[role];
+    longest = *longest == 1 ? &size[GS_BATCH] : longest;
     if (*longest == 1)
         return false;
     *longest = gs_round_up(gs_ceil_div(*longest, 2), *longest > 512 ? 128 : 1);
     return true;
 }
 
+/* A GEMM keeps its own layout where the library takes it as it is, which for fp8 is NT alone. */
+static gs_problem local_gemm(const gs_fit *fit, const int64_t size[GS_PRODUCT_ROLES])
+{
+    gs_problem gemm = fit->problem;
+    gs_type type = gemm.operand[GS_A].type;
+    if (gemm.tensors || fit->choice.strategy != GS_GEMM) {
+        int skip = size[GS_BATCH] == 1;
+        gs_problem_init(
+            &gemm,
+            (const char *[]){&"bmk"[skip], &(type == GS_FP8 ? "bnk" : "bkn")[skip], &"bmn"[skip]},
+            &"bmnk" [skip], (const int64_t[]) { 1, 1, 1, 1 }, type, gemm.operand[GS_C].type);
+        gemm.tensors = fit->problem.tensors;
+    }
+    for (int i = 0; i < gemm.index_count; i++)
+        gemm.extent[i] = size[gemm.role[i]];
+    gemm.alpha = (gs_scalar){1 / sqrt((double)size[GS_SUMMED]), 0}; /* suits any C */
+    gemm.beta = (gs_scalar){0, 0};
+    return gemm;
+}
+
 /* Rank 0's whole product, cut down until it needs no more memory than the case did. */
 gs_status gs_bound_local(const gs_trial *trial)
 {
     const gs_fit *fit = trial->fit;
-    gs_case gemm = trial->request->gemm;
-    gemm.scaling = GS_STRONG;
+    int64_t size[GS_PRODUCT_ROLES] = {[GS_BATCH] = gs_problem_size(&fit->problem, GS_BATCH)};
     for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
-        gemm.size[role] = gs_choice_block(&fit->choice, &fit->problem, role, 0).size;
-    if (fit->repacks) /* the one layout that the library takes as it is */
-        memcpy(gemm.op, "NT", sizeof gemm.op);
+        size[role] = gs_choice_size(&fit->choice, &fit->problem, role);
+    size[GS_BATCH] = gs_min(size[GS_BATCH], INT32_MAX);
 
+    const gs_choice choice = {&gs_summa, {{1, 1, 1}}, .panel = GS_MAX_ELEMENTS};
     gs_problem problem;
-    gs_choice choice = {&gs_summa, {{1, 1, 1}}, GS_MAX_ELEMENTS};
     int64_t memory;
-    gemm.beta = (gs_scalar){0, 0};
     do {
-        gemm.alpha = (gs_scalar){1 / sqrt((double)gemm.size[GS_SUMMED]), 0}; /* suits any C */
-        GS_TRY(gs_case_problem(&gemm, 1, &problem));
-        GS_TRY(gs_choice_memory(&problem, &trial->session->machine, &choice, &memory));
-    } while (memory > fit->memory && halve(&gemm));
+        problem = local_gemm(fit, size);
+        /* It fails where a side is too long for the library. */
+        if (gs_choice_memory(&problem, &trial->session->machine, &choice, &memory) != GS_OK)
+            memory = INT64_MAX;
+    } while (memory > fit->memory && halve(size));
     return gs_trial_with(trial, &problem, &choice, time_local);
 }

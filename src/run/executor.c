@@ -122,6 +122,8 @@ static gs_status issue(gs_executor *e, int number)
         GS_TRY(transfer(e, number));
     else if (step->kind == GS_STEP_MULTIPLY)
         GS_TRY(device->ops->gemm(device, ready->gemm, &ready->call));
+    else if (step->kind == GS_STEP_SUM)
+        GS_TRY(device->ops->sum(device, &ready->sum));
     else
         GS_TRY(device->ops->pack(device, step->lane, &ready->pack));
     return device->ops->event_record(device, step->lane, ready->end);

@@ -78,9 +78,12 @@ static gs_status prepare_step(gs_program *program, int number, int spared_sms)
         int from = step->in[0].buffer;
         ready->pack = gs_pack_of(&step->in[0], from == GS_NO_BUFFER ? NULL : program->buffers[from],
                                  &step->out, program->buffers[step->out.buffer], step->beta);
+    } else if (step->kind == GS_STEP_SUM) {
+        ready->sum = gs_sum_of(&step->in[0], program->buffers[step->in[0].buffer], &step->out,
+                               program->buffers[step->out.buffer]);
     } else if (step->kind == GS_STEP_MULTIPLY) {
         gs_gemm_shape shape;
-        GS_TRY(gs_gemm_of(&program->plan->problem, step, program->buffers, &shape, &ready->call));
+        GS_TRY(gs_gemm_of(program->plan, step, program->buffers, &shape, &ready->call));
         shape.spared_sms = spared_sms;
         GS_TRY(prepare_gemm(program, &shape, &ready->gemm));
     }

@@ -9,6 +9,7 @@ typedef struct {
     gs_event *end;
     union {
         gs_pack pack;
+        gs_sum sum;
         struct {
             const gs_gemm *gemm;
             gs_gemm_call call;

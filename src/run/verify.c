@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "comm/watchdog.h"
+#include "plan/order.h"
 
 /* The vectors are handled in parts of this many entries, so that three fit in the workspace. */
 enum { PART = 1 << 16 };
@@ -13,15 +14,18 @@ typedef struct {
     const gs_program *program;
     const gs_problem *problem;
     const gs_piece *piece;
-    int index[GS_BATCH + 1];             /* the problem's index for each role; -1 without a batch */
-    gs_range range[GS_BATCH + 1];        /* the part in hand */
+    gs_box box; /* the piece's, with all of every index that C lacks */
+    gs_order order[GS_PRODUCT_ROLES];
+    gs_range range[GS_PRODUCT_ROLES];    /* the part in hand, of the box's elements in that order */
     gs_probe_entry *x, *bx, *difference; /* on the device */
     gs_probe_entry *host;
 } check;
 
 static gs_range whole(const check *c, gs_role role)
 {
-    return c->index[role] < 0 ? (gs_range){0, 1} : c->piece->box.range[c->index[role]];
+    gs_order all = c->order[role];
+    all.folded = all.count;
+    return (gs_range){0, gs_order_length(&all, &c->box)};
 }
 
 /* Steps the role's range through the piece; a range of size 0 starts over. */
@@ -39,45 +43,58 @@ static gs_status clear(const check *c, gs_probe_entry *vector, gs_role role)
     return device->ops->set_bytes(device, vector, 0, entries * (int64_t)sizeof *vector);
 }
 
-/* The part in hand of an operand as it was generated, with `rows` against `columns`. */
-static gs_probe generated(const check *c, int operand, gs_role rows, gs_role columns)
+static gs_stretch stretch_of(const check *c, const gs_order *order, gs_range range,
+                             const int64_t *stride)
 {
-    int64_t stride[GS_BATCH + 1], first = 0;
-    for (int role = 0; role <= GS_BATCH; role++) {
-        stride[role] = gs_global_stride(c->problem, operand, c->index[role]);
-        first += stride[role] * c->range[role].start;
+    gs_stretch stretch = {range.start, range.size, .order = order->count};
+    for (int i = 0; i < order->count; i++) {
+        stretch.extent[i] = c->box.range[order->index[i]].size;
+        stretch.stride[i] = stride[order->index[i]];
     }
-    return (gs_probe){.key = gs_stream_key(c->program->seed, operand),
-                      .format = gs_format_of(c->problem->operand[operand].type),
-                      .conjugate = c->problem->operand[operand].conjugate,
-                      .batch = c->range[GS_BATCH].size,
-                      .rows = c->range[rows].size,
-                      .columns = c->range[columns].size,
-                      .first = first,
-                      .batch_stride = stride[GS_BATCH],
-                      .row_stride = stride[rows],
-                      .column_stride = stride[columns],
-                      .scale = {1, 0},
-                      .in = c->x,
-                      .out = c->difference};
+    return stretch;
 }
 
-/* The part in hand of C as it lies in memory. */
+/* The part in hand of an operand with these strides, with `rows` against `columns`. */
+static gs_probe part_of(const check *c, int operand, gs_role rows, gs_role columns,
+                        const int64_t *stride)
+{
+    gs_order lone = gs_order_in(c->problem, operand, GS_LONE);
+    return (gs_probe){
+        .key = gs_stream_key(c->program->seed, operand),
+        .format = gs_format_of(c->problem->operand[operand].type),
+        .conjugate = c->problem->operand[operand].conjugate,
+        .batch = stretch_of(c, &c->order[GS_BATCH], c->range[GS_BATCH], stride),
+        .rows = stretch_of(c, &c->order[rows], c->range[rows], stride),
+        .columns = stretch_of(c, &c->order[columns], c->range[columns], stride),
+        .lone = stretch_of(c, &lone, (gs_range){0, gs_problem_lone(c->problem, operand)}, stride),
+        .scale = {1, 0},
+        .in = c->x,
+        .out = c->difference};
+}
+
+/* As it was generated. */
+static gs_probe generated(const check *c, int operand, gs_role rows, gs_role columns)
+{
+    int64_t stride[GS_MAX_INDICES], first = 0;
+    for (int i = 0; i < c->problem->index_count; i++) {
+        stride[i] = gs_global_stride(c->problem, operand, i);
+        first += stride[i] * c->box.range[i].start;
+    }
+    gs_probe probe = part_of(c, operand, rows, columns, stride);
+    probe.first = first;
+    return probe;
+}
+
+/* Of C as it lies in memory. */
 static gs_probe computed(const check *c)
 {
     const gs_view *view = &c->piece->view;
-    gs_probe probe = generated(c, GS_C, GS_ROWS, GS_COLUMNS);
-    int64_t stride[GS_BATCH + 1] = {0};
+    int64_t stride[GS_MAX_INDICES] = {0};
+    for (int d = 0; d < view->order; d++)
+        stride[view->index[d]] = view->stride[d];
+    gs_probe probe = part_of(c, GS_C, GS_ROWS, GS_COLUMNS, stride);
     probe.data = c->program->buffers[view->buffer];
     probe.first = view->offset;
-    for (int d = 0; d < view->order; d++) {
-        gs_role role = c->problem->role[view->index[d]];
-        stride[role] = view->stride[d];
-        probe.first += stride[role] * (c->range[role].start - whole(c, role).start);
-    }
-    probe.batch_stride = stride[GS_BATCH];
-    probe.row_stride = stride[GS_ROWS];
-    probe.column_stride = stride[GS_COLUMNS];
     return probe;
 }
 
@@ -92,6 +109,8 @@ static gs_scalar negated(const check *c, gs_scalar value)
 static gs_status draw_probes(const check *c)
 {
     gs_range columns = c->range[GS_COLUMNS];
+    columns.start += c->box.range[c->problem->lead[GS_COLUMNS]].start;
+
     uint64_t key = gs_stream_key(c->program->seed, GS_STREAM_PROBES);
     for (int64_t i = 0; i < columns.size; i++) {
         uint64_t bits = gs_random_bits(key, (uint64_t)(columns.start + i));
@@ -124,7 +143,7 @@ static gs_status add_columns(check *c)
         probe = generated(c, GS_A, GS_ROWS, GS_SUMMED);
         probe.scale = negated(c, c->problem->alpha);
         probe.in = c->bx;
-        probe.in_batch_stride = probe.columns;
+        probe.in_batch_stride = probe.columns.size;
         GS_TRY(device->ops->probe(device, &probe));
     }
     return GS_OK;
@@ -145,7 +164,8 @@ static gs_status check_rows(check *c, double *largest)
     gs_unwatch();
     for (int64_t i = 0; i < entries; i++) {
         for (int p = 0; p < GS_PROBES; p++) {
-            double size = hypot(c->host[i].re[p], c->host[i].im[p]);
+            double re = c->host[i].re[p], im = c->host[i].im[p];
+            double size = im == 0 ? fabs(re) : hypot(re, im);
             *largest = fmax(*largest, isnan(size) ? INFINITY : size);
         }
     }
@@ -171,21 +191,24 @@ gs_status gs_verify(const gs_program *program, double *error)
     gs_probe_entry *vectors = program->device->workspace;
     check c = {.program = program,
                .problem = &plan->problem,
-               .index = {[GS_BATCH] = -1},
+
                .x = vectors,
                .bx = &vectors[PART],
                .difference = &vectors[PART + PART],
                .host = malloc(PART * sizeof *vectors)};
-    for (int i = 0; i < c.problem->index_count; i++)
-        c.index[c.problem->role[i]] = i;
+    for (gs_role role = GS_ROWS; role <= GS_BATCH; role++)
+        c.order[role] = gs_order_in(c.problem, role == GS_SUMMED ? GS_A : GS_C, role);
     gs_status status = c.host ? GS_OK : GS_NO_MEMORY();
     *error = 0;
     for (int i = 0; i < plan->piece_count && status == GS_OK; i++) {
-        gs_piece piece = plan->pieces[i];
-        if (piece.operand != GS_C)
+        c.piece = &plan->pieces[i];
+        if (c.piece->operand != GS_C)
             continue;
-        piece.box.range[c.index[GS_SUMMED]] = (gs_range){0, gs_problem_size(c.problem, GS_SUMMED)};
-        c.piece = &piece;
+        c.box = c.piece->box;
+        for (int k = 0; k < c.order[GS_SUMMED].count; k++) {
+            int index = c.order[GS_SUMMED].index[k];
+            c.box.range[index] = (gs_range){0, c.problem->extent[index]};
+        }
         status = check_piece(&c, error);
     }
     free(c.host);
@@ -204,6 +227,9 @@ double gs_tolerance(const gs_plan *plan)
         truncation += 0x1p-12;
     /* Scaling by alpha and by beta rounds too, in the type of the sums. */
     double scalings = !gs_scalar_is(problem->alpha, 1) + !gs_scalar_is(problem->beta, 0);
+    /* The check adds in double precision too: over the columns, and over the lone indices. */
+    double lone = (double)gs_problem_lone(problem, GS_A) + (double)gs_problem_lone(problem, GS_B);
+    double checked = (double)gs_problem_size(problem, GS_COLUMNS) + fmax(0, lone - 2);
     return 8 * (u_sum * sqrt(terms + 2 * scalings) + u_out * sqrt(plan->roundings) +
-                0x1p-53 * sqrt((double)gs_problem_size(problem, GS_COLUMNS)) + truncation);
+                0x1p-53 * sqrt(checked) + truncation);
 }

@@ -46,7 +46,7 @@ static gs_status set_bytes(gs_device *device, void *memory, int value, int64_t b
 
 static gs_status gemm_prepare(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm)
 {
-    f.out_type = shape->out_type;
+    f.out_type = shape->product.out_type;
     return f.device->gemm_prepare(device, shape, gemm);
 }
 
