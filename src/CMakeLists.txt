@@ -17,7 +17,7 @@ target_link_libraries(gemmscale_planner PUBLIC m)
 add_library(gemmscale_core STATIC
   record/dump.c record/h5.c record/provenance.c record/publish.c record/results.c record/row.c
   record/stats.c
-  kernels/host.c kernels/jobs.c
+  kernels/host.c kernels/jobs.c kernels/sum.c
   device/absent.c device/gemm.c device/resources.c device/telemetry.c
   comm/counters.c comm/hops.c comm/interconnect.c comm/launcher.c comm/mpi.c comm/nccl_log.c
   comm/path.c comm/transport.c comm/watchdog.c comm/world.c
@@ -44,7 +44,7 @@ if(GS_HAVE_CBLAS)
 endif()
 
 if(GS_HAVE_CUDA)
-  add_library(gemmscale_gpu STATIC kernels/fill.cu kernels/pack.cu kernels/probe.cu)
+  add_library(gemmscale_gpu STATIC kernels/fill.cu kernels/pack.cu kernels/probe.cu kernels/sum.cu)
   target_include_directories(gemmscale_gpu PRIVATE .)
   target_compile_options(gemmscale_gpu PRIVATE -lineinfo "-Xcompiler=-Wall,-Wextra")
   target_sources(gemmscale_core PRIVATE device/cuda.c device/cuda_blas.c comm/nccl.c)

@@ -28,4 +28,28 @@ __device__ inline int64_t thread_count()
     return (int64_t)gridDim.x * THREADS;
 }
 
+/* Divides by multiplying. Dividends and the divisor leave the top bit of `Unsigned` clear. */
+template <typename Unsigned> struct divisor {
+    Unsigned value, multiplier;
+    int shift;
+
+    static divisor of(int64_t value)
+    {
+        int shift = value > 1 ? 64 - __builtin_clzll((uint64_t)value - 1) : 0;
+        __uint128_t power = (__uint128_t)1 << (8 * sizeof(Unsigned) - 1 + shift);
+        return {(Unsigned)value, (Unsigned)((power + value - 1) / value), shift};
+    }
+
+    /* Leaves the quotient in `number`, and returns the remainder. */
+    __device__ Unsigned take_digit(Unsigned &number) const
+    {
+        Unsigned whole = number;
+        if constexpr (sizeof(Unsigned) == 4)
+            number = __umulhi(2 * whole, multiplier) >> shift;
+        else
+            number = __umul64hi(2 * whole, multiplier) >> shift;
+        return whole - number * value;
+    }
+};
+
 #endif

@@ -15,12 +15,16 @@ typedef struct {
     char *to;
     const char *from;
     gs_format format;
+    bool conjugates;
     int kept_count, summed_count;
     gs_sum_dim kept[GS_MAX_ORDER], summed[GS_MAX_ORDER];
 } gs_sum;
 
 /* Sums over the indices that `to_view` lacks. `from` and `to` are the starts of the buffers. */
 gs_sum gs_sum_of(const gs_view *from_view, const void *from, const gs_view *to_view, void *to);
+
+/* The product of the extents. */
+int64_t gs_sum_positions(const gs_sum_dim *dims, int count);
 
 void gs_host_sum(const gs_sum *sum);
 
