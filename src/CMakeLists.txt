@@ -4,6 +4,9 @@ add_custom_target(gemmscale_commit
           "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/gemmscale_commit.h"
           -P "${PROJECT_SOURCE_DIR}/cmake/WriteCommit.cmake"
   BYPRODUCTS gemmscale_commit.h VERBATIM)
+include("${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
+gs_embed(gemmscale_suites.h suite_
+  cli/suites/ao2mo.csv cli/suites/attention.csv cli/suites/ccsd.csv cli/suites/tccg.csv)
 
 # A library of its own, so that the compiler holds planning to its promise: no MPI, CUDA or HDF5.
 add_library(gemmscale_planner STATIC
@@ -11,6 +14,7 @@ add_library(gemmscale_planner STATIC
   plan/algorithm.c plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/layout.c
   plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/product.c  plan/view.c
   plan/allgather.c plan/stationary_a.c plan/summa.c)
+target_sources(gemmscale_planner PRIVATE plan/einsum.c)
 target_include_directories(gemmscale_planner PUBLIC .)
 target_link_libraries(gemmscale_planner PUBLIC m)
 
@@ -25,8 +29,8 @@ add_library(gemmscale_core STATIC
   run/program.c run/request.c run/session.c run/trial.c run/verify.c
   run/health.c run/links.c run/pairs.c run/traffic.c
   cli/doctor.c cli/links.c cli/measuring.c
-  cli/analysis.c cli/arguments.c cli/axis.c cli/gemm.c cli/launch.c cli/options.c cli/plan.c
-  cli/print.c cli/progress.c cli/recorder.c cli/sweep.c cli/version.c)
+  cli/analysis.c cli/arguments.c cli/axis.c cli/launch.c cli/multiply.c cli/options.c cli/plan.c
+  cli/print.c cli/progress.c cli/recorder.c cli/suites.c cli/sweep.c cli/version.c)
 target_sources(gemmscale_core PRIVATE
   record/stored.c
   study/estimate.c study/folder.c study/script.c study/slurm.c study/study.c study/survey.c

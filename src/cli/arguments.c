@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include <argp.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,7 +30,7 @@ static error_t take(int key, char *value, struct argp_state *state)
 {
     progress *p = state->input;
     gs_arguments *arguments = p->arguments;
-    if (key == ARGP_KEY_ARGS && p->syntax->usage && p->syntax->options != GS_OPTION_OF_LINKS) {
+    if (key == ARGP_KEY_ARGS && p->syntax->options == GS_OPTION_OF_PLAN) {
         arguments->rest = state->argv + state->next;
         arguments->rest_count = state->argc - state->next;
         return 0;
@@ -39,6 +40,13 @@ static error_t take(int key, char *value, struct argp_state *state)
         arguments->words[arguments->word_count++] = value;
         p->next = state->next;
         return 0;
+    }
+    int expr = gs_option_find("expr");
+    if (p->syntax->options == GS_OPTION_OF_CONTRACT &&
+        (key == ARGP_KEY_ARG || key == key_of(expr))) {
+        if (arguments->text[expr])
+            return EINVAL;
+        key = key_of(expr);
     }
     int index = 0;
     while (index < gs_option_count && key_of(index) != key)
@@ -86,8 +94,17 @@ static void build(const gs_syntax *syntax, parser *p)
 }
 
 /* argp would explain this itself, but on every rank, and without a suggestion. */
-static gs_status explain(const gs_syntax *syntax, const char *word)
+static gs_status explain(const gs_syntax *syntax, const gs_arguments *arguments, const char *word)
 {
+    bool contracts = syntax->options == GS_OPTION_OF_CONTRACT;
+    if (contracts && arguments->text[gs_option_find("expr")] &&
+        (word[0] != '-' || word[1] == '>' || strncmp(word, "--expr", strlen("--expr")) == 0))
+        return GS_FAIL(GS_ERR_INPUT,
+                       "unexpected '%.60s' after the expression '%.60s'; there is one expression, "
+                       "in quotes, and a list has commas and no spaces",
+                       word, arguments->text[gs_option_find("expr")]);
+    if (contracts && word[0] == '-' && word[1] && word[1] != '-' && strchr(word + 1, '-'))
+        return GS_FAIL(GS_ERR_INPUT, "%.60s reads as an option; write --expr=%.60s", word, word);
     if (word[0] != '-' || !word[1])
         return GS_FAIL(
             GS_ERR_INPUT,
@@ -100,6 +117,8 @@ static gs_status explain(const gs_syntax *syntax, const char *word)
     int count = 0;
     for (int i = 0; i < gs_option_count; i++) {
         const gs_option *option = &gs_options[i];
+        if (strcmp(name, option->name) == 0 || (option->letter && word[1] == option->letter))
+            GS_TRY(gs_option_check_command(option, syntax->options));
         if (!(option->flags & syntax->options))
             continue;
         names[count++] = option->name;
@@ -122,10 +141,11 @@ gs_status gs_arguments_read(const gs_syntax *syntax, int argc, char **argv, gs_a
     build(syntax, &built);
     progress p = {syntax, arguments, 1};
     arguments->rest_count = 0;
+    arguments->command = syntax->options;
     unsigned flags = ARGP_NO_ERRS | ARGP_NO_HELP | ARGP_IN_ORDER;
     if (argp_parse(&built.argp, argc, argv, flags, NULL, &p) == 0 || arguments->help)
         return GS_OK;
-    return explain(syntax, argv[gs_min(p.next, argc - 1)]);
+    return explain(syntax, arguments, argv[gs_min(p.next, argc - 1)]);
 }
 
 void gs_arguments_help(const gs_syntax *syntax)

@@ -15,7 +15,8 @@ typedef struct {
     const char *text[GS_MAX_OPTIONS]; /* NULL where the option was not given */
     bool repeated[GS_MAX_OPTIONS];
     bool help;
-    int word_count; /* of `links`: words among the options */
+    unsigned command; /* the flag of the command that was read last */
+    int word_count;   /* of `links`: words among the options */
     const char *words[32];
     int rest_count; /* of the others: what followed the options */
     char **rest;

@@ -4,19 +4,20 @@
 
 #include "cli/launch.h"
 
-extern const gs_syntax gs_gemm_syntax, gs_links_syntax, gs_doctor_syntax;
+extern const gs_syntax gs_gemm_syntax, gs_contract_syntax, gs_links_syntax, gs_doctor_syntax;
 
 /* A request for each transport and grid that `links` was given. */
 gs_status gs_links_sweep(gs_sweep *sweep, gs_arguments arguments);
 
 gs_status gs_command_gemm(int argc, char **argv);
+gs_status gs_command_contract(int argc, char **argv);
 gs_status gs_command_links(int argc, char **argv);
 gs_status gs_command_doctor(int argc, char **argv);
 gs_status gs_command_plan(int argc, char **argv);
 gs_status gs_command_study(int argc, char **argv);
 gs_status gs_command_analysis(int argc, char **argv);
 
-/* Collective: the part of `gemm` that runs on an open session. */
-gs_status gs_gemm_run(gs_session *session, const gs_launch *launch);
+/* Collective: the part of `gemm` and `contract` that runs on an open session. */
+gs_status gs_multiply_run(gs_session *session, const gs_launch *launch);
 
 #endif

@@ -61,11 +61,14 @@ gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world)
     return gs_world_agree(world, status);
 }
 
-static gs_status share_table(gs_sweep *sweep, const char *path, gs_world *world)
+static gs_status share_table(gs_launch *launch, gs_world *world)
 {
+    gs_sweep *sweep = &launch->sweep;
+    const char *path = launch->settings.cases;
     gs_table *table = &sweep->table;
     table->path = path;
-    GS_TRY(gs_world_agree(world, world->rank == 0 ? gs_sweep_load(sweep, path) : GS_OK));
+    GS_TRY(gs_world_agree(world, world->rank == 0 ? gs_sweep_load(sweep, &launch->arguments, path)
+                                                  : GS_OK));
     GS_TRY(gs_world_broadcast(world, &table->size, sizeof table->size));
     if (world->rank != 0)
         table->text = malloc((size_t)table->size + 1);
@@ -99,7 +102,7 @@ static gs_status check_files(const gs_launch *launch)
 gs_status gs_launch_sweep(gs_launch *launch, gs_world *world)
 {
     if (launch->settings.cases)
-        GS_TRY(share_table(&launch->sweep, launch->settings.cases, world));
+        GS_TRY(share_table(launch, world));
     return gs_world_agree(world,
                           gs_sweep_expand(&launch->sweep, &launch->arguments, world->speaks));
 }

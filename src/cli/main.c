@@ -10,6 +10,7 @@ static const struct {
     gs_status (*run)(int argc, char **argv);
 } commands[] = {
     {"gemm", "time distributed matrix products; run it under mpirun or srun", gs_command_gemm},
+    {"contract", "the same for a tensor contraction, written as an einsum", gs_command_contract},
     {"links", "time collectives and pairs of ranks, by message size", gs_command_links},
     {"doctor", "show where each rank runs and which link it uses, and warn", gs_command_doctor},
     {"plan", "show grid, memory and bytes for any rank count, without running", gs_command_plan},
@@ -21,7 +22,8 @@ static const struct {
 static void usage(FILE *out)
 {
     fputs("Usage: gemmscale COMMAND [OPTION...]\n"
-          "Measure how large matrix products scale across GPUs and nodes.\n\n",
+          "Measure how large matrix products and tensor contractions scale across GPUs and "
+          "nodes.\n\n",
           out);
     for (int i = 0; i < GS_COUNT(commands); i++)
         fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);

@@ -97,15 +97,25 @@ gs_status gs_outlet_open(gs_outlet *outlet, gs_session *session, const gs_launch
     return gs_world_agree(world, world->rank == 0 ? open_file(outlet, printer, total) : GS_OK);
 }
 
-static gs_word subject_of(const gs_row *row)
+typedef struct {
+    char text[GS_MESSAGE_MAX];
+} subject;
+
+static subject subject_of(const gs_row *row)
 {
-    gs_word word = {""};
+    subject s = {""};
     if (row->operation[0])
-        gs_text_append(word.text, sizeof word.text, "%s of %s", row->operation,
+        gs_text_append(s.text, sizeof s.text, "%s of %s", row->operation,
                        gs_format_bytes(row->bytes).text);
+    else if (row->op[0])
+        gs_text_append(s.text, sizeof s.text, "%s %s", row->extents, row->type);
+    else if (strcmp(row->name, row->kind) != 0)
+        gs_text_append(s.text, sizeof s.text, "%s %s %s", row->name, row->expr, row->type);
     else
-        gs_text_append(word.text, sizeof word.text, "%s %s", row->extents, row->type);
-    return word;
+        gs_text_append(s.text, sizeof s.text, "%s %s", row->expr, row->type);
+    if (!row->operation[0] && !row->op[0] && row->strategy[0])
+        gs_text_append(s.text, sizeof s.text, " by %s", row->strategy);
+    return s;
 }
 
 void gs_outlet_announce(gs_outlet *outlet, const gs_row *row, double busy_s)

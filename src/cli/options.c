@@ -80,16 +80,17 @@ static gs_status toggle(const char *text, bool if_on, bool *value)
         return expression;                                                                         \
     }
 
-SETTER(m, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->gemm.size[GS_ROWS]))
-SETTER(n, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->gemm.size[GS_COLUMNS]))
-SETTER(k, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->gemm.size[GS_SUMMED]))
-SETTER(batch, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->gemm.batch))
-SETTER(type, gs_type_parse(text, &to->request->gemm.type))
-SETTER(out_type, gs_type_parse(text, &to->request->gemm.out_type))
-SETTER(alpha, gs_parse_scalar(text, &to->request->gemm.alpha))
-SETTER(beta, gs_parse_scalar(text, &to->request->gemm.beta))
+SETTER(m, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_ROWS]))
+SETTER(n, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_COLUMNS]))
+SETTER(k, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_SUMMED]))
+SETTER(batch, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->spec.batch))
+SETTER(expr, gs_einsum_parse(text, &to->request->spec.einsum))
+SETTER(type, gs_type_parse(text, &to->request->spec.type))
+SETTER(out_type, gs_type_parse(text, &to->request->spec.out_type))
+SETTER(alpha, gs_parse_scalar(text, &to->request->spec.alpha))
+SETTER(beta, gs_parse_scalar(text, &to->request->spec.beta))
 SETTER(name, label(text, &to->request->name))
-SETTER(weak_base, count_within(text, 1, GS_MAX_RANKS, &to->request->gemm.weak_base))
+SETTER(weak_base, count_within(text, 1, GS_MAX_RANKS, &to->request->spec.weak_base))
 SETTER(panel, count_or_auto(text, 1, 0, &to->request->wish.panel))
 SETTER(transport, name_or_auto("transport", text, gs_transport_names, GS_TRANSPORT_KINDS,
                                &to->request->transport))
@@ -139,7 +140,7 @@ static gs_status set_op(const gs_option_target *to, const char *text)
     if (strlen(text) != 2 || strspn(text, "NTCntc") != 2)
         return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not two of N, T and C, such as NT", text);
     for (int i = 0; i <= 2; i++)
-        to->request->gemm.op[i] = (char)toupper((unsigned char)text[i]);
+        to->request->spec.op[i] = (char)toupper((unsigned char)text[i]);
     return GS_OK;
 }
 
@@ -147,20 +148,42 @@ static gs_status set_scaling(const gs_option_target *to, const char *text)
 {
     int index;
     GS_TRY(gs_name_find("scaling", text, gs_scaling_names, GS_SCALING_COUNT, &index));
-    to->request->gemm.scaling = (gs_scaling)index;
+    to->request->spec.scaling = (gs_scaling)index;
     return GS_OK;
 }
 
 static gs_status set_grow(const gs_option_target *to, const char *text)
 {
-    bool any = false;
-    for (int i = 0; i < GS_SPLIT_ROLES; i++) {
-        char letter = GS_SIZE_LETTERS[i];
-        to->request->gemm.grows[i] = strchr(text, letter) || strchr(text, toupper(letter));
-        any = any || to->request->gemm.grows[i];
+    gs_case *spec = &to->request->spec;
+    memset(spec->grow, 0, sizeof spec->grow);
+    int count = 0;
+    const char *at = text;
+    for (; *(at += strspn(at, ", ")) && count < GS_MAX_GIVEN_INDICES; at++) {
+        int letter = spec->contraction ? (unsigned char)*at : tolower((unsigned char)*at);
+        if (spec->contraction ? !isalpha(letter) : !strchr(GS_SIZE_LETTERS, letter))
+            break;
+        if (!strchr(spec->grow, letter))
+            spec->grow[count++] = (char)letter;
     }
-    if (!any || text[strspn(text, "mnkMNK, ")] != '\0')
-        return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not a list of m, n and k", text);
+    if (count == 0 || *at)
+        return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not a list of %s", text,
+                       spec->contraction ? "the expression's indices, such as a,b" : "m, n and k");
+    return GS_OK;
+}
+
+/* The sweep matches the list to each case's expression. */
+static gs_status check_extents(const gs_option_target *to, const char *text)
+{
+    (void)to;
+    gs_extents extents;
+    return gs_extents_parse(text, &extents);
+}
+
+static gs_status set_strategy(const gs_option_target *to, const char *text)
+{
+    int index;
+    GS_TRY(gs_name_find("strategy", text, gs_strategy_names, GS_STRATEGY_COUNT, &index));
+    to->request->wish.strategy = (gs_strategy)index;
     return GS_OK;
 }
 
@@ -205,11 +228,15 @@ static gs_status set_format(const gs_option_target *to, const char *text)
 }
 
 enum {
-    LAUNCH = GS_OPTION_OF_GEMM,
+    LAUNCH = GS_OPTION_OF_GEMM | GS_OPTION_OF_CONTRACT,
     ALSO_PLAN = LAUNCH | GS_OPTION_OF_PLAN,
     CASE = LAUNCH | GS_OPTION_PER_CASE,
     NAMES = CASE | GS_OPTION_LIST,
     NUMBERS = NAMES | GS_OPTION_RANGES,
+    GEMM_NAMES = NAMES & ~GS_OPTION_OF_CONTRACT,
+    GEMM_NUMBERS = NUMBERS & ~GS_OPTION_OF_CONTRACT,
+    CONTRACT_CASE = CASE & ~GS_OPTION_OF_GEMM,
+    CONTRACT_NAMES = NAMES & ~GS_OPTION_OF_GEMM,
     LINKS = GS_OPTION_OF_LINKS,
     ALL = LINKS | GS_OPTION_OF_DOCTOR,
 };
@@ -219,23 +246,32 @@ const gs_option gs_options[] = {
     {"scaling", 0, "LIST", NAMES, "strong", set_scaling,
      "strong, weak (the same memory per rank) or weak-work (the same flops per rank)"},
     {"type", 0, "LIST", NAMES, "f32", set_type, "f64, f32, tf32, f16, bf16, fp8, cf32 or cf64"},
-    {"op", 0, "LIST", NAMES, "NN", set_op, "N, T or C for each of A and B, as in row-major CBLAS"},
-    {"batch", 0, "SIZES", NUMBERS, "1", set_batch, "independent products"},
-    {"m", 'm', "SIZES", NUMBERS, NULL, set_m, "rows of C; follows -n if left out"},
-    {"n", 'n', "SIZES", NUMBERS, NULL, set_n, "columns of C"},
-    {"k", 'k', "SIZES", NUMBERS, NULL, set_k, "the summed size; follows -n if left out"},
+    {"op", 0, "LIST", GEMM_NAMES, "NN", set_op,
+     "N, T or C for each of A and B, as in row-major CBLAS"},
+    {"batch", 0, "SIZES", GEMM_NUMBERS, "1", set_batch, "independent products"},
+    {"m", 'm', "SIZES", GEMM_NUMBERS, NULL, set_m, "rows of C; follows -n if left out"},
+    {"n", 'n', "SIZES", GEMM_NUMBERS, NULL, set_n, "columns of C"},
+    {"k", 'k', "SIZES", GEMM_NUMBERS, NULL, set_k, "the summed size; follows -n if left out"},
     {"grid", 0, "LIST", NAMES | LINKS, "auto", set_grid, "auto, PxQ or PxQxL"},
     {"algorithm", 0, "LIST", NAMES, "auto", set_algorithm,
      "auto, summa, allgather or stationary-a"},
     {"panel", 0, "SIZES", NUMBERS, "auto", set_panel, "depth of each local GEMM"},
+    {"strategy", 0, "LIST", CONTRACT_NAMES, "auto", set_strategy,
+     "how a rank multiplies: auto, gemm, permute-gemm or fused"},
+    {"expr", 0, "EXPR", CONTRACT_CASE, NULL, set_expr,
+     "the expression, for one that starts with a dash; others need no option"},
+    {"extents", 0, "LIST", CONTRACT_CASE, NULL, check_extents,
+     "of the indices, as a=64,b=32; *=16 sets all that are not named"},
     {"out-type", 0, "TYPE", CASE, "f32", set_out_type,
      "C's type for narrow inputs: f32, f16, bf16"},
     {"alpha", 0, "NUMBER", CASE, "1", set_alpha, "C = alpha op(A) op(B) + beta C"},
     {"beta", 0, "NUMBER", CASE, "0", set_beta, "either may be complex, as 1+2i"},
-    {"name", 0, "TEXT", CASE, "gemm", set_name, "the case's name in its row"},
+    {"name", 0, "TEXT", CASE, NULL, set_name, "the case's name in its row; else the command's"},
     {"weak-base", 0, "RANKS", CASE, "1", set_weak_base,
      "the rank count at which sizes are as given"},
-    {"grow", 0, "INDICES", CASE, "m,n,k", set_grow, "the sizes that weak scaling grows"},
+    {"grow", 0, "INDICES", CASE, NULL, set_grow,
+     "those that weak scaling grows; else the longest row, column and summed index, which for gemm "
+     "are m,n,k"},
     {"iterations", 0, "N", CASE | LINKS, "auto", set_iterations,
      "timed iterations; auto is 6 or more, until --noise or --max-time is reached"},
     {"warmup", 0, "N", CASE | LINKS, "auto", set_warmup, "iterations before timing"},
@@ -292,6 +328,20 @@ gs_word gs_option_spelling(const gs_option *option)
     gs_word word = {""};
     gs_text_append(word.text, sizeof word.text, "%s%s", option->name[1] ? "--" : "-", option->name);
     return word;
+}
+
+gs_status gs_option_check_command(const gs_option *option, unsigned command)
+{
+    if (!(command & LAUNCH) || !(option->flags & LAUNCH) || option->flags & command)
+        return GS_OK;
+    if (command == GS_OPTION_OF_CONTRACT)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "%s is for gemm; contract takes its layout from the expression and its "
+                       "sizes from --extents, as in 'bkm,bkn->bmn' --extents b=8,m=64,n=64,k=32",
+                       gs_option_spelling(option).text);
+    return GS_FAIL(GS_ERR_INPUT,
+                   "%s is for gemmscale contract; gemm takes -m, -n, -k, --op and --batch",
+                   gs_option_spelling(option).text);
 }
 
 gs_status gs_option_set(const gs_option *option, const gs_option_target *to, const char *text)

@@ -31,6 +31,7 @@ typedef enum {
     GS_OPTION_RANGES = 16,  /* and ranges among them */
     GS_OPTION_OF_LINKS = 32,
     GS_OPTION_OF_DOCTOR = 64,
+    GS_OPTION_OF_CONTRACT = 128,
 } gs_option_flag;
 
 /* Where options put their values. */
@@ -59,6 +60,10 @@ int gs_option_find(const char *name);
 
 /* "-n" or "--type". */
 gs_word gs_option_spelling(const gs_option *option);
+
+/* Fails, and says what to write instead, for an option of `gemm` alone in `contract` or the other
+ * way round. `command` is the flag of the command. */
+gs_status gs_option_check_command(const gs_option *option, unsigned command);
 
 /* Sets one value, and names the option in a failure. */
 gs_status gs_option_set(const gs_option *option, const gs_option_target *to, const char *text);

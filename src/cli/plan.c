@@ -7,7 +7,7 @@
 #include "cli/print.h"
 
 static const gs_syntax syntax = {
-    "plan", GS_OPTION_OF_PLAN, "-- gemm [OPTION...]",
+    "plan", GS_OPTION_OF_PLAN, "-- gemm|contract [OPTION...]",
     "Show the grid, algorithm, memory and bytes that a command would have on any number of ranks."
     "\vExample:\n  gemmscale plan --ranks 4096 -- gemm -n 1Mi --type bf16 --memory-limit 80Gi"};
 
@@ -32,15 +32,17 @@ static gs_status read_command(forecast *f, int argc, char **argv)
         return GS_FAIL(GS_ERR_INPUT, "plan needs rank counts and a command, as in: gemmscale plan "
                                      "--ranks 64 -- gemm -n 65536");
     int command;
-    GS_TRY(gs_name_find("command to plan", arguments->rest[0], &gs_gemm_syntax.name, 1, &command));
-    GS_TRY(gs_arguments_read(&gs_gemm_syntax, arguments->rest_count, arguments->rest, arguments));
+    const gs_syntax *const syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax};
+    const char *const names[] = {gs_gemm_syntax.name, gs_contract_syntax.name};
+    GS_TRY(gs_name_find("command to plan", arguments->rest[0], names, GS_COUNT(names), &command));
+    GS_TRY(gs_arguments_read(syntaxes[command], arguments->rest_count, arguments->rest, arguments));
     if (arguments->help) {
-        gs_arguments_help(&gs_gemm_syntax);
+        gs_arguments_help(syntaxes[command]);
         return GS_OK;
     }
     GS_TRY(gs_arguments_settings(arguments, &f->settings));
     GS_TRY(gs_launch_interconnect(arguments, &f->settings, &f->interconnect));
-    GS_TRY(gs_sweep_load(&f->sweep, f->settings.cases));
+    GS_TRY(gs_sweep_load(&f->sweep, arguments, f->settings.cases));
     GS_TRY(gs_sweep_expand(&f->sweep, arguments, true));
     GS_TRY(gs_axis_read(&f->ranks, &gs_options[ranks], arguments->text[ranks]));
     if (f->ranks.count > GS_MAX_CASES / f->sweep.count)

@@ -32,16 +32,27 @@ static int characters_in(const char *text)
     return count;
 }
 
+static bool has_batch(const gs_case *spec)
+{
+    gs_problem given;
+    return gs_case_problem(spec, (int)spec->weak_base, &given) == GS_OK &&
+           gs_problem_size(&given, GS_BATCH) != 1;
+}
+
 gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool predicted)
 {
     gs_printer printer = {.format = format, .predicted = predicted};
     for (int i = 0; i < sweep->count; i++) {
         const gs_request *request = &sweep->requests[i];
-        if (strcmp(request->name, "gemm") != 0)
+        if (strcmp(request->name, gs_case_kind(&request->spec)) != 0)
             printer.name_width =
                 (int)gs_max(printer.name_width, gs_max(4, characters_in(request->name)));
-        printer.shows_batch |= request->gemm.batch != 1;
-        printer.shows_scaling |= request->gemm.scaling != GS_STRONG;
+        if (request->spec.contraction)
+            printer.expr_width =
+                (int)gs_max(printer.expr_width,
+                            gs_max(4, characters_in(gs_einsum_format(&request->spec.einsum).text)));
+        printer.shows_batch |= has_batch(&request->spec);
+        printer.shows_scaling |= request->spec.scaling != GS_STRONG;
         printer.shows_transport |= request->transport != GS_AUTO;
     }
     return printer;
@@ -85,17 +96,22 @@ static gs_word bytes(int64_t value)
 
 static void put_case(const gs_printer *printer, const gs_row *row, bool header)
 {
+    bool contracts = printer->expr_width > 0;
+    int size_width = contracts ? 8 : 7; /* a group of indices is often long */
     if (printer->name_width > 0)
         cell(header, "name", -printer->name_width, row->name);
+    if (contracts)
+        cell(header, "expr", -printer->expr_width, row->expr);
     cell(header, "ranks", 5, count(row->ranks).text);
     if (printer->shows_scaling)
         cell(header, "scaling", -9, row->scaling);
-    cell(header, "m", 7, count(row->m).text);
-    cell(header, "n", 7, count(row->n).text);
-    cell(header, "k", 7, count(row->k).text);
+    cell(header, "m", size_width, count(row->m).text);
+    cell(header, "n", size_width, count(row->n).text);
+    cell(header, "k", size_width, count(row->k).text);
     if (printer->shows_batch)
         cell(header, "batch", 5, count(row->batch).text);
-    cell(header, "op", -2, row->op);
+    if (!contracts)
+        cell(header, "op", -2, row->op);
     bool narrow_c = strstr(row->out_type, "16") != NULL;
     cell(header, "type", -9,
          known(true, "%s%s%s", row->type, narrow_c ? ">" : "", narrow_c ? row->out_type : "").text);
@@ -104,6 +120,8 @@ static void put_case(const gs_printer *printer, const gs_row *row, bool header)
     cell(header, "grid", -7, row->grid);
     cell(header, "algorithm", -12, row->algorithm);
     cell(header, "panel", 6, count(row->panel).text);
+    if (contracts)
+        cell(header, "strategy", -12, row->strategy);
 }
 
 static void put_measured(const gs_row *row, bool header)

@@ -104,7 +104,9 @@ static gs_status put_table(speller *s, char *table)
 static gs_status spell(speller *s, const gs_arguments *arguments, char *table)
 {
     for (int i = 0; i < gs_option_count; i++) {
-        s->is_column[i] = arguments->text[i] && gs_options[i].flags & GS_OPTION_PER_CASE;
+        /* --extents adds to a row's own, so it stays on the command line. */
+        s->is_column[i] = arguments->text[i] && gs_options[i].flags & GS_OPTION_PER_CASE &&
+                          i != gs_option_find("extents");
         if (s->is_column[i])
             GS_TRY(gs_axis_read(&s->axes[i], &gs_options[i], arguments->text[i]));
     }

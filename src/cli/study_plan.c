@@ -14,8 +14,8 @@
 #include "study/estimate.h"
 
 enum { MOST_JOBS = 1000, MOST_REMARKS = 3, MOST_SECONDS = 365 * 86400 };
-enum { GEMM, LINKS, DOCTOR };
-static const char *const commands[] = {"gemm", "links", "doctor"};
+enum { GEMM, CONTRACT, LINKS, DOCTOR };
+static const char *const commands[] = {"gemm", "contract", "links", "doctor"};
 
 typedef struct {
     gs_study *study;
@@ -32,6 +32,11 @@ typedef struct {
     gs_axis counts;
 } planner;
 
+static bool multiplies(const planner *p)
+{
+    return p->command == GEMM || p->command == CONTRACT;
+}
+
 static gs_status copy_command(planner *p, const gs_study_line *line)
 {
     gs_words *words = &p->study->command;
@@ -40,7 +45,7 @@ static gs_status copy_command(planner *p, const gs_study_line *line)
     for (int i = 0; i < line->command_count; i++)
         GS_TRY(gs_words_add(words, "%s", i == 0 ? commands[p->command] : line->command[i]));
     const char *scaling = line->text[GS_STUDY_SCALING];
-    if (scaling && p->command != GEMM)
+    if (scaling && !multiplies(p))
         return GS_FAIL(GS_ERR_INPUT, "--scaling does not apply to %s", commands[p->command]);
     if (scaling) {
         GS_TRY(gs_words_add(words, "--scaling"));
@@ -54,7 +59,8 @@ static gs_status copy_command(planner *p, const gs_study_line *line)
 /* By the launch's own parser, which also takes abbreviations. */
 static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_settings *settings)
 {
-    const gs_syntax *syntaxes[] = {&gs_gemm_syntax, &gs_links_syntax, &gs_doctor_syntax};
+    const gs_syntax *syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax, &gs_links_syntax,
+                                   &gs_doctor_syntax};
     const gs_words *words = &p->study->command;
     GS_TRY(gs_arguments_read(syntaxes[p->command], words->count, words->word, arguments));
     if (arguments->help)
@@ -66,16 +72,16 @@ static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_se
     if (arguments->text[gs_option_find("dump")])
         return GS_FAIL(GS_ERR_INPUT, "--dump is for one launch, not for a study");
     if (p->adds_scaling && arguments->repeated[gs_option_find("scaling")])
-        return GS_FAIL(GS_ERR_INPUT, "--scaling is given to both study and gemm");
+        return GS_FAIL(GS_ERR_INPUT, "--scaling is given to both study and %s", words->word[0]);
     /* The options that a study adds would come after it. */
     if (strcmp(words->word[words->count - 1], "--") == 0 || gs_words_value(words, "--", 0))
         return GS_FAIL(GS_ERR_INPUT, "the command may not have a '--' of its own");
     return gs_arguments_settings(arguments, settings);
 }
 
-static gs_status read_gemm(planner *p, const gs_arguments *arguments, const char *cases)
+static gs_status read_cases(planner *p, const gs_arguments *arguments, const char *cases)
 {
-    GS_TRY(gs_sweep_load(&p->sweep, cases));
+    GS_TRY(gs_sweep_load(&p->sweep, arguments, cases));
     p->study->from_table = cases != NULL;
     char *table = cases ? strdup(p->sweep.table.text) : NULL; /* expanding overwrites it */
     if (cases && !table)
@@ -104,8 +110,8 @@ static gs_status read_command(planner *p, gs_session_settings *session)
     *session = settings.session;
     p->share_gpu = session->share_gpu;
     p->timeout_s = settings.timeout_s;
-    if (p->command == GEMM)
-        return read_gemm(p, &arguments, settings.cases);
+    if (multiplies(p))
+        return read_cases(p, &arguments, settings.cases);
     if (p->command == LINKS)
         return read_links(p, &arguments, &settings);
     return gs_sweep_expand_sizeless(&p->sweep, arguments);
@@ -140,12 +146,12 @@ static gs_status set_memory(planner *p, int64_t given, const char *from)
         GS_TRY(gs_study_memory_from(from, p->device, &p->memory_limit));
         p->memory_limit = gs_min(p->memory_limit, given);
     }
-    if (p->command != GEMM)
+    if (!multiplies(p))
         return GS_OK;
     if (p->memory_limit == GS_NO_LIMIT)
-        gs_log("planning for device %s; the fit is unchecked without --from or gemm's "
+        gs_log("planning for device %s; the fit is unchecked without --from or %s's "
                "--memory-limit",
-               gs_device_names[p->device]);
+               gs_device_names[p->device], commands[p->command]);
     else
         gs_log("planning for device %s, with %s a rank", gs_device_names[p->device],
                gs_format_bytes(p->memory_limit).text);
@@ -172,7 +178,7 @@ static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int6
             *memory = gs_max(*memory, fit.memory);
         } else if (++skipped <= MOST_REMARKS) {
             gs_log("ranks-%" PRId64 ": a %s case is skipped: %s", job->ranks,
-                   gs_scaling_names[request->gemm.scaling], gs_error());
+                   gs_scaling_names[request->spec.scaling], gs_error());
         }
     }
     if (skipped > MOST_REMARKS)
@@ -226,14 +232,14 @@ static gs_status add_job(planner *p, int64_t ranks)
 
     double seconds = gs_estimate_start(&job);
     int64_t memory = GS_UNKNOWN;
-    if (p->command != GEMM && check_unplanned(p, (int)job.ranks) != GS_OK) {
+    if (!multiplies(p) && check_unplanned(p, (int)job.ranks) != GS_OK) {
         gs_log("ranks-%" PRId64 " is skipped: %s", job.ranks, gs_error());
         return GS_OK;
     }
     for (int i = 0; p->command == LINKS && i < p->sweep.count; i++)
         seconds += __builtin_popcount(p->links_groups) *
                    gs_estimate_links(&job, &p->sweep.requests[i].timing, p->links_bytes, p->device);
-    if (p->command == GEMM) {
+    if (multiplies(p)) {
         GS_TRY(plan_cases(p, &job, &seconds, &memory));
         if (job.cases == 0)
             return GS_OK;

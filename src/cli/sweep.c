@@ -7,17 +7,24 @@
 #include "base/csv.h"
 #include "base/text.h"
 #include "cli/axis.h"
+#include "cli/suites.h"
 
 #define MAX_TABLE_BYTES (64 * GS_MIB)
 
 enum { IGNORED = -1, UNNAMED = -2 }; /* columns that stand for no option */
 
-gs_status gs_sweep_load(gs_sweep *sweep, const char *path)
+/* A sweep in the making. */
+typedef struct {
+    gs_sweep *sweep;
+    unsigned command; /* the flag of gemm or of contract */
+    gs_request blank;
+    gs_axis axes[GS_MAX_OPTIONS];
+    gs_extents extents;                   /* of the command line */
+    bool extent_used[GS_INDEX_NAMES + 1]; /* for each of their items */
+} expansion;
+
+static gs_status read_file(gs_table *table, const char *path)
 {
-    gs_table *table = &sweep->table;
-    table->path = path;
-    if (!path)
-        return GS_OK;
     FILE *file = fopen(path, "re");
     if (!file)
         return GS_FAIL(GS_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
@@ -37,26 +44,72 @@ gs_status gs_sweep_load(gs_sweep *sweep, const char *path)
     return GS_OK;
 }
 
-static gs_status complete(gs_request *request)
+gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const char *path)
 {
-    gs_case *gemm = &request->gemm;
-    if (gemm->size[GS_COLUMNS] < 0)
+    gs_table *table = &sweep->table;
+    table->path = path;
+    if (!path)
+        return GS_OK;
+    if (arguments->command != GS_OPTION_OF_CONTRACT)
+        return read_file(table, path);
+    GS_TRY(gs_suite_load(path, &table->text));
+    if (table->text) {
+        table->size = (int64_t)strlen(table->text);
+        return GS_OK;
+    }
+    gs_status status = read_file(table, path);
+    if (status != GS_OK && !strpbrk(path, "/."))
+        gs_error_set("%s; the built-in suites are " GS_SUITE_NAMES, gs_error());
+    return status;
+}
+
+static gs_status size_gemm(gs_case *spec)
+{
+    if (spec->size[GS_COLUMNS] < 0)
         return GS_FAIL(GS_ERR_INPUT, "no size: give -n, as in -n 4096; -m and -k follow it");
     for (int i = 0; i < GS_SPLIT_ROLES; i++)
-        if (gemm->size[i] < 0)
-            gemm->size[i] = gemm->size[GS_COLUMNS];
-    gs_type out = gs_case_out_type(gemm);
-    if (gs_type_is_narrow(gemm->type) && out != GS_F32 && gs_types[out].size != 2)
+        if (spec->size[i] < 0)
+            spec->size[i] = spec->size[GS_COLUMNS];
+    return GS_OK;
+}
+
+/* --extents gives what a row's own extents leave out. It may serve rows with different expressions,
+ * so it is held to the indices of the command line's expression alone. */
+static gs_status size_contraction(expansion *x, const char *const *cells, gs_case *spec)
+{
+    int expr = gs_option_find("expr");
+    if (!cells[expr] && x->axes[expr].count == 0)
+        return GS_FAIL(GS_ERR_INPUT, "no expression: give one, as in 'abk,kc->abc' --extents "
+                                     "'k=256,*=64', or --cases tccg");
+    gs_extents own;
+    GS_TRY(gs_extents_parse(cells[gs_option_find("extents")], &own));
+    GS_TRY(gs_extents_check(&own, &spec->einsum));
+    if (!cells[expr])
+        GS_TRY(gs_extents_check(&x->extents, &spec->einsum));
+    GS_TRY(gs_einsum_extents(&spec->einsum, &own, &x->extents, spec->size));
+    for (const char *letter = spec->einsum.letters; *letter; letter++)
+        if (gs_extents_find(&own, *letter) < 0)
+            x->extent_used[gs_extents_find(&x->extents, *letter)] = true;
+    return GS_OK;
+}
+
+static gs_status complete(expansion *x, const char *const *cells, gs_case *spec)
+{
+    GS_TRY(spec->contraction ? size_contraction(x, cells, spec) : size_gemm(spec));
+    gs_type out = gs_case_out_type(spec);
+    if (gs_type_is_narrow(spec->type) && out != GS_F32 && gs_types[out].size != 2)
         return GS_FAIL(GS_ERR_INPUT, "--out-type: for %s inputs it is f32, f16 or bf16, not %s",
-                       gs_types[gemm->type].name, gs_types[out].name);
+                       gs_types[spec->type].name, gs_types[out].name);
     gs_problem given;
-    return gs_case_problem(gemm, (int)gemm->weak_base, &given);
+    return gs_case_problem(spec, (int)spec->weak_base, &given);
 }
 
 /* Adds the product of the axes, but for the options that `cells` gives one value. */
-static gs_status add_cases(gs_sweep *sweep, const gs_axis *axes, const char *const *cells)
+static gs_status add_cases(expansion *x, const char *const *cells)
 {
-    gs_request request = {.gemm.size = {-1, -1, -1}};
+    gs_sweep *sweep = x->sweep;
+    const gs_axis *axes = x->axes;
+    gs_request request = x->blank;
     const gs_option_target to = {NULL, &request};
     int64_t count = 1;
     for (int i = 0; i < gs_option_count; i++) {
@@ -80,19 +133,19 @@ static gs_status add_cases(gs_sweep *sweep, const gs_axis *axes, const char *con
         }
         GS_TRY(gs_grow(&sweep->requests, sweep->count, sizeof request));
         sweep->requests[sweep->count] = request;
-        GS_TRY(complete(&sweep->requests[sweep->count++]));
+        GS_TRY(complete(x, cells, &sweep->requests[sweep->count++].spec));
     }
     return GS_OK;
 }
 
 /* Finds the option that each column of the header stands for. */
-static gs_status read_header(const gs_csv *csv, int *option_of)
+static gs_status read_header(const gs_csv *csv, unsigned command, int *option_of)
 {
     const char *names[GS_MAX_OPTIONS + 2];
     int index_of[GS_MAX_OPTIONS + 2], count = 0;
     for (int i = 0; i < gs_option_count; i++) {
         index_of[count] = i;
-        if (gs_options[i].flags & GS_OPTION_PER_CASE)
+        if (gs_options[i].flags & GS_OPTION_PER_CASE && gs_options[i].flags & command)
             names[count++] = gs_options[i].name;
     }
     static const char *const remarks[] = {"note", "notes"};
@@ -105,6 +158,8 @@ static gs_status read_header(const gs_csv *csv, int *option_of)
         int found;
         if (!name[0])
             continue;
+        if (gs_option_find(name) >= 0)
+            GS_TRY(gs_option_check_command(&gs_options[gs_option_find(name)], command));
         GS_TRY(gs_name_find("column", name, names, count, &found));
         option_of[c] = index_of[found];
         for (int earlier = 0; earlier < c; earlier++)
@@ -114,8 +169,7 @@ static gs_status read_header(const gs_csv *csv, int *option_of)
     return GS_OK;
 }
 
-static gs_status add_row(gs_sweep *sweep, const gs_axis *axes, const gs_csv *csv,
-                         const int *option_of)
+static gs_status add_row(expansion *x, const gs_csv *csv, const int *option_of)
 {
     const char *cells[GS_MAX_OPTIONS] = {NULL};
     for (int c = 0; c < csv->count; c++) {
@@ -131,11 +185,24 @@ static gs_status add_row(gs_sweep *sweep, const gs_axis *axes, const gs_csv *csv
             return GS_FAIL(GS_ERR_INPUT,
                            "there is no cell for column %s; add a separator for each empty one",
                            gs_options[option_of[c]].name);
-    return add_cases(sweep, axes, cells);
+    return add_cases(x, cells);
 }
 
-static gs_status add_table(gs_sweep *sweep, const gs_axis *axes, bool speaks)
+static void warn_of_unused_extents(const expansion *x)
 {
+    char unused[2 * GS_COUNT(x->extent_used)] = "";
+    for (int i = 0; i < x->extents.count; i++)
+        if (!x->extent_used[i])
+            gs_text_append(unused, sizeof unused, "%s%c", unused[0] ? "," : "",
+                           x->extents.item[i].name);
+    if (unused[0])
+        gs_log("no case takes %s from --extents, which gives only what the rows of %s leave out",
+               unused, x->sweep->table.path);
+}
+
+static gs_status add_table(expansion *x, bool speaks)
+{
+    const gs_sweep *sweep = x->sweep;
     gs_csv csv;
     GS_TRY(gs_csv_open(&csv, sweep->table.text, (size_t)sweep->table.size));
     int option_of[GS_CSV_MAX_CELLS];
@@ -146,7 +213,7 @@ static gs_status add_table(gs_sweep *sweep, const gs_axis *axes, bool speaks)
         if (csv.count == 0)
             break;
         gs_status status =
-            header ? read_header(&csv, option_of) : add_row(sweep, axes, &csv, option_of);
+            header ? read_header(&csv, x->command, option_of) : add_row(x, &csv, option_of);
         if (status != GS_OK)
             return GS_FAIL(status, "line %d: %s", csv.line, gs_error());
     }
@@ -154,24 +221,28 @@ static gs_status add_table(gs_sweep *sweep, const gs_axis *axes, bool speaks)
         gs_log("%s: %d row(s) start with #, and are left out as comments", sweep->table.path,
                csv.hidden_records);
     if (sweep->count == 0)
-        return GS_FAIL(GS_ERR_INPUT,
-                       "no cases; it needs a header such as m,n,k and a row under it");
+        return GS_FAIL(GS_ERR_INPUT, "no cases; it needs a header such as %s and a row under it",
+                       x->blank.spec.contraction ? "expr,extents" : "m,n,k");
+    if (speaks)
+        warn_of_unused_extents(x);
     return GS_OK;
 }
 
 /* A mistake in an option counts even where the file's columns leave the option unused. */
-static gs_status read_axes(gs_axis *axes, const gs_arguments *arguments)
+static gs_status read_axes(expansion *x, const gs_arguments *arguments)
 {
-    gs_request unused;
+    gs_axis *axes = x->axes;
+    gs_request unused = x->blank;
     for (int i = 0; i < gs_option_count; i++) {
         const char *text = arguments->text[i] ? arguments->text[i] : gs_options[i].fallback;
-        if (!text || !(gs_options[i].flags & GS_OPTION_PER_CASE))
+        if (!text || !(gs_options[i].flags & GS_OPTION_PER_CASE) ||
+            !(gs_options[i].flags & x->command))
             continue;
         GS_TRY(gs_axis_read(&axes[i], &gs_options[i], text));
         for (int64_t v = 0; axes[i].count <= GS_MAX_CASES && v < axes[i].count; v++)
             GS_TRY(gs_axis_set(&axes[i], v, &(gs_option_target){NULL, &unused}));
     }
-    return GS_OK;
+    return gs_extents_parse(arguments->text[gs_option_find("extents")], &x->extents);
 }
 
 /* In a sweep over types, --out-type holds for the narrow ones. With none, it is a mistake. */
@@ -179,11 +250,11 @@ static gs_status check_out_type(const gs_sweep *sweep)
 {
     const gs_case *unheeded = NULL;
     for (int i = 0; i < sweep->count; i++) {
-        const gs_case *gemm = &sweep->requests[i].gemm;
-        if (gs_type_is_narrow(gemm->type))
+        const gs_case *spec = &sweep->requests[i].spec;
+        if (gs_type_is_narrow(spec->type))
             return GS_OK;
-        if (gemm->out_type != GS_F32 && gemm->out_type != gs_case_out_type(gemm))
-            unheeded = gemm;
+        if (spec->out_type != GS_F32 && spec->out_type != gs_case_out_type(spec))
+            unheeded = spec;
     }
     if (unheeded)
         return GS_FAIL(GS_ERR_INPUT, "--out-type %s is for f16, bf16 and fp8 inputs; %s gives %s",
@@ -196,17 +267,20 @@ gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool s
 {
     if (speaks)
         gs_arguments_warn(arguments);
-    gs_axis axes[GS_MAX_OPTIONS] = {0};
-    gs_status status = read_axes(axes, arguments);
+    bool contracts = arguments->command == GS_OPTION_OF_CONTRACT;
+    expansion x = {sweep, contracts ? GS_OPTION_OF_CONTRACT : GS_OPTION_OF_GEMM,
+                   .blank.spec = {.size = {-1, -1, -1}, .contraction = contracts}};
+    x.blank.name = gs_case_kind(&x.blank.spec);
+    gs_status status = read_axes(&x, arguments);
     if (status == GS_OK && !sweep->table.path) {
-        status = add_cases(sweep, axes, (const char *[GS_MAX_OPTIONS]){NULL});
+        status = add_cases(&x, (const char *[GS_MAX_OPTIONS]){NULL});
     } else if (status == GS_OK) {
-        status = add_table(sweep, axes, speaks);
+        status = add_table(&x, speaks);
         if (status != GS_OK)
             gs_error_set("%s: %s", sweep->table.path, gs_error());
     }
     for (int i = 0; i < gs_option_count; i++)
-        gs_axis_free(&axes[i]);
+        gs_axis_free(&x.axes[i]);
     return status == GS_OK ? check_out_type(sweep) : status;
 }
 

@@ -19,8 +19,8 @@ typedef struct {
     int count;
 } gs_sweep;
 
-/* Reads `table` from a file or a pipe, if there is a path. */
-gs_status gs_sweep_load(gs_sweep *sweep, const char *path);
+/* Reads `table` from a file, a pipe or a built-in suite, if there is a path. */
+gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const char *path);
 
 /* Makes the requests, and checks whatever does not depend on the machine. If this process `speaks`,
  * it warns of input that may not mean what it says. */

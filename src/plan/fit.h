@@ -6,7 +6,8 @@
 #include "plan/case.h"
 
 typedef struct {
-    gs_problem problem;
+    gs_problem given;   /* as the user wrote it, after weak scaling: for rows and messages */
+    gs_problem problem; /* the same, simplified: for planning */
     gs_choice choice;
     int64_t depth;                  /* of the deepest multiply */
     int64_t memory, bytes_received; /* the most on any rank */
@@ -14,7 +15,7 @@ typedef struct {
 } gs_fit;
 
 /* GS_ERR_INPUT where the case cannot run on these ranks. Every rank gets the same answer. */
-gs_status gs_fit_case(const gs_case *gemm, const gs_choice *wish, const gs_machine *machine,
+gs_status gs_fit_case(const gs_case *spec, const gs_choice *wish, const gs_machine *machine,
                       int ranks, gs_fit *fit);
 
 #endif

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     gs_row row;
     uint64_t seed;
-    char local_extents[128]; /* of the GEMM behind local_tflops */
+    char local_extents[192]; /* of the GEMM behind local_tflops */
     int dataset_count;
     gs_dataset datasets[GS_MAX_DATASETS];
     int text_count;

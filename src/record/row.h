@@ -39,7 +39,7 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     REAL(tolerance)                                                                                \
     REAL(energy_j)                                                                                 \
     TEXT(expr, 64)                                                                                 \
-    TEXT(extents, 128)                                                                             \
+    TEXT(extents, 192)                                                                             \
     INTEGER(m)                                                                                     \
     INTEGER(n)                                                                                     \
     INTEGER(k)                                                                                     \
@@ -73,7 +73,9 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     INTEGER(bytes)                                                                                 \
     REAL(bandwidth)                                                                                \
     REAL(bus_bandwidth)                                                                            \
-    REAL(latency_s)
+    REAL(latency_s)                                                                                \
+    TEXT(asked_strategy, GS_WORD_MAX)                                                              \
+    REAL(pack_s)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
 #define GS_INTEGER_FIELD(name) int64_t name;

@@ -70,7 +70,7 @@ static bool halve(gs_case *gemm)
 gs_status gs_bound_local(const gs_trial *trial)
 {
     const gs_fit *fit = trial->fit;
-    gs_case gemm = trial->request->gemm;
+    gs_case gemm = trial->request->spec;
     gemm.scaling = GS_STRONG;
     for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
         gemm.size[role] = gs_choice_block(&fit->choice, &fit->problem, role, 0).size;

@@ -42,7 +42,7 @@ static gs_status widen(const gs_program *program, const gs_piece *piece, header 
 static gs_status hand_over(gs_world *world, gs_dump *dump, const header *head, const double *values)
 {
     if (world->rank == 0) {
-        gs_dump_write(dump, &head->box, values);
+        gs_dump_add(dump, &head->box, values);
         return GS_OK;
     }
     GS_TRY(gs_world_send(world, 0, head, sizeof *head));
@@ -60,7 +60,7 @@ static gs_status take_over(gs_world *world, gs_dump *dump, int from)
         gs_status status =
             values ? gs_world_receive(world, from, values, head.bytes) : GS_NO_MEMORY();
         if (status == GS_OK)
-            gs_dump_write(dump, &head.box, values);
+            gs_dump_add(dump, &head.box, values);
         free(values);
         GS_TRY(status);
     }
@@ -71,9 +71,9 @@ static gs_status collect_operand(gs_world *world, const gs_program *program, gs_
 {
     const gs_plan *plan = program->plan;
     if (world->rank == 0)
-        gs_dump_begin(dump, name, &plan->problem, operand);
+        GS_TRY(gs_dump_begin(dump, &plan->problem, operand));
     for (int i = 0; i < plan->piece_count; i++) {
-        if (plan->pieces[i].operand != operand)
+        if (plan->pieces[i].operand != operand || gs_view_elements(&plan->pieces[i].view) == 0)
             continue;
         header head;
         double *values;
@@ -87,6 +87,7 @@ static gs_status collect_operand(gs_world *world, const gs_program *program, gs_
         return gs_world_send(world, 0, &(header){.bytes = 0}, sizeof(header));
     for (int from = 1; from < world->size; from++)
         GS_TRY(take_over(world, dump, from));
+    gs_dump_end(dump, name);
     return GS_OK;
 }
 

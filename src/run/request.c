@@ -28,7 +28,7 @@ gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
                          const gs_machine *machine, int ranks, gs_fit *fit)
 {
     GS_TRY(gs_request_check(request, device, ranks));
-    return gs_fit_case(&request->gemm, &request->wish, machine, ranks, fit);
+    return gs_fit_case(&request->spec, &request->wish, machine, ranks, fit);
 }
 
 static void set_wish(const gs_request *request, gs_row *row)
@@ -38,15 +38,19 @@ static void set_wish(const gs_request *request, gs_row *row)
     GS_ROW_SET(row, asked_grid, grid_given ? gs_grid_format(wish->grid).text : "auto");
     GS_ROW_SET(row, asked_algorithm, wish->algorithm ? wish->algorithm->name : "auto");
     GS_ROW_SET(row, asked_panel, wish->panel ? gs_format_real((double)wish->panel).text : "auto");
-    GS_ROW_SET(row, scaling, gs_scaling_names[request->gemm.scaling]);
-    if (request->gemm.scaling == GS_STRONG)
+    GS_ROW_SET(row, asked_strategy, gs_strategy_names[wish->strategy]);
+    GS_ROW_SET(row, scaling, gs_scaling_names[request->spec.scaling]);
+    if (request->spec.scaling == GS_STRONG)
         return;
-    row->weak_base = request->gemm.weak_base;
-    for (int i = 0; i < GS_SPLIT_ROLES; i++)
-        if (request->gemm.grows[i])
+    row->weak_base = request->spec.weak_base;
+    const char *letters = gs_case_letters(&request->spec);
+    for (int i = 0; letters[i]; i++)
+        if (gs_case_grows(&request->spec, i))
             gs_text_append(row->grow, sizeof row->grow, "%s%c", row->grow[0] ? "," : "",
-                           GS_SIZE_LETTERS[i]);
+                           letters[i]);
 }
+
+_Static_assert(sizeof((gs_row){0}.extents) >= GS_EXTENTS_TEXT_MAX, "extents would be cut");
 
 static void set_sizes(const gs_problem *problem, gs_row *row)
 {
@@ -61,30 +65,32 @@ static void set_sizes(const gs_problem *problem, gs_row *row)
 void gs_request_row(const gs_request *request, gs_device_kind device, int ranks, const gs_fit *fit,
                     gs_row *row)
 {
-    const gs_case *gemm = &request->gemm;
+    const gs_case *spec = &request->spec;
     gs_row_clear(row);
     GS_ROW_SET(row, status, fit ? "ok" : "skipped");
     if (!fit)
         gs_row_note(row, gs_error());
-    GS_ROW_SET(row, kind, "gemm");
+    GS_ROW_SET(row, kind, gs_case_kind(spec));
     GS_ROW_SET(row, name, request->name);
-    GS_ROW_SET(row, type, gs_types[gemm->type].name);
-    GS_ROW_SET(row, out_type, gs_types[gs_case_out_type(gemm)].name);
-    GS_ROW_SET(row, op, gemm->op);
+    GS_ROW_SET(row, type, gs_types[spec->type].name);
+    GS_ROW_SET(row, out_type, gs_types[gs_case_out_type(spec)].name);
+    GS_ROW_SET(row, op, spec->op);
     GS_ROW_SET(row, device, gs_device_names[device]);
     GS_ROW_SET(row, transport, gs_transport_names[gs_request_transport(request, device)]);
     GS_ROW_SET(row, interconnect, "default");
     row->ranks = ranks;
     set_wish(request, row);
+    if (spec->contraction) /* known even where weak scaling makes it too large */
+        GS_ROW_SET(row, expr, gs_einsum_format(&spec->einsum).text);
     gs_problem problem;
-    if (gs_case_describe(gemm, row->problem, sizeof row->problem) == GS_OK &&
-        gs_case_problem(gemm, ranks, &problem) == GS_OK)
+    if (gs_case_describe(spec, row->problem, sizeof row->problem) == GS_OK &&
+        gs_case_problem(spec, ranks, &problem) == GS_OK)
         set_sizes(&problem, row);
     if (!fit)
         return;
     GS_ROW_SET(row, grid, gs_grid_format(fit->choice.grid).text);
     GS_ROW_SET(row, algorithm, fit->choice.algorithm->name);
-    GS_ROW_SET(row, strategy, fit->repacks ? "permute-gemm" : "gemm");
+    GS_ROW_SET(row, strategy, gs_strategy_names[fit->choice.strategy]);
     row->panel = fit->depth;
     row->bytes_received = fit->bytes_received;
     row->memory_bytes = fit->memory;
@@ -126,5 +132,5 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
     if (session->device.kind == GS_DEVICE_HOST)
         row->threads = session->device.threads;
     else if (!row->operation[0])
-        add_arithmetic(request->gemm.type, row);
+        add_arithmetic(request->spec.type, row);
 }

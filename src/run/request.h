@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *name;
-    gs_case gemm;
+    gs_case spec;
     gs_choice wish;
     int transport; /* a gs_transport_kind, or GS_AUTO */
     gs_timing timing;

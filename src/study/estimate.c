@@ -45,7 +45,7 @@ double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_f
 {
     gs_machine typical = gs_machine_typical(device, GS_NO_LIMIT);
     double compute_s =
-        gs_problem_flops(&fit->problem) / (double)job->ranks / typical.flops[request->gemm.type] +
+        gs_problem_flops(&fit->problem) / (double)job->ranks / typical.flops[request->spec.type] +
         (double)fit->memory / typical.copy_rate;
     compute_s *= takes_turns ? (double)gs_ceil_div(job->ranks, job->nodes) : 1;
     double pass_s = SLOWER * compute_s + (double)fit->bytes_received / link_rate(job, device);

@@ -1,16 +1,26 @@
-/* gemmscale gemm: times every case of a sweep on the ranks of this job. */ #include <inttypes.h>
+/* gemmscale gemm and contract: time every case of a sweep on the ranks of this job. */
+#include <inttypes.h>
 
 #include "cli/commands.h"
 #include "cli/measuring.h"
+#include "cli/suites.h"
 #include "plan/cost.h"
 #include "run/collect.h"
 #include "run/pairs.h"
 
-    const gs_syntax gs_gemm_syntax = {
-        "gemm", GS_OPTION_OF_GEMM, NULL,
-        "Time C = alpha op(A) op(B) + beta C on all ranks of this job, and check the result."
-        "\vSizes may be written 4096, 4Ki, 4k, 2^12 or 1e6. Example:\n"
-        "  mpirun -np 4 gemmscale gemm -n 8Ki:32Ki:x2 --type f64,bf16 -o run.h5"};
+const gs_syntax gs_gemm_syntax = {
+    "gemm", GS_OPTION_OF_GEMM, NULL,
+    "Time C = alpha op(A) op(B) + beta C on all ranks of this job, and check the result."
+    "\vSizes may be written 4096, 4Ki, 4k, 2^12 or 1e6. Example:\n"
+    "  mpirun -np 4 gemmscale gemm -n 8Ki:32Ki:x2 --type f64,bf16 -o run.h5"};
+
+const gs_syntax gs_contract_syntax = {
+    "contract", GS_OPTION_OF_CONTRACT, "EXPR",
+    "Time a two-operand einsum on all ranks of this job, and check the result."
+    "\vEXPR is in NumPy's notation, in quotes, or in TCCG's (abc-bda-dc). --cases also takes the "
+    "built-in suites " GS_SUITE_NAMES ". Examples:\n"
+    "  mpirun -np 4 gemmscale contract 'abef,efij->abij' --extents 'i=32,j=32,*=128'\n"
+    "  gemmscale contract --cases tccg --type f64"};
 
 typedef struct {
     gs_session *session;
@@ -22,27 +32,26 @@ typedef struct {
 static gs_status fit_case(const run *r, const gs_request *request, gs_fit *fit)
 {
     const gs_session *session = r->session;
-    if (!session->has_type[request->gemm.type])
+    if (!session->has_type[request->spec.type])
         return GS_FAIL(GS_ERR_INPUT, "not every GPU of this job has tensor cores for %s",
-                       gs_types[request->gemm.type].name);
+                       gs_types[request->spec.type].name);
     GS_TRY(gs_request_fit(request, session->device.kind, &session->machine, session->world->size,
                           fit));
     for (int o = 0; o < GS_OPERANDS && r->launch->settings.dump; o++)
         if (gs_problem_elements(&fit->problem, o) > GS_MAX_DUMP_ELEMENTS)
-            return GS_FAIL(GS_ERR_INPUT, "--dump is for small cases: %" PRId64 " elements a matrix",
-                           GS_MAX_DUMP_ELEMENTS);
+            return GS_FAIL(GS_ERR_INPUT, "--dump is for small cases: %" PRId64 " elements a %s",
+                           GS_MAX_DUMP_ELEMENTS, request->spec.contraction ? "tensor" : "matrix");
     return GS_OK;
 }
 
 /* A sweep skips what cannot run. Where that is everything, the launch is refused. */
-static gs_status check_any_fits(const run *r)
+static gs_status check_any_fits(const run *r, gs_fit *fit)
 {
     const gs_sweep *sweep = &r->launch->sweep;
-    gs_fit fit;
     for (int i = 0; i < sweep->count; i++)
-        if (fit_case(r, &sweep->requests[i], &fit) == GS_OK)
+        if (fit_case(r, &sweep->requests[i], fit) == GS_OK)
             return GS_OK;
-    gs_status status = fit_case(r, &sweep->requests[0], &fit);
+    gs_status status = fit_case(r, &sweep->requests[0], fit);
     if (sweep->count > 1)
         gs_error_set("none of the %d cases can run; the first: %s", sweep->count, gs_error());
     return status;
@@ -83,7 +92,8 @@ static gs_status run_cases(run *r)
     gs_world *world = r->session->world;
     const gs_settings *settings = &r->launch->settings;
     const gs_sweep *sweep = &r->launch->sweep;
-    GS_TRY(gs_world_agree(world, check_any_fits(r)));
+    gs_fit first;
+    GS_TRY(gs_world_agree(world, check_any_fits(r, &first)));
     if (!r->session->probed) {
         /* The first case may be one that is skipped for asking the host for NCCL. */
         bool on_gpus = r->session->device.kind == GS_DEVICE_CUDA;
@@ -92,7 +102,8 @@ static gs_status run_cases(run *r)
     }
     bool dumps = settings->dump && world->rank == 0;
     GS_TRY(gs_world_agree(
-        world, dumps ? gs_dump_create(&r->dump, settings->dump, settings->overwrite) : GS_OK));
+        world, dumps ? gs_dump_create(&r->dump, settings->dump, settings->overwrite, &first.given)
+                     : GS_OK));
     GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch,
                           gs_printer_for(settings->format, sweep, false), sweep->count));
     for (int i = 0; i < sweep->count; i++) {
@@ -104,7 +115,7 @@ static gs_status run_cases(run *r)
     return GS_OK;
 }
 
-gs_status gs_gemm_run(gs_session *session, const gs_launch *launch)
+gs_status gs_multiply_run(gs_session *session, const gs_launch *launch)
 {
     run r = {session, launch, .dump = NULL};
     gs_status status = gs_outlet_close(&r.outlet, run_cases(&r));
@@ -115,6 +126,13 @@ gs_status gs_gemm_run(gs_session *session, const gs_launch *launch)
 
 gs_status gs_command_gemm(int argc, char **argv)
 {
-    static const gs_measuring_command gemm = {&gs_gemm_syntax, gs_launch_sweep, gs_gemm_run};
+    static const gs_measuring_command gemm = {&gs_gemm_syntax, gs_launch_sweep, gs_multiply_run};
     return gs_measuring_main(&gemm, argc, argv);
+}
+
+gs_status gs_command_contract(int argc, char **argv)
+{
+    static const gs_measuring_command contract = {&gs_contract_syntax, gs_launch_sweep,
+                                                  gs_multiply_run};
+    return gs_measuring_main(&contract, argc, argv);
 }

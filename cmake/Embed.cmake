@@ -1,0 +1,13 @@
+# Writes a header with a C string PREFIX<stem> for each file, and again whenever one changes.
+function(gs_embed header prefix)
+  set(text "")
+  foreach(file IN LISTS ARGN)
+    get_filename_component(stem "${file}" NAME_WE)
+    file(READ "${CMAKE_CURRENT_SOURCE_DIR}/${file}" hex HEX)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1'," bytes "${hex}")
+    string(APPEND text "static const char ${prefix}${stem}[] = {${bytes}0};\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  endforeach()
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/${header}.in" "${text}")
+  configure_file("${CMAKE_CURRENT_BINARY_DIR}/${header}.in" "${header}" COPYONLY)
+endfunction()
