@@ -6,7 +6,7 @@ add_custom_target(gemmscale_commit
   BYPRODUCTS gemmscale_commit.h VERBATIM)
 include("${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
 gs_embed(gemmscale_suites.h suite_
-  cli/suites/ao2mo.csv cli/suites/attention.csv cli/suites/ccsd.csv cli/suites/tccg.csv)
+  suites/ao2mo.csv suites/attention.csv suites/ccsd.csv suites/tccg.csv)
 
 # A library of its own, so that the compiler holds planning to its promise: no MPI, CUDA or HDF5.
 add_library(gemmscale_planner STATIC

@@ -92,9 +92,9 @@ def run(command, env=None):
     return finish(start(command, env))
 
 
-def gemm_command(options):
+def gemm_command(options, name="gemm"):
     sharing = ["--share-gpu", "--timeout", "40"] if ON_GPU else []
-    return [PROGRAM, "gemm", "--device", DEVICE, "--format", "json", *sharing, *words(options)]
+    return [PROGRAM, name, "--device", DEVICE, "--format", "json", *sharing, *words(options)]
 
 
 def gemm(options, ranks=0, env=None):
@@ -102,25 +102,34 @@ def gemm(options, ranks=0, env=None):
     return run([*launcher(ranks), *gemm_command(options)], env)
 
 
-def plan(ranks, options):
-    command = [PROGRAM, "plan", "--ranks", ranks, "--", *gemm_command(options)[1:]]
+def contract(options, ranks=0):
+    return run([*launcher(ranks), *gemm_command(options, "contract")])
+
+
+def grids(ranks):
+    flat = [f"{p}x{ranks // p}" for p in range(1, ranks + 1) if ranks % p == 0]
+    return flat + {2: ["1x1x2"], 4: ["1x2x2"], 6: ["3x1x2", "1x2x3"]}.get(ranks, [])
+
+
+def plan(ranks, options, name="gemm"):
+    command = [PROGRAM, "plan", "--ranks", ranks, "--", *gemm_command(options, name)[1:]]
     return run(command)
 
 
-def script(commands):
+def script(commands, name="gemm"):
     """Writes test-driver's script. A command is its options, or (fault, size, options)."""
     lines = []
     for number, command in enumerate(commands):
         fault, size, options = ("none", 0, command) if isinstance(command, str) else command
-        line = [fault, size, *gemm_command(options), "-o", f"{number}.h5", "--overwrite"]
+        line = [fault, size, *gemm_command(options, name), "-o", f"{number}.h5", "--overwrite"]
         lines.append("\t".join(words(line)) + "\n")
     Path("script").write_text("".join(lines))
     return [BIN / "test-driver", "script"]
 
 
-def drive(commands, ranks, wrapper=()):
+def drive(commands, ranks, wrapper=(), name="gemm"):
     """Runs many commands in one launch. Returns an Outcome for each, and the launch's own."""
-    whole = run([*launcher(ranks), *wrapper, *script(commands)])
+    whole = run([*launcher(ranks), *wrapper, *script(commands, name)])
     outcomes, lines = [], []
     for line in whole.out.splitlines():
         if line.startswith('{"exit"'):

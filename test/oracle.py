@@ -1,5 +1,8 @@
 """What a dump must hold, worked out with NumPy alone."""
 
+import math
+import re
+
 import h5py
 import numpy as np
 
@@ -12,6 +15,7 @@ FORMATS = {
     "bf16": (7, -126),
     "fp8": (3, -6),
 }
+NARROW = ("tf32", "f16", "bf16", "fp8")
 
 
 def rounded(values, type_name):
@@ -41,32 +45,69 @@ def apply(op, matrix):
     return matrix.conj() if op == "C" else matrix
 
 
-def check_dump(path, row, alpha=1, beta=0, seed=1):
-    """Checks the inputs bit for bit, and C element by element. Returns C."""
+def read_dump(path, row, shapes, beta, seed):
+    """Checks the shapes, and the inputs bit for bit. Returns A, B, the first C, and the result."""
     with h5py.File(path) as file:
-        dump = {name: file[name][()] for name in file}
+        dump = {name: file[name][...] for name in file}
     assert sorted(dump) == ["A", "B", "C"] + ["C0"] * (beta != 0)
-    m, n, k, op = row["m"], row["n"], row["k"], row["op"]
-    batch = () if row["batch"] == 1 else (row["batch"],)
-    a = generated(seed, 0, batch + ((m, k) if op[0] == "N" else (k, m)), row["type"])
-    b = generated(seed, 1, batch + ((k, n) if op[1] == "N" else (n, k)), row["type"])
-    c0 = generated(seed, 2, (*batch, m, n), row["out_type"])
-    for name, values in ("A", a), ("B", b), ("C0", c0):
+    types = row["type"], row["type"], row["out_type"]
+    inputs = [generated(seed, stream, shapes[stream], types[stream]) for stream in range(3)]
+    for name, values in zip(("A", "B", "C0"), inputs, strict=True):
         if name in dump:
             np.testing.assert_array_equal(dump[name], values, err_msg=name, strict=True)
+    assert (dump["C"].shape, dump["C"].dtype) == (inputs[2].shape, inputs[2].dtype)
+    return *inputs, dump["C"]
 
-    product = alpha * (apply(op[0], a) @ apply(op[1], b))
-    want = product + beta * c0
-    assert (dump["C"].shape, dump["C"].dtype) == (want.shape, want.dtype)
-    typical = abs(alpha) * np.sqrt(k) / 3 + abs(beta)
+
+def check_result(c, row, product, beta_c0, typical, doubt=0):
+    """`typical` is the size of an element of C, and `doubt` adds to what each may be off by."""
+    k, want = row["k"], product + beta_c0
     u_sum = 2.0**-53 if row["type"].endswith("64") else 2.0**-24
     u_out = 2.0 ** -(FORMATS[row["out_type"].removeprefix("c")][0] + 1)
     slack = 16 * u_sum * (np.sqrt(k) + 2)
-    if row["device"] == "cuda" and row["type"] in ("tf32", "f16", "bf16", "fp8"):
+    if row["device"] == "cuda" and row["type"] in NARROW:
         slack += u_sum * k + 2.0**-9 * (row["type"] == "fp8")  # tensor cores truncate their sums
     # One rounding to C's type, however many panels. cuBLAS may round before it adds beta C too.
-    allowed = 1.01 * u_out * abs(want) + slack * typical
-    if row["device"] == "cuda" and beta != 0:
+    allowed = 1.01 * (u_out * abs(want) + doubt) + slack * typical
+    if row["device"] == "cuda" and np.any(beta_c0):
         allowed += 1.01 * u_out * abs(product)
-    assert (abs(dump["C"] - want) <= allowed).all(), f"C is off by {abs(dump['C'] - want).max()}"
-    return dump["C"]
+    assert (abs(c - want) <= allowed).all(), f"C is off by {abs(c - want).max()}"
+
+
+def check_dump(path, row, alpha=1, beta=0, seed=1):
+    """Checks the dump of a GEMM element by element. Returns C."""
+    m, n, k, op = row["m"], row["n"], row["k"], row["op"]
+    batch = () if row["batch"] == 1 else (row["batch"],)
+    shapes = (m, k) if op[0] == "N" else (k, m), (k, n) if op[1] == "N" else (n, k), (m, n)
+    a, b, c0, c = read_dump(path, row, [batch + shape for shape in shapes], beta, seed)
+    product = alpha * (apply(op[0], a) @ apply(op[1], b))
+    check_result(c, row, product, beta * c0, abs(alpha) * np.sqrt(k) / 3 + abs(beta))
+    return c
+
+
+def sum_alone(values, term, others, type_name):
+    """Sums over the indices that `others` lack, and rounds to the type. The second result is a
+    step of the type where the order of that sum could tip the rounding, and 0 elsewhere."""
+    axes = tuple(axis for axis, letter in enumerate(term) if letter not in others)
+    total = values.sum(axes, keepdims=True)
+    if not axes or type_name not in NARROW:
+        return total, np.zeros(total.shape)
+    error = 2.0**-22 * abs(values).sum(axes, keepdims=True)
+    low, high = (rounded(total + sign * error, type_name) for sign in (-1, 1))
+    return rounded(total, type_name), high - low
+
+
+def check_contraction(path, row, expr, extents, alpha=1, beta=0, seed=1):
+    """The same for a contraction, against numpy.einsum of `expr` as the user wrote it."""
+    terms = re.split(",|->", row["expr"])
+    assert terms[:2] == re.split(",|->", expr.replace(" ", ""))[:2]
+    shapes = [tuple(extents[letter] for letter in term) for term in terms]
+    a, b, c0, c = read_dump(path, row, shapes, beta, seed)
+    a, doubt_a = sum_alone(a, terms[0], terms[1] + terms[2], row["type"])
+    b, doubt_b = sum_alone(b, terms[1], terms[0] + terms[2], row["type"])
+    product = alpha * np.einsum(expr, a, b)
+    assert product.shape == c.shape
+    doubt = np.einsum(expr, doubt_a, abs(b) + doubt_b) + np.einsum(expr, abs(a), doubt_b)
+    depth = math.prod(extent for letter, extent in extents.items() if letter not in terms[2])
+    typical = abs(alpha) * np.sqrt(depth) / 3 + abs(beta)
+    check_result(c, row, product, beta * c0, typical, abs(alpha) * doubt)

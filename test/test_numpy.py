@@ -6,17 +6,12 @@ import random
 import numpy as np
 import pytest
 
-from harness import ALGORITHMS, ON_GPU, ONCE, TRANSPORTS, TYPES, drive, gemm
+from harness import ALGORITHMS, ON_GPU, ONCE, TRANSPORTS, TYPES, drive, gemm, grids
 from oracle import check_dump
 
 pytestmark = pytest.mark.device
 
 OPS = ["".join(pair) for pair in itertools.product("NTC", repeat=2)]
-
-
-def grids(ranks):
-    flat = [f"{p}x{ranks // p}" for p in range(1, ranks + 1) if ranks % p == 0]
-    return flat + {2: ["1x1x2"], 4: ["1x2x2"], 6: ["3x1x2", "1x2x3"]}.get(ranks, [])
 
 
 def draw_case(draw, type_name, op):

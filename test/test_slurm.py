@@ -152,7 +152,9 @@ def test_each_node_resumes_on_the_node_that_failed(cluster):
 def test_the_ready_jobs(cluster):
     gemm = f"--device host -n 64 {ONCE}"
     env = {"RANKS": "2", "NODES": "2", "RANKS_PER_NODE": "1", "GEMM": gemm}
+    env["CONTRACT"] = f"akb,kc->cab --extents *=16 --device host {ONCE}"
     expected = {
+        "contractions": ([], {("contract", kind, "default", 2) for kind in ("strong", "weak")}),
         "strong": ([], {("gemm", "strong", "default", 2)}),
         "weak": ([], {("gemm", "weak", "default", 2), ("gemm", "weak-work", "default", 2)}),
         "interconnects": (

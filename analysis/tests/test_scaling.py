@@ -74,6 +74,7 @@ def test_a_row_without_a_true_rate_is_no_baseline(tmp_path, change):
         {"grow": "m"},
         {"asked_algorithm": "summa"},
         {"asked_panel": "512"},
+        {"asked_strategy": "fused"},
         {"settings": "message-size=64"},
         {"mode": "predicted"},
     ],
@@ -91,6 +92,20 @@ def test_what_follows_from_the_rank_count_does_not_split_a_series(tmp_path):
     picked = {"algorithm": "allgather", "panel": 64, "grid": "1x2", "asked_grid": "1x2"}
     cases = [case(1, 2), case(2, 1, nodes=2, oversubscribed=True, verified=None, **picked)]
     assert ratios(tmp_path, cases)[1] == approx([1, 2])
+
+
+def test_a_file_without_the_asked_strategy_continues_a_series(tmp_path):
+    cases = [case(1, 2), case(2, 1, asked_strategy="auto")]
+    assert read_study([study(tmp_path, cases)]).points["baseline_ranks"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("given", ["Ak,kb->bA A=4,b=5,k=6", "a,a-> a=9", ",->"])
+def test_a_contraction_is_labelled_by_its_expression_and_extents(tmp_path, given):
+    text = f"{given} type=f32 out_type=f32 alpha=1 beta=0"
+    cases = [case(1, 2, kind="contract", name="contract", problem=text)]
+    shared = labels.describe(read_study([study(tmp_path, cases)]).points).shared
+    assert labels.SEPARATOR.join(["contract", "f32", *given.split(), "transport nccl"]) in shared
+    assert "name" not in shared
 
 
 def test_repeats_are_pooled_from_the_slowest_ranks_samples(tmp_path):

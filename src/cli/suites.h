@@ -1,4 +1,4 @@
-/* The cases files that are built into `contract`. Their source is in suites/. */
+/* The cases files that are built into `contract`. Their source is in src/suites/. */
 #ifndef GS_CLI_SUITES_H
 #define GS_CLI_SUITES_H
 

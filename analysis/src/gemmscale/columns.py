@@ -70,6 +70,8 @@ ROW = {
     "bandwidth": REAL,
     "bus_bandwidth": REAL,
     "latency_s": REAL,
+    "asked_strategy": TEXT,
+    "pack_s": REAL,
 }
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}
 ORIGIN = {"file": TEXT, "case": INTEGER}

@@ -11,7 +11,7 @@ from gemmscale.scaling import MEASURED, SERIES_KEY, SHARED_GPU
 
 SEPARATOR = " · "
 
-_PROBLEM = re.compile(r"(?P<expr>\S+->\S*) (?P<extents>\S+)(?P<settings>(?: \w+=\S+)*)")
+_PROBLEM = re.compile(r"(?P<expr>\S+->\S*)(?: (?P<extents>\w=\S+))?(?P<settings>(?: \w+=\S+)*)")
 _CUBE = re.compile(r"m=(\d+),n=\1,k=\1")
 _DEVICES = {"host": "CPU run", "cuda": "GPU run"}
 _SCALINGS = {
@@ -22,7 +22,6 @@ _SCALINGS = {
 # Phrases that go without saying, as long as every series has them.
 _DEFAULTS = {
     "kind": "gemm",
-    "name": "name gemm",
     "expr": "mk,kn->mn",
     "op=": "op=NN",
     "batch=": "batch=1",
@@ -32,6 +31,7 @@ _DEFAULTS = {
     "interconnect": "interconnect default",
     "asked_algorithm": "algorithm auto",
     "asked_panel": "panel auto",
+    "asked_strategy": "strategy auto",
     "settings": "message-size=1048576",
     "mode": MEASURED,
 }
@@ -115,7 +115,7 @@ def _phrases(series: Record) -> dict[str, str | None]:
         "threads": counted("threads", "{} per rank", "thread"),
         "system": worded("system", "system {}"),
         "kind": series["kind"],
-        "name": worded("name", "name {}"),
+        "name": None if series["name"] == series["kind"] else worded("name", "name {}"),
         "type": series["type"],
         **_problem_phrases(series["problem"] or "unknown problem", series["type"]),
         "weak_base": counted("weak_base", "sizes given for {}", "rank"),
@@ -124,6 +124,7 @@ def _phrases(series: Record) -> dict[str, str | None]:
         "interconnect": worded("interconnect", "interconnect {}"),
         "asked_algorithm": worded("asked_algorithm", "algorithm {}"),
         "asked_panel": worded("asked_panel", "panel {}"),
+        "asked_strategy": worded("asked_strategy", "strategy {}"),
         "settings": series["settings"],
     }
 
@@ -133,7 +134,7 @@ def _problem_phrases(problem: str, element_type: str | None) -> dict[str, str]:
     parts = _PROBLEM.fullmatch(problem)
     if parts is None:
         return {"problem": problem}
-    phrases = {"expr": parts["expr"], "extents": extents(parts["extents"])}
+    phrases = {"expr": parts["expr"], "extents": extents(parts["extents"] or "")}
     for setting in parts["settings"].split():
         if setting not in (f"type={element_type}", f"out_type={element_type}"):
             phrases[setting.partition("=")[0] + "="] = setting

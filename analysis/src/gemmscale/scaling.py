@@ -34,6 +34,7 @@ SERIES_KEY = (
     "interconnect",
     "asked_algorithm",
     "asked_panel",
+    "asked_strategy",
     "settings",
     "mode",
 )
@@ -69,6 +70,8 @@ def exclusions(rows: pd.DataFrame) -> "pd.Series[str]":
 def classify(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows that can be plotted, numbered by `family`, `series` and `point`."""
     runs = rows.loc[exclusions(rows) == "", list(columns.ROW | columns.ORIGIN)]
+    # In a file without this column, no strategy could be asked for.
+    runs = runs.assign(asked_strategy=runs["asked_strategy"].fillna("auto"))
     unshared = runs.assign(mode=runs["mode"].replace(SHARED_GPU, MEASURED))
     return runs.assign(
         family=_number(unshared, SERIES_KEY),

@@ -1,0 +1,233 @@
+/* Expressions, their extents, and the weak scaling of contractions. */
+#include "base/text.h"
+#include "check.h"
+#include "plan/case.h"
+#include "random.h"
+
+static void assert_reads_as(const char *text, const char *canonical, const char *letters)
+{
+    gs_einsum einsum;
+    assert_ok(gs_einsum_parse(text, &einsum));
+    assert_string_equal(gs_einsum_format(&einsum).text, canonical);
+    assert_string_equal(einsum.letters, letters);
+}
+
+static void expressions_become_canonical(void **state)
+{
+    (void)state;
+    assert_reads_as(" a b,\tb c -> c a ", "ab,bc->ca", "abc");
+    assert_reads_as("zb,bA", "zb,bA->Az", "Abz");
+    assert_reads_as("aA,Aa", "aA,Aa->", "Aa");
+    assert_reads_as(",a->a", ",a->a", "a");
+    assert_reads_as(",", ",->", "");
+    assert_reads_as("abc-bda-dc", "adb,cd->cba", "abcd");
+    assert_reads_as("-ab-ab", "ba,ba->", "ab");
+    assert_reads_as("abcdefghijkl,mnopqrstuvwx->aclmx", "abcdefghijkl,mnopqrstuvwx->aclmx",
+                    "abcdefghijklmnopqrstuvwx");
+}
+
+/* The mark stands under the character of `text` with that number. */
+static void assert_marked(const char *text, int place)
+{
+    char ending[GS_MESSAGE_MAX] = "";
+    gs_text_append(ending, sizeof ending, "\n  %s\n  %*s^", text, place, "");
+    assert_non_null(strchr(gs_error(), '\n'));
+    assert_string_equal(strchr(gs_error(), '\n'), ending);
+}
+
+typedef struct {
+    const char *text;
+    int place;
+    const char *words;
+} mistake;
+
+static void mistakes_in_expressions_are_marked(void **state)
+{
+    (void)state;
+    static const mistake mistakes[] = {
+        {"aab,bc->ac", 1, "twice in the first"},
+        {"ab,b c b", 7, "twice in the second"},
+        {"ab,bc->aca", 9, "twice in the output"},
+        {"a...,a->a", 1, "ellipsis"},
+        {"ab,bc,cd->ad", 5, "third operand"},
+        {"ab->a", 2, "second operand is missing"},
+        {"", 0, "second operand is missing"},
+        {"ab,bc->az", 8, "z of the output is in neither"},
+        {"a1,bc", 1, "does not belong"},
+        {"ab,bc- >ac", 5, "does not belong"},
+        {"ab,bc->a,c", 8, "does not belong"},
+        {"a\xCE\xB1,b", 1, "does not belong"},
+        {"ab,bc-", 5, "in quotes"},
+        {"abcdefghijklm,a", 12, "more than 12"},
+        {"abcdefg,hijklm", 14, "would have more than 12"},
+        {"ab-ab", 5, "operand is missing"},
+        {"a-ab-b-c", 6, "third operand"},
+        {"az-ab-b", 1, "z of the output is in neither"},
+    };
+    for (int i = 0; i < GS_COUNT(mistakes); i++) {
+        gs_einsum einsum;
+        assert_refused(gs_einsum_parse(mistakes[i].text, &einsum), mistakes[i].words);
+        assert_marked(mistakes[i].text, mistakes[i].place);
+    }
+}
+
+static gs_status case_of(const char *expr, const char *own, const char *shared, gs_case *spec)
+{
+    *spec = (gs_case){.type = GS_F64, .alpha = {1, 0}, .weak_base = 1, .contraction = true};
+    gs_extents first, second;
+    GS_TRY(gs_einsum_parse(expr, &spec->einsum));
+    GS_TRY(gs_extents_parse(own, &first));
+    GS_TRY(gs_extents_parse(shared, &second));
+    GS_TRY(gs_extents_check(&first, &spec->einsum));
+    return gs_einsum_extents(&spec->einsum, &first, &second, spec->size);
+}
+
+static void assert_extents(const gs_case *spec, int ranks, const char *expected)
+{
+    gs_problem problem;
+    char text[GS_EXTENTS_TEXT_MAX];
+    assert_ok(gs_case_problem(spec, ranks, &problem));
+    gs_problem_extents(&problem, text, sizeof text);
+    assert_string_equal(text, expected);
+}
+
+static void a_name_comes_before_a_star_and_own_extents_before_shared_ones(void **state)
+{
+    (void)state;
+    gs_case spec;
+    assert_ok(case_of("aB,Bcd", "*=3, a = 4Ki ,B=2^3,c=0", "d=9", &spec));
+    assert_extents(&spec, 1, "B=8,a=4096,c=0,d=3");
+    assert_ok(case_of("ab,bc", "a=1", "*=5,a=2,c=7,z=9", &spec));
+    assert_extents(&spec, 1, "a=1,b=5,c=7");
+}
+
+static void mistakes_in_extents_are_marked(void **state)
+{
+    (void)state;
+    static const mistake mistakes[] = {
+        {"a=1,b=2,a=3", 8, "two extents"},
+        {"*=1,*=2", 4, "two extents"},
+        {"*=4,z=2", 4, "has no index z"},
+        {"*=4,B=2", 4, "upper and lower case"},
+        {"a=1,,b=2", 4, "a letter or '*'"},
+        {"64", 0, "a letter or '*'"},
+        {"ab=4", 1, "one letter"},
+        {"a=1 b=2", 2, "comma is missing"},
+        {"a=-1", 2, "negative"},
+        {"a=", 2, "not a number"},
+        {"*=1,a=2^51", 6, "2^50 at most"},
+    };
+    gs_case spec;
+    for (int i = 0; i < GS_COUNT(mistakes); i++) {
+        assert_refused(case_of("ab,bc", mistakes[i].text, NULL, &spec), mistakes[i].words);
+        assert_marked(mistakes[i].text, mistakes[i].place);
+    }
+    assert_refused(case_of("ab,bc", "a=1,b=2", NULL, &spec), "c has no extent");
+    assert_marked("ab,bc->ac", 4);
+}
+
+static void any_text_is_refused_or_reads_back_the_same(void **state)
+{
+    (void)state;
+    static const char alphabet[] = "abcdefghijklmnAB,,--> .";
+    int accepted = 0;
+    for (uint64_t seed = 0; seed < 50000; seed++) {
+        uint64_t random = seed;
+        char text[32] = "";
+        for (int i = draw(&random, 0, 20); i >= 0; i--)
+            text[i] = alphabet[draw(&random, 0, GS_COUNT(alphabet) - 2)];
+        gs_einsum einsum;
+        if (gs_einsum_parse(text, &einsum) != GS_OK)
+            continue;
+        accepted++;
+        gs_word canonical = gs_einsum_format(&einsum);
+        assert_reads_as(canonical.text, canonical.text, einsum.letters);
+    }
+    assert_true(accepted > 1000);
+}
+
+static void sizes_and_lone_sums_have_limits(void **state)
+{
+    (void)state;
+    gs_case spec;
+    gs_problem problem;
+    assert_ok(case_of("ab,bc", "*=2^25", NULL, &spec));
+    assert_ok(gs_case_problem(&spec, 1, &problem));
+    spec.scaling = GS_WEAK;
+    assert_refused(gs_case_problem(&spec, 2, &problem), "2^50 elements");
+    assert_ok(case_of("abcdefghijkl,a->a", "l=0,*=2^50", NULL, &spec));
+    assert_refused(gs_case_problem(&spec, 1, &problem), "2^50 elements");
+    assert_ok(case_of("a,b", "*=2^26", NULL, &spec));
+    assert_refused(gs_case_problem(&spec, 1, &problem), "ab is too large");
+
+    assert_ok(case_of("a,abc->a", "a=4,b=64,c=48", NULL, &spec));
+    spec.type = GS_FP8;
+    assert_ok(gs_case_problem(&spec, 1, &problem));
+    spec.size[2]++;
+    assert_refused(gs_case_problem(&spec, 1, &problem), "could overflow fp8");
+}
+
+static void assert_grows(const char *expr, const char *extents, gs_scaling scaling,
+                         const char *grow, int ranks, const char *expected)
+{
+    gs_case spec;
+    assert_ok(case_of(expr, extents, NULL, &spec));
+    spec.scaling = scaling;
+    gs_text_copy(spec.grow, sizeof spec.grow, grow);
+    assert_extents(&spec, ranks, expected);
+}
+
+static void each_group_grows_on_its_longest_index_or_on_the_named_ones(void **state)
+{
+    (void)state;
+    const char *expr = "zabk,zkcx->zabc", *extents = "a=32,b=64,c=16,k=8,x=128,z=256";
+    assert_grows(expr, extents, GS_WEAK, "", 4, "a=32,b=128,c=32,k=16,x=128,z=256");
+    assert_grows(expr, extents, GS_WEAK_WORK, "", 8, "a=32,b=128,c=32,k=16,x=128,z=256");
+    assert_grows(expr, extents, GS_WEAK, "ab", 4, "a=64,b=128,c=16,k=8,x=128,z=256");
+    assert_grows(expr, extents, GS_WEAK_WORK, "abk", 16, "a=64,b=128,c=16,k=32,x=128,z=256");
+    assert_grows("mk,kn", "*=4096", GS_WEAK, "", 2, "k=5760,m=5760,n=5760");
+    /* A short index keeps its alignment, and the long one makes up for it. */
+    assert_grows("abk,k", "a=1024,b=8,k=8", GS_WEAK, "ab", 2, "a=2048,b=8,k=8");
+}
+
+static void fewer_groups_grow_faster(void **state)
+{
+    (void)state;
+    for (gs_scaling scaling = GS_WEAK; scaling <= GS_WEAK_WORK; scaling++) {
+        assert_grows("a,b", "*=64", scaling, "", 4, "a=128,b=128");
+        assert_grows("ak,k", "*=64", scaling, "", 4, "a=128,k=128");
+        assert_grows("k,k", "*=64", scaling, "", 4, "k=256");
+    }
+}
+
+static void what_ranks_do_not_split_cannot_grow(void **state)
+{
+    (void)state;
+    gs_case spec;
+    gs_problem problem;
+    assert_ok(case_of("abx,ab->ab", "*=8", NULL, &spec));
+    spec.scaling = GS_WEAK;
+    assert_refused(gs_case_problem(&spec, 1, &problem), "no row, column or summed index");
+    spec.grow[0] = 'a';
+    assert_refused(gs_case_problem(&spec, 1, &problem), "a is a batch index");
+    spec.grow[0] = 'x';
+    assert_refused(gs_case_problem(&spec, 1, &problem), "x is summed in one operand");
+    spec.grow[0] = 'A';
+    assert_refused(gs_case_problem(&spec, 1, &problem), "has no index A");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(expressions_become_canonical),
+        cmocka_unit_test(mistakes_in_expressions_are_marked),
+        cmocka_unit_test(a_name_comes_before_a_star_and_own_extents_before_shared_ones),
+        cmocka_unit_test(mistakes_in_extents_are_marked),
+        cmocka_unit_test(any_text_is_refused_or_reads_back_the_same),
+        cmocka_unit_test(sizes_and_lone_sums_have_limits),
+        cmocka_unit_test(each_group_grows_on_its_longest_index_or_on_the_named_ones),
+        cmocka_unit_test(fewer_groups_grow_faster),
+        cmocka_unit_test(what_ranks_do_not_split_cannot_grow),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
