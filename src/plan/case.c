@@ -180,11 +180,11 @@ static gs_status check_sizes(const gs_case *spec, const int64_t *sizes, const gs
     return GS_OK;
 }
 
-/* A sum of L inputs has a deviation of sqrt(L / 3), and gets the same room as C does below. */
+/* A sum of L inputs has a deviation of sqrt(L / 3), and the type's range must hold eight of those. */
 static gs_status check_lone_sums(const gs_problem *problem)
 {
     gs_type type = problem->operand[GS_A].type;
-    double most = 3 * pow(gs_type_huge(type) / 8, 2);
+    double most = 3 * pow(2 * gs_type_huge(type) / 8, 2);
     for (int o = GS_A; o <= GS_B; o++)
         if ((double)gs_problem_lone(problem, o) > most)
             return GS_FAIL(GS_ERR_INPUT,
