@@ -115,7 +115,9 @@ GS_INLINE void gs_store(gs_format format, void *at, gs_scalar value)
         if (format.parts == 2)
             ((double *)at)[1] = value.im;
     } else if (format.size >= 4) {
-        ((float *)at)[0] = (float)value.re;
+        /* tf32 is stored as f32, with fewer bits. */
+        ((float *)at)[0] =
+            (float)(format.fraction_bits == 23 ? value.re : gs_round_to(format, value.re));
         if (format.parts == 2)
             ((float *)at)[1] = (float)value.im;
     } else if (format.size == 2) {

@@ -118,7 +118,7 @@ gs_status gs_fit_case(const gs_case *spec, const gs_choice *wish, const gs_machi
     gs_plan plan;
     GS_TRY(gs_plan_make(&fit->problem, machine, &fit->choice, 0, &plan));
     fit->depth = plan.depth;
-    fit->repacks = plan.repacks;
+
     fit->memory = gs_plan_memory(&plan);
     gs_plan_free(&plan);
     return gs_choice_bytes_received(&fit->problem, machine, &fit->choice, &fit->bytes_received);

@@ -11,7 +11,7 @@ typedef struct {
     gs_choice choice;
     int64_t depth;                  /* of the deepest multiply */
     int64_t memory, bytes_received; /* the most on any rank */
-    bool repacks;
+
 } gs_fit;
 
 /* GS_ERR_INPUT where the case cannot run on these ranks. Every rank gets the same answer. */

@@ -134,7 +134,7 @@ static gs_status check_views(const player *p, const gs_step *step, const int64_t
         const gs_view *view = views[v];
         if (view->buffer != GS_NO_BUFFER && view->type != p->plan->buffers[view->buffer].type)
             return DISPROVE("a view has another type than its buffer");
-        for (int d = 0; step->kind == GS_STEP_MULTIPLY && d < view->order; d++)
+        for (int d = 0; step->kind != GS_STEP_PACK && d < view->order; d++)
             if (view->extent[d] != extent[view->index[d]])
                 return DISPROVE("a multiply's views disagree on an extent");
     }
@@ -155,16 +155,18 @@ static gs_status play_local(player *p, const gs_step *step)
         if (step->kind == GS_STEP_PACK)
             *out = add(*out, conjugated(a, step->out.conjugate));
     } while (advance(at, extent, count));
-    if (step->kind == GS_STEP_PACK)
+    if (step->kind == GS_STEP_PACK )
         return check_views(p, step, extent);
 
     take_extents(extent, &step->in[GS_A]);
-    GS_TRY(check_views(p, step, extent));
+        GS_TRY(check_views(p, step, extent));
+    if (gs_view_elements(&step->in[GS_A]) == 0)
+        return GS_OK;
     do {
         GS_TRY(read_view(p, step->lane, &step->in[GS_A], at, &a));
         GS_TRY(read_view(p, step->lane, &step->in[GS_B], at, &b));
         GS_TRY(touch(p, step->lane, step->out.buffer, address(&step->out, at), true, &out));
-        *out = add(*out, scaled(step->alpha, times(a, b)));
+        *out = add(*out, step->kind == GS_STEP_SUM ? a : scaled(step->alpha, times(a, b)));
     } while (advance(at, extent, count));
     return GS_OK;
 }

@@ -51,21 +51,27 @@ static gs_status check_totals(void)
 }
 
 /* What the GEMM libraries demand beyond a right result. */
+static gs_status check_library(const gs_plan *plan, const gs_step *step, int64_t quantum)
+{
+    gs_product product = gs_step_product(plan, step);
+    gs_matrices g;
+    if (!gs_product_matrices(&product, &g))
+        return GS_FAIL(GS_ERR_CHECK, "a multiply is no strided-batched GEMM");
+    int64_t edges = g.n | g.k | step->in[GS_A].offset | step->in[GS_B].offset | step->out.offset;
+    for (int o = 0; o < GS_OPERANDS; o++)
+        edges |= g.ld[o] | g.batch_stride[o];
+    if (quantum && (g.op[GS_A] != 'N' || g.op[GS_B] != 'T' || edges % quantum))
+        return GS_FAIL(GS_ERR_CHECK, "an fp8 multiply is not laid out for cuBLAS");
+    if (!quantum && g.k > plan->depth)
+        return GS_FAIL(GS_ERR_CHECK, "a multiply is deeper than the plan says");
+    return GS_OK;
+}
+
 static gs_status check_multiply(const gs_plan *plan, const gs_step *step)
 {
-    int k = t.problem.lead[GS_SUMMED], n = t.problem.lead[GS_COLUMNS];
-    int64_t quantum = t.problem.operand[GS_A].type == GS_FP8 ? t.machine.fp8_quantum : 0;
-    for (int o = GS_A; o <= GS_B; o++) {
-        const gs_view *in = &step->in[o];
-        bool k_fastest = in->index[in->order - 1] == k;
-        if (in->conjugate && k_fastest == (o == GS_A))
-            return GS_FAIL(GS_ERR_CHECK, "a conjugate that is not transposed");
-        if (in->extent[gs_view_find(in, k)] > gs_round_up(plan->depth, gs_max(1, quantum)))
-            return GS_FAIL(GS_ERR_CHECK, "a multiply is deeper than the plan says");
-        if (quantum && (!k_fastest || in->extent[in->order - 1] % quantum || in->offset % quantum ||
-                        step->out.extent[gs_view_find(&step->out, n)] % quantum))
-            return GS_FAIL(GS_ERR_CHECK, "an fp8 multiply is not laid out for cuBLAS");
-    }
+    if (plan->strategy != GS_FUSED)
+        GS_TRY(check_library(plan, step,
+                             t.problem.operand[GS_A].type == GS_FP8 ? t.machine.fp8_quantum : 0));
     if (gs_type_is_narrow(step->out.type) && plan->depth < gs_problem_size(&t.problem, GS_SUMMED))
         return GS_FAIL(GS_ERR_CHECK, "a 16-bit C is rounded more than once");
     return GS_OK;
@@ -80,23 +86,23 @@ static gs_status check_multiplies(void)
     return GS_OK;
 }
 
-static void prove_trial(bool is_gemm, int seed)
+static void prove_trial(int seed)
 {
     make_plans();
-    if (check_totals() == GS_OK && (!is_gemm || check_multiplies() == GS_OK) &&
-        prove_and_free() == GS_OK)
+    if (check_totals() == GS_OK && check_multiplies() == GS_OK && prove_and_free() == GS_OK)
         return;
     char expr[64], extents[128];
     gs_problem_expr(&t.problem, expr, sizeof expr);
     gs_problem_extents(&t.problem, extents, sizeof extents);
-    fail_msg("seed %d, %s %s %s, %s on %s, panel %lld: %s", seed, expr, extents,
-             gs_types[t.problem.operand[GS_A].type].name, t.choice.algorithm->name,
-             gs_grid_format(t.choice.grid).text, (long long)t.choice.panel, gs_error());
+    fail_msg("seed %d, %s %s %s, %s on %s, panel %lld, %s, copies %u, %d tiles: %s", seed, expr,
+             extents, gs_types[t.problem.operand[GS_A].type].name, t.choice.algorithm->name,
+             gs_grid_format(t.choice.grid).text, (long long)t.choice.panel,
+             gs_strategy_names[t.choice.strategy], t.choice.copies, t.choice.tiles, gs_error());
 }
 
 static void draw_choice(uint64_t *random, int deepest)
 {
-    t.choice.algorithm = gs_algorithms[draw(random, 0, gs_algorithm_count - 1)];
+    t.choice = (gs_choice){.algorithm = gs_algorithms[draw(random, 0, gs_algorithm_count - 1)]};
     int layers = t.choice.algorithm->layered && draw(random, 0, 2) == 0 ? draw(random, 2, 3) : 1;
     int side = layers > 1 ? 4 : 7;
     for (int axis = GS_AXIS_P; axis <= GS_AXIS_Q; axis++)
@@ -138,7 +144,7 @@ static void seeded_gemms_hold(void **state)
         uint64_t random = (uint64_t)seed;
         draw_gemm(&random);
         draw_choice(&random, (int)gs_problem_size(&t.problem, GS_SUMMED) / draw(&random, 1, 4) + 2);
-        prove_trial(true, seed);
+        prove_trial(seed);
     }
 }
 
@@ -147,36 +153,77 @@ static void set_gemm(int64_t size, const gs_algorithm *algorithm, gs_grid grid, 
     gs_case gemm = {{size, size, size}, 1, "NN", .alpha = {1, 0}, .weak_base = 1};
     assert_ok(gs_case_problem(&gemm, 1, &t.problem));
     t.machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
-    t.choice = (gs_choice){algorithm, grid, panel};
+    t.choice = (gs_choice){algorithm, grid, .panel = panel};
 }
 
 static void a_layered_grid_holds(void **state)
 {
     (void)state;
     set_gemm(29, &gs_summa, (gs_grid){{2, 3, 2}}, 4);
-    prove_trial(true, 0);
+    prove_trial(0);
     t.choice.algorithm = &gs_allgather;
-    prove_trial(true, 0);
+    prove_trial(0);
 }
 
-static void contractions_hold(void **state)
+static void insert(uint64_t *random, char *term, char letter)
+{
+    int at = draw(random, 0, (int)strlen(term));
+    memmove(term + at + 1, term + at, strlen(term + at) + 1);
+    term[at] = letter;
+}
+
+/* Each index is in a random set of operands, at a random place in each. */
+static void draw_contraction(uint64_t *random)
+{
+    static const char *const homes[] = {"AC", "BC", "AB", "AC",  "BC", "AB",
+                                        "AC", "BC", "AB", "ABC", "A",  "B"};
+    char terms[GS_OPERANDS][GS_MAX_ORDER] = {""}, letters[GS_MAX_ORDER] = "";
+    int64_t extents[GS_MAX_ORDER], volume = 1;
+    for (int i = 0, count = draw(random, 0, 9); i < count && volume < 1500; i++) {
+        letters[i] = (char)('a' + i);
+        extents[i] = draw(random, 0, 60) ? draw(random, 1, draw(random, 0, 7) ? 5 : 16) : 0;
+        volume *= gs_max(1, extents[i]);
+        for (const char *home = homes[draw(random, 0, GS_COUNT(homes) - 1)]; *home; home++)
+            insert(random, terms[*home - 'A'], letters[i]);
+    }
+    gs_type type = draw(random, 0, 3) ? (gs_type)draw(random, 0, GS_TYPE_COUNT - 1) : GS_FP8;
+    gs_problem given;
+    gs_problem_init(&given, (const char *[]){terms[GS_A], terms[GS_B], terms[GS_C]}, letters,
+                    extents, type,
+                    gs_type_is_narrow(type) && draw(random, 0, 1) ? GS_BF16 : gs_types[type].sum);
+    given.tensors = true;
+    given.beta.re = draw(random, -1, 2);
+    t.problem = gs_problem_simplified(&given);
+    for (int o = 0; o < GS_OPERANDS; o++)
+        assert_int_equal(gs_problem_elements(&t.problem, o), gs_problem_elements(&given, o));
+}
+
+/* Whatever way rank 0 accepts must hold on every rank, and copying everything is always accepted.
+ */
+static void seeded_contractions_hold(void **state)
 {
     (void)state;
-    static const char *const terms[][GS_OPERANDS] = {
-        {"abef", "efij", "abij"}, {"eafb", "jfie", "ibja"}, {"aebf", "fibe", "iab"}};
-    for (int seed = 0; seed < 600; seed++) {
+    int proved[GS_STRATEGY_COUNT] = {0};
+    for (int seed = 0; seed < 12000; seed++) {
         uint64_t random = (uint64_t)seed;
-        int64_t extents[6];
-        for (int i = 0; i < GS_COUNT(extents); i++)
-            extents[i] = draw(&random, seed % 10 ? 1 : 0, 6);
-        const char *letters = seed % 3 == 2 ? "abefi" : "abefij";
-        gs_problem_init(&t.problem, terms[seed % 3], letters, extents, GS_F64, GS_F64);
-        t.problem.beta.re = seed % 2;
-        draw_choice(&random, 20);
-        if (seed < 3)
-            t.choice = (gs_choice){&gs_summa, {{2, 3, 2}}, 8};
-        prove_trial(false, seed);
+        draw_contraction(&random);
+        draw_choice(&random, (int)gs_problem_size(&t.problem, GS_SUMMED) / draw(&random, 1, 3) + 8);
+        t.choice.strategy = draw(&random, 0, 4) ? GS_STRATEGY_AUTO : GS_FUSED;
+        t.choice.tiles = draw(&random, 0, 2) ? 1 : draw(&random, 2, 4);
+        t.choice.copies = draw(&random, 0, 2) ? (unsigned)draw(&random, 0, GS_COPY_ALL) : 0;
+        int64_t memory;
+        while (gs_choice_memory(&t.problem, &t.machine, &t.choice, &memory) != GS_OK) {
+            assert_int_not_equal(t.choice.copies, GS_COPY_ALL);
+            t.choice.copies |= 1U << draw(&random, GS_A, GS_C);
+        }
+        gs_plan first;
+        assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, 0, &first));
+        proved[first.strategy]++;
+        gs_plan_free(&first);
+        prove_trial(seed);
     }
+    for (gs_strategy strategy = GS_GEMM; strategy <= GS_FUSED; strategy++)
+        assert_true(proved[strategy] > 1000);
 }
 
 static gs_step *nth_step(int rank, gs_step_kind kind, int n)
@@ -252,7 +299,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_layered_grid_holds),
-        cmocka_unit_test(contractions_hold),
+        cmocka_unit_test(seeded_contractions_hold),
         cmocka_unit_test(seeded_gemms_hold),
         cmocka_unit_test(the_proof_can_fail),
         cmocka_unit_test(one_rank_makes_one_call),
