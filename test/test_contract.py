@@ -201,6 +201,8 @@ def test_a_study_resumes_with_the_same_expressions_and_extents():
             del file["cases"][name]
     run([PROGRAM, "study", "--resume", "runs"]).expect(0)
     assert [row["problem"] for row in stored_rows("runs")] == whole
+    status = run([PROGRAM, "study", "--status", "runs"]).expect(0).out
+    assert re.search(r"^expr +ranks .* strategy .*\nab,bc->ac +1 ", status, re.MULTILINE)
 
 
 def test_report_and_export_take_contractions():

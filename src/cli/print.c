@@ -32,6 +32,12 @@ static int characters_in(const char *text)
     return count;
 }
 
+/* The headings of such columns have four letters. */
+static void widen(int *width, const char *text)
+{
+    *width = (int)gs_max(*width, gs_max(4, characters_in(text)));
+}
+
 static bool has_batch(const gs_case *spec)
 {
     gs_problem given;
@@ -45,17 +51,22 @@ gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool p
     for (int i = 0; i < sweep->count; i++) {
         const gs_request *request = &sweep->requests[i];
         if (strcmp(request->name, gs_case_kind(&request->spec)) != 0)
-            printer.name_width =
-                (int)gs_max(printer.name_width, gs_max(4, characters_in(request->name)));
+            widen(&printer.name_width, request->name);
         if (request->spec.contraction)
-            printer.expr_width =
-                (int)gs_max(printer.expr_width,
-                            gs_max(4, characters_in(gs_einsum_format(&request->spec.einsum).text)));
+            widen(&printer.expr_width, gs_einsum_format(&request->spec.einsum).text);
         printer.shows_batch |= has_batch(&request->spec);
         printer.shows_scaling |= request->spec.scaling != GS_STRONG;
         printer.shows_transport |= request->transport != GS_AUTO;
     }
     return printer;
+}
+
+void gs_printer_allow_for(gs_printer *printer, const gs_row *contraction)
+{
+    if (strcmp(contraction->name, contraction->kind) != 0)
+        widen(&printer->name_width, contraction->name);
+    widen(&printer->expr_width, contraction->expr);
+    printer->shows_batch |= contraction->batch != 1;
 }
 
 /* Prints the heading or the text; a negative width aligns it left. Control characters in a user's

@@ -18,6 +18,9 @@ void gs_print_reserve_stdout(void);
 
 gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool predicted);
 
+/* For rows that come from no sweep: makes room for this one's expression, name and batch. */
+void gs_printer_allow_for(gs_printer *printer, const gs_row *contraction);
+
 /* The first row brings the header. */
 void gs_print_row(gs_printer *printer, const gs_row *row);
 

@@ -102,7 +102,7 @@ static gs_status explain(const char *word)
                            options[i].arg ? "needs a value" : "takes no value");
     }
     if (gs_option_find(name) >= 0)
-        return GS_FAIL(GS_ERR_INPUT, "%.60s belongs to the command; put it after '-- gemm'", word);
+        return GS_FAIL(GS_ERR_INPUT, "%.60s belongs to the command; put it after the '--'", word);
     const char *nearest = gs_name_nearest(name, names, GS_STUDY_OPTIONS);
     if (nearest)
         return GS_FAIL(GS_ERR_INPUT, "unknown option %.60s; did you mean --%s?", word, nearest);

@@ -124,6 +124,25 @@ static void print_rows(const gs_study *study, const gs_job *job, const gs_point 
     }
 }
 
+static void allow_for_contractions(const gs_study *study, const gs_job *job, const gs_point *point,
+                                   gs_printer *printer)
+{
+    static const char *const columns[] = {"kind", "name", "expr", "batch", NULL};
+    if (study->command.count == 0 || strcmp(study->command.word[0], "contract") != 0)
+        return;
+    for (int attempt = 1; attempt <= job->attempts; attempt++) {
+        gs_stored stored;
+        if (gs_stored_open(&stored, gs_study_file(study, point->name, attempt, "h5").text) != GS_OK)
+            continue;
+        for (int64_t i = 0; i < stored.row_count; i++) {
+            gs_row row;
+            gs_stored_row(&stored, i, columns, &row);
+            gs_printer_allow_for(printer, &row);
+        }
+        gs_stored_close(&stored);
+    }
+}
+
 static void print_study(const gs_study *study)
 {
     printf("%s:", study->folder.text);
@@ -137,8 +156,12 @@ static void print_study(const gs_study *study)
                    state_names[point->state], point->rows, point->why[0] ? "  " : "", point->why);
         }
     }
+    gs_printer layout = {.format = GS_FORMAT_TABLE, .shows_scaling = true};
+    for (int j = 0; j < study->job_count; j++)
+        for (int i = 0; i < study->jobs[j].point_count; i++)
+            allow_for_contractions(study, &study->jobs[j], &study->jobs[j].points[i], &layout);
     for (int link = 0; link < gs_max(1, study->link_names.count); link++) {
-        gs_printer printer = {.format = GS_FORMAT_TABLE, .shows_scaling = true};
+        gs_printer printer = layout;
         for (int j = 0; j < study->job_count; j++)
             for (int i = 0; i < study->jobs[j].point_count; i++)
                 if (study->jobs[j].points[i].link == link)

@@ -123,7 +123,8 @@ static gs_status scaled_sizes(const gs_case *spec, int ranks, int64_t *sizes)
     memcpy(sizes, spec->size, sizeof spec->size);
     if (spec->scaling == GS_STRONG)
         return GS_OK;
-    int indices[GS_SPLIT_ROLES][GS_MAX_GIVEN_ORDER], count[GS_SPLIT_ROLES] = {0}, growing = 0;
+    int indices[GS_SPLIT_ROLES][GS_MAX_GIVEN_ORDER] = {{0}};
+    int count[GS_SPLIT_ROLES] = {0}, growing = 0;
     for (int i = 0; i < base.index_count; i++) {
         if (!grows(spec, &base, i))
             continue;
@@ -180,7 +181,8 @@ static gs_status check_sizes(const gs_case *spec, const int64_t *sizes, const gs
     return GS_OK;
 }
 
-/* A sum of L inputs has a deviation of sqrt(L / 3), and the type's range must hold eight of those. */
+/* A sum of L inputs has a deviation of sqrt(L / 3), and the type's range must hold eight of those.
+ */
 static gs_status check_lone_sums(const gs_problem *problem)
 {
     gs_type type = problem->operand[GS_A].type;
