@@ -70,7 +70,7 @@ static double local_seconds(const gs_plan *plan, const gs_step *step, const gs_m
     if (step->kind == GS_STEP_MULTIPLY && plan->problem.tensors) {
         gs_product product = gs_step_product(plan, step);
         busy = plan->strategy == GS_FUSED ? fused_seconds(&product, bytes, machine)
-                                          : busy + library_flops_seconds(&product, machine);
+                                          : hypot(busy, library_flops_seconds(&product, machine));
     } else if (step->kind == GS_STEP_MULTIPLY) {
         const gs_view *a = &step->in[GS_A];
         int parts = gs_types[a->type].parts;

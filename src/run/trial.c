@@ -58,6 +58,18 @@ static gs_status keep_telemetry(const gs_trial *trial, gs_samples *samples)
     return GS_OK;
 }
 
+/* The median over the iterations of the most that any rank took; `all` has a rank in each row. */
+static double median_of_slowest(const double *all, int ranks, int64_t count, double *scratch)
+{
+    for (int64_t i = 0; i < count; i++) {
+        scratch[i] = all[i];
+        for (int r = 1; r < ranks; r++)
+            scratch[i] = fmax(scratch[i], all[r * count + i]);
+    }
+    gs_sort(scratch, count);
+    return gs_interval_of(scratch, count).median;
+}
+
 static gs_status keep_samples(const gs_trial *trial, gs_samples *samples)
 {
     static const char *const names[GS_TIMES] = {"total_s", "compute_s", "pack_s", "comm_s",
@@ -67,10 +79,14 @@ static gs_status keep_samples(const gs_trial *trial, gs_samples *samples)
         samples->slowest[i] /= trial->repeats;
     }
     samples->energy_j /= (double)gs_max(1, trial->repeats);
+    const double *all[GS_TIMES] = {NULL};
     for (int t = 0; t < (trial->fit ? GS_TIMES : 1); t++)
         GS_TRY(gs_trial_keep(trial, (gs_dataset){names[t], "s", samples->count, samples->times[t]},
-                             NULL));
+                             &all[t]));
     gs_row *row = &trial->result->row;
+    if (all[GS_TIME_PACK]) /* this rank's own samples have been copied, and make room */
+        row->pack_s = median_of_slowest(all[GS_TIME_PACK], trial->session->world->size,
+                                        samples->count, samples->times[GS_TIME_PACK]);
     gs_interval time = gs_interval_of(samples->slowest, samples->count);
     row->iterations = samples->count;
     row->time_s = time.median;
@@ -168,6 +184,25 @@ gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor)
     return gs_observe_paths(trial, moved, &before);
 }
 
+/* A grid splits neither batch indices nor lone ones, so a large contraction can leave ranks idle.
+ */
+static gs_status note_idle_ranks(const gs_trial *trial, const gs_plan *plan)
+{
+    const gs_world *world = trial->session->world;
+    if (!plan->problem.tensors || gs_problem_flops(&plan->problem) == 0)
+        return GS_OK;
+    double idle = 1;
+    for (int i = 0; i < plan->step_count; i++)
+        idle = plan->steps[i].kind == GS_STEP_MULTIPLY ? 0 : idle;
+    GS_TRY(gs_world_sum(world, &idle, 1));
+    char note[96] = "";
+    gs_text_append(note, sizeof note, "%.0f of %d ranks have no part of the product", idle,
+                   world->size);
+    if (idle > 0)
+        gs_row_note(&trial->result->row, note);
+    return GS_OK;
+}
+
 static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
 {
     if (trial->session->device.kind == GS_DEVICE_CUDA &&
@@ -175,6 +210,7 @@ static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
         gs_choice_parts(&trial->fit->choice, GS_SUMMED) > 1)
         gs_row_note(&trial->result->row,
                     "the mpi transport adds partial sums on a CPU core, as part of comm_s");
+    GS_TRY(note_idle_ranks(trial, executor->program.plan));
     GS_TRY(gs_trial_time(trial, executor));
     if (trial->request->verify)
         GS_TRY(verify_it(trial, executor));
