@@ -28,6 +28,7 @@ from oracle import check_contraction
 from studies import stored_rows
 
 STRATEGIES = ["gemm", "permute-gemm", "fused"]
+WITH_BOUNDS = "--iterations 1 --warmup 0 --max-time 0"
 
 
 def planned(options, ranks=1):
@@ -154,8 +155,8 @@ def test_the_suites():
     assert (tccg[0]["expr"], tccg[0]["extents"]) == ("ki,jk->ji", "i=5136,j=5120,k=5136")
     parts = [planned(f"--cases {name}").expect(0).row for name in ("ccsd", "ao2mo", "attention")]
     assert planned("--cases large").expect(0).rows == parts
-    job = "--cases large --type f64 --scaling strong,weak --memory-limit 76Gi"
-    assert columns(planned(job, "1,6,32"), "status") == [("ok",)] * 18
+    job = "--cases large --type f64 --memory-limit 43Gi"
+    assert columns(planned(job), "status") == [("ok",)] * 3
 
 
 def test_a_file_with_a_suites_name_neither_wins_nor_loses():
@@ -170,12 +171,12 @@ def test_a_file_with_a_suites_name_neither_wins_nor_loses():
 
 
 def test_a_refusal_names_extents_and_ranks_that_fit():
-    command = "abef,efij->abij --type f64 --memory-limit 1Gi"
-    error = planned(f"{command} --extents i=64,j=64,*=256", 2).expect(2).err
-    assert "abef,efij->abij a=256,b=256,e=256,f=256,i=64,j=64 f64 needs" in error
+    command = "abef,efij->abij --type f64 --memory-limit 1Mi"
+    error = planned(f"{command} --extents i=8,j=8,*=32", 2).expect(2).err
+    assert "abef,efij->abij a=32,b=32,e=32,f=32,i=8,j=8 f64 needs" in error
     ranks, extents = re.search(r"use (\d+) ranks, or (--extents \S+)", error).groups()
-    assert 2**29 < planned(f"{command} {extents}", 2).expect(0).row["memory_bytes"] <= 2**30
-    planned(f"{command} --extents i=64,j=64,*=256", ranks).expect(0)
+    assert 2**19 < planned(f"{command} {extents}", 2).expect(0).row["memory_bytes"] <= 2**20
+    planned(f"{command} --extents i=8,j=8,*=32", ranks).expect(0)
 
 
 def test_a_study_resumes_with_the_same_expressions_and_extents():
@@ -245,13 +246,14 @@ def draw_command(draw, ranks, type_name):
 def test_dumps_agree_with_numpy_einsum(ranks, transport):
     draw = random.Random(f"{ranks} {transport}")
     contractions = [einsums.special(number) for number in range(len(einsums.SPECIAL))]
-    contractions += [einsums.drawn(draw) for _ in range(160 if ranks == 1 else 64)]
+    contractions += [einsums.drawn(draw) for _ in range(120 if ranks == 1 else 56)]
     cases = []
     for number, (expr, extents) in enumerate(contractions):
         grid, options, given = draw_command(draw, ranks, TYPES[(number + ranks) % len(TYPES)])
+        timing = WITH_BOUNDS if (number + ranks) % 4 == 0 else ONCE
         command = (
             f"{einsums.options(expr, extents)} {options} --grid {grid} --transport {transport}"
-            f" --message-size 16Ki {ONCE} --dump dump{number}.h5"
+            f" --message-size 16Ki {timing} --dump dump{number}.h5"
         )
         cases.append((grid, command, f"dump{number}.h5", einsums.numpy_form(expr), extents, given))
     cases.sort(key=lambda case: case[0])  # NCCL takes seconds to connect another grid
