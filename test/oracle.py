@@ -59,10 +59,14 @@ def read_dump(path, row, shapes, beta, seed):
     return *inputs, dump["C"]
 
 
+def sum_roundoff(type_name):
+    return 2.0**-53 if type_name.endswith("64") else 2.0**-24
+
+
 def check_result(c, row, product, beta_c0, typical, doubt=0):
     """`typical` is the size of an element of C, and `doubt` adds to what each may be off by."""
     k, want = row["k"], product + beta_c0
-    u_sum = 2.0**-53 if row["type"].endswith("64") else 2.0**-24
+    u_sum = sum_roundoff(row["type"])
     u_out = 2.0 ** -(FORMATS[row["out_type"].removeprefix("c")][0] + 1)
     slack = 16 * u_sum * (np.sqrt(k) + 2)
     if row["device"] == "cuda" and row["type"] in NARROW:
@@ -86,13 +90,15 @@ def check_dump(path, row, alpha=1, beta=0, seed=1):
 
 
 def sum_alone(values, term, others, type_name):
-    """Sums over the indices that `others` lack, and rounds to the type. The second result is a
-    step of the type where the order of that sum could tip the rounding, and 0 elsewhere."""
+    """Sums over the indices that `others` lack, and rounds to the type. The second result is how
+    far the order of that sum could move it: in a narrow type, a whole step or nothing."""
     axes = tuple(axis for axis, letter in enumerate(term) if letter not in others)
+    if not axes:
+        return values, np.zeros(values.shape)
     total = values.sum(axes, keepdims=True)
-    if not axes or type_name not in NARROW:
-        return total, np.zeros(total.shape)
-    error = 2.0**-22 * abs(values).sum(axes, keepdims=True)
+    error = 4 * sum_roundoff(type_name) * abs(values).sum(axes, keepdims=True)
+    if type_name not in NARROW:
+        return total, error
     low, high = (rounded(total + sign * error, type_name) for sign in (-1, 1))
     return rounded(total, type_name), high - low
 
