@@ -30,7 +30,11 @@ def output(*command, ranks=0, settings=None):
     return done.stdout
 
 
-def gemm(*options, ranks=0):
-    """The rows of a run in which every result was verified."""
-    lines = output(BIN / "gemmscale", "gemm", "--format", "json", *options, ranks=ranks)
+def rows_of(command, *options, ranks=0):
+    """The rows of a run in which no result was wrong."""
+    lines = output(BIN / "gemmscale", command, "--format", "json", *options, ranks=ranks)
     return [json.loads(line) for line in lines.splitlines() if line.startswith("{")]
+
+
+def gemm(*options, ranks=0):
+    return rows_of("gemm", *options, ranks=ranks)

@@ -12,7 +12,7 @@ gs_embed(gemmscale_suites.h suite_
 add_library(gemmscale_planner STATIC
   base/csv.c base/numbers.c base/sizes.c base/status.c base/text.c base/types.c
   plan/algorithm.c plan/arrange.c plan/blocks.c plan/order.c
-  plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/layout.c
+  plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/lay_out.c plan/layout.c
   plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/product.c  plan/view.c
   plan/allgather.c plan/stationary_a.c plan/summa.c)
 target_sources(gemmscale_planner PRIVATE plan/einsum.c)

@@ -269,3 +269,18 @@ def test_dumps_agree_with_numpy_einsum(ranks, transport):
             wrong.append(f"{command}: {str(error)[:300]}")
     assert not wrong, "\n".join(wrong)
     assert ran == {"auto", *STRATEGIES}
+
+
+def test_a_short_index_shares_the_grid_with_the_others():
+    """No index has more than 8 values, and each of 4096 ranks still holds an equal share."""
+    case = "aebfcgdh,hiejfkgl->iajbkcld --extents *=8 --type f64 --grid 64x64 --panel 64"
+    for algorithm in "summa", "allgather":
+        row = planned(f"{case} --algorithm {algorithm}", 4096).expect(0).row
+        blocks = 3 * 8**8 * 8 // 4096
+        assert blocks < row["memory_bytes"] <= 3 * blocks
+        assert row["bytes_received"] == 2 * 63 * blocks // 3
+
+
+def test_idle_ranks_are_named_in_the_note():
+    row = contract(f"ab,ab->ab --extents *=9 {ONCE}", 3).expect(0).row
+    assert "2 of 3 ranks have no part of the product" in row["note"]

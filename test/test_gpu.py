@@ -23,6 +23,24 @@ from harness import (
 from studies import states, stored_rows
 
 pytestmark = [pytest.mark.device, needs_gpu]
+needs_sanitizer = pytest.mark.skipif(
+    not shutil.which("compute-sanitizer"), reason="compute-sanitizer is missing"
+)
+
+
+@pytest.fixture
+def large_gpu():
+    if float(gpu("memory.total")) < 36000:
+        pytest.skip("needs 36 GB of GPU memory")
+
+
+needs_room = pytest.mark.usefixtures("large_gpu")
+
+
+def sanitizer(tool):
+    wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
+    # The libraries probe for features through calls that fail, and ours are all checked.
+    return [*wrapper, "--report-api-errors", "no"] if tool == "memcheck" else wrapper
 
 
 def gpu(query):
@@ -112,6 +130,7 @@ def test_a_gpu_that_cannot_be_used_is_not_swapped_for_the_host():
 
 
 @pytest.mark.alone
+@needs_room
 @pytest.mark.parametrize(
     ("ranks", "options", "count"),
     [
@@ -126,15 +145,14 @@ def test_a_gpu_that_cannot_be_used_is_not_swapped_for_the_host():
     ],
 )
 def test_matrices_of_over_2_to_the_31_elements(ranks, options, count):
-    if float(gpu("memory.total")) < 36000:
-        pytest.skip("needs 36 GB of GPU memory")
+
     rows = gemm(f"{options} {ONCE}", ranks).expect(0).rows
     assert_all_verified(rows, count)
     assert all(row["m"] * row["k"] > 2**31 for row in rows)
 
 
 @pytest.mark.alone
-@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="compute-sanitizer is missing")
+@needs_sanitizer
 @pytest.mark.parametrize(("tool", "ranks"), [("memcheck", 1), ("racecheck", 1), ("memcheck", 2)])
 def test_compute_sanitizer_finds_nothing(tool, ranks):
     shapes = f"-m 67 -n 131 -k 70 --type {','.join(TYPES)} --batch 2 --beta 2 {ONCE} --timeout 200"
@@ -145,15 +163,38 @@ def test_compute_sanitizer_finds_nothing(tool, ranks):
             f" --transport {transport}"
             for transport in TRANSPORTS
         ]
-    wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
-    if tool == "memcheck":
-        # The libraries probe for features through calls that fail, and ours are all checked.
-        wrapper += ["--report-api-errors", "no"]
-    else:
-        # Of our kernels only the transpose uses shared memory, and on one rank only fp8 needs it.
+    if tool == "racecheck":
+        # On one rank, only fp8 takes a GEMM through a kernel of ours with shared memory.
         commands = [f"{shapes} --type fp8,f16 --out-type bf16 --panel 48"]
-    outcomes, launch = drive(commands, ranks, wrapper)
+    outcomes, launch = drive(commands, ranks, sanitizer(tool))
     launch.expect(0)
     assert launch.out.count("SUMMARY: 0 ") == ranks
     for outcome in outcomes:
         assert_all_verified(outcome.rows, 24 if ranks > 1 else 16 if tool == "memcheck" else 2)
+
+
+@pytest.mark.alone
+@needs_sanitizer
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_compute_sanitizer_finds_nothing_in_contractions(ranks):
+    options = f"--type f64,f32,bf16,fp8 --beta 2 --strategy permute-gemm,fused {ONCE} --timeout 200"
+    commands = [
+        f"akbl,lckd->cadb --extents k=3,l=7,*=11 --panel 5 {options}",
+        f"zaxk,kyzb->bza --extents x=67,y=3,z=2,*=9 {options}",
+    ]
+    outcomes, launch = drive(commands, ranks, sanitizer("memcheck"), "contract")
+    assert launch.expect(0).out.count("SUMMARY: 0 ") == ranks
+    for outcome in outcomes:
+        assert_all_verified(outcome.rows, 8)
+
+
+@pytest.mark.alone
+@needs_room
+def test_tensors_of_over_2_to_the_31_elements():
+    commands = [
+        f"akbc,jk->cjba --extents j=5,k=67,*=319 --strategy fused,permute-gemm {ONCE}",
+        f"amj,cbm->jcba --extents m=3,*=217 --strategy fused,permute-gemm {ONCE}",
+        f"axk,kb->ba --extents a=4099,k=4099,x=129,b=3 --type f32,bf16 {ONCE}",
+    ]
+    for outcome in drive(commands, 1, name="contract")[0]:
+        assert_all_verified(outcome.rows, 2)

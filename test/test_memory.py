@@ -7,7 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from harness import ONCE, PROGRAM, gemm, gemm_command, launcher, plan, run
+from harness import (
+    ONCE,
+    PROGRAM,
+    assert_all_verified,
+    contract,
+    gemm,
+    gemm_command,
+    launcher,
+    plan,
+    run,
+)
 
 PLANNED = ["problem", "extents", "grid", "algorithm", "panel", "strategy", "memory_bytes"]
 
@@ -106,3 +116,30 @@ def test_plan_starts_no_mpi_and_writes_nothing():
     assert outcome.rows[0]["n"] == 2097152
     assert "the fit is unchecked" in outcome.err
     assert os.listdir() == []
+
+
+@pytest.mark.device
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_a_tight_limit_makes_a_contraction_work_in_slices(ranks):
+    case = f"akbl,lckd->cadb --extents *=20 --type f64 --strategy permute-gemm {ONCE}"
+    tensors = 3 * 20**4 * 8 // ranks
+    roomy = plan(ranks, case, "contract").expect(0).row["memory_bytes"]
+    assert roomy > 1.5 * tensors
+    limits = [roomy, tensors * 14 // 10, tensors * 11 // 10]
+    commands = [f"{case} --memory-limit {limit}" for limit in limits]
+    rows = [contract(command, ranks).expect(0).row for command in commands]
+    assert_all_verified(rows, 3)
+    for row, limit, command in zip(rows, limits, commands, strict=True):
+        assert tensors < row["memory_bytes"] <= limit
+        assert row["memory_bytes"] == plan(ranks, command, "contract").row["memory_bytes"]
+    assert rows[-1]["panel"] < rows[0]["panel"]
+
+
+def test_a_contraction_with_no_room_for_scratch_is_fused_and_one_without_room_is_refused():
+    case, tensors = "akbl,lckd->cadb --extents *=72 --type f64 --device cuda", 3 * 72**4 * 8
+    assert plan(1, case, "contract").expect(0).row["strategy"] == "permute-gemm"
+    row = plan(1, f"{case} --memory-limit {tensors}", "contract").expect(0).row
+    assert (row["strategy"], row["memory_bytes"]) == ("fused", tensors)
+    assert (
+        "--extents a=7" in plan(1, f"{case} --memory-limit {tensors - 1}", "contract").expect(2).err
+    )

@@ -121,3 +121,20 @@ def test_a_check_too_loose_to_catch_a_fault_claims_nothing():
 def test_no_verify_claims_nothing():
     row = gemm(f"-n 50 --no-verify {ONCE}").expect(0).row
     assert (row["status"], row["verified"], row["error"]) == ("ok", None, None)
+
+
+def test_faults_in_contractions_are_caught():
+    """In every strategy, with k folded, with C in several boxes, and behind a lone sum."""
+    shared = "--iterations 1 --warmup 1 --no-bounds --type f32 --beta 0.5"
+    mixed = f"akbl,lckd->cadb --extents k=3,l=5,*=9 {shared}"
+    cases = [
+        ("drop:1:1", f"{mixed} --grid 2x2 --algorithm allgather --panel 4 --strategy fused", [1]),
+        ("element:2:0", f"{mixed} --grid 2x2 --algorithm summa --strategy permute-gemm", [2]),
+        ("stale:3:0", f"{mixed} --grid 2x2 --algorithm allgather --panel 16", [3]),
+        ("drop:0:0", f"{mixed} --grid 2x1x2 --algorithm summa", [0, 2]),
+        ("element:3:0", f"axk,kyb->ba --extents *=12 --grid 2x2 --algorithm summa {shared}", [3]),
+    ]
+    commands = [(fault, 0.05, options) for fault, options, _ in cases]
+    outcomes, _ = drive([*commands, *(options for _, options, _ in cases)], 4, name="contract")
+    assert [blamed(outcomes[i], i) for i in range(len(cases))] == [case[2] for case in cases]
+    assert [outcome.row["verified"] for outcome in outcomes[len(cases) :]] == [True] * len(cases)

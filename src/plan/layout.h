@@ -57,6 +57,28 @@ static inline int gs_layout_line(const gs_layout *layout, gs_role role)
     return layout->arrangement.order[role].index[0];
 }
 
+static inline bool gs_layout_copies(const gs_layout *layout, int operand)
+{
+    return layout->arrangement.copies >> operand & 1;
+}
+
+static inline bool gs_layout_pools(const gs_layout *layout, int operand)
+{
+    return layout->input[operand].pool.group.size > 1;
+}
+
+/* A pooled input's copy is the panel on the wire, unless that must be padded too. */
+static inline bool gs_layout_stages(const gs_layout *layout, int operand)
+{
+    return gs_layout_copies(layout, operand) &&
+           (!gs_layout_pools(layout, operand) || layout->arrangement.quantum > 1);
+}
+
+/* An operand's block in `order`, with `length` of its line: that of k, or for C that of the rows.
+ */
+gs_view gs_layout_block(const gs_layout *layout, int operand, const gs_operand *order,
+                        int64_t length);
+
 /* How a tile's data lies in a slot, a stage and a partial buffer. These views are flat, and the
  * caller sets `buffer`. */
 gs_view gs_layout_wire(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
@@ -65,5 +87,9 @@ gs_view gs_layout_partial(const gs_layout *layout, gs_range tile);
 
 /* What a multiply writes of a tile in `flat`, which is the tile of C or a partial buffer. */
 gs_view gs_layout_target(const gs_layout *layout, gs_view flat, gs_range tile);
+
+/* Fails unless every multiply is one strided-batched GEMM. What holds for rank 0 holds for the
+ * others, whose extents are no longer. */
+gs_status gs_layout_check_gemms(const gs_layout *layout);
 
 #endif

@@ -139,7 +139,7 @@ static gs_view stage(pipeline *p, int operand, int64_t round)
         in_buffer(gs_layout_stage(layout, operand, tile, panel.size), layout->input[operand].stage);
     if (operand == GS_A && layout->panel_count == 1 && round > 0)
         return staged; /* it is still there from the first tile */
-    if (layout->input[operand].pool.group.size == 1)
+    if (!gs_layout_pools(layout, operand))
         pack_own(p, operand, tile, panel.start, panel, &staged);
     else
         gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, &p->source[round % GS_SLOTS][operand], &staged,
