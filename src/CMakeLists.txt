@@ -52,6 +52,16 @@ if(GS_HAVE_CUDA)
     PRIVATE gemmscale_gpu CUDA::cudart_static CUDA::cublasLt NCCL::nccl)
 endif()
 
+if(GS_HAVE_CUDA)
+  add_library(gemmscale_fused STATIC
+    kernels/fused.c kernels/fused_axis.c kernels/fused_plan.c kernels/fused_plan_direct.c
+    kernels/fused_plan_tiled.c kernels/fused_direct.cu kernels/fused_tiled.cu)
+  target_compile_options(gemmscale_fused
+    PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra>")
+  target_link_libraries(gemmscale_fused PUBLIC gemmscale_planner CUDA::cudart_static)
+  target_link_libraries(gemmscale_core PRIVATE gemmscale_fused)
+endif()
+
 add_executable(gemmscale cli/main.c)
 target_link_libraries(gemmscale PRIVATE gemmscale_core)
 install(TARGETS gemmscale)

@@ -4,6 +4,11 @@ add_executable(test-transports ranks/transports.c)
 target_link_libraries(test-driver PRIVATE gemmscale_core)
 target_link_libraries(test-transports PRIVATE gemmscale_core)
 
+if(GS_HAVE_CUDA)
+  add_executable(test-fused kernels/fused.c)
+  target_link_libraries(test-fused PRIVATE gemmscale_fused)
+endif()
+
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
 

@@ -1,0 +1,394 @@
+/* Checks the fused kernels on a GPU against sums in double precision.
+ *
+ *   test-fused          seeded random products, which must reach every variant
+ *   test-fused COUNT    the first few of them, for a sanitizer
+ *   test-fused huge     tensors of over 2^31 elements, checked on samples; needs 14 GiB
+ */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "kernels/element.h"
+#include "kernels/fused.h"
+#include "kernels/fused_launch.h"
+
+enum { PRODUCTS = 900, GUARD = 256, WORKSPACE = 32 << 20, POISON = 0xFF /* NaN in every type */ };
+
+#define REQUIRE(condition) require(condition, #condition, __LINE__)
+#define CUDA(call) require_cuda(call, __LINE__)
+
+static void require(bool holds, const char *text, int line)
+{
+    if (!holds) {
+        fprintf(stderr, "test-fused: line %d: not true: %s\n", line, text);
+        exit(1);
+    }
+}
+
+static void require_cuda(cudaError_t error, int line)
+{
+    require(!error, cudaGetErrorString(error), line);
+}
+
+static uint64_t seed, draws;
+
+static int64_t below(int64_t limit)
+{
+    return (int64_t)(gs_random_bits(seed, draws++) % (uint64_t)limit);
+}
+
+static gs_format format_of(const gs_product *product, int operand)
+{
+    const gs_type_info *info = &gs_types[operand == GS_C ? product->out_type : product->type];
+    return (gs_format){info->size, info->parts, info->exponent_bits,
+                       info->size == 4 ? 23 : info->fraction_bits};
+}
+
+static int64_t offset_of(const gs_dims *dims, int64_t number, int operand)
+{
+    int64_t offset = 0;
+    for (int d = 0; d < dims->count; number /= dims->dim[d++].extent)
+        offset += number % dims->dim[d].extent * dims->dim[d].stride[operand];
+    return offset;
+}
+
+/* The offset of an operand's `number`th element, or of what it shares with `other`. */
+static int64_t offset_in(const gs_product *product, int operand, int64_t number, int other)
+{
+    int64_t offset = 0;
+    for (int role = 0; role < GS_PRODUCT_ROLES; role++) {
+        if (gs_role_is_in(role, operand)) {
+            offset += offset_of(&product->role[role], number, other);
+            number /= gs_dims_size(&product->role[role]);
+        }
+    }
+    return offset;
+}
+
+static int64_t span_of(const gs_product *product, int operand)
+{
+    return offset_in(product, operand, gs_product_elements(product, operand) - 1, operand) + 1;
+}
+
+/* About `size` positions, in up to four dimensions whose extents are multiples of `grain`. */
+static gs_dims random_dims(int64_t size, int64_t grain)
+{
+    gs_dims dims = {0};
+    for (int64_t left = 1 + below(4); left > 0 && size > 1; left--) {
+        int64_t even = (int64_t)pow((double)size, 1 / (double)left);
+        int64_t extent = left == 1 ? size : 2 + below(2 * even);
+        dims.dim[dims.count++].extent = extent = gs_ceil_div(extent, grain) * grain;
+        size /= extent;
+    }
+    return dims;
+}
+
+static void lay_out_randomly(gs_product *product, int operand, int64_t grain)
+{
+    gs_dim *dims[GS_MAX_GIVEN_ORDER];
+    int count = 0;
+    for (int role = 0; role < GS_PRODUCT_ROLES; role++)
+        for (int d = 0; gs_role_is_in(role, operand) && d < product->role[role].count; d++)
+            dims[count++] = &product->role[role].dim[d];
+    const bool gaps = below(3) == 0;
+    for (int64_t stride = gaps && below(4) == 0 ? 2 : 1; count > 0;) {
+        int64_t pick = below(count);
+        dims[pick]->stride[operand] = stride;
+        stride = stride * dims[pick]->extent + (gaps ? grain * below(3) : 0);
+        dims[pick] = dims[--count];
+    }
+}
+
+static gs_product random_product(gs_type type)
+{
+    /* The most rows, columns, terms and batch entries. */
+    static const int64_t kinds[][GS_PRODUCT_ROLES] = {
+        {700, 100, 40, 1}, {100, 700, 40, 1}, {200, 200, 60, 1}, {150, 50, 300, 1},
+        {90, 60, 30, 12},  {40, 30, 3000, 3}, {300, 300, 1, 1},  {1, 1, 100000, 1},
+        {3, 3, 20000, 3},  {8, 8, 8, 500},    {1, 1, 1, 50000},  {900, 1, 200, 1},
+        {1, 1, 60, 900},   {2, 2, 2, 2}};
+    static const gs_type outs[] = {GS_F32, GS_F16, GS_BF16};
+    const int64_t *most = kinds[below(2) ? below(6) : below(sizeof kinds / sizeof *kinds)];
+    const int64_t grain = below(2) ? 4 : 1;
+    gs_product product = {.type = type,
+                          .out_type = gs_type_is_narrow(type) ? outs[below(3)] : type};
+    for (int role = 0; role < GS_PRODUCT_ROLES; role++)
+        product.role[role] = random_dims(1 + below(most[role]), grain);
+    for (int o = 0; o < GS_OPERANDS; o++)
+        lay_out_randomly(&product, o, grain);
+    return product;
+}
+
+/* `values` repeats after `period` elements. */
+typedef struct {
+    gs_format format;
+    gs_scalar *values;
+    int64_t period, lead, bytes; /* the tensor starts `lead` bytes into `host` and `device` */
+    char *host, *device;
+} tensor;
+
+static tensor poisoned(gs_format format, int64_t period, int64_t span, int64_t lead)
+{
+    tensor made = {format, calloc(period, sizeof(gs_scalar)), period, lead,
+                   .bytes = lead + period * format.size + GUARD};
+    made.host = malloc(made.bytes);
+    REQUIRE(made.values && made.host);
+    memset(made.host, POISON, made.bytes);
+    CUDA(cudaMalloc((void **)&made.device, lead + span * format.size + GUARD));
+    return made;
+}
+
+static void set_randomly(tensor *t, int64_t offset)
+{
+    t->values[offset] = gs_random_element(t->format, seed, (int64_t)draws++);
+    gs_store(t->format, t->host + t->lead + offset * t->format.size, t->values[offset]);
+}
+
+typedef struct {
+    gs_product product;
+    gs_scalar alpha, beta;
+    tensor operand[GS_OPERANDS];
+    int64_t depth, (*terms)[2]; /* the offsets in A and B */
+} trial;
+
+static void launch(trial *t, const gs_fused *fused, void *workspace)
+{
+    const tensor *o = t->operand;
+    CUDA(cudaMemset(workspace, POISON, WORKSPACE));
+    CUDA(gs_fused_run(fused, o[GS_A].device + o[GS_A].lead, o[GS_B].device + o[GS_B].lead,
+                      o[GS_C].device + o[GS_C].lead, t->alpha, t->beta, workspace, NULL));
+    t->depth = gs_dims_size(&t->product.role[GS_SUMMED]);
+    t->terms = malloc(t->depth * sizeof *t->terms);
+    REQUIRE(t->terms != NULL);
+    for (int64_t k = 0; k < t->depth; k++)
+        for (int i = GS_A; i <= GS_B; i++)
+            t->terms[k][i] = offset_of(&t->product.role[GS_SUMMED], k, i);
+}
+
+static void release(trial *t)
+{
+    for (tensor *o = t->operand; o < t->operand + GS_OPERANDS; o++) {
+        free(o->values);
+        free(o->host);
+        CUDA(cudaFree(o->device));
+    }
+    free(t->terms);
+}
+
+static gs_scalar value_at(const tensor *t, int64_t offset)
+{
+    return t->values[offset < t->period ? offset : offset % t->period];
+}
+
+static bool is_right(const trial *t, int64_t number, const void *result)
+{
+    int64_t at[GS_OPERANDS];
+    for (int o = 0; o < GS_OPERANDS; o++)
+        at[o] = offset_in(&t->product, GS_C, number, o);
+    gs_scalar sum = {0, 0};
+    for (int64_t k = 0; k < t->depth; k++) {
+        gs_scalar term = gs_times(value_at(&t->operand[GS_A], at[GS_A] + t->terms[k][GS_A]),
+                                  value_at(&t->operand[GS_B], at[GS_B] + t->terms[k][GS_B]));
+        sum = (gs_scalar){sum.re + term.re, sum.im + term.im};
+    }
+    const gs_format format = t->operand[GS_C].format;
+    const gs_scalar old = gs_times(t->beta, value_at(&t->operand[GS_C], at[GS_C]));
+    const gs_scalar got = gs_load(format, result);
+    sum = gs_times(t->alpha, sum);
+    sum = (gs_scalar){sum.re + old.re, sum.im + old.im};
+    /* Rounding errors add up like a random walk, over partial sums that grow like one too. */
+    double allowed = 8 * gs_type_roundoff(gs_types[t->product.type].sum) * (double)(t->depth + 4) +
+                     ldexp(hypot(sum.re, sum.im), -format.fraction_bits - 1);
+    if (hypot(got.re - sum.re, got.im - sum.im) <= allowed)
+        return true;
+    fprintf(stderr, "product %d (%s), element %lld: %.9g%+.9gi, not %.9g%+.9gi\n", (int)seed,
+            gs_types[t->product.type].name, (long long)number, got.re, got.im, sum.re, sum.im);
+    return false;
+}
+
+/* Each element is poisoned again once it is checked, so that any other write is left over. */
+static bool all_right(trial *t)
+{
+    tensor *c = &t->operand[GS_C];
+    CUDA(cudaMemcpy(c->host, c->device, c->bytes, cudaMemcpyDeviceToHost));
+    for (int64_t n = 0, count = gs_product_elements(&t->product, GS_C); n < count; n++) {
+        char *result = c->host + c->lead + offset_in(&t->product, GS_C, n, GS_C) * c->format.size;
+        if (!is_right(t, n, result))
+            return false;
+        memset(result, POISON, c->format.size);
+    }
+    for (int64_t i = 0; i < c->bytes; i++) {
+        if ((unsigned char)c->host[i] != POISON) {
+            fprintf(stderr, "product %d: a stray write at byte %lld\n", (int)seed, (long long)i);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A bit for each thing that a shape, or a type's direct kernel, has been seen to do. */
+static unsigned tiled_seen[GS_FUSED_SHAPE_COUNT], direct_seen[GS_TYPE_COUNT];
+enum { ALL_TILED = (1 << 13) - 1, ALL_DIRECT = (1 << 4) - 1 };
+
+static void note_variant(const gs_fused *fused)
+{
+    const gs_tiled *tiled = &fused->tiled;
+    if (!fused->is_tiled) {
+        int lanes = fused->direct.sum_lanes == 1 ? 0 : 1 + fused->direct.along_sum;
+        direct_seen[fused->direct.type] |= 1U << lanes | fused->has_parts << 3;
+        return;
+    }
+    tiled_seen[tiled->shape] |= 1U << tiled->reading[GS_A] | 8U << tiled->reading[GS_B] |
+                                64U << (2 * tiled->writes_along + tiled->writes_vectors) |
+                                fused->has_parts << 10 |
+                                1024U << gs_axis_groups(&tiled->axis[tiled->writes_along]);
+}
+
+static bool reached_every_variant(void)
+{
+    bool all = true;
+    for (int i = 0; i < GS_FUSED_SHAPE_COUNT + GS_TYPE_COUNT; i++) {
+        int type = i - GS_FUSED_SHAPE_COUNT, resident = 1;
+        if (type < 0)
+            CUDA(gs_tiled_ready(i, &resident));
+        unsigned missed = type < 0 ? ALL_TILED & ~tiled_seen[i] : ALL_DIRECT & ~direct_seen[type];
+        if (missed && resident) {
+            fprintf(stderr, "kernel %d: the variants %#x were not reached\n", i, missed);
+            all = false;
+        }
+    }
+    return all;
+}
+
+/* The products take turns: each tiled shape alone, then each type as gs_fused_prepare sees fit. */
+static bool try_random(int number, void *workspace)
+{
+    seed = number;
+    draws = 0;
+    const int shape = number % (GS_FUSED_SHAPE_COUNT + GS_TYPE_COUNT);
+    const bool forced = shape < GS_FUSED_SHAPE_COUNT;
+    gs_type type = forced ? GS_F64 : shape - GS_FUSED_SHAPE_COUNT;
+    while (forced && !gs_fused_shape_serves(shape, type))
+        type++;
+    trial t = {.product = random_product(type), .alpha = {1, 0}};
+    if (below(2))
+        t.alpha = gs_random_element(format_of(&t.product, GS_A), seed, (int64_t)draws++);
+    if (below(2))
+        t.beta = gs_random_element(format_of(&t.product, GS_A), seed, (int64_t)draws++);
+
+    int alignment[GS_OPERANDS];
+    for (int o = 0; o < GS_OPERANDS; o++) {
+        const gs_format format = format_of(&t.product, o);
+        const int64_t span = span_of(&t.product, o);
+        const int lead = GUARD + (below(4) ? 0 : format.size * (1 + (int)below(4)));
+        alignment[o] = lead & -lead;
+        tensor *made = &t.operand[o];
+        *made = poisoned(format, span, span, lead);
+        bool read = o != GS_C || !gs_scalar_is(t.beta, 0);
+        for (int64_t n = read ? gs_product_elements(&t.product, o) : 0; n-- > 0;)
+            set_randomly(made, offset_in(&t.product, o, n, o));
+        CUDA(cudaMemcpy(made->device, made->host, made->bytes, cudaMemcpyHostToDevice));
+    }
+
+    gs_fused *fused;
+    gs_fused_limits limits = {.multiprocessors = below(2) ? 100 : 1,
+                              .workspace_bytes = below(8) ? WORKSPACE : 0,
+                              .tiled_only = true};
+    CUDA(gs_fused_prepare(&t.product, alignment, limits.workspace_bytes, &fused));
+    if (forced) {
+        CUDA(gs_tiled_ready(shape, &limits.resident[shape]));
+        gs_fused_choose(&t.product, alignment, &limits, fused);
+    }
+    note_variant(fused);
+    launch(&t, fused, workspace);
+    gs_fused_free(fused);
+    bool right = all_right(&t);
+    release(&t);
+    return right;
+}
+
+/* Values that repeat after a prime number of elements show an offset that has wrapped around. */
+static tensor periodic(gs_format format, int64_t span)
+{
+    enum { PERIOD = 100003 };
+    tensor made = poisoned(format, PERIOD, span + PERIOD, 0);
+    for (int i = 0; i < PERIOD; i++)
+        set_randomly(&made, i);
+    CUDA(cudaMemcpy(made.device, made.host, made.bytes, cudaMemcpyHostToDevice));
+    for (int64_t done = PERIOD; done < span; done *= 2)
+        CUDA(cudaMemcpy(made.device + done * format.size, made.device,
+                        (done < span - done ? done : span - done) * format.size,
+                        cudaMemcpyDeviceToDevice));
+    return made;
+}
+
+static bool try_huge(const gs_product *product, void *workspace)
+{
+    enum { SAMPLES = 2000 };
+    trial t = {.product = *product, .alpha = {1, 0}, .beta = {(double)(seed++ % 2), 0}};
+    for (int o = 0; o < GS_OPERANDS; o++)
+        t.operand[o] = periodic(format_of(product, o), span_of(product, o));
+    gs_fused *fused;
+    CUDA(gs_fused_prepare(product, (int[]){256, 256, 256}, WORKSPACE, &fused));
+    launch(&t, fused, workspace);
+    gs_fused_free(fused);
+    const tensor *c = &t.operand[GS_C];
+    const int64_t count = gs_product_elements(product, GS_C);
+    bool right = true;
+    for (int i = 0; i < SAMPLES && right; i++) {
+        int64_t number = i % 2 ? below(count) : count - 1 - below(count / SAMPLES + 1);
+        gs_scalar result;
+        CUDA(cudaMemcpy(&result,
+                        c->device + offset_in(product, GS_C, number, GS_C) * c->format.size,
+                        c->format.size, cudaMemcpyDeviceToHost));
+        right = is_right(&t, number, &result);
+    }
+    release(&t);
+    return right;
+}
+
+static int count_huge_faults(void *workspace)
+{
+    const int64_t n = 48001, s = 5003, k = 97;
+    const gs_dims none = {0};
+    const gs_product products[] = {
+        /* akb,jk->jba */
+        {GS_F32,
+         GS_F32,
+         {{2, {{s, {1, 0, s}}, {s, {k * s, 0, 1}}}},
+          {1, {{9, {0, k, s * s}}}},
+          {1, {{k, {s, 1}}}}}},
+        /* ka,kb->ab */
+        {GS_F32, GS_F32, {{1, {{n, {1, 0, n}}}}, {1, {{n, {0, 1, 1}}}}, {1, {{9, {n, n}}}}}},
+        /* akb,jk->jba, with over 2^31 rows */
+        {GS_FP8,
+         GS_F16,
+         {{2, {{n, {1, 0, n}}, {n, {2 * n, 0, 1}}}},
+          {1, {{2, {0, 2, n * n}}}},
+          {1, {{2, {n, 1}}}}}},
+        /* ab,ba->ab */
+        {GS_FP8, GS_BF16, {none, none, none, {2, {{n, {1, n, 1}}, {n, {n, 1, n}}}}}},
+        /* ak,k->a */
+        {GS_F16, GS_F32, {{1, {{n, {n, 0, 1}}}}, none, {1, {{n, {1, 1}}}}}}};
+    int faults = 0;
+    for (size_t i = 0; i < sizeof products / sizeof *products; i++)
+        faults += !try_huge(&products[i], workspace);
+    return faults;
+}
+
+int main(int argc, char **argv)
+{
+    const bool huge = argc > 1 && strcmp(argv[1], "huge") == 0;
+    const long count = argc > 1 ? strtol(argv[1], NULL, 10) : PRODUCTS;
+    REQUIRE(argc <= 2 && (huge || count > 0));
+    void *workspace;
+    CUDA(cudaMalloc(&workspace, WORKSPACE));
+    int faults = huge ? count_huge_faults(workspace) : 0;
+    for (int number = 0; number < count; number++)
+        faults += !try_random(number, workspace);
+    if (argc == 1)
+        faults += !reached_every_variant();
+    CUDA(cudaFree(workspace));
+    printf("%d faults\n", faults);
+    return faults > 0;
+}
