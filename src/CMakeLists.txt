@@ -12,7 +12,7 @@ gs_embed(gemmscale_suites.h suite_
 add_library(gemmscale_planner STATIC
   base/csv.c base/numbers.c base/sizes.c base/status.c base/text.c base/types.c
   plan/algorithm.c plan/arrange.c plan/blocks.c plan/order.c
-  plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/layout.c
+  plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/lay_out.c plan/layout.c
   plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/product.c  plan/view.c
   plan/allgather.c plan/stationary_a.c plan/summa.c)
 target_sources(gemmscale_planner PRIVATE plan/einsum.c)
@@ -55,6 +55,16 @@ if(GS_HAVE_CUDA)
   target_sources(gemmscale_core PRIVATE device/cuda.c device/cuda_blas.c comm/nccl.c)
   target_link_libraries(gemmscale_core
     PRIVATE gemmscale_gpu CUDA::cudart_static CUDA::cublasLt NCCL::nccl)
+endif()
+
+if(GS_HAVE_CUDA)
+  add_library(gemmscale_fused STATIC
+    kernels/fused.c kernels/fused_axis.c kernels/fused_plan.c kernels/fused_plan_direct.c
+    kernels/fused_plan_tiled.c kernels/fused_direct.cu kernels/fused_tiled.cu)
+  target_compile_options(gemmscale_fused
+    PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra>")
+  target_link_libraries(gemmscale_fused PUBLIC gemmscale_planner CUDA::cudart_static)
+  target_link_libraries(gemmscale_core PRIVATE gemmscale_fused)
 endif()
 
 add_executable(gemmscale cli/main.c)
