@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 
 #include "kernels/gpu.h"
 #include "kernels/launch.cuh"
@@ -46,8 +48,6 @@ __device__ gs_scalar sum_lane(const pass &job, int64_t start, int lane)
     struct element {
         Real part[parts];
     };
-    const gs_format format = {sizeof(element), parts, job.from_format.exponent_bits,
-                              job.from_format.fraction_bits};
     const int64_t begin = blockIdx.y * job.terms_per_part;
     const int64_t end = min(begin + job.terms_per_part, job.summed.positions);
     gs_scalar total = {0, 0};
@@ -61,8 +61,10 @@ __device__ gs_scalar sum_lane(const pass &job, int64_t start, int lane)
         }
 #pragma unroll
         for (int i = 0; i < LOADS; i++) {
-            if constexpr (sizeof(Real) < 4)
-                total.re += gs_decode_small(format, held[i].part[0]);
+            if constexpr (sizeof(Real) == 1)
+                total.re += gs_decode_small(job.from_format, held[i].part[0]);
+            else if constexpr (sizeof(Real) == 2)
+                total.re += (float)held[i].part[0];
             else
                 total.re += held[i].part[0];
             if constexpr (parts == 2)
@@ -128,9 +130,10 @@ void arrange_threads(pass &job)
 void launch(pass &job, int64_t parts, cudaStream_t stream)
 {
     const gs_format format = job.from_format;
-    auto kernel = format.size == 1    ? sum_kernel<uint8_t, 1>
-                  : format.size == 2  ? sum_kernel<uint16_t, 1>
-                  : format.size == 4  ? sum_kernel<float, 1>
+    const bool is_f16 = format.exponent_bits == gs_types[GS_F16].exponent_bits;
+    auto kernel = format.size == 1   ? sum_kernel<uint8_t, 1>
+                  : format.size == 2 ? is_f16 ? sum_kernel<__half, 1> : sum_kernel<__nv_bfloat16, 1>
+                  : format.size == 4 ? sum_kernel<float, 1>
                   : format.size == 16 ? sum_kernel<double, 2>
                   : format.parts == 2 ? sum_kernel<float, 2>
                                       : sum_kernel<double, 1>;
