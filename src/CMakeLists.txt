@@ -17,7 +17,8 @@ target_link_libraries(gemmscale_planner PUBLIC m)
 add_library(gemmscale_core STATIC
   record/dump.c record/h5.c record/provenance.c record/publish.c record/results.c record/row.c
   record/stats.c
-  kernels/host.c kernels/jobs.c kernels/sum.c
+  kernels/host.c kernels/jobs.c
+  kernels/pack.c kernels/pack_host.c kernels/permute_tile.c kernels/sum.c
   device/absent.c device/gemm.c device/resources.c device/telemetry.c
   comm/counters.c comm/hops.c comm/interconnect.c comm/launcher.c comm/mpi.c comm/nccl_log.c
   comm/path.c comm/transport.c comm/watchdog.c comm/world.c

@@ -4,6 +4,7 @@
 #define GS_KERNELS_JOBS_H
 
 #include "kernels/element.h"
+#include "kernels/pack.h"
 #include "plan/plan.h"
 
 gs_format gs_format_of(gs_type type);
@@ -41,69 +42,6 @@ GS_INLINE void gs_fill_run(const gs_fill *fill, int64_t number, int64_t count)
     for (int64_t i = 0; i < count; i++)
         gs_store(format, fill->to + (offset + i) * format.size,
                  gs_random_element(format, fill->key, index + i));
-}
-
-typedef struct {
-    int64_t extent, from_extent;    /* beyond `from_extent` the source counts as zero */
-    int64_t to_stride, from_stride; /* bytes */
-} gs_pack_dim;
-
-/* A plan's pack step. dim[0] is the target's fastest; where the source has a faster one, that is
- * dim[1]. There are always two dimensions or more. */
-typedef struct {
-    char *to;
-    const char *from; /* NULL: all zeros */
-    gs_format to_format, from_format;
-    gs_scalar beta;
-    bool conjugates, transposes;
-    bool copies; /* bits move unchanged */
-    int order;
-    gs_pack_dim dim[GS_MAX_ORDER];
-} gs_pack;
-
-/* `from` and `to` point at the starts of the views' buffers. */
-gs_pack gs_pack_of(const gs_view *from_view, const void *from, const gs_view *to_view, void *to,
-                   gs_scalar beta);
-
-/* The number of positions in the dimensions from `first` on. */
-GS_INLINE int64_t gs_pack_count(const gs_pack *pack, int first)
-{
-    int64_t count = 1;
-    for (int d = first; d < pack->order; d++)
-        count *= pack->dim[d].extent;
-    return count;
-}
-
-/* Finds the position numbered `number` among those; `*from` is NULL beyond the source. */
-GS_INLINE char *gs_pack_locate(const gs_pack *pack, int first, int64_t number, const char **from)
-{
-    int64_t to_offset = 0, from_offset = 0;
-    bool inside = pack->from != NULL;
-    for (int d = first; d < pack->order; d++) {
-        int64_t rest = d + 1 < pack->order ? number / pack->dim[d].extent : 0;
-        int64_t at = number - rest * pack->dim[d].extent;
-        number = rest;
-        to_offset += at * pack->dim[d].to_stride;
-        from_offset += at * pack->dim[d].from_stride;
-        inside = inside && at < pack->dim[d].from_extent;
-    }
-    *from = inside ? pack->from + from_offset : NULL;
-    return pack->to + to_offset;
-}
-
-GS_INLINE void gs_pack_element(const gs_pack *pack, const void *from, void *to)
-{
-    gs_scalar value = {0, 0};
-    if (from)
-        value = gs_load(pack->from_format, from);
-    if (pack->conjugates)
-        value.im = -value.im;
-    if (pack->beta.re != 0 || pack->beta.im != 0) {
-        gs_scalar old = gs_times(pack->beta, gs_load(pack->to_format, to));
-        value.re += old.re;
-        value.im += old.im;
-    }
-    gs_store(pack->to_format, to, value);
 }
 
 enum { GS_PROBES = 4 };

@@ -1,121 +1,120 @@
-#include "kernels/gpu.h"
-#include "kernels/launch.cuh"
+/* The pack on the GPU: the rules for what becomes of each element that the permute moves. */
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <type_traits>
 
-/* In these kernels `Bits` stands for one element of the source, whatever its type. */
+#include "kernels/permute.cuh"
 
-template <typename Bits, bool copies>
-static __global__ void straight_kernel(const __grid_constant__ gs_pack pack, int64_t elements)
+namespace
 {
-    for (int64_t number = thread_number(); number < elements; number += thread_count()) {
-        const char *from;
-        char *to = gs_pack_locate(&pack, 0, number, &from);
-        if (copies)
-            *(Bits *)to = from ? *(const Bits *)from : Bits{};
-        else
-            gs_pack_element(&pack, from, to);
+
+/* A thread holds up to 64 bytes of the source, and has no registers for more than 16 offsets. */
+template <typename From, typename To, int most_items, bool has_beta = false> struct rule {
+    using from = From;
+    using to = To;
+    static constexpr int items = std::min(most_items, 64 / (int)sizeof(From));
+    static constexpr bool reads_target = has_beta;
+};
+
+template <typename Bits> struct copies : rule<Bits, Bits, 16> {
+    static __device__ void store(const gs_pack &box, int64_t start, uint32_t offset, bool exists,
+                                 Bits value, Bits)
+    {
+        if (exists)
+            ((Bits *)box.to + start)[offset] = value;
     }
-}
+};
 
-template <typename Bits> constexpr int SIDE = sizeof(Bits) <= 4 ? 64 : 32;
-
-/* A tile is read along the source's fastest dimension, and written along the target's. */
-template <typename Bits, bool copies>
-static __global__ void transpose_kernel(const __grid_constant__ gs_pack pack, int64_t tiles)
-{
-    constexpr int side = SIDE<Bits>, lines = THREADS / side;
-    constexpr int pad = sizeof(Bits) < 4 ? 4 / sizeof(Bits) : 1; /* one bank, against conflicts */
-    __shared__ Bits tile[side][side + pad];
-    const gs_pack_dim x = pack.dim[0], y = pack.dim[1];
-    const int64_t across = ceil_div(x.extent, side), down = ceil_div(y.extent, side);
-    const int lane = threadIdx.x % side, line = threadIdx.x / side;
-
-    for (int64_t number = blockIdx.x; number < tiles; number += gridDim.x) {
-        const char *from;
-        char *to = gs_pack_locate(&pack, 2, number / (across * down), &from);
-        const int64_t left = number % across * side, top = number / across % down * side;
-        const bool reads = from && top + lane < y.from_extent;
-        Bits held[side / lines];
-#pragma unroll
-        for (int i = 0; i < side / lines; i++) {
-            int64_t at = left + line + i * lines;
-            held[i] =
-                reads && at < x.from_extent
-                    ? *(const Bits *)(from + at * x.from_stride + (top + lane) * y.from_stride)
-                    : Bits{};
+/* Types that the hardware converts. A sum is in double precision, as in gs_pack_element. */
+template <typename From, typename To, bool has_beta>
+struct adds : rule<From, To, has_beta ? 8 : 16, has_beta> {
+    static __device__ To sum(const gs_pack &box, From value, To old)
+    {
+        if constexpr (std::is_class_v<From>) {
+            using Real = decltype(old.x);
+            const gs_scalar scaled = has_beta ? gs_times(box.beta, {old.x, old.y}) : gs_scalar{};
+            return {Real(value.x + scaled.re),
+                    Real((box.conjugates ? -value.y : value.y) + scaled.im)};
+        } else if constexpr (has_beta) {
+            return To(value + box.beta.re * From(old));
+        } else {
+            return To(value);
         }
-#pragma unroll
-        for (int i = 0; i < side / lines; i++)
-            tile[line + i * lines][lane] = held[i];
-        __syncthreads();
-        for (int i = line; i < side && top + i < y.extent && left + lane < x.extent; i += lines) {
-            char *target = to + (left + lane) * x.to_stride + (top + i) * y.to_stride;
-            if (copies)
-                *(Bits *)target = tile[lane][i];
-            else
-                gs_pack_element(&pack, &tile[lane][i], target);
-        }
-        __syncthreads();
     }
-}
 
-template <typename Bits, bool copies> static void launch(const gs_pack &pack, cudaStream_t stream)
-{
-    if (pack.transposes) {
-        int64_t tiles = ceil_div(pack.dim[0].extent, SIDE<Bits>) *
-                        ceil_div(pack.dim[1].extent, SIDE<Bits>) * gs_pack_count(&pack, 2);
-        transpose_kernel<Bits, copies><<<blocks_for(tiles, 1), THREADS, 0, stream>>>(pack, tiles);
-    } else {
-        int64_t elements = gs_pack_count(&pack, 0);
-        straight_kernel<Bits, copies>
-            <<<blocks_for(elements, 2 * THREADS), THREADS, 0, stream>>>(pack, elements);
+    static __device__ void store(const gs_pack &box, int64_t start, uint32_t offset, bool exists,
+                                 From value, To old)
+    {
+        const To result = sum(box, value, old);
+        if (exists)
+            ((To *)box.to + start)[offset] = result;
     }
-}
+};
 
-template <typename Bits> static void launch(const gs_pack &pack, cudaStream_t stream)
-{
-    if (pack.copies)
-        launch<Bits, true>(pack, stream);
-    else
-        launch<Bits, false>(pack, stream);
-}
-
-/* A plain copy of whole, aligned lines moves 16 bytes at a time. */
-static gs_pack widened(gs_pack pack)
-{
-    constexpr int wide = sizeof(uint4);
-    const int size = pack.to_format.size;
-    gs_pack_dim &line = pack.dim[0];
-    if (!pack.copies || line.to_stride != size || line.from_stride != size)
-        return pack;
-    uint64_t bits = (uintptr_t)pack.to | (uintptr_t)pack.from | (uint64_t)(line.extent * size) |
-                    (uint64_t)(line.from_extent * size);
-    for (int d = 1; d < pack.order; d++)
-        bits |= (uint64_t)(pack.dim[d].to_stride | pack.dim[d].from_stride);
-    if (bits % wide == 0) {
-        line = {line.extent * size / wide, line.from_extent * size / wide, wide, wide};
-        pack.from_format.size = pack.to_format.size = wide;
+/* Any two formats; `Bits` stands for one element of the source. */
+template <typename Bits> struct converts : rule<Bits, char, 8> {
+    static __device__ __noinline__ void store(const gs_pack &box, int64_t start, uint32_t offset,
+                                              bool exists, Bits value, char)
+    {
+        __align__(16) unsigned char bytes[16] = {};
+        memcpy(bytes, &value, sizeof value);
+        if (exists)
+            gs_pack_element(&box, bytes, box.to + (start + offset) * box.to_format.size);
     }
-    return pack;
+};
+
+using launcher = void (*)(const gs_pack &, cudaStream_t);
+
+template <template <typename> class Rule> launcher by_size(int size)
+{
+    return size == 1   ? permute<Rule<uint8_t>>
+           : size == 2 ? permute<Rule<uint16_t>>
+           : size == 4 ? permute<Rule<uint32_t>>
+           : size == 8 ? permute<Rule<uint2>>
+                       : permute<Rule<uint4>>;
 }
 
-cudaError_t gs_gpu_pack(const gs_pack *given, cudaStream_t stream)
+template <typename From, typename To> launcher by_beta(gs_scalar beta)
 {
-    const gs_pack pack = widened(*given);
-    switch (pack.from_format.size) {
-    case 1:
-        launch<uint8_t>(pack, stream);
-        break;
-    case 2:
-        launch<uint16_t>(pack, stream);
-        break;
-    case 4:
-        launch<uint32_t>(pack, stream);
-        break;
-    case 8:
-        launch<uint2>(pack, stream);
-        break;
-    default:
-        launch<uint4>(pack, stream);
+    return beta.re == 0 && beta.im == 0 ? permute<adds<From, To, false>>
+                                        : permute<adds<From, To, true>>;
+}
+
+bool is(gs_format format, gs_type type)
+{
+    const gs_type_info &info = gs_types[type];
+    return format.size == info.size && format.fraction_bits == info.fraction_bits;
+}
+
+launcher launcher_of(const gs_pack &box)
+{
+    const gs_format from = box.from_format, to = box.to_format;
+    const bool from_float = from.size == sizeof(float); /* f32 or tf32 */
+    if (box.copies)
+        return by_size<copies>(from.size);
+    if (is(from, GS_F64) && is(to, GS_F64))
+        return permute<adds<double, double, true>>;
+    if (from_float && to.size == from.size)
+        return by_beta<float, float>(box.beta);
+    if (from_float && is(to, GS_F16))
+        return by_beta<float, __half>(box.beta);
+    if (from_float && is(to, GS_BF16))
+        return by_beta<float, __nv_bfloat16>(box.beta);
+    if (is(from, GS_CF32) && is(to, GS_CF32))
+        return by_beta<float2, float2>(box.beta);
+    if (is(from, GS_CF64) && is(to, GS_CF64))
+        return by_beta<double2, double2>(box.beta);
+    return by_size<converts>(from.size);
+}
+
+} // namespace
+
+cudaError_t gs_gpu_pack(const gs_pack *pack, cudaStream_t stream)
+{
+    for (int number = 0; number <= pack->order; number++) {
+        gs_pack box;
+        if (gs_pack_box(pack, number, &box))
+            launcher_of(box)(box, stream);
     }
     return cudaGetLastError();
 }
