@@ -1,4 +1,6 @@
 if(GS_HAVE_CUDA)
   add_executable(peer-cublas peer_cublas.c)
   target_link_libraries(peer-cublas PRIVATE gemmscale_core CUDA::cublas CUDA::cudart_static)
+  add_executable(bench-permute permute.c)
+  target_link_libraries(bench-permute PRIVATE gemmscale_core CUDA::cudart_static)
 endif()

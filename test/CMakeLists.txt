@@ -4,6 +4,13 @@ add_executable(test-transports ranks/transports.c)
 target_link_libraries(test-driver PRIVATE gemmscale_core)
 target_link_libraries(test-transports PRIVATE gemmscale_core)
 
+add_executable(test-pack kernels/pack.c)
+target_link_libraries(test-pack PRIVATE gemmscale_core)
+if(GS_HAVE_CUDA)
+  target_link_libraries(test-pack PRIVATE CUDA::cudart_static)
+endif()
+add_test(NAME pack COMMAND test-pack host)
+
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
 
