@@ -47,6 +47,8 @@ endif()
 if(GS_HAVE_CUDA)
   add_library(gemmscale_gpu STATIC kernels/fill.cu kernels/pack.cu kernels/probe.cu kernels/sum.cu)
   target_include_directories(gemmscale_gpu PRIVATE .)
+  # Launchers call the C that the kernels share with the host.
+  target_link_libraries(gemmscale_gpu INTERFACE $<LINK_ONLY:gemmscale_core>)
   target_compile_options(gemmscale_gpu PRIVATE -lineinfo "-Xcompiler=-Wall,-Wextra")
   target_sources(gemmscale_core PRIVATE device/cuda.c device/cuda_blas.c comm/nccl.c)
   target_link_libraries(gemmscale_core
