@@ -155,11 +155,11 @@ static gs_status play_local(player *p, const gs_step *step)
         if (step->kind == GS_STEP_PACK)
             *out = add(*out, conjugated(a, step->out.conjugate));
     } while (advance(at, extent, count));
-    if (step->kind == GS_STEP_PACK )
+    if (step->kind == GS_STEP_PACK)
         return check_views(p, step, extent);
 
     take_extents(extent, &step->in[GS_A]);
-        GS_TRY(check_views(p, step, extent));
+    GS_TRY(check_views(p, step, extent));
     if (gs_view_elements(&step->in[GS_A]) == 0)
         return GS_OK;
     do {
