@@ -7,6 +7,7 @@ test: `host`, or `cuda` on a machine with a GPU, which the ranks then share.
 import json
 import os
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,7 +25,26 @@ TYPES = ["f64", "f32", "tf32", "f16", "bf16", "fp8", "cf32", "cf64"]
 ALGORITHMS = ["summa", "allgather", "stationary-a"]
 ONCE = "--iterations 1 --warmup 0 --no-bounds"
 
+
+def gpu(query):
+    command = ["nvidia-smi", f"--query-gpu={query}", "--format=csv,noheader,nounits"]
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n")[0]
+
+
+def sanitizer(tool):
+    wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
+    # The libraries probe for features through calls that fail, and ours are all checked.
+    return [*wrapper, "--report-api-errors", "no"] if tool == "memcheck" else wrapper
+
+
 needs_gpu = pytest.mark.skipif(not ON_GPU, reason="needs a GPU: run test/gpu.sh on one")
+needs_large_gpu = pytest.mark.skipif(
+    ON_GPU and float(gpu("memory.total")) < 36000, reason="needs 36 GB of GPU memory"
+)
+needs_sanitizer = pytest.mark.skipif(
+    ON_GPU and not shutil.which("compute-sanitizer"), reason="compute-sanitizer is missing"
+)
+
 
 ENVIRONMENT = {
     **os.environ,

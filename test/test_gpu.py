@@ -1,7 +1,5 @@
 """What only a GPU can show. test/gpu.sh runs this with the tests that are marked `device`."""
 
-import shutil
-import subprocess
 from pathlib import Path
 
 import h5py
@@ -15,37 +13,18 @@ from harness import (
     assert_all_verified,
     drive,
     gemm,
+    gpu,
     launcher,
     needs_gpu,
+    needs_large_gpu,
+    needs_sanitizer,
     run,
+    sanitizer,
     words,
 )
 from studies import states, stored_rows
 
 pytestmark = [pytest.mark.device, needs_gpu]
-needs_sanitizer = pytest.mark.skipif(
-    not shutil.which("compute-sanitizer"), reason="compute-sanitizer is missing"
-)
-
-
-@pytest.fixture
-def large_gpu():
-    if float(gpu("memory.total")) < 36000:
-        pytest.skip("needs 36 GB of GPU memory")
-
-
-needs_room = pytest.mark.usefixtures("large_gpu")
-
-
-def sanitizer(tool):
-    wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", 9]
-    # The libraries probe for features through calls that fail, and ours are all checked.
-    return [*wrapper, "--report-api-errors", "no"] if tool == "memcheck" else wrapper
-
-
-def gpu(query):
-    command = ["nvidia-smi", f"--query-gpu={query}", "--format=csv,noheader,nounits"]
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n")[0]
 
 
 @pytest.mark.alone
@@ -130,7 +109,7 @@ def test_a_gpu_that_cannot_be_used_is_not_swapped_for_the_host():
 
 
 @pytest.mark.alone
-@needs_room
+@needs_large_gpu
 @pytest.mark.parametrize(
     ("ranks", "options", "count"),
     [
@@ -189,7 +168,7 @@ def test_compute_sanitizer_finds_nothing_in_contractions(ranks):
 
 
 @pytest.mark.alone
-@needs_room
+@needs_large_gpu
 def test_tensors_of_over_2_to_the_31_elements():
     commands = [
         f"akbc,jk->cjba --extents j=5,k=67,*=319 --strategy fused,permute-gemm {ONCE}",

@@ -22,6 +22,17 @@ int64_t gs_choice_size(const gs_choice *choice, const gs_problem *problem, gs_ro
     return gs_blocks_size(&blocks, 0);
 }
 
+int gs_choice_busy_ranks(const gs_choice *choice, const gs_problem *problem)
+{
+    int64_t busy = 1;
+    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++) {
+        gs_blocks blocks = blocks_of(choice, problem, role);
+        for (int i = 0; i < blocks.count; i++)
+            busy *= gs_min(blocks.factor[i], blocks.extent[i]);
+    }
+    return (int)busy;
+}
+
 gs_box gs_choice_box(const gs_choice *choice, const gs_problem *problem, int rank)
 {
     gs_box box = {0};

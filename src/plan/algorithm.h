@@ -44,6 +44,9 @@ extern const int gs_algorithm_count;
 int gs_choice_parts(const gs_choice *choice, gs_role role);
 int64_t gs_choice_size(const gs_choice *choice, const gs_problem *problem, gs_role role);
 
+/* How many ranks have a part of the product. */
+int gs_choice_busy_ranks(const gs_choice *choice, const gs_problem *problem);
+
 /* The part of the product that a rank computes. */
 gs_box gs_choice_box(const gs_choice *choice, const gs_problem *problem, int rank);
 

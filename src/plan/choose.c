@@ -247,11 +247,18 @@ static gs_status try_grid(const search *s, const gs_choice *choice, candidate *b
 {
     gs_choice ways[MOST_WAYS];
     int count = list_ways(s, *choice, ways);
+    bool fitted[MOST_WAYS] = {false};
     *any = false;
     for (int i = 0; i < count; i++) {
-        bool fitted;
-        GS_TRY(try_way(s, &ways[i], best, &fitted));
-        *any = *any || fitted;
+        /* More copies than needed pay only by giving the GEMM better matrices, as copying all does.
+         */
+        bool needless = false;
+        for (int j = 0; j < i && ways[i].copies != GS_COPY_ALL; j++)
+            needless |= fitted[j] && (ways[j].copies & ~ways[i].copies) == 0 &&
+                        (ways[j].strategy == GS_FUSED) == (ways[i].strategy == GS_FUSED);
+        if (!needless)
+            GS_TRY(try_way(s, &ways[i], best, &fitted[i]));
+        *any = *any || fitted[i];
     }
     return GS_OK;
 }

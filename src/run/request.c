@@ -94,6 +94,15 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
     row->panel = fit->depth;
     row->bytes_received = fit->bytes_received;
     row->memory_bytes = fit->memory;
+    /* A large contraction can leave ranks idle too, if it is all batch, or its indices are short.
+     */
+    int idle = ranks - gs_choice_busy_ranks(&fit->choice, &fit->problem);
+    if (spec->contraction && idle > 0 && gs_problem_flops(&fit->problem) > 0) {
+        char note[96] = "";
+        gs_text_append(note, sizeof note, "%d of %d ranks have no part of the product", idle,
+                       ranks);
+        gs_row_note(row, note);
+    }
 }
 
 /* These make cuBLAS compute in another type than the row names. */

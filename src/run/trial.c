@@ -184,25 +184,6 @@ gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor)
     return gs_observe_paths(trial, moved, &before);
 }
 
-/* A grid splits neither batch indices nor lone ones, so a large contraction can leave ranks idle.
- */
-static gs_status note_idle_ranks(const gs_trial *trial, const gs_plan *plan)
-{
-    const gs_world *world = trial->session->world;
-    if (!plan->problem.tensors || gs_problem_flops(&plan->problem) == 0)
-        return GS_OK;
-    double idle = 1;
-    for (int i = 0; i < plan->step_count; i++)
-        idle = plan->steps[i].kind == GS_STEP_MULTIPLY ? 0 : idle;
-    GS_TRY(gs_world_sum(world, &idle, 1));
-    char note[96] = "";
-    gs_text_append(note, sizeof note, "%.0f of %d ranks have no part of the product", idle,
-                   world->size);
-    if (idle > 0)
-        gs_row_note(&trial->result->row, note);
-    return GS_OK;
-}
-
 static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
 {
     if (trial->session->device.kind == GS_DEVICE_CUDA &&
@@ -210,7 +191,7 @@ static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
         gs_choice_parts(&trial->fit->choice, GS_SUMMED) > 1)
         gs_row_note(&trial->result->row,
                     "the mpi transport adds partial sums on a CPU core, as part of comm_s");
-    GS_TRY(note_idle_ranks(trial, executor->program.plan));
+
     GS_TRY(gs_trial_time(trial, executor));
     if (trial->request->verify)
         GS_TRY(verify_it(trial, executor));

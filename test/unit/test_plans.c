@@ -37,10 +37,17 @@ static gs_status prove_and_free(void)
 static gs_status check_totals(void)
 {
     int64_t memory = 0, bytes = 0, said_memory, said_bytes;
+    int busy = 0;
     for (int r = 0; r < t.ranks; r++) {
+        bool multiplies = false;
+        for (int i = 0; i < t.plans[r].step_count; i++)
+            multiplies |= t.plans[r].steps[i].kind == GS_STEP_MULTIPLY;
+        busy += multiplies;
         memory = gs_max(memory, gs_plan_memory(&t.plans[r]));
         bytes = gs_max(bytes, gs_plan_bytes_received(&t.plans[r]));
     }
+    if (gs_problem_flops(&t.problem) > 0 && busy != gs_choice_busy_ranks(&t.choice, &t.problem))
+        return GS_FAIL(GS_ERR_CHECK, "%d ranks multiply, which is not as said", busy);
     GS_TRY(gs_choice_memory(&t.problem, &t.machine, &t.choice, &said_memory));
     GS_TRY(gs_choice_bytes_received(&t.problem, &t.machine, &t.choice, &said_bytes));
     if (memory != said_memory || bytes != said_bytes)
