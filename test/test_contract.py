@@ -287,5 +287,5 @@ def test_a_short_index_shares_the_grid_with_the_others():
 
 def test_idle_ranks_are_named_in_the_note():
     row = contract(f"ab,ab->ab --extents *=9 {ONCE}", 3).expect(0).row
-        assert "2 of 3 ranks have no part of the product" in row["note"]
+    assert "2 of 3 ranks have no part of the product" in row["note"]
     assert planned("akb,kc->cab --extents *=9 --grid 11x1", 11).row["note"].startswith("2 of 11")
