@@ -8,6 +8,9 @@ enum { WIDE_SIDE = 256, NARROW_SIDE = 1024 };
 _Static_assert(sizeof(float) * GS_OPERANDS * NARROW_SIDE * NARROW_SIDE <= GS_WORKSPACE_BYTES,
                "tiles must fit");
 
+/* A product with this many terms or fewer takes less time than a call to the library. */
+enum { FEW_TERMS = 16 };
+
 /* A stretch of one role's elements, with their offsets in each operand. */
 typedef struct {
     gs_dims dims; /* the fastest first */
@@ -83,23 +86,29 @@ static char gather(gs_type type, const char *from, int operand, const edge *down
     return transposed ? 'T' : 'N';
 }
 
+/* Sets an element to `value` plus beta times itself; with a beta of 0 it is not read. */
+GS_INLINE void update(const gs_format *format, char *element, gs_scalar value, gs_scalar beta)
+{
+    if (beta.re != 0 || beta.im != 0) {
+        gs_scalar old = gs_times(beta, gs_load(*format, element));
+        value = (gs_scalar){value.re + old.re, value.im + old.im};
+    }
+    gs_store(*format, element, value);
+}
+
 static void scatter(const gs_product *product, const char *tile, const edge *rows,
                     const edge *columns, gs_scalar beta, char *c)
 {
     const gs_format out = gs_format_of(product->out_type),
                     sum = gs_format_of(gs_types[product->type].sum);
-    const bool adds = !gs_scalar_is(beta, 0), down = runs_down(GS_C, rows, columns);
+    const bool down = runs_down(GS_C, rows, columns);
     const edge *slow = down ? columns : rows, *fast = down ? rows : columns;
     const int64_t slow_step = down ? 1 : columns->count, fast_step = down ? columns->count : 1;
     for (int64_t line = 0; line < slow->count; line++) {
         for (int64_t i = 0; i < fast->count; i++) {
             char *to = c + (slow->offset[GS_C][line] + fast->offset[GS_C][i]) * out.size;
             gs_scalar value = gs_load(sum, tile + (line * slow_step + i * fast_step) * sum.size);
-            if (adds) {
-                gs_scalar old = gs_times(beta, gs_load(out, to));
-                value = (gs_scalar){value.re + old.re, value.im + old.im};
-            }
-            gs_store(out, to, value);
+            update(&out, to, value, beta);
         }
     }
 }
@@ -127,6 +136,43 @@ static void multiply_tile(tiling *t, const gs_gemm_call *call)
     scatter(t->product, t->tile[GS_C], rows, columns, call->beta, call->c);
 }
 
+/* One element of a small product in the batch. */
+static gs_scalar sum_terms(const gs_format *in, const char *a, const char *b, const edge *k)
+{
+    gs_scalar sum = {0, 0};
+    for (int64_t i = 0; i < k->count; i++) {
+        gs_scalar term = gs_times(gs_load(*in, a + k->offset[GS_A][i] * in->size),
+                                  gs_load(*in, b + k->offset[GS_B][i] * in->size));
+        sum = (gs_scalar){sum.re + term.re, sum.im + term.im};
+    }
+    return sum;
+}
+
+static void multiply_small(tiling *t, const gs_gemm_call *call)
+{
+    const gs_format in = gs_format_of(t->product->type), out = gs_format_of(t->product->out_type);
+    edge *rows = &t->edges[GS_ROWS], *columns = &t->edges[GS_COLUMNS], *batch = &t->edges[GS_BATCH];
+    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
+        move_edge(&t->edges[role], 0, t->side);
+    for (int64_t first = 0; first < batch->size; first += t->side) {
+        move_edge(batch, first, t->side);
+        for (int64_t element = 0; element < rows->count * columns->count; element++) {
+            int64_t i = element / columns->count, j = element % columns->count;
+            const char *a = (const char *)call->a + rows->offset[GS_A][i] * in.size;
+            const char *b = (const char *)call->b + columns->offset[GS_B][j] * in.size;
+            char *c =
+                (char *)call->c + (rows->offset[GS_C][i] + columns->offset[GS_C][j]) * out.size;
+            for (int64_t n = 0; n < batch->count; n++) {
+                gs_scalar sum =
+                    sum_terms(&in, a + batch->offset[GS_A][n] * in.size,
+                              b + batch->offset[GS_B][n] * in.size, &t->edges[GS_SUMMED]);
+                update(&out, c + batch->offset[GS_C][n] * out.size, gs_times(call->alpha, sum),
+                       call->beta);
+            }
+        }
+    }
+}
+
 void gs_host_tiled(const gs_product *product, const gs_gemm_call *call, void *workspace)
 {
     tiling t; /* left unset: its tables are large, and filled as needed */
@@ -141,6 +187,10 @@ void gs_host_tiled(const gs_product *product, const gs_gemm_call *call, void *wo
     open_edge(columns, &product->role[GS_COLUMNS], k > m ? GS_B : GS_C);
     open_edge(&t.edges[GS_SUMMED], &product->role[GS_SUMMED], m > n ? GS_A : GS_B);
     open_edge(batch, &product->role[GS_BATCH], GS_C);
+    if (m * n <= FEW_TERMS / k) {
+        multiply_small(&t, call);
+        return;
+    }
 
     int in_size = gs_types[product->type].size, out_size = gs_types[product->out_type].size;
     for (int64_t b = 0; b < batch->size; b++) {
