@@ -110,7 +110,6 @@ static gs_status draw_probes(const check *c)
 {
     gs_range columns = c->range[GS_COLUMNS];
     columns.start += c->box.range[c->problem->lead[GS_COLUMNS]].start;
-
     uint64_t key = gs_stream_key(c->program->seed, GS_STREAM_PROBES);
     for (int64_t i = 0; i < columns.size; i++) {
         uint64_t bits = gs_random_bits(key, (uint64_t)(columns.start + i));
@@ -119,32 +118,60 @@ static gs_status draw_probes(const check *c)
             c->host[i].re[p] = bits >> p & 1 ? 1 : -1;
     }
     gs_device *device = c->program->device;
+    if (device->kind == GS_DEVICE_CUDA)
+        gs_watch("waiting for the GPU to check the result");
     return device->ops->copy(device, GS_LANE_COMPUTE, c->x, c->host,
                              columns.size * (int64_t)sizeof *c->x);
 }
 
-/* Adds the columns in hand to the difference. */
-static gs_status add_columns(check *c)
+static gs_status run_probe(const check *c, const gs_probe *probe)
 {
     gs_device *device = c->program->device;
-    GS_TRY(draw_probes(c));
-    gs_probe probe = computed(c);
-    GS_TRY(device->ops->probe(device, &probe));
-    if (!gs_scalar_is(c->problem->beta, 0)) {
+    return device->ops->probe(device, probe);
+}
+
+/* Adds (C - beta C0) x to the difference. */
+static gs_status add_result(check *c)
+{
+    while (next_part(c, GS_COLUMNS, PART)) {
+        GS_TRY(draw_probes(c));
+        gs_probe probe = computed(c);
+        GS_TRY(run_probe(c, &probe));
+        if (gs_scalar_is(c->problem->beta, 0))
+            continue;
         probe = generated(c, GS_C, GS_ROWS, GS_COLUMNS);
         probe.scale = negated(c, c->problem->beta);
-        GS_TRY(device->ops->probe(device, &probe));
+        GS_TRY(run_probe(c, &probe));
     }
-    while (next_part(c, GS_SUMMED, PART)) {
-        GS_TRY(clear(c, c->bx, GS_SUMMED));
-        probe = generated(c, GS_B, GS_SUMMED, GS_COLUMNS);
+    return GS_OK;
+}
+
+/* B x, for the part of k in hand. */
+static gs_status make_bx(check *c)
+{
+    GS_TRY(clear(c, c->bx, GS_SUMMED));
+    while (next_part(c, GS_COLUMNS, PART)) {
+        GS_TRY(draw_probes(c));
+        gs_probe probe = generated(c, GS_B, GS_SUMMED, GS_COLUMNS);
         probe.out = c->bx;
-        GS_TRY(device->ops->probe(device, &probe));
-        probe = generated(c, GS_A, GS_ROWS, GS_SUMMED);
+        GS_TRY(run_probe(c, &probe));
+    }
+    return GS_OK;
+}
+
+/* Takes alpha A (B x) off the difference. Lone indices can make either input far larger than the
+ * product, so A is generated once, and so is B if B x fits in one part. */
+static gs_status subtract_product(check *c)
+{
+    bool kept = c->range[GS_ROWS].start > 0 && whole(c, GS_SUMMED).size <= PART;
+    while (next_part(c, GS_SUMMED, PART)) {
+        if (!kept)
+            GS_TRY(make_bx(c));
+        gs_probe probe = generated(c, GS_A, GS_ROWS, GS_SUMMED);
         probe.scale = negated(c, c->problem->alpha);
         probe.in = c->bx;
         probe.in_batch_stride = probe.columns.size;
-        GS_TRY(device->ops->probe(device, &probe));
+        GS_TRY(run_probe(c, &probe));
     }
     return GS_OK;
 }
@@ -153,11 +180,8 @@ static gs_status check_rows(check *c, double *largest)
 {
     gs_device *device = c->program->device;
     GS_TRY(clear(c, c->difference, GS_ROWS));
-    while (next_part(c, GS_COLUMNS, PART)) {
-        if (device->kind == GS_DEVICE_CUDA)
-            gs_watch("waiting for the GPU to check the result");
-        GS_TRY(add_columns(c));
-    }
+    GS_TRY(add_result(c));
+    GS_TRY(subtract_product(c));
     int64_t entries = c->range[GS_BATCH].size * c->range[GS_ROWS].size;
     GS_TRY(device->ops->copy(device, GS_LANE_COMPUTE, c->host, c->difference,
                              entries * (int64_t)sizeof *c->host));
@@ -191,7 +215,6 @@ gs_status gs_verify(const gs_program *program, double *error)
     gs_probe_entry *vectors = program->device->workspace;
     check c = {.program = program,
                .problem = &plan->problem,
-
                .x = vectors,
                .bx = &vectors[PART],
                .difference = &vectors[PART + PART],
