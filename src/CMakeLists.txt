@@ -13,7 +13,7 @@ add_library(gemmscale_planner STATIC
   base/csv.c base/numbers.c base/sizes.c base/status.c base/text.c base/types.c
   plan/algorithm.c plan/arrange.c plan/blocks.c plan/order.c
   plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/lay_out.c plan/layout.c
-  plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/product.c  plan/view.c
+  plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/product.c plan/view.c plan/wish.c
   plan/allgather.c plan/stationary_a.c plan/summa.c)
 target_sources(gemmscale_planner PRIVATE plan/einsum.c)
 target_include_directories(gemmscale_planner PUBLIC .)

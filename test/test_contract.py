@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import re
+import time
 from pathlib import Path
 
 import h5py
@@ -60,6 +61,7 @@ def columns(outcome, *names):
         ("ab,ab->ab --extents *=4 --scaling weak", "use --scaling strong"),
         ("abc,cd --extents a=0,*=2^40", "2^50 elements"),
         ("ax,ab->b --extents x=4096,*=4 --type fp8", "could overflow fp8"),
+        ("akbl,lckd->cadb --extents k=1000,l=1000,*=4 --panel 1", "use a deeper --panel"),
         ("--cases tcg", "the built-in suites are tccg"),
         ("--cases suite:tcg", "did you mean tccg"),
     ],
@@ -179,6 +181,23 @@ def test_a_refusal_names_extents_and_ranks_that_fit():
     planned(f"{command} --extents i=8,j=8,*=32", ranks).expect(0)
 
 
+def test_a_refused_gemm_blames_the_layout_before_the_grid():
+    mixed = "gicf,hcdaif->gahf --extents h=100,f=7,*=16 --strategy gemm"
+    assert "as they lie" in planned(mixed, 6).expect(2).err
+    plain = "ak,kb->ab --extents *=64 --type fp8 --device cuda --strategy gemm"
+    assert "fp8 GEMM needs copies" in planned(plain, 4).expect(2).err
+
+
+@pytest.mark.parametrize(
+    "case", ["jeb,hb->b --extents h=16,*=256", "akx,ky->a --extents x=0,y=0,k=2^50,a=1"]
+)
+def test_a_refusal_is_prompt_where_no_rank_count_fits(case):
+    start = time.monotonic()
+    error = planned(f"{case} --type cf64 --memory-limit 100Mi", 6).expect(2).err
+    assert "is available; use --extents" in error
+    assert time.monotonic() - start < 3
+
+
 def test_a_study_resumes_with_the_same_expressions_and_extents():
     Path("cases.csv").write_text("expr;extents\nab, bc;a=3\n;a=8\n,;\n-xk-k;x=2,*=5\n")
     command = f"ak,kb->ba --cases cases.csv --extents b=2Ki,*=8 --type f32,f64 --device host {ONCE}"
@@ -289,3 +308,11 @@ def test_idle_ranks_are_named_in_the_note():
     row = contract(f"ab,ab->ab --extents *=9 {ONCE}", 3).expect(0).row
     assert "2 of 3 ranks have no part of the product" in row["note"]
     assert planned("akb,kc->cab --extents *=9 --grid 11x1", 11).row["note"].startswith("2 of 11")
+
+
+@pytest.mark.device
+def test_the_check_spans_several_parts_of_the_rows_columns_and_sum():
+    """Each group in turn is longer than the 65536 entries that the check handles at once."""
+    Path("long.csv").write_text("extents\n" + "".join(f'"{x}=70000,*=2"\n' for x in "abk"))
+    rows = contract(f"zaxk,ykzb->bza --cases long.csv --type f64 --beta 2 {ONCE}").expect(0).rows
+    assert [row["verified"] for row in rows] == [True] * 3

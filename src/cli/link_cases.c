@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/choose.h"
+#include "plan/wish.h"
 
 static gs_status read_operations(const gs_arguments *arguments, unsigned *chosen)
 {

@@ -22,6 +22,21 @@ int64_t gs_choice_size(const gs_choice *choice, const gs_problem *problem, gs_ro
     return gs_blocks_size(&blocks, 0);
 }
 
+int64_t gs_choice_owned_bytes(const gs_choice *choice, const gs_problem *problem)
+{
+    int64_t m = gs_choice_size(choice, problem, GS_ROWS);
+    int64_t n = gs_choice_size(choice, problem, GS_COLUMNS);
+    int64_t k = gs_choice_size(choice, problem, GS_SUMMED), bytes = 0;
+    /* The ranks that need the same block each own a part of it. */
+    const int64_t elements[GS_OPERANDS] = {m * gs_ceil_div(k, gs_choice_parts(choice, GS_COLUMNS)),
+                                           n * gs_ceil_div(k, gs_choice_parts(choice, GS_ROWS)),
+                                           n * gs_ceil_div(m, gs_choice_parts(choice, GS_SUMMED))};
+    for (int o = 0; o < GS_OPERANDS; o++)
+        bytes += elements[o] * gs_max(1, gs_problem_lone(problem, o)) *
+                 gs_types[problem->operand[o].type].size;
+    return bytes * gs_problem_size(problem, GS_BATCH);
+}
+
 int gs_choice_busy_ranks(const gs_choice *choice, const gs_problem *problem)
 {
     int64_t busy = 1;

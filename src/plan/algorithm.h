@@ -44,6 +44,9 @@ extern const int gs_algorithm_count;
 int gs_choice_parts(const gs_choice *choice, gs_role role);
 int64_t gs_choice_size(const gs_choice *choice, const gs_problem *problem, gs_role role);
 
+/* What rank 0's blocks take at the least, whatever the panel and strategy. It needs no plan. */
+int64_t gs_choice_owned_bytes(const gs_choice *choice, const gs_problem *problem);
+
 /* How many ranks have a part of the product. */
 int gs_choice_busy_ranks(const gs_choice *choice, const gs_problem *problem);
 

@@ -66,7 +66,7 @@ gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine, const
     while (!empty && k->folded < k->count && !cuts_well(k, largest, choice))
         k->folded++;
     if (k->folded > 1 && (arrangement->copies & GS_COPY_INPUTS) != GS_COPY_INPUTS)
-        return GS_FAIL(GS_ERR_INPUT, "on this grid and panel, k is cut across several indices, "
+        return GS_FAIL(GS_ERR_INPUT, "the grid or the panel cuts k across several indices, "
                                      "which takes copies of A and B; use --strategy auto");
     return GS_OK;
 }

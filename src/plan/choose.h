@@ -2,12 +2,14 @@
 #ifndef GS_PLAN_CHOOSE_H
 #define GS_PLAN_CHOOSE_H
 
-#include "plan/algorithm.h"
+#include "plan/wish.h"
 
-/* Fails where no choice could satisfy the wish on that many ranks, whatever the problem. */
-gs_status gs_wish_check(const gs_choice *wish, int ranks);
+/* Whether the machine's memory holds some choice within the wish. */
+bool gs_choose_any_fits(const gs_problem *problem, const gs_machine *machine, const gs_choice *wish,
+                        int ranks);
 
-/* The least memory that a choice within the wish needs; it may stop at one that fits. */
+/* The least memory that a choice within the wish needs; it may stop at one that fits. Fails,
+ * with the reason, where none has a plan. */
 gs_status gs_choose_leanest(const gs_problem *problem, const gs_machine *machine,
                             const gs_choice *wish, int ranks, int64_t *bytes);
 

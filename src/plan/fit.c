@@ -13,9 +13,7 @@ static bool fits(const gs_case *spec, const gs_choice *wish, const gs_machine *m
     if (gs_case_problem(spec, ranks, &given) != GS_OK)
         return false;
     const gs_problem problem = gs_problem_simplified(&given);
-    int64_t bytes;
-    return gs_choose_leanest(&problem, machine, wish, ranks, &bytes) == GS_OK &&
-           bytes <= machine->memory;
+    return gs_choose_any_fits(&problem, machine, wish, ranks);
 }
 
 /* A rank count that fits, close to the least; 0 if there is none. Memory does not fall steadily
@@ -78,12 +76,26 @@ static void size_that_fits(const gs_case *spec, const gs_choice *wish, const gs_
         gs_text_append(text, size, "-m %" PRId64 " -n %" PRId64 " -k %" PRId64, s[0], s[1], s[2]);
 }
 
+/* No choice within the wish has a plan, and gs_error says why. But where the layout rules the
+ * strategy out even on one rank, no grid or panel is to blame. */
+static gs_status refuse_wish(const gs_problem *problem, const gs_choice *wish,
+                             const gs_machine *machine)
+{
+    char reason[GS_MESSAGE_MAX];
+    gs_text_copy(reason, sizeof reason, gs_error());
+    int64_t bytes;
+    if (wish->strategy == GS_GEMM)
+        GS_TRY(gs_choose_leanest(problem, machine, &(gs_choice){.strategy = GS_GEMM}, 1, &bytes));
+    return GS_FAIL(GS_ERR_INPUT, "%s", reason);
+}
+
 static gs_status refuse(const gs_case *spec, const gs_fit *fit, const gs_choice *wish,
                         const gs_machine *machine, int ranks)
 {
     const gs_problem *problem = &fit->problem;
     int64_t needed;
-    GS_TRY(gs_choose_leanest(problem, machine, wish, ranks, &needed));
+    if (gs_choose_leanest(problem, machine, wish, ranks, &needed) != GS_OK)
+        return refuse_wish(problem, wish, machine);
     char extents[GS_EXTENTS_TEXT_MAX], smaller[GS_EXTENTS_TEXT_MAX] = "", cures[128] = "";
     gs_problem_extents(&fit->given, extents, sizeof extents);
 
@@ -118,7 +130,6 @@ gs_status gs_fit_case(const gs_case *spec, const gs_choice *wish, const gs_machi
     gs_plan plan;
     GS_TRY(gs_plan_make(&fit->problem, machine, &fit->choice, 0, &plan));
     fit->depth = plan.depth;
-
     fit->memory = gs_plan_memory(&plan);
     gs_plan_free(&plan);
     return gs_choice_bytes_received(&fit->problem, machine, &fit->choice, &fit->bytes_received);

@@ -50,6 +50,8 @@ static gs_status check_totals(void)
         return GS_FAIL(GS_ERR_CHECK, "%d ranks multiply, which is not as said", busy);
     GS_TRY(gs_choice_memory(&t.problem, &t.machine, &t.choice, &said_memory));
     GS_TRY(gs_choice_bytes_received(&t.problem, &t.machine, &t.choice, &said_bytes));
+    if (gs_choice_owned_bytes(&t.choice, &t.problem) > said_memory)
+        return GS_FAIL(GS_ERR_CHECK, "the blocks are said to take more than the whole plan");
     if (memory != said_memory || bytes != said_bytes)
         return GS_FAIL(GS_ERR_CHECK, "memory %lld said as %lld, bytes %lld said as %lld",
                        (long long)memory, (long long)said_memory, (long long)bytes,

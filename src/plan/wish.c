@@ -1,0 +1,165 @@
+#include "plan/wish.h"
+
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "plan/cost.h"
+
+enum {
+    SHALLOWEST = 16,
+    MOST_ROUNDS = 8192, /* keeps planning quick, and a plan small */
+};
+
+static bool grid_given(const gs_choice *wish)
+{
+    return wish->grid.side[GS_AXIS_P] > 0;
+}
+
+static bool allows(const gs_choice *wish, const gs_algorithm *algorithm)
+{
+    return (!wish->algorithm || wish->algorithm == algorithm) &&
+           (algorithm->layered || wish->grid.side[GS_AXIS_L] <= 1);
+}
+
+gs_status gs_wish_check(const gs_choice *wish, int ranks)
+{
+    if (grid_given(wish) && gs_grid_ranks(wish->grid) != ranks)
+        return GS_FAIL(
+            GS_ERR_INPUT,
+            "the grid %s needs %d ranks, and there are %d; match them, or use --grid auto",
+            gs_grid_format(wish->grid).text, gs_grid_ranks(wish->grid), ranks);
+    if (wish->algorithm && !allows(wish, wish->algorithm))
+        return GS_FAIL(GS_ERR_INPUT, "%s takes a PxQ grid, not %s", wish->algorithm->name,
+                       gs_grid_format(wish->grid).text);
+    return GS_OK;
+}
+
+static int by_seconds(const void *left, const void *right)
+{
+    const gs_candidate *a = left, *b = right;
+    if (a->seconds != b->seconds)
+        return a->seconds < b->seconds ? -1 : 1;
+    return b->choice.grid.side[GS_AXIS_P] - a->choice.grid.side[GS_AXIS_P];
+}
+
+int gs_list_grids(const gs_search *s, const gs_algorithm *algorithm,
+                  gs_candidate list[GS_MOST_GRIDS])
+{
+    int count = 0;
+    if (!allows(s->wish, algorithm))
+        return 0;
+    if (grid_given(s->wish))
+        list[count++].choice.grid = s->wish->grid;
+    for (int p = 1; !grid_given(s->wish) && p * p <= s->ranks; p++) {
+        if (s->ranks % p != 0)
+            continue;
+        list[count++].choice.grid = (gs_grid){{p, s->ranks / p, 1}};
+        if (p * p != s->ranks)
+            list[count++].choice.grid = (gs_grid){{s->ranks / p, p, 1}};
+    }
+    for (int i = 0; i < count; i++) {
+        list[i].choice = (gs_choice){.algorithm = algorithm, .grid = list[i].choice.grid};
+        list[i].seconds = gs_cost_rough(s->problem, s->machine, &list[i].choice);
+    }
+    qsort(list, (size_t)count, sizeof *list, by_seconds);
+    return count;
+}
+
+static int64_t layer_depth(const gs_search *s, const gs_choice *choice)
+{
+    return gs_max(1, gs_choice_size(choice, s->problem, GS_SUMMED));
+}
+
+/* Rounds a depth down so that panels stay aligned and, where it matters, slices equal. */
+static int64_t aligned_depth(const gs_choice *choice, int64_t depth)
+{
+    int64_t members = 1;
+    if (choice->algorithm->equal_slices)
+        members = gs_lcm(gs_choice_parts(choice, GS_ROWS), gs_choice_parts(choice, GS_COLUMNS));
+    for (int64_t alignment = 128; alignment >= SHALLOWEST; alignment /= 2) {
+        int64_t unit = gs_lcm(alignment, members);
+        if (unit <= depth)
+            return depth / unit * unit;
+    }
+    /* Slices of one element or none would leave most of the group owning nothing. */
+    return depth < members ? members : depth / members * members;
+}
+
+int gs_list_panels(const gs_search *s, const gs_choice *choice, int64_t list[GS_MOST_DEPTHS])
+{
+    int count = 0;
+    if (s->wish->panel > 0) {
+        list[count++] = s->wish->panel;
+        return count;
+    }
+    int64_t layer = layer_depth(s, choice);
+    bool pools = gs_choice_parts(choice, GS_ROWS) > 1 || gs_choice_parts(choice, GS_COLUMNS) > 1;
+    bool restages = choice->copies & GS_COPY_INPUTS ||
+                    (choice->strategy != GS_FUSED && s->problem->operand[GS_A].type == GS_FP8 &&
+                     s->machine->fp8_quantum > 0);
+    /* Without panel buffers to bound or transfers to overlap, one call is best. */
+    if (!pools || layer <= 2 * s->machine->grain)
+        list[count++] = layer;
+    if (!pools && !restages)
+        return count;
+    int64_t rounds =
+        layer * gs_min(GS_MOST_TILES, 2 * (int64_t)gs_choice_parts(choice, GS_SUMMED) - 1);
+    int64_t least = gs_max(SHALLOWEST, gs_power_of_two_below(rounds / (MOST_ROUNDS / 2)));
+    int64_t depth = gs_power_of_two_below(gs_max(layer / 4, gs_min(layer - 1, s->machine->grain)));
+    for (depth = gs_max(least, gs_min(depth, s->machine->deepest)); depth >= least; depth /= 2)
+        list[count++] = aligned_depth(choice, depth);
+    return count;
+}
+
+static int64_t memory_of(const gs_search *s, const gs_choice *choice)
+{
+    int64_t bytes;
+    return gs_choice_memory(s->problem, s->machine, choice, &bytes) == GS_OK ? bytes
+                                                                             : GS_IMPOSSIBLE;
+}
+
+int64_t gs_fit_tiles(const gs_search *s, gs_choice *choice)
+{
+    choice->tiles = 1;
+    int64_t memory = memory_of(s, choice);
+    gs_choice more = *choice;
+    int64_t most = gs_min(GS_MOST_TILES, gs_choice_size(choice, s->problem, GS_COLUMNS));
+    while (s->problem->tensors && memory != GS_IMPOSSIBLE && memory > s->machine->memory &&
+           more.tiles < most) {
+        more.tiles *= 2;
+        int64_t less = memory_of(s, &more);
+        if (less < memory) {
+            memory = less;
+            *choice = more;
+        }
+    }
+    return memory;
+}
+
+int gs_list_ways(const gs_search *s, gs_choice choice, gs_choice list[GS_MOST_WAYS])
+{
+    static const unsigned copies[] = {0,
+                                      GS_COPY_A,
+                                      GS_COPY_B,
+                                      GS_COPY_C,
+                                      GS_COPY_INPUTS,
+                                      GS_COPY_A | GS_COPY_C,
+                                      GS_COPY_B | GS_COPY_C,
+                                      GS_COPY_ALL};
+    int count = 0;
+    if (!s->problem->tensors)
+        list[count++] = choice;
+    for (choice.strategy = GS_GEMM; s->problem->tensors && choice.strategy <= GS_FUSED;
+         choice.strategy++) {
+        for (int i = 0; i < GS_COUNT(copies); i++) {
+            choice.copies = copies[i];
+            /* Where k is folded, even the fused kernel reads copies. */
+            bool suits = choice.strategy == GS_FUSED
+                             ? copies[i] == 0 || copies[i] == GS_COPY_INPUTS
+                             : (copies[i] == 0) == (choice.strategy == GS_GEMM);
+            if (suits && (!s->wish->strategy || s->wish->strategy == choice.strategy))
+                list[count++] = choice;
+        }
+    }
+    return count;
+}
