@@ -54,8 +54,9 @@ endif()
 
 if(GS_HAVE_CUDA)
   add_library(gemmscale_fused STATIC
-    kernels/fused.c kernels/fused_axis.c kernels/fused_plan.c kernels/fused_plan_direct.c
-    kernels/fused_plan_tiled.c kernels/fused_direct.cu kernels/fused_tiled.cu)
+    kernels/fused.c kernels/fused_axis.c kernels/fused_cost.c kernels/fused_plan.c
+    kernels/fused_plan_direct.c kernels/fused_plan_tiled.c
+    kernels/fused_direct.cu kernels/fused_tiled.cu)
   target_compile_options(gemmscale_fused
     PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra>")
   target_link_libraries(gemmscale_fused PUBLIC gemmscale_planner CUDA::cudart_static)

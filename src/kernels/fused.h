@@ -18,7 +18,7 @@ typedef struct gs_fused gs_fused;
 cudaError_t gs_fused_prepare(const gs_product *product, const int alignment[GS_OPERANDS],
                              int64_t workspace_bytes, gs_fused **fused);
 
-/* C is not read where beta is 0. `workspace` is aligned to 16 bytes, and holds nothing between
+/* C is not read where beta is 0. `workspace` is aligned as by cudaMalloc, and holds nothing between
  * calls. Equal inputs give equal bits. */
 cudaError_t gs_fused_run(const gs_fused *fused, const void *a, const void *b, void *c,
                          gs_scalar alpha, gs_scalar beta, void *workspace, cudaStream_t stream);

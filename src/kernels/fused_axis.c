@@ -93,14 +93,27 @@ static int64_t common_divisor(int64_t a, int64_t b)
  * within an aligned block of `span`. */
 typedef struct {
     int64_t change, span, run;
+    double spacing;
 } movement;
 
-static double chance_to_stay(movement move)
+static double chance_to_leave(movement move)
 {
-    if (llabs(move.change) >= move.run)
-        return move.change == 0;
+    if (move.change == 0 || llabs(move.change) >= move.run)
+        return move.change != 0;
     double aligned = (double)common_divisor(move.run, move.span) / (double)move.span;
-    return 1 - (double)llabs(move.change) / (double)move.run * (1 - aligned);
+    return (double)llabs(move.change) / (double)move.run * (1 - aligned);
+}
+
+static gs_breaks chances_to_break(const movement *moves, int count)
+{
+    double stays = 1, near = 1;
+    for (const movement *move = moves; move < moves + count; move++) {
+        double leaves = chance_to_leave(*move);
+        double time = move->spacing * fmax(1, (double)llabs(move->change) / (double)move->run);
+        stays *= 1 - leaves;
+        near *= 1 - leaves * time / (1 + time);
+    }
+    return (gs_breaks){1 - stays, 1 - near};
 }
 
 typedef struct {
@@ -122,24 +135,27 @@ static place find_stride(const gs_axis *const axes[], int count, int operand, in
     return (place){.group = -1};
 }
 
-double gs_axes_breaks(const gs_axis *const axes[], int count, int operand)
+gs_breaks gs_axes_breaks(const gs_axis *const axes[], const double spacing[], int count,
+                         int operand)
 {
     movement moves[2 * GS_PRODUCT_ROLES];
-    for (int g = 0; g < 2 * count; g++)
-        moves[g] = (movement){0, 1, axes[g / 2]->run[g % 2].value};
-    double breaks = 0;
+    for (int g = 0; g < 2 * count; g++) {
+        const gs_axis *axis = axes[g / 2];
+        double tiles = g % 2 == axis->minor ? 1 : (double)axis->minor_tiles.value;
+        moves[g] = (movement){0, 1, axis->run[g % 2].value, spacing[g / 2] * tiles};
+    }
+    gs_breaks sum = {0, 0};
     for (int64_t stride = 1;;) {
         const place next = find_stride(axes, count, operand, stride);
+        const double share = 1 / (double)stride;
         if (next.group < 0)
-            return fmin(1, breaks + 1 / (double)stride);
+            return (gs_breaks){fmin(1, sum.all + share), fmin(1, sum.far + share)};
         movement *move = &moves[next.group];
         move->change += next.weight;
         if (move->span < next.weight * next.extent)
             move->span = next.weight * next.extent;
-        double stays = 1;
-        for (int g = 0; g < 2 * count; g++)
-            stays *= chance_to_stay(moves[g]);
-        breaks += (1 - stays) / (double)stride;
+        const gs_breaks chance = chances_to_break(moves, 2 * count);
+        sum = (gs_breaks){sum.all + chance.all * share, sum.far + chance.far * share};
         move->change -= next.weight * next.extent;
         stride *= next.extent;
     }

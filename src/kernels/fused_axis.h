@@ -51,9 +51,16 @@ gs_cut gs_cut_plain(int operand, int run);
 
 gs_axis gs_axis_of(const gs_dims *dims, gs_cut cut);
 
-/* The share of an operand's elements whose successor in memory is not in the same tile of `axes`:
- * one over the mean length of a contiguous run. */
-double gs_axes_breaks(const gs_axis *const axes[], int count, int operand);
+/* Shares of an operand's elements. */
+typedef struct {
+    double all; /* whose successor in memory is in another tile: one over a run's mean length */
+    double far; /* and in one that comes too much later for the cache to join them */
+} gs_breaks;
+
+/* A tile is one of each of `axes`. `spacing` is the time from one tile of an axis to the next, as a
+ * share of the time for which the cache holds a line. */
+gs_breaks gs_axes_breaks(const gs_axis *const axes[], const double spacing[], int count,
+                         int operand);
 
 static inline int gs_axis_groups(const gs_axis *axis)
 {

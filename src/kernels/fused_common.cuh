@@ -76,11 +76,13 @@ template <typename Sum> struct Arguments {
     const void *a, *b;
     void *c;
     gs_type out_type;
-    bool reads_c;
+    int out_size;
+    bool scales, reads_c;
     Sum alpha, beta;
 
     explicit Arguments(const gs_fused_call &call)
         : a(call.a), b(call.b), c(call.c), out_type(call.out_type),
+          out_size(gs_types[call.out_type].size), scales(!gs_scalar_is(call.alpha, 1)),
           reads_c(!gs_scalar_is(call.beta, 0)), alpha(scalar_as<Sum>(call.alpha)),
           beta(scalar_as<Sum>(call.beta))
     {

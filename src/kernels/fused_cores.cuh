@@ -1,13 +1,15 @@
 /* A warp's share of a tile's product: ROWS by COLUMNS sums, held in registers.
  *
- * `multiply` adds four layers of the summed axis, given where the first starts in the panels of A
- * and B. `each_pack<along_rows>` hands out the sums, with the row and column where each starts. */
+ * `multiply` adds four layers of the summed axis, given where the lane's reads start in the panels
+ * of A and B. `each_pack<along_rows>` hands out the sums, with the row and column where each
+ * starts. */
 #ifndef GS_KERNELS_FUSED_CORES_CUH
 #define GS_KERNELS_FUSED_CORES_CUH
 
 #include "kernels/fused_common.cuh"
 
-constexpr int LAYERS = 4;
+constexpr int LAYERS = GS_FUSED_LAYERS;
+static_assert(LAYERS == 4);
 
 /* Plain multiply-adds. The lanes form 8 rows by 4 columns, and each holds packs of 4 neighbours. */
 template <typename Sum, int ROWS, int COLUMNS> struct ScalarCore {
@@ -29,6 +31,16 @@ template <typename Sum, int ROWS, int COLUMNS> struct ScalarCore {
         return j < WHOLE ? j / 4 * 16 + column * 4 + j % 4 : WHOLE * 4 + column * REST + j - WHOLE;
     }
 
+    __device__ int a_start(int) const
+    {
+        return row_of(0);
+    }
+
+    __device__ int b_start(int) const
+    {
+        return column_of(0);
+    }
+
     template <int WIDTH> __device__ static void read(Sum *to, const Sum *from)
     {
         const auto pack = *(const Pack<Sum, WIDTH> *)from;
@@ -43,12 +55,12 @@ template <typename Sum, int ROWS, int COLUMNS> struct ScalarCore {
             Sum left[M], right[N];
 #pragma unroll
             for (int i = 0; i < M; i += 4)
-                read<4>(left + i, a + k * A_PITCH + row_of(i));
+                read<4>(left + i, a + k * A_PITCH + i * 8);
 #pragma unroll
             for (int j = 0; j < WHOLE; j += 4)
-                read<4>(right + j, b + k * B_PITCH + column_of(j));
+                read<4>(right + j, b + k * B_PITCH + j * 4);
             if constexpr (REST > 0)
-                read<REST>(right + WHOLE, b + k * B_PITCH + column_of(WHOLE));
+                read<REST>(right + WHOLE, b + k * B_PITCH + column_of(WHOLE) - column_of(0));
 #pragma unroll
             for (int j = 0; j < N; j++)
 #pragma unroll
@@ -109,15 +121,25 @@ template <int ROWS, int COLUMNS> struct TensorCore {
     double sum[M][N][2][2] = {};
     const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
 
-    template <int A_PITCH, int B_PITCH> __device__ void multiply(const double *a, const double *b)
+    __device__ int a_start(int pitch) const
+    {
+        return t * pitch + 2 * g;
+    }
+
+    __device__ int b_start(int pitch) const
+    {
+        return t * pitch + g;
+    }
+
+    template <int, int> __device__ void multiply(const double *a, const double *b)
     {
         Pack<double, 2> left[M];
 #pragma unroll
         for (int i = 0; i < M; i++)
-            left[i] = *(const Pack<double, 2> *)(a + t * A_PITCH + 16 * i + 2 * g);
+            left[i] = *(const Pack<double, 2> *)(a + 16 * i);
 #pragma unroll
         for (int j = 0; j < N; j++) {
-            const double right = b[t * B_PITCH + 8 * j + g];
+            const double right = b[8 * j];
 #pragma unroll
             for (int i = 0; i < M; i++)
                 multiply_block(sum[i][j], left[i].at, right);

@@ -1,5 +1,5 @@
 /* How the tiled kernel moves tiles between the tensors and shared memory. An element's address is
- * the sum of two offsets, one for each axis, which the block keeps in tables. */
+ * the sum of two offsets, one for each axis, which the block keeps in tables, in bytes. */
 #ifndef GS_KERNELS_FUSED_MOVES_CUH
 #define GS_KERNELS_FUSED_MOVES_CUH
 
@@ -12,12 +12,14 @@ constexpr int64_t OUTSIDE = -16;
 
 template <typename Sum> constexpr int VECTOR = 16 / sizeof(Sum);
 
-/* Starts a copy to shared memory, or writes zeros without touching `from`. */
-template <typename T> __device__ inline void start_copy(T *to, const char *from, bool inside)
+/* Starts a copy to shared memory, or writes zeros without touching `from`. Only copies of 16 bytes
+ * can pass by the multiprocessor's cache. */
+template <bool cached, typename T>
+__device__ inline void start_copy(T *to, const char *from, bool inside)
 {
 #if __CUDA_ARCH__ >= 800
     const unsigned address = (unsigned)__cvta_generic_to_shared(to);
-    if constexpr (sizeof(T) == 16)
+    if constexpr (sizeof(T) == 16 && !cached)
         asm volatile("{.reg .pred p; setp.eq.u32 p, %2, 0;"
                      "cp.async.cg.shared.global.L2::128B [%0], [%1], 16, p;}" ::"r"(address),
                      "l"(from), "r"((unsigned)inside));
@@ -47,18 +49,19 @@ template <int PENDING> __device__ inline void await_copies()
 
 /* DEPTH layers of SIDE rows of A, or columns of B. The padding spreads layers over the banks. */
 template <typename Sum, int SIDE> struct alignas(16) Panel {
-    static constexpr int PITCH = SIDE + 4;
-    Sum at[DEPTH * PITCH];
+    static constexpr int PITCH = SIDE + 4, SKEW = sizeof(Sum) == 8 ? 2 : 0;
+    static constexpr int STRIDE = LAYERS * PITCH + SKEW; /* from one multiply to the next */
+    Sum at[DEPTH / LAYERS * STRIDE];
 
-    __device__ Sum *layer(int k)
+    __device__ Sum *layer(unsigned k)
     {
-        return at + k * PITCH + (sizeof(Sum) == 8 ? k / LAYERS % 2 * 2 : 0);
+        return at + k * PITCH + k / LAYERS * SKEW;
     }
 };
 
 /* The threads form LANES along the side, each with packs of WIDTH, by BLOCK / LANES layers. Narrow
  * elements pass through registers, to be widened. */
-template <typename Stored, int BLOCK, int LANES, int WIDTH, typename Sum, int SIDE>
+template <typename Stored, bool cached, int BLOCK, int LANES, int WIDTH, typename Sum, int SIDE>
 __device__ inline void gather(Panel<Sum, SIDE> &panel, const char *from, const int64_t *side_offset,
                               const int64_t *layer_offset, int lane, int first_layer)
 {
@@ -83,7 +86,7 @@ __device__ inline void gather(Panel<Sum, SIDE> &panel, const char *from, const i
             if constexpr (!std::is_same_v<Stored, Sum>)
                 held[j][i] = along >= 0 ? *(const Pack<Stored, WIDTH> *)at : Pack<Stored, WIDTH>{};
             else if (has(i))
-                start_copy((Pack<Sum, WIDTH> *)(to + i * STEP), at, along >= 0);
+                start_copy<cached>((Pack<Sum, WIDTH> *)(to + i * STEP), at, along >= 0);
         }
     }
     if constexpr (!std::is_same_v<Stored, Sum>) {
@@ -100,8 +103,8 @@ __device__ inline void gather(Panel<Sum, SIDE> &panel, const char *from, const i
     }
 }
 
-/* `own_layer` is the thread's, if it reads along the sum. Offsets are in bytes. */
-template <typename Stored, int BLOCK, typename Sum, int SIDE>
+/* `own_layer` is the thread's, if it reads along the sum. */
+template <typename Stored, bool cached, int BLOCK, typename Sum, int SIDE>
 __device__ inline void read_panel(Panel<Sum, SIDE> &panel, gs_reading reading, const void *operand,
                                   const int64_t *side_offset, const int64_t *layer_offset,
                                   int own_layer)
@@ -110,14 +113,14 @@ __device__ inline void read_panel(Panel<Sum, SIDE> &panel, gs_reading reading, c
     const char *from = (const char *)operand;
     const int thread = threadIdx.x;
     if (reading == GS_READ_ALONG_SUM)
-        gather<Stored, BLOCK, FEW, 1>(panel, from, side_offset, layer_offset, thread / DEPTH,
-                                      own_layer);
+        gather<Stored, cached, BLOCK, FEW, 1>(panel, from, side_offset, layer_offset,
+                                              thread / DEPTH, own_layer);
     else if (reading == GS_READ_VECTORS)
-        gather<Stored, BLOCK, FEW, VECTOR<Sum>>(panel, from, side_offset, layer_offset,
-                                                thread % FEW, thread / FEW);
+        gather<Stored, cached, BLOCK, FEW, VECTOR<Sum>>(panel, from, side_offset, layer_offset,
+                                                        thread % FEW, thread / FEW);
     else
-        gather<Stored, BLOCK, WARP, 1>(panel, from, side_offset, layer_offset, thread % WARP,
-                                       thread / WARP);
+        gather<Stored, cached, BLOCK, WARP, 1>(panel, from, side_offset, layer_offset,
+                                               thread % WARP, thread / WARP);
 }
 
 /* A finished tile on its way to C: LINES lines along the axis in which C runs fastest. The gap
@@ -132,15 +135,60 @@ template <typename Sum, int LENGTH, int LINES, int PAD> struct alignas(16) Sheet
     }
 };
 
-/* A thread keeps one pack's place along the lines, and takes every few lines. Offsets are in
- * elements. `turns` is for an axis of two groups, of which C follows the second. */
-template <int BLOCK, int WIDTH, bool turns, bool reads, typename Out, typename Sum, int LENGTH,
-          int LINES, int PAD>
+/* Where a thread's packs come from, and where they go. */
+template <typename Sum, int WIDTH> struct Stream {
+    const Sum *from[WIDTH];
+    char *to;
+    const int64_t *line_offset;
+};
+
+/* Writes a thread's packs of COUNT lines, APART from each other, if they are under `lines`. All
+ * reads come first, since the compiler will not move one past a write. */
+template <typename Out, int COUNT, int APART, int PITCH, bool turns, typename Sum, int WIDTH>
+__device__ inline void write_lines(const Stream<Sum, WIDTH> &stream, int lines, bool reads,
+                                   Sum beta)
+{
+    using Packed = Pack<Out, WIDTH>;
+    int64_t offset[COUNT];
+    Pack<Sum, WIDTH> value[COUNT];
+    Packed old[COUNT];
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) {
+        const int line = i * APART;
+        offset[i] = OUTSIDE;
+        if (line >= lines)
+            continue;
+        offset[i] = stream.line_offset[line];
+        if constexpr (turns)
+            for (int w = 0; w < WIDTH; w++)
+                value[i].at[w] = stream.from[w][line * PITCH];
+        else
+            value[i] = *(const Pack<Sum, WIDTH> *)(stream.from[0] + line * PITCH);
+        if (reads && offset[i] >= 0)
+            old[i] = *(const Packed *)(stream.to + offset[i]);
+    }
+#pragma unroll
+    for (int i = 0; i < COUNT; i++) {
+        Packed result;
+        for (int w = 0; w < WIDTH; w++) {
+            const Sum own = value[i].at[w];
+            result.at[w] = (Out)(reads ? multiply_add(beta, (Sum)old[i].at[w], own) : own);
+        }
+        if (offset[i] >= 0)
+            *(Packed *)(stream.to + offset[i]) = result;
+    }
+}
+
+/* A thread keeps one pack's place along the lines, and takes every few lines. `turns` allows an
+ * axis of two groups, of which C follows the second. */
+template <int BLOCK, int WIDTH, bool turns, typename Out, typename Sum, int LENGTH, int LINES,
+          int PAD>
 __device__ inline void scatter(Sheet<Sum, LENGTH, LINES, PAD> &sheet, const gs_axis &axis, Out *c,
-                               const int64_t *along_offset, const int64_t *line_offset, Sum beta)
+                               const int64_t *along_offset, const int64_t *line_offset, bool reads,
+                               Sum beta)
 {
     constexpr int PACKS = LENGTH / WIDTH, LANES = PACKS < BLOCK ? PACKS : BLOCK;
-    constexpr int APART = BLOCK / LANES, AT_ONCE = 4;
+    constexpr int APART = BLOCK / LANES, COUNT = WIDTH == 1 && sizeof(Sum) < 16 ? 8 : 4;
     constexpr int PITCH = Sheet<Sum, LENGTH, LINES, PAD>::PITCH;
     const int first_line = threadIdx.x / LANES;
     const int next = axis.run[1].value > 1 ? (int)axis.run[0].value : 1;
@@ -151,59 +199,41 @@ __device__ inline void scatter(Sheet<Sum, LENGTH, LINES, PAD> &sheet, const gs_a
         const int position = turns ? turned_position(axis, number) : number;
         if (along_offset[position] < 0)
             continue;
-        Out *to = c + along_offset[position];
-        const Sum *from[WIDTH];
+        Stream<Sum, WIDTH> stream = {
+            {}, (char *)c + along_offset[position], line_offset + first_line};
         for (int w = 0; w < WIDTH; w++)
-            from[w] = sheet.find(first_line, position + w * next);
+            stream.from[w] = sheet.find(first_line, position + w * next);
 #pragma unroll 1
-        for (int done = 0; done < LINES; done += AT_ONCE * APART) {
-            int64_t offset[AT_ONCE];
-            Pack<Sum, WIDTH> value[AT_ONCE];
-            [[maybe_unused]] Pack<Out, WIDTH> old[AT_ONCE];
-#pragma unroll
-            for (int i = 0; i < AT_ONCE; i++) {
-                const int line = done + i * APART;
-                const bool has = LINES % (AT_ONCE * APART) == 0 || first_line + line < LINES;
-                offset[i] = has ? line_offset[first_line + line] : OUTSIDE;
-                if (has && turns)
-                    for (int w = 0; w < WIDTH; w++)
-                        value[i].at[w] = from[w][line * PITCH];
-                else if (has)
-                    value[i] = *(const Pack<Sum, WIDTH> *)(from[0] + line * PITCH);
-                if (reads && offset[i] >= 0)
-                    old[i] = *(const Pack<Out, WIDTH> *)(to + offset[i]);
-            }
-#pragma unroll
-            for (int i = 0; i < AT_ONCE; i++) {
-                Pack<Out, WIDTH> result;
-                for (int w = 0; w < WIDTH; w++)
-                    result.at[w] =
-                        (Out)(reads ? multiply_add(beta, (Sum)old[i].at[w], value[i].at[w])
-                                    : value[i].at[w]);
-                if (offset[i] >= 0)
-                    *(Pack<Out, WIDTH> *)(to + offset[i]) = result;
-            }
+        for (int done = 0; done < LINES; done += COUNT * APART) {
+            write_lines<Out, COUNT, APART, PITCH, turns>(
+                stream, LINES % (COUNT * APART) ? LINES - first_line - done : LINES, reads, beta);
+            stream.line_offset += COUNT * APART;
+            for (const Sum *&from : stream.from)
+                from += COUNT * APART * PITCH;
         }
     }
 }
 
-template <int BLOCK, typename Out, typename Sum, typename Tile>
+/* Only the types that are `tuned` get loops of their own for a beta of 0: each takes time to
+ * compile. */
+template <int BLOCK, bool tuned, typename Out, typename Sum, typename Tile>
 __device__ inline void write_sheet(Tile &sheet, const gs_axis &axis, bool vectors, Out *c,
-                                   const int64_t *along_offset, const int64_t *line_offset,
+                                   const int64_t *along, const int64_t *lines,
                                    const Arguments<Sum> &call)
 {
     constexpr int WIDTH = VECTOR<Sum>;
-    const Sum beta = call.beta;
-    if (!vectors && call.reads_c)
-        scatter<BLOCK, 1, true, true>(sheet, axis, c, along_offset, line_offset, beta);
-    else if (!vectors)
-        scatter<BLOCK, 1, true, false>(sheet, axis, c, along_offset, line_offset, beta);
-    else if (call.reads_c)
-        scatter<BLOCK, WIDTH, true, true>(sheet, axis, c, along_offset, line_offset, beta);
-    else if (axis.run[1].value > 1)
-        scatter<BLOCK, WIDTH, true, false>(sheet, axis, c, along_offset, line_offset, beta);
+    if constexpr (tuned) {
+        if (!call.reads_c && !vectors)
+            return scatter<BLOCK, 1, true>(sheet, axis, c, along, lines, false, call.beta);
+        if (!call.reads_c && axis.run[1].value > 1)
+            return scatter<BLOCK, WIDTH, true>(sheet, axis, c, along, lines, false, call.beta);
+        if (!call.reads_c)
+            return scatter<BLOCK, WIDTH, false>(sheet, axis, c, along, lines, false, call.beta);
+    }
+    if (vectors)
+        scatter<BLOCK, WIDTH, true>(sheet, axis, c, along, lines, call.reads_c, call.beta);
     else
-        scatter<BLOCK, WIDTH, false, false>(sheet, axis, c, along_offset, line_offset, beta);
+        scatter<BLOCK, 1, true>(sheet, axis, c, along, lines, call.reads_c, call.beta);
 }
 
 #endif

@@ -79,9 +79,9 @@ void gs_fused_choose(const gs_product *product, const int alignment[GS_OPERANDS]
 {
     *plan = (gs_fused_plan){.sum_type = gs_types[product->type].sum, .out_type = product->out_type};
     double least = gs_direct_choose(product, limits, &plan->direct);
-    if (limits->tiled_only)
+    if (limits->forced)
         least = INFINITY;
-    for (int swaps = 0; swaps < 2; swaps++) {
+    for (int swaps = 0; swaps <= !limits->forced; swaps++) {
         const gs_product seen = swaps ? swapped(product) : *product;
         const int aligned[] = {alignment[swaps], alignment[1 - swaps], alignment[GS_C]};
         gs_tiled tiled;

@@ -13,9 +13,10 @@
     X(GS_F64, 64, 80, 2, 2, 2, 4)                                                                  \
     X(GS_F64, 32, 32, 2, 2, 2, 8)                                                                  \
     X(GS_F32, 256, 24, 4, 1, 2, 4)                                                                 \
-    X(GS_F32, 256, 32, 4, 1, 2, 4)                                                                 \
+    X(GS_F32, 128, 32, 4, 1, 2, 6)                                                                 \
     X(GS_F32, 128, 64, 2, 2, 2, 4)                                                                 \
     X(GS_F32, 128, 72, 2, 2, 2, 4)                                                                 \
+    X(GS_F32, 128, 80, 2, 2, 2, 4)                                                                 \
     X(GS_F32, 32, 32, 1, 4, 2, 8)                                                                  \
     X(GS_F16, 128, 32, 4, 1, 1, 4)                                                                 \
     X(GS_BF16, 128, 32, 4, 1, 1, 4)                                                                \
@@ -28,6 +29,7 @@ enum { GS_FUSED_SHAPE_COUNT = 0 GS_FUSED_SHAPES(GS_FUSED_ONE) };
 
 enum {
     GS_FUSED_DEPTH = 16, /* of a tile of the summed axis, in the tiled kernel */
+    GS_FUSED_LAYERS = 4, /* of it, that are multiplied at once */
     GS_DIRECT_THREADS = 256,
     GS_DIRECT_UNROLL = 4
 };
@@ -72,7 +74,7 @@ typedef struct {
     int multiprocessors;
     int resident[GS_FUSED_SHAPE_COUNT]; /* blocks on each; 0 if the shape is not to be used */
     int64_t workspace_bytes;
-    bool tiled_only; /* for tests, whose products are too small to earn tiles */
+    bool forced; /* for tests, to reach the slower variants too: tiled, and never swapped */
 } gs_fused_limits;
 
 bool gs_fused_shape_serves(int shape, gs_type type);

@@ -2,6 +2,17 @@
  * and is small, so that a multiprocessor's other blocks cover its reads and writes. */
 #include "kernels/fused_moves.cuh"
 
+template <typename Sums, typename Sum> __device__ inline void scale(Sums &sums, Sum by)
+{
+    if constexpr (std::is_array_v<Sums>) {
+#pragma unroll
+        for (auto &part : sums)
+            scale(part, by);
+    } else {
+        sums = times(by, sums);
+    }
+}
+
 template <gs_type TYPE, int ROWS, int COLUMNS, int ROW_WARPS, int COLUMN_WARPS, int STAGES,
           int RESIDENT>
 struct Block {
@@ -10,6 +21,7 @@ struct Block {
     static constexpr int SIZE = ROW_WARPS * COLUMN_WARPS * WARP, LEAST_RESIDENT = RESIDENT;
     static constexpr int WARP_ROWS = ROWS / ROW_WARPS, WARP_COLUMNS = COLUMNS / COLUMN_WARPS;
     static constexpr int LISTED = SIZE / DEPTH; /* steps whose offsets are found at once */
+    static constexpr bool NARROW = !std::is_same_v<Stored, Sum>;
     static_assert(STAGES <= LISTED);
     using Core = std::conditional_t<TYPE == GS_F64, TensorCore<WARP_ROWS, WARP_COLUMNS>,
                                     ScalarCore<Sum, WARP_ROWS, WARP_COLUMNS>>;
@@ -48,9 +60,9 @@ struct Block {
             const int64_t own = at.inside ? at.offset[GS_A] + at.offset[GS_B] : 0;
             shared.in.side_offset[i] =
                 (own + (row ? entry.offset[GS_A] : entry.offset[GS_B])) * sizeof(Stored);
+            const int64_t in_c = at.offset[GS_C] + (row ? entry.offset[GS_C] + part_offset : 0);
             shared.c_offset[i] =
-                at.inside ? at.offset[GS_C] + (row ? entry.offset[GS_C] + part_offset : 0)
-                          : OUTSIDE;
+                at.inside ? in_c * (NARROW ? call.out_size : (int)sizeof(Sum)) : OUTSIDE;
         }
     }
 
@@ -65,24 +77,29 @@ struct Block {
                 at.inside ? at.offset[o] * (int64_t)sizeof(Stored) : OUTSIDE;
     }
 
+    /* B is often so small that all the blocks would queue for the same few lines of the L2 cache.
+     * Not so with the smallest tiles, which are for batches. */
     __device__ void read(unsigned step, int b_layer)
     {
         Inputs &in = shared.in;
         const int listed = step % LISTED * DEPTH;
-        read_panel<Stored, SIZE>(in.a[step % STAGES], job.reading[GS_A], call.a, in.side_offset,
-                                 in.layer_offset[GS_A] + listed, threadIdx.x % DEPTH);
-        read_panel<Stored, SIZE>(in.b[step % STAGES], job.reading[GS_B], call.b,
-                                 in.side_offset + ROWS, in.layer_offset[GS_B] + listed, b_layer);
+        read_panel<Stored, false, SIZE>(in.a[step % STAGES], job.reading[GS_A], call.a,
+                                        in.side_offset, in.layer_offset[GS_A] + listed,
+                                        threadIdx.x % DEPTH);
+        read_panel<Stored, (ROWS > WARP), SIZE>(in.b[step % STAGES], job.reading[GS_B], call.b,
+                                                in.side_offset + ROWS,
+                                                in.layer_offset[GS_B] + listed, b_layer);
     }
 
     __device__ void multiply(unsigned step, int depth)
     {
-        auto &a = shared.in.a[step % STAGES];
-        auto &b = shared.in.b[step % STAGES];
+        using A = Panel<Sum, ROWS>;
+        using B = Panel<Sum, COLUMNS>;
+        const Sum *a = shared.in.a[step % STAGES].at + warp_row + core.a_start(A::PITCH);
+        const Sum *b = shared.in.b[step % STAGES].at + warp_column + core.b_start(B::PITCH);
 #pragma unroll 1
-        for (unsigned k = 0; k < (unsigned)depth; k += LAYERS)
-            core.template multiply<Panel<Sum, ROWS>::PITCH, Panel<Sum, COLUMNS>::PITCH>(
-                a.layer(k) + warp_row, b.layer(k) + warp_column);
+        for (; depth > 0; depth -= LAYERS, a += A::STRIDE, b += B::STRIDE)
+            core.template multiply<A::PITCH, B::PITCH>(a, b);
     }
 
     /* Every stage is in flight while the block waits, at the price of two barriers a step. */
@@ -115,18 +132,16 @@ struct Block {
     template <bool along_rows, typename Tile> __device__ void write(Tile &sheet)
     {
         core.template each_pack<along_rows>([&](int row, int column, auto pack) {
-            for (Sum &value : pack.at)
-                value = times(call.alpha, value);
             *(decltype(pack) *)(along_rows ? sheet.find(warp_column + column, warp_row + row)
                                            : sheet.find(warp_row + row, warp_column + column)) =
                 pack;
         });
         __syncthreads();
         const int64_t *rows = shared.c_offset, *columns = rows + ROWS;
-        with_output<!std::is_same_v<Stored, Sum>>(call, [&](auto *c) {
-            write_sheet<SIZE>(sheet, job.axis[along_rows ? GS_ROWS : GS_COLUMNS],
-                              job.writes_vectors, c, along_rows ? rows : columns,
-                              along_rows ? columns : rows, call);
+        with_output<NARROW>(call, [&](auto *c) {
+            write_sheet<SIZE, TYPE == GS_F64 || TYPE == GS_F32>(
+                sheet, job.axis[along_rows ? GS_ROWS : GS_COLUMNS], job.writes_vectors, c,
+                along_rows ? rows : columns, along_rows ? columns : rows, call);
         });
     }
 
@@ -140,6 +155,8 @@ struct Block {
         list_sides(row_tile, column_tile, locate(job.axis[GS_BATCH], early + late, 0),
                    part * job.part_stride);
         sum_part(part * job.part_tiles);
+        if (call.scales)
+            scale(core.sum, call.alpha);
         if (job.writes_along == GS_ROWS)
             write<true>(shared.along_rows);
         else

@@ -103,8 +103,8 @@ static gs_product random_product(gs_type type)
 {
     /* The most rows, columns, terms and batch entries. */
     static const int64_t kinds[][GS_PRODUCT_ROLES] = {
-        {700, 100, 40, 1}, {100, 700, 40, 1}, {200, 200, 60, 1}, {150, 50, 300, 1},
-        {90, 60, 30, 12},  {40, 30, 3000, 3}, {300, 300, 1, 1},  {1, 1, 100000, 1},
+        {700, 100, 40, 1}, {100, 700, 40, 1}, {200, 200, 60, 1}, {100, 50, 900, 1},
+        {90, 60, 30, 12},  {40, 30, 5000, 2}, {300, 300, 1, 1},  {1, 1, 100000, 1},
         {3, 3, 20000, 3},  {8, 8, 8, 500},    {1, 1, 1, 50000},  {900, 1, 200, 1},
         {1, 1, 60, 900},   {2, 2, 2, 2}};
     static const gs_type outs[] = {GS_F32, GS_F16, GS_BF16};
@@ -291,9 +291,9 @@ static bool try_random(int number, void *workspace)
     }
 
     gs_fused *fused;
-    gs_fused_limits limits = {.multiprocessors = below(2) ? 100 : 1,
+    gs_fused_limits limits = {.multiprocessors = below(3) ? 100 : 1,
                               .workspace_bytes = below(8) ? WORKSPACE : 0,
-                              .tiled_only = true};
+                              .forced = true};
     CUDA(gs_fused_prepare(&t.product, alignment, limits.workspace_bytes, &fused));
     if (forced) {
         CUDA(gs_tiled_ready(shape, &limits.resident[shape]));
