@@ -37,7 +37,7 @@ typedef enum {
 } amount;
 
 /* Picoseconds of a whole H100 for one of each amount, in its memory system and in its
- * multiprocessors. They are a least-squares fit to the times of some ten thousand choices. */
+ * multiprocessors. They are fitted to the times of some ten thousand choices. */
 typedef struct {
     double memory[AMOUNTS], cores[AMOUNTS];
 } prices;
@@ -74,7 +74,7 @@ static const prices scalar_prices = {.memory = {[READ_BYTES] = 0.288,
                                                 [TORN_WRITE_REQUESTS] = 4.4,
                                                 [LONE_WRITE_REQUESTS] = 11},
                                      .cores = {[READ_REQUESTS] = 0.18,
-                                               [TORN_READ_REQUESTS] = 0.18,
+                                               [TORN_READ_REQUESTS] = 0.7,
                                                [WRITE_REQUESTS] = 0.4,
                                                [READS_ALONG_SUM] = 0.78,
                                                [READS_ACROSS] = 0.79,
