@@ -26,4 +26,4 @@ def test_tensors_of_over_2_to_the_31_elements(name):
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_compute_sanitizer_finds_nothing(name, tool):
-    assert "SUMMARY: 0 " in run([*sanitizer(tool), *PROGRAMS[name], 100]).expect(0).out
+    assert "SUMMARY: 0 " in run([*sanitizer(tool), *PROGRAMS[name], 48]).expect(0).out

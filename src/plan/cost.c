@@ -57,7 +57,8 @@ static double fused_seconds(const gs_product *product, double bytes, const gs_ma
     double flops = 2.0 * parts * parts;
     for (int r = 0; r < GS_PRODUCT_ROLES; r++)
         flops *= (double)gs_dims_size(&product->role[r]);
-    return hypot(flops / machine->fused_flops[product->type], bytes / machine->fused_rate);
+    return hypot(flops / machine->fused_flops[product->type], bytes / machine->fused_rate) +
+           (double)gs_dims_size(&product->role[GS_BATCH]) * machine->matrix_s / 2;
 }
 
 /* A pass over each operand comes on top of a GEMM's flops. That is what makes shallow panels and

@@ -353,23 +353,22 @@ static int count_huge_faults(void *workspace)
     const gs_dims none = {0};
     const gs_product products[] = {
         /* akb,jk->jba */
-        {GS_F32,
-         GS_F32,
-         {{2, {{s, {1, 0, s}}, {s, {k * s, 0, 1}}}},
-          {1, {{9, {0, k, s * s}}}},
-          {1, {{k, {s, 1}}}}}},
+        {GS_F32, GS_F32,
+         .role = {{2, {{s, {1, 0, s}}, {s, {k * s, 0, 1}}}},
+                  {1, {{9, {0, k, s * s}}}},
+                  {1, {{k, {s, 1}}}}}},
         /* ka,kb->ab */
-        {GS_F32, GS_F32, {{1, {{n, {1, 0, n}}}}, {1, {{n, {0, 1, 1}}}}, {1, {{9, {n, n}}}}}},
+        {GS_F32, GS_F32,
+         .role = {{1, {{n, {1, 0, n}}}}, {1, {{n, {0, 1, 1}}}}, {1, {{9, {n, n}}}}}},
         /* akb,jk->jba, with over 2^31 rows */
-        {GS_FP8,
-         GS_F16,
-         {{2, {{n, {1, 0, n}}, {n, {2 * n, 0, 1}}}},
-          {1, {{2, {0, 2, n * n}}}},
-          {1, {{2, {n, 1}}}}}},
+        {GS_FP8, GS_F16,
+         .role = {{2, {{n, {1, 0, n}}, {n, {2 * n, 0, 1}}}},
+                  {1, {{2, {0, 2, n * n}}}},
+                  {1, {{2, {n, 1}}}}}},
         /* ab,ba->ab */
-        {GS_FP8, GS_BF16, {none, none, none, {2, {{n, {1, n, 1}}, {n, {n, 1, n}}}}}},
+        {GS_FP8, GS_BF16, .role = {none, none, none, {2, {{n, {1, n, 1}}, {n, {n, 1, n}}}}}},
         /* ak,k->a */
-        {GS_F16, GS_F32, {{1, {{n, {n, 0, 1}}}}, none, {1, {{n, {1, 1}}}}}}};
+        {GS_F16, GS_F32, .role = {{1, {{n, {n, 0, 1}}}}, none, {1, {{n, {1, 1}}}}}}};
     int faults = 0;
     for (size_t i = 0; i < sizeof products / sizeof *products; i++)
         faults += !try_huge(&products[i], workspace);
