@@ -58,13 +58,13 @@ def rates(kind):
     )
 
 
-def run_peer(expr, extents, kind, flop_rate, copy_rate):
-    """PyTorch's time, and the floor."""
-    shapes = [[extents[x] for x in term] for term in expr.replace("->", ",").split(",")]
-    a, b = (uniform(shape, kind) for shape in shapes[:2])
-    moved = a.element_size() * sum(map(math.prod, shapes))
-    floor = max(2 * math.prod(extents.values()) / flop_rate, moved / copy_rate)
-    return seconds(lambda: torch.einsum(expr, a, b).contiguous()), floor
+def shapes_of(expr, extents):
+    return [[extents[x] for x in term] for term in expr.replace("->", ",").split(",")]
+
+
+def run_peer(expr, extents, kind):
+    a, b = (uniform(shape, kind) for shape in shapes_of(expr, extents)[:2])
+    return seconds(lambda: torch.einsum(expr, a, b).contiguous())
 
 
 def run_ours(cases, kind, strategies):
@@ -83,31 +83,42 @@ def run_ours(cases, kind, strategies):
     return [rows[i : i + len(strategies)] for i in range(0, len(rows), len(strategies))]
 
 
-def compare(kind, seed, others):
+def median_of(values):
+    values = list(values)
+    return math.nan if None in values else statistics.median(values)
+
+
+def compare(kind, seed, others, rounds):
+    """The two sides take turns, and each time is the median of the rounds."""
     cases = list(suite(seed))
-    torch.cuda.empty_cache()
-    ours = run_ours(cases, kind, ["auto", *others])
-    flop_rate, copy_rate = rates(kind)
+    ours, peers, roofs = [], [], []
+    for _ in range(rounds):
+        torch.cuda.empty_cache()
+        ours.append(run_ours(cases, kind, ["auto", *others]))
+        peers.append([run_peer(expr, extents, kind) for _, expr, extents in cases])
+        roofs.append(rates(kind))
+    flop_rate, copy_rate = map(statistics.median, zip(*roofs, strict=True))
     print(
         f"\n{kind}, extents {'as listed' if seed is None else 'changed'}, on"
-        f" {ours[0][0]['device_name']}: GEMM {flop_rate / 1e12:.1f} TFLOP/s,"
+        f" {ours[0][0][0]['device_name']}: GEMM {flop_rate / 1e12:.1f} TFLOP/s,"
         f" copy {copy_rate / 1e12:.2f} TB/s"
     )
-    print("case       strategy      ours us  pack us torch us  ratio  share  torch's", *others)
+    print("case       strategy      ours us torch us  ratio  share  torch's", *others)
     groups = {}
-    for (name, expr, extents), (row, *forced) in zip(cases, ours, strict=True):
-        peer, floor = run_peer(expr, extents, kind, flop_rate, copy_rate)
-        figures = peer / row["time_s"], floor / row["time_s"], floor / peer
+    for i, (name, expr, extents) in enumerate(cases):
+        mine, *forced = (
+            median_of(run[i][way]["time_s"] for run in ours) for way in range(1 + len(others))
+        )
+        peer = median_of(run[i] for run in peers)
+        moved = TYPES[kind].itemsize * sum(map(math.prod, shapes_of(expr, extents)))
+        floor = max(2 * math.prod(extents.values()) / flop_rate, moved / copy_rate)
+        figures = peer / mine, floor / mine, floor / peer
         for group in name.split("-")[0], "all":
             groups.setdefault(group, []).append(figures)
         print(
-            f"{name:10} {row['strategy']:12}",
-            *(f"{time * 1e6:8.1f}" for time in (row["time_s"], row["pack_s"], peer)),
+            f"{name:10} {ours[0][i][0]['strategy']:12} {mine * 1e6:8.1f} {peer * 1e6:8.1f}",
             *(f"{figure:6.2f}" for figure in figures),
-            *(
-                f"{other['time_s'] * 1e6:8.1f}" if other["time_s"] else "       -"
-                for other in forced
-            ),
+            *(f"{time * 1e6:8.1f}" for time in forced),
         )
     for group in sorted(groups, key=lambda name: name == "all"):
         ratios, *shares = zip(*groups[group], strict=True)
@@ -122,12 +133,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--type", nargs="+", choices=TYPES, default=["f64", "f32"])
     parser.add_argument("--seed", type=int, default=1, help="of the changed extents")
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--also", nargs="+", default=[], help="strategies to time beside auto")
     args = parser.parse_args()
     print(f"PyTorch {torch.__version__}")
     for seed in None, args.seed:
         for kind in args.type:
-            compare(kind, seed, args.also)
+            compare(kind, seed, args.also, args.rounds)
 
 
 if __name__ == "__main__":

@@ -143,3 +143,17 @@ def test_a_contraction_with_no_room_for_scratch_is_fused_and_one_without_room_is
     assert (
         "--extents a=7" in plan(1, f"{case} --memory-limit {tensors - 1}", "contract").expect(2).err
     )
+
+
+@pytest.mark.parametrize(
+    ("expr", "copies"),
+    [
+        ("akbl,lckd->cadb", 3),
+        ("akbl,lckd->cdab", 2),
+        ("abkl,lckd->cdab", 1),
+        ("abkl,klcd->cdab", 0),
+    ],
+)
+def test_only_the_operands_that_need_it_are_permuted(expr, copies):
+    row = plan(1, f"{expr} --extents *=64 --type f64 --device cuda", "contract").expect(0).row
+    assert row["memory_bytes"] == (3 + copies) * 64**4 * 8

@@ -48,8 +48,10 @@ static bool better(const gs_candidate *c, const gs_candidate *best)
                                     : c->seconds * TIE < best->seconds;
 }
 
-/* Tries the panels of one way on one grid; `fitted` says whether any fit. */
-static gs_status try_way(const gs_search *s, const gs_choice *way, gs_candidate *best, bool *fitted)
+/* Tries the panels of one way on one grid, and notes whether any fit, and whether the deepest did.
+ */
+static gs_status try_way(const gs_search *s, const gs_choice *way, gs_candidate *best, bool *any,
+                         bool *deepest)
 {
     int64_t panels[GS_MOST_DEPTHS];
     int count = gs_list_panels(s, way, panels), tried = 0;
@@ -60,13 +62,15 @@ static gs_status try_way(const gs_search *s, const gs_choice *way, gs_candidate 
         if (!fits(s, c.memory))
             continue;
         tried++;
+        *any = true;
+        *deepest = *deepest || i == 0;
         GS_TRY(predict(s, &c));
         if (!best->choice.algorithm || better(&c, best))
             *best = c;
         if (s->problem->tensors && c.choice.tiles == 1 && c.seconds > HOPELESS * best->seconds)
             break;
     }
-    *fitted = tried > 0;
+
     return GS_OK;
 }
 
@@ -75,18 +79,16 @@ static gs_status try_grid(const gs_search *s, const gs_choice *choice, gs_candid
 {
     gs_choice ways[GS_MOST_WAYS];
     int count = gs_list_ways(s, *choice, ways);
-    bool fitted[GS_MOST_WAYS] = {false};
+    bool suffices[GS_MOST_WAYS] = {false};
     *any = false;
     for (int i = 0; i < count; i++) {
-        /* More copies than needed pay only by giving the GEMM better matrices, as copying all does.
-         */
+        /* Needless copies pay only by giving the GEMM better matrices, as copying all does. */
         bool needless = false;
         for (int j = 0; j < i && ways[i].copies != GS_COPY_ALL; j++)
-            needless |= fitted[j] && (ways[j].copies & ~ways[i].copies) == 0 &&
+            needless |= suffices[j] && (ways[j].copies & ~ways[i].copies) == 0 &&
                         (ways[j].strategy == GS_FUSED) == (ways[i].strategy == GS_FUSED);
         if (!needless)
-            GS_TRY(try_way(s, &ways[i], best, &fitted[i]));
-        *any = *any || fitted[i];
+            GS_TRY(try_way(s, &ways[i], best, any, &suffices[i]));
     }
     return GS_OK;
 }

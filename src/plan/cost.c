@@ -37,18 +37,23 @@ static double padded(int64_t size, int64_t unit)
 }
 
 /* Tensors often make thin or crooked matrices, which waste part of every tile. */
-static double library_flops_seconds(const gs_product *product, const gs_machine *machine)
+static double library_seconds(const gs_product *product, double bytes, const gs_machine *machine)
 {
+    const gs_library_rates *library = &machine->library;
     gs_matrices g = {0};
     gs_product_matrices(product, &g);
-    const gs_type_info *type = &gs_types[product->type];
-    double flops = 2.0 * type->parts * type->parts * padded(g.m, machine->tile) *
-                   padded(g.n, machine->tile) * padded(g.k, machine->tile / 4);
+    int parts = gs_types[product->type].parts;
+    double flops = 2.0 * parts * parts * padded(g.m, library->tile) * padded(g.n, library->tile) *
+                   padded(g.k, library->tile / 4) * (double)g.batch;
     bool aligned = true;
-    for (int o = GS_A; o <= GS_B; o++)
-        aligned = aligned && (g.ld[o] | g.batch_stride[o]) * type->size % 16 == 0;
-    double slowing = type->tensor_cores && !aligned ? machine->unaligned : 1;
-    return (double)g.batch * (flops * slowing / machine->flops[product->type] + machine->matrix_s);
+    for (int o = 0; o < GS_OPERANDS; o++) {
+        int size = gs_types[o == GS_C ? product->out_type : product->type].size;
+        aligned = aligned && (g.ld[o] | g.batch_stride[o]) * size % 16 == 0;
+    }
+    if (!aligned)
+        flops *= 1 + library->unaligned[product->type];
+    return hypot(flops / machine->flops[product->type], bytes / library->rate) +
+           (double)g.batch * library->matrix_s;
 }
 
 static double fused_seconds(const gs_product *product, double bytes, const gs_machine *machine)
@@ -57,8 +62,8 @@ static double fused_seconds(const gs_product *product, double bytes, const gs_ma
     double flops = 2.0 * parts * parts;
     for (int r = 0; r < GS_PRODUCT_ROLES; r++)
         flops *= (double)gs_dims_size(&product->role[r]);
-    return hypot(flops / machine->fused_flops[product->type], bytes / machine->fused_rate) +
-           (double)gs_dims_size(&product->role[GS_BATCH]) * machine->matrix_s / 2;
+    return hypot(flops / machine->fused.flops[product->type], bytes / machine->fused.rate) +
+           (double)gs_dims_size(&product->role[GS_BATCH]) * machine->fused.matrix_s;
 }
 
 /* A pass over each operand comes on top of a GEMM's flops. That is what makes shallow panels and
@@ -70,8 +75,8 @@ static double local_seconds(const gs_plan *plan, const gs_step *step, const gs_m
     double busy = bytes / machine->copy_rate;
     if (step->kind == GS_STEP_MULTIPLY && plan->problem.tensors) {
         gs_product product = gs_step_product(plan, step);
-        busy = plan->strategy == GS_FUSED ? fused_seconds(&product, bytes, machine)
-                                          : hypot(busy, library_flops_seconds(&product, machine));
+        busy = (plan->strategy == GS_FUSED ? fused_seconds : library_seconds)(&product, bytes,
+                                                                              machine);
     } else if (step->kind == GS_STEP_MULTIPLY) {
         const gs_view *a = &step->in[GS_A];
         int parts = gs_types[a->type].parts;

@@ -172,6 +172,20 @@ static bool must_sum_apart(const gs_layout *layout, bool fused, int64_t most_pan
            (gs_type_is_narrow(out) && (most_panels > 1 || (!fused && in != out && in != GS_FP8)));
 }
 
+/* Where C stays in place and lies transposed, the GEMM takes B first. */
+static void orient_stages(gs_layout *layout, const gs_machine *machine, int64_t depth)
+{
+    const gs_problem *problem = layout->problem;
+    const gs_operand *c = &problem->operand[GS_C];
+    bool c_moves = layout->layers.size > 1 || gs_layout_copies(layout, GS_C);
+    int first = !c_moves && problem->role[c->index[c->order - 1]] == GS_ROWS ? GS_B : GS_A;
+    gs_type type = problem->operand[GS_A].type;
+    bool likes_k = machine->library.along_k[type] && depth * gs_types[type].size % 16 == 0;
+    for (int o = GS_A; o <= GS_B; o++)
+        layout->input[o].staged_along_k =
+            layout->arrangement.quantum > 1 || (o == first && likes_k);
+}
+
 /* The least padding of the role's line that makes the role's size a multiple of the quantum. */
 static int64_t padding_unit(const gs_layout *layout, gs_role role, const gs_box *largest)
 {
@@ -220,6 +234,7 @@ static gs_status lay_out(gs_layout *layout, gs_plan *plan, const gs_machine *mac
     layout->sums_apart = must_sum_apart(layout, fused, most_panels);
     plan->depth =
         gs_min(layout->depth, longest) * gs_order_step(&arrangement->order[GS_SUMMED], &largest);
+    orient_stages(layout, machine, plan->depth);
     /* cuBLAS may round the product to a 16-bit C before it adds beta C. */
     plan->roundings = gs_type_is_narrow(problem->operand[GS_C].type)
                           ? 1 + !gs_scalar_is(problem->beta, 0)

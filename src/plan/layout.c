@@ -75,12 +75,11 @@ gs_view gs_layout_wire(const gs_layout *layout, int operand, gs_range tile, int6
     return (input->reordered ? arranged : as_given)(layout, &input->on_wire, &box, 1);
 }
 
-/* fp8 needs k fastest. For the other types k slowest is no slower, and in f32 it is the fastest. */
 gs_view gs_layout_stage(const gs_layout *layout, int operand, gs_range tile, int64_t depth)
 {
     gs_role kept = operand == GS_A ? GS_ROWS : GS_COLUMNS;
     gs_operand order = gs_arranged(layout->problem, &layout->arrangement, operand,
-                                   layout->arrangement.quantum > 1 ? kept : GS_SUMMED, true);
+                                   layout->input[operand].staged_along_k ? kept : GS_SUMMED, true);
     gs_box box = flat_box(layout, operand, gs_round_up(tile.size, layout->unit[GS_COLUMNS]),
                           gs_round_up(depth, layout->unit[GS_SUMMED]));
     return arranged(layout, &order, &box, 1);

@@ -15,9 +15,10 @@ typedef struct {
     gs_view block; /* the same once its lone indices are summed; `given` if it has none */
     gs_operand in_block, on_wire; /* on the wire, k is slowest */
     bool wire_is_block;           /* a run of k in the block is already a message */
-    bool reordered;     /* the wire's order suits the GEMM library, and the block's may not */
-    int slot[GS_SLOTS]; /* buffers for arriving panels */
-    int stage;          /* buffer for a panel as the GEMM library needs it, or GS_NO_BUFFER */
+    bool reordered;      /* the wire's order suits the GEMM library, and the block's may not */
+    int slot[GS_SLOTS];  /* buffers for arriving panels */
+    bool staged_along_k; /* k is fastest in the stage, and otherwise slowest */
+    int stage;           /* buffer for a panel as the GEMM library needs it, or GS_NO_BUFFER */
 } gs_input;
 
 /* Ranges are along the line of a role's order, and count from the start of the rank's block. */

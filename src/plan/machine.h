@@ -12,6 +12,21 @@ extern const char *const gs_device_names[GS_DEVICE_KINDS];
 
 #define GS_NO_LIMIT INT64_MAX
 
+/* `rate` is the bytes per second of a product that is bound by them, and `matrix_s` the fixed cost
+ * of each matrix in a batch. */
+typedef struct {
+    double rate, matrix_s;
+    int64_t tile;                    /* the side of the smallest good one */
+    double unaligned[GS_TYPE_COUNT]; /* the time that rows off a 16-byte edge add, as a share */
+    /* Types in which the first operand is best with k fastest, if its rows then end on such an
+     * edge. */
+    bool along_k[GS_TYPE_COUNT];
+} gs_library_rates;
+
+typedef struct {
+    double rate, matrix_s, flops[GS_TYPE_COUNT];
+} gs_fused_rates;
+
 typedef struct {
     int64_t memory;  /* bytes that a rank may allocate, or GS_NO_LIMIT */
     int64_t grain;   /* the thinnest panel or tile that is cut for the sake of overlap alone */
@@ -23,12 +38,8 @@ typedef struct {
     double flops[GS_TYPE_COUNT];
     double copy_rate, link_rate; /* bytes per second */
     double launch_s, latency_s;  /* the fixed cost of a local step, and of a message */
-    /* For tensors: the side of the GEMM library's smallest good tile, its cost for each matrix of a
-     * batch, and how much rows off a 16-byte edge slow its tensor cores; the fused kernel's rates.
-     */
-    int64_t tile;
-    double matrix_s, unaligned;
-    double fused_flops[GS_TYPE_COUNT], fused_rate;
+    gs_library_rates library;    /* these two are for tensors */
+    gs_fused_rates fused;
     bool takes_turns; /* a rank cannot send and receive at once */
 } gs_machine;
 
