@@ -28,7 +28,7 @@ add_library(gemmscale_core STATIC
   comm/counters.c comm/hops.c comm/interconnect.c comm/launcher.c comm/mpi.c comm/nccl_log.c
   comm/path.c comm/transport.c comm/watchdog.c comm/world.c
   run/bounds.c run/collect.c run/executor.c run/measure.c run/observe.c run/placement.c
-  run/program.c run/request.c run/session.c run/trial.c run/verify.c
+  run/program.c run/request.c run/session.c run/trace.c run/trial.c run/verify.c
   run/health.c run/links.c run/pairs.c run/traffic.c
   cli/doctor.c cli/link_cases.c cli/links.c cli/measuring.c
   cli/analysis.c cli/arguments.c cli/axis.c cli/launch.c cli/multiply.c cli/options.c cli/plan.c

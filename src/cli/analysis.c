@@ -1,4 +1,4 @@
-/* gemmscale report and export: handed to gemmscale-analysis, the Python package. */
+/* gemmscale report, export and compare: handed to gemmscale-analysis, the Python package. */
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>

@@ -15,8 +15,10 @@ static const struct {
     {"doctor", "show where each rank runs and which link it uses, and warn", gs_command_doctor},
     {"plan", "show grid, memory and bytes for any rank count, without running", gs_command_plan},
     {"study", "run a command on several rank counts, as Slurm jobs or here", gs_command_study},
-    {"report", "draw scaling plots from result files", gs_command_analysis},
-    {"export", "write result files as CSV", gs_command_analysis},
+    {"report", "write findings, figures and tables from result files", gs_command_analysis},
+    {"export", "write result files as CSV, or a trace for Perfetto", gs_command_analysis},
+    {"compare", "say which cases got faster or slower between two sets of results",
+     gs_command_analysis},
 };
 
 static void usage(FILE *out)

@@ -99,6 +99,7 @@ SETTER(warmup, count_or_auto(text, 0, GS_AUTO, &to->request->timing.warmup))
 SETTER(noise, real_in(text, '%', &to->request->timing.noise_percent))
 SETTER(max_time, real_in(text, 's', &to->request->timing.max_time_s))
 SETTER(no_verify, toggle(text, false, &to->request->verify))
+SETTER(trace, toggle(text, true, &to->request->trace))
 SETTER(no_bounds, toggle(text, false, &to->request->bounds))
 SETTER(device, name_or_auto("device", text, gs_device_names, GS_DEVICE_KINDS,
                             &to->settings->session.device))
@@ -283,6 +284,8 @@ const gs_option gs_options[] = {
     {"seed", 0, "N", CASE, "1", set_seed, "of the inputs"},
     {"no-verify", 0, NULL, CASE | LINKS, "false", set_no_verify, "skip the check of the result"},
     {"no-bounds", 0, NULL, CASE, "false", set_no_bounds, "skip measuring the bounds"},
+    {"trace", 0, NULL, CASE, "false", set_trace,
+     "keep each step's start and end in one more iteration"},
     {"cases", 0, "FILE", LAUNCH, NULL, set_cases,
      "a CSV table with a case in each row, and option names as columns"},
     {"device", 0, "NAME", ALSO_PLAN | ALL, "auto", set_device, "auto, cuda or host"},

@@ -58,10 +58,7 @@ static double library_seconds(const gs_product *product, double bytes, const gs_
 
 static double fused_seconds(const gs_product *product, double bytes, const gs_machine *machine)
 {
-    int parts = gs_types[product->type].parts;
-    double flops = 2.0 * parts * parts;
-    for (int r = 0; r < GS_PRODUCT_ROLES; r++)
-        flops *= (double)gs_dims_size(&product->role[r]);
+    double flops = gs_product_flops(product);
     return hypot(flops / machine->fused.flops[product->type], bytes / machine->fused.rate) +
            (double)gs_dims_size(&product->role[GS_BATCH]) * machine->fused.matrix_s;
 }

@@ -51,6 +51,7 @@ typedef struct {
     int64_t offset, count;
 } gs_op;
 
+/* A trace stores these numbers, and those of the lanes. */
 typedef enum {
     GS_STEP_TRANSFER, /* its operations, issued as one group */
     GS_STEP_MULTIPLY, /* out = alpha in[0] in[1] + beta out */

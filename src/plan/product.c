@@ -57,6 +57,15 @@ int64_t gs_dims_size(const gs_dims *dims)
     return size;
 }
 
+double gs_product_flops(const gs_product *product)
+{
+    int parts = gs_types[product->type].parts;
+    double flops = 2.0 * parts * parts;
+    for (int r = 0; r < GS_PRODUCT_ROLES; r++)
+        flops *= (double)gs_dims_size(&product->role[r]);
+    return flops;
+}
+
 bool gs_products_equal(const gs_product *a, const gs_product *b)
 {
     for (int r = 0; r < GS_PRODUCT_ROLES; r++)

@@ -28,6 +28,7 @@ typedef struct {
 gs_product gs_product_of(const gs_problem *problem, const gs_view *const views[GS_OPERANDS]);
 
 int64_t gs_dims_size(const gs_dims *dims);
+double gs_product_flops(const gs_product *product);
 bool gs_products_equal(const gs_product *a, const gs_product *b);
 
 /* A row-major, strided-batched GEMM. Lengths are in elements. */

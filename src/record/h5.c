@@ -118,7 +118,10 @@ hid_t gs_h5_dataset(gs_h5 *h5, hid_t parent, const char *name, hid_t type, int o
                     const hsize_t *shape, const char *units)
 {
     hid_t space = H5Screate_simple(order, shape, NULL);
-    hid_t dataset = H5Dcreate2(parent, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    hid_t link = H5Pcreate(H5P_LINK_CREATE);
+    H5Pset_create_intermediate_group(link, 1);
+    hid_t dataset = H5Dcreate2(parent, name, type, space, link, H5P_DEFAULT, H5P_DEFAULT);
+    H5Pclose(link);
     H5Sclose(space);
     gs_h5_text(h5, gs_h5_check(h5, dataset), "units", units);
     return dataset;

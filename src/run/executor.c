@@ -177,6 +177,7 @@ gs_status gs_executor_start(gs_executor *e, gs_lanes lanes)
 {
     gs_device *device = &e->session->device;
     e->lanes = lanes;
+    e->started_s = gs_now();
     GS_TRY(device->ops->event_record(device, GS_LANE_COMPUTE, e->program.start));
     if (e->program.plan->op_count > 0)
         GS_TRY(device->ops->event_wait(device, GS_LANE_COMM, e->program.start));

@@ -25,7 +25,8 @@ typedef struct {
     gs_session *session;
     gs_transport *transport;
     gs_program program;
-    gs_lanes lanes; /* of the iteration under way */
+    gs_lanes lanes;   /* of the iteration under way */
+    double started_s; /* its start, by gs_now */
 
     bool threaded;
     pthread_t thread;

@@ -13,7 +13,7 @@ typedef struct {
     int transport; /* a gs_transport_kind, or GS_AUTO */
     gs_timing timing;
     uint64_t seed;
-    bool verify, bounds;
+    bool verify, bounds, trace;
 } gs_request;
 
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device);

@@ -8,6 +8,7 @@
 #include "run/bounds.h"
 #include "run/collect.h"
 #include "run/observe.h"
+#include "run/trace.h"
 #include "run/verify.h"
 
 /* Past this, a lost hundredth of the sum could pass for rounding. */
@@ -193,6 +194,8 @@ static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
                     "the mpi transport adds partial sums on a CPU core, as part of comm_s");
 
     GS_TRY(gs_trial_time(trial, executor));
+    if (trial->request->trace)
+        GS_TRY(gs_trace(trial, executor));
     if (trial->request->verify)
         GS_TRY(verify_it(trial, executor));
     if (trial->dumps)

@@ -52,7 +52,8 @@ double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_f
     pass_s += job->ranks > 1 ? STEP_S : STEP_S / 10;
 
     const gs_timing *timing = &request->timing;
-    double passes = passes_of(timing) + (request->bounds ? BOUND_PASSES + warmups_of(timing) : 0);
+    double passes = passes_of(timing) + request->trace +
+                    (request->bounds ? BOUND_PASSES + warmups_of(timing) : 0);
     /* The warm-ups and each bound may take a quarter of --max-time. */
     double spans = (timing->iterations == GS_AUTO) + 0.25 + (request->bounds ? 1 : 0);
     return 1 + spans * timing->max_time_s + passes * pass_s;

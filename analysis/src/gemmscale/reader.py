@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import h5py
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from gemmscale import columns
 from gemmscale.columns import BOOLEAN, INTEGER, TEXT, Record
@@ -33,6 +34,7 @@ FILES = {
 _DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError, OverflowError)
 
 _T = TypeVar("_T")
+Datasets = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,14 @@ class Results:
     files: pd.DataFrame  # a line per file that was read
     sources: dict[str, Source]  # by the `file` column
     skipped: dict[str, str]  # why each of the other files was not read
+
+
+@dataclass(frozen=True)
+class Machine:
+    """A file's root attributes, and its datasets under `/ranks`."""
+
+    attributes: Record
+    ranks: Datasets
 
 
 class _Unreadable(Exception):
@@ -106,6 +116,42 @@ def read_ranks(results: Results) -> pd.DataFrame:
             values = np.concatenate([case[name] for case in found.values()] or [[]])
             table[name] = pd.Series(values, dtype=dtype)
     return table
+
+
+def read_machines(results: Results) -> dict[str, Machine]:
+    """What each file says of the machine and the software, by the `file` column."""
+    machines = {}
+    for label, source in results.sources.items():
+        try:
+            with _open(source) as file:
+                attributes = {name: _plain(value) for name, value in file.attrs.items()}
+                ranks = {name: _array(data) for name, data in file.get("ranks", {}).items()}
+        except _Unreadable as error:
+            warn(f"skipped the machine of {label}: {error}")
+            continue
+        machines[label] = Machine(attributes, ranks)
+    return machines
+
+
+def read_datasets(
+    results: Results, rows: pd.DataFrame, names: Sequence[str], digest: Callable[[Datasets], _T]
+) -> dict[int, _T]:
+    """`digest` of those of the named datasets that each of `rows` has, by index of `rows`.
+
+    One case is in memory at a time, so let `digest` keep only what is needed.
+    """
+
+    def read(case: h5py.Group) -> _T:
+        return digest({name: _array(case[name]) for name in names if name in case})
+
+    return _read_cases(results, rows, lambda _: read)
+
+
+def _array(dataset: h5py.Dataset) -> NDArray[Any]:
+    """Numbers as float64, and text as Python strings."""
+    if dataset.dtype.kind in "OS":
+        return np.array([_plain(text) for text in dataset[()]], dtype=object)
+    return np.asarray(dataset[()], dtype=np.float64)
 
 
 @contextmanager
