@@ -19,13 +19,16 @@ cmake --build "$GEMMSCALE_BUILD" --parallel "$(nproc)" >/dev/null
 
 python=python3
 [[ ! -x .venv/bin/python ]] || python=.venv/bin/python
-# Much of a test is the start of CUDA and NCCL, which goes well in parallel.
-parallel=()
-if "$python" -c 'import xdist' 2>/dev/null; then parallel=(-n 4); fi
+has_xdist=true
+"$python" -c 'import xdist' 2>/dev/null || has_xdist=false
 
-first=0 second=0 nothing_selected=5
-"$python" -m pytest -rfEs -m 'device and alone' test "$@" || first=$?
-"$python" -m pytest -rfEs -m 'device and not alone' "${parallel[@]}" test "$@" || second=$?
-((first != nothing_selected)) || exit "$second"
-((second != nothing_selected)) || exit "$first"
-exit $((first > second ? first : second))
+# Much of a test is the start of CUDA and NCCL, which goes well in parallel.
+worst=5 # pytest's status where nothing was selected
+for pass in '4 not heavy and not alone' '2 heavy' '0 alone'; do
+    parallel=() status=0
+    if $has_xdist; then parallel=(-n "${pass%% *}"); fi
+    "$python" -m pytest -rfEs -m "device and ${pass#* }" "${parallel[@]}" test "$@" || status=$?
+    ((status != 2)) || exit 2 # interrupted
+    if ((status != 5 && (worst == 5 || status > worst))); then worst=$status; fi
+done
+exit "$worst"

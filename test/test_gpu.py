@@ -108,7 +108,7 @@ def test_a_gpu_that_cannot_be_used_is_not_swapped_for_the_host():
     assert "was given GPUs" in outcome.err
 
 
-@pytest.mark.alone
+@pytest.mark.heavy
 @needs_large_gpu
 @pytest.mark.parametrize(
     ("ranks", "options", "count"),
@@ -130,7 +130,7 @@ def test_matrices_of_over_2_to_the_31_elements(ranks, options, count):
     assert all(row["m"] * row["k"] > 2**31 for row in rows)
 
 
-@pytest.mark.alone
+@pytest.mark.heavy
 @needs_sanitizer
 @pytest.mark.parametrize(("tool", "ranks"), [("memcheck", 1), ("racecheck", 1), ("memcheck", 2)])
 def test_compute_sanitizer_finds_nothing(tool, ranks):
@@ -152,7 +152,7 @@ def test_compute_sanitizer_finds_nothing(tool, ranks):
         assert_all_verified(outcome.rows, 24 if ranks > 1 else 16 if tool == "memcheck" else 2)
 
 
-@pytest.mark.alone
+@pytest.mark.heavy
 @needs_sanitizer
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_compute_sanitizer_finds_nothing_in_contractions(ranks):
@@ -167,7 +167,7 @@ def test_compute_sanitizer_finds_nothing_in_contractions(ranks):
         assert_all_verified(outcome.rows, 8)
 
 
-@pytest.mark.alone
+@pytest.mark.heavy
 @needs_large_gpu
 def test_tensors_of_over_2_to_the_31_elements():
     commands = [
