@@ -94,7 +94,7 @@ launcher launcher_of(const gs_pack &box)
         return by_size<copies>(from.size);
     if (is(from, GS_F64) && is(to, GS_F64))
         return permute<adds<double, double, true>>;
-    if (from_float && to.size == from.size)
+    if (from_float && is(to, GS_F32))
         return by_beta<float, float>(box.beta);
     if (from_float && is(to, GS_F16))
         return by_beta<float, __half>(box.beta);
