@@ -1,29 +1,44 @@
-"""The report's figures. A new one is a module here and a line in FIGURES."""
+"""The report's figures."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+import re
 
-from gemmscale.figures.chart import Drawing
-from gemmscale.figures.selection import MAX_CHARTS
+from gemmscale.figures.chart import FORMATS, encode, house_style
+from gemmscale.figures.picture import Picture, Section
 from gemmscale.figures.strong import strong_scaling
 from gemmscale.figures.weak import weak_scaling
 from gemmscale.study import Study
 
+__all__ = ["STYLES", "Picture", "Section", "draw_all", "is_ours"]
 
-class FigureSpec(NamedTuple):
-    """A figure's file name, its heading on the page, and the function of (study, x) behind it."""
-
-    name: str
-    heading: str
-    draw: Callable[[Study, str], Drawing]
-
-    @property
-    def stems(self) -> list[str]:
-        """The file names, less the suffix, that its pictures take in turn."""
-        return [self.name, *(f"{self.name}-part{part}" for part in range(2, MAX_CHARTS + 1))]
-
-
-FIGURES = (
-    FigureSpec("strong-scaling", "Strong scaling", strong_scaling),
-    FigureSpec("weak-scaling", "Weak scaling", weak_scaling),
+STYLES = ("paper", "slides")
+_FIGURES = (
+    ("strong-scaling", "Strong scaling", strong_scaling),
+    ("weak-scaling", "Weak scaling", weak_scaling),
 )
+
+
+def draw_all(study: Study, x: str = "ranks", style: str = "paper") -> list[Section]:
+    """A section for every figure that has data."""
+    sections = []
+    with house_style():
+        for name, heading, draw in _FIGURES:
+            drawing = draw(study, x)
+            pictures = [
+                Picture(
+                    name + f"-part{part}" * (part > 1),
+                    chart.title,
+                    " ".join([chart.subtitle + ".", *chart.notes]),
+                    {suffix: encode(chart, suffix) for suffix in FORMATS},
+                    study.points[["system", "ranks", "time_s"]],
+                    10.0,
+                )
+                for part, chart in enumerate(drawing.charts, 1)
+            ]
+            if pictures:
+                sections.append(Section(heading, pictures, drawing.omissions))
+    return sections
+
+
+def is_ours(file_name: str) -> bool:
+    """Whether a report may have written a figure, or a figure's data, under this name."""
+    return bool(re.fullmatch(r"(strong|weak)-scaling(-part[2-4])?\.(png|svg|pdf|csv)", file_name))
