@@ -49,7 +49,11 @@ class Labels:
 def describe(points: pd.DataFrame) -> Labels:
     """Split the descriptions of the families among `points` into shared and own parts."""
     families = to_records(points.drop_duplicates("family")[["family", *SERIES_KEY]])
-    phrases = {family["family"]: _phrases(family) for family in families}
+    return contrast({family["family"]: series_phrases(family) for family in families})
+
+
+def contrast(phrases: Mapping[int, Mapping[str, str | None]]) -> Labels:
+    """Split some descriptions, each a phrase per topic, into shared and own parts."""
     topics = dict.fromkeys(topic for family in phrases.values() for topic in family)
     seen = {topic: {family.get(topic) for family in phrases.values()} for topic in topics}
     differing = [topic for topic in topics if len(seen[topic]) > 1]
@@ -85,12 +89,27 @@ def rate(tflops: float) -> str:
     return f"{significant(tflops * factor)} {unit}"
 
 
+def time_unit(seconds: float) -> tuple[float, str]:
+    """The factor from seconds to a unit that suits this time, and the unit's name."""
+    if seconds >= 1:
+        return 1, "s"
+    return (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+
+
+def binary_size(size: int) -> str:
+    """`512`, `4Ki`, `1Mi`: bytes as the command line takes them."""
+    for power, suffix in ((40, "Ti"), (30, "Gi"), (20, "Mi"), (10, "Ki")):
+        if size >= 2**power:
+            return significant(size / 2**power, 3 if size % 2**power else 6) + suffix
+    return str(size)
+
+
 def significant(value: float, digits: int = 4) -> str:
     """A number rounded to `digits` figures, without an exponent unless it is extreme."""
     return f"{float(f'{value:.{digits}g}'):.12g}"
 
 
-def _phrases(series: Record) -> dict[str, str | None]:
+def series_phrases(series: Record) -> dict[str, str | None]:
     """A phrase per topic. Series whose keys differ always differ in some phrase."""
 
     def worded(column: str, pattern: str) -> str | None:

@@ -1,44 +1,92 @@
-"""The report's figures."""
+"""The report's figures. A new one is a function of (rows, x) and a line in FIGURES."""
 
 import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from gemmscale.figures.chart import FORMATS, encode, house_style
+from gemmscale.figures import layout
+from gemmscale.figures.breakdown import time_breakdown
+from gemmscale.figures.contractions import contractions
+from gemmscale.figures.energy import energy
+from gemmscale.figures.heatmap import rank_heat_map
+from gemmscale.figures.interconnects import interconnects
+from gemmscale.figures.matrix import link_matrix
+from gemmscale.figures.messages import message_bandwidth, message_latency
 from gemmscale.figures.picture import Picture, Section
-from gemmscale.figures.strong import strong_scaling
-from gemmscale.figures.weak import weak_scaling
+from gemmscale.figures.plot import Drawing, Plot
+from gemmscale.figures.rows import Rows
+from gemmscale.figures.scalings import strong_scaling, weak_scaling
+from gemmscale.figures.selection import MAX_PARTS
+from gemmscale.figures.sizes import rate_by_size
+from gemmscale.figures.style import STYLES, Style, applied
 from gemmscale.study import Study
 
 __all__ = ["STYLES", "Picture", "Section", "draw_all", "is_ours"]
 
-STYLES = ("paper", "slides")
-_FIGURES = (
-    ("strong-scaling", "Strong scaling", strong_scaling),
-    ("weak-scaling", "Weak scaling", weak_scaling),
+
+class FigureSpec(NamedTuple):
+    """A figure's file name, its heading, its function, and the names of its single panels."""
+
+    name: str
+    heading: str
+    plan: Callable[[Rows, str], Drawing]
+    singles: tuple[str, ...] = ()
+
+
+FIGURES = (
+    FigureSpec(
+        "strong-scaling", "Strong scaling", strong_scaling, ("time", "speedup", "efficiency")
+    ),
+    FigureSpec("weak-scaling", "Weak scaling", weak_scaling, ("rate", "efficiency")),
+    FigureSpec(
+        "interconnects", "Interconnects", interconnects, ("time", "communication", "bandwidth")
+    ),
+    FigureSpec("time-breakdown", "Where the time goes", time_breakdown, ("single",)),
+    FigureSpec("rank-heat-map", "Time by rank and iteration", rank_heat_map, ("compute",)),
+    FigureSpec("message-bandwidth", "Bandwidth by message size", message_bandwidth, ("single",)),
+    FigureSpec("message-latency", "Latency by message size", message_latency, ("single",)),
+    FigureSpec("link-matrix", "Link matrix", link_matrix, ("bandwidth",)),
+    FigureSpec("rate-by-size", "Rate by problem size", rate_by_size),
+    FigureSpec("contractions", "Contractions", contractions),
+    FigureSpec("energy", "Energy", energy, ("work",)),
 )
 
 
 def draw_all(study: Study, x: str = "ranks", style: str = "paper") -> list[Section]:
-    """A section for every figure that has data."""
+    """A section for every figure that has data. `x` is `ranks` or `nodes`."""
+    rows, sizes = Rows(study), STYLES[style]
     sections = []
-    with house_style():
-        for name, heading, draw in _FIGURES:
-            drawing = draw(study, x)
-            pictures = [
-                Picture(
-                    name + f"-part{part}" * (part > 1),
-                    chart.title,
-                    " ".join([chart.subtitle + ".", *chart.notes]),
-                    {suffix: encode(chart, suffix) for suffix in FORMATS},
-                    study.points[["system", "ranks", "time_s"]],
-                    10.0,
-                )
-                for part, chart in enumerate(drawing.charts, 1)
-            ]
-            if pictures:
-                sections.append(Section(heading, pictures, drawing.omissions))
+    with applied(sizes):
+        for figure in FIGURES:
+            drawing = figure.plan(rows, x)
+            pictures = [_picture(*named, sizes) for named in _named(figure, drawing.plots)]
+            if pictures or drawing.omissions:
+                sections.append(Section(figure.heading, pictures, drawing.omissions))
     return sections
 
 
 def is_ours(file_name: str) -> bool:
-    """Whether a report may have written a figure, or a figure's data, under this name."""
-    return bool(re.fullmatch(r"(strong|weak)-scaling(-part[2-4])?\.(png|svg|pdf|csv)", file_name))
+    """Whether a report may have written a picture, or a picture's data, under this name."""
+    match = re.fullmatch(rf"(.+)\.(?:{'|'.join(layout.FORMATS)}|csv)", file_name)
+    parts = [f"part{part}" for part in range(2, MAX_PARTS + 1)]
+    return match is not None and any(
+        match[1] in (figure.name, *(f"{figure.name}-{end}" for end in (*parts, *figure.singles)))
+        for figure in FIGURES
+    )
+
+
+def _named(figure: FigureSpec, plots: list[Plot]) -> Iterator[tuple[str, Plot]]:
+    """The figure's pictures with their stems: the parts, then the first one's single panels."""
+    for part, plot in enumerate(plots, 1):
+        yield figure.name + f"-part{part}" * (part > 1), plot
+    if plots and len(plots[0].panels) > 1:
+        for panel in plots[0].panels:
+            if panel.alone in figure.singles:
+                yield f"{figure.name}-{panel.alone}", plots[0].only(panel)
+
+
+def _picture(stem: str, plot: Plot, style: Style) -> Picture:
+    figure = layout.compose(plot, style)
+    contents = layout.encode(figure)
+    width = float(figure.get_figwidth())
+    return Picture(stem, plot.title, plot.caption, contents, plot.data, width)

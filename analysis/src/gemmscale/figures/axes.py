@@ -1,45 +1,98 @@
-"""Scales and ticks, labelled with plain numbers."""
+"""Scales and ticks, labelled with plain numbers. Call these once the data are drawn."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
+from gemmscale.figures import text
+from gemmscale.figures.plot import Room
 from gemmscale.labels import significant
 
-_PLAIN = FuncFormatter(lambda value, _: significant(value, digits=6))
+_SPACE = 0.7  # between two ticks' labels, in units of the font's size
 
 
-def count_axis(axes: Axes, label: str, counts: Iterable[int]) -> None:
-    """A logarithmic x axis, with ticks at as many of the counts that ran as there is room for."""
-    ordered = sorted(set(counts))
-    room = math.log(ordered[-1] / ordered[0]) * (len(str(ordered[-1])) + 1) / 36
-    ticks: list[int] = []
-    for value in sorted(ordered, key=lambda value: value.bit_count() != 1):  # powers of 2 first
-        if all(abs(math.log(value / tick)) >= room for tick in ticks):
-            ticks.append(value)
+def count_axis(axes: Axes, room: Room, label: str, names: Mapping[int, str]) -> None:
+    """A logarithmic x axis, with ticks at as many of the named values as there is room for."""
+    values = sorted(names)
+    span = math.log(values[-1] / values[0]) or 1.0
     axes.set_xscale("log")
-    axes.set_xticks(sorted(ticks), [str(tick) for tick in sorted(ticks)])
+    axes.set_xlim(values[0] / math.exp(0.06 * span), values[-1] * math.exp(0.06 * span))
+    places = {value: math.log(value) / (1.12 * span) * room.width for value in values}
+
+    def fits(one: int, other: int) -> bool:
+        needed = (text.width(names[one]) + text.width(names[other])) / 2 + _SPACE
+        return abs(places[one] - places[other]) >= needed
+
+    steps = np.diff(np.log(values))
+    ticks: list[int] = []
+    if len(steps) and np.ptp(steps) < 1e-9:  # evenly spaced values get evenly spaced ticks
+        for stride in range(1, len(values) + 1):
+            ticks = values[::-stride]
+            if all(map(fits, ticks, ticks[1:])):
+                break
+    else:
+        for value in sorted(values, key=lambda value: (value.bit_count() != 1, -value)):
+            if all(fits(value, tick) for tick in ticks):
+                ticks.append(value)
+    axes.set_xticks(sorted(ticks), [names[tick] for tick in sorted(ticks)])
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set_xlabel(label)
 
 
-def log_axis(axes: Axes, label: str) -> None:
-    """A logarithmic y axis. Call it once the data are drawn."""
+def slot_axis(axes: Axes, room: Room, label: str, names: Sequence[str]) -> None:
+    """An x axis with a named slot at 0, 1, 2 ... Names that do not fit side by side are turned."""
+    turned = max(map(text.width, names)) + _SPACE / 2 > room.width / len(names)
+    if turned:
+        names = [name.replace("\n", " ") for name in names]
+    stride = math.ceil(1.05 * len(names) / room.width) if turned else 1
+    axes.set_xticks(range(0, len(names), stride), names[::stride], rotation=90 * turned)
+    axes.set_xlim(-0.6, len(names) - 0.4)
+    axes.set_xlabel(label)
+
+
+def log_axis(axes: Axes, room: Room, label: str, base: int = 10) -> None:
+    """A logarithmic y axis over the data, at least a factor of 2 long."""
+    low, high = (float(end) for end in axes.dataLim.intervaly)
+    pad = max((high / low) ** 0.06, math.sqrt(2.2 * low / high))
+    low, high = low / pad, high * pad
+    most = max(3, int(room.height / 2))
+    powers = range(math.floor(math.log(low, base)), math.ceil(math.log(high, base)) + 1)
+    ladders = [(1, 1.5, 2, 3, 4, 6, 8), (1, 2, 5), (1, 3), (1,)] if base == 10 else [(1,)]
+    for steps in ladders:
+        ticks = [step * float(base) ** power for power in powers for step in steps]
+        ticks = [tick for tick in ticks if low <= tick <= high]
+        if len(ticks) <= most:
+            break
     axes.set_yscale("log")
-    low, high = axes.get_ylim()
-    if high / low < 6:
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    else:
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 1e3 else (1,)))
-    axes.yaxis.set_major_formatter(_PLAIN)
+    axes.set_ylim(low, high)
     axes.yaxis.set_minor_locator(NullLocator())
-    axes.set_ylabel(label)
+    _y_ticks(axes, room, label, ticks[:: math.ceil(len(ticks) / most) or 1])
 
 
-def zero_axis(axes: Axes, label: str) -> None:
-    """A linear y axis from zero, so that small changes look small. Call it after drawing."""
-    axes.set_ylim(0, axes.dataLim.y1 * 1.08 if axes.has_data() else 1)
-    axes.yaxis.set_major_formatter(_PLAIN)
-    axes.set_ylabel(label)
+def zero_axis(axes: Axes, room: Room, label: str, top: float | None = None) -> None:
+    """A linear y axis from zero, so that small changes look small."""
+    top = top or max(axes.dataLim.y1, 0) * 1.07 or 1
+    axes.set_ylim(0, top)
+    _y_ticks(axes, room, label, round_values(0, top, min(6, int(room.height / 2))))
+
+
+def round_values(low: float, high: float, most: int, whole: bool = False) -> list[float]:
+    """Round numbers that cut the range into at most `most` steps."""
+    steps = [1, 2, 5, 10] if whole else [1, 2, 2.5, 5, 10]
+    values = MaxNLocator(max(most, 2), steps=steps, integer=whole).tick_values(low, high)
+    slack = 1e-9 * (high - low)
+    return [float(value) + 0.0 for value in values if low - slack <= value <= high + slack]
+
+
+def plain(values: Sequence[float]) -> list[str]:
+    """Tick labels."""
+    return [significant(value, digits=6) for value in values]
+
+
+def _y_ticks(axes: Axes, room: Room, label: str, ticks: Sequence[float]) -> None:
+    axes.set_yticks(ticks, plain(ticks))
+    axes.set_ylabel(text.wrap(label, room.height + 1))
+    axes.grid(axis="y")

@@ -1,0 +1,86 @@
+"""One problem over several interconnects or transports."""
+
+import pandas as pd
+
+from gemmscale import labels, scaling
+from gemmscale.figures import bars, lines, marks, selection, words
+from gemmscale.figures.plot import Drawing, Key, Plot
+from gemmscale.figures.rows import NETWORK, Rows, number, series_key
+from gemmscale.figures.style import BARS
+
+_MOST_BARS = 8  # in a panel; more become lines
+
+
+def interconnects(rows: Rows, x: str) -> Drawing:
+    """Time, communication time alone and achieved bandwidth, a picture per problem."""
+    points = rows.points[rows.points["ranks"] > 1]
+    chosen = scaling.fastest(points, x)
+    problems = [
+        problem
+        for _, problem in chosen.groupby(number(chosen, series_key(*NETWORK)))
+        if problem["family"].nunique() > 1
+    ]
+    problems.sort(key=lambda problem: -len(problem))
+    drawn = problems[: selection.MAX_PARTS]
+    omissions = words.left_out(len(drawn), len(problems), "problems", "those with the most points")
+    plots = []
+    for problem in drawn:
+        (sheet,), excess = selection.deal(problem, x, 1)
+        plots.append(_plot(sheet, x, selection.choices(sheet, points, x)))
+        omissions += excess
+    return Drawing(plots, omissions)
+
+
+def _plot(points: pd.DataFrame, x: str, choices: list[str]) -> Plot:
+    said = words.describe(points)
+    points = marks.labelled(points, said)
+    across = lines.counts(points, x)
+    as_bars = len(across.names) == 1 or len(across.names) * len(said.own) <= _MOST_BARS
+    texts = {
+        family: own + _paths(points[points["family"] == family]) for family, own in said.own.items()
+    }
+    moving = points["comm_only_s"].where((points["comm_only_s"] > 0).fillna(False))
+    factor, unit = labels.time_unit(points["time_s"].max())
+    bandwidth = (points["bytes_received"] / moving / 1e9).where(
+        points["bytes_received"].fillna(0) > 0
+    )
+    quantities = (
+        (
+            marks.table(points, "time", unit, points["time_s"] * factor, 1),
+            f"Time per iteration ({unit})",
+            "Time is that of one product, in which compute hides part of the communication.",
+            "time",
+        ),
+        (
+            marks.table(points, "time of communication alone", unit, moving * factor),
+            f"Communication alone ({unit})",
+            "Communication alone is the same transfers without any compute.",
+            "communication",
+        ),
+        (
+            marks.table(points, "achieved bandwidth", "GB/s", bandwidth),
+            "Achieved bandwidth (GB/s)",
+            "Achieved bandwidth is the most bytes that a rank receives, over the time of "
+            "communication alone.",
+            "bandwidth",
+        ),
+    )
+    if as_bars:
+        legend = [Key(texts[family], BARS[look]) for look, family in enumerate(sorted(texts))]
+    else:
+        legend = lines.keys(points, texts)
+    panels = [
+        bars.side_by_side(table, across, label, legend, caption, alone)
+        if as_bars
+        else lines.panel(table, across, label, legend, log=10, caption=caption, alone=alone)
+        for table, label, caption, alone in quantities
+        if len(table)
+    ]
+    warnings = words.contention(points, words.DAGGER if as_bars else lines.HOLLOW)
+    return Plot("Interconnects", said.shared, panels, words.statistics(points) + choices, warnings)
+
+
+def _paths(points: pd.DataFrame) -> str:
+    """What was seen to carry the data."""
+    seen = dict.fromkeys([*points["path_intra"].dropna(), *points["path_inter"].dropna()])
+    return f" ({', '.join(seen)})" if seen else ""

@@ -1,0 +1,164 @@
+"""Panels of lines: series with their intervals, ideal lines, bounds and node boundaries."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from gemmscale.figures import axes as scales
+from gemmscale.figures import words
+from gemmscale.figures.marks import floats
+from gemmscale.figures.plot import Key, Panel, Room
+from gemmscale.figures.style import LINES
+
+HOLLOW = "Hollow markers:"
+COMPUTE, COMMUNICATION = "compute alone", "communication alone"
+_BOUNDS = {COMPUTE: "+", COMMUNICATION: "x"}
+_IDEAL: dict[str, Any] = {"color": "0.4", "linestyle": ":"}
+_BOUNDARY: dict[str, Any] = {"color": "0.75", "linestyle": "-"}
+_MANY_POINTS = 16  # on a line; more get smaller markers
+
+
+@dataclass(frozen=True)
+class Across:
+    """A horizontal axis of counts or sizes."""
+
+    column: str
+    label: str
+    names: Mapping[int, str]
+    boundaries: Sequence[tuple[float, str]] = ()  # where a job leaves one node, and a colour
+
+
+def counts(points: pd.DataFrame, x: str) -> Across:
+    """The axis of ranks or nodes. Under the ranks stand their nodes, where all series agree."""
+    label = words.count_name(points, x)
+    names = {int(value): str(value) for value in set(points[x])}
+    known = points.dropna(subset=["nodes"])
+    if x == "nodes" or not (known["nodes"] > 1).any():
+        return Across(x, label, names)
+    pairs = set(zip(known["ranks"], known["nodes"], strict=True))
+    if len(pairs) == known["ranks"].nunique() == len(names):
+        names = {int(ranks): f"{ranks}\n({nodes})" for ranks, nodes in pairs}
+        label += " (nodes)"
+    if place := _boundary(known):
+        return Across(x, label, names, [(place, _BOUNDARY["color"])])
+    own = [(_boundary(one), _look(one)["color"]) for _, one in known.groupby("family")]
+    return Across(x, label, names, [(place, colour) for place, colour in own if place])
+
+
+def keys(points: pd.DataFrame, texts: Mapping[int, str]) -> list[Key]:
+    """The legend's entries for the families that have a text."""
+    return [
+        Key(text, _look(family) | ({"mfc": "white"} if family["no_measure"].all() else {}))
+        for _, family in points.groupby("family")
+        if (text := texts[family["family"].iloc[0]])
+    ]
+
+
+def panel(
+    measured: pd.DataFrame,
+    across: Across,
+    label: str,
+    legend: Sequence[Key],
+    *,
+    log: int = 0,
+    limits: Sequence[float] = (),
+    ideal: pd.DataFrame | None = None,
+    bounds: pd.DataFrame | None = None,
+    join_bounds: bool = False,
+    caption: str = "",
+    heading: str = "",
+    alone: str = "",
+) -> Panel:
+    """A panel of tables from `marks`.
+
+    `log` is the base of a logarithmic y axis, and `limits` are values that the axis must reach.
+    """
+    x = across.column
+    tables = [one for one in (ideal, bounds) if one is not None and len(one)]
+    legend = list(legend)
+    if ideal is not None and len(ideal):
+        legend.append(Key("ideal", _IDEAL))
+    for name in _BOUNDS:
+        if bounds is not None and (bounds["bound"] == name).any():
+            legend.append(Key(name, {"color": "0.2", "marker": _BOUNDS[name], "linestyle": ""}))
+    if across.boundaries:
+        upright = {"linestyle": "", "marker": "|", "markersize": 9, "color": "0.6"}
+        legend.append(Key("node boundary", upright))
+
+    def draw(axes: Axes, room: Room) -> None:
+        scale = room.style.scale
+        for place, colour in across.boundaries:
+            axes.axvline(place, color=colour, linewidth=0.7 * scale, zorder=1, gid="boundary")
+        if ideal is not None:
+            _draw_ideal(axes, ideal, x, scale)
+        if bounds is not None:
+            for (_, name), line in bounds.sort_values(x).groupby(["series", "bound"]):
+                look = _look(line) | {"marker": _BOUNDS[str(name)], "linewidth": 0.45 * scale}
+                look |= {"markersize": 4.5 * scale} | ({} if join_bounds else {"linestyle": ""})
+                axes.plot(floats(line[x]), floats(line["value"]), **look, gid=str(name))
+        for _, line in measured.sort_values(x).groupby("series"):
+            _draw_series(axes, line, x, scale)
+        if limits:
+            axes.update_datalim([(1, value) for value in limits], updatex=False)
+        scales.count_axis(axes, room, across.label, across.names)
+        if log:
+            scales.log_axis(axes, room, label, log)
+        else:
+            scales.zero_axis(axes, room, label)
+
+    data = pd.concat([measured, *tables]).drop(columns="bound", errors="ignore")
+    return Panel(data, draw, caption, legend, heading, alone)
+
+
+def draw_intervals(axes: Axes, x: Any, lines: pd.DataFrame, colour: str, scale: float) -> None:
+    """Error bars from `low` to `high`, as one line with gaps."""
+    low, high = floats(lines["low"]), floats(lines["high"])
+    if np.isfinite(low + high).any():
+        y = np.column_stack([low, high, np.full(len(low), np.nan)]).ravel()
+        look: dict[str, Any] = {"color": colour, "marker": "_", "markersize": 3 * scale}
+        width = 0.6 * scale
+        axes.plot(np.repeat(x, 3), y, **look, lw=width, mew=width, zorder=2.5, gid="interval")
+
+
+def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float) -> None:
+    look = _look(line) | {"markersize": (4 if len(line) <= _MANY_POINTS else 2.6) * scale}
+    x, y = floats(line[column]), floats(line["value"])
+    hollow = line["no_measure"].to_numpy(dtype=bool)
+    draw_intervals(axes, x, line, look["color"], scale)
+    axes.plot(x, y, **look, markevery=list(~hollow), zorder=3, gid="series")
+    if hollow.any():
+        look |= {"linestyle": "", "mfc": "white"}
+        axes.plot(x[hollow], y[hollow], **look, zorder=3, gid="hollow")
+
+
+def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:
+    """A line for each baseline, in its family's colour unless several families share it."""
+    owners: dict[tuple[tuple[float, ...], ...], list[str]] = {}
+    for _, line in ideal.sort_values(x).groupby("series"):
+        shape = tuple(floats(line[x])), tuple(floats(line["value"]))
+        owners.setdefault(shape, []).append(_look(line)["color"])
+    pairs = {pair for shape in owners for pair in zip(*shape, strict=True)}
+    agree = len(pairs) == len({place for place, _ in pairs}) and len(owners) > 1
+    agree = agree and any(len(shape[0]) == len(pairs) for shape in owners)
+    if agree:  # all are parts of the longest
+        owners = {max(owners, key=lambda shape: len(shape[0])): []}
+    for shape, colours in owners.items():
+        own = {"color": colours[0]} if len(owners) > 1 and len(set(colours)) == 1 else {}
+        axes.plot(*shape, **_IDEAL | own, linewidth=0.9 * scale, zorder=1.5, gid="ideal")
+
+
+def _boundary(points: pd.DataFrame) -> float | None:
+    """A rank count with one-node jobs alone to its left, and larger ones alone to its right."""
+    inside, outside = (points.loc[(points["nodes"] > 1) == far, "ranks"] for far in (False, True))
+    if inside.empty or outside.empty or inside.max() >= outside.min():
+        return None
+    return math.sqrt(inside.max() * outside.min())
+
+
+def _look(lines: pd.DataFrame) -> dict[str, Any]:
+    return LINES[int(lines["look"].iloc[0])]

@@ -1,0 +1,47 @@
+"""Tidy tables of the numbers to draw. Panels draw from these, so a CSV cannot differ."""
+
+import numpy as np
+import pandas as pd
+
+from gemmscale import labels, scaling
+from gemmscale.stats import Samples
+
+_IDENTITY = (
+    *scaling.SERIES_KEY,
+    *("ranks", "nodes", "grid", "algorithm", "strategy", "extents", "no_measure"),
+)
+_STEERING = ("label", "look", "family", "series")
+
+
+def labelled(points: pd.DataFrame, words: labels.Labels) -> pd.DataFrame:
+    """Give each family its words, and its place in the list of looks."""
+    looks = {family: place for place, family in enumerate(sorted(words.own))}
+    return points.assign(label=points["family"].map(words.own), look=points["family"].map(looks))
+
+
+def table(
+    points: pd.DataFrame,
+    quantity: str,
+    unit: str,
+    values: "pd.Series[float]",
+    power: int = 0,
+    extra: tuple[str, ...] = (),
+) -> pd.DataFrame:
+    """A line per point with a known value.
+
+    Where the value goes with the time to the `power` 1 or -1, the time's interval carries over.
+    """
+    value = floats(values)
+    ends = [np.full(len(points), np.nan)] * 2
+    if power:
+        ratios = (floats(points[end] / points["time_s"]) for end in ("time_lo_s", "time_hi_s"))
+        ends = [value * ratio**power for ratio in ratios][::power]
+    lines = points[[name for name in (*_STEERING, *_IDENTITY, *extra) if name in points]].assign(
+        quantity=quantity, unit=unit, value=value, low=ends[0], high=ends[1]
+    )
+    return lines[np.isfinite(value)]
+
+
+def floats(values: "pd.Series[float]") -> Samples:
+    """A column as an array, with NaN for what is unknown."""
+    return np.asarray(values.to_numpy(dtype=np.float64, na_value=np.nan), dtype=np.float64)

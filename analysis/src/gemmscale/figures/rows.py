@@ -1,0 +1,125 @@
+"""The one place where figures get their rows: only `ok` ones, with repeats pooled."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from gemmscale import reader, scaling
+from gemmscale.columns import to_records
+from gemmscale.stats import median_interval
+from gemmscale.study import Study
+
+_T = TypeVar("_T")
+
+MACHINE = ("system", "device", "device_name", "threads")
+NETWORK = ("transport", "interconnect", "settings")
+LINK_KEY = (
+    *MACHINE,
+    *NETWORK,
+    *("mode", "type", "ranks", "nodes", "group", "grid"),
+    *("oversubscribed", "path_intra", "path_inter"),
+)
+_SIZES = ["expr", "m", "n", "k", "batch"]
+_MEDIANS = ["compute_only_s", "comm_only_s", "bytes_received", "pack_s", "energy_j"]
+
+
+class Rows:
+    """A study's rows, in the shapes that figures need."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+
+    @cached_property
+    def runs(self) -> pd.DataFrame:
+        """The products that ran, each with the number of its `point`."""
+        return _marked(scaling.classify(self._study.results.rows))
+
+    @cached_property
+    def points(self) -> pd.DataFrame:
+        """The study's points, with their sizes and the medians of their repeats' other columns."""
+        by_point = self.runs.groupby("point")
+        more = by_point[_SIZES].first().join(by_point[_MEDIANS].median())
+        return _marked(self._study.points.drop(columns=more.columns, errors="ignore").join(more))
+
+    @cached_property
+    def messages(self) -> pd.DataFrame:
+        """A line per operation, size and LINK_KEY of `links`."""
+        rows = self._links[~self._links["operation"].isin(["matrix"])]
+        rows = positive(rows, "bytes", "time_s")
+        rows = rows.assign(point=number(rows, [*LINK_KEY, "operation", "bytes"]))
+        repeats = scaling.repeats(rows)
+        samples = reader.read_samples(self._study.results, repeats)
+        points = rows.drop_duplicates("point").set_index("point")
+        points["runs"] = rows.groupby("point").size()
+        pooled = {}
+        for point, group in repeats.groupby("point"):
+            if all(index in samples for index in group.index):
+                pooled[point] = median_interval(np.concatenate([samples[i] for i in group.index]))
+            else:
+                pooled[point] = float(group["time_s"].median()), None, None
+        moved = points["bus_bandwidth"] * points["time_s"]
+        for place, name in enumerate(("time_s", "time_lo_s", "time_hi_s") if pooled else ()):
+            values = [times[place] for times in pooled.values()]
+            points.loc[list(pooled), name] = pd.array(values, dtype="Float64")
+        return points.assign(bus_bandwidth=moved / points["time_s"])
+
+    @cached_property
+    def matrices(self) -> pd.DataFrame:
+        """The rows that hold a link matrix."""
+        links = self._links
+        return links[links["operation"].isin(["matrix"]) & links["group"].isin(["world"])]
+
+    def read(
+        self,
+        rows: pd.DataFrame,
+        names: Sequence[str],
+        digest: Callable[[reader.Datasets], _T | None],
+    ) -> dict[int, _T]:
+        """`digest` of each row's named datasets, by index of `rows`, where it gives something."""
+        found = reader.read_datasets(self._study.results, rows, names, digest)
+        return {index: value for index, value in found.items() if value is not None}
+
+    @cached_property
+    def _links(self) -> pd.DataFrame:
+        rows = self._study.results.rows
+        good = rows["kind"].isin(["links"]) & rows["status"].isin(["ok"])
+        return _marked(positive(rows[good & rows["verified"].fillna(True)], "ranks"))
+
+
+def positive(rows: pd.DataFrame, *names: str) -> pd.DataFrame:
+    """The rows in which all these columns are known and above zero."""
+    return rows[(rows[list(names)] > 0).fillna(False).all(axis=1)]
+
+
+def number(rows: pd.DataFrame, key: Iterable[str]) -> "pd.Series[int]":
+    """Number the distinct values of `key` as they first appear. Unknown equals unknown."""
+    numbers: dict[tuple[object, ...], int] = {}
+    lines = to_records(rows[list(key)])
+    values = [numbers.setdefault(tuple(line.values()), len(numbers)) for line in lines]
+    return pd.Series(values, index=rows.index, dtype="int64")
+
+
+def series_key(*without: str) -> list[str]:
+    """The columns that keep series apart, less some."""
+    return [name for name in scaling.SERIES_KEY if name not in without]
+
+
+def regroup(rows: pd.DataFrame, key: Iterable[str]) -> pd.DataFrame:
+    """The rows, with a `family` and a `series` for each value of `key`."""
+    numbers = number(rows, key)
+    return rows.assign(family=numbers, series=numbers)
+
+
+def at_most_ranks(rows: pd.DataFrame, key: Iterable[str]) -> pd.DataFrame:
+    """For each value of `key`, the rows of the largest rank count that measures something."""
+    size = rows["ranks"] + (~rows["no_measure"] & (rows["ranks"] > 1)) * 2**40
+    return rows[size == size.groupby(number(rows, key)).transform("max")]
+
+
+def _marked(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `no_measure`: whether ranks competed for a GPU or for cores."""
+    shared = rows["mode"].isin([scaling.SHARED_GPU])
+    return rows.assign(no_measure=(shared | rows["oversubscribed"].fillna(False)).astype(bool))

@@ -1,0 +1,171 @@
+"""Strong and weak scaling."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from gemmscale import labels, scaling
+from gemmscale.columns import to_records
+from gemmscale.figures import lines, marks, selection, words
+from gemmscale.figures.plot import Drawing, Key, Panel, Plot
+from gemmscale.figures.rows import Rows
+
+_BOTH_BOUNDS = 2  # more families than this show only the bound that limits them
+_BASELINE = ("baseline_ranks", "baseline_tflops")
+
+_Panels = Callable[[pd.DataFrame, lines.Across, list[Key]], list[Panel]]
+
+
+def strong_scaling(rows: Rows, x: str) -> Drawing:
+    """Time, speed-up and efficiency."""
+    return _figure(rows.points[rows.points["scaling"] == "strong"], x, "Strong scaling", _strong)
+
+
+def weak_scaling(rows: Rows, x: str) -> Drawing:
+    """Rate per rank and efficiency. Not time: at constant memory, a rank's work grows."""
+    return _figure(rows.points[rows.points["scaling"] != "strong"], x, "Weak scaling", _weak)
+
+
+def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawing:
+    if points["ranks"].nunique() < 2:
+        return Drawing()
+    curves = selection.curves(scaling.fastest(points, x), x)
+    omissions = []
+    if lone := points["family"].nunique() - curves["family"].nunique():
+        omissions.append(
+            f"Not drawn: {lone} series with only one {x.removesuffix('s')} count, which shows no "
+            "scaling. The table has the results."
+        )
+    if curves.empty and (differing := labels.describe(points).differing):
+        omissions.append(f"The series are kept apart by: {', '.join(differing)}.")
+    sheets, excess = selection.deal(curves, x, selection.MAX_PARTS)
+
+    plots = []
+    for sheet in sheets:
+        said = words.describe(sheet, without=["scaling"] if panels is _strong else [])
+        sheet = marks.labelled(sheet, said)
+        texts = {
+            family: " — ".join(filter(None, [own, _baselines(sheet[sheet["family"] == family])]))
+            for family, own in said.own.items()
+        }
+        across = lines.counts(sheet, x)
+        warnings = words.contention(sheet, lines.HOLLOW)
+        if sheet["baseline_oversubscribed"].any():
+            warnings.append("A baseline was oversubscribed, so ratios to it are no measure either.")
+        notes = [
+            f"{text[0].upper() + text[1:] if len(texts) == 1 else text}." for text in texts.values()
+        ]
+        if sheet["baseline_ranks"].nunique() > 1:
+            notes.append("The baselines differ in rank count, so the ratios do not compare.")
+        notes.append("Ideal is the baseline's rate on every rank; the baseline is taken as exact.")
+        if across.boundaries:
+            notes.append("To the right of the node boundary, a job spans several nodes.")
+        notes += words.statistics(sheet) + selection.choices(sheet, points, x)
+        drawn = panels(sheet, across, lines.keys(sheet, texts))
+        plots.append(Plot(title, said.shared, drawn, notes, warnings))
+    return Drawing(plots, omissions + excess)
+
+
+def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list[Panel]:
+    gain = points["ranks"] / points["baseline_ranks"]
+    factor, unit = labels.time_unit(points["time_s"].max())
+    both = points["family"].nunique() <= _BOTH_BOUNDS
+    bounds = [
+        marks.table(points, f"time of {name}", unit, time * factor).assign(bound=name)
+        for name, time in _bounds(points, both).items()
+    ]
+    time = lines.panel(
+        marks.table(points, "time", unit, points["time_s"] * factor, 1, _BASELINE),
+        across,
+        f"Time per iteration ({unit})",
+        legend,
+        log=10,
+        ideal=marks.table(points, "ideal time", unit, points["baseline_time_s"] * factor / gain),
+        bounds=pd.concat(bounds),
+        join_bounds=both,
+        caption="Time is that of one product."
+        + (
+            " Its bounds, compute alone and communication alone, are measured in the same run"
+            + ("." if both else "; only the larger is drawn.")
+        )
+        * any(map(len, bounds)),
+        alone="time",
+    )
+    if points["speedup"].isna().all():
+        return [time]
+    speedup = lines.panel(
+        marks.table(points, "speed-up", "", points["speedup"], -1, _BASELINE),
+        across,
+        "Speed-up over the baseline",
+        legend,
+        log=2,
+        ideal=marks.table(points, "ideal speed-up", "", gain),
+        caption="Speed-up is the rate over the baseline's.",
+        alone="speedup",
+    )
+    return [time, speedup, _efficiency(points, across, legend)]
+
+
+def _weak(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list[Panel]:
+    factor, unit = labels.rate_unit(points["tflops_per_rank"].max())
+    rate = points["tflops_per_rank"] * factor
+    ideal = points["baseline_tflops"] / points["baseline_ranks"] * factor
+    bounds = [
+        marks.table(
+            points, f"rate per rank of {name}", unit, rate * points["time_s"] / time
+        ).assign(bound=name)
+        for name, time in _bounds(points, both=False).items()
+    ]
+    each = "GPU" if words.count_name(points, "ranks") == "GPUs" else "rank"
+    first = lines.panel(
+        marks.table(points, "rate per rank", unit, rate, -1, _BASELINE),
+        across,
+        f"Rate per {each} ({unit})",
+        legend,
+        ideal=marks.table(points, "ideal rate per rank", unit, ideal),
+        bounds=pd.concat(bounds),
+        caption="The problem grows with the ranks, so the rate per rank is shown, not the time."
+        + " Its bound is the rate that the slower of compute alone and communication alone allows."
+        * any(map(len, bounds)),
+        alone="rate",
+    )
+    if points["efficiency"].isna().all():
+        return [first]
+    return [first, _efficiency(points, across, legend)]
+
+
+def _efficiency(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> Panel:
+    return lines.panel(
+        marks.table(points, "efficiency", "%", points["efficiency"] * 100, -1, _BASELINE),
+        across,
+        "Parallel efficiency (%)",
+        legend,
+        ideal=marks.table(points, "ideal efficiency", "%", points["efficiency"] * 0 + 100),
+        caption="Efficiency is the rate per rank over the baseline's.",
+        alone="efficiency",
+    )
+
+
+def _bounds(points: pd.DataFrame, both: bool) -> dict[str, "pd.Series[float]"]:
+    """Each lane's time alone, where it is above zero and, unless `both`, the larger."""
+    compute, moving = (points[name].fillna(0) for name in ("compute_only_s", "comm_only_s"))
+    return {
+        lines.COMPUTE: compute.where((compute > 0) & ((compute >= moving) | both)),
+        lines.COMMUNICATION: moving.where((moving > 0) & ((moving > compute) | both)),
+    }
+
+
+def _baselines(points: pd.DataFrame) -> str:
+    """A family's baseline. Its shared-GPU series may have one of its own."""
+    texts = {}
+    for point in to_records(points.drop_duplicates("series")):
+        ranks = point["baseline_ranks"]
+        texts[point["mode"]] = (
+            "no run at the baseline's rank count, so no ratios"
+            if ranks is None
+            else f"baseline {labels.rate(point['baseline_tflops'])} on "
+            + labels.count(ranks, "rank")
+        )
+    if len(set(texts.values())) == 1:
+        return next(iter(texts.values()))
+    return "; ".join(f"{mode}: {text}" for mode, text in texts.items())

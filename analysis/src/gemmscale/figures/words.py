@@ -1,0 +1,94 @@
+"""What pictures and captions say of their rows."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gemmscale import labels, scaling
+from gemmscale.columns import Record, to_records
+
+DAGGER = "†"
+_KINDS = {"gemm": "GEMM", "contract": "contraction"}
+
+
+def describe(rows: pd.DataFrame, without: Sequence[str] = (), job: bool = False) -> labels.Labels:
+    """What the families among `rows` share, and what tells each apart.
+
+    `without` names topics to leave out. With `job`, each family has one rank count, which is said.
+    """
+    described = {}
+    for row in to_records(rows.drop_duplicates("family")):
+        phrases = labels.series_phrases(row) | {"kind": _KINDS.get(row["kind"])}
+        if row["scaling"] in ("weak", "weak-work") and phrases.get("extents"):
+            base = labels.count(row["weak_base"] or 1, "rank")
+            phrases |= {"extents": f"{phrases['extents']} at {base}", "weak_base": None}
+        if row["kind"] == "links":
+            phrases |= {"name": None, "problem": None, "type": None}
+            phrases["group"] = None if row["group"] == "world" else f"each {row['group']}"
+            phrases["grid"] = row["grid"] and f"grid {row['grid']}"
+        if job:
+            phrases |= _job(row)
+        described[row["family"]] = {
+            topic: phrase for topic, phrase in phrases.items() if topic not in without
+        }
+    words = labels.contrast(described)
+    if len(set(words.own.values())) < len(words.own):  # then only the observed paths differ
+        for row in to_records(rows.drop_duplicates("family")):
+            paths = " and ".join(filter(None, [row["path_intra"], row["path_inter"]]))
+            described[row["family"]]["path"] = paths and f"over {paths}"
+        words = labels.contrast(described)
+    return words
+
+
+def count_name(rows: pd.DataFrame, x: str) -> str:
+    """The horizontal axis' name. Ranks are GPUs only where each had one to itself."""
+    if x == "nodes":
+        return "Nodes"
+    own = rows["device"].isin(["cuda"]) & rows["mode"].isin([scaling.MEASURED])
+    return "GPUs" if own.all() else "Ranks"
+
+
+def contention(rows: pd.DataFrame, mark: str = "") -> list[str]:
+    """The warning for rows whose ranks competed, if there are any. `mark` is how they are shown."""
+    causes = [
+        cause
+        for cause, applies in (
+            ("ranks shared a GPU", rows["mode"].isin([scaling.SHARED_GPU])),
+            ("more ranks than cores", rows["oversubscribed"]),
+        )
+        if applies.any()
+    ]
+    start = f"{mark} no" if mark.endswith(":") else f"{mark} No".lstrip()
+    return [f"{start} measure of scaling ({', or '.join(causes)})."] if causes else []
+
+
+def statistics(points: pd.DataFrame) -> list[str]:
+    """What the points and their bars are."""
+    bars = int(points["time_lo_s"].count())
+    notes = ["Values are medians, with too few samples for an interval."]
+    if bars:
+        notes = ["Values are medians of the slowest rank's time; error bars are 95% intervals."]
+    if 0 < bars < len(points):
+        notes.append(f"{len(points) - bars} of {len(points)} points have too few samples for one.")
+    if (points["runs"] > 1).any():
+        notes.append("Repeated runs are pooled.")
+    if "unverified" in points and (unverified := int(points["unverified"].sum())):
+        notes.append(f"Unverified: {unverified} of {len(points)} points had no result check.")
+    return notes
+
+
+def left_out(drawn: int, total: int, what: str, rule: str) -> list[str]:
+    """The omission for a figure that could not hold everything."""
+    if drawn >= total:
+        return []
+    return [f"Only {drawn} of {total} {what} are drawn: {rule}. Report on fewer files for others."]
+
+
+def _job(row: Record) -> dict[str, str | None]:
+    own = row["device"] == "cuda" and row["mode"] == scaling.MEASURED
+    size = labels.count(row["ranks"], "GPU" if own else "rank")
+    if row["ranks"] > 1 and row["nodes"]:
+        size += f" on {labels.count(row['nodes'], 'node')}"
+    if row["mode"] == scaling.SHARED_GPU:
+        size += ", shared GPU"
+    return {"ranks": size + ", oversubscribed" * bool(row["oversubscribed"])}
