@@ -82,7 +82,7 @@ def _plot(points: pd.DataFrame, choices: list[str]) -> Plot:
             scales.slot_axis(axes, room, "", names)
             if not last:
                 axes.set_xticks([])
-            scales.zero_axis(axes, room, label, top=100 if table is packs else None)
+            scales.zero_axis(axes, room, label, top=None if table["value"].max() > 0 else 100)
 
         return Panel(table, draw, caption, legend)
 
@@ -90,7 +90,7 @@ def _plot(points: pd.DataFrame, choices: list[str]) -> Plot:
     panels = [panel(rates, f"Rate ({unit})", caption, last=packs.empty)]
     if len(packs):
         caption = "The share in packs is the time of permutations, conversions and sums."
-        panels.append(panel(packs, "In packs (%)", caption, last=True))
+        panels.append(panel(packs, "Time in packs (%)", caption, last=True))
     notes = words.statistics(points) + choices
     if names[0].startswith("1: "):
         cases = zip(names, points["extents"].fillna("?"), strict=True)

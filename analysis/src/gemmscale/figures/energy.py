@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import scaling
+from gemmscale import labels, scaling
 from gemmscale.figures import axes as scales
 from gemmscale.figures import lines, marks, selection, text, words
 from gemmscale.figures.plot import Drawing, Panel, Plot, Room
@@ -11,6 +11,7 @@ from gemmscale.figures.rows import Rows, positive
 from gemmscale.figures.style import BARS
 
 _CASES = 8
+_NAME_WIDTH = 24  # in units of the font's size
 _NOTE = "Energy is that of the GPUs alone, from their own counters; of repeats, the median."
 _WORK = "Work per energy is the product's flops over its energy; 1 GFLOP/J is 1 GFLOP/s per watt."
 
@@ -62,17 +63,31 @@ def _by_case(points: pd.DataFrame) -> Plot:
         ),
     ]
     warnings = words.contention(points, words.DAGGER)
-    return Plot("GPU energy", said.shared, panels, [_NOTE], warnings, height=2.6 * len(points) + 1)
+    height = len(points) * _slot(joules)
+    return Plot("GPU energy", said.shared, panels, [_NOTE], warnings, 2, height, height)
+
+
+def _slot(table: pd.DataFrame) -> float:
+    """The height of a bar with its name, in units of the font's size."""
+    return 1.6 + 1.25 * max(name.count("\n") + 1 for name in _names(table))
+
+
+def _names(table: pd.DataFrame) -> list[str]:
+    return [
+        text.wrap(name + words.DAGGER * marked, _NAME_WIDTH)
+        for name, marked in zip(table["label"], table["no_measure"], strict=True)
+    ]
 
 
 def _bars(axes: Axes, room: Room, table: pd.DataFrame, label: str) -> None:
-    """Level bars. Each has its name and its value above it, where there is the most room."""
-    values = marks.floats(table["value"])
-    axes.barh([place + 0.2 for place in range(len(table))], values, 0.36, **BARS[0], gid="bars")
-    for place, (name, marked) in enumerate(zip(table["label"], table["no_measure"], strict=True)):
-        value = f"{values[place]:.4g}" + words.DAGGER * marked
-        name = text.shorten(name, room.width + 3 - text.width(value)) + ": " * bool(name)
-        axes.text(0.01, place, name + value, va="bottom", transform=axes.get_yaxis_transform())
-    ticks = scales.round_values(0, values.max() * 1.05, 5)
+    """Level bars, each under its name and with its value at its end."""
+    values, slot = marks.floats(table["value"]), _slot(table)
+    middles = [(place + 1) * slot - 0.9 for place in range(len(table))]
+    axes.barh(middles, values, 1, **BARS[0], gid="bars")
+    right = values.max() * room.width / (room.width - 3.5)
+    for middle, name, value in zip(middles, _names(table), values, strict=True):
+        axes.text(0.01 * right, middle - 0.6, name, va="bottom")
+        axes.text(value + 0.01 * right, middle, labels.significant(value), va="center")
+    ticks = scales.round_values(0, right, 5)
     axes.set_xticks(ticks, scales.plain(ticks))
-    axes.set(xlim=(0, values.max() * 1.05), ylim=(len(table) - 0.4, -0.6), yticks=[], xlabel=label)
+    axes.set(xlim=(0, right), ylim=(len(table) * slot, 0), yticks=[], xlabel=label)

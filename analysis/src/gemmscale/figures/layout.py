@@ -29,9 +29,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 FORMATS = tuple(_OPTIONS)
 
 # In units of the font's size.
-_EDGE, _GAP, _GUTTER = 0.4, 0.5, 1.2
+_EDGE, _GAP, _GUTTER = 0.4, 0.7, 1.2
 _SIDE, _FOOT = 5.5, 4.0  # a first guess at what an axis' ticks and label take
-_LEAST_HEIGHT = 7.0
 _HANDLE = 3.0
 _TITLE = 1.2
 
@@ -53,7 +52,7 @@ def compose(plot: Plot, style: Style) -> Figure:
         _words(figure, text.wrap(plot.title, line / _TITLE), size=style.font * _TITLE),
         _words(figure, text.wrap(plot.subject, line), color="0.25"),
     ]
-    below: list[Text | Legend] = [_legend(figure, plot.keys, line)] if plot.keys else []
+    below: list[Text | Legend] = [*_legends(figure, plot.keys, line)]
     if plot.warnings:
         below.append(_words(figure, "\n".join(text.wrap(one, line) for one in plot.warnings)))
     heights = {one: one.get_window_extent().height / style.dpi + _GAP * em for one in above + below}
@@ -61,7 +60,7 @@ def compose(plot: Plot, style: Style) -> Figure:
 
     tall = plot.height
     if style.aspect:
-        tall = max((width / style.aspect - fixed) / em / rows - _FOOT, _LEAST_HEIGHT)
+        tall = max((width / style.aspect - fixed) / em / rows - _FOOT, plot.least_height)
     room = Room((line - _GUTTER * (columns - 1)) / columns - _SIDE, tall, style)
     panels = []
     for panel in plot.panels:
@@ -83,7 +82,7 @@ def compose(plot: Plot, style: Style) -> Figure:
     fixed += sum(bottom) + sum(top)
     height = fixed + rows * tall * em
     if style.aspect:  # where the words leave the panels too little, the whole slide grows
-        height = max(width / style.aspect, fixed + rows * _LEAST_HEIGHT * em)
+        height = max(width / style.aspect, fixed + rows * plot.least_height * em)
         width = height * style.aspect
     figure.set_size_inches(width, height)
     panel_height = (height - fixed) / rows
@@ -126,10 +125,20 @@ def _words(figure: Figure, words: str, **look: Any) -> Text:
     return figure.text(0, 0, words, va="top", **look)
 
 
-def _legend(figure: Figure, keys: Sequence[Key], line: float) -> Legend:
-    """A legend in the fewest rows that fit in `line`."""
-    texts = [text.wrap(key.text, line - _HANDLE - 1) for key in keys]
-    widths = [text.width(one) + _HANDLE + 2 for one in texts]
+def _legends(figure: Figure, keys: Sequence[Key], line: float) -> list[Legend]:
+    """One legend, or the series' and the guides' apart where that takes fewer rows."""
+    apart = [[key for key in keys if key.guide == guide] for guide in (False, True)]
+    choices = [[part for part in parts if part] for parts in ([apart[0] + apart[1]], apart)]
+    best = min(
+        choices,
+        key=lambda parts: sum(math.ceil(len(part) / _columns(part, line)) for part in parts),
+    )
+    return [_legend(figure, part, line) for part in best]
+
+
+def _columns(keys: Sequence[Key], line: float) -> int:
+    """How many columns give a legend the fewest rows within `line`."""
+    widths = [text.width(_entry(key, line)) + _HANDLE + 2 for key in keys]
 
     def needed(columns: int) -> float:
         size, longer = divmod(len(keys), columns)  # Matplotlib fills the first columns most
@@ -137,6 +146,14 @@ def _legend(figure: Figure, keys: Sequence[Key], line: float) -> Legend:
         return sum(max(widths[starts[i] : starts[i + 1]]) for i in range(columns)) - 1.5
 
     fitting = [columns for columns in range(1, len(keys) + 1) if needed(columns) <= line] or [1]
+    return min(fitting, key=lambda columns: math.ceil(len(keys) / columns))
+
+
+def _entry(key: Key, line: float) -> str:
+    return text.wrap(key.text, line - _HANDLE - 1)
+
+
+def _legend(figure: Figure, keys: Sequence[Key], line: float) -> Legend:
     legend = figure.legend(
         [
             Patch(**key.look) if "facecolor" in key.look else Line2D([], [], **key.look)
@@ -144,7 +161,7 @@ def _legend(figure: Figure, keys: Sequence[Key], line: float) -> Legend:
         ],
         ["?"] * len(keys),  # Matplotlib drops an entry whose text starts with `_`
         loc="upper left",
-        ncols=min(fitting, key=lambda columns: math.ceil(len(keys) / columns)),
+        ncols=_columns(keys, line),
         frameon=False,
         borderpad=0,
         borderaxespad=0,
@@ -154,8 +171,8 @@ def _legend(figure: Figure, keys: Sequence[Key], line: float) -> Legend:
         columnspacing=1.5,
         labelspacing=0.3,
     )
-    for entry, words in zip(legend.get_texts(), texts, strict=True):
-        entry.set_text(words)
+    for entry, key in zip(legend.get_texts(), keys, strict=True):
+        entry.set_text(_entry(key, line))
     return legend
 
 

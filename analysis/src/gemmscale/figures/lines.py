@@ -82,13 +82,15 @@ def panel(
     tables = [one for one in (ideal, bounds) if one is not None and len(one)]
     legend = list(legend)
     if ideal is not None and len(ideal):
-        legend.append(Key("ideal", _IDEAL))
+        legend.append(Key("ideal", _IDEAL, guide=True))
     for name in _BOUNDS:
         if bounds is not None and (bounds["bound"] == name).any():
-            legend.append(Key(name, {"color": "0.2", "marker": _BOUNDS[name], "linestyle": ""}))
+            legend.append(
+                Key(name, {"color": "0.2", "marker": _BOUNDS[name], "linestyle": ""}, guide=True)
+            )
     if across.boundaries:
         upright = {"linestyle": "", "marker": "|", "markersize": 9, "color": "0.6"}
-        legend.append(Key("node boundary", upright))
+        legend.append(Key("node boundary", upright, guide=True))
 
     def draw(axes: Axes, room: Room) -> None:
         scale = room.style.scale
@@ -130,10 +132,10 @@ def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float) -> N
     x, y = floats(line[column]), floats(line["value"])
     hollow = line["no_measure"].to_numpy(dtype=bool)
     draw_intervals(axes, x, line, look["color"], scale)
-    axes.plot(x, y, **look, markevery=list(~hollow), zorder=3, gid="series")
+    axes.plot(x, y, **look, markevery=list(~hollow), zorder=3, clip_on=False, gid="series")
     if hollow.any():
         look |= {"linestyle": "", "mfc": "white"}
-        axes.plot(x[hollow], y[hollow], **look, zorder=3, gid="hollow")
+        axes.plot(x[hollow], y[hollow], **look, zorder=3, clip_on=False, gid="hollow")
 
 
 def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:

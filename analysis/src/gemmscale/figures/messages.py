@@ -33,12 +33,15 @@ def _figure(
     points: pd.DataFrame, title: str, quantity: str, unit: str, power: int, caption: str
 ) -> Drawing:
     points = regroup(points[points["ranks"] > 1], LINK_KEY)
-    # Every job sweeps the same sizes, less those too small for its ranks, so ranks decide.
-    sheets, omissions = selection.deal(points, "ranks", 1)
+    sheets, omissions = selection.deal(points, None, 1)
     if not sheets:
         return Drawing()
     said = words.describe(sheets[0], job=True)
-    points = marks.labelled(sheets[0], said)
+    best = sheets[0].sort_values("time_s").drop_duplicates(["family", "operation", "bytes"])
+    points = marks.labelled(best.sort_index(), said)
+    notes = words.statistics(points)
+    if len(best) < len(sheets[0]):
+        notes.append("Where runs of one size differ in their observed path, the fastest is drawn.")
     operations = list(points["operation"].dropna().unique())
     omissions += words.left_out(_OPERATIONS, len(operations), "operations", "the first")
     operations = operations[:_OPERATIONS]
@@ -61,5 +64,5 @@ def _figure(
             )
         )
     warnings = words.contention(points, lines.HOLLOW)
-    plot = Plot(title, said.shared, panels, words.statistics(points), warnings, height=14)
+    plot = Plot(title, said.shared, panels, notes, warnings, height=14)
     return Drawing([plot] if panels else [], omissions)

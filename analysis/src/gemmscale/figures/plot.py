@@ -26,6 +26,7 @@ class Key:
 
     text: str
     look: Mapping[str, Any]
+    guide: bool = False  # it names no series
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Plot:
     warnings: Sequence[str] = ()  # for the picture and the caption
     columns: int = 3  # panels in a row, at most
     height: float = 16  # of a panel's axes on paper, in units of the font's size
+    least_height: float = 7  # on a slide
     wide: bool = False  # two columns wide, even with one panel in a row
 
     @property

@@ -20,7 +20,7 @@ LINK_KEY = (
     *MACHINE,
     *NETWORK,
     *("mode", "type", "ranks", "nodes", "group", "grid"),
-    *("oversubscribed", "path_intra", "path_inter"),
+    "oversubscribed",
 )
 _SIZES = ["expr", "m", "n", "k", "batch"]
 _MEDIANS = ["compute_only_s", "comm_only_s", "bytes_received", "pack_s", "energy_j"]
@@ -46,10 +46,12 @@ class Rows:
 
     @cached_property
     def messages(self) -> pd.DataFrame:
-        """A line per operation, size and LINK_KEY of `links`."""
+        """A line per LINK_KEY, operation, size and observed path of `links`."""
         rows = self._links[~self._links["operation"].isin(["matrix"])]
         rows = positive(rows, "bytes", "time_s")
-        rows = rows.assign(point=number(rows, [*LINK_KEY, "operation", "bytes"]))
+        rows = rows.assign(
+            point=number(rows, [*LINK_KEY, "operation", "bytes", "path_intra", "path_inter"])
+        )
         repeats = scaling.repeats(rows)
         samples = reader.read_samples(self._study.results, repeats)
         points = rows.drop_duplicates("point").set_index("point")

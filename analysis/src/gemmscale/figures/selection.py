@@ -17,17 +17,20 @@ def curves(points: pd.DataFrame, x: str) -> pd.DataFrame:
 
 
 def deal(
-    points: pd.DataFrame, x: str, parts: int, size: int = MAX_SERIES
+    points: pd.DataFrame, x: str | None, parts: int, size: int = MAX_SERIES
 ) -> tuple[list[pd.DataFrame], list[str]]:
-    """Up to `parts` sets of `size` families, and what to say of the rest."""
-    merit = points.groupby("family").agg(length=(x, "nunique"), most=("ranks", "max"))
+    """Up to `parts` sets of `size` families, and what to say of the rest.
+
+    Families with more values of `x` go first, and of equals those with more ranks.
+    """
+    merit = points.groupby("family").agg(length=(x or "ranks", "nunique"), most=("ranks", "max"))
     best = merit.sort_values(["length", "most"], ascending=False, kind="stable")
     drawn = sorted(best.index[: parts * size])
     sheets = [
         points[points["family"].isin(drawn[start : start + size])]
         for start in range(0, len(drawn), size)
     ]
-    rule = "those with the most points, then the most ranks, then the first"
+    rule = f"those with {'the most points, then ' * bool(x)}the most ranks, then the first"
     return sheets, words.left_out(len(drawn), len(merit), "series", rule)
 
 

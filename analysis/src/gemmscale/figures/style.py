@@ -7,7 +7,7 @@ from typing import Any
 
 import matplotlib.style
 
-FONT = "DejaVu Sans"  # ships with Matplotlib
+from gemmscale.figures import font
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def applied(style: Style) -> Iterator[None]:
         },
     }
     settings = {
-        "font.family": FONT,
+        "font.family": font.family(),
         "font.size": style.font,
         "text.parse_math": False,  # a user's `$` is a dollar sign
         "text.hinting": "no_hinting",  # the same widths in every format

@@ -1,17 +1,17 @@
 """Measuring and breaking text."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from matplotlib import font_manager
 from matplotlib.textpath import text_to_path
 
-from gemmscale.figures.style import FONT
+from gemmscale.figures import font
 from gemmscale.labels import SEPARATOR
 
 
 def drawable(text: str) -> str:
     """The text, with codes for the characters that the font lacks."""
-    return "".join(char if ord(char) in _glyphs() else ascii(char)[1:-1] for char in text)
+    return "".join(char if ord(char) in font.characters() else ascii(char)[1:-1] for char in text)
 
 
 def width(text: str) -> float:
@@ -47,14 +47,9 @@ def _lines(text: str, room: float, joints: tuple[str, ...]) -> list[str]:
 
 @lru_cache(maxsize=1024)
 def _advance(char: str) -> float:
-    font = font_manager.FontProperties(family=[FONT], size=1)
+    unit = font_manager.FontProperties(family=[font.family()], size=1)
     between, bare = (
-        text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+        text_to_path.get_text_width_height_descent(text, unit, ismath=False)[0]
         for text in (f"|{char}|", "||")
     )
     return float(between - bare)
-
-
-@cache
-def _glyphs() -> frozenset[int]:
-    return frozenset(font_manager.get_font(font_manager.findfont(FONT)).get_charmap())

@@ -1,5 +1,6 @@
 """What pictures and captions say of their rows."""
 
+import re
 from collections.abc import Sequence
 
 import pandas as pd
@@ -8,6 +9,7 @@ from gemmscale import labels, scaling
 from gemmscale.columns import Record, to_records
 
 DAGGER = "†"
+_TRANSPORT_SETTING = re.compile(r"^(ctas|message-size)=\d+")
 _KINDS = {"gemm": "GEMM", "contract": "contraction"}
 
 
@@ -17,6 +19,8 @@ def describe(rows: pd.DataFrame, without: Sequence[str] = (), job: bool = False)
     `without` names topics to leave out. With `job`, each family has one rank count, which is said.
     """
     described = {}
+    # One rank sends nothing, so its transport is only said where it tells series apart.
+    idle = rows["ranks"].max() == 1 and len(rows[["transport", "settings"]].drop_duplicates()) == 1
     for row in to_records(rows.drop_duplicates("family")):
         phrases = labels.series_phrases(row) | {"kind": _KINDS.get(row["kind"])}
         if row["scaling"] in ("weak", "weak-work") and phrases.get("extents"):
@@ -26,18 +30,18 @@ def describe(rows: pd.DataFrame, without: Sequence[str] = (), job: bool = False)
             phrases |= {"name": None, "problem": None, "type": None}
             phrases["group"] = None if row["group"] == "world" else f"each {row['group']}"
             phrases["grid"] = row["grid"] and f"grid {row['grid']}"
+        if row["grow"] == "m,n,k":
+            phrases["grow"] = None
+        if idle:
+            phrases["transport"] = None
+            phrases["settings"] = _TRANSPORT_SETTING.sub("", row["settings"] or "").strip(" ,;")
+        phrases["scaling"] = phrases.pop("scaling")  # the hardware comes first
         if job:
             phrases |= _job(row)
         described[row["family"]] = {
             topic: phrase for topic, phrase in phrases.items() if topic not in without
         }
-    words = labels.contrast(described)
-    if len(set(words.own.values())) < len(words.own):  # then only the observed paths differ
-        for row in to_records(rows.drop_duplicates("family")):
-            paths = " and ".join(filter(None, [row["path_intra"], row["path_inter"]]))
-            described[row["family"]]["path"] = paths and f"over {paths}"
-        words = labels.contrast(described)
-    return words
+    return labels.contrast(described)
 
 
 def count_name(rows: pd.DataFrame, x: str) -> str:
