@@ -46,7 +46,9 @@ def matrix(ranks, slow_sender, **changes):
     rates[:, slow_sender] = 2e9
     np.fill_diagonal(rates, np.nan)
     datasets = {"matrix": rates, "matrix_latency_s": rates * 0 + 5e-6}
-    return case(ranks, 1, datasets=datasets, **_link("matrix", 2**24) | {"bandwidth": 2e9} | changes)
+    return case(
+        ranks, 1, datasets=datasets, **_link("matrix", 2**24) | {"bandwidth": 2e9} | changes
+    )
 
 
 def _link(operation, size):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gemmscale.figures import layout
 from gemmscale.figures.breakdown import time_breakdown
+from gemmscale.figures.budget import Candidate, Need, affordable
 from gemmscale.figures.contractions import contractions
 from gemmscale.figures.energy import energy
 from gemmscale.figures.heatmap import rank_heat_map
@@ -55,13 +56,23 @@ FIGURES = (
 def draw_all(study: Study, x: str = "ranks", style: str = "paper") -> list[Section]:
     """A section for every figure that has data. `x` is `ranks` or `nodes`."""
     rows, sizes = Rows(study), STYLES[style]
+    drawings = {figure: figure.plan(rows, x) for figure in FIGURES}
+    offered = {figure: list(_candidates(figure, drawings[figure].plots)) for figure in FIGURES}
+    drawn = affordable([one for candidates in offered.values() for one in candidates])
     sections = []
-    with applied(sizes):
-        for figure in FIGURES:
-            drawing = figure.plan(rows, x)
-            pictures = [_picture(*named, sizes) for named in _named(figure, drawing.plots)]
-            if pictures or drawing.omissions:
-                sections.append(Section(figure.heading, pictures, drawing.omissions))
+    for figure, candidates in offered.items():
+        with applied(sizes):
+            pictures = [
+                _picture(one.stem, one.plot, sizes) for one in candidates if one.stem in drawn
+            ]
+        omissions = list(drawings[figure].omissions)
+        if dropped := [one.stem for one in candidates if one.stem not in drawn]:
+            omissions.append(
+                f"Not drawn, to keep so large a report quick: {', '.join(dropped)}. "
+                "Report on fewer files to get them."
+            )
+        if pictures or omissions:
+            sections.append(Section(figure.heading, pictures, omissions))
     return sections
 
 
@@ -75,14 +86,17 @@ def is_ours(file_name: str) -> bool:
     )
 
 
-def _named(figure: FigureSpec, plots: list[Plot]) -> Iterator[tuple[str, Plot]]:
-    """The figure's pictures with their stems: the parts, then the first one's single panels."""
+def _candidates(figure: FigureSpec, plots: list[Plot]) -> Iterator[Candidate]:
+    """The figure's parts, then the first one's single panels."""
+    scaling = figure.plan in (strong_scaling, weak_scaling)
     for part, plot in enumerate(plots, 1):
-        yield figure.name + f"-part{part}" * (part > 1), plot
+        need = Need.ALWAYS if scaling or part == 1 else Need.PART
+        yield Candidate(figure.name + f"-part{part}" * (part > 1), plot, need)
     if plots and len(plots[0].panels) > 1:
+        need = Need.SCALING_PANEL if scaling else Need.PANEL
         for panel in plots[0].panels:
             if panel.alone in figure.singles:
-                yield f"{figure.name}-{panel.alone}", plots[0].only(panel)
+                yield Candidate(f"{figure.name}-{panel.alone}", plots[0].only(panel), need)
 
 
 def _picture(stem: str, plot: Plot, style: Style) -> Picture:

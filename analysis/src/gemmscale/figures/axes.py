@@ -1,9 +1,8 @@
 """Scales and ticks, labelled with plain numbers. Call these once the data are drawn."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
@@ -26,14 +25,8 @@ def count_axis(axes: Axes, room: Room, label: str, names: Mapping[int, str]) -> 
         needed = (text.width(names[one]) + text.width(names[other])) / 2 + _SPACE
         return abs(places[one] - places[other]) >= needed
 
-    steps = np.diff(np.log(values))
-    ticks: list[int] = []
-    if len(steps) and np.ptp(steps) < 1e-9:  # evenly spaced values get evenly spaced ticks
-        for stride in range(1, len(values) + 1):
-            ticks = values[::-stride]
-            if all(map(fits, ticks, ticks[1:])):
-                break
-    else:
+    ticks = next((one for one in _even(values) if all(map(fits, one, one[1:]))), [])
+    if not ticks:
         for value in sorted(values, key=lambda value: (value.bit_count() != 1, -value)):
             if all(fits(value, tick) for tick in ticks):
                 ticks.append(value)
@@ -43,10 +36,17 @@ def count_axis(axes: Axes, room: Room, label: str, names: Mapping[int, str]) -> 
 
 
 def slot_axis(axes: Axes, room: Room, label: str, names: Sequence[str]) -> None:
-    """An x axis with a named slot at 0, 1, 2 ... Names that do not fit side by side are turned."""
-    turned = max(map(text.width, names)) + _SPACE / 2 > room.width / len(names)
-    if turned:
-        names = [name.replace("\n", " ") for name in names]
+    """An x axis with a named slot at 0, 1, 2 ...
+
+    Names that do not fit side by side lose their second line, and then are turned.
+    """
+
+    def crowded() -> bool:
+        return max(map(text.width, names)) + _SPACE / 2 > room.width / len(names)
+
+    if crowded():
+        names, label = [name.partition("\n")[0] for name in names], label.partition(" (")[0]
+    turned = crowded()
     stride = math.ceil(1.05 * len(names) / room.width) if turned else 1
     axes.set_xticks(range(0, len(names), stride), names[::stride], rotation=90 * turned)
     axes.set_xlim(-0.6, len(names) - 0.4)
@@ -96,3 +96,13 @@ def _y_ticks(axes: Axes, room: Room, label: str, ticks: Sequence[float]) -> None
     axes.set_yticks(ticks, plain(ticks))
     axes.set_ylabel(text.wrap(label, room.height + 1))
     axes.grid(axis="y")
+
+
+def _even(values: list[int]) -> Iterator[list[int]]:
+    """Choices of ticks, the fullest first: all values, then those a power of 2 apart."""
+    yield values
+    for power in range(1, values[-1].bit_length()):
+        ticks = [values[-1] >> shift for shift in range(0, values[-1].bit_length(), power)]
+        ticks = [tick for tick in ticks if tick >= values[0]]
+        if len(ticks) > 2 and set(ticks) <= set(values):
+            yield ticks

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import labels, scaling
+from gemmscale import scaling
 from gemmscale.columns import to_records
 from gemmscale.figures import axes as scales
 from gemmscale.figures import bars, lines, marks, selection, text, words
@@ -68,7 +68,7 @@ def _plot(points: pd.DataFrame, choices: list[str]) -> Plot:
     looks = [min(order.index(one), len(BARS) - 1) for one in strategies]
     points = points.assign(label=names, look=looks, series=range(len(points)))
     legend = [Key(f"strategy {order[look]}", BARS[look]) for look in sorted(set(looks))]
-    factor, unit = labels.rate_unit(points["tflops"].max())
+    factor, unit = words.rate_unit(points["tflops"].max())
     rates = marks.table(points, "rate", unit, points["tflops"] * factor, -1)
     packs = marks.table(points, "share in packs", "%", points["pack_s"] / points["time_s"] * 100)
 

@@ -76,7 +76,7 @@ def _plot(run: pd.DataFrame, datasets: Datasets) -> Plot:
             _AXES,
             "Exposed waiting",
             unit,
-            (0, max(_top(wait), 0.1 * typical)),
+            (0, max(_top(wait), 2 * float(np.median(wait.values)), 0.1 * typical)),
             colours="viridis",
             caption="Ranks that wait for data or for a slower rank are bright in the waiting time.",
         ),

@@ -15,6 +15,7 @@ from gemmscale.figures.marks import floats
 from gemmscale.figures.plot import Key, Panel, Room
 from gemmscale.figures.style import LINES
 
+BASELINE = ("baseline_ranks", "baseline_tflops")  # the columns that tell ideal lines apart
 HOLLOW = "Hollow markers:"
 COMPUTE, COMMUNICATION = "compute alone", "communication alone"
 _BOUNDS = {COMPUTE: "+", COMMUNICATION: "x"}
@@ -89,7 +90,7 @@ def panel(
                 Key(name, {"color": "0.2", "marker": _BOUNDS[name], "linestyle": ""}, guide=True)
             )
     if across.boundaries:
-        upright = {"linestyle": "", "marker": "|", "markersize": 9, "color": "0.6"}
+        upright = {"linestyle": "", "marker": "|", "markersize": 7, "color": "0.6"}
         legend.append(Key("node boundary", upright, guide=True))
 
     def draw(axes: Axes, room: Room) -> None:
@@ -99,11 +100,13 @@ def panel(
         if ideal is not None:
             _draw_ideal(axes, ideal, x, scale)
         if bounds is not None:
-            for (_, name), line in bounds.sort_values(x).groupby(["series", "bound"]):
-                look = _look(line) | {"marker": _BOUNDS[str(name)], "linewidth": 0.45 * scale}
-                look |= {"markersize": 4.5 * scale} | ({} if join_bounds else {"linestyle": ""})
+            for (_, name), line in _slim(bounds, x, "bound").groupby(["series", "bound"]):
+                look = _look(line)
+                look.update(marker=_BOUNDS[str(name)], markersize=5.5 * scale, lw=0.45 * scale)
+                if not join_bounds:
+                    look["linestyle"] = ""
                 axes.plot(floats(line[x]), floats(line["value"]), **look, gid=str(name))
-        for _, line in measured.sort_values(x).groupby("series"):
+        for _, line in _slim(measured, x).groupby("series"):
             _draw_series(axes, line, x, scale)
         if limits:
             axes.update_datalim([(1, value) for value in limits], updatex=False)
@@ -128,7 +131,8 @@ def draw_intervals(axes: Axes, x: Any, lines: pd.DataFrame, colour: str, scale: 
 
 
 def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float) -> None:
-    look = _look(line) | {"markersize": (4 if len(line) <= _MANY_POINTS else 2.6) * scale}
+    look = _look(line)
+    look["markersize"] = (4 if len(line) <= _MANY_POINTS else 2.6) * scale
     x, y = floats(line[column]), floats(line["value"])
     hollow = line["no_measure"].to_numpy(dtype=bool)
     draw_intervals(axes, x, line, look["color"], scale)
@@ -140,8 +144,8 @@ def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float) -> N
 
 def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:
     """A line for each baseline, in its family's colour unless several families share it."""
-    owners: dict[tuple[tuple[float, ...], ...], list[str]] = {}
-    for _, line in ideal.sort_values(x).groupby("series"):
+    owners: dict[tuple[tuple[float, ...], tuple[float, ...]], list[str]] = {}
+    for _, line in _slim(ideal, x, *BASELINE).groupby(["look", *BASELINE]):
         shape = tuple(floats(line[x])), tuple(floats(line["value"]))
         owners.setdefault(shape, []).append(_look(line)["color"])
     pairs = {pair for shape in owners for pair in zip(*shape, strict=True)}
@@ -150,8 +154,15 @@ def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:
     if agree:  # all are parts of the longest
         owners = {max(owners, key=lambda shape: len(shape[0])): []}
     for shape, colours in owners.items():
-        own = {"color": colours[0]} if len(owners) > 1 and len(set(colours)) == 1 else {}
-        axes.plot(*shape, **_IDEAL | own, linewidth=0.9 * scale, zorder=1.5, gid="ideal")
+        look = dict(_IDEAL)
+        if len(owners) > 1 and len(set(colours)) == 1:
+            look["color"] = colours[0]
+        axes.plot(*shape, **look, linewidth=0.9 * scale, zorder=1.5, gid="ideal")
+
+
+def _slim(table: pd.DataFrame, x: str, *more: str) -> pd.DataFrame:
+    """Just the columns that are drawn, in the order of `x`."""
+    return table[[x, "value", "low", "high", "no_measure", "series", "look", *more]].sort_values(x)
 
 
 def _boundary(points: pd.DataFrame) -> float | None:
@@ -163,4 +174,4 @@ def _boundary(points: pd.DataFrame) -> float | None:
 
 
 def _look(lines: pd.DataFrame) -> dict[str, Any]:
-    return LINES[int(lines["look"].iloc[0])]
+    return dict(LINES[int(lines["look"].iloc[0])])

@@ -62,7 +62,7 @@ def _plot(run: pd.DataFrame, rates: maps.Cells, latencies: maps.Cells | None) ->
                 _AXES,
                 "Latency",
                 (1e6, "µs"),
-                (0, float(np.nanmax(latencies.values))),
+                (0, float(max(np.nanmax(latencies.values), 3 * np.nanmedian(latencies.values)))),
                 colours="viridis_r",
                 caption="Latency is half a round trip of 8 bytes.",
             )

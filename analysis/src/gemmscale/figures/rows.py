@@ -71,7 +71,7 @@ class Rows:
     @cached_property
     def matrices(self) -> pd.DataFrame:
         """The rows that hold a link matrix."""
-        links = self._links
+        links = self._links[self._links["ranks"] > 1]
         return links[links["operation"].isin(["matrix"]) & links["group"].isin(["world"])]
 
     def read(
@@ -116,8 +116,8 @@ def regroup(rows: pd.DataFrame, key: Iterable[str]) -> pd.DataFrame:
 
 
 def at_most_ranks(rows: pd.DataFrame, key: Iterable[str]) -> pd.DataFrame:
-    """For each value of `key`, the rows of the largest rank count that measures something."""
-    size = rows["ranks"] + (~rows["no_measure"] & (rows["ranks"] > 1)) * 2**40
+    """For each value of `key`, the rows of the largest rank count that is a measure, if any is."""
+    size = rows["ranks"] + (~rows["no_measure"]) * 2**40
     return rows[size == size.groupby(number(rows, key)).transform("max")]
 
 

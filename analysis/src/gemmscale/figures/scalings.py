@@ -9,9 +9,9 @@ from gemmscale.columns import to_records
 from gemmscale.figures import lines, marks, selection, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot
 from gemmscale.figures.rows import Rows
+from gemmscale.figures.text import DASH
 
 _BOTH_BOUNDS = 2  # more families than this show only the bound that limits them
-_BASELINE = ("baseline_ranks", "baseline_tflops")
 
 _Panels = Callable[[pd.DataFrame, lines.Across, list[Key]], list[Panel]]
 
@@ -45,7 +45,7 @@ def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawin
         said = words.describe(sheet, without=["scaling"] if panels is _strong else [])
         sheet = marks.labelled(sheet, said)
         texts = {
-            family: " — ".join(filter(None, [own, _baselines(sheet[sheet["family"] == family])]))
+            family: DASH.join(filter(None, [own, _baselines(sheet[sheet["family"] == family])]))
             for family, own in said.own.items()
         }
         across = lines.counts(sheet, x)
@@ -75,12 +75,14 @@ def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> li
         for name, time in _bounds(points, both).items()
     ]
     time = lines.panel(
-        marks.table(points, "time", unit, points["time_s"] * factor, 1, _BASELINE),
+        marks.table(points, "time", unit, points["time_s"] * factor, 1, lines.BASELINE),
         across,
         f"Time per iteration ({unit})",
         legend,
         log=10,
-        ideal=marks.table(points, "ideal time", unit, points["baseline_time_s"] * factor / gain),
+        ideal=marks.table(
+            points, "ideal time", unit, points["baseline_time_s"] * factor / gain, 0, lines.BASELINE
+        ),
         bounds=pd.concat(bounds),
         join_bounds=both,
         caption="Time is that of one product."
@@ -94,12 +96,12 @@ def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> li
     if points["speedup"].isna().all():
         return [time]
     speedup = lines.panel(
-        marks.table(points, "speed-up", "", points["speedup"], -1, _BASELINE),
+        marks.table(points, "speed-up", "", points["speedup"], -1, lines.BASELINE),
         across,
         "Speed-up over the baseline",
         legend,
         log=2,
-        ideal=marks.table(points, "ideal speed-up", "", gain),
+        ideal=marks.table(points, "ideal speed-up", "", gain, 0, lines.BASELINE),
         caption="Speed-up is the rate over the baseline's.",
         alone="speedup",
     )
@@ -107,7 +109,7 @@ def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> li
 
 
 def _weak(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list[Panel]:
-    factor, unit = labels.rate_unit(points["tflops_per_rank"].max())
+    factor, unit = words.rate_unit(points["tflops_per_rank"].max())
     rate = points["tflops_per_rank"] * factor
     ideal = points["baseline_tflops"] / points["baseline_ranks"] * factor
     bounds = [
@@ -118,11 +120,11 @@ def _weak(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list
     ]
     each = "GPU" if words.count_name(points, "ranks") == "GPUs" else "rank"
     first = lines.panel(
-        marks.table(points, "rate per rank", unit, rate, -1, _BASELINE),
+        marks.table(points, "rate per rank", unit, rate, -1, lines.BASELINE),
         across,
         f"Rate per {each} ({unit})",
         legend,
-        ideal=marks.table(points, "ideal rate per rank", unit, ideal),
+        ideal=marks.table(points, "ideal rate per rank", unit, ideal, 0, lines.BASELINE),
         bounds=pd.concat(bounds),
         caption="The problem grows with the ranks, so the rate per rank is shown, not the time."
         + " Its bound is the rate that the slower of compute alone and communication alone allows."
@@ -136,11 +138,13 @@ def _weak(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list
 
 def _efficiency(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> Panel:
     return lines.panel(
-        marks.table(points, "efficiency", "%", points["efficiency"] * 100, -1, _BASELINE),
+        marks.table(points, "efficiency", "%", points["efficiency"] * 100, -1, lines.BASELINE),
         across,
         "Parallel efficiency (%)",
         legend,
-        ideal=marks.table(points, "ideal efficiency", "%", points["efficiency"] * 0 + 100),
+        ideal=marks.table(
+            points, "ideal efficiency", "%", points["efficiency"] * 0 + 100, 0, lines.BASELINE
+        ),
         caption="Efficiency is the rate per rank over the baseline's.",
         alone="efficiency",
     )

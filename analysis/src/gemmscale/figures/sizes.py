@@ -62,7 +62,7 @@ def _sweep(points: pd.DataFrame, moving: str) -> pd.DataFrame:
 def _plot(points: pd.DataFrame, moving: str, chosen: bool) -> Plot:
     said = words.describe(points.assign(problem=points["shape"]), ["scaling", "name"], job=True)
     points = marks.labelled(points, said)
-    factor, unit = labels.rate_unit(points["tflops"].max())
+    factor, unit = words.rate_unit(points["tflops"].max())
     peaks = points.groupby("family")["tflops"].max()
     names = {int(size): str(size) for size in points["size"]}
     panel = lines.panel(

@@ -8,6 +8,8 @@ from matplotlib.textpath import text_to_path
 from gemmscale.figures import font
 from gemmscale.labels import SEPARATOR
 
+DASH = " — "  # between a series' name and a remark on it
+
 
 def drawable(text: str) -> str:
     """The text, with codes for the characters that the font lacks."""
@@ -21,7 +23,7 @@ def width(text: str) -> float:
 
 def wrap(text: str, room: float) -> str:
     """Break into lines of `room` font sizes: between phrases, else words, else anywhere."""
-    return "\n".join(_lines(drawable(text), room, (SEPARATOR, " ", "")))
+    return "\n".join(_lines(drawable(text), room, (DASH, SEPARATOR, " ", "")))
 
 
 def shorten(text: str, room: float) -> str:

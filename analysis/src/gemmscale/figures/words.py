@@ -52,6 +52,11 @@ def count_name(rows: pd.DataFrame, x: str) -> str:
     return "GPUs" if own.all() else "Ranks"
 
 
+def rate_unit(tflops: float) -> tuple[float, str]:
+    """The factor from TFLOP/s to the unit of an axis that reaches this rate, and its name."""
+    return (1e-3, "PFLOP/s") if tflops >= 1e4 else labels.rate_unit(tflops)
+
+
 def contention(rows: pd.DataFrame, mark: str = "") -> list[str]:
     """The warning for rows whose ranks competed, if there are any. `mark` is how they are shown."""
     causes = [

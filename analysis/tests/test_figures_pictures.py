@@ -1,0 +1,109 @@
+"""Finished pictures: their sizes, their files, and words that neither overlap nor leave them."""
+
+import io
+from itertools import combinations
+
+import pytest
+from matplotlib.image import imread
+from pytest import approx
+
+from figure_cases import contraction, matrix, message, product, sized
+from gemmscale.figures import FIGURES, STYLES, budget, draw_all, is_ours
+from gemmscale.figures.layout import compose
+from gemmscale.figures.rows import Rows
+from gemmscale.figures.style import applied
+from gemmscale.study import read_study
+from synthetic import case, study
+
+AWKWARD = ["_a", r"$\nonsense{$ 5%", "=<script>漢" + "long" * 15]
+
+
+@pytest.fixture(scope="module")
+def plots(tmp_path_factory):
+    """The first picture of every figure, from oversubscribed runs with awkward names."""
+    cases = [matrix(130, 5), sized(1000, 1, ranks=2, type="f16"), sized(90, 1, ranks=2, type="f16")]
+    cases += [contraction(f"suite-{n}", 1 + n, "fused", 0.1, ranks=2) for n in range(48)]
+    for name in AWKWARD:
+        cases += [message(2, "broadcast", 8**n, 1e-6 * n, interconnect=name) for n in range(1, 11)]
+        cases += [
+            product(ranks, 9 / ranks, interconnect=name, scaling=scaling, energy_j=5.0)
+            for ranks in (2, 96, 130, 1024)
+            for scaling in ("strong", "weak")
+        ]
+    cases = [(row | {"oversubscribed": True}, datasets) for row, datasets in cases]
+    rows = Rows(read_study([study(tmp_path_factory.mktemp("all"), cases)]))
+    return {figure.name: figure.plan(rows, "ranks").plots[0] for figure in FIGURES}
+
+
+def colour_bars(figure):
+    return [child for axes in figure.axes for child in axes.child_axes]
+
+
+def texts(figure):
+    found = list(figure.texts)
+    for axes in figure.axes + colour_bars(figure):
+        found += [*axes.texts, *axes.get_xticklabels(), *axes.get_yticklabels()]
+        found += [axes.xaxis.label, axes.yaxis.label, axes._left_title]
+    return [text for text in found if text.get_visible() and text.get_text()]
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("name", [figure.name for figure in FIGURES])
+def test_words_are_legible_and_say_what_was_run(plots, name, style):
+    with applied(STYLES[style]):
+        figure = compose(plots[name], STYLES[style])
+        for bar in colour_bars(figure):
+            bar.get_tightbbox()  # moves it to its place, as drawing would
+        boxes = [(text.get_text(), text.get_window_extent().padded(-1)) for text in texts(figure)]
+    assert [text for text, box in boxes if figure.bbox.count_contains(box.corners()) < 4] == []
+    assert [(a, b) for (a, one), (b, other) in combinations(boxes, 2) if one.overlaps(other)] == []
+    around = [text.get_window_extent() for text in figure.texts]
+    assert not any(axes.bbox.count_overlaps(around) for axes in figure.axes)
+    assert min(text.get_size() for text in texts(figure)) >= {"paper": 7, "slides": 16}[style]
+    width, height = figure.get_size_inches()
+    assert width in (3.4, 7) if style == "paper" else width / height == approx(16 / 9)
+    said = " ".join(text.get_text() for text in figure.texts)
+    assert "Test GPU" in said
+    assert "measure of scaling" in said
+
+
+def test_awkward_names_stay_text(plots):
+    with applied(STYLES["paper"]):
+        figure = compose(plots["interconnects"], STYLES["paper"])
+    shown = [text.get_text().removeprefix("interconnect ") for text in figure.texts]
+    assert set(AWKWARD[:2]) < set(shown)
+    assert any(text.startswith(r"=<script>\u6f22") for text in shown)
+
+
+def test_files_have_their_true_size_and_their_font(tmp_path):
+    results = read_study([study(tmp_path, [case(r, 1, scaling="weak") for r in (1, 2)])])
+    (section,) = draw_all(results, "ranks", "paper")
+    assert {picture.stem: picture.width_in for picture in section.pictures} == {
+        "weak-scaling": 7,
+        "weak-scaling-rate": 3.4,
+        "weak-scaling-efficiency": 3.4,
+    }
+    single = section.pictures[2]
+    assert imread(io.BytesIO(single.contents["png"])).shape[1] == 1020
+    assert b'width="244.8pt"' in single.contents["svg"]
+    assert b"/FontFile2" in single.contents["pdf"]
+    assert set(single.data["quantity"]) == {"efficiency", "ideal efficiency"}
+    assert all(is_ours(f"{picture.stem}.pdf") for picture in section.pictures)
+
+
+def test_pictures_beyond_the_budget_are_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(budget, "_BUDGET", 0)
+    results = read_study([study(tmp_path, [case(r, 1, scaling="weak") for r in (1, 2)])])
+    (section,) = draw_all(results, "ranks", "paper")
+    assert [picture.stem for picture in section.pictures] == ["weak-scaling"]
+    assert "weak-scaling-rate, weak-scaling-efficiency" in section.omissions[0]
+
+
+def test_failed_runs_give_no_section(tmp_path):
+    cases = [product(r, 1, status="wrong") for r in (1, 2)] + [matrix(2, 0, status="wrong")]
+    assert draw_all(read_study([study(tmp_path, cases)]), "ranks", "paper") == []
+
+
+def test_only_our_file_names_are_ours():
+    assert all(map(is_ours, ["strong-scaling.png", "weak-scaling-part4.pdf", "energy.csv"]))
+    assert not any(map(is_ours, ["strong-scaling-mine.png", "energy.tex", "my-energy.png"]))
