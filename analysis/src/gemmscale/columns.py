@@ -10,7 +10,8 @@ TEXT, INTEGER, REAL, BOOLEAN = "string", "Int64", "Float64", "boolean"
 
 Record = dict[str, Any]
 
-ROW = {
+# Columns keep their names and their places in the exports, so new ones go at the end of a table.
+_FIRST_OF_ROW = {
     "kind": TEXT,
     "name": TEXT,
     "type": TEXT,
@@ -70,12 +71,12 @@ ROW = {
     "bandwidth": REAL,
     "bus_bandwidth": REAL,
     "latency_s": REAL,
-    "asked_strategy": TEXT,
-    "pack_s": REAL,
 }
+_REST_OF_ROW = {"asked_strategy": TEXT, "pack_s": REAL}
+ROW = _FIRST_OF_ROW | _REST_OF_ROW
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}
 ORIGIN = {"file": TEXT, "case": INTEGER}
-SUMMARY = ROW | DERIVED | ORIGIN
+SUMMARY = _FIRST_OF_ROW | DERIVED | ORIGIN | _REST_OF_ROW
 
 # The table of ranks: the case that a line belongs to, where the rank ran, and what it measured.
 RANK_CASE = (
@@ -109,12 +110,21 @@ PER_RANK = {
     "temperature_c": REAL,
     "throttle_reasons": INTEGER,
 }
+RANK_DETAILS = dict.fromkeys(("numa", "gpu_numa", "driver", "link_rates"), TEXT)
+RANK_PATHS = dict.fromkeys(("path_intra", "path_inter", "interfaces"), TEXT)
+RANK_ERRORS = dict.fromkeys(("ecc_errors", "port_errors"), INTEGER)
+PROBE_ROUNDS = 4
+PROBE = {"peer": INTEGER, "latency_s": REAL, "bandwidth": REAL}
 RANKS = (
     {name: SUMMARY[name] for name in RANK_CASE}
     | {"rank": INTEGER}
     | RANK_PLACE
     | PER_ITERATION
     | PER_RANK
+    | RANK_DETAILS
+    | RANK_PATHS
+    | RANK_ERRORS
+    | {f"probe{turn + 1}_{name}": PROBE[name] for turn in range(PROBE_ROUNDS) for name in PROBE}
 )
 
 

@@ -118,12 +118,12 @@ def read_ranks(results: Results) -> pd.DataFrame:
     return table
 
 
-def read_machines(results: Results) -> dict[str, Machine]:
+def read_machines(results: Results, files: Iterable[str] | None = None) -> dict[str, Machine]:
     """What each file says of the machine and the software, by the `file` column."""
     machines = {}
-    for label, source in results.sources.items():
+    for label in results.sources if files is None else files:
         try:
-            with _open(source) as file:
+            with _open(results.sources[label]) as file:
                 attributes = {name: _plain(value) for name, value in file.attrs.items()}
                 ranks = {name: _array(data) for name, data in file.get("ranks", {}).items()}
         except _Unreadable as error:
@@ -145,6 +145,12 @@ def read_datasets(
         return digest({name: _array(case[name]) for name in names if name in case})
 
     return _read_cases(results, rows, lambda _: read)
+
+
+def having(results: Results, rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    """Those of `rows` whose case has the named dataset or group."""
+    found = _read_cases(results, rows, lambda _: lambda case: name in case)
+    return rows.loc[[index for index in rows.index if found.get(index)]]
 
 
 def _array(dataset: h5py.Dataset) -> NDArray[Any]:
@@ -225,13 +231,18 @@ def _rank_reader(file: h5py.File) -> Callable[[h5py.Group], Record]:
     ranks = file["ranks"]
     count = len(ranks["host"])
     place: Record = {"rank": np.arange(count)}
-    for name in columns.RANK_PLACE:
-        texts: Iterable[Any] = ranks[name][()] if name in ranks else [""] * count
-        place[name] = np.array([_plain(text) or None for text in texts], dtype=object)
+    for name in columns.RANK_PLACE | columns.RANK_DETAILS:
+        place[name] = _texts(ranks, name, count)
+    for name in columns.PROBE:
+        stored = ranks.get(f"probe_{name}")
+        turns = [] if stored is None else _numbers(stored, dimensions=2).T
+        for turn in range(columns.PROBE_ROUNDS):
+            known = turn < len(turns)
+            place[f"probe{turn + 1}_{name}"] = turns[turn] if known else np.full(count, np.nan)
 
     def read(case: h5py.Group) -> Record:
-        values = dict(place)
-        for name in columns.PER_ITERATION | columns.PER_RANK:
+        values = place | {name: _texts(case, name, count) for name in columns.RANK_PATHS}
+        for name in columns.PER_ITERATION | columns.PER_RANK | columns.RANK_ERRORS:
             if name not in case or case[name].size == 0:
                 values[name] = np.full(count, np.nan)
             elif name in columns.PER_ITERATION:
@@ -246,6 +257,11 @@ def _rank_reader(file: h5py.File) -> Callable[[h5py.Group], Record]:
     return read
 
 
+def _texts(group: h5py.Group, name: str, count: int) -> NDArray[Any]:
+    texts: Iterable[Any] = group[name][()] if name in group else [""] * count
+    return np.array([_plain(text) or None for text in texts], dtype=object)
+
+
 def _numbers(dataset: h5py.Dataset, dimensions: int) -> Samples:
     if dataset.ndim != dimensions:
         raise ValueError(f"{dataset.name} has the shape {dataset.shape}")
@@ -254,6 +270,8 @@ def _numbers(dataset: h5py.Dataset, dimensions: int) -> Samples:
 
 def _plain(value: Any) -> Any:
     """An HDF5 value as a Python one. Text that is not UTF-8 gets replacement characters."""
+    if type(value) is bytes:  # by far the commonest: a rank's text
+        return value.decode("utf-8", "replace")
     if isinstance(value, h5py.Empty):
         return None
     if isinstance(value, np.generic | np.ndarray):
