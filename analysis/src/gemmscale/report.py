@@ -1,85 +1,79 @@
-"""The report's folder: the page, the summary and the figures' files."""
+"""The report's folder: which files it holds, and how they replace an earlier report's."""
 
-import base64
-from dataclasses import dataclass
+import io
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-import jinja2
+import pandas as pd
 
-from gemmscale import labels, tables
+from gemmscale import evidence, figures, page, tables, typeset
 from gemmscale.csvfile import write_csv
-from gemmscale.figures import FIGURES, FigureSpec
-from gemmscale.figures.chart import FORMATS, Chart, encode, house_style
+from gemmscale.findings import Finding
 from gemmscale.messages import InputError
 from gemmscale.study import Study
-from gemmscale.version import VERSION
+
+_FOLDERS: dict[str, Callable[[str], bool]] = {"figures": figures.is_ours, "tables": tables.is_ours}
 
 
-@dataclass(frozen=True)
-class _Picture:
-    stem: str
-    chart: Chart
-    contents: dict[str, bytes]  # by format
+def write_report(
+    study: Study, findings: Sequence[Finding], folder: Path, x: str = "ranks", style: str = "paper"
+) -> Path:
+    """Write the report and return the page's path. Only files with our names are touched."""
+    for name in _FOLDERS:
+        try:
+            (folder / name).mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError, PermissionError) as error:
+            problem = f"cannot make {folder / name}: {error.strerror}"
+            raise InputError(f"{problem}; choose another -o") from error
 
-    @property
-    def data_url(self) -> str:
-        return "data:image/svg+xml;base64," + base64.b64encode(self.contents["svg"]).decode()
-
-
-@dataclass(frozen=True)
-class _Section:
-    heading: str
-    pictures: list[_Picture]
-    omissions: list[str]
-
-
-def write_report(study: Study, folder: Path, x: str = "ranks") -> Path:
-    """Write the report and return the page's path. Only files with our names are replaced."""
-    figures = folder / "figures"
-    try:
-        figures.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"cannot make {figures}: {error.strerror}; choose another -o") from error
-
-    sections = [_section(spec, study, x) for spec in FIGURES]
-    html = _page(study, sections)
-
-    for stem in (stem for spec in FIGURES for stem in spec.stems):
-        for suffix in FORMATS:
-            (figures / f"{stem}.{suffix}").unlink(missing_ok=True)
+    sections = figures.draw_all(study, x, style)
+    chapters = tables.chapters(study)
+    entries = [evidence.plain(finding.as_json()) for finding in findings]
+    files = {
+        "summary.csv": _csv(study.summary),
+        "findings.json": (json.dumps(entries, indent=1, allow_nan=False) + "\n").encode(),
+    }
     for picture in (picture for section in sections for picture in section.pictures):
-        for suffix, contents in picture.contents.items():
-            (figures / f"{picture.stem}.{suffix}").write_bytes(contents)
-    with (folder / "summary.csv").open("w", encoding="utf-8", newline="") as stream:
-        write_csv(study.summary, stream)
-    page = folder / "index.html"
-    page.write_text(html, encoding="utf-8")
-    return page
+        for suffix, contents in (picture.contents | {"csv": _csv(picture.data)}).items():
+            files[f"figures/{picture.stem}.{suffix}"] = contents
+    for table in (table for chapter in chapters for table in chapter.tables):
+        files[f"tables/{table.stem}.tex"] = typeset.latex(table).encode()
+        files[f"tables/{table.stem}.md"] = typeset.markdown(table).encode()
+        files[f"tables/{table.stem}.csv"] = _csv(table.data)
+    html = page.render(study, findings, sections, chapters)
+    files["index.html"] = html.encode(errors="backslashreplace")
+
+    _publish(folder, files)
+    for name, is_ours in _FOLDERS.items():
+        for path in list((folder / name).iterdir()):
+            if is_ours(path.name) and f"{name}/{path.name}" not in files and not path.is_dir():
+                path.unlink(missing_ok=True)
+    return folder / "index.html"
 
 
-def _section(spec: FigureSpec, study: Study, x: str) -> _Section:
-    with house_style():
-        drawing = spec.draw(study, x)
-        pictures = [
-            _Picture(spec.stems[part], chart, {suffix: encode(chart, suffix) for suffix in FORMATS})
-            for part, chart in enumerate(drawing.charts)
-        ]
-    return _Section(spec.heading, pictures, drawing.omissions)
+def _csv(table: pd.DataFrame) -> bytes:
+    stream = io.StringIO(newline="")
+    write_csv(table, stream)
+    return stream.getvalue().encode(errors="backslashreplace")
 
 
-def _page(study: Study, sections: list[_Section]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("gemmscale"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return environment.get_template("report.html").render(
-        cases=labels.count(len(study.summary), "case"),
-        files=labels.count(len(study.results.files), "file"),
-        notices=tables.notices(study),
-        sections=sections,
-        tables=tables.tables(study),
-        version=VERSION,
-    )
+def _publish(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write every file under another name first, so that a full disk leaves the old report whole."""
+    drafts: dict[Path, Path] = {}
+    path = folder
+    try:
+        for name, contents in files.items():
+            path = folder / name
+            drafts[path] = path.with_name(f".{path.name}.{os.getpid()}.part")
+            drafts[path].write_bytes(contents)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()

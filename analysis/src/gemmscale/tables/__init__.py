@@ -1,0 +1,45 @@
+"""The report's tables."""
+
+import re
+from dataclasses import dataclass
+
+from gemmscale.study import Study
+from gemmscale.tables import allocation, inventory, links, machine, results
+from gemmscale.tables.table import Table
+
+__all__ = ["Chapter", "Table", "chapters", "is_ours"]
+
+_FILE_NAME = re.compile(
+    r"((allocation|machine)-[1-9][0-9]*|results-(strong|weak|weak-work|contractions)"
+    r"|links|links-by-size|link-pairs|left-out|paths|environment|files|commands)\.(tex|md|csv)"
+)
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """The tables under one heading of the page."""
+
+    anchor: str
+    heading: str
+    tables: list[Table]
+
+
+def chapters(study: Study) -> list[Chapter]:
+    """Every table that has a line, in the page's order."""
+    made = (
+        ("allocation", "For an allocation proposal", allocation.tables(study)),
+        ("results", "Results", [*results.tables(study), *links.tables(study)]),
+        ("left-out", "Cases left out", [inventory.left_out(study)]),
+        ("machine", "Machine", machine.tables(study)),
+        ("files", "Files", [inventory.files(study), inventory.commands(study)]),
+    )
+    return [
+        Chapter(anchor, heading, filled)
+        for anchor, heading, tables in made
+        if (filled := [table for table in tables if table.lines])
+    ]
+
+
+def is_ours(file_name: str) -> bool:
+    """Whether a report may have written a table under this name."""
+    return bool(_FILE_NAME.fullmatch(file_name))

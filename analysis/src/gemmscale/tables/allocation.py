@@ -1,0 +1,92 @@
+"""The table that an allocation proposal asks for, for each series."""
+
+from collections import defaultdict
+
+from gemmscale import labels, scaling
+from gemmscale.columns import Record
+from gemmscale.study import Study
+from gemmscale.tables import points
+from gemmscale.tables.table import Column, Table, build, number, rounded, sentences, words
+
+ITERATIONS = 1000
+
+_FIELDS = (
+    *("series_label", "mode", "nodes", "ranks", "gpus", "extents", "time_s", "tflops"),
+    *("baseline_ranks", "speedup", "efficiency", "node_hours_per_1000_iterations", "remarks"),
+)
+
+
+def tables(study: Study) -> list[Table]:
+    """A table for each series that has two rank counts or more, the longest first."""
+    _, lines = points.described(study.points)
+    fastest: dict[int, dict[tuple[int, int | None], Record]] = defaultdict(dict)
+    lone: dict[int, Record] = {}
+    for line in lines:
+        fastest[line["series"]].setdefault((line["ranks"], line["nodes"]), line)
+        if line["ranks"] == 1 and line["mode"] == scaling.MEASURED:
+            lone.setdefault(line["family"], line)
+    series = [_with_baseline(list(chosen.values()), lone) for chosen in fastest.values()]
+    series = [one for one in series if len({line["ranks"] for line in one}) > 1]
+    series.sort(key=len, reverse=True)
+    return [_table(f"allocation-{place}", one) for place, one in enumerate(series, 1)]
+
+
+def _with_baseline(lines: list[Record], lone: dict[int, Record]) -> list[Record]:
+    """A series on a shared GPU, led by the measured run on one rank that it is compared with."""
+    first = lines[0]
+    if first["baseline_ranks"] == 1 < first["ranks"] and first["family"] in lone:
+        return [lone[first["family"]], *lines]
+    return lines
+
+
+def _table(stem: str, series: list[Record]) -> Table:
+    last = series[-1]
+    own_gpus = last["device"] == "cuda" and last["mode"] == scaling.MEASURED
+    lines = [
+        line
+        | {
+            "gpus": line["ranks"] if own_gpus else None,
+            "node_hours_per_1000_iterations": _node_hours(line),
+            "remarks": "; ".join(["baseline"] * line["is_baseline"] + points.doubts(line)),
+        }
+        for line in series
+    ]
+    ranks = "GPUs" if own_gpus else "CPU ranks" if last["device"] == "host" else "Ranks"
+    columns = (
+        Column("Nodes", "nodes"),
+        Column(ranks, "ranks"),
+        words("Size", points.size),
+        number("Time (s)", "time_s"),
+        points.rate_column(lines),
+        *points.RATIOS,
+        number(f"Node-hours per {ITERATIONS} iterations", "node_hours_per_1000_iterations", 1, 3),
+        words("Remarks", "remarks"),
+    )
+    caption = sentences(
+        last["series_label"],
+        "Time is the median of one iteration, which computes the whole product once",
+        _ratios(last, "GPU" if own_gpus else "rank"),
+        f"Node-hours are nodes times the time of {ITERATIONS} iterations, without start-up; "
+        "a partly used node counts in full",
+    )
+    shared = " on a shared GPU" if last["mode"] == scaling.SHARED_GPU else ""
+    title = f"{last['scaling'].capitalize()} scaling{shared}"
+    if last["system"]:
+        title += f", {last['system']}"
+    return build(stem, title, caption, lines, columns, _FIELDS)
+
+
+def _node_hours(line: Record) -> float | None:
+    return None if line["nodes"] is None else line["nodes"] * line["time_s"] * ITERATIONS / 3600
+
+
+def _ratios(line: Record, noun: str) -> str:
+    if line["baseline_ranks"] is None:
+        return "The series has no run at the baseline's rank count, and so no speed-up"
+    factor, unit = labels.rate_unit(line["baseline_tflops"])
+    growing = "" if line["scaling"] == "strong" else "The size grows, so times do not compare. "
+    return (
+        f"{growing}Speed-up is the rate over the {rounded(line['baseline_tflops'] * factor)} "
+        f"{unit} of {labels.count(line['baseline_ranks'], noun)}, and efficiency is that ratio "
+        f"per {noun}"
+    )

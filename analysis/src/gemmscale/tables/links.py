@@ -1,0 +1,132 @@
+"""The rows of `gemmscale links`."""
+
+from collections import defaultdict
+
+import pandas as pd
+
+from gemmscale import labels, scaling
+from gemmscale.columns import Record, to_records
+from gemmscale.study import Study
+from gemmscale.tables.table import Column, Table, build, number, sentences, words
+
+_SETUP = {
+    "system": "system {}",
+    "device": "device {}",
+    "device_name": "{}",
+    "transport": "transport {}",
+    "interconnect": "interconnect {}",
+    "settings": "{}",
+}
+_PLACE = (*_SETUP, "mode", "ranks", "nodes", "grid", "operation", "group")
+_ORIGIN = ("remarks", "file", "case")
+_PAIRS = {
+    "world": "slowest",
+    "intra-node": "median within nodes",
+    "inter-node": "median between nodes",
+}
+_WHERE = (words("Set-up", "own"), Column("Ranks", "ranks"), Column("Nodes", "nodes"))
+_WHAT = (words("Operation", "operation"), words("Group", "group"), Column("Grid", "grid"))
+_BUS = "Bus bandwidth is defined as in nccl-tests, and 1 GB is 10^9 bytes"
+
+
+def measured(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows are measurements of links that can be trusted."""
+    passed = rows["verified"].fillna(True).astype(bool)
+    return rows["kind"].isin(["links"]) & rows["status"].isin(["ok"]) & passed
+
+
+def tables(study: Study) -> list[Table]:
+    """Each sweep's two ends, the pairs of the matrix, and every size."""
+    lines = to_records(study.summary[measured(study.summary)])
+    differing = [name for name in _SETUP if len({line[name] for line in lines}) > 1]
+    for line in lines:
+        line["own"] = _setup(line, differing)
+        line["remarks"] = _remarks(line)
+    lines.sort(key=lambda line: (line["own"], line["ranks"] or 0))
+    shared = _setup(lines[0], [name for name in _SETUP if name not in differing]) if lines else ""
+    sweeps = [line for line in lines if line["operation"] != "matrix"]
+    pairs = [line for line in lines if line["operation"] == "matrix"]
+    return [_ends(shared, sweeps), _pairs(shared, pairs), _sizes(shared, sweeps)]
+
+
+def _ends(shared: str, lines: list[Record]) -> Table:
+    sweeps: dict[tuple[object, ...], list[Record]] = defaultdict(list)
+    for line in lines:
+        if None not in (line["bytes"], line["bus_bandwidth"]):
+            sweeps[tuple(line[name] for name in (*_PLACE, "file"))].append(line)
+    ends = []
+    for sweep in sweeps.values():
+        small = min(sweep, key=lambda line: line["bytes"])
+        best = max(sweep, key=lambda line: line["bus_bandwidth"])
+        ends.append(
+            best
+            | {"smallest_bytes": small["bytes"], "smallest_time_s": small["latency_s"]}
+            | {"best_bytes": best["bytes"], "best_bus_bandwidth": best["bus_bandwidth"]}
+        )
+    columns = (
+        *_WHERE,
+        *_WHAT,
+        words("Path", _path),
+        Column("Smallest size (B)", "smallest_bytes"),
+        number("Its time (µs)", "smallest_time_s", 1e6, 3),
+        number("Best bus bandwidth (GB/s)", "best_bus_bandwidth", 1e-9, 3),
+        Column("At size (B)", "best_bytes"),
+        words("Remarks", "remarks"),
+    )
+    caption = sentences(shared, "A line is one run over the message sizes", _BUS)
+    ending = ("smallest_bytes", "smallest_time_s", "best_bytes", "best_bus_bandwidth")
+    fields = (*_PLACE, "path_intra", "path_inter", *ending, "remarks", "file")
+    return build("links", "Links: latency and bandwidth", caption, ends, columns, fields)
+
+
+def _pairs(shared: str, lines: list[Record]) -> Table:
+    columns = (
+        *_WHERE,
+        words("Pair", lambda line: _PAIRS.get(line["group"], line["group"])),
+        Column("Size (B)", "bytes"),
+        number("Latency (µs)", "latency_s", 1e6, 3),
+        number("Bandwidth (GB/s)", "bandwidth", 1e-9, 3),
+        words("Remarks", "remarks"),
+    )
+    caption = sentences(
+        shared,
+        "Latency is half a round trip of 8 bytes. Bandwidth is in one direction, while the other "
+        "pairs run too",
+    )
+    fields = (*_PLACE, "bytes", "latency_s", "bandwidth", *_ORIGIN)
+    return build("link-pairs", "Links: pairs of ranks", caption, lines, columns, fields)
+
+
+def _sizes(shared: str, lines: list[Record]) -> Table:
+    columns = (
+        *_WHERE,
+        *_WHAT,
+        Column("Size (B)", "bytes"),
+        number("Time (µs)", "latency_s", 1e6),
+        number("Bandwidth (GB/s)", "bandwidth", 1e-9),
+        number("Bus bandwidth (GB/s)", "bus_bandwidth", 1e-9),
+        words("Remarks", "remarks"),
+    )
+    fields = (*_PLACE, "bytes", "latency_s", "bandwidth", "bus_bandwidth", *_ORIGIN)
+    title, caption = "Links: every message size", sentences(shared, _BUS)
+    return build("links-by-size", title, caption, lines, columns, fields, shown=300, folded=True)
+
+
+def _setup(line: Record, names: list[str]) -> str:
+    known = (name for name in names if line[name] is not None)
+    return labels.SEPARATOR.join(_SETUP[name].format(line[name]) for name in known)
+
+
+def _path(line: Record) -> str:
+    return ", ".join(filter(None, (line["path_intra"], line["path_inter"])))
+
+
+def _remarks(line: Record) -> str:
+    said = {
+        line["note"]: line["note"],
+        "shared GPU: no measure of the links": line["mode"] == scaling.SHARED_GPU,
+        "not measured": line["mode"] not in (scaling.MEASURED, scaling.SHARED_GPU),
+        "oversubscribed": line["oversubscribed"],
+        "unverified": line["verified"] is None,
+    }
+    return "; ".join(remark for remark, applies in said.items() if applies)

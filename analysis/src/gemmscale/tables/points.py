@@ -1,0 +1,56 @@
+"""What the tables of scaling points share: their lines, their main columns and their warnings."""
+
+from collections.abc import Sequence
+from statistics import median
+
+import pandas as pd
+
+from gemmscale import labels, scaling
+from gemmscale.columns import Record, to_records
+from gemmscale.tables.table import Column, formatted, number
+
+RATIOS = (formatted("Speed-up", "speedup", ".2f"), formatted("Efficiency", "efficiency", ".1%"))
+
+
+def described(points: pd.DataFrame) -> tuple[str, list[Record]]:
+    """What all the points share, and a line for each, in series and by rank count.
+
+    A line gains `own`, the words that tell its series apart, `series_label`, all the words for
+    its series, and `is_baseline`.
+    """
+    if points.empty:
+        return "", []
+    words = labels.describe(points)
+    order = ["family", "ranks", "series", "nodes", "tflops"]
+    lines = to_records(points.sort_values(order, ascending=[True] * 4 + [False]).reset_index())
+    for line in lines:
+        line["own"] = words.own[line["family"]]
+        line["series_label"] = labels.SEPARATOR.join(filter(None, (words.shared, line["own"])))
+        baseline = line["baseline_ranks"], line["baseline_tflops"]
+        line["is_baseline"] = (line["ranks"], line["tflops"]) == baseline
+    return words.shared, lines
+
+
+def doubts(line: Record) -> list[str]:
+    """Why a point's numbers may not be taken at face value."""
+    crowded_baseline = line["baseline_oversubscribed"] and not line["oversubscribed"]
+    said = {
+        "no baseline": line["baseline_ranks"] is None,
+        "shared GPU: no measure of scaling": line["mode"] == scaling.SHARED_GPU,
+        "oversubscribed: no measure of scaling": line["oversubscribed"],
+        "baseline oversubscribed: no measure of scaling": crowded_baseline,
+        "not measured": line["mode"] not in (scaling.MEASURED, scaling.SHARED_GPU),
+        "unverified": line["unverified"],
+    }
+    return [doubt for doubt, applies in said.items() if applies]
+
+
+def rate_column(lines: Sequence[Record]) -> Column:
+    """The rate of all ranks together, in one unit that suits most lines."""
+    factor, unit = labels.rate_unit(median([line["tflops"] for line in lines] or [1]))
+    return number(f"Rate ({unit})", "tflops", factor)
+
+
+def size(line: Record) -> str:
+    """The extents as run."""
+    return labels.extents(line["extents"] or "")

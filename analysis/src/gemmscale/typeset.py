@@ -1,0 +1,146 @@
+"""Tables as LaTeX and as Markdown. Whatever a cell holds stays text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from gemmscale.tables import Table
+
+_SYMBOLS = {
+    **{char: "\\" + char for char in "#$%&_{}"},
+    # Braces keep these from joining a neighbour, or from being read as an option of `\\`.
+    **{char: "{" + char + "}" for char in "[]*'"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
+    "·": r"$\cdot$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$",
+    "µ": r"$\mu$",
+    "…": r"\ldots{}",
+    "\N{EN DASH}": "{--}",
+    "\N{EM DASH}": "{---}",
+    "ß": r"\ss{}",
+    **{char: rf"\{name}{{}}" for char, name in zip("øØłŁ", "oOlL", strict=True)},
+    **{char: rf"\{name}{{}}" for char, name in zip("æÆœŒ", ("ae", "AE", "oe", "OE"), strict=True)},
+}
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+_OPENING = r"""% Written by gemmscale. \input this file, with the packages booktabs and graphicx,
+% or compile it as it is: outside a document, the next lines begin one.
+\expandafter\ifx\csname @nodocument\endcsname\relax\else
+  \documentclass{article}\usepackage{booktabs,graphicx}\pagestyle{empty}
+  \addtolength{\textwidth}{4cm}\addtolength{\oddsidemargin}{-2cm}
+  \def\gemmscaleend{\end{document}}\begin{document}
+\fi
+"""
+_CLOSING = "\\csname gemmscaleend\\endcsname\n"
+_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+_CELL_CHARACTERS = 48  # a longer cell is set as a paragraph
+_FLOAT_LINES = 38  # a longer table goes on in another float
+
+_MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&$~#@]|:(?=//)")
+
+
+def latex(table: Table) -> str:
+    """A booktabs table in plain ASCII, which shrinks to the line's width if it must."""
+    alignment = "".join("l" if prose else "r" for prose in table.prose)
+    headings = " & ".join(map(_latex_heading, table.headings, alignment))
+    title = latex_text(table.title)
+    floats = []
+    for part, lines in enumerate(_parts(table.lines)):
+        caption = f"{title}, continued." if part else f"{title}. {latex_text(table.caption)}"
+        floats.append(
+            [
+                r"\begin{table}[htbp]",
+                r"\centering\small",
+                rf"\caption[{title}]{{{caption.strip()}}}",
+                *([] if part else [rf"\label{{tab:{table.stem}}}"]),
+                r"\smallskip",
+                _FIT + "{%",
+                rf"\begin{{tabular}}{{{alignment}}}",
+                r"\toprule",
+                headings + r" \\",
+                r"\midrule",
+                *(" & ".join(map(_latex_cell, line)) + r" \\" for line in lines),
+                r"\bottomrule",
+                r"\end{tabular}}",
+                r"\end{table}",
+                "",
+            ]
+        )
+    return _OPENING + "\\clearpage\n".join(map("\n".join, floats)) + _CLOSING
+
+
+def markdown(table: Table) -> str:
+    """The title and the caption, and a pipe table."""
+    lines = [list(map(markdown_text, line)) for line in (table.headings, *table.lines)]
+    lines.insert(1, [":---" if prose else "---:" for prose in table.prose])
+    caption = f"**{markdown_text(table.title)}.** {markdown_text(table.caption)}".strip()
+    return caption + "\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def latex_text(text: str) -> str:
+    """Text that any LaTeX sets as it reads. A character that it may lack appears as its code."""
+    escaped = (_latex_character(char) for char in unicodedata.normalize("NFC", one_line(text)))
+    return re.sub(r"([-,])(?=\1)", r"\1{}", "".join(escaped))
+
+
+def markdown_text(text: str) -> str:
+    """Text without the power to format, link or end a cell."""
+    return _MARKDOWN_MARKS.sub(r"\\\g<0>", one_line(text))
+
+
+def one_line(text: str) -> str:
+    """Text with spaces for its line breaks, and codes for what cannot be printed."""
+    text = " ".join(text.split())
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def _latex_character(char: str) -> str:
+    if char in _SYMBOLS or char.isascii():
+        return _SYMBOLS.get(char, char)
+    letter, *marks = unicodedata.normalize("NFD", char)
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    return r"\textbackslash{}" + ascii(char)[2:-1]
+
+
+def _latex_cell(text: str) -> str:
+    if len(text) <= _CELL_CHARACTERS:
+        return latex_text(text)
+    breakable = re.sub(r"([/,=])(?=\w)", r"\1\\allowbreak{}", latex_text(text))
+    return rf"\parbox[t]{{24em}}{{\raggedright {breakable}\strut}}"
+
+
+def _latex_heading(text: str, side: str) -> str:
+    """A heading, with its unit or its second half on a line of its own."""
+    parts = re.split(r" (?=\(|per )", text, maxsplit=1)
+    if len(parts) == 1 or len(text) < 10:
+        return latex_text(text)
+    stacked = r"\\".join(map(latex_text, parts))
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
+
+
+def _parts(lines: list[list[str]]) -> Iterator[list[list[str]]]:
+    part: list[list[str]] = []
+    height = 0
+    for line in lines:
+        tall = 1 + (max(map(len, line)) - 1) // _CELL_CHARACTERS
+        if part and height + tall > _FLOAT_LINES:
+            yield part
+            part, height = [], 0
+        part.append(line)
+        height += tall
+    yield part
