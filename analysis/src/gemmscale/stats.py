@@ -1,10 +1,11 @@
-"""The median of timing samples, with its nonparametric interval."""
+"""Robust statistics of timing samples: the median, its interval, and the spread."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float64]
 
+MAD_TO_SIGMA = 1.4826
 _TAIL = 0.025
 
 
@@ -16,6 +17,11 @@ def median_interval(samples: Samples) -> tuple[float, float | None, float | None
     if order == 0:
         return median, None, None
     return median, float(ordered[order - 1]), float(ordered[-order])
+
+
+def spread(values: Samples) -> float:
+    """A standard deviation that outliers do not move, from the median absolute deviation."""
+    return MAD_TO_SIGMA * float(np.median(np.abs(values - np.median(values))))
 
 
 def _lower_order(count: int) -> int:

@@ -1,13 +1,28 @@
 """What the results say, in sentences, each with its evidence."""
 
-from gemmscale.findings.finding import Finding
+from gemmscale.findings import devices, health, interconnects, limits, links, verdict
+from gemmscale.findings.finding import KINDS, SEVERITIES, Finding
+from gemmscale.findings.series import read_series
+from gemmscale.findings.survey import read_survey
 from gemmscale.study import Study
 
-__all__ = ["Finding", "find"]
+__all__ = ["KINDS", "Finding", "find"]
 
 
 def find(study: Study) -> list[Finding]:
     """The study's findings, the gravest first."""
-    wrong = int((study.summary["status"] == "wrong").sum())
-    text = f"{wrong} of {len(study.summary)} cases gave a wrong result."
-    return [Finding("wrong-result", text, severity="fault")] if wrong else []
+    survey = read_survey(study)
+    slow_devices, slow_links = devices.judge(survey), links.judge(survey)
+    series = read_series(survey)
+    found = [
+        *health.find(survey),
+        *slow_devices.findings,
+        *slow_links.findings,
+        *verdict.waiting(survey, slow_devices, slow_links),
+        *verdict.checked(slow_devices, slow_links),
+        *limits.efficiency(series),
+        *limits.bounds(series),
+        *limits.noise(series),
+        *interconnects.gains(series),
+    ]
+    return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), KINDS.index(one.kind)))

@@ -6,6 +6,33 @@ from typing import Any, Literal
 Severity = Literal["fault", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("fault", "warning", "info")
 
+# Within a severity, findings come in this order.
+KINDS = (
+    "wrong-result",
+    "slow-device",
+    "slow-link",
+    "unexpected-path",
+    "ecc-errors",
+    "not-run",
+    "waiting",
+    "port-errors",
+    "throttling",
+    "uneven-links",
+    "low-efficiency",
+    "no-measure",
+    "noise",
+    "incomplete",
+    "high-efficiency",
+    "bandwidth-bound",
+    "latency-bound",
+    "communication-bound",
+    "overhead-bound",
+    "compute-bound",
+    "interconnect",
+    "power-cap",
+    "checked",
+)
+
 
 @dataclass(frozen=True)
 class Finding:

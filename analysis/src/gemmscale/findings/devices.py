@@ -1,0 +1,182 @@
+"""Slow devices, from each rank's own local GEMM, which no link and no peer can hold up."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gemmscale.columns import Record
+from gemmscale.findings import words
+from gemmscale.findings.finding import Finding
+from gemmscale.findings.survey import Case, Indices, Survey, ranks_of
+from gemmscale.findings.verdict import Verdict
+from gemmscale.labels import count, rate
+from gemmscale.stats import MAD_TO_SIGMA, Samples
+
+GPU_MARGIN, CPU_MARGIN = 0.10, 0.15  # sound devices of one model differ by less
+FEW = 4  # fewer devices than this show no spread, and the margin is doubled
+SPREADS, JITTERS = 5, 3
+SHORTEST_GPU_S = 1e-3  # below this a GEMM times the launch of its kernel
+
+# One-node files that agree in all this ran the same local GEMM.
+_SAME_GEMM = (
+    *("system", "device", "device_name", "threads", "ranks", "kind", "type", "problem"),
+    *("scaling", "extents", "grid", "algorithm", "strategy", "settings"),
+)
+
+
+@dataclass(frozen=True)
+class _Contest:
+    """Devices of one model at one local GEMM. Each array has an entry per device."""
+
+    cases: list[Case]
+    devices: Indices
+    tflops: Samples
+    typical: float
+    slow: Indices  # positions in the arrays, as is `confirmed`
+    confirmed: Indices  # slow in the timed iterations' multiplies too
+
+
+def judge(survey: Survey) -> Verdict:
+    """Find the devices that are slower than their peers, time after time."""
+    contests = list(_contests(survey))
+    size = len(survey.devices)
+    entered: dict[str, Samples] = defaultdict(lambda: np.zeros(size))
+    lost: dict[str, Samples] = defaultdict(lambda: np.zeros(size))
+    confirmed = np.zeros(size, dtype=bool)
+    for contest in contests:
+        element = contest.cases[0].row["type"]
+        entered[element][contest.devices] += 1
+        lost[element][contest.devices[contest.slow]] += 1
+        confirmed[contest.devices[contest.confirmed]] = True
+    entries, losses = (sum(table.values(), np.zeros(size)) for table in (entered, lost))
+    guilty = (losses > entries / 2) & ((losses >= 2) | confirmed)
+    for element in entered:  # a GPU may be slow on its tensor cores alone
+        guilty |= (lost[element] >= 2) & (lost[element] > 0.75 * entered[element])
+
+    culprits = np.flatnonzero(guilty).tolist()
+    against = [one for one in contests if guilty[one.devices[one.slow]].any()]
+    cases = [case for contest in against for case in contest.cases]
+    findings = [_blame(survey, culprits, against, entries)] if culprits else []
+    if passing := np.flatnonzero(confirmed & ~guilty).tolist():
+        text = (
+            f"The local GEMM of {count(len(passing), 'device')} was slow in some cases, but not "
+            "consistently. That is too little to blame a device; more cases would settle it."
+        )
+        listed = [survey.devices[device]._asdict() for device in passing[: words.LISTED]]
+        findings.append(Finding("noise", text, severity="warning", evidence={"devices": listed}))
+    return Verdict(findings, culprits, cases, int(np.count_nonzero(entries)))
+
+
+def _contests(survey: Survey) -> Iterator[_Contest]:
+    groups: dict[object, list[Case]] = defaultdict(list)
+    for case in survey.cases:
+        row = case.row
+        if not case.sound or "local_tflops" not in case.ranks:
+            continue
+        if row["device"] == "host":
+            if row["device_name"] == "mixed":  # the file does not say which rank had which CPU
+                continue
+        elif (row["compute_only_s"] or row["time_s"] or 0) < SHORTEST_GPU_S:
+            continue
+        key = tuple(row[name] for name in _SAME_GEMM) if row["nodes"] == 1 else case.index
+        groups[key].append(case)
+    for cases in groups.values():
+        devices, classes, tflops, times = (
+            np.concatenate(part) for part in zip(*map(_entrants, cases), strict=True)
+        )
+        measured = np.isfinite(tflops) & (tflops > 0)
+        for peers in np.unique(classes[measured]):
+            chosen = measured & (classes == peers)
+            if len(np.unique(devices[chosen])) > 1:
+                yield _contest(cases, devices[chosen], tflops[chosen], times[chosen])
+
+
+def _entrants(case: Case) -> tuple[Indices, Samples, Samples, Samples]:
+    """Each rank's device, class of peers, local rate and time in multiplies."""
+    assert case.launch
+    classes = case.launch.models
+    if case.row["device"] == "host":  # ranks on a fuller node have less cache and memory bandwidth
+        _, node, ranks = np.unique(case.launch.hosts, return_inverse=True, return_counts=True)
+        classes = ranks[node]
+    tflops = case.ranks["local_tflops"]
+    times = case.ranks.get("compute_s", np.full(len(tflops), np.nan))
+    return case.launch.devices, classes, tflops, times
+
+
+def _contest(cases: list[Case], entrants: Indices, tflops: Samples, times: Samples) -> _Contest:
+    devices, tflops = _medians(entrants, tflops)
+    _, times = _medians(entrants, times)
+    # The faster half sets the standard and the spread, so that up to half may be slow.
+    faster = np.sort(np.log(tflops))[len(tflops) // 2 :]
+    margin = CPU_MARGIN if cases[0].row["device"] == "host" else GPU_MARGIN
+    gap = max(
+        -math.log(1 - margin * (2 if len(devices) < FEW else 1)),
+        SPREADS * MAD_TO_SIGMA * float(np.median(faster - faster[0])),
+        JITTERS * float(np.median([case.jitter for case in cases])),
+    )
+    typical = math.exp(faster[0])
+    is_slow = tflops < typical * math.exp(-gap)
+    is_late = times > np.median(times[~is_slow]) * math.exp(gap * 0.75)
+    slow, confirmed = np.flatnonzero(is_slow), np.flatnonzero(is_slow & is_late)
+    return _Contest(cases, devices, tflops, typical, slow, confirmed)
+
+
+def _medians(devices: Indices, values: Samples) -> tuple[Indices, Samples]:
+    """Each device once, with the median of its repeats."""
+    order = np.lexsort((values, devices))
+    unique, first, repeats = np.unique(devices[order], return_index=True, return_counts=True)
+    ordered = values[order]
+    return unique, (ordered[first + (repeats - 1) // 2] + ordered[first + repeats // 2]) / 2
+
+
+def _blame(
+    survey: Survey, culprits: list[int], contests: list[_Contest], entries: Samples
+) -> Finding:
+    losses: dict[int, list[tuple[float, _Contest]]] = {device: [] for device in culprits}
+    for contest in contests:
+        for at in contest.slow:
+            if (device := int(contest.devices[at])) in losses:
+                losses[device].append((float(contest.tflops[at]) / contest.typical, contest))
+    middle = {
+        device: sorted(lost, key=lambda loss: loss[0])[len(lost) // 2]
+        for device, lost in losses.items()
+    }
+    sentences, listed = [], list[Record]()
+    for device in sorted(culprits, key=lambda device: middle[device][0])[: words.LISTED]:
+        share, contest = middle[device]
+        cases = [case for _, lost in losses[device] for case in lost.cases]
+        cases = [case for case in cases if case.launch and device in case.launch.devices]
+        file, (rank, *_) = ranks_of([device], cases)
+        launch = next(case.launch for case in cases if case.row["file"] == file)
+        assert launch
+        place, peers = survey.devices[device], len(contest.devices) - 1
+        gpu = "" if cases[0].row["device"] == "host" else f", GPU {launch.pci[rank] or place.name}"
+        sentences.append(
+            f"On {place.host} (rank {rank} of {len(launch.devices)}{gpu}) the local GEMM runs at "
+            f"{words.percent(share)} of the rate of its {count(peers, 'peer')}: "
+            f"{rate(share * contest.typical)} against {rate(contest.typical)}, and slow in "
+            f"{len(losses[device])} of {count(int(entries[device]), 'comparison')}."
+        )
+        listed.append(
+            place._asdict()
+            | {"file": file, "rank": rank, "share": share, "peers": peers}
+            | {"local_tflops": share * contest.typical, "peers_tflops": contest.typical}
+            | {"slow_in": len(losses[device]), "comparisons": int(entries[device])}
+            | {"cases": words.origins([case.row for case in cases])}
+        )
+    hosts = survey.hosts(culprits)
+    file, ranks = ranks_of(culprits, [case for contest in contests for case in contest.cases])
+    more = len(culprits) - words.SPELLED_OUT
+    text = " ".join(
+        [
+            f"{count(len(culprits), 'slow device')}, on {words.hosts(hosts)}.",
+            *sentences[: words.SPELLED_OUT],
+            *([f"The other {more} are less slow."] if more > 1 else []),
+            *(["One more is less slow."] if more == 1 else []),
+        ]
+    )
+    evidence = {"ranks_in": file, "devices": listed}
+    return Finding("slow-device", text, ranks, hosts, "fault", evidence)

@@ -1,0 +1,92 @@
+"""How much one interconnect gains over another, with all else the same."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from gemmscale.columns import Record
+from gemmscale.findings import words
+from gemmscale.findings.finding import Finding
+from gemmscale.findings.series import Point, Series
+from gemmscale.labels import significant
+from gemmscale.scaling import SERIES_KEY
+
+MOST_FINDINGS = 4
+
+_ALL_ELSE = tuple(name for name in SERIES_KEY if name != "interconnect")
+_LAYOUT = ("ranks", "nodes", "extents")
+_PLAN = ("grid", "algorithm", "panel")
+
+
+def gains(all_series: list[Series]) -> Iterator[Finding]:
+    """A finding per pair of interconnects, from the most ranks at which both ran."""
+    rivals: dict[object, dict[str, Series]] = defaultdict(dict)
+    for series in all_series:
+        values = series.points[0].values
+        key = tuple(values[name] for name in _ALL_ELSE)
+        rivals[key][values["interconnect"] or "default"] = series
+    matches: dict[tuple[str, str], list[tuple[Point, Point]]] = defaultdict(list)
+    for named in rivals.values():
+        for one, other in combinations(sorted(named), 2):
+            theirs = {_layout(point): point for point in named[other].points}
+            both = [p for p in named[one].points if p.ranks > 1 and _layout(p) in theirs]
+            if both:
+                matches[one, other].append((both[-1], theirs[_layout(both[-1])]))
+    found = sorted(map(_finding, matches.values()), key=lambda one: -one.evidence["time_ratio"])
+    yield from found[:MOST_FINDINGS]
+
+
+def _layout(point: Point) -> tuple[object, ...]:
+    return tuple(point.values[name] for name in _LAYOUT)
+
+
+def _finding(matches: list[tuple[Point, Point]]) -> Finding:
+    def ratio(match: tuple[Point, Point]) -> float:
+        return float(match[1].values["time_s"] / match[0].values["time_s"])
+
+    # The largest run leads, and says which interconnect is called the faster.
+    lead = max(matches, key=lambda match: (match[0].ranks, match[0].values["time_s"]))
+    if ratio(lead) < 1:
+        lead, matches = (lead[1], lead[0]), [(second, first) for first, second in matches]
+    fast, slow = (point.values for point in lead)
+    one, other = fast["interconnect"], slow["interconnect"]
+    times = f"{words.seconds(fast['time_s'])} against {words.seconds(slow['time_s'])}"
+    clear = None not in (fast["time_hi_s"], slow["time_lo_s"]) and (
+        fast["time_hi_s"] < slow["time_lo_s"]
+    )
+    where = words.case(lead[0].rows[0] | {"interconnect": None})
+    if clear:
+        text = f"Interconnect {one} is {_times(ratio(lead))} as fast as {other}"
+    else:
+        text = f"Interconnects {one} and {other} show no clear difference in time"
+    text += f" in {where}: {times}."
+    comm = [point.typical("comm_only_s") for point in lead]
+    if comm[0] and comm[1]:
+        text += (
+            f" In communication alone {one} is {_times(comm[1] / comm[0])} as fast: "
+            f"{words.seconds(comm[0])} against {words.seconds(comm[1])}."
+        )
+    if any(fast[name] != slow[name] for name in _PLAN):
+        text += " Their plans differ too."
+    if len(matches) > 1:
+        ratios = sorted(map(ratio, matches))
+        text += (
+            f" Over {len(matches)} problems, {other} takes {significant(ratios[0], 3)} to "
+            f"{_times(ratios[-1])} as long."
+        )
+    evidence: Record = {
+        "faster": one,
+        "slower": other,
+        "clear": clear,
+        "time_ratio": ratio(lead),
+        "comm_only_ratio": comm[1] / comm[0] if comm[0] and comm[1] else None,
+        "problems": [
+            {"time_ratio": ratio(match), "cases": words.origins(match[0].rows + match[1].rows)}
+            for match in matches[: words.LISTED]
+        ],
+    }
+    return Finding("interconnect", text, evidence=evidence)
+
+
+def _times(ratio: float) -> str:
+    return f"{significant(ratio, 3)} times"

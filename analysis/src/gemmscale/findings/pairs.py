@@ -1,0 +1,108 @@
+"""Rates between pairs of ranks, from the short probe and from `links matrix`."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from gemmscale import reader
+from gemmscale.findings.survey import Case, Indices, Launch, Survey
+from gemmscale.stats import Samples
+
+SMALLEST_MESSAGE = 256 * 1024  # a smaller one times the latency
+NEAR, FAR = 16, 96  # the partners of each rank that are taken from a large matrix
+
+_NETWORK = ("system", "device", "transport", "interconnect")
+
+_Measured = tuple[Indices, Indices, Samples]  # senders, receivers, rates
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """One measurement of links that should be alike. Each array has an entry per direction."""
+
+    network: tuple[object, ...]
+    within: bool  # a node, or else between nodes
+    cases: list[Case]
+    senders: Indices  # devices
+    receivers: Indices
+    rates: Samples
+
+
+def read_pairs(survey: Survey) -> list[Pairs]:
+    """Every sound measurement. Like files of one node each make one together."""
+    sound = [case for case in survey.cases if case.sound and case.launch]
+    found: list[tuple[Case, object, _Measured]] = []
+    # The probe ran once, on the first case's transport.
+    firsts = {case.row["file"]: case for case in reversed(survey.cases)}
+    for file in dict.fromkeys(case.row["file"] for case in sound):
+        launch = firsts[file].launch
+        if launch and launch.probe:
+            found.append((firsts[file], "probe", _from_probe(launch)[0]))
+    results = survey.study.results
+    for case in sound:
+        row, launch = case.row, case.launch
+        is_matrix = (row["operation"], row["group"]) == ("matrix", "world")
+        if launch and is_matrix and (row["bytes"] or 0) >= SMALLEST_MESSAGE:
+            rows = results.rows.loc[[case.index]]
+            for data in reader.read_datasets(results, rows, ["matrix"], dict).values():
+                if "matrix" in data and data["matrix"].shape == launch.hosts.shape * 2:
+                    found.append((case, row["bytes"], _from_matrix(launch, data.pop("matrix"))))
+
+    groups: dict[tuple[tuple[object, ...], bool, object], list[tuple[Case, _Measured]]]
+    groups = defaultdict(list)
+    for case, method, (senders, receivers, rates) in found:
+        assert case.launch
+        row, devices = case.row, case.launch.devices
+        network = tuple(row[name] for name in _NETWORK)
+        alike = (method, row["ranks"], row["device_name"]) if row["nodes"] == 1 else case.index
+        inside = case.launch.hosts[senders] == case.launch.hosts[receivers]
+        for within in (False, True):
+            chosen = inside == within
+            if chosen.any() and not (within and row["device_name"] == "mixed"):
+                part = devices[senders[chosen]], devices[receivers[chosen]], rates[chosen]
+                groups[network, within, alike].append((case, part))
+    return [
+        Pairs(
+            network,
+            within,
+            [case for case, _ in parts],
+            np.concatenate([part[0] for _, part in parts]),
+            np.concatenate([part[1] for _, part in parts]),
+            np.concatenate([part[2] for _, part in parts]),
+        )
+        for (network, within, _), parts in groups.items()
+    ]
+
+
+def typical_link(launch: Launch) -> tuple[float, float] | None:
+    """The probe's median latency and bandwidth: between nodes, if the launch has several."""
+    if not launch.probe:
+        return None
+    (senders, receivers, rates), latencies = _from_probe(launch)
+    chosen = launch.hosts[senders] != launch.hosts[receivers]
+    chosen = (chosen if chosen.any() else ~chosen) & np.isfinite(latencies)
+    if not chosen.any():
+        return None
+    return float(np.median(latencies[chosen])), float(np.median(rates[chosen]))
+
+
+def _from_probe(launch: Launch) -> tuple[_Measured, Samples]:
+    assert launch.probe
+    peers, latencies, rates = launch.probe
+    known = (peers >= 0) & (peers < len(peers)) & np.isfinite(rates) & (rates > 0)
+    return (peers[known].astype(np.intp), np.nonzero(known)[0], rates[known]), latencies[known]
+
+
+def _from_matrix(launch: Launch, matrix: Samples) -> _Measured:
+    count = len(matrix)
+    steps = np.arange(1, count)
+    if count > 2 * NEAR + FAR:
+        far = np.linspace(NEAR + 1, count - NEAR - 1, FAR).astype(np.intp)
+        steps = np.concatenate([steps[:NEAR], far, steps[-NEAR:]])
+    by_host = np.argsort(launch.hosts, kind="stable")
+    receivers = np.repeat(by_host, len(steps))
+    senders = by_host[(np.arange(count)[:, None] + steps) % count].ravel()
+    rates = matrix[receivers, senders]
+    known = np.isfinite(rates) & (rates > 0)
+    return senders[known], receivers[known], rates[known]

@@ -1,0 +1,65 @@
+"""The study's series, as far as they measure scaling."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import median
+
+from gemmscale import columns, labels, scaling
+from gemmscale.columns import Record
+from gemmscale.findings.survey import Case, Survey, is_measure
+
+
+@dataclass(frozen=True)
+class Point:
+    """A line of `Study.points`, and the repeats behind it."""
+
+    values: Record
+    cases: list[Case]
+
+    @property
+    def ranks(self) -> int:
+        """Its rank count."""
+        return int(self.values["ranks"])
+
+    @property
+    def rows(self) -> list[Record]:
+        """The repeats' summary lines."""
+        return [case.row for case in self.cases]
+
+    def typical(self, column: str) -> float | None:
+        """The median over the repeats that have this column."""
+        known = [row[column] for row in self.rows if row[column] is not None]
+        return float(median(known)) if known else None
+
+
+@dataclass(frozen=True)
+class Series:
+    """The fastest point at each rank count, in rising order."""
+
+    label: str  # what tells it from the others; empty if there are none
+    points: list[Point]
+
+    def says(self, sentence: str) -> str:
+        """The sentence, with the series' label before it."""
+        return f"For {self.label}: {sentence}" if self.label else sentence[0].upper() + sentence[1:]
+
+
+def read_series(survey: Survey) -> list[Series]:
+    """The series of points where every rank had hardware of its own, the largest first."""
+    points = survey.study.points
+    records = zip(points.index, columns.to_records(points), strict=True)
+    points = points.loc[[point for point, values in records if is_measure(values)]]
+    if points.empty:
+        return []
+    by_index = {case.index: case for case in survey.cases}
+    repeats: dict[int, list[Case]] = defaultdict(list)
+    runs = scaling.classify(survey.study.results.rows)
+    for index, point in zip(runs.index, runs["point"], strict=True):
+        repeats[point].append(by_index[index])
+    best = scaling.fastest(points)
+    lines: dict[int, list[Point]] = defaultdict(list)
+    for point, values in zip(best.index, columns.to_records(best), strict=True):
+        lines[values["family"]].append(Point(values, repeats[point]))
+    names = labels.describe(points).own
+    found = [Series(names[family], line) for family, line in lines.items()]
+    return sorted(found, key=lambda series: -series.points[-1].ranks)

@@ -1,0 +1,59 @@
+"""Phrases that the findings share."""
+
+from collections.abc import Iterable, Sequence
+
+from gemmscale.columns import Record
+from gemmscale.hostlist import host_list
+from gemmscale.labels import count, extents, significant
+
+SPELLED_OUT = 3  # a finding's text gives this many examples
+LISTED = 100  # and its evidence this many
+
+
+def percent(share: float) -> str:
+    """A share, with a decimal where it is small."""
+    return f"{share:.1%}" if abs(share) < 0.095 else f"{share:.0%}"
+
+
+def seconds(value: float) -> str:
+    """A time with its unit."""
+    return _scaled(value, ((1, "s"), (1e-3, "ms"), (1e-6, "µs")))
+
+
+def size(value: float) -> str:
+    """Bytes, in decimal units."""
+    return _scaled(value, ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")))
+
+
+def hosts(names: Iterable[str]) -> str:
+    """A host list, or a count where that would fill the page."""
+    unique = set(names)
+    text = host_list(unique)
+    return text if len(text) <= 120 or len(unique) == 1 else count(len(unique), "host")
+
+
+def case(row: Record) -> str:
+    """A case in a few words."""
+    if row["kind"] == "links":
+        what = row["problem"]
+    else:
+        what = " ".join(filter(None, (row["name"], row["type"], extents(row["extents"] or ""))))
+    where = f" on {count(row['ranks'], 'rank')}" if row["ranks"] else ""
+    link = "" if row["interconnect"] in (None, "default") else f" over {row['interconnect']}"
+    return f"{what}{where}{link}"
+
+
+def examples(sentences: Sequence[str], rest: str) -> str:
+    """The first few sentences, then `rest` with the number of the others put in."""
+    more = len(sentences) - SPELLED_OUT
+    return " ".join([*sentences[:SPELLED_OUT], *([rest.format(more)] if more > 0 else [])])
+
+
+def origins(rows: Sequence[Record]) -> list[Record]:
+    """Where the first of these cases are stored."""
+    return [{"file": row["file"], "case": row["case"]} for row in rows[:LISTED]]
+
+
+def _scaled(value: float, units: Sequence[tuple[float, str]]) -> str:
+    factor, unit = next((pair for pair in units if value >= pair[0]), units[-1])
+    return f"{significant(value / factor, 3)} {unit}"
