@@ -53,7 +53,9 @@ def exhibits(evidence: Mapping[str, Any]) -> list[Exhibit]:
 
 def _short(value: Any) -> str:
     text = _text(value)
-    return text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS].rpartition(" ")[0] + " …"
+    return (
+        text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS].rpartition(" ")[0] + " …"
+    )
 
 
 def _text(value: Any, nested: bool = False) -> str:

@@ -65,6 +65,8 @@ def _systems(study: Study) -> str:
 
 
 def _days(study: Study) -> str:
-    starts = (re.match(r"\d{4}-\d\d-\d\d", text) for text in study.results.files["started"].dropna())
+    starts = (
+        re.match(r"\d{4}-\d\d-\d\d", text) for text in study.results.files["started"].dropna()
+    )
     days = sorted({start[0] for start in starts if start})
     return " to ".join(dict.fromkeys(days[:1] + days[-1:]))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from gemmscale import labels, reader
 from gemmscale.columns import Record, to_records
-from gemmscale.hostlist import compress
+from gemmscale.hostlist import host_list
 from gemmscale.reader import Machine
 from gemmscale.study import Study
 from gemmscale.tables.table import Column, Table, build, words
@@ -48,7 +48,9 @@ def _system(stem: str, name: str, runs: list[Record], machines: dict[str, Machin
         for item, value, where in (*_hardware(runs, own), *_software(own))
     ]
     columns = (words("Item", "item"), words("Value", "value"), words("Where", "where"))
-    caption = f"As recorded in {labels.count(len(own), 'file')}; only what the runs used is counted."
+    caption = (
+        f"As recorded in {labels.count(len(own), 'file')}; only what the runs used is counted."
+    )
     return build(stem, f"System {name}", caption, lines, columns, ("item", "value", "where"))
 
 
@@ -84,7 +86,9 @@ def _hardware(runs: list[Record], machines: dict[str, Machine]) -> Iterator[tupl
     cpus: dict[str, set[str]] = defaultdict(set)
     for run in runs:
         if run["device"] == "host" and run["device_name"]:
-            cpus[run["device_name"]] |= {host for (host,) in _columns(machines[run["file"]], "host")}
+            cpus[run["device_name"]] |= {
+                host for (host,) in _columns(machines[run["file"]], "host")
+            }
     yield from listed("CPU", cpus)
     drivers = by_host("driver")
     yield from listed("GPU driver", drivers)
@@ -152,7 +156,7 @@ def _columns(machine: Machine, *datasets: str) -> set[tuple[str, ...]]:
 
 def _hosts(hosts: Iterable[str]) -> str:
     names = sorted(hosts)
-    text = compress(names)
+    text = host_list(names)
     if len(text) > _MOST_CHARACTERS:
         text = text[:_MOST_CHARACTERS].rpartition(",")[0] + ", …"
     return f"{labels.count(len(names), 'host')}: {text}"

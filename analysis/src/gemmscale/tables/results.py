@@ -73,7 +73,9 @@ def _contractions(chosen: pd.DataFrame) -> Table:
         "Packing is the part of the time spent in permutations, conversions and sums, on the rank "
         "that spent most",
     )
-    return build("results-contractions", "Contractions", caption, lines, columns, _FIELDS, shown=100)
+    return build(
+        "results-contractions", "Contractions", caption, lines, columns, _FIELDS, shown=100
+    )
 
 
 def _lines(chosen: pd.DataFrame) -> tuple[str, list[Record]]:
