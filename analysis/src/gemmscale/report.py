@@ -61,7 +61,7 @@ def _csv(table: pd.DataFrame) -> bytes:
 
 
 def _publish(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write every file under another name first, so that a full disk leaves the old report whole."""
+    """Write every file under another name first, so a full disk leaves the old report whole."""
     drafts: dict[Path, Path] = {}
     path = folder
     try:

@@ -53,11 +53,11 @@ _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&$~#@]|:(?=//)")
 
 def latex(table: Table) -> str:
     """A booktabs table in plain ASCII, which shrinks to the line's width if it must."""
-    alignment = "".join("l" if prose else "r" for prose in table.prose)
-    headings = " & ".join(map(_latex_heading, table.headings, alignment))
+    alignment = "".join("l" if prose else "r" for prose in table.prose[table.banded :])
+    headings = " & ".join(map(_latex_heading, table.headings[table.banded :], alignment))
     title = latex_text(table.title)
     floats = []
-    for part, lines in enumerate(_parts(table.lines)):
+    for part, lines in enumerate(_parts(table)):
         caption = f"{title}, continued." if part else f"{title}. {latex_text(table.caption)}"
         floats.append(
             [
@@ -70,8 +70,7 @@ def latex(table: Table) -> str:
                 rf"\begin{{tabular}}{{{alignment}}}",
                 r"\toprule",
                 headings + r" \\",
-                r"\midrule",
-                *(" & ".join(map(_latex_cell, line)) + r" \\" for line in lines),
+                *_latex_lines(table, lines),
                 r"\bottomrule",
                 r"\end{tabular}}",
                 r"\end{table}",
@@ -117,11 +116,20 @@ def _latex_character(char: str) -> str:
     return r"\textbackslash{}" + ascii(char)[2:-1]
 
 
-def _latex_cell(text: str) -> str:
-    if len(text) <= _CELL_CHARACTERS:
+def _latex_lines(table: Table, lines: list[list[str]]) -> Iterator[str]:
+    for band, run in table.bands(lines):
+        yield r"\midrule"
+        if band:
+            text = _latex_cell(band, 2 * _CELL_CHARACTERS)
+            yield rf"\multicolumn{{{len(run[0])}}}{{l}}{{\itshape {text}}} \\"
+        yield from (" & ".join(map(_latex_cell, line)) + r" \\" for line in run)
+
+
+def _latex_cell(text: str, characters: int = _CELL_CHARACTERS) -> str:
+    if len(text) <= characters:
         return latex_text(text)
     breakable = re.sub(r"([/,=])(?=\w)", r"\1\\allowbreak{}", latex_text(text))
-    return rf"\parbox[t]{{24em}}{{\raggedright {breakable}\strut}}"
+    return rf"\parbox[t]{{{characters // 2}em}}{{\raggedright {breakable}\strut}}"
 
 
 def _latex_heading(text: str, side: str) -> str:
@@ -133,11 +141,13 @@ def _latex_heading(text: str, side: str) -> str:
     return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
 
 
-def _parts(lines: list[list[str]]) -> Iterator[list[list[str]]]:
+def _parts(table: Table) -> Iterator[list[list[str]]]:
     part: list[list[str]] = []
     height = 0
-    for line in lines:
-        tall = 1 + (max(map(len, line)) - 1) // _CELL_CHARACTERS
+    for line in table.lines:
+        tall = 1 + (max(map(len, line[table.banded :])) - 1) // _CELL_CHARACTERS
+        if table.banded and (not part or part[-1][0] != line[0]):
+            tall += 2
         if part and height + tall > _FLOAT_LINES:
             yield part
             part, height = [], 0

@@ -10,7 +10,7 @@ from gemmscale.tables.table import Table
 __all__ = ["Chapter", "Table", "chapters", "is_ours"]
 
 _FILE_NAME = re.compile(
-    r"((allocation|machine)-[1-9][0-9]*|results-(strong|weak|weak-work|contractions)"
+    r"((allocation|machine|results-(strong|weak|weak-work|contractions))-[1-9][0-9]*"
     r"|links|links-by-size|link-pairs|left-out|paths|environment|files|commands)\.(tex|md|csv)"
 )
 

@@ -18,7 +18,12 @@ _FIELDS = (
 
 def tables(study: Study) -> list[Table]:
     """A table for each series that has two rank counts or more, the longest first."""
-    _, lines = points.described(study.points)
+    lines = [
+        line
+        for machine in points.by_machine(study.points)
+        for _, part in machine.groupby("scaling")
+        for line in points.described(part)[1]
+    ]
     fastest: dict[int, dict[tuple[int, int | None], Record]] = defaultdict(dict)
     lone: dict[int, Record] = {}
     for line in lines:
@@ -63,16 +68,16 @@ def _table(stem: str, series: list[Record]) -> Table:
         words("Remarks", "remarks"),
     )
     caption = sentences(
-        last["series_label"],
+        points.set_up(last["series_label"]),
         "Time is the median of one iteration, which computes the whole product once",
         _ratios(last, "GPU" if own_gpus else "rank"),
         f"Node-hours are nodes times the time of {ITERATIONS} iterations, without start-up; "
         "a partly used node counts in full",
+        _warning(lines),
     )
-    shared = " on a shared GPU" if last["mode"] == scaling.SHARED_GPU else ""
-    title = f"{last['scaling'].capitalize()} scaling{shared}"
-    if last["system"]:
-        title += f", {last['system']}"
+    title = points.on_system(f"{last['scaling'].capitalize()} scaling", last)
+    if last["own"]:
+        title += f": {last['own']}"
     return build(stem, title, caption, lines, columns, _FIELDS)
 
 
@@ -90,3 +95,9 @@ def _ratios(line: Record, noun: str) -> str:
         f"{unit} of {labels.count(line['baseline_ranks'], noun)}, and efficiency is that ratio "
         f"per {noun}"
     )
+
+
+def _warning(lines: list[Record]) -> str | None:
+    if not any("no measure of scaling" in line["remarks"] for line in lines):
+        return None
+    return "Where the remarks say so, ranks shared a GPU or cores: that is no measure of scaling"

@@ -7,7 +7,7 @@ import pandas as pd
 from gemmscale import labels, scaling
 from gemmscale.columns import Record, to_records
 from gemmscale.study import Study
-from gemmscale.tables.table import Column, Table, build, number, sentences, words
+from gemmscale.tables.table import Column, Table, band, build, number, sentences, words
 
 _SETUP = {
     "system": "system {}",
@@ -24,7 +24,7 @@ _PAIRS = {
     "intra-node": "median within nodes",
     "inter-node": "median between nodes",
 }
-_WHERE = (words("Set-up", "own"), Column("Ranks", "ranks"), Column("Nodes", "nodes"))
+_WHERE = (band("Set-up", "own"), Column("Ranks", "ranks"), Column("Nodes", "nodes"))
 _WHAT = (words("Operation", "operation"), words("Group", "group"), Column("Grid", "grid"))
 _BUS = "Bus bandwidth is defined as in nccl-tests, and 1 GB is 10^9 bytes"
 
@@ -44,6 +44,7 @@ def tables(study: Study) -> list[Table]:
         line["remarks"] = _remarks(line)
     lines.sort(key=lambda line: (line["own"], line["ranks"] or 0))
     shared = _setup(lines[0], [name for name in _SETUP if name not in differing]) if lines else ""
+    shared = shared and f"Set-up: {shared}"
     sweeps = [line for line in lines if line["operation"] != "matrix"]
     pairs = [line for line in lines if line["operation"] == "matrix"]
     return [_ends(shared, sweeps), _pairs(shared, pairs), _sizes(shared, sweeps)]

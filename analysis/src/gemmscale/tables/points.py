@@ -12,14 +12,36 @@ from gemmscale.tables.table import Column, formatted, number
 RATIOS = (formatted("Speed-up", "speedup", ".2f"), formatted("Efficiency", "efficiency", ".1%"))
 
 
+def by_machine(points: pd.DataFrame) -> list[pd.DataFrame]:
+    """The points of each system and device, whose series a few words can tell apart."""
+    machines = points[["system", "device"]].fillna("")
+    return [
+        part for _, part in points.groupby([machines["system"], machines["device"]], sort=False)
+    ]
+
+
+def set_up(label: str) -> str:
+    """A series' words as a caption's first sentence, less what the table's title says."""
+    rest = label.removeprefix("strong scaling").removeprefix(labels.SEPARATOR)
+    return rest and f"Set-up: {rest}"
+
+
+def on_system(title: str, line: Record) -> str:
+    """A title that names the line's system."""
+    return f"{title} on {line['system']}" if line["system"] else title
+
+
+def time_unit(lines: Sequence[Record]) -> tuple[float, str]:
+    """The factor from seconds to one unit that suits most lines, and its name."""
+    return (1, "s") if median(line["time_s"] for line in lines) >= 1 else (1e3, "ms")
+
+
 def described(points: pd.DataFrame) -> tuple[str, list[Record]]:
     """What all the points share, and a line for each, in series and by rank count.
 
     A line gains `own`, the words that tell its series apart, `series_label`, all the words for
     its series, and `is_baseline`.
     """
-    if points.empty:
-        return "", []
     words = labels.describe(points)
     order = ["family", "ranks", "series", "nodes", "tflops"]
     lines = to_records(points.sort_values(order, ascending=[True] * 4 + [False]).reset_index())
@@ -47,7 +69,7 @@ def doubts(line: Record) -> list[str]:
 
 def rate_column(lines: Sequence[Record]) -> Column:
     """The rate of all ranks together, in one unit that suits most lines."""
-    factor, unit = labels.rate_unit(median([line["tflops"] for line in lines] or [1]))
+    factor, unit = labels.rate_unit(median(line["tflops"] for line in lines))
     return number(f"Rate ({unit})", "tflops", factor)
 
 

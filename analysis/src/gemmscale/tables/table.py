@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import pandas as pd
 
@@ -22,6 +23,14 @@ class Table:
     data: pd.DataFrame
     shown: int  # the most lines that the page holds
     folded: bool  # whether the page keeps it closed at first
+    banded: bool  # whether the first column is better set as a band above the lines that share it
+
+    def bands(self, lines: list[list[str]]) -> list[tuple[str, list[list[str]]]]:
+        """Some of its lines, in runs under their band, and without the band's column."""
+        if not self.banded:
+            return [("", lines)]
+        runs = groupby(lines, key=lambda line: line[0])
+        return [(band, [line[1:] for line in run]) for band, run in runs]
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,7 @@ class Column:
     heading: str
     cell: str | Callable[[Record], object]
     prose: bool = False
+    band: bool = False  # for a first column whose text runs over several lines
 
     def text(self, line: Record) -> str:
         value = line[self.cell] if isinstance(self.cell, str) else self.cell(line)
@@ -62,7 +72,13 @@ def build(
         pd.DataFrame(values, columns=list(fields), dtype=object),
         shown,
         folded,
+        bool(kept) and kept[0][0].band and _in_long_runs(kept[0][1]),
     )
+
+
+def band(heading: str, field: str) -> Column:
+    """A first column of text that lines in a row have in common."""
+    return Column(heading, field, prose=True, band=True)
 
 
 def words(heading: str, cell: str | Callable[[Record], object]) -> Column:
@@ -93,3 +109,7 @@ def rounded(value: float, digits: int = 4) -> str:
 def sentences(*parts: str | None) -> str:
     """Those of `parts` that say something, each closed with a full stop."""
     return " ".join(part.removesuffix(".") + "." for part in parts if part)
+
+
+def _in_long_runs(cells: list[str]) -> bool:
+    return all(cells) and len(cells) >= 2 * len(list(groupby(cells)))
