@@ -10,6 +10,7 @@ declare -A APT_PACKAGES=(
     [hdf5]=libhdf5-dev
     [cblas]=libopenblas-dev
     [cmocka]=libcmocka-dev
+    [browser]=chromium
     [slurm]='slurmctld slurmd slurm-client munge iproute2 procps'
 )
 

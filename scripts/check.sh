@@ -77,8 +77,15 @@ provide_slurm() {
     fi
 }
 
+# For the tests of the report's page. Ubuntu's package only fetches a snap, so it is not asked for.
+provide_browser() {
+    if have chromium || have chromium-browser || have google-chrome; then return; fi
+    if may_use_apt && ! grep -qsi ubuntu /etc/os-release; then apt_install browser; fi
+}
+
 run_checks() {
     provide_slurm
+    provide_browser
     prepare_local_launches
     stage build build_program
     stage 'python packages' install_python_packages

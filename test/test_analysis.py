@@ -2,12 +2,14 @@
 
 import csv
 import io
+import json
+import runpy
 import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, ROOT, gemm, run
+from harness import PROGRAM, ROOT, gemm, run, words
 
 gemmscale = pytest.importorskip("gemmscale", reason="the analysis package is not installed")
 
@@ -21,7 +23,7 @@ def test_real_runs_give_both_plots_and_the_right_ratios():
     options = "-n 256 --scaling strong,weak --iterations 6"
     one, two = (gemm(f"{options} -o runs/{ranks}.h5", ranks).expect(0).rows for ranks in (1, 2))
     frame = gemmscale.load("runs")
-    assert list(frame.columns[: len(one[0])]) == list(one[0])
+    assert [name for name in frame.columns if name in one[0]] == list(one[0])
     speedups = [after["tflops"] / before["tflops"] for before, after in zip(one, two, strict=True)]
     assert list(frame["speedup"]) == pytest.approx([1, 1, *speedups])
     assert [float(row["time_s"]) for row in table("runs")] == [row["time_s"] for row in one + two]
@@ -31,7 +33,29 @@ def test_real_runs_give_both_plots_and_the_right_ratios():
         run([PROGRAM, "report", "runs", "-o", "out"]).expect(0).out.strip().endswith("index.html")
     )
     drawn = {path.name for path in Path("out/figures").glob("*.png")}
-    assert drawn == {"strong-scaling.png", "weak-scaling.png"}
+    assert drawn >= {"strong-scaling.png", "weak-scaling.png"}
+
+
+def test_the_page_and_the_trace_of_a_real_study():
+    browser = runpy.run_path(str(ROOT / "analysis/tests/browser.py"))
+    label = "<script>window.ran=1</script>"
+    command = [*words("-- gemm --device host -n 128 --iterations 6 --trace --name"), label]
+    run([PROGRAM, *words("study --launcher local --ranks 1,2 -o runs"), *command]).expect(0)
+
+    events = json.loads(run([PROGRAM, "export", "runs", "--what", "trace"]).expect(0).out)
+    steps = [event for event in events["traceEvents"] if event["ph"] == "X"]
+    assert len({step["pid"] for step in steps}) == 3
+    assert sum(step["args"].get("flops", 0) for step in steps) == 2 * (2 * 128**3)
+
+    with browser["chromium_or_skip"]() as chromium:
+        run([PROGRAM, "report", "runs", "-o", "out"]).expect(0)
+        for width in browser["WIDTHS"].values():
+            with browser["checked_page"](chromium, Path("out/index.html"), width) as page:
+                assert page.evaluate("window.ran") is None
+                assert page.locator("#figure-strong-scaling img").is_visible()
+                proposal = page.inner_text("#table-allocation-1")
+                assert label in proposal
+                assert "CPU ranks" in proposal
 
 
 def test_the_sample_of_format_1_opens_whole():

@@ -6,11 +6,27 @@ import re
 import subprocess
 import sys
 
+import h5py
+import numpy as np
 import pytest
 
 from gemmscale import columns
 from gemmscale.cli import main
 from synthetic import case, study, write
+
+RELEASED = {
+    "summary": """kind name type problem system ranks nodes device transport interconnect path_intra
+        path_inter mode status note iterations time_s time_lo_s time_hi_s verified error tolerance
+        energy_j expr extents m n k batch op out_type scaling grid algorithm panel strategy tflops
+        compute_only_s comm_only_s bound_share local_tflops gemm_share bytes_received memory_bytes
+        device_name threads oversubscribed weak_base grow asked_grid asked_algorithm asked_panel
+        settings operation group bytes bandwidth bus_bandwidth latency_s tflops_per_rank
+        baseline_ranks speedup efficiency file case""",
+    "ranks": """file case system kind name type problem scaling device transport interconnect mode
+        status ranks nodes grid algorithm rank host gpu_name gpu_uuid pci cpus total_s compute_s
+        pack_s wait_s comm_s compute_only_s comm_only_s local_tflops error clock_hz power_w
+        temperature_c throttle_reasons""",
+}
 
 
 @pytest.fixture
@@ -59,6 +75,28 @@ def test_export_of_ranks(run, tmp_path):
     ]
 
 
+def test_released_columns_keep_their_places(run, tmp_path):
+    write(tmp_path / "a.h5", [case(1, 1)])
+    for what, released in RELEASED.items():
+        header = run("export", "a.h5", "--what", what)[1].partition("\n")[0]
+        assert header.startswith(",".join(released.split()) + ",")
+
+
+def test_export_of_ranks_has_paths_errors_and_the_probe(run, tmp_path):
+    datasets = {"path_inter": [b"net/ib", b""], "interfaces": [b"ib0", b"ib1"]}
+    datasets |= {"ecc_errors": [0.0, 2.0], "port_errors": [3.0, np.nan]}
+    with h5py.File(write(tmp_path / "a.h5", [case(2, 1, datasets=datasets)]), "r+") as file:
+        file["ranks"].update({"numa": [b"0", b"1"], "driver": [b"580", b"575"]})
+        file["ranks/probe_peer"] = [[1, np.nan], [0, 0]]
+        file["ranks/probe_bandwidth"] = [[5, np.nan], [6, 7]]
+    shown = (*datasets, "numa", "driver", "probe1_peer", "probe2_bandwidth", "probe4_peer")
+    lines = parse(run("export", "a.h5", "--what", "ranks")[1])
+    assert [",".join(line[name] for name in shown) for line in lines] == [
+        "net/ib,ib0,0,3,0,580,1,,",
+        ",ib1,2,,1,575,0,7.0,",
+    ]
+
+
 def test_export_of_ranks_names_a_file_with_misshapen_data(run, tmp_path):
     write(tmp_path / "a.h5", [case(2, 1, datasets={"power_w": [1, 2, 3]})])
     write(tmp_path / "b.h5", [case(1, 1)])
@@ -103,20 +141,24 @@ def test_bad_input_is_one_line_and_status_2(run, tmp_path, words, complaint):
 def test_report_writes_its_files_and_later_clears_only_them(run, tmp_path):
     study(tmp_path / "runs", [case(r, 1, scaling=s) for r in (1, 2) for s in ("strong", "weak")])
     assert run("report", "runs")[:2] == (0, "report/index.html\n")
-    folder, figures = tmp_path / "report", tmp_path / "report/figures"
+    folder = tmp_path / "report"
     for suffix, magic in (("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")):
         for name in ("strong-scaling", "weak-scaling"):
-            assert (figures / f"{name}.{suffix}").read_bytes().startswith(magic)
+            assert (folder / f"figures/{name}.{suffix}").read_bytes().startswith(magic)
+    assert parse((folder / "figures/strong-scaling.csv").read_text())
     assert (folder / "summary.csv").read_text() == run("export", "runs")[1]
     page = (folder / "index.html").read_text()
-    assert re.findall(r'src="(.{10})', page) == ["data:image"] * 2
+    assert set(re.findall(r'src="(.{10})', page)) == {"data:image"}
     assert not re.search(r"https?:|<script", page)
 
-    (figures / "weak-scaling-mine.png").touch()
-    (figures / "strong-scaling-part2.pdf").touch()
-    assert run("report", "runs/r00001.h5")[0] == 0
-    assert [path.name for path in figures.iterdir()] == ["weak-scaling-mine.png"]
-    assert (folder / "index.html").read_text().count("There is no figure.") == 2
+    mine = {"notes.txt", "figures/weak-scaling-mine.png", "tables/allocation-mine.tex"}
+    for name in (*mine, "figures/strong-scaling-part2.pdf"):
+        (folder / name).touch()
+    write(tmp_path / "empty.h5", [])
+    assert run("report", "empty.h5")[0] == 0
+    left = {str(path.relative_to(folder)) for path in folder.rglob("*.*")}
+    tables = {f"tables/{a}.{b}" for a in ("files", "commands") for b in ("tex", "md", "csv")}
+    assert left == mine | tables | {"index.html", "summary.csv", "findings.json"}
 
 
 def test_the_page_lists_every_doubt_and_escapes_text(run, tmp_path):
@@ -138,11 +180,21 @@ def test_the_page_lists_every_doubt_and_escapes_text(run, tmp_path):
         "&lt;script&gt;$_{$",
     ):
         assert text in page
-    assert not re.search("<script|<b>|<i>", page)
+    assert not re.search(r"<script|<b>rank|<i>\.h5", page)
 
 
 @pytest.mark.parametrize("cases", [[], [case(1, 1, status="failed")], [({"ranks": 1}, {})]])
 def test_a_report_without_a_usable_row_says_so(run, tmp_path, cases):
     write(tmp_path / "a.h5", cases)
     assert run("report", "a.h5")[0] == 0
-    assert "No strong-scaling case ran ok" in (tmp_path / "report/index.html").read_text()
+    assert "There is no figure" in (tmp_path / "report/index.html").read_text()
+
+
+def test_a_report_of_unreadable_files_names_them_and_writes_nothing(run, tmp_path):
+    write(tmp_path / "runs/newer.h5", [case(1, 1)], format_version=2)
+    (tmp_path / "runs/text.h5").write_text("hello")
+    status, out, err = run("report", "runs")
+    assert (status, out) == (2, "")
+    assert "newer.h5: format 2" in err
+    assert "text.h5: truncated" in err
+    assert not (tmp_path / "report").exists()

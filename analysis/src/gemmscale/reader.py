@@ -235,7 +235,7 @@ def _rank_reader(file: h5py.File) -> Callable[[h5py.Group], Record]:
         place[name] = _texts(ranks, name, count)
     for name in columns.PROBE:
         stored = ranks.get(f"probe_{name}")
-        turns = [] if stored is None else _numbers(stored, dimensions=2).T
+        turns = np.empty(0) if stored is None else _numbers(stored, dimensions=2).T
         for turn in range(columns.PROBE_ROUNDS):
             known = turn < len(turns)
             place[f"probe{turn + 1}_{name}"] = turns[turn] if known else np.full(count, np.nan)
