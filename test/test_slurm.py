@@ -178,7 +178,11 @@ def test_the_ready_jobs(cluster):
 def test_the_acceptance_job(cluster):
     env = {"NODES": "2", "RANKS_PER_NODE": "1", "DEVICE": "host", "GEMM": f"-n 64 {ONCE}"}
     env["LINKS"] = "all-reduce -b 8 -e 16 --max-time 0.01"
-    cluster.run([ROOT / "jobs/acceptance.sh"], env).expect(0)
+    env["REQUIRE"] = "tflops>0 time_s<60"
+    pytest.importorskip("gemmscale", reason="the analysis package is not installed")
+    accepted = cluster.run([ROOT / "jobs/acceptance.sh"], env).expect(0)
+    assert accepted.out.endswith("runs/report/index.html\n")
+    assert "time_s<60 is met" in Path("runs/report/findings.json").read_text()
     status = study(cluster, "--status runs --wait").expect(0)
     assert "5 done" in status.out
     assert "net/socket" in status.out.split("study-2")[0]  # what doctor printed

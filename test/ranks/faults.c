@@ -1,10 +1,12 @@
 #include "faults.h"
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "comm/watchdog.h"
 
@@ -59,6 +61,15 @@ static gs_status spoil_element(gs_device *device, void *at)
     value.re += f.size;
     gs_store(format, &stored, value);
     return f.device->copy(device, GS_LANE_COMPUTE, at, &stored, format.size);
+}
+
+static gs_status slow_gemm(gs_device *device, const gs_gemm *prepared, const gs_gemm_call *call)
+{
+    double start = gs_now();
+    GS_TRY(f.device->gemm(device, prepared, call));
+    double took = gs_now() - start;
+    gs_sleep(fmax(took * f.number / 100, f.size - took));
+    return GS_OK;
 }
 
 static gs_status gemm(gs_device *device, const gs_gemm *prepared, const gs_gemm_call *call)
@@ -119,7 +130,7 @@ gs_status faults_arm(gs_session *session, gs_transport_kind kind, const char *fa
     f.wrapped_device.allocate = allocate;
     f.wrapped_device.set_bytes = set_bytes;
     f.wrapped_device.gemm_prepare = gemm_prepare;
-    f.wrapped_device.gemm = gemm;
+    f.wrapped_device.gemm = strcmp(f.kind, "slow") == 0 ? slow_gemm : gemm;
     f.wrapped_transport.start = start;
     session->device.ops = &f.wrapped_device;
     transport->ops = &f.wrapped_transport;

@@ -14,6 +14,8 @@
  *   stall    that transfer never starts
  *   crash    that multiply fails
  *   memory   that allocation of the case fails
+ * One kind strikes in every iteration, on the host device:
+ *   slow     each multiply takes NUMBER percent longer, and at least `size` seconds
  * Collective, since it opens the transport. */
 gs_status faults_arm(gs_session *session, gs_transport_kind kind, const char *fault, double size);
 

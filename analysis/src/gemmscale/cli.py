@@ -3,21 +3,32 @@
 import argparse
 import io
 import os
+import re
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
 import pandas as pd
 
+from gemmscale.acceptance import accept
+from gemmscale.compare import TOLERANCE, compare
+from gemmscale.compare_output import FORMATS, write_comparison
 from gemmscale.csvfile import write_csv
+from gemmscale.findings import find
+from gemmscale.hostlist import host_list
+from gemmscale.labels import count
 from gemmscale.messages import PROGRAM, InputError, warn
 from gemmscale.reader import read_ranks, read_results
+from gemmscale.requirements import parse_kinds
 from gemmscale.study import load, read_study
+from gemmscale.trace import write_trace
 from gemmscale.version import VERSION
 
-EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT = 0, 1, 2
+EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_CHECK_FAILED = 0, 1, 2, 3
+
+_MOST_RANKS = 2**24
 
 EXPORTS: dict[str, Callable[[list[str]], pd.DataFrame]] = {
     "summary": load,
@@ -34,9 +45,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return the exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    status = EXIT_DONE
     try:
         options = _parse(argv)
-        options.run(options)
+        status = options.run(options)
         sys.stdout.flush()
     except InputError as error:
         warn(str(error))
@@ -51,19 +63,63 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         warn("interrupted")
         return EXIT_FAILED
+    return status
+
+
+def _export(options: argparse.Namespace) -> int:
+    if options.what == "trace":
+        write_trace(read_results(options.paths), sys.stdout, options.cases, options.ranks)
+    elif options.cases is not None or options.ranks is not None:
+        raise InputError("--case and --ranks go with --what trace")
+    else:
+        write_csv(EXPORTS[options.what](options.paths), sys.stdout)
     return EXIT_DONE
 
 
-def _export(options: argparse.Namespace) -> None:
-    write_csv(EXPORTS[options.what](options.paths), sys.stdout)
-
-
-def _report(options: argparse.Namespace) -> None:
+def _report(options: argparse.Namespace) -> int:
     # Importing Matplotlib takes a second, which the other commands need not pay.
     from gemmscale.report import write_report
 
+    kinds = parse_kinds(options.fail_on)
     study = read_study(options.paths, options.baseline_ranks)
-    print(write_report(study, options.output, options.x))
+    outcome = accept(study, find(study), options.require, kinds)
+    page = write_report(study, outcome.findings, options.output, options.x, options.style)
+    for finding in outcome.unchecked:
+        warn(finding.text)
+    for finding in outcome.failures:
+        warn(f"failed: {finding.text}")
+    with _verdict_outlives_reader():
+        print(page)
+        if outcome.hosts:
+            print(host_list(outcome.hosts))
+    return EXIT_CHECK_FAILED if outcome.failures else EXIT_DONE
+
+
+def _compare(options: argparse.Namespace) -> int:
+    comparison = compare(options.old, options.new, options.tolerance)
+    with _verdict_outlives_reader():
+        write_comparison(comparison, options.format, sys.stdout)
+    if not options.fail_on_slower:
+        return EXIT_DONE
+    if not comparison.cases:
+        warn("failed: no case matches, so nothing was checked")
+    elif comparison.regressions:
+        warn(f"failed: {count(comparison.regressions, 'case')} got slower or stopped working")
+    else:
+        if unclear := sum(case["verdict"] == "unclear" for case in comparison.cases):
+            warn(f"{count(unclear, 'case')} could not be judged; more iterations would help")
+        return EXIT_DONE
+    return EXIT_CHECK_FAILED
+
+
+@contextmanager
+def _verdict_outlives_reader() -> Iterator[None]:
+    """A reader that stops early, such as `head`, must not turn a failed check into success."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _discard_stdout()
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -72,7 +128,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(
-        name: str, run: Callable[[argparse.Namespace], None], purpose: str
+        name: str, run: Callable[[argparse.Namespace], int], purpose: str
     ) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
         added.add_argument(
@@ -84,7 +140,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         added.set_defaults(run=run)
         return added
 
-    report = command("report", _report, "write a page with scaling figures, and print its path")
+    report = command("report", _report, "write a page of findings and figures; print its path")
     report.add_argument(
         "-o",
         "--output",
@@ -106,20 +162,79 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         metavar="RANKS",
         help="the rank count to compare with (default: each series' smallest)",
     )
-    export = command("export", _export, "write CSV to standard output")
+    report.add_argument(
+        "--style",
+        type=str.lower,
+        choices=("paper", "slides"),
+        default="paper",
+        help="the size of the figures and their text (default: paper)",
+    )
+    report.add_argument(
+        "--require",
+        action="append",
+        default=[],
+        metavar="CONDITION",
+        help="exit with 3 unless every case meets it, as in 'efficiency>=0.8'; repeatable",
+    )
+    report.add_argument(
+        "--fail-on",
+        action="append",
+        default=[],
+        metavar="KINDS",
+        help="exit with 3 on such findings, as in slow-device,slow-link, and print their hosts",
+    )
+    export = command("export", _export, "write CSV, or a trace for Perfetto, to standard output")
     export.add_argument(
         "--what",
         type=str.lower,
-        choices=tuple(EXPORTS),
+        choices=(*EXPORTS, "trace"),
         default="summary",
-        help="a line per case, or per case and rank (default: summary)",
+        help="a line per case, or per case and rank, or the steps of --trace (default: summary)",
+    )
+    export.add_argument(
+        "--case",
+        action="append",
+        type=_case_number,
+        dest="cases",
+        metavar="N",
+        help="of a trace: only the case with this number in its file; repeatable",
+    )
+    export.add_argument(
+        "--ranks",
+        type=_rank_list,
+        metavar="LIST",
+        help="of a trace: only these ranks, as in 0-7,64",
+    )
+
+    purpose = "say which cases got faster or slower, and what differs between the two sides"
+    versus = commands.add_parser("compare", help=purpose, description=purpose, allow_abbrev=False)
+    versus.set_defaults(run=_compare)
+    versus.add_argument("old", metavar="OLD", help="a result file or a folder of them")
+    versus.add_argument("new", metavar="NEW", help="another")
+    versus.add_argument(
+        "--fail-on-slower",
+        action="store_true",
+        help="exit with 3 if a case got slower or stopped working, or if none matches",
+    )
+    versus.add_argument(
+        "--tolerance",
+        type=_percentage,
+        default=TOLERANCE,
+        metavar="PERCENT",
+        help="the change in time that still counts as the same (default: 5)",
+    )
+    versus.add_argument(
+        "--format", type=str.lower, choices=FORMATS, default="table", help="(default: table)"
     )
 
     # With subcommands, argparse leaves over the paths that follow an option.
     options, rest = parser.parse_known_args(argv)
     if unknown := [word for word in rest if word.startswith("-")]:
         commands.choices[options.command].error(f"unknown option {unknown[0]}")
-    options.paths += rest
+    if "paths" in options:
+        options.paths += rest
+    elif rest:
+        versus.error(f"{rest[0]} is a path too many")
     return options
 
 
@@ -127,6 +242,29 @@ def _rank_count(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 2**31:
         raise argparse.ArgumentTypeError(f"{text!r} is not a rank count")
     return int(text)
+
+
+def _case_number(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not the number of a case")
+    return int(text)
+
+
+def _rank_list(text: str) -> list[int]:
+    ranks: set[int] = set()
+    for part in text.split(","):
+        ends = re.fullmatch(r" *([0-9]{1,9})(?:[-:]([0-9]{1,9}))? *", part)
+        if not ends or not int(ends[1]) <= int(ends[2] or ends[1]) < _MOST_RANKS:
+            raise argparse.ArgumentTypeError(f"{text!r} is not a list of ranks, such as 0-7,64")
+        ranks.update(range(int(ends[1]), int(ends[2] or ends[1]) + 1))
+    return sorted(ranks)
+
+
+def _percentage(text: str) -> float:
+    number = re.fullmatch(r"([0-9]{1,3}\.?[0-9]*|\.[0-9]+)%?", text)
+    if not number:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a percentage")
+    return float(number[1]) / 100
 
 
 def _discard_stdout() -> None:

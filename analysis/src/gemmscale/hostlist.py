@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-# Slurm reads the number into 64 bits.
-_NUMBERED = re.compile(r"(.*?)(?<![0-9])([0-9]{1,18})([^0-9]*)")
+# Slurm reads the number into 64 bits, and its older versions take no text after a bracket.
+_NUMBERED = re.compile(r"(.*?)(?<![0-9])([0-9]{1,18})")
 
 
 def host_list(hosts: Iterable[str]) -> str:
@@ -12,17 +12,11 @@ def host_list(hosts: Iterable[str]) -> str:
     groups: dict[tuple[str, bool], list[str]] = {}
     for host in set(hosts):
         parts = _NUMBERED.fullmatch(host)
-        # Older versions of Slurm take no text after a bracket.
-        if parts and parts[1] and not parts[3]:
+        if parts and parts[1]:
             groups.setdefault((parts[1], True), []).append(parts[2])
         else:
             groups[host, False] = [""]
     return ",".join(stem + _ranges(numbers) for (stem, _), numbers in sorted(groups.items()))
-
-
-def number_list(numbers: Iterable[int]) -> str:
-    """Each number once, in order, as in `0-3,7`."""
-    return _ranges([str(number) for number in set(numbers)]).strip("[]")
 
 
 def _ranges(numbers: list[str]) -> str:

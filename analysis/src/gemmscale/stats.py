@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Samples = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 MAD_TO_SIGMA = 1.4826
 _TAIL = 0.025

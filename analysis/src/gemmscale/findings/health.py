@@ -39,7 +39,9 @@ def _statuses(cases: list[Case]) -> Iterator[Finding]:
         row = some[0].row
         note = f": {row['note'].rstrip('.')}" if row["note"] else ""
         which = "It is" if len(some) == 1 else "The first is"
-        text = f"{len(some)} of {count(len(cases), 'case')} {what}. {which} {words.case(row)}{note}."
+        text = (
+            f"{len(some)} of {count(len(cases), 'case')} {what}. {which} {words.case(row)}{note}."
+        )
         # Among several nodes, a wrong block may come of what any of them sent.
         alone = [case for case in some if kind == "wrong-result" and case.row["nodes"] == 1]
         hosts = sorted({str(case.launch.hosts[0]) for case in alone if case.launch})

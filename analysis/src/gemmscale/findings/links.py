@@ -5,7 +5,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gemmscale.columns import Record
 from gemmscale.findings import words
@@ -14,15 +13,13 @@ from gemmscale.findings.pairs import Pairs, read_pairs
 from gemmscale.findings.survey import Indices, Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
 from gemmscale.labels import count
-from gemmscale.stats import Samples, spread
+from gemmscale.stats import Mask, Samples, spread
 
 SLOW = 0.6  # of the typical rate, so that a link which came up at half its width is caught
 SPREADS = 5
 BEYOND_NOISE = 0.1  # slow however much the other pairs scatter
 NEARLY_ALL = 0.9
 ENOUGH_PAIRS, GROSS = 6, 0.25  # fewer slow pairs than that convict only under this share
-
-Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ def judge(survey: Survey) -> Verdict:
             culprits |= guilty.any(axis=0)
             cases += [case for reading in against for case in reading.pairs.cases]
             findings.append(_blame(survey, guilty, against))
-        uneven += _unexplained(survey, guilty.any(axis=0), readings)
+        uneven += _unexplained(survey, guilty[0] | guilty[1], readings)
     if uneven:
         sentences = [sentence for sentence, _ in uneven]
         text = words.examples(sentences, "So it is on {} more networks.") + (

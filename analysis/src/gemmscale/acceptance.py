@@ -1,0 +1,192 @@
+"""Whether a study passes `--require` and `--fail-on`, and which hosts are the reason."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from gemmscale import reader
+from gemmscale.findings import Finding, words
+from gemmscale.findings.survey import Case, Survey, ranks_of, read_survey
+from gemmscale.labels import count, significant
+from gemmscale.requirements import PER_RANK, Requirement, parse_requirement
+from gemmscale.stats import Mask, Samples
+from gemmscale.study import Study
+
+# A rank's other values depend on its peers, so they are no evidence against its host.
+_OWN = (
+    *("local_tflops", "compute_s", "compute_only_s", "pack_s", "clock_hz", "power_w"),
+    *("temperature_c", "throttle_reasons", "ecc_errors", "port_errors"),
+)
+_COUNTED = ("throttle_reasons", "ecc_errors", "port_errors")  # whoever else is on the device
+_AGAINST_BASELINE = ("speedup", "efficiency")
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """The findings with the checks' own put first, and those that a user must hear of."""
+
+    findings: list[Finding]
+    failures: list[Finding]
+    unchecked: list[Finding]
+
+    @property
+    def hosts(self) -> set[str]:
+        """The hosts that the failures are traced to."""
+        return {host for failure in self.failures for host in failure.hosts}
+
+
+def accept(
+    study: Study, findings: list[Finding], requirements: Sequence[str], kinds: Sequence[str]
+) -> Acceptance:
+    """Check the requirements, and look for findings of the forbidden kinds."""
+    numeric = [
+        str(name)
+        for name, dtype in study.summary.dtypes.items()
+        if is_numeric_dtype(dtype) and not is_bool_dtype(dtype)
+    ]
+    parsed = [parse_requirement(text, numeric) for text in dict.fromkeys(requirements)]
+    own = list(_unsearched(findings, kinds))
+    if parsed:
+        survey = read_survey(study)
+        own += [finding for requirement in parsed for finding in _check(survey, requirement)]
+    failures = [finding for finding in own if finding.severity == "fault"]
+    failures += [replace(one, severity="fault") for one in findings if one.kind in kinds]
+    unchecked = [finding for finding in own if finding.severity == "warning"]
+    met = [finding for finding in own if finding.severity == "info"]
+    rest = [finding for finding in findings if finding.kind not in kinds]
+    ordered = [
+        *failures,
+        *(finding for finding in rest if finding.severity == "fault"),
+        *unchecked,
+        *(finding for finding in rest if finding.severity == "warning"),
+        *met,
+        *(finding for finding in rest if finding.severity == "info"),
+    ]
+    return Acceptance(ordered, failures, unchecked)
+
+
+def _unsearched(findings: list[Finding], kinds: Sequence[str]) -> Iterator[Finding]:
+    searched = next((one.evidence for one in findings if one.kind == "checked"), {})
+    for kind in kinds:
+        if searched.get(kind) == 0:
+            text = f"--fail-on {kind} checked nothing: no run holds sound evidence on enough ranks."
+            yield Finding("unchecked", text, severity="warning", evidence={"kind": kind})
+
+
+def _values(survey: Survey, column: str) -> dict[int, Samples]:
+    """By case: each rank's value where the file has them, or else the row's."""
+
+    def digest(datasets: reader.Datasets) -> Samples:
+        values = datasets.get(column, np.empty(0))
+        return np.median(values, axis=1) if values.ndim == 2 and values.size else values.ravel()
+
+    results = survey.study.results
+    stored = {}
+    if column in PER_RANK:
+        stored = reader.read_datasets(results, results.rows, [column], digest)
+    found = {}
+    for case in survey.cases:
+        values = stored.get(case.index, np.empty(0))
+        if np.isfinite(values).any():
+            found[case.index] = values
+        elif case.row.get(column) is not None:
+            found[case.index] = np.array([case.row[column]], dtype=np.float64)
+    return found
+
+
+def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
+    column, subject = requirement.column, f"The requirement {requirement.text}"
+    values, cases = _values(survey, column), survey.cases
+    # `links` rows have no efficiency, and that is no fault of theirs.
+    kinds = {case.row["kind"] for case in cases if case.index in values}
+    cases = [case for case in cases if case.row["kind"] in kinds or not case.ok]
+    if column in _AGAINST_BASELINE:  # which a baseline would meet, or miss, by definition
+        cases = [case for case in cases if case.row["ranks"] != case.row["baseline_ranks"]]
+    broken = [case for case in cases if not case.ok]
+    known = [case for case in cases if case.ok and case.index in values]
+    misses = [(case, _misses(requirement, values[case.index])) for case in known]
+    misses = [(case, where) for case, where in misses if where.any()]
+    evidence = {"requirement": requirement.text, "checked": len(known)}
+
+    if misses:
+        yield _failure(survey, requirement, misses, values, len(known))
+    if broken:
+        text = (
+            f"{subject} is not met by {count(len(broken), 'case')} that did not end ok, such as "
+            f"{words.case(broken[0].row)} ({broken[0].row['status']})."
+        )
+        listed = {"cases": words.origins([case.row for case in broken])}
+        yield Finding("requirement", text, severity="fault", evidence=evidence | listed)
+    if not known:
+        beyond = " beyond its baseline" if column in _AGAINST_BASELINE else ""
+        text = f"{subject} cannot be checked: no case{beyond} that ended ok has {column}."
+        yield Finding("requirement", text, severity="fault", evidence=evidence)
+        return
+    if gaps := [
+        case.row
+        for case in cases
+        if case.ok and (case.index not in values or np.isnan(values[case.index]).any())
+    ]:
+        text = (
+            f"{subject} was not checked where {column} is unknown: in "
+            f"{count(len(gaps), 'case')}, such as {words.case(gaps[0])}."
+        )
+        listed = {"cases": words.origins(gaps)}
+        yield Finding("unchecked", text, severity="warning", evidence=evidence | listed)
+    if not misses and not broken:
+        text = f"{subject} is met in {count(len(known), 'case')}.{_caveat(known)}"
+        yield Finding("requirement-met", text, evidence=evidence)
+
+
+def _misses(requirement: Requirement, values: Samples) -> Mask:
+    return np.asarray(~requirement.holds(values) & ~np.isnan(values))
+
+
+def _caveat(cases: list[Case]) -> str:
+    spoilt = sum(not case.sound for case in cases)
+    return f" In {spoilt} of them ranks shared a GPU or a core." if spoilt else ""
+
+
+def _failure(
+    survey: Survey,
+    requirement: Requirement,
+    misses: list[tuple[Case, Mask]],
+    values: dict[int, Samples],
+    checked: int,
+) -> Finding:
+    column = requirement.column
+    devices: set[int] = set()
+    hosts: set[str] = set()
+    for case, where in misses:
+        if case.launch is None or not (case.sound or column in _COUNTED):
+            continue
+        if column in _OWN and where.shape == case.launch.devices.shape:
+            devices.update(case.launch.devices[where].tolist())
+        elif case.row["nodes"] == 1:
+            hosts.add(str(case.launch.hosts[0]))
+    hosts.update(survey.hosts(devices))
+    cases = [case for case, _ in misses]
+    file, ranks = ranks_of(devices, cases) if devices else (None, [])
+
+    def furthest(some: Samples) -> float:
+        return float(some[np.argmax(abs(some - requirement.limit))])
+
+    worsts = np.array([furthest(values[case.index][where]) for case, where in misses])
+    worst = furthest(worsts)
+    shown = significant(worst)
+    text = (
+        f"The requirement {requirement.text} fails in {len(misses)} of {count(checked, 'case')}; "
+        f"at worst {column} is {worst if requirement.holds(float(shown)) else shown}, in "
+        f"{words.case(cases[worsts.tolist().index(worst)].row)}.{_caveat(cases)} "
+    ) + (f"It fails on {words.hosts(hosts)}." if hosts else "That singles out no host.")
+    evidence = {
+        "requirement": requirement.text,
+        "checked": checked,
+        "failed": len(misses),
+        "worst": worst,
+        "ranks_in": file,
+        "cases": words.origins([case.row for case in cases]),
+    }
+    return Finding("requirement", text, ranks, sorted(hosts), "fault", evidence)

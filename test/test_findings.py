@@ -1,0 +1,86 @@
+"""Findings and comparisons of real runs, with one rank's GEMM or one node's link really slowed."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from cluster import network
+from harness import ON_GPU, PROGRAM, drive, run, script
+
+pytest.importorskip("gemmscale", reason="the analysis package is not installed")
+
+from gemmscale.findings import find
+from gemmscale.hostlist import host_list
+from gemmscale.study import read_study
+
+on_the_host = pytest.mark.skipif(ON_GPU, reason="only a host's multiplies can be slowed")
+
+# Multiplies far shorter than a time slice, so that other processes spoil few of the samples.
+CASES = "-n 192:256:+8 --iterations 15"
+
+
+def blamed(*paths):
+    found = find(read_study(paths))
+    return [(one.kind, one.ranks, one.hosts) for one in found if one.ranks or one.hosts]
+
+
+@on_the_host
+def test_a_slowed_rank_is_named_alone_and_a_clean_run_names_nobody():
+    (clean, _), _ = drive([CASES, ("slow:1:300", 0, CASES)], 2)
+    if clean.rows[0]["oversubscribed"]:
+        pytest.skip("needs two cores")
+    assert blamed("0.h5") == []
+    outcome = run([PROGRAM, "report", "1.h5", "--fail-on", "slow-device,slow-link"]).expect(3)
+    found = json.loads(Path("report/findings.json").read_text())
+    (slow,) = (one for one in found if one["ranks"] or one["hosts"])
+    assert (slow["kind"], slow["ranks"]) == ("slow-device", [1])
+    assert outcome.out.splitlines() == ["report/index.html", *slow["hosts"]]
+    assert "waiting" in [one["kind"] for one in found]
+
+
+@on_the_host
+def test_compare_calls_a_30_percent_slowdown_slower_and_a_file_the_same_as_itself():
+    # Both runs are paced, since a busy machine's own speed can drift by as much between them.
+    options = "-n 64 --iterations 25 --no-bounds"
+    drive([("slow:0:0", 0.010, options), ("slow:0:0", 0.013, options)], 1)
+    compare = [PROGRAM, "compare", "--fail-on-slower", "--format", "json", "0.h5"]
+    (slower,) = run([*compare, "1.h5"]).expect(3).row["cases"]
+    assert (slower["verdict"], slower["ratio"]) == ("slower", pytest.approx(1.3, rel=0.15))
+    assert run([*compare, "0.h5"]).expect(0).row["cases"][0]["verdict"] == "same"
+
+
+@on_the_host
+def test_of_four_nodes_the_one_with_the_slowed_gemm_is_named(cluster):
+    driver = script([("slow:2:400", 0, "-n 256:320:+16 --iterations 7")])
+    cluster.run(["srun", "--mpi=pmix", "--nodes", 4, *driver]).expect(0)
+    assert blamed("0.h5") == [("slow-device", [2], ["n3"])]
+
+
+def test_the_node_whose_link_was_slowed_is_named_and_its_partners_are_not(cluster):
+    def launch(options):
+        command = f"srun --mpi=pmix --nodes 4 gemmscale {options} --device host --interconnect"
+        cluster.run([*command.split(), network("slow0")]).expect(0)
+
+    def shape(rate):
+        command = f"on-node n2 tc qdisc replace dev slow0 root tbf rate {rate} {burst}"
+        cluster.run(command).expect(0)
+
+    # The slow network's rate is set, so it is steady however busy the machine is.
+    burst = "burst 128kb latency 20ms"
+    probe = "gemm -n 8 --max-time 0 --no-bounds"
+    launch(f"{probe} -o clean.h5")
+    shape("80mbit")
+    try:
+        launch(f"{probe} -o probe.h5")
+        launch("links matrix -e 512Ki --iterations 3 -o matrix.h5")
+    finally:
+        shape("1gbit")
+    assert blamed("clean.h5") == []
+    assert blamed("probe.h5") == blamed("matrix.h5") == [("slow-link", [1], ["n2"])]
+
+
+def test_slurm_reads_our_host_lists_as_they_are_meant(cluster):
+    hosts = "n01 n02 n03 n07 n1 n8 n9 n10 n099 n100 n0101 r1n2 r1n3 r2n2 login a-1.ib a-2.ib 7 8"
+    listed = cluster.run(["scontrol", "show", "hostnames", host_list(hosts.split())]).expect(0)
+    assert sorted(listed.out.split()) == sorted(hosts.split())
