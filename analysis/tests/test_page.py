@@ -3,6 +3,7 @@
 import csv
 import errno
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -81,16 +82,16 @@ def test_text_stays_text_in_a_tables_csv(report):
 def test_long_lists_are_cut_on_the_page_and_whole_in_their_files(tmp_path, no_figures):
     path = write(tmp_path / "a.h5", [case(1, 1, status="failed", note="lost")])
     one = read_study([path])
-    many = type(one)(**vars(one) | {"summary": pd.concat([one.summary] * 3000, ignore_index=True)})
+    many = replace(one, summary=pd.concat([one.summary] * 1000, ignore_index=True))
     ranks = list(range(4096))
     findings = [Finding("slow-device", "Slow.", ranks, severity="fault")]
     findings += [Finding("noise", "Noisy.", severity="warning")] * 999
     page = write_report(many, findings, tmp_path / "out", "ranks", "paper").read_text("utf-8")
     assert len(page) < 150_000
-    for words in ("first 200 of 3000 lines", "first 200 of 1000", "15 and 4080 more"):
+    for words in ("first 200 of 1000 lines", "first 200 of 1000.", "15 and 4080 more"):
         assert words in page
     for suffix in ("csv", "md", "tex"):
-        assert (tmp_path / f"out/tables/left-out.{suffix}").read_text().count("lost") == 3000
+        assert (tmp_path / f"out/tables/left-out.{suffix}").read_text().count("lost") == 1000
     assert json.loads((tmp_path / "out/findings.json").read_text())[0]["ranks"] == ranks
 
 

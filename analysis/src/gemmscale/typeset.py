@@ -45,8 +45,8 @@ _OPENING = r"""% Written by gemmscale. \input this file, with the packages bookt
 """
 _CLOSING = "\\csname gemmscaleend\\endcsname\n"
 _FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
-_CELL_CHARACTERS = 48  # a longer cell is set as a paragraph
-_FLOAT_LINES = 38  # a longer table goes on in another float
+_BAND_CHARACTERS = 96
+_FLOAT_LINES = 34  # a longer table goes on in another float
 
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]<>|&$~#@]|:(?=//)")
 
@@ -120,12 +120,18 @@ def _latex_lines(table: Table, lines: list[list[str]]) -> Iterator[str]:
     for band, run in table.bands(lines):
         yield r"\midrule"
         if band:
-            text = _latex_cell(band, 2 * _CELL_CHARACTERS)
+            text = _latex_cell(band, _BAND_CHARACTERS)
             yield rf"\multicolumn{{{len(run[0])}}}{{l}}{{\itshape {text}}} \\"
-        yield from (" & ".join(map(_latex_cell, line)) + r" \\" for line in run)
+        for line in run:
+            yield " & ".join(_latex_cell(cell, _cell_characters(table)) for cell in line) + r" \\"
 
 
-def _latex_cell(text: str, characters: int = _CELL_CHARACTERS) -> str:
+def _cell_characters(table: Table) -> int:
+    """The length from which a cell is set as a paragraph, so that numbers need not shrink."""
+    return 48 if len(table.headings) <= 5 else 26
+
+
+def _latex_cell(text: str, characters: int) -> str:
     if len(text) <= characters:
         return latex_text(text)
     breakable = re.sub(r"([/,=])(?=\w)", r"\1\\allowbreak{}", latex_text(text))
@@ -145,7 +151,7 @@ def _parts(table: Table) -> Iterator[list[list[str]]]:
     part: list[list[str]] = []
     height = 0
     for line in table.lines:
-        tall = 1 + (max(map(len, line[table.banded :])) - 1) // _CELL_CHARACTERS
+        tall = 1 + (max(map(len, line[table.banded :])) - 1) // _cell_characters(table)
         if table.banded and (not part or part[-1][0] != line[0]):
             tall += 2
         if part and height + tall > _FLOAT_LINES:

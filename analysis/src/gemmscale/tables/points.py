@@ -74,5 +74,5 @@ def rate_column(lines: Sequence[Record]) -> Column:
 
 
 def size(line: Record) -> str:
-    """The extents as run."""
-    return labels.extents(line["extents"] or "")
+    """The extents as run, with spaces where a line may break."""
+    return labels.extents(line["extents"] or "").replace(",", ", ")

@@ -63,7 +63,7 @@ def _contractions(stem: str, chosen: pd.DataFrame) -> Table:
     columns = (
         words("Name", lambda line: None if line["name"] == line["kind"] else line["name"]),
         words("Expression", "expr"),
-        words("Extents", "extents"),
+        words("Extents", points.size),
         words("Series", _beyond_the_case),
         Column("Ranks", "ranks"),
         *([] if alone else [Column("Nodes", "nodes"), Column("Grid", "grid")]),
@@ -104,7 +104,7 @@ def _lines(chosen: pd.DataFrame) -> tuple[str, list[Record]]:
 
 def _beyond_the_case(line: Record) -> str:
     """The series' own words, less those that have columns of their own."""
-    elsewhere = (f"name {line['name']}", line["expr"], line["extents"], points.size(line))
+    elsewhere = (f"name {line['name']}", line["expr"], labels.extents(line["extents"] or ""))
     phrases = line["own"].split(labels.SEPARATOR)
     return labels.SEPARATOR.join(phrase for phrase in phrases if phrase not in elsewhere)
 
