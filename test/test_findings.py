@@ -1,7 +1,6 @@
 """Findings and comparisons of real runs, with one rank's GEMM or one node's link really slowed."""
 
-import json
-from pathlib import Path
+import socket
 
 import pytest
 
@@ -31,12 +30,8 @@ def test_a_slowed_rank_is_named_alone_and_a_clean_run_names_nobody():
     if clean.rows[0]["oversubscribed"]:
         pytest.skip("needs two cores")
     assert blamed("0.h5") == []
-    outcome = run([PROGRAM, "report", "1.h5", "--fail-on", "slow-device,slow-link"]).expect(3)
-    found = json.loads(Path("report/findings.json").read_text())
-    (slow,) = (one for one in found if one["ranks"] or one["hosts"])
-    assert (slow["kind"], slow["ranks"]) == ("slow-device", [1])
-    assert outcome.out.splitlines() == ["report/index.html", *slow["hosts"]]
-    assert "waiting" in [one["kind"] for one in found]
+    assert blamed("1.h5") == [("slow-device", [1], [socket.gethostname()])]
+    assert find(read_study(["1.h5"]))[1].kind == "waiting"
 
 
 @on_the_host

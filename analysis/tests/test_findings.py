@@ -29,7 +29,12 @@ def only(path, kind):
 
 @pytest.mark.parametrize(
     ("ranks", "slow", "hosts"),
-    [(2, [0], ["n01"]), (4, [2], ["n01"]), (8, [4, 5, 6, 7], ["n02"]), (64, [5, 63], ["n02", "n16"])],
+    [
+        (2, [0], ["n01"]),
+        (4, [2], ["n01"]),
+        (8, [4, 5, 6, 7], ["n02"]),
+        (64, [5, 63], ["n02", "n16"]),
+    ],
 )
 def test_slow_devices_are_named_alone(tmp_path, ranks, slow, hosts):
     cases = [gemm(speeds(ranks, slow), noise=0.01)]
@@ -42,7 +47,9 @@ def test_slow_devices_are_named_alone(tmp_path, ranks, slow, hosts):
 
 def test_a_slow_gpu_is_found_across_files_of_one_node_each(tmp_path):
     for node in range(1, 6):
-        write(tmp_path / f"{node}.h5", [gemm([0.8 if node == 3 else 1] * 2)], per_node=2, first=node)
+        write(
+            tmp_path / f"{node}.h5", [gemm([0.8 if node == 3 else 1] * 2)], per_node=2, first=node
+        )
     assert blamed(tmp_path) == [("slow-device", [0, 1], ["n03"])]
 
 

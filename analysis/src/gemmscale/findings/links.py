@@ -44,7 +44,7 @@ def judge(survey: Survey) -> Verdict:
     findings, cases, uneven = [], [], []
     culprits, judged = np.zeros((2, len(node_of)), dtype=bool)
     for readings in networks.values():
-        guilty = _convict(readings)
+        guilty = _convict(readings, node_of)
         judged |= np.any([reading.judged for reading in readings], axis=(0, 1))
         if guilty.any():
             against = [reading for reading in readings if (reading.suspect & guilty).any()]
@@ -101,14 +101,14 @@ def _best(owners: Indices, rates: Samples, size: int) -> Samples:
     return best
 
 
-def _convict(readings: list[_Reading]) -> Mask:
-    """Suspects in most measurements, by enough pairs or by a gross shortfall."""
-    size = readings[0].judged.shape[1]
+def _convict(readings: list[_Reading], node_of: Indices) -> Mask:
+    """Suspects in most measurements, by enough pairs of their node or by a gross shortfall."""
+    size = len(node_of)
     pairs, gross = np.zeros(size), np.zeros(size, dtype=bool)
     for reading in readings:
         for side, mine in enumerate((reading.pairs.senders, reading.pairs.receivers)):
             against = reading.slow & reading.suspect[side][mine]
-            pairs += np.bincount(mine[against], minlength=size)
+            pairs += np.bincount(node_of[mine[against]], minlength=size)[node_of]
             best = _best(mine[against], reading.pairs.rates[against], size)
             gross |= reading.suspect[side] & (best < GROSS * reading.typical)
     suspected = np.sum([reading.suspect for reading in readings], axis=0)
