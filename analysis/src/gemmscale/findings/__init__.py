@@ -1,0 +1,28 @@
+"""What the results say, in sentences, each with its evidence."""
+
+from gemmscale.findings import devices, health, interconnects, limits, links, verdict
+from gemmscale.findings.finding import KINDS, SEVERITIES, Finding
+from gemmscale.findings.series import read_series
+from gemmscale.findings.survey import read_survey
+from gemmscale.study import Study
+
+__all__ = ["KINDS", "Finding", "find"]
+
+
+def find(study: Study) -> list[Finding]:
+    """The study's findings, the gravest first."""
+    survey = read_survey(study)
+    slow_devices, slow_links = devices.judge(survey), links.judge(survey)
+    series = read_series(survey)
+    found = [
+        *health.find(survey),
+        *slow_devices.findings,
+        *slow_links.findings,
+        *verdict.waiting(survey, slow_devices, slow_links),
+        *verdict.checked(slow_devices, slow_links),
+        *limits.efficiency(series),
+        *limits.bounds(series),
+        *limits.noise(series),
+        *interconnects.gains(series),
+    ]
+    return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), KINDS.index(one.kind)))
