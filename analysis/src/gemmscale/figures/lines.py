@@ -55,7 +55,7 @@ def keys(points: pd.DataFrame, texts: Mapping[int, str]) -> list[Key]:
     """The legend's entries for the families that have a text."""
     return [
         Key(text, _look(family) | ({"mfc": "white"} if family["no_measure"].all() else {}))
-        for _, family in points.groupby("family")
+        for _, family in points[["family", "look", "no_measure"]].groupby("family")
         if (text := texts[family["family"].iloc[0]])
     ]
 
@@ -70,7 +70,7 @@ def panel(
     limits: Sequence[float] = (),
     ideal: pd.DataFrame | None = None,
     bounds: pd.DataFrame | None = None,
-    join_bounds: bool = False,
+    bounds_apart: bool = False,
     caption: str = "",
     heading: str = "",
     alone: str = "",
@@ -78,6 +78,7 @@ def panel(
     """A panel of tables from `marks`.
 
     `log` is the base of a logarithmic y axis, and `limits` are values that the axis must reach.
+    With `bounds_apart`, each lane's bound has a line of its own.
     """
     x = across.column
     tables = [one for one in (ideal, bounds) if one is not None and len(one)]
@@ -100,12 +101,7 @@ def panel(
         if ideal is not None:
             _draw_ideal(axes, ideal, x, scale)
         if bounds is not None:
-            for (_, name), line in _slim(bounds, x, "bound").groupby(["series", "bound"]):
-                look = _look(line)
-                look.update(marker=_BOUNDS[str(name)], markersize=5.5 * scale, lw=0.45 * scale)
-                if not join_bounds:
-                    look["linestyle"] = ""
-                axes.plot(floats(line[x]), floats(line["value"]), **look, gid=str(name))
+            _draw_bounds(axes, _slim(bounds, x, "bound"), x, bounds_apart, scale)
         for _, line in _slim(measured, x).groupby("series"):
             _draw_series(axes, line, x, scale)
         if limits:
@@ -140,6 +136,19 @@ def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float) -> N
     if hollow.any():
         look |= {"linestyle": "", "mfc": "white"}
         axes.plot(x[hollow], y[hollow], **look, zorder=3, clip_on=False, gid="hollow")
+
+
+def _draw_bounds(axes: Axes, bounds: pd.DataFrame, x: str, apart: bool, scale: float) -> None:
+    """Thin lines with their series' dashes: one for each lane if `apart`, else one for both."""
+    for _, line in bounds.groupby(["series", "bound"] if apart else ["series"]):
+        look, lanes = _look(line), line["bound"].to_numpy()
+        if isinstance(look["linestyle"], tuple):  # dashes shrink with the width, and would be dots
+            look["linestyle"] = 0, [2.4 * length for length in look["linestyle"][1]]
+        for place, name in enumerate(dict.fromkeys(lanes)):
+            look.update(marker=_BOUNDS[name], markersize=5.5 * scale, markevery=list(lanes == name))
+            if place:
+                look["linestyle"] = ""
+            axes.plot(floats(line[x]), floats(line["value"]), **look, lw=0.45 * scale, gid=name)
 
 
 def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:

@@ -34,7 +34,9 @@ def table(
     value = floats(values)
     ends = [np.full(len(points), np.nan)] * 2
     if power:
-        ratios = (floats(points[end] / points["time_s"]) for end in ("time_lo_s", "time_hi_s"))
+        ratios = (
+            floats(points[end]) / floats(points["time_s"]) for end in ("time_lo_s", "time_hi_s")
+        )
         ends = [value * ratio**power for ratio in ratios][::power]
     lines = points[[name for name in (*_STEERING, *_IDENTITY, *extra) if name in points]].assign(
         quantity=quantity, unit=unit, value=value, low=ends[0], high=ends[1]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from gemmscale import labels, scaling
-from gemmscale.columns import to_records
+from gemmscale.columns import Record, to_records
 from gemmscale.figures import lines, marks, selection, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot
 from gemmscale.figures.rows import Rows
@@ -44,8 +44,9 @@ def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawin
     for sheet in sheets:
         said = words.describe(sheet, without=["scaling"] if panels is _strong else [])
         sheet = marks.labelled(sheet, said)
+        records = to_records(sheet[["family", "series", "mode", *lines.BASELINE]])
         texts = {
-            family: DASH.join(filter(None, [own, _baselines(sheet[sheet["family"] == family])]))
+            family: DASH.join(filter(None, [own, _baselines(records, family)]))
             for family, own in said.own.items()
         }
         across = lines.counts(sheet, x)
@@ -84,7 +85,7 @@ def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> li
             points, "ideal time", unit, points["baseline_time_s"] * factor / gain, 0, lines.BASELINE
         ),
         bounds=pd.concat(bounds),
-        join_bounds=both,
+        bounds_apart=both,
         caption="Time is that of one product."
         + (
             " Its bounds, compute alone and communication alone, are measured in the same run"
@@ -159,10 +160,10 @@ def _bounds(points: pd.DataFrame, both: bool) -> dict[str, "pd.Series[float]"]:
     }
 
 
-def _baselines(points: pd.DataFrame) -> str:
+def _baselines(points: list[Record], family: int) -> str:
     """A family's baseline. Its shared-GPU series may have one of its own."""
     texts = {}
-    for point in to_records(points.drop_duplicates("series")):
+    for point in (point for point in points if point["family"] == family):
         ranks = point["baseline_ranks"]
         texts[point["mode"]] = (
             "no run at the baseline's rank count, so no ratios"

@@ -36,7 +36,7 @@ def deal(
 
 def choices(shown: pd.DataFrame, rivals: pd.DataFrame, x: str) -> list[str]:
     """Say where a drawn point was chosen from several."""
-    rivals = rivals[rivals["series"].isin(shown["series"])]
+    rivals = rivals.loc[rivals["series"].isin(shown["series"]), ["series", *scaling.POINT_KEY]]
     notes = []
     crowded = rivals[rivals.groupby(["series", x])["ranks"].transform("nunique").fillna(0) > 1]
     if not crowded.empty:

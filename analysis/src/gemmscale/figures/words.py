@@ -10,6 +10,7 @@ from gemmscale.columns import Record, to_records
 
 DAGGER = "†"
 _TRANSPORT_SETTING = re.compile(r"^(ctas|message-size)=\d+")
+_SAID = (*scaling.SERIES_KEY, "family", "ranks", "nodes", "oversubscribed", "group", "grid")
 _KINDS = {"gemm": "GEMM", "contract": "contraction"}
 
 
@@ -21,7 +22,7 @@ def describe(rows: pd.DataFrame, without: Sequence[str] = (), job: bool = False)
     described = {}
     # One rank sends nothing, so its transport is only said where it tells series apart.
     idle = rows["ranks"].max() == 1 and len(rows[["transport", "settings"]].drop_duplicates()) == 1
-    for row in to_records(rows.drop_duplicates("family")):
+    for row in to_records(rows[[name for name in _SAID if name in rows]].drop_duplicates("family")):
         phrases = labels.series_phrases(row) | {"kind": _KINDS.get(row["kind"])}
         if row["scaling"] in ("weak", "weak-work") and phrases.get("extents"):
             base = labels.count(row["weak_base"] or 1, "rank")
