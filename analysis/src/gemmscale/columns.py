@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 TEXT, INTEGER, REAL, BOOLEAN = "string", "Int64", "Float64", "boolean"
@@ -163,7 +164,8 @@ def to_frame(records: Sequence[Record], dtypes: Mapping[str, str]) -> pd.DataFra
 
 def to_values(column: "pd.Series[Any]") -> list[Any]:
     """A column as plain Python values, with None for what is unknown."""
-    pairs = zip(column.astype(object).tolist(), column.isna().tolist(), strict=True)
+    array = column.array  # a Series' own methods cost far more than a short column's values
+    pairs = zip(array.astype(object).tolist(), np.asarray(array.isna()).tolist(), strict=True)
     return [None if unknown else value for value, unknown in pairs]
 
 
