@@ -40,7 +40,7 @@ def matrix_case(matrix, **changes):
     return synthetic.case(len(matrix), 1, **unknown | row | changes)[0], {"matrix": matrix}
 
 
-def write(path, cases, *, per_node=1, first=1, probe=None, latency=5e-6, models=None, **attributes):
+def write(path, cases, *, per_node=1, first=1, probe=None, latency=5e-6, places=None, **attributes):
     """One launch on the hosts from n`first` on. The probe samples the matrix `probe`."""
     count = cases[0][0]["ranks"]
     nodes = {"nodes": -(-count // per_node)}
@@ -50,8 +50,8 @@ def write(path, cases, *, per_node=1, first=1, probe=None, latency=5e-6, models=
     places = {
         "host": hosts,
         "gpu_uuid": [f"GPU-{host}-{rank % per_node}" for rank, host in enumerate(hosts)],
-        "gpu_name": models or ["Test GPU"] * count,
-    }
+        "gpu_name": ["Test GPU"] * count,
+    } | (places or {})
     with h5py.File(path, "a") as file:
         for name, values in places.items():
             del file["ranks"][name]

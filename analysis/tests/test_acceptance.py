@@ -18,16 +18,20 @@ from synthetic import case
 
 def check(folder, *requirements, kinds=()):
     study = read_study([folder])
-    return accept(study, find(study), requirements, kinds)
+    return accept(study, find(study) if kinds else [], requirements, kinds)
 
 
-@pytest.fixture
-def scaled(tmp_path):
+def scale(folder):
     """An efficiency of 80% on 2 ranks, and of 50% on 4."""
     for ranks, time in ((1, 8), (2, 5), (4, 4)):
-        write(tmp_path / f"{ranks}.h5", [case(ranks, time, memory_bytes=2**30)])
-    write(tmp_path / "links.h5", [matrix_case(rates(4))])
-    return tmp_path
+        write(folder / f"{ranks}.h5", [case(ranks, time, memory_bytes=2**30)])
+    write(folder / "links.h5", [matrix_case(rates(4))])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def scaled(tmp_path_factory):
+    return read_study([scale(tmp_path_factory.mktemp("scaled"))])
 
 
 @pytest.mark.parametrize(
@@ -45,12 +49,12 @@ def scaled(tmp_path):
     ],
 )
 def test_requirements(scaled, requirement, passes):
-    outcome = check(scaled, requirement)
+    outcome = accept(scaled, [], [requirement], [])
     assert (not outcome.failures, outcome.unchecked) == (passes, [])
 
 
 def test_a_slow_case_on_many_nodes_blames_none_of_them(scaled):
-    outcome = check(scaled, "efficiency>=0.8")
+    outcome = accept(scaled, [], ["efficiency>=0.8"], [])
     assert "fails in 1 of 2 cases; at worst efficiency is 0.5" in outcome.findings[0].text
     assert outcome.hosts == set()
 
@@ -77,16 +81,16 @@ def test_a_requirement_with_nothing_to_check_fails(tmp_path, requirement):
     assert "cannot be checked" in failure.text
 
 
-@pytest.mark.parametrize("status", ["wrong", "wrong-path", "skipped", "failed"])
-def test_a_case_that_is_not_ok_meets_no_requirement(scaled, status):
-    write(scaled / "8.h5", [case(8, 1, status=status)])
-    (failure,) = check(scaled, "efficiency>0").failures
-    assert f"({status})" in failure.text
+def test_a_case_that_is_not_ok_meets_no_requirement(tmp_path):
+    statuses = ("ok", "wrong", "wrong-path", "skipped", "failed")
+    write(tmp_path / "r.h5", [case(8, 1, status=status) for status in statuses])
+    (failure,) = check(tmp_path, "tflops>0").failures
+    assert "not met by 4 cases" in failure.text
 
 
-def test_what_could_not_be_checked_is_said(scaled):
-    write(scaled / "8.h5", [case(8, 1, energy_j=3.0)])
-    outcome = check(scaled, "energy_j<5", kinds=["slow-device", "slow-link"])
+def test_what_could_not_be_checked_is_said(tmp_path):
+    write(scale(tmp_path) / "8.h5", [case(8, 1, energy_j=3.0)])
+    outcome = check(tmp_path, "energy_j<5", kinds=["slow-device", "slow-link"])
     assert outcome.failures == []
     device, energy = (finding.text for finding in outcome.unchecked)
     assert "slow-device checked nothing" in device
@@ -107,7 +111,7 @@ def test_what_could_not_be_checked_is_said(scaled):
 )
 def test_bad_requirements(scaled, requirement, message):
     with pytest.raises(InputError, match=message):
-        check(scaled, requirement)
+        accept(scaled, [], [requirement], [])
 
 
 def test_a_misspelt_kind():

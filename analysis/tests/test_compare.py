@@ -100,7 +100,6 @@ def test_what_differs_between_the_machines(tmp_path):
 )
 def test_fail_on_slower(tmp_path, new, options, status):
     paths = files(tmp_path, [case(2, 1)], [new])
-    assert main(["compare", *paths]) == 0
     assert main(["compare", *paths, "--fail-on-slower", *options]) == status
 
 

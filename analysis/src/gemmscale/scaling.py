@@ -141,8 +141,8 @@ def summarise(rows: pd.DataFrame, runs: pd.DataFrame, points: pd.DataFrame) -> p
 def _number(rows: pd.DataFrame, key: Sequence[str]) -> "pd.Series[int]":
     """Number the distinct values of `key` as they first appear. Unknown equals unknown."""
     numbers: dict[tuple[object, ...], int] = {}
-    lines = columns.to_records(rows[list(key)])
-    values = [numbers.setdefault(tuple(line.values()), len(numbers)) for line in lines]
+    lines = rows[list(key)].to_numpy(dtype=object, na_value=None)
+    values = [numbers.setdefault(tuple(line), len(numbers)) for line in lines]
     return pd.Series(values, index=rows.index, dtype="int64")
 
 

@@ -17,6 +17,7 @@ class Study:
     results: reader.Results
     summary: pd.DataFrame
     points: pd.DataFrame
+    point_of: "pd.Series[int]"  # by index of `summary`, for the cases that are in a point
 
 
 def read_study(paths: Sequence[PathArgument], baseline_ranks: int | None = None) -> Study:
@@ -25,7 +26,7 @@ def read_study(paths: Sequence[PathArgument], baseline_ranks: int | None = None)
     runs = scaling.classify(results.rows)
     samples = reader.read_samples(results, scaling.repeats(runs))
     points = scaling.add_baselines(scaling.pool(runs, samples), baseline_ranks)
-    return Study(results, scaling.summarise(results.rows, runs, points), points)
+    return Study(results, scaling.summarise(results.rows, runs, points), points, runs["point"])
 
 
 def load(

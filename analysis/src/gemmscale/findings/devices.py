@@ -153,7 +153,7 @@ def _blame(
         launch = next(case.launch for case in cases if case.row["file"] == file)
         assert launch
         place, peers = survey.devices[device], len(contest.devices) - 1
-        gpu = "" if cases[0].row["device"] == "host" else f", GPU {launch.pci[rank] or place.name}"
+        gpu = f", GPU at {launch.pci[rank]}" if launch.pci[rank] else ""
         sentences.append(
             f"On {place.host} (rank {rank} of {len(launch.devices)}{gpu}) the local GEMM runs at "
             f"{words.percent(share)} of the rate of its {count(peers, 'peer')}: "

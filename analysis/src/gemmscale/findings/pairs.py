@@ -55,13 +55,17 @@ def read_pairs(survey: Survey) -> list[Pairs]:
         assert case.launch
         row, devices = case.row, case.launch.devices
         network = tuple(row[name] for name in _NETWORK)
-        alike = (method, row["ranks"], row["device_name"]) if row["nodes"] == 1 else case.index
+        alike = (method, row["device_name"]) if row["nodes"] == 1 else (method, case.index)
         inside = case.launch.hosts[senders] == case.launch.hosts[receivers]
-        for within in (False, True):
-            chosen = inside == within
-            if chosen.any() and not (within and row["device_name"] == "mixed"):
+        masks = {(False, ""): ~inside}
+        if row["device_name"] != "mixed":
+            names, layouts = np.unique(_layouts(case), return_inverse=True)
+            theirs = layouts[senders]
+            masks |= {(True, name): inside & (theirs == at) for at, name in enumerate(names)}
+        for (within, layout), chosen in masks.items():
+            if chosen.any():
                 part = devices[senders[chosen]], devices[receivers[chosen]], rates[chosen]
-                groups[network, within, alike].append((case, part))
+                groups[network, within, (alike, layout)].append((case, part))
     return [
         Pairs(
             network,
@@ -85,6 +89,17 @@ def typical_link(launch: Launch) -> tuple[float, float] | None:
     if not chosen.any():
         return None
     return float(np.median(latencies[chosen])), float(np.median(rates[chosen]))
+
+
+def _layouts(case: Case) -> list[str]:
+    """By rank, the places that the launch uses on its node. Other places have other links."""
+    assert case.launch
+    places = case.launch.cpus if case.row["device"] == "host" else case.launch.pci
+    used: dict[str, list[str]] = defaultdict(list)
+    for host, place in zip(case.launch.hosts, places, strict=True):
+        used[host].append(place)
+    layouts = {host: ";".join(sorted(own)) for host, own in used.items()}
+    return [layouts[host] for host in case.launch.hosts]
 
 
 def _from_probe(launch: Launch) -> tuple[_Measured, Samples]:

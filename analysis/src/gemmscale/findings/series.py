@@ -47,19 +47,18 @@ class Series:
 def read_series(survey: Survey) -> list[Series]:
     """The series of points where every rank had hardware of its own, the largest first."""
     points = survey.study.points
-    records = zip(points.index, columns.to_records(points), strict=True)
-    points = points.loc[[point for point, values in records if is_measure(values)]]
+    records = dict(zip(points.index, columns.to_records(points), strict=True))
+    points = points.loc[[point for point, values in records.items() if is_measure(values)]]
     if points.empty:
         return []
     by_index = {case.index: case for case in survey.cases}
     repeats: dict[int, list[Case]] = defaultdict(list)
-    runs = scaling.classify(survey.study.results.rows)
-    for index, point in zip(runs.index, runs["point"], strict=True):
+    point_of = survey.study.point_of
+    for index, point in zip(point_of.index, point_of, strict=True):
         repeats[point].append(by_index[index])
-    best = scaling.fastest(points)
     lines: dict[int, list[Point]] = defaultdict(list)
-    for point, values in zip(best.index, columns.to_records(best), strict=True):
-        lines[values["family"]].append(Point(values, repeats[point]))
+    for point in scaling.fastest(points).index:
+        lines[records[point]["family"]].append(Point(records[point], repeats[point]))
     names = labels.describe(points).own
     found = [Series(names[family], line) for family, line in lines.items()]
     return sorted(found, key=lambda series: -series.points[-1].ranks)

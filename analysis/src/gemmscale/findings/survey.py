@@ -36,6 +36,7 @@ class Launch:
     hosts: NDArray[Any]
     models: NDArray[Any]
     pci: NDArray[Any]
+    cpus: NDArray[Any]
     probe: tuple[Samples, Samples, Samples] | None  # peer, latency, bandwidth
 
 
@@ -126,7 +127,8 @@ def _launch(ranks: reader.Datasets, system: str, numbers: dict[Device, int]) -> 
     )
     whole = peer.ndim == 2 and len(peer) == count and peer.shape == latency.shape == bandwidth.shape
     probe = (peer, latency, bandwidth) if whole else None
-    return Launch(np.array(devices, dtype=np.intp), hosts, text("gpu_name"), text("pci"), probe)
+    numbered = np.array(devices, dtype=np.intp)
+    return Launch(numbered, hosts, text("gpu_name"), text("pci"), text("cpus"), probe)
 
 
 def _digest(datasets: reader.Datasets) -> tuple[dict[str, Samples], float]:
