@@ -18,7 +18,7 @@ def table(*arguments):
     return list(csv.DictReader(io.StringIO(run([PROGRAM, "export", *arguments]).expect(0).out)))
 
 
-def test_real_runs_give_both_plots_and_the_right_ratios():
+def test_real_runs_give_the_right_ratios():
     Path("runs").mkdir()
     options = "-n 256 --scaling strong,weak --iterations 6"
     one, two = (gemm(f"{options} -o runs/{ranks}.h5", ranks).expect(0).rows for ranks in (1, 2))
@@ -29,26 +29,29 @@ def test_real_runs_give_both_plots_and_the_right_ratios():
     assert [float(row["time_s"]) for row in table("runs")] == [row["time_s"] for row in one + two]
     assert [row["rank"] for row in table("runs/2.h5", "--what", "ranks")] == ["0", "1", "0", "1"]
 
-    assert (
-        run([PROGRAM, "report", "runs", "-o", "out"]).expect(0).out.strip().endswith("index.html")
-    )
-    drawn = {path.name for path in Path("out/figures").glob("*.png")}
-    assert drawn >= {"strong-scaling.png", "weak-scaling.png"}
-
 
 def test_the_page_and_the_trace_of_a_real_study():
     browser = runpy.run_path(str(ROOT / "analysis/tests/browser.py"))
     label = "<script>window.ran=1</script>"
     command = [*words("-- gemm --device host -n 128 --iterations 6 --trace --name"), label]
-    run([PROGRAM, *words("study --launcher local --ranks 1,2 -o runs"), *command]).expect(0)
+    run(
+        [
+            PROGRAM,
+            *words("study --launcher local --ranks 1,2 --scaling strong,weak -o runs"),
+            *command,
+        ]
+    ).expect(0)
 
-    events = json.loads(run([PROGRAM, "export", "runs", "--what", "trace"]).expect(0).out)
+    events = json.loads(run([PROGRAM, *words("export runs --what trace --case 0")]).expect(0).out)
     steps = [event for event in events["traceEvents"] if event["ph"] == "X"]
     assert len({step["pid"] for step in steps}) == 3
     assert sum(step["args"].get("flops", 0) for step in steps) == 2 * (2 * 128**3)
 
+    assert run([PROGRAM, "report", "runs", "-o", "out"]).expect(0).out.strip() == "out/index.html"
+    drawn = {path.name for path in Path("out/figures").glob("*.png")}
+    assert drawn >= {"strong-scaling.png", "weak-scaling.png"}
+
     with browser["chromium_or_skip"]() as chromium:
-        run([PROGRAM, "report", "runs", "-o", "out"]).expect(0)
         for width in browser["WIDTHS"].values():
             with browser["checked_page"](chromium, Path("out/index.html"), width) as page:
                 assert page.evaluate("window.ran") is None

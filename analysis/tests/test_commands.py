@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 
-from gemmscale import columns
+from gemmscale import columns, figures
 from gemmscale.cli import main
 from synthetic import case, study, write
 
@@ -32,6 +32,7 @@ RELEASED = {
 @pytest.fixture
 def run(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(figures, "FIGURES", figures.FIGURES[:1])  # drawing takes seconds
 
     def run(*words):
         status = main([str(word) for word in words])
@@ -139,19 +140,18 @@ def test_bad_input_is_one_line_and_status_2(run, tmp_path, words, complaint):
 
 
 def test_report_writes_its_files_and_later_clears_only_them(run, tmp_path):
-    study(tmp_path / "runs", [case(r, 1, scaling=s) for r in (1, 2) for s in ("strong", "weak")])
+    study(tmp_path / "runs", [case(1, 1), case(2, 1)])
     assert run("report", "runs")[:2] == (0, "report/index.html\n")
     folder = tmp_path / "report"
     for suffix, magic in (("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")):
-        for name in ("strong-scaling", "weak-scaling"):
-            assert (folder / f"figures/{name}.{suffix}").read_bytes().startswith(magic)
+        assert (folder / f"figures/strong-scaling.{suffix}").read_bytes().startswith(magic)
     assert parse((folder / "figures/strong-scaling.csv").read_text())
     assert (folder / "summary.csv").read_text() == run("export", "runs")[1]
     page = (folder / "index.html").read_text()
     assert set(re.findall(r'src="(.{10})', page)) == {"data:image"}
     assert not re.search(r"https?:|<script", page)
 
-    mine = {"notes.txt", "figures/weak-scaling-mine.png", "tables/allocation-mine.tex"}
+    mine = {"notes.txt", "figures/strong-scaling-mine.png", "tables/allocation-mine.tex"}
     for name in (*mine, "figures/strong-scaling-part2.pdf"):
         (folder / name).touch()
     write(tmp_path / "empty.h5", [])
@@ -164,7 +164,7 @@ def test_report_writes_its_files_and_later_clears_only_them(run, tmp_path):
 def test_the_page_lists_every_doubt_and_escapes_text(run, tmp_path):
     name = '"><script>$_{$'
     cases = [case(2, 1, name=name, verified=None), case(2, 1, status="wrong", note="<b>rank 1")]
-    write(tmp_path / "runs/a.h5", [case(1, 1, name=name)])
+    write(tmp_path / "runs/a.h5", [case(1, 1, name=name, type="f64")])
     write(tmp_path / "runs/b.h5", cases, complete=False)
     (tmp_path / "runs/<i>.h5").touch()
     status, _, err = run("report", "runs", "-o", "out")

@@ -38,7 +38,9 @@ def report(tmp_path_factory):
     evidence = {LABEL: LABEL, "cases": [{"file": LABEL, "wide": "y" * 300}], "nan": np.nan}
     evidence |= {"numbers": np.array([1.5, np.inf]), "count": np.int64(3), "unknown": pd.NA}
     findings = [Finding("slow-device", LABEL + "z" * 200, [1], [LABEL], "fault", evidence)]
-    return write_report(read_study([runs]), findings, folder / "out", "ranks", "paper")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(figures, "FIGURES", figures.FIGURES[:1])
+        return write_report(read_study([runs]), findings, folder / "out", "ranks", "paper")
 
 
 @pytest.fixture(scope="module")
