@@ -141,7 +141,7 @@ def summarise(rows: pd.DataFrame, runs: pd.DataFrame, points: pd.DataFrame) -> p
 def _number(rows: pd.DataFrame, key: Sequence[str]) -> "pd.Series[int]":
     """Number the distinct values of `key` as they first appear. Unknown equals unknown."""
     numbers: dict[tuple[object, ...], int] = {}
-    lines = rows[list(key)].to_numpy(dtype=object, na_value=None)
+    lines = rows[list(key)].to_numpy(dtype=object, na_value="")
     values = [numbers.setdefault(tuple(line), len(numbers)) for line in lines]
     return pd.Series(values, index=rows.index, dtype="int64")
 
