@@ -58,7 +58,9 @@ def draw_all(study: Study, x: str = "ranks", style: str = "paper") -> list[Secti
     rows, sizes = Rows(study), STYLES[style]
     drawings = {figure: figure.plan(rows, x) for figure in FIGURES}
     offered = {figure: list(_candidates(figure, drawings[figure].plots)) for figure in FIGURES}
-    drawn = affordable([one for candidates in offered.values() for one in candidates])
+    drawn = affordable(
+        [one for candidates in offered.values() for one in candidates], len(rows.points)
+    )
     sections = []
     for figure, candidates in offered.items():
         with applied(sizes):

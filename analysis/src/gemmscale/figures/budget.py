@@ -9,7 +9,7 @@ from enum import IntEnum
 
 from gemmscale.figures.plot import Plot
 
-_BUDGET = 75.0  # about a sixth of a second each
+_BUDGET = 75.0  # a plain panel costs 1, and takes about a quarter of a second
 
 
 class Need(IntEnum):
@@ -30,9 +30,12 @@ class Candidate:
     need: Need
 
 
-def affordable(candidates: Sequence[Candidate]) -> set[str]:
-    """The stems of those that are always drawn, and of others until the budget is spent."""
-    stems, spent = set(), 0.0
+def affordable(candidates: Sequence[Candidate], points: int) -> set[str]:
+    """The stems of those that are always drawn, and of others until the budget is spent.
+
+    Reading and sorting the study's `points` has used some of it already.
+    """
+    stems, spent = set(), points / 20
     for candidate in sorted(candidates, key=lambda one: one.need):
         panels = len(candidate.plot.panels)
         spent += 0.5 + panels + len(candidate.plot.keys) * (1 + panels) / 20
