@@ -1,29 +1,108 @@
-"""The report's figures. A new one is a module here and a line in FIGURES."""
+"""The report's figures. A new one is a function of (rows, x) and a line in FIGURES."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from gemmscale.figures.chart import Drawing
-from gemmscale.figures.selection import MAX_CHARTS
-from gemmscale.figures.strong import strong_scaling
-from gemmscale.figures.weak import weak_scaling
+from gemmscale.figures import layout
+from gemmscale.figures.breakdown import time_breakdown
+from gemmscale.figures.budget import Candidate, Need, affordable
+from gemmscale.figures.contractions import contractions
+from gemmscale.figures.energy import energy
+from gemmscale.figures.heatmap import rank_heat_map
+from gemmscale.figures.interconnects import interconnects
+from gemmscale.figures.matrix import link_matrix
+from gemmscale.figures.messages import message_bandwidth, message_latency
+from gemmscale.figures.picture import Picture, Section
+from gemmscale.figures.plot import Drawing, Plot
+from gemmscale.figures.rows import Rows
+from gemmscale.figures.scalings import strong_scaling, weak_scaling
+from gemmscale.figures.selection import MAX_PARTS
+from gemmscale.figures.sizes import rate_by_size
+from gemmscale.figures.style import STYLES, Style, applied
 from gemmscale.study import Study
+
+__all__ = ["STYLES", "Picture", "Section", "draw_all", "is_ours"]
 
 
 class FigureSpec(NamedTuple):
-    """A figure's file name, its heading on the page, and the function of (study, x) behind it."""
+    """A figure's file name, its heading, its function, and the names of its single panels."""
 
     name: str
     heading: str
-    draw: Callable[[Study, str], Drawing]
-
-    @property
-    def stems(self) -> list[str]:
-        """The file names, less the suffix, that its pictures take in turn."""
-        return [self.name, *(f"{self.name}-part{part}" for part in range(2, MAX_CHARTS + 1))]
+    plan: Callable[[Rows, str], Drawing]
+    singles: tuple[str, ...] = ()
 
 
 FIGURES = (
-    FigureSpec("strong-scaling", "Strong scaling", strong_scaling),
-    FigureSpec("weak-scaling", "Weak scaling", weak_scaling),
+    FigureSpec(
+        "strong-scaling", "Strong scaling", strong_scaling, ("time", "speedup", "efficiency")
+    ),
+    FigureSpec("weak-scaling", "Weak scaling", weak_scaling, ("rate", "efficiency")),
+    FigureSpec(
+        "interconnects", "Interconnects", interconnects, ("time", "communication", "bandwidth")
+    ),
+    FigureSpec("time-breakdown", "Where the time goes", time_breakdown, ("single",)),
+    FigureSpec("rank-heat-map", "Time by rank and iteration", rank_heat_map, ("compute",)),
+    FigureSpec("message-bandwidth", "Bandwidth by message size", message_bandwidth, ("single",)),
+    FigureSpec("message-latency", "Latency by message size", message_latency, ("single",)),
+    FigureSpec("link-matrix", "Link matrix", link_matrix, ("bandwidth",)),
+    FigureSpec("rate-by-size", "Rate by problem size", rate_by_size),
+    FigureSpec("contractions", "Contractions", contractions),
+    FigureSpec("energy", "Energy", energy, ("work",)),
 )
+
+
+def draw_all(study: Study, x: str = "ranks", style: str = "paper") -> list[Section]:
+    """A section for every figure that has data. `x` is `ranks` or `nodes`."""
+    rows, sizes = Rows(study), STYLES[style]
+    drawings = {figure: figure.plan(rows, x) for figure in FIGURES}
+    offered = {figure: list(_candidates(figure, drawings[figure].plots)) for figure in FIGURES}
+    drawn = affordable(
+        [one for candidates in offered.values() for one in candidates], len(rows.points)
+    )
+    sections = []
+    for figure, candidates in offered.items():
+        with applied(sizes):
+            pictures = [
+                _picture(one.stem, one.plot, sizes) for one in candidates if one.stem in drawn
+            ]
+        omissions = list(drawings[figure].omissions)
+        if dropped := [one.stem for one in candidates if one.stem not in drawn]:
+            omissions.append(
+                f"Not drawn, to keep so large a report quick: {', '.join(dropped)}. "
+                "Report on fewer files to get them."
+            )
+        if pictures or omissions:
+            sections.append(Section(figure.heading, pictures, omissions))
+    return sections
+
+
+def is_ours(file_name: str) -> bool:
+    """Whether a report may have written a picture, or a picture's data, under this name."""
+    match = re.fullmatch(rf"(.+)\.(?:{'|'.join(layout.FORMATS)}|csv)", file_name)
+    parts = [f"part{part}" for part in range(2, MAX_PARTS + 1)]
+    return match is not None and any(
+        match[1] in (figure.name, *(f"{figure.name}-{end}" for end in (*parts, *figure.singles)))
+        for figure in FIGURES
+    )
+
+
+def _candidates(figure: FigureSpec, plots: list[Plot]) -> Iterator[Candidate]:
+    """The figure's parts, then the first one's single panels."""
+    scaling = figure.plan in (strong_scaling, weak_scaling)
+    for part, plot in enumerate(plots, 1):
+        need = Need.ALWAYS if scaling or part == 1 else Need.PART
+        yield Candidate(figure.name + f"-part{part}" * (part > 1), plot, need)
+    if plots and len(plots[0].panels) > 1:
+        need = Need.SCALING_PANEL if scaling else Need.PANEL
+        for panel in plots[0].panels:
+            if panel.alone in figure.singles:
+                yield Candidate(f"{figure.name}-{panel.alone}", plots[0].only(panel), need)
+
+
+def _picture(stem: str, plot: Plot, style: Style) -> Picture:
+    figure = layout.compose(plot, style)
+    contents = layout.encode(figure)
+    width = float(figure.get_figwidth())
+    return Picture(stem, plot.title, plot.caption, contents, plot.data, width)

@@ -1,0 +1,50 @@
+"""What a finding is."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Severity = Literal["fault", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = ("fault", "warning", "info")
+
+# Within a severity, findings come in this order.
+KINDS = (
+    "wrong-result",
+    "slow-device",
+    "slow-link",
+    "unexpected-path",
+    "ecc-errors",
+    "not-run",
+    "waiting",
+    "port-errors",
+    "throttling",
+    "uneven-links",
+    "low-efficiency",
+    "no-measure",
+    "noise",
+    "incomplete",
+    "high-efficiency",
+    "bandwidth-bound",
+    "latency-bound",
+    "communication-bound",
+    "overhead-bound",
+    "compute-bound",
+    "interconnect",
+    "power-cap",
+    "checked",
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One statement about a study. `ranks` and `hosts` are those at fault, never bystanders."""
+
+    kind: str
+    text: str
+    ranks: list[int] = field(default_factory=list)
+    hosts: list[str] = field(default_factory=list)
+    severity: Severity = "info"
+    evidence: dict[str, Any] = field(default_factory=dict)
+
+    def as_json(self) -> dict[str, Any]:
+        """The finding as an entry of `findings.json`."""
+        return asdict(self)
