@@ -156,7 +156,8 @@ def _problem_phrases(problem: str, element_type: str | None) -> dict[str, str]:
     phrases = {"expr": parts["expr"], "extents": extents(parts["extents"] or "")}
     for setting in parts["settings"].split():
         if setting not in (f"type={element_type}", f"out_type={element_type}"):
-            phrases[setting.partition("=")[0] + "="] = setting
+            name, _, value = setting.partition("=")
+            phrases[name + "="] = f"{value} output" if name == "out_type" else setting
     return phrases
 
 

@@ -34,7 +34,6 @@ def render(
         lstrip_blocks=True,
     )
     environment.filters.update(count=labels.count, data_url=_data_url, exhibits=_exhibits)
-    environment.filters.update(wholes=_wholes, panels=_panels)
     return environment.get_template("report.html").render(
         systems=_systems(study),
         days=_days(study),
@@ -47,20 +46,6 @@ def render(
         limits=_LIMITS,
         version=VERSION,
     )
-
-
-def _panels(section: Section) -> list[Picture]:
-    """The pictures that repeat a panel of the first, for use on its own."""
-    return [
-        picture
-        for picture in section.pictures[1:]
-        if re.fullmatch(rf"{re.escape(section.pictures[0].stem)}-(?!part\d).+", picture.stem)
-    ]
-
-
-def _wholes(section: Section) -> list[Picture]:
-    repeated = {panel.stem for panel in _panels(section)}
-    return [picture for picture in section.pictures if picture.stem not in repeated]
 
 
 def _data_url(picture: Picture) -> str:

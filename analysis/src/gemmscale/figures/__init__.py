@@ -64,9 +64,7 @@ def draw_all(study: Study, x: str = "ranks", style: str = "paper") -> list[Secti
     sections = []
     for figure, candidates in offered.items():
         with applied(sizes):
-            pictures = [
-                _picture(one.stem, one.plot, sizes) for one in candidates if one.stem in drawn
-            ]
+            pictures = [_picture(one, sizes) for one in candidates if one.stem in drawn]
         omissions = list(drawings[figure].omissions)
         if dropped := [one.stem for one in candidates if one.stem not in drawn]:
             omissions.append(
@@ -98,11 +96,13 @@ def _candidates(figure: FigureSpec, plots: list[Plot]) -> Iterator[Candidate]:
         need = Need.SCALING_PANEL if scaling else Need.PANEL
         for panel in plots[0].panels:
             if panel.alone in figure.singles:
-                yield Candidate(f"{figure.name}-{panel.alone}", plots[0].only(panel), need)
+                stem = f"{figure.name}-{panel.alone}"
+                yield Candidate(stem, plots[0].only(panel), need, single=True)
 
 
-def _picture(stem: str, plot: Plot, style: Style) -> Picture:
+def _picture(candidate: Candidate, style: Style) -> Picture:
+    stem, plot = candidate.stem, candidate.plot
     figure = layout.compose(plot, style)
     contents = layout.encode(figure)
     width = float(figure.get_figwidth())
-    return Picture(stem, plot.title, plot.caption, contents, plot.data, width)
+    return Picture(stem, plot.title, plot.caption, contents, plot.data, width, candidate.single)

@@ -28,6 +28,7 @@ class Candidate:
     stem: str
     plot: Plot
     need: Need
+    single: bool = False
 
 
 def affordable(candidates: Sequence[Candidate], points: int) -> set[str]:

@@ -15,6 +15,7 @@ class Picture:
     contents: dict[str, bytes]  # by suffix
     data: pd.DataFrame  # the numbers drawn, a line each
     width_in: float
+    single: bool  # it repeats a panel of its figure's first picture, for use on its own
 
 
 @dataclass(frozen=True)
