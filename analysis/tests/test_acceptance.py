@@ -126,7 +126,8 @@ def test_a_failure_is_in_the_report_the_exit_status_and_the_host_list(tmp_path, 
     assert main(["report", str(run), "-o", str(out), *options]) == 3
     printed = capsys.readouterr()
     assert printed.out.splitlines() == [str(out / "index.html"), "n[01-03,07]"]
-    assert "failed: 4 slow devices" in printed.err
+    assert "failed: 4 devices are slow, on n[01-03,07]" in printed.err
+    assert "n07, rank 6 of 16" in printed.err
     kinds = [one["kind"] for one in json.loads((out / "findings.json").read_text())]
     assert kinds[:3] == ["requirement", "slow-device", "unchecked"]
 

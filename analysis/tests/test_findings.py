@@ -60,7 +60,7 @@ def test_a_gpu_is_the_same_under_another_rank_number(tmp_path):
     assert (finding.hosts, finding.ranks) == (["n06"], [5])
     assert finding.evidence["ranks_in"].endswith("a.h5")
     assert "70% of the rate" in finding.text
-    assert "slow in 2 of 2 comparisons" in finding.text
+    assert "slow in 2 of 2 comparisons" in finding.details[0]
 
 
 def test_a_gpu_that_is_slow_in_one_type_alone_is_named(tmp_path):
@@ -131,7 +131,8 @@ def test_a_slow_node_is_named_without_its_partners(tmp_path, source, ways, nodes
         np.flatnonzero(own).tolist(),
         ["n02"],
     )
-    assert f") {ways} at {25 * share:g} GB/s, against 25 GB/s" in slow.text
+    assert f") {ways} at {25 * share:g} GB/s, against 25 GB/s" in slow.details[0]
+    assert slow.text.endswith(f"are slow at n02: {share:.0%} of the usual bandwidth.")
 
 
 def test_one_gpus_links_within_its_node(tmp_path):
@@ -169,7 +170,7 @@ def test_one_slow_pair_blames_neither_end(tmp_path, ranks):
     matrix[0, 1] /= 10
     linked(tmp_path, matrix, "matrix")
     assert blamed(tmp_path) == []
-    assert "from n02 to n01" in only(tmp_path, "uneven-links").text
+    assert "from n02 to n01" in only(tmp_path, "uneven-links").details[0]
 
 
 @pytest.mark.parametrize("source", ["probe", "matrix"])
@@ -225,16 +226,43 @@ def test_the_limit(tmp_path, kind, run):
 def test_the_limit_changes_along_a_series(tmp_path):
     for run in [(2, 4, 4, 1), (4, 2, 2, 1), (8, 2, 1, 2, 40 * 10**9)]:
         bounded(tmp_path, *run)
-    text = only(tmp_path, "bandwidth-bound").text
-    assert "compute-bound on 2 to 4 ranks, then bandwidth-bound on 8 ranks" in text
+    finding = only(tmp_path, "bandwidth-bound")
+    assert finding.text == (
+        "Strong scaling is limited by bandwidth on 8 GPUs: "
+        "communication takes 2 s, and compute 1 s."
+    )
+    assert finding.details[0].endswith("It is compute-bound up to 4 GPUs.")
 
 
 def test_where_efficiency_falls_under_80_percent(tmp_path):
     study(tmp_path, [case(2, 8), case(4, 5), case(8, 4), case(16, 4)])  # 80%, 50%, 25%
-    assert only(tmp_path, "low-efficiency").text == (
-        "Efficiency falls under 80% at 8 ranks. "
-        "Efficiency against 2 ranks is 50% on 8 ranks, and 25% on 16."
-    )
+    finding = only(tmp_path, "low-efficiency")
+    assert finding.text == "Strong scaling falls to 50% efficiency on 8 GPUs, and is at 25% on 16."
+    assert finding.details == ["Strong scaling, against 2 GPUs: 50% on 8 GPUs, and 25% on 16."]
+
+
+def test_the_worst_series_leads_and_each_is_named_by_what_tells_it_apart(tmp_path):
+    series = {
+        2: {"interconnect": "ib"},
+        4: {"interconnect": "eth"},
+        2.5: {"interconnect": "eth", "asked_panel": "64"},
+        1.6: {"interconnect": "ib", "scaling": "weak"},
+    }
+    cases = [case(n, t, **one) for time, one in series.items() for n, t in ((1, 2), (2, time))]
+    finding = only(study(tmp_path, cases), "low-efficiency")
+    assert finding.text.endswith("25% efficiency on 2 GPUs. All 4 series fall under 80%.")
+    assert [line.partition(",")[0] for line in finding.details] == [
+        "Strong scaling over eth (panel auto)",
+        "Strong scaling over eth (panel 64)",
+        "Strong scaling over ib",
+        "Weak scaling",
+    ]
+
+
+def test_waiting_for_the_network_is_not_put_down_to_a_slow_device(tmp_path):
+    row, datasets = gemm(speeds(4, [1], 0.5))
+    write(tmp_path / "r.h5", [(row | {"time_s": 5.0}, datasets)])
+    assert only(tmp_path, "waiting").evidence["share"] == approx((2 - 1) / 5)
 
 
 @pytest.mark.parametrize("spoilt", [{"oversubscribed": True}, {"mode": "shared-gpu"}], ids=str)
@@ -291,4 +319,5 @@ def test_many_cases_give_a_short_list(tmp_path):
         write(tmp_path / f"{ranks}.h5", cases)
     found = findings(tmp_path)
     assert len(found) <= 5
-    assert max(len(one.text) for one in found) < 600
+    assert max(len(one.text) for one in found) < 200
+    assert max(len(one.details) for one in found) == 7

@@ -37,7 +37,7 @@ def report(tmp_path_factory):
     write(runs / "foreign.h5", [], format="other")
     evidence = {LABEL: LABEL, "cases": [{"file": LABEL, "wide": "y" * 300}], "nan": np.nan}
     evidence |= {"numbers": np.array([1.5, np.inf]), "count": np.int64(3), "unknown": pd.NA}
-    findings = [Finding("slow-device", LABEL + "z" * 200, [1], [LABEL], "fault", evidence)]
+    findings = [Finding("slow-device", LABEL + "z" * 200, [1], [LABEL], "fault", evidence, [LABEL])]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(figures, "FIGURES", figures.FIGURES[:1])
         return write_report(read_study([runs]), findings, folder / "out", "ranks", "paper")
@@ -57,6 +57,7 @@ def test_the_page_fits_loads_nothing_and_runs_no_label(chromium, report, width):
         assert (headings[:2], headings[-1]) == (["Findings", "Figures"], "Method")
         assert page.locator("#figures > #figure-strong-scaling img").is_visible()
         assert page.locator(".panels #figure-strong-scaling-speedup img").is_visible()
+        assert page.inner_text(".findings .details li") == LABEL
         for place in ("h1", ".findings p", ".findings dl", "#allocation", "#left-out", "#machine"):
             assert LABEL in page.inner_text(place)
 

@@ -88,6 +88,8 @@ def _report(options: argparse.Namespace) -> int:
         warn(finding.text)
     for finding in outcome.failures:
         warn(f"failed: {finding.text}")
+        for line in finding.details:
+            warn(f"  {line}")
     with _verdict_outlives_reader():
         print(page)
         if outcome.hosts:

@@ -155,9 +155,9 @@ def _blame(
         place, peers = survey.devices[device], len(contest.devices) - 1
         gpu = f", GPU at {launch.pci[rank]}" if launch.pci[rank] else ""
         sentences.append(
-            f"On {place.host} (rank {rank} of {len(launch.devices)}{gpu}) the local GEMM runs at "
-            f"{words.percent(share)} of the rate of its {count(peers, 'peer')}: "
-            f"{rate(share * contest.typical)} against {rate(contest.typical)}, and slow in "
+            f"{place.host}, rank {rank} of {len(launch.devices)}{gpu}: "
+            f"{rate(share * contest.typical)} against {rate(contest.typical)} for its "
+            f"{count(peers, 'peer')}; slow in "
             f"{len(losses[device])} of {count(int(entries[device]), 'comparison')}."
         )
         listed.append(
@@ -169,14 +169,16 @@ def _blame(
         )
     hosts = survey.hosts(culprits)
     file, ranks = ranks_of(culprits, [case for contest in contests for case in contest.cases])
-    more = len(culprits) - words.SPELLED_OUT
-    text = " ".join(
-        [
-            f"{count(len(culprits), 'slow device')}, on {words.hosts(hosts)}.",
-            *sentences[: words.SPELLED_OUT],
-            *([f"The other {more} are less slow."] if more > 1 else []),
-            *(["One more is less slow."] if more == 1 else []),
-        ]
+    slowest = words.percent(listed[0]["share"])
+    some, which = (
+        ("1 device is", "It")
+        if len(culprits) == 1
+        else (f"{len(culprits)} devices are", "The slowest")
+    )
+    text = (
+        f"{some} slow, on {words.hosts(hosts)}. "
+        f"{which} multiplies at {slowest} of the rate of its peers."
     )
     evidence = {"ranks_in": file, "devices": listed}
-    return Finding("slow-device", text, ranks, hosts, "fault", evidence)
+    details = words.details(sentences, len(culprits))
+    return Finding("slow-device", text, ranks, hosts, "fault", evidence, details)

@@ -44,6 +44,7 @@ class Finding:
     hosts: list[str] = field(default_factory=list)
     severity: Severity = "info"
     evidence: dict[str, Any] = field(default_factory=dict)
+    details: list[str] = field(default_factory=list)  # a few lines that enlarge on `text`
 
     def as_json(self) -> dict[str, Any]:
         """The finding as an entry of `findings.json`."""

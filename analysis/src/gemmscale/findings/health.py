@@ -69,15 +69,18 @@ def _mixed_paths(cases: list[Case]) -> Iterator[Finding]:
             key = tuple(row[name] for name in ("system", "device", "transport", "interconnect"))
             seen[key].setdefault(row["path_inter"], case)
     if mixed := {key: paths for key, paths in seen.items() if len(paths) > 1}:
-        sentences = [
-            f"With interconnect {interconnect} and transport {transport} on {system}, the path "
-            f"between nodes was not always the same: {', '.join(sorted(paths))}."
+        lines = [
+            f"Interconnect {interconnect} with {transport} on {system}: {', '.join(sorted(paths))}."
             for (system, _, transport, interconnect), paths in mixed.items()
         ]
         rows = [case.row for paths in mixed.values() for case in paths.values()]
-        text = words.examples(sentences, "So it is with {} more.")
-        evidence = {"cases": words.origins(rows)}
-        yield Finding("unexpected-path", text, severity="warning", evidence=evidence)
+        yield Finding(
+            "unexpected-path",
+            "Runs on the same interconnect did not all take the same path between nodes.",
+            severity="warning",
+            evidence={"cases": words.origins(rows)},
+            details=words.details(lines),
+        )
 
 
 def _counter(survey: Survey, name: str, subject: str, severity: Severity) -> Iterator[Finding]:

@@ -54,24 +54,29 @@ def _finding(matches: list[tuple[Point, Point]]) -> Finding:
     clear = None not in (fast["time_hi_s"], slow["time_lo_s"]) and (
         fast["time_hi_s"] < slow["time_lo_s"]
     )
-    where = words.case(lead[0].rows[0] | {"interconnect": None})
+    comm = [point.typical("comm_only_s") for point in lead]
     if clear:
         text = f"Interconnect {one} is {_times(ratio(lead))} as fast as {other}"
     else:
         text = f"Interconnects {one} and {other} show no clear difference in time"
-    text += f" in {where}: {times}."
-    comm = [point.typical("comm_only_s") for point in lead]
+    text += f" on {lead[0].job}."
+    details = [f"That is in {words.case(lead[0].rows[0] | {'interconnect': None})}: {times}."]
     if comm[0] and comm[1]:
-        text += (
-            f" In communication alone {one} is {_times(comm[1] / comm[0])} as fast: "
-            f"{words.seconds(comm[0])} against {words.seconds(comm[1])}."
+        ahead = one if comm[0] <= comm[1] else other
+        least, most = sorted((comm[0], comm[1]))
+        text += f" In communication alone {ahead} is {_times(most / least)} as fast."
+        details.append(
+            f"Communication alone takes {words.seconds(comm[0])} over {one} and "
+            f"{words.seconds(comm[1])} over {other}."
         )
+    if fast["nodes"] == 1:
+        details.append("Both ran within one node, so this says nothing of the links between nodes.")
     if any(fast[name] != slow[name] for name in _PLAN):
-        text += " Their plans differ too."
+        details.append("The two runs also differ in their grid, algorithm or panel.")
     if len(matches) > 1:
         ratios = sorted(map(ratio, matches))
-        text += (
-            f" Over {len(matches)} problems, {other} takes {significant(ratios[0], 3)} to "
+        details.append(
+            f"Across {len(matches)} problems, {other} takes {significant(ratios[0], 3)} to "
             f"{_times(ratios[-1])} as long."
         )
     evidence: Record = {
@@ -85,7 +90,7 @@ def _finding(matches: list[tuple[Point, Point]]) -> Finding:
             for match in matches[: words.LISTED]
         ],
     }
-    return Finding("interconnect", text, evidence=evidence)
+    return Finding("interconnect", text, evidence=evidence, details=details)
 
 
 def _times(ratio: float) -> str:

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 from gemmscale.columns import Record
 from gemmscale.findings import words
@@ -17,124 +18,153 @@ EXPLAINS = 0.5  # of the time, which the longer lane must take to be called its 
 FLOWING = 0.25  # of the communication's time, which its bytes must take at the probed rate
 NOISY = 0.05
 
-_HEADINGS = {
-    "compute-bound": "Compute-bound",
-    "bandwidth-bound": "Bandwidth-bound",
-    "latency-bound": "Latency-bound",
-    "communication-bound": "Bound by communication, though not clearly by bandwidth or latency",
-    "overhead-bound": "Bound by neither compute nor communication alone",
+_LIMITED_BY = {
+    "compute-bound": "compute",
+    "bandwidth-bound": "bandwidth",
+    "latency-bound": "latency",
+    "communication-bound": "communication",
+    "overhead-bound": "overhead",
 }
+
+
+class _Entry(NamedTuple):
+    """What one series adds to a finding."""
+
+    order: tuple[float, ...]  # the least leads
+    headline: str  # the finding's first sentence, if this series leads
+    detail: str
+    evidence: Record
 
 
 def bounds(all_series: list[Series]) -> Iterator[Finding]:
     """A finding per kind of limit, with the series that end in it."""
-    found: dict[str, list[tuple[str, Record]]] = defaultdict(list)
+    found: dict[str, list[_Entry]] = defaultdict(list)
     for series in all_series:
-        limits = [limit for limit in map(_limit, series.points) if limit]
-        if not limits:
-            continue
-        last = limits[-1]
-        sentence = (
-            f"on {last['ranks']} ranks an iteration takes {words.seconds(last['time_s'])}, compute "
-            f"alone {words.seconds(last['compute_only_s'])} and communication alone "
-            f"{words.seconds(last['comm_only_s'])}"
-        )
-        if last["bound"] != "compute-bound" and "probe_bandwidth" in last:
-            sentence += (
-                f", for {words.size(last['bytes_received'])} a rank on links probed at "
-                f"{words.size(last['probe_bandwidth'])}/s and "
-                f"{words.seconds(last['probe_latency_s'])}"
-            )
-        stages = [
-            (bound, [limit["ranks"] for limit in stage])
-            for bound, stage in groupby(limits, key=lambda limit: limit["bound"])
-        ]
-        if len(stages) > 1:
-            sentence += "; it is " + ", then ".join(
-                f"{bound} on {ranks[0]}{f' to {ranks[-1]}' if len(ranks) > 1 else ''} ranks"
-                for bound, ranks in stages
-            )
-        evidence = {"series": series.label, "points": limits}
-        found[last["bound"]].append((series.says(sentence + "."), evidence))
+        if limits := [limit for limit in map(_limit, series.points) if limit]:
+            found[limits[-1]["bound"]].append(_bound(series, limits))
     total = sum(map(len, found.values()))
     for kind, entries in found.items():
-        share = f": {len(entries)} of {total} series, at the most ranks" if total > 1 else ""
-        yield _gather(kind, f"{_HEADINGS[kind]}{share}.", entries)
+        yield _gather(kind, entries, total, "{} series end with this limit.")
 
 
 def efficiency(all_series: list[Series]) -> Iterator[Finding]:
     """The series that fall under 80%, and those that do not."""
-    low, high = [], []
+    low, high = list[_Entry](), list[_Entry]()
     for series in all_series:
         base = series.points[0].values
         if base["baseline_ranks"] is None or base["baseline_oversubscribed"]:
             continue
-        points = [point for point in series.points if point.ranks > base["baseline_ranks"]]
-        if not points:
-            continue
-        against = f"against {count(base['baseline_ranks'], 'rank')}"
-        first = next((point for point in points if not _efficient(point)), None)
-        told, last = first or points[-1], points[-1]
-        sentence = f"efficiency {against} is {_share(told)} on {told.ranks} ranks"
-        if _straddles(told):
-            sentence += " (80% is within its noise)"
-        if told is not last:
-            sentence += f", and {_share(last)} on {last.ranks}"
-        evidence = {
-            "series": series.label,
-            "baseline_ranks": base["baseline_ranks"],
-            "falls_at_ranks": first.ranks if first else None,
-            "efficiency": {str(point.ranks): point.values["efficiency"] for point in points},
-            "cases": words.origins(told.rows),
-        }
-        entry = series.says(sentence + "."), evidence
-        if first:
-            low.append((first.ranks, entry))
-        else:
-            high.append(entry)
+        if points := [point for point in series.points if point.ranks > base["baseline_ranks"]]:
+            (high if all(map(_efficient, points)) else low).append(_efficiency(series, points))
     total = len(low) + len(high)
     if low:
-        low.sort(key=lambda fall: fall[0])
-        where = f"in {len(low)} of {total} series, first " if total > 1 else ""
-        heading = f"Efficiency falls under 80% {where}at {low[0][0]} ranks."
-        yield _gather("low-efficiency", heading, [entry for _, entry in low])
+        yield _gather("low-efficiency", low, total, "{} series fall under 80%.")
     if high:
-        where = f" in {len(high)} of {total} series" if total > 1 else ""
-        yield _gather("high-efficiency", f"Efficiency stays at 80% or more{where}.", high)
+        yield _gather("high-efficiency", high, total, "{} series stay at 80% or more.")
 
 
 def noise(all_series: list[Series]) -> Iterator[Finding]:
     """Points whose time is uncertain."""
-    points = [point for series in all_series for point in series.points]
-    noisy = [(doubt, point) for point in points if (doubt := _doubt(point)) > NOISY]
-    short = [point for point in points if point.values["time_lo_s"] is None]
+    points = [(series.name, point) for series in all_series for point in series.points]
+    noisy = [(doubt, name, point) for name, point in points if (doubt := _doubt(point)) > NOISY]
+    noisy.sort(key=lambda one: -one[0])
+    short = [point for _, point in points if point.values["time_lo_s"] is None]
     sentences = []
     if noisy:
-        doubt, worst = max(noisy, key=lambda pair: pair[0])
         sentences.append(
-            f"In {len(noisy)} of {count(len(points), 'point')} the time is uncertain by more than "
-            f"5%, going by its interval and its repeats; by {words.percent(doubt)} in "
-            f"{words.case(worst.rows[0])}."
+            f"Timings are noisy: uncertain by more than 5% in {_some(len(noisy), len(points))}, "
+            f"and by {words.percent(noisy[0][0])} at worst."
         )
     if short:
         sentences.append(
-            f"In {len(short)} of {count(len(points), 'point')} the samples are too few for an "
-            "interval."
+            f"There are too few iterations to judge the noise in {_some(len(short), len(points))}."
         )
     if sentences:
-        rows = [row for point in [*(point for _, point in noisy), *short] for row in point.rows]
-        evidence = {"noisy": len(noisy), "short": len(short), "cases": words.origins(rows)}
-        yield Finding("noise", " ".join(sentences), severity="warning", evidence=evidence)
+        lines = [f"{name}, {point.job}: ±{words.percent(doubt)}." for doubt, name, point in noisy]
+        rows = [row for point in [*(point for *_, point in noisy), *short] for row in point.rows]
+        yield Finding(
+            "noise",
+            " ".join(sentences),
+            severity="warning",
+            evidence={"noisy": len(noisy), "short": len(short), "cases": words.origins(rows)},
+            details=words.details(lines),
+        )
 
 
-def _gather(kind: str, heading: str, entries: list[tuple[str, Record]]) -> Finding:
-    text = words.examples([sentence for sentence, _ in entries], "There are {} more such series.")
+def _some(number: int, total: int) -> str:
+    if total == 1:
+        return "the one measurement"
+    return f"{'all' if number == total else f'{number} of'} {count(total, 'measurement')}"
+
+
+def _gather(kind: str, entries: list[_Entry], total: int, tally: str) -> Finding:
+    entries = sorted(entries, key=lambda entry: entry.order)
+    text = entries[0].headline
+    if len(entries) == total > 1:
+        text += " " + tally.format("Both" if total == 2 else f"All {total}")
+    elif len(entries) > 1:
+        text += " " + tally.format(f"In all, {len(entries)} of {total}")
     return Finding(
         kind,
-        f"{heading} {text}".replace("There are 1 more", "There is 1 more"),
+        text,
         severity="warning" if kind == "low-efficiency" else "info",
-        evidence={"series": [evidence for _, evidence in entries]},
+        evidence={"series": [entry.evidence for entry in entries]},
+        details=words.details([entry.detail for entry in entries]),
     )
+
+
+def _bound(series: Series, limits: list[Record]) -> _Entry:
+    last, values = limits[-1], series.points[0].values
+    kind, job = last["bound"], words.job(values, last["ranks"])
+    time, compute, comm = (
+        words.seconds(last[name]) for name in ("time_s", "compute_only_s", "comm_only_s")
+    )
+    lanes = last["compute_only_s"], last["comm_only_s"]
+    balance = min(lanes) / max(lanes) if max(lanes) else 1
+    if kind == "overhead-bound":
+        why = "neither compute nor communication takes half of the time"
+    elif kind == "compute-bound":
+        why = f"compute takes {compute}, and communication {comm}"
+    else:
+        why = f"communication takes {comm}, and compute {compute}"
+    detail = (
+        f"{series.name}, {job}: {time} an iteration, {compute} for compute alone, "
+        f"{comm} for communication alone."
+    )
+    stages = [
+        (bound, list(stage)[-1]["ranks"])
+        for bound, stage in groupby(limits, key=lambda limit: limit["bound"])
+    ]
+    if earlier := [f"{bound} up to {words.job(values, ranks)}" for bound, ranks in stages[:-1]]:
+        detail += f" It is {', then '.join(earlier)}."
+    headline = f"{series.name} is limited by {_LIMITED_BY[kind]} on {job}: {why}."
+    evidence = {"series": series.name, "points": limits}
+    return _Entry((-last["ranks"], balance), headline, detail, evidence)
+
+
+def _efficiency(series: Series, points: list[Point]) -> _Entry:
+    """`points` are those above the baseline."""
+    first = next((point for point in points if not _efficient(point)), None)
+    told, last = first or points[-1], points[-1]
+    baseline = told.values["baseline_ranks"]
+    against = words.job(told.values, baseline)
+    then = "" if told is last else f", and {_share(last)} on {last.ranks}"
+    if first:
+        headline = f"{series.name} falls to {_share(told)} efficiency on {told.job}"
+        headline += "." if told is last else f", and is at {_share(last)} on {last.ranks}."
+    else:
+        headline = f"{series.name} keeps {_share(told)} efficiency on {told.job}."
+    doubt = " (80% is within its noise)" if _straddles(told) else ""
+    detail = f"{series.name}, against {against}: {_share(told)} on {told.job}{doubt}{then}."
+    evidence = {
+        "series": series.name,
+        "baseline_ranks": baseline,
+        "falls_at_ranks": first.ranks if first else None,
+        "efficiency": {str(point.ranks): point.values["efficiency"] for point in points},
+        "cases": words.origins(told.rows),
+    }
+    order = (told.ranks if first else -told.ranks, told.values["efficiency"])
+    return _Entry(order, headline, detail, evidence)
 
 
 def _limit(point: Point) -> Record | None:

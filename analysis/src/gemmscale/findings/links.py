@@ -53,12 +53,13 @@ def judge(survey: Survey) -> Verdict:
             findings.append(_blame(survey, guilty, against))
         uneven += _unexplained(survey, guilty[0] | guilty[1], readings)
     if uneven:
-        sentences = [sentence for sentence, _ in uneven]
-        text = words.examples(sentences, "So it is on {} more networks.") + (
-            " No one end can be blamed: the cause may be either end, the topology or other traffic."
+        text = (
+            "Some links are slow, but no one node can be blamed. "
+            "The cause may be either end, the topology or other traffic."
         )
         evidence = {"networks": [evidence for _, evidence in uneven]}
-        findings.append(Finding("uneven-links", text, severity="warning", evidence=evidence))
+        details = words.details([sentence for sentence, _ in uneven])
+        findings.append(Finding("uneven-links", text, [], [], "warning", evidence, details))
     return Verdict(findings, np.flatnonzero(culprits).tolist(), cases, int(judged.sum()))
 
 
@@ -153,8 +154,10 @@ def _blame(survey: Survey, guilty: Mask, readings: list[_Reading]) -> Finding:
         )
     hosts = survey.hosts(culprits)
     file, ranks = ranks_of(culprits, cases)
-    text = f"Slow link {_where(readings[0].pairs)} at {words.hosts(hosts)}. " + words.examples(
-        sentences + [""] * (len(hosts) - len(sentences)), "So it is with {} more."
+    share = min(node["bandwidth"] / node["typical_bandwidth"] for node in listed)
+    text = (
+        f"The links {_where(readings[0].pairs)} are slow at {words.hosts(hosts)}: "
+        f"{'down to ' if len(hosts) > 1 else ''}{words.percent(share)} of the usual bandwidth."
     )
     evidence = {
         "ranks_in": file,
@@ -162,7 +165,8 @@ def _blame(survey: Survey, guilty: Mask, readings: list[_Reading]) -> Finding:
         "nodes": listed,
         "files": list(dict.fromkeys(case.row["file"] for case in cases))[: words.LISTED],
     }
-    return Finding("slow-link", text, ranks, hosts, "fault", evidence)
+    details = words.details(sentences, len(hosts))
+    return Finding("slow-link", text, ranks, hosts, "fault", evidence, details)
 
 
 def _unexplained(

@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from gemmscale import columns, labels, scaling
+from gemmscale import columns, scaling
 from gemmscale.columns import Record
+from gemmscale.findings import naming, words
 from gemmscale.findings.survey import Case, Survey, is_measure
 
 
@@ -22,6 +23,11 @@ class Point:
         return int(self.values["ranks"])
 
     @property
+    def job(self) -> str:
+        """Its rank count, in words."""
+        return words.job(self.values)
+
+    @property
     def rows(self) -> list[Record]:
         """The repeats' summary lines."""
         return [case.row for case in self.cases]
@@ -36,12 +42,8 @@ class Point:
 class Series:
     """The fastest point at each rank count, in rising order."""
 
-    label: str  # what tells it from the others; empty if there are none
+    name: str  # can start a sentence
     points: list[Point]
-
-    def says(self, sentence: str) -> str:
-        """The sentence, with the series' label before it."""
-        return f"For {self.label}: {sentence}" if self.label else sentence[0].upper() + sentence[1:]
 
 
 def read_series(survey: Survey) -> list[Series]:
@@ -59,6 +61,6 @@ def read_series(survey: Survey) -> list[Series]:
     lines: dict[int, list[Point]] = defaultdict(list)
     for point in scaling.fastest(points).index:
         lines[records[point]["family"]].append(Point(records[point], repeats[point]))
-    names = labels.describe(points).own
+    names = naming.names({family: line[0].values for family, line in lines.items()})
     found = [Series(names[family], line) for family, line in lines.items()]
     return sorted(found, key=lambda series: -series.points[-1].ranks)

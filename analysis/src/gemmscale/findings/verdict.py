@@ -25,47 +25,48 @@ class Verdict:
 def waiting(survey: Survey, devices: Verdict, links: Verdict) -> list[Finding]:
     """Say that the others' lost time is not their fault, by the case in which they lose most."""
     culprits = devices.culprits + links.culprits
-    files = {case.row["file"] for case in devices.cases + links.cases}
     waits = []
-    for case in survey.cases:
-        if case.row["file"] not in files or not case.sound or "compute_s" not in case.ranks:
-            continue
-        assert case.launch
-        innocent = ~np.isin(case.launch.devices, culprits)
-        if innocent.any() and not innocent.all() and case.row["time_s"]:
+    for cause, verdict in (("device", devices), ("link", links)):
+        files = {case.row["file"] for case in verdict.cases}
+        for case in survey.cases:
+            if case.row["file"] not in files or not case.sound or "compute_s" not in case.ranks:
+                continue
+            assert case.launch
+            guilty = np.isin(case.launch.devices, verdict.culprits)
+            innocent = ~np.isin(case.launch.devices, culprits)
+            if not (guilty.any() and innocent.any() and case.row["time_s"]):
+                continue
             busy = case.ranks["compute_s"] + case.ranks.get("pack_s", 0)
-            # An iteration lasts until its slowest rank ends, so a rank that ends early waits too.
-            idle = 1 - float(np.median(busy[innocent])) / case.row["time_s"]
+            # A slow device costs the others only its extra time; the rest may be the network's.
+            until = float(busy[guilty].max()) if cause == "device" else case.row["time_s"]
+            idle = (until - float(np.median(busy[innocent]))) / case.row["time_s"]
             if idle >= NOTABLE_WAIT:
-                waits.append((idle, int(innocent.sum()), case))
+                waits.append((idle, int(innocent.sum()), cause, case))
     if not waits:
         return []
-    idle, others, case = max(waits, key=lambda wait: wait[0])
-    assert case.launch
-    causes = [
-        name
-        for name, verdict in (("device", devices), ("link", links))
-        if np.isin(case.launch.devices, verdict.culprits).any()
+    worst = {wait[2]: wait for wait in sorted(waits, key=lambda wait: wait[0])}
+    causes = " and a slow ".join(sorted(worst))
+    text = f"The other ranks merely wait for a slow {causes}. Nothing points to a fault in them."
+    details = [
+        f"In {words.case(case.row)}, {count(others, 'rank')} waited for {words.percent(idle)} of "
+        f"an iteration, {'for the slow device' if cause == 'device' else 'on all links together'}."
+        for idle, others, cause, case in worst.values()
     ]
-    text = (
-        f"Ranks that run beside a slow {' and a slow '.join(causes)} merely wait, and nothing "
-        f"points to a fault in them. In {words.case(case.row)}, {count(others, 'such rank')} "
-        f"waited for {words.percent(idle)} of an iteration."
-    )
+    idle, others, _, case = max(waits, key=lambda wait: wait[0])
     evidence = {"waiting_ranks": others, "share": idle, "cases": words.origins([case.row])}
-    return [Finding("waiting", text, severity="warning", evidence=evidence)]
+    return [Finding("waiting", text, severity="warning", evidence=evidence, details=details)]
 
 
 def checked(devices: Verdict, links: Verdict) -> list[Finding]:
     """Say what was searched in vain, and what could not be searched."""
     sentences = []
     if not devices.judged:
-        sentences.append("No device could be compared with a peer.")
+        sentences.append("Devices were not checked: none could be compared with another.")
     elif not devices.culprits:
-        sentences.append(f"None of the {devices.judged} devices compared is consistently slow.")
+        sentences.append(f"No slow device was found among {devices.judged}.")
     if not links.judged:
-        sentences.append("Too few pairs of ranks were soundly probed to single out a slow link.")
+        sentences.append("Links were not checked: too few were measured to single one out.")
     elif not links.culprits:
-        sentences.append(f"No slow link was traced to any of the {links.judged} ranks compared.")
+        sentences.append(f"No slow link was found among {count(links.judged, 'rank')}.")
     evidence = {"slow-device": devices.judged, "slow-link": links.judged}
     return [Finding("checked", " ".join(sentences), evidence=evidence)] if sentences else []

@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 from gemmscale.columns import Record
 from gemmscale.hostlist import host_list
 from gemmscale.labels import count, extents, significant
+from gemmscale.scaling import MEASURED
 
-SPELLED_OUT = 3  # a finding's text gives this many examples
+SPELLED_OUT = 6  # a finding's details give this many examples
 LISTED = 100  # and its evidence this many
 
 
 def percent(share: float) -> str:
-    """A share, with a decimal where it is small."""
-    return f"{share:.1%}" if abs(share) < 0.095 else f"{share:.0%}"
+    """A share, with a decimal where it is close to none or to all."""
+    return f"{share:.1%}" if abs(share) < 0.095 or 0.995 <= share < 0.9995 else f"{share:.0%}"
 
 
 def seconds(value: float) -> str:
@@ -38,15 +39,21 @@ def case(row: Record) -> str:
         what = row["problem"]
     else:
         what = " ".join(filter(None, (row["name"], row["type"], extents(row["extents"] or ""))))
-    where = f" on {count(row['ranks'], 'rank')}" if row["ranks"] else ""
+    where = f" on {job(row)}" if row["ranks"] else ""
     link = "" if row["interconnect"] in (None, "default") else f" over {row['interconnect']}"
     return f"{what}{where}{link}"
 
 
-def examples(sentences: Sequence[str], rest: str) -> str:
-    """The first few sentences, then `rest` with the number of the others put in."""
-    more = len(sentences) - SPELLED_OUT
-    return " ".join([*sentences[:SPELLED_OUT], *([rest.format(more)] if more > 0 else [])])
+def job(row: Record, ranks: int | None = None) -> str:
+    """The row's rank count, or another. Ranks are GPUs only where each had one to itself."""
+    own = row["device"] == "cuda" and row["mode"] == MEASURED
+    return count(ranks or row["ranks"], "GPU" if own else "rank")
+
+
+def details(lines: Sequence[str], total: int | None = None) -> list[str]:
+    """The first few lines, then how many of `total` are left out."""
+    more = (total or len(lines)) - SPELLED_OUT
+    return [*lines[:SPELLED_OUT], *([f"And {more} more."] if more > 0 else [])]
 
 
 def origins(rows: Sequence[Record]) -> list[Record]:
