@@ -68,7 +68,7 @@ def test_strong_scaling_from_a_baseline_of_two_ranks(plan):
     assert intervals == [approx([2, 5]), approx([1.6, 4]), approx([40, 100])]
     assert values(plot, "efficiency") == approx({2: 100, 4: 80, 8: 50})
     assert values(plot, "efficiency", column="low")[8] == approx(40)
-    assert "baseline 1 TFLOP/s on 2 ranks" in words(figure)
+    assert "baseline 1 TFLOP/s on 2 GPUs" in words(figure)
     assert "no measure" not in words(figure) + plot.caption
 
 

@@ -70,6 +70,12 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}" + ("" if number == 1 else "s")
 
 
+def job(row: Record, ranks: int | None = None) -> str:
+    """The row's rank count, or another. Ranks are GPUs only where each had one to itself."""
+    own = row["device"] == "cuda" and row["mode"] == MEASURED
+    return count(ranks or row["ranks"], "GPU" if own else "rank")
+
+
 def extents(text: str) -> str:
     """Extents, shortened where they make a cube."""
     cube = _CUBE.fullmatch(text)

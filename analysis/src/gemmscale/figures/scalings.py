@@ -46,7 +46,9 @@ def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawin
         sheet = marks.labelled(sheet, said)
         records = to_records(sheet[["family", "series", "mode", *lines.BASELINE]])
         texts = {
-            family: DASH.join(filter(None, [own, _baselines(records, family)]))
+            family: DASH.join(
+                filter(None, [own, _baselines(records, family, words.rank_name(sheet))])
+            )
             for family, own in said.own.items()
         }
         across = lines.counts(sheet, x)
@@ -119,7 +121,7 @@ def _weak(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list
         ).assign(bound=name)
         for name, time in _bounds(points, both=False).items()
     ]
-    each = "GPU" if words.count_name(points, "ranks") == "GPUs" else "rank"
+    each = words.rank_name(points)
     first = lines.panel(
         marks.table(points, "rate per rank", unit, rate, -1, lines.BASELINE),
         across,
@@ -160,7 +162,7 @@ def _bounds(points: pd.DataFrame, both: bool) -> dict[str, "pd.Series[float]"]:
     }
 
 
-def _baselines(points: list[Record], family: int) -> str:
+def _baselines(points: list[Record], family: int, each: str) -> str:
     """A family's baseline. Its shared-GPU series may have one of its own."""
     texts = {}
     for point in (point for point in points if point["family"] == family):
@@ -168,8 +170,7 @@ def _baselines(points: list[Record], family: int) -> str:
         texts[point["mode"]] = (
             "no run at the baseline's rank count, so no ratios"
             if ranks is None
-            else f"baseline {labels.rate(point['baseline_tflops'])} on "
-            + labels.count(ranks, "rank")
+            else f"baseline {labels.rate(point['baseline_tflops'])} on " + labels.count(ranks, each)
         )
     if len(set(texts.values())) == 1:
         return next(iter(texts.values()))

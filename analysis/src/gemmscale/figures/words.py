@@ -53,6 +53,11 @@ def count_name(rows: pd.DataFrame, x: str) -> str:
     return "GPUs" if own.all() else "Ranks"
 
 
+def rank_name(rows: pd.DataFrame) -> str:
+    """What the axis calls one rank."""
+    return "GPU" if count_name(rows, "ranks") == "GPUs" else "rank"
+
+
 def rate_unit(tflops: float) -> tuple[float, str]:
     """The factor from TFLOP/s to the unit of an axis that reaches this rate, and its name."""
     return (1e-3, "PFLOP/s") if tflops >= 1e4 else labels.rate_unit(tflops)
@@ -95,8 +100,7 @@ def left_out(drawn: int, total: int, what: str, rule: str) -> list[str]:
 
 
 def _job(row: Record) -> dict[str, str | None]:
-    own = row["device"] == "cuda" and row["mode"] == scaling.MEASURED
-    size = labels.count(row["ranks"], "GPU" if own else "rank")
+    size = labels.job(row)
     if row["ranks"] > 1 and row["nodes"]:
         size += f" on {labels.count(row['nodes'], 'node')}"
     if row["mode"] == scaling.SHARED_GPU:

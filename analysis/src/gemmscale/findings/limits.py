@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from gemmscale import labels
 from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.pairs import typical_link
 from gemmscale.findings.series import Point, Series
-from gemmscale.labels import count
 
 EFFICIENT = 0.8
 EXPLAINS = 0.5  # of the time, which the longer lane must take to be called its limit
@@ -94,7 +94,7 @@ def noise(all_series: list[Series]) -> Iterator[Finding]:
 def _some(number: int, total: int) -> str:
     if total == 1:
         return "the one measurement"
-    return f"{'all' if number == total else f'{number} of'} {count(total, 'measurement')}"
+    return f"{'all' if number == total else f'{number} of'} {labels.count(total, 'measurement')}"
 
 
 def _gather(kind: str, entries: list[_Entry], total: int, tally: str) -> Finding:
@@ -115,7 +115,7 @@ def _gather(kind: str, entries: list[_Entry], total: int, tally: str) -> Finding
 
 def _bound(series: Series, limits: list[Record]) -> _Entry:
     last, values = limits[-1], series.points[0].values
-    kind, job = last["bound"], words.job(values, last["ranks"])
+    kind, job = last["bound"], labels.job(values, last["ranks"])
     time, compute, comm = (
         words.seconds(last[name]) for name in ("time_s", "compute_only_s", "comm_only_s")
     )
@@ -135,7 +135,7 @@ def _bound(series: Series, limits: list[Record]) -> _Entry:
         (bound, list(stage)[-1]["ranks"])
         for bound, stage in groupby(limits, key=lambda limit: limit["bound"])
     ]
-    if earlier := [f"{bound} up to {words.job(values, ranks)}" for bound, ranks in stages[:-1]]:
+    if earlier := [f"{bound} up to {labels.job(values, ranks)}" for bound, ranks in stages[:-1]]:
         detail += f" It is {', then '.join(earlier)}."
     headline = f"{series.name} is limited by {_LIMITED_BY[kind]} on {job}: {why}."
     evidence = {"series": series.name, "points": limits}
@@ -147,7 +147,7 @@ def _efficiency(series: Series, points: list[Point]) -> _Entry:
     first = next((point for point in points if not _efficient(point)), None)
     told, last = first or points[-1], points[-1]
     baseline = told.values["baseline_ranks"]
-    against = words.job(told.values, baseline)
+    against = labels.job(told.values, baseline)
     then = "" if told is last else f", and {_share(last)} on {last.ranks}"
     if first:
         headline = f"{series.name} falls to {_share(told)} efficiency on {told.job}"

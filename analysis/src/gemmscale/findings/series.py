@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from gemmscale import columns, scaling
+from gemmscale import columns, labels, scaling
 from gemmscale.columns import Record
-from gemmscale.findings import naming, words
+from gemmscale.findings import naming
 from gemmscale.findings.survey import Case, Survey, is_measure
 
 
@@ -25,7 +25,7 @@ class Point:
     @property
     def job(self) -> str:
         """Its rank count, in words."""
-        return words.job(self.values)
+        return labels.job(self.values)
 
     @property
     def rows(self) -> list[Record]:

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from gemmscale.columns import Record
 from gemmscale.hostlist import host_list
-from gemmscale.labels import count, extents, significant
-from gemmscale.scaling import MEASURED
+from gemmscale.labels import count, extents, job, significant, time_unit
 
 SPELLED_OUT = 6  # a finding's details give this many examples
 LISTED = 100  # and its evidence this many
@@ -18,12 +17,15 @@ def percent(share: float) -> str:
 
 def seconds(value: float) -> str:
     """A time with its unit."""
-    return _scaled(value, ((1, "s"), (1e-3, "ms"), (1e-6, "µs")))
+    factor, unit = time_unit(value)
+    return f"{significant(value * factor, 3)} {unit}"
 
 
 def size(value: float) -> str:
     """Bytes, in decimal units."""
-    return _scaled(value, ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")))
+    units = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B"))
+    factor, unit = next((pair for pair in units if value >= pair[0]), units[-1])
+    return f"{significant(value / factor, 3)} {unit}"
 
 
 def hosts(names: Iterable[str]) -> str:
@@ -44,12 +46,6 @@ def case(row: Record) -> str:
     return f"{what}{where}{link}"
 
 
-def job(row: Record, ranks: int | None = None) -> str:
-    """The row's rank count, or another. Ranks are GPUs only where each had one to itself."""
-    own = row["device"] == "cuda" and row["mode"] == MEASURED
-    return count(ranks or row["ranks"], "GPU" if own else "rank")
-
-
 def details(lines: Sequence[str], total: int | None = None) -> list[str]:
     """The first few lines, then how many of `total` are left out."""
     more = (total or len(lines)) - SPELLED_OUT
@@ -59,8 +55,3 @@ def details(lines: Sequence[str], total: int | None = None) -> list[str]:
 def origins(rows: Sequence[Record]) -> list[Record]:
     """Where the first of these cases are stored."""
     return [{"file": row["file"], "case": row["case"]} for row in rows[:LISTED]]
-
-
-def _scaled(value: float, units: Sequence[tuple[float, str]]) -> str:
-    factor, unit = next((pair for pair in units if value >= pair[0]), units[-1])
-    return f"{significant(value / factor, 3)} {unit}"
