@@ -4,25 +4,28 @@ from collections.abc import Iterable, Sequence
 
 from gemmscale.columns import Record
 from gemmscale.hostlist import host_list
-from gemmscale.labels import count, extents, significant
+from gemmscale.labels import count, extents, job, significant, time_unit
 
-SPELLED_OUT = 3  # a finding's text gives this many examples
+SPELLED_OUT = 6  # a finding's details give this many examples
 LISTED = 100  # and its evidence this many
 
 
 def percent(share: float) -> str:
-    """A share, with a decimal where it is small."""
-    return f"{share:.1%}" if abs(share) < 0.095 else f"{share:.0%}"
+    """A share, with a decimal where it is close to none or to all."""
+    return f"{share:.1%}" if abs(share) < 0.095 or 0.995 <= share < 0.9995 else f"{share:.0%}"
 
 
 def seconds(value: float) -> str:
     """A time with its unit."""
-    return _scaled(value, ((1, "s"), (1e-3, "ms"), (1e-6, "µs")))
+    factor, unit = time_unit(value)
+    return f"{significant(value * factor, 3)} {unit}"
 
 
 def size(value: float) -> str:
     """Bytes, in decimal units."""
-    return _scaled(value, ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B")))
+    units = ((1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1, "B"))
+    factor, unit = next((pair for pair in units if value >= pair[0]), units[-1])
+    return f"{significant(value / factor, 3)} {unit}"
 
 
 def hosts(names: Iterable[str]) -> str:
@@ -38,22 +41,17 @@ def case(row: Record) -> str:
         what = row["problem"]
     else:
         what = " ".join(filter(None, (row["name"], row["type"], extents(row["extents"] or ""))))
-    where = f" on {count(row['ranks'], 'rank')}" if row["ranks"] else ""
+    where = f" on {job(row)}" if row["ranks"] else ""
     link = "" if row["interconnect"] in (None, "default") else f" over {row['interconnect']}"
     return f"{what}{where}{link}"
 
 
-def examples(sentences: Sequence[str], rest: str) -> str:
-    """The first few sentences, then `rest` with the number of the others put in."""
-    more = len(sentences) - SPELLED_OUT
-    return " ".join([*sentences[:SPELLED_OUT], *([rest.format(more)] if more > 0 else [])])
+def details(lines: Sequence[str], total: int | None = None) -> list[str]:
+    """The first few lines, then how many of `total` are left out."""
+    more = (total or len(lines)) - SPELLED_OUT
+    return [*lines[:SPELLED_OUT], *([f"And {more} more."] if more > 0 else [])]
 
 
 def origins(rows: Sequence[Record]) -> list[Record]:
     """Where the first of these cases are stored."""
     return [{"file": row["file"], "case": row["case"]} for row in rows[:LISTED]]
-
-
-def _scaled(value: float, units: Sequence[tuple[float, str]]) -> str:
-    factor, unit = next((pair for pair in units if value >= pair[0]), units[-1])
-    return f"{significant(value / factor, 3)} {unit}"
