@@ -1,8 +1,7 @@
 # shellcheck shell=bash
 # Builds, lints and tests. Every stage runs, whatever became of the ones before it.
 
-SUMMARY=()
-FAILED=()
+SUMMARY=$BUILD/stages.txt # a file, since stages also run side by side
 
 # project_files FIND_TEST...: the checkout's own files, NUL-separated, with or without git.
 project_files() {
@@ -56,17 +55,19 @@ check_types() { cd analysis && mypy --strict src; }
 stage() {
     local start=$SECONDS verdict=ok
     say "stage: $1"
-    if ! ("${@:2}") </dev/null; then
-        verdict=FAILED
-        FAILED+=("$1")
-    fi
-    SUMMARY+=("$(printf '  %-18s %-6s %4d s' "$1" "$verdict" $((SECONDS - start)))")
+    ("${@:2}") </dev/null || verdict=FAILED
+    mkdir -p "$BUILD"
+    printf '  %-18s %-6s %4d s\n' "$1" "$verdict" $((SECONDS - start)) >>"$SUMMARY"
 }
 
 summarise() {
-    printf '%s\n' '' "${SUMMARY[@]}"
-    ((${#FAILED[@]} == 0)) || die "${#FAILED[@]} of ${#SUMMARY[@]} stages failed"
-    say "all ${#SUMMARY[@]} stages passed"
+    local stages failed
+    stages=$(wc -l <"$SUMMARY")
+    failed=$(grep -c ' FAILED ' "$SUMMARY") || true
+    echo
+    cat "$SUMMARY"
+    ((failed == 0)) || die "$failed of $stages stages failed"
+    say "all $stages stages passed"
 }
 
 # For test/slurm-sandbox, where it could run. A machine with any Slurm of its own is left as it is.
@@ -83,21 +84,30 @@ provide_browser() {
     if may_use_apt && ! grep -qsi ubuntu /etc/os-release; then apt_install browser; fi
 }
 
-run_checks() {
-    provide_slurm
-    provide_browser
-    prepare_local_launches
-    stage build build_program
-    stage 'python packages' install_python_packages
-    export PATH=$VENV/bin:$PATH GEMMSCALE_BUILD=$BUILD MPIEXEC
+check_without_ranks() {
+    renice 10 "$BASHPID" >/dev/null || true
     stage clang-format check_c_format
-    stage clang-tidy check_c_lint
     stage 'ruff check' run_ruff check
     stage 'ruff format' run_ruff format --check
     stage shellcheck check_shell
     stage mypy check_types
     stage ctest "$(probed CMAKE_CTEST_COMMAND)" --test-dir "$BUILD" --output-on-failure --no-tests=error
     stage 'pytest analysis' pytest -rs analysis/tests
-    stage 'pytest test' pytest -rs test
+    stage clang-tidy check_c_lint
+}
+
+run_checks() {
+    rm -f "$SUMMARY"
+    provide_slurm
+    provide_browser
+    prepare_local_launches
+    stage build build_program
+    stage 'python packages' install_python_packages
+    export PATH=$VENV/bin:$PATH GEMMSCALE_BUILD=$BUILD MPIEXEC
+    # Much of the multi-rank suite is waiting, so the rest runs beside it. A pipeline, unlike a
+    # background job, stops as a whole at Ctrl-C.
+    check_without_ranks >"$BUILD/checks.log" 2>&1 | stage 'pytest test' pytest -rs -m 'not alone' test
+    cat "$BUILD/checks.log"
+    stage 'pytest test, timed' pytest -rs -m alone test
     summarise
 }

@@ -188,6 +188,7 @@ def test_a_refused_gemm_blames_the_layout_before_the_grid():
     assert "fp8 GEMM needs copies" in planned(plain, 4).expect(2).err
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize(
     "case", ["jeb,hb->b --extents h=16,*=256", "akx,ky->a --extents x=0,y=0,k=2^50,a=1"]
 )

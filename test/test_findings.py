@@ -13,6 +13,8 @@ from gemmscale.findings import find
 from gemmscale.hostlist import host_list
 from gemmscale.study import read_study
 
+pytestmark = pytest.mark.alone
+
 on_the_host = pytest.mark.skipif(ON_GPU, reason="only a host's multiplies can be slowed")
 
 # Multiplies far shorter than a time slice, so that other processes spoil few of the samples.

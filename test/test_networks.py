@@ -6,6 +6,8 @@ import pytest
 
 from cluster import network
 
+pytestmark = pytest.mark.alone
+
 
 def srun(cluster, nodes, options, interconnect):
     launch = f"srun --mpi=pmix --nodes {nodes} gemmscale {options} --device host --format json"

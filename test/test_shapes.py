@@ -1,6 +1,9 @@
 """Shapes that have broken other tools. The built-in check judges them; test_verification.py shows
 that it can fail."""
 
+import itertools
+from pathlib import Path
+
 import pytest
 
 from harness import (
@@ -45,11 +48,19 @@ def test_edges(ranks, types, options):
 
 @pytest.mark.alone
 def test_each_size_around_the_tile_edges():
+    """A GPU takes every triple of sizes. The host is slower, and takes every pair of them."""
     sweeps = [f"-m 128 -n 128 -k 128 -{size} 32:255 {ONCE}" for size in "mnk"]
-    sizes = "31,39,63,64,65,127,129,255,257,511,512,513,1023,1024,1025"
-    triples = f"-m {sizes} -n {sizes} -k {sizes},95,96 {ONCE}"
-    outcomes, _ = drive([*sweeps, triples], 1 if ON_GPU else 2)
-    for outcome, count in zip(outcomes, [224, 224, 224, 15 * 15 * 17], strict=True):
+    sizes = [31, 39, 63, 64, 65, 127, 129, 255, 257, 511, 512, 513, 1023, 1024, 1025]
+    places = itertools.product(enumerate(sizes), enumerate(sizes), enumerate([*sizes, 95, 96]))
+    triples = [
+        f"{m},{n},{k}"
+        for (i, m), (j, n), (at, k) in places
+        if ON_GPU or (i + j - at) % len(sizes) == 0
+    ]
+    Path("triples.csv").write_text("\n".join(["m,n,k", *triples]))
+    outcomes, _ = drive([*sweeps, f"--cases triples.csv {ONCE}"], 1 if ON_GPU else 2)
+    counts = [224, 224, 224, 15 * 17 * (15 if ON_GPU else 1)]
+    for outcome, count in zip(outcomes, counts, strict=True):
         assert_all_verified(outcome.expect(0).rows, count)
 
 

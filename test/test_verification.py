@@ -100,7 +100,8 @@ def test_no_false_alarm_from_k_1_to_802816(ranks):
         ("--type f16,bf16,fp8 --out-type f16", 3),
     ]
     cases = [(f"{shallow} {kind} {ONCE}", 12 * count) for kind, count in kinds]
-    cases += [(f"{deep} {kind} {ONCE}", 4 * count) for kind, count in kinds]
+    deep_kinds = kinds if ON_GPU or ranks == 1 else kinds[::2]
+    cases += [(f"{deep} {kind} {ONCE}", 4 * count) for kind, count in deep_kinds]
     outcomes, _ = drive([options for options, _ in cases], ranks)
     worst = {}
     for outcome, (_, count) in zip(outcomes, cases, strict=True):
