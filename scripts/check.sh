@@ -84,6 +84,19 @@ provide_browser() {
     if may_use_apt && ! grep -qsi ubuntu /etc/os-release; then apt_install browser; fi
 }
 
+# beside FUNCTION COMMAND...: runs both at once, and shows COMMAND's output afterwards. A pipeline,
+# unlike a background job, stops as a whole at Ctrl-C.
+beside() {
+    mkdir -p "$BUILD"
+    # shellcheck disable=SC2260 # nothing is meant to pass through the pipe
+    "${@:2}" &>"$BUILD/beside.log" | "$1"
+    cat "$BUILD/beside.log"
+}
+
+build_for_tests() { stage build build_program; }
+
+check_with_ranks() { stage 'pytest test' pytest -rs -m 'not alone' test; }
+
 check_without_ranks() {
     renice 10 "$BASHPID" >/dev/null || true
     stage clang-format check_c_format
@@ -101,13 +114,9 @@ run_checks() {
     provide_slurm
     provide_browser
     prepare_local_launches
-    stage build build_program
-    stage 'python packages' install_python_packages
+    beside build_for_tests stage 'python packages' install_python_packages
     export PATH=$VENV/bin:$PATH GEMMSCALE_BUILD=$BUILD MPIEXEC
-    # Much of the multi-rank suite is waiting, so the rest runs beside it. A pipeline, unlike a
-    # background job, stops as a whole at Ctrl-C.
-    check_without_ranks >"$BUILD/checks.log" 2>&1 | stage 'pytest test' pytest -rs -m 'not alone' test
-    cat "$BUILD/checks.log"
+    beside check_with_ranks check_without_ranks # much of the first is waiting
     stage 'pytest test, timed' pytest -rs -m alone test
     summarise
 }
