@@ -14,7 +14,7 @@ add_library(gemmscale_planner STATIC
   plan/algorithm.c plan/arrange.c plan/blocks.c plan/order.c
   plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/lay_out.c plan/layout.c
   plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/product.c plan/view.c plan/wish.c
-  plan/allgather.c plan/stationary_a.c plan/summa.c)
+  plan/allgather.c plan/cannon.c plan/stationary_a.c plan/stationary_b.c plan/summa.c)
 target_sources(gemmscale_planner PRIVATE plan/einsum.c)
 target_include_directories(gemmscale_planner PUBLIC .)
 target_link_libraries(gemmscale_planner PUBLIC m)

@@ -256,7 +256,7 @@ const gs_option gs_options[] = {
     {"k", 'k', "SIZES", GEMM_NUMBERS, NULL, set_k, "the summed size; follows -n if left out"},
     {"grid", 0, "LIST", NAMES | LINKS, "auto", set_grid, "auto, PxQ or PxQxL"},
     {"algorithm", 0, "LIST", NAMES, "auto", set_algorithm,
-     "auto, summa, allgather or stationary-a"},
+     "auto, summa, allgather, cannon, stationary-a or stationary-b"},
     {"panel", 0, "SIZES", NUMBERS, "auto", set_panel, "depth of each local GEMM"},
     {"strategy", 0, "LIST", CONTRACT_NAMES, "auto", set_strategy,
      "how a rank multiplies: auto, gemm, permute-gemm or fused"},

@@ -3,7 +3,8 @@
 #include "base/sizes.h"
 #include "plan/blocks.h"
 
-const gs_algorithm *const gs_algorithms[] = {&gs_summa, &gs_allgather, &gs_stationary_a};
+const gs_algorithm *const gs_algorithms[] = {&gs_summa, &gs_allgather, &gs_cannon, &gs_stationary_a,
+                                             &gs_stationary_b};
 const int gs_algorithm_count = GS_COUNT(gs_algorithms);
 
 int gs_choice_parts(const gs_choice *choice, gs_role role)

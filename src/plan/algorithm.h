@@ -29,14 +29,16 @@ typedef struct {
  * than a later one of its grid row or column whose block is as large. */
 struct gs_algorithm {
     const char *name;
-    bool layered;             /* takes PxQxL grids */
-    bool equal_slices;        /* pads its messages unless the panel divides by its groups' sizes */
+    bool by_name_only; /* `auto` passes it over, since its cost is not known on GPUs */
+    bool rotates;      /* blocks of k go round a square grid, and each rank starts at another */
+    bool layered;      /* takes PxQxL grids */
+    bool equal_slices; /* pads its messages unless the panel divides by its groups' sizes */
     int axis[GS_SPLIT_ROLES]; /* the grid axis that splits the rows, the columns and the sum */
     void (*write)(gs_plan *plan, const gs_machine *machine, const gs_choice *choice, int rank);
     const gs_pooling *pooling; /* for gs_pipeline_write */
 };
 
-extern const gs_algorithm gs_summa, gs_allgather, gs_stationary_a;
+extern const gs_algorithm gs_summa, gs_allgather, gs_cannon, gs_stationary_a, gs_stationary_b;
 extern const gs_algorithm *const gs_algorithms[];
 extern const int gs_algorithm_count;
 

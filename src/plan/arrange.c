@@ -80,6 +80,7 @@ gs_operand gs_arranged(const gs_problem *problem, const gs_arrangement *arrangem
     const gs_role roles[] = {batch_first ? GS_BATCH : slow, batch_first ? slow : GS_BATCH, fast};
     gs_operand layout = problem->operand[operand];
     layout.order = 0;
+    layout.conjugate = false; /* the pack that makes the copy conjugates */
     for (int r = 0; r < GS_COUNT(roles); r++)
         for (int i = 0; i < arrangement->order[roles[r]].count; i++)
             layout.index[layout.order++] = arrangement->order[roles[r]].index[i];

@@ -4,8 +4,16 @@
 #include "base/sizes.h"
 #include "plan/layout.h"
 
+/* Of the blocks that rotate; without rotation, the whole layer. */
+static int64_t largest_block(const gs_layout *layout, int64_t length)
+{
+    return gs_split((gs_range){0, length}, layout->turns, layout->input[GS_A].pool.unit, 0).size;
+}
+
 static int64_t panels_in(const gs_layout *layout, int64_t length)
 {
+    if (layout->turns > 1)
+        return layout->turns * gs_max(1, gs_ceil_div(largest_block(layout, length), layout->depth));
     if (layout->ramp > 0 && length <= 2 * layout->ramp)
         return gs_max(1, gs_ceil_div(length, layout->ramp));
     return gs_max(1, gs_ceil_div(length, layout->depth)) + (layout->ramp > 0 ? 2 : 0);
@@ -38,12 +46,12 @@ static void cut_panels(gs_layout *layout, const gs_machine *machine, const gs_ch
     int64_t members =
         gs_lcm(layout->input[GS_A].pool.group.size, layout->input[GS_B].pool.group.size);
     int64_t equal = choice->algorithm->equal_slices ? members : 1;
-    layout->depth = gs_max(1, gs_min(choice->panel / step, longest));
+    layout->depth = gs_max(1, gs_min(choice->panel / step, largest_block(layout, longest)));
     if (step > 1 && layout->depth < longest) /* padding by whole steps would cost too much */
         layout->depth = gs_max(1, layout->depth / equal * equal);
     int64_t quarter = layout->depth / 4;
-    if (members > 1 && layout->tile_count == 1 && longest >= 2 * layout->depth &&
-        quarter * step >= machine->grain) {
+    if (members > 1 && layout->turns == 1 && layout->tile_count == 1 &&
+        longest >= 2 * layout->depth && quarter * step >= machine->grain) {
         int64_t unit =
             gs_max(layout->unit[GS_SUMMED], gs_ceil_div(gs_min(64, machine->grain), step));
         if (step > 1 || gs_lcm(unit, equal) <= quarter)
@@ -212,6 +220,8 @@ static gs_status lay_out(gs_layout *layout, gs_plan *plan, const gs_machine *mac
     }
     int64_t longest = gs_order_length(&arrangement->order[GS_SUMMED], &largest);
     layout->layers = along[GS_SUMMED];
+    layout->turns = choice->algorithm->rotates ? along[GS_ROWS].size : 1;
+    layout->first_block = along[GS_ROWS].self + along[GS_COLUMNS].self;
     describe_input(layout, GS_A, along[GS_COLUMNS], longest);
     describe_input(layout, GS_B, along[GS_ROWS], longest);
     cut_tiles(layout, machine, choice, &largest);

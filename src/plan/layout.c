@@ -9,8 +9,18 @@ static int64_t panel_start(const gs_layout *layout, int64_t panel)
     return panel <= 2 ? panel * layout->ramp : (panel - 2) * layout->depth;
 }
 
+static gs_range stretch_of(const gs_layout *layout, int block, int64_t panel)
+{
+    const gs_pool *pool = &layout->input[GS_A].pool;
+    gs_range whole = gs_split(pool->layer, layout->turns, pool->unit, block);
+    return gs_range_overlap(
+        (gs_range){whole.start + panel / layout->turns * layout->depth, layout->depth}, whole);
+}
+
 gs_range gs_layout_panel(const gs_layout *layout, int64_t panel)
 {
+    if (layout->turns > 1)
+        return stretch_of(layout, (int)((layout->first_block + panel) % layout->turns), panel);
     int64_t start = panel_start(layout, panel);
     gs_range full = {start, panel_start(layout, panel + 1) - start};
     return gs_range_overlap(full, (gs_range){0, layout->length[GS_SUMMED]});
@@ -22,10 +32,18 @@ gs_range gs_layout_tile(const gs_layout *layout, int64_t tile)
     return gs_range_overlap(full, (gs_range){0, layout->length[GS_COLUMNS]});
 }
 
-gs_range gs_layout_slice(const gs_layout *layout, int operand, int64_t panel)
+gs_pool gs_layout_pool(const gs_layout *layout, int operand, int64_t panel)
 {
     gs_pool pool = layout->input[operand].pool;
     pool.panel = gs_layout_panel(layout, panel);
+    pool.turn = (int)(panel % layout->turns);
+    pool.sent = layout->turns > 1 ? stretch_of(layout, 0, panel).size : pool.panel.size;
+    return pool;
+}
+
+gs_range gs_layout_slice(const gs_layout *layout, int operand, int64_t panel)
+{
+    gs_pool pool = gs_layout_pool(layout, operand, panel);
     return layout->pooling->slice(&pool, pool.group.self);
 }
 

@@ -31,8 +31,11 @@ typedef struct {
     int64_t unit[GS_SPLIT_ROLES];   /* a multiply's stretch of each is padded to a multiple */
     gs_group layers;
 
-    /* Panels run: ramp, ramp, depth - 2 ramp, depth, depth ... */
+    /* Panels run: ramp, ramp, depth - 2 ramp, depth, depth ... Where `turns` blocks of k rotate,
+     * they are the first stretch of each block from `first_block` on, then the second of each, and
+     * so on. */
     int64_t depth, ramp, panel_count;
+    int turns, first_block;
     int64_t tile_width, tile_count; /* along the columns */
 
     gs_input input[2];
@@ -49,6 +52,7 @@ void gs_layout_init(gs_layout *layout, gs_plan *plan, const gs_machine *machine,
 gs_range gs_layout_panel(const gs_layout *layout, int64_t panel);
 gs_range gs_layout_tile(const gs_layout *layout, int64_t tile);
 
+gs_pool gs_layout_pool(const gs_layout *layout, int operand, int64_t panel);
 /* The part of a panel that this rank owns. */
 gs_range gs_layout_slice(const gs_layout *layout, int operand, int64_t panel);
 gs_walk gs_layout_walk(const gs_layout *layout, gs_role role, gs_range range);

@@ -10,6 +10,7 @@ typedef struct {
     bool own_slot_needed;        /* even by a member that owns the whole panel */
     int64_t held[2];             /* how much of the A and B blocks this tile's rounds have used */
     gs_view source[GS_SLOTS][2]; /* where each round in flight finds its A and B */
+    gs_view wire[2];             /* the latest messages */
 } pipeline;
 
 static const gs_scalar zero = {0, 0}, one = {1, 0};
@@ -89,19 +90,19 @@ static gs_view fetch_input(pipeline *p, int operand, int64_t round)
     const gs_layout *layout = &p->layout;
     const gs_input *input = &layout->input[operand];
     gs_range tile = gs_layout_tile(layout, round / layout->panel_count);
-    gs_pool pool = input->pool;
-    pool.panel = gs_layout_panel(layout, round % layout->panel_count);
+    gs_pool pool = gs_layout_pool(layout, operand, round % layout->panel_count);
+    pool.last = &p->wire[operand];
 
     gs_range mine = layout->pooling->slice(&pool, pool.group.self);
     int64_t held = p->held[operand];
     p->held[operand] += mine.size;
     gs_view own = own_view(layout, operand, tile, held, mine.size);
-    if (pool.group.size == 1 || pool.panel.size == 0 || p->plan->depth == 0)
+    if (pool.group.size == 1 || pool.sent == 0 || p->plan->depth == 0)
         return own;
 
     bool in_place = mine.size == pool.panel.size && !input->reordered;
     gs_view wire = own;
-    if (!in_place || p->own_slot_needed || !input->wire_is_block ||
+    if (!in_place || mine.size < pool.sent || p->own_slot_needed || !input->wire_is_block ||
         (operand == GS_B && layout->tile_count > 1)) {
         wire = in_buffer(gs_layout_wire(layout, operand, tile, pool.panel.size),
                          input->slot[round % GS_SLOTS]);
@@ -111,6 +112,7 @@ static gs_view fetch_input(pipeline *p, int operand, int64_t round)
             pack_own(p, operand, tile, held, mine, &place);
     }
     layout->pooling->exchange(p->plan, &pool, &wire);
+    p->wire[operand] = wire;
     return in_place ? own : wire;
 }
 
@@ -156,15 +158,15 @@ static void multiply(pipeline *p, int64_t round)
                                    layout->sums_apart ? partial_of(layout, tile_number)
                                                       : tile_of(layout, layout->c, tile),
                                    tile);
-    if (gs_view_elements(&out) == 0)
+    int64_t panel = round % layout->panel_count;
+    if (gs_view_elements(&out) == 0 || (panel > 0 && gs_layout_panel(layout, panel).size == 0))
         return;
     gs_view *in = p->source[round % GS_SLOTS];
     for (int o = GS_A; o <= GS_B; o++)
         if (layout->input[o].stage != GS_NO_BUFFER)
             in[o] = stage(p, o, round);
     gs_scalar first_beta = layout->sums_apart ? zero : layout->problem->beta;
-    gs_plan_add_multiply(p->plan, &in[GS_A], &in[GS_B], &out,
-                         round % layout->panel_count == 0 ? first_beta : one);
+    gs_plan_add_multiply(p->plan, &in[GS_A], &in[GS_B], &out, panel == 0 ? first_beta : one);
 }
 
 static void reduce(pipeline *p, int64_t tile)

@@ -17,6 +17,11 @@ typedef struct {
     gs_range layer; /* the k that the group covers */
     int64_t unit;   /* the alignment of a split of the layer among the group */
     gs_range panel;
+    /* Where blocks rotate: how often this stretch of them has moved, the length at which it
+     * travels, and where the round before held it. */
+    int turn;
+    int64_t sent;
+    const gs_view *last;
 } gs_pool;
 
 struct gs_pooling {

@@ -133,8 +133,15 @@ void gs_plan_free(gs_plan *plan)
 
 gs_product gs_step_product(const gs_plan *plan, const gs_step *multiply)
 {
-    return gs_product_of(&plan->problem, (const gs_view *[]){&multiply->in[GS_A],
-                                                             &multiply->in[GS_B], &multiply->out});
+    gs_product product =
+        gs_product_of(&plan->problem, (const gs_view *[]){&multiply->in[GS_A], &multiply->in[GS_B],
+                                                          &multiply->out});
+    if (plan->mirrored) {
+        gs_dims rows = product.role[GS_ROWS];
+        product.role[GS_ROWS] = product.role[GS_COLUMNS];
+        product.role[GS_COLUMNS] = rows;
+    }
+    return product;
 }
 
 int64_t gs_buffer_bytes(const gs_buffer *buffer)

@@ -81,6 +81,7 @@ typedef struct {
     int64_t depth; /* of the deepest multiply on any rank */
     int roundings; /* how often an element of C is rounded to its type, at most */
     gs_strategy strategy;
+    bool mirrored; /* a multiply has B first, and is C transposed */
 
     int buffer_count, piece_count, op_count, step_count;
     int ops_in_steps; /* the rest await gs_plan_add_transfer */

@@ -1,5 +1,6 @@
 #include "plan/wish.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/sizes.h"
@@ -17,7 +18,7 @@ static bool grid_given(const gs_choice *wish)
 
 static bool allows(const gs_choice *wish, const gs_algorithm *algorithm)
 {
-    return (!wish->algorithm || wish->algorithm == algorithm) &&
+    return (wish->algorithm ? wish->algorithm == algorithm : !algorithm->by_name_only) &&
            (algorithm->layered || wish->grid.side[GS_AXIS_L] <= 1);
 }
 
@@ -31,6 +32,13 @@ gs_status gs_wish_check(const gs_choice *wish, int ranks)
     if (wish->algorithm && !allows(wish, wish->algorithm))
         return GS_FAIL(GS_ERR_INPUT, "%s takes a PxQ grid, not %s", wish->algorithm->name,
                        gs_grid_format(wish->grid).text);
+    int side = (int)lround(sqrt(ranks));
+    bool square = grid_given(wish) ? wish->grid.side[GS_AXIS_P] == wish->grid.side[GS_AXIS_Q]
+                                   : side * side == ranks;
+    if (wish->algorithm && wish->algorithm->rotates && !square)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "%s takes a square grid: 4, 9, 16 ... ranks, or a --grid such as 2x2x2",
+                       wish->algorithm->name);
     return GS_OK;
 }
 
@@ -51,7 +59,7 @@ int gs_list_grids(const gs_search *s, const gs_algorithm *algorithm,
     if (grid_given(s->wish))
         list[count++].choice.grid = s->wish->grid;
     for (int p = 1; !grid_given(s->wish) && p * p <= s->ranks; p++) {
-        if (s->ranks % p != 0)
+        if (s->ranks % p != 0 || (algorithm->rotates && p * p != s->ranks))
             continue;
         list[count++].choice.grid = (gs_grid){{p, s->ranks / p, 1}};
         if (p * p != s->ranks)

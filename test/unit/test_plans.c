@@ -117,6 +117,8 @@ static void draw_choice(uint64_t *random, int deepest)
     for (int axis = GS_AXIS_P; axis <= GS_AXIS_Q; axis++)
         t.choice.grid.side[axis] = draw(random, 0, 3) ? draw(random, 1, side) : 1;
     t.choice.grid.side[GS_AXIS_L] = layers;
+    if (t.choice.algorithm->rotates)
+        t.choice.grid.side[GS_AXIS_Q] = t.choice.grid.side[GS_AXIS_P];
     t.choice.panel = draw(random, 1, deepest);
     t.choice.panel = gs_round_up(t.choice.panel, draw(random, 0, 1) ? 4 : 1);
     /* A small grain and quantum give small problems the ramps, tiles and padding of large ones. */
