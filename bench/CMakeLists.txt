@@ -9,8 +9,6 @@ find_library(SCALAPACK_LIBRARY NAMES scalapack scalapack-openmpi)
 if(SCALAPACK_LIBRARY AND GS_HAVE_CBLAS)
   # Built only when asked for: the library may belong to another MPI than this build's.
   add_executable(peer-pdgemm EXCLUDE_FROM_ALL peer_pdgemm.c)
-  # CBLAS comes first, so that both sides use the same BLAS.
-  target_link_libraries(peer-pdgemm
-    PRIVATE gemmscale_core "LINKER:--no-as-needed" CBLAS::cblas "${SCALAPACK_LIBRARY}")
+  target_link_libraries(peer-pdgemm PRIVATE gemmscale_core "${SCALAPACK_LIBRARY}")
   set_target_properties(peer-pdgemm PROPERTIES ENABLE_EXPORTS ON)
 endif()

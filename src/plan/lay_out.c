@@ -19,6 +19,19 @@ static int64_t panels_in(const gs_layout *layout, int64_t length)
     return gs_max(1, gs_ceil_div(length, layout->depth)) + (layout->ramp > 0 ? 2 : 0);
 }
 
+/* With a very long k, C is small beside the inputs and its reduction takes under a hundredth of the
+ * time, while every further tile would read all of A again. */
+static bool reduction_is_negligible(const gs_layout *layout, const gs_machine *machine,
+                                    const gs_choice *choice)
+{
+    const gs_problem *problem = layout->problem;
+    gs_type type = problem->operand[GS_A].type;
+    double k = (double)gs_choice_size(choice, problem, GS_SUMMED);
+    double element_s = gs_types[gs_types[type].sum].size / machine->link_rate;
+    return k >= 16 * (double)gs_choice_size(choice, problem, GS_COLUMNS) &&
+           2 * k / machine->flops[type] >= 100 * element_s;
+}
+
 /* Reducing a tile overlaps computing the next. Every tile needs all of A, so C is tiled only where
  * A stays in place, or where memory leaves no choice. Two tiles of partial sums take no more room
  * than the rank's own share of C. */
@@ -28,7 +41,8 @@ static void cut_tiles(gs_layout *layout, const gs_machine *machine, const gs_cho
     const gs_order *columns = &layout->arrangement.order[GS_COLUMNS];
     int64_t width = gs_max(1, gs_order_length(columns, largest));
     layout->tile_width = gs_ceil_div(width, gs_max(1, choice->tiles));
-    if (layout->layers.size > 1 && !gs_layout_pools(layout, GS_A)) {
+    if (layout->layers.size > 1 && !gs_layout_pools(layout, GS_A) &&
+        !reduction_is_negligible(layout, machine, choice)) {
         int64_t tiles = gs_min(GS_MOST_TILES, gs_max(4, 2 * (int64_t)layout->layers.size));
         int64_t grain = gs_ceil_div(machine->grain, gs_max(1, gs_order_step(columns, largest)));
         layout->tile_width =

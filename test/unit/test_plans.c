@@ -295,6 +295,20 @@ static void one_rank_makes_one_call(void **state)
     }
 }
 
+static void a_very_long_k_is_one_call_and_one_reduction(void **state)
+{
+    (void)state;
+    set_gemm(256, &gs_stationary_a, (gs_grid){{1, 2, 1}}, GS_MIB);
+    t.machine = gs_machine_typical(GS_DEVICE_HOST, GS_NO_LIMIT);
+    const int64_t depths[] = {256, 262144}, tiles[] = {2, 1};
+    for (int i = 0; i < GS_COUNT(depths); i++) {
+        t.problem.extent[t.problem.lead[GS_SUMMED]] = depths[i];
+        assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, 0, &t.plans[0]));
+        assert_int_equal(t.plans[0].op_count, tiles[i]);
+        gs_plan_free(&t.plans[0]);
+    }
+}
+
 static void thin_blocks_join_into_deep_panels(void **state)
 {
     (void)state;
@@ -314,6 +328,7 @@ int main(void)
         cmocka_unit_test(seeded_gemms_hold),
         cmocka_unit_test(the_proof_can_fail),
         cmocka_unit_test(one_rank_makes_one_call),
+        cmocka_unit_test(a_very_long_k_is_one_call_and_one_reduction),
         cmocka_unit_test(thin_blocks_join_into_deep_panels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
