@@ -28,7 +28,8 @@ def blamed(*paths):
 
 @on_the_host
 def test_a_slowed_rank_is_named_alone_and_a_clean_run_names_nobody():
-    (clean, _), _ = drive([CASES, ("slow:1:300", 0, CASES)], 2)
+    # The clean run is paced, since two cores of a virtual machine may really differ.
+    (clean, _), _ = drive([("slow:0:0", 0.003, CASES), ("slow:1:300", 0, CASES)], 2)
     if clean.rows[0]["oversubscribed"]:
         pytest.skip("needs two cores")
     assert blamed("0.h5") == []
@@ -49,7 +50,8 @@ def test_compare_calls_a_30_percent_slowdown_slower_and_a_file_the_same_as_itsel
 
 @on_the_host
 def test_of_four_nodes_the_one_with_the_slowed_gemm_is_named(cluster):
-    driver = script([("slow:2:400", 0, "-n 256:320:+16 --iterations 7")])
+    # The nodes share this machine's cores, so only a pace makes them equals.
+    driver = script([("slow:2:200", 0.01, "-n 96:128:+16 --iterations 7")])
     cluster.run(["srun", "--mpi=pmix", "--nodes", 4, *driver]).expect(0)
     assert blamed("0.h5") == [("slow-device", [2], ["n3"])]
 

@@ -68,7 +68,7 @@ static gs_status slow_gemm(gs_device *device, const gs_gemm *prepared, const gs_
     double start = gs_now();
     GS_TRY(f.device->gemm(device, prepared, call));
     double took = gs_now() - start;
-    gs_sleep(fmax(took * f.number / 100, f.size - took));
+    gs_sleep(fmax(took, f.size) * (1 + f.number / 100.0) - took);
     return GS_OK;
 }
 
@@ -122,9 +122,10 @@ gs_status faults_arm(gs_session *session, gs_transport_kind kind, const char *fa
     f.wrapped_device = *(f.device = session->device.ops);
     f.wrapped_transport = *(f.transport = transport->ops);
     char *rest = strchr(fault, ':');
-    if (!rest || strtol(rest + 1, &rest, 10) != session->world->rank)
+    bool struck = rest && strtol(rest + 1, &rest, 10) == session->world->rank;
+    if (!struck && strncmp(fault, "slow:", strlen("slow:")) != 0)
         return GS_OK;
-    f.number = (int)strtol(rest + 1, NULL, 10);
+    f.number = struck ? (int)strtol(rest + 1, NULL, 10) : 0;
     gs_text_append(f.kind, sizeof f.kind, "%.*s", (int)strcspn(fault, ":"), fault);
     f.size = size;
     f.wrapped_device.allocate = allocate;

@@ -15,7 +15,7 @@
  *   crash    that multiply fails
  *   memory   that allocation of the case fails
  * One kind strikes in every iteration, on the host device:
- *   slow     each multiply takes NUMBER percent longer, and at least `size` seconds
+ *   slow     every rank's multiplies take `size` seconds or more, and RANK's NUMBER percent longer
  * Collective, since it opens the transport. */
 gs_status faults_arm(gs_session *session, gs_transport_kind kind, const char *fault, double size);
 
