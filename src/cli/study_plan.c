@@ -22,9 +22,7 @@ typedef struct {
     int command;
     bool adds_scaling;
     gs_device_kind device;
-    bool share_gpu;
     int64_t memory_limit;
-    double timeout_s;
     gs_sweep sweep;
     gs_settings settings;
     gs_axis counts;
@@ -91,17 +89,12 @@ static gs_status read_cases(planner *p, const gs_arguments *arguments, const cha
     return status;
 }
 
-static gs_status read_command(planner *p, gs_session_settings *session)
+static gs_status read_command(planner *p)
 {
     gs_arguments arguments = {0};
-    gs_settings settings;
-    GS_TRY(read_arguments(p, &arguments, &settings));
-    p->settings = settings;
-    *session = settings.session;
-    p->share_gpu = session->share_gpu;
-    p->timeout_s = settings.timeout_s;
+    GS_TRY(read_arguments(p, &arguments, &p->settings));
     if (multiplies(p))
-        return read_cases(p, &arguments, settings.cases);
+        return read_cases(p, &arguments, p->settings.cases);
     if (p->command == LINKS)
         return gs_links_read(&p->sweep, arguments, &p->settings);
     return gs_sweep_expand_sizeless(&p->sweep, arguments);
@@ -154,7 +147,7 @@ static gs_status set_memory(planner *p, int64_t given, const char *from)
 static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int64_t *memory)
 {
     gs_machine machine = gs_machine_typical(p->device, p->memory_limit);
-    gs_machine_share(&machine, p->device, p->share_gpu);
+    gs_machine_share(&machine, p->device, p->settings.session.share_gpu);
     int skipped = 0;
     for (int i = 0; i < p->sweep.count; i++) {
         const gs_request *request = &p->sweep.requests[i];
@@ -221,7 +214,7 @@ static gs_status add_job(planner *p, int64_t ranks)
     }
     /* A launch on a dead link hangs until --timeout, and must leave the next one its time. */
     if (job.ranks > 1 && (study->link_names.count > 1 || study->repeats > 1))
-        seconds = fmax(seconds, gs_estimate_start(&job) + p->timeout_s);
+        seconds = fmax(seconds, gs_estimate_start(&job) + p->settings.timeout_s);
     job.nodes = nodes;
     job.launch_s = (int64_t)ceil(fmin(seconds, MOST_SECONDS));
     GS_TRY(gs_grow(&p->plan->memory, study->job_count, sizeof memory));
@@ -273,11 +266,11 @@ static gs_status warn_of_idle_links(const gs_study *study)
 
 static gs_status plan_study(planner *p, const gs_study_line *line)
 {
-    gs_session_settings session;
+    const gs_session_settings *session = &p->settings.session;
     GS_TRY(copy_command(p, line));
-    GS_TRY(read_command(p, &session));
-    GS_TRY(set_device(p, &session, line->text[GS_STUDY_EXE] || line->text[GS_STUDY_DRY_RUN]));
-    GS_TRY(set_memory(p, session.memory_limit, line->text[GS_STUDY_FROM]));
+    GS_TRY(read_command(p));
+    GS_TRY(set_device(p, session, line->text[GS_STUDY_EXE] || line->text[GS_STUDY_DRY_RUN]));
+    GS_TRY(set_memory(p, session->memory_limit, line->text[GS_STUDY_FROM]));
     GS_TRY(add_jobs(p, line));
     return warn_of_idle_links(p->study);
 }

@@ -102,34 +102,12 @@ static void print_output(const gs_study *study, const gs_job *job, const gs_poin
     gs_words_free(&lines);
 }
 
-static void print_rows(const gs_study *study, const gs_job *job, const gs_point *point,
-                       gs_printer *printer)
-{
-    if (!study->writes_file)
-        print_output(study, job, point);
-    for (int attempt = 1; attempt <= job->attempts; attempt++) {
-        gs_stored stored;
-        if (gs_stored_open(&stored, gs_study_file(study, point->name, attempt, "h5").text) != GS_OK)
-            continue;
-        for (int64_t i = 0; i < stored.row_count; i++) {
-            gs_row row;
-            gs_stored_row(&stored, i, NULL, &row);
-            if (!printer->started)
-                printf("\ninterconnect %s:\n", row.interconnect);
-            if (job->hosts.count > 0)
-                gs_row_note(&row, job->hosts.word[point->node]);
-            gs_print_row(printer, &row);
-        }
-        gs_stored_close(&stored);
-    }
-}
+typedef void (*row_use)(const gs_job *job, const gs_point *point, gs_row *row, gs_printer *printer);
 
-static void allow_for_contractions(const gs_study *study, const gs_job *job, const gs_point *point,
-                                   gs_printer *printer)
+/* The rows of all of a point's attempts; `columns` is as for gs_stored_row. */
+static void use_rows(const gs_study *study, const gs_job *job, const gs_point *point,
+                     const char *const *columns, row_use use, gs_printer *printer)
 {
-    static const char *const columns[] = {"kind", "name", "expr", "batch", NULL};
-    if (study->command.count == 0 || strcmp(study->command.word[0], "contract") != 0)
-        return;
     for (int attempt = 1; attempt <= job->attempts; attempt++) {
         gs_stored stored;
         if (gs_stored_open(&stored, gs_study_file(study, point->name, attempt, "h5").text) != GS_OK)
@@ -137,10 +115,43 @@ static void allow_for_contractions(const gs_study *study, const gs_job *job, con
         for (int64_t i = 0; i < stored.row_count; i++) {
             gs_row row;
             gs_stored_row(&stored, i, columns, &row);
-            gs_printer_allow_for(printer, &row);
+            use(job, point, &row, printer);
         }
         gs_stored_close(&stored);
     }
+}
+
+static void print_row(const gs_job *job, const gs_point *point, gs_row *row, gs_printer *printer)
+{
+    if (!printer->started)
+        printf("\ninterconnect %s:\n", row->interconnect);
+    if (job->hosts.count > 0)
+        gs_row_note(row, job->hosts.word[point->node]);
+    gs_print_row(printer, row);
+}
+
+static void print_rows(const gs_study *study, const gs_job *job, const gs_point *point,
+                       gs_printer *printer)
+{
+    if (!study->writes_file)
+        print_output(study, job, point);
+    use_rows(study, job, point, NULL, print_row, printer);
+}
+
+static void allow_for_row(const gs_job *job, const gs_point *point, gs_row *row,
+                          gs_printer *printer)
+{
+    (void)job;
+    (void)point;
+    gs_printer_allow_for(printer, row);
+}
+
+static void allow_for_contractions(const gs_study *study, const gs_job *job, const gs_point *point,
+                                   gs_printer *printer)
+{
+    static const char *const columns[] = {"kind", "name", "expr", "batch", NULL};
+    if (study->command.count > 0 && strcmp(study->command.word[0], "contract") == 0)
+        use_rows(study, job, point, columns, allow_for_row, printer);
 }
 
 static void print_study(const gs_study *study)
