@@ -7,6 +7,8 @@ import numpy as np
 
 from gemmscale import columns
 
+_RAN = {"predicted": 0, "replay": 1}  # the ranks in a file of such rows
+
 
 def problem(n=4096, element="f32"):
     return (
@@ -63,10 +65,27 @@ def case(ranks, time=None, *, teraflop=8.0, samples=None, datasets=None, **chang
     return row, {"total_s": total} | (datasets or {})
 
 
+def predicted(ranks, time, rates="calibrated", **changes):
+    """A row of `plan`, on nodes of 4 ranks."""
+    unknown = ["iterations", "time_lo_s", "time_hi_s", "verified", "oversubscribed"]
+    if rates.startswith("typical"):
+        unknown += ["device_name", "threads", "settings"]
+    own = {"mode": "predicted", "rates": rates, "nodes": -(-ranks // 4), "grid": f"{ranks}x1"}
+    row, _ = case(1, time, **dict.fromkeys(unknown) | own | changes)
+    return row | {"ranks": ranks}, {}
+
+
+def replayed(ranks, time, **changes):
+    """A case of `--replay`, whose datasets hold one rank."""
+    own = {"mode": "replay", "nodes": None, "verified": None, "grid": f"{ranks}x1"}
+    row, datasets = case(1, time, **own | changes)
+    return row | {"ranks": ranks}, datasets
+
+
 def write(path, cases, *, table=True, **attributes):
-    """Write one file. As in a real run, its cases must have one rank count."""
+    """Write one file. As in a real run, its cases must have one count of ranks that ran."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    (ranks,) = {row["ranks"] for row, _ in cases} or {1}
+    (ranks,) = {_ran(row) for row, _ in cases} or {1}
     text = h5py.string_dtype()
     with h5py.File(path, "w") as file:
         file.attrs.update(
@@ -82,7 +101,7 @@ def write(path, cases, *, table=True, **attributes):
         )
         for name in columns.RANK_PLACE:
             values = ["" if name == "pci" else f"{name}{rank}" for rank in range(ranks)]
-            file.create_dataset(f"ranks/{name}", data=values, dtype=text)
+            file.create_dataset(f"ranks/{name}", (ranks,), data=values, dtype=text)
         groups = file.create_group("cases")
         for number, (row, datasets) in enumerate(cases):
             group = groups.create_group(f"{number:06d}")
@@ -95,10 +114,18 @@ def write(path, cases, *, table=True, **attributes):
 
 
 def study(folder, cases):
-    """Write a file per rank count."""
-    for ranks in {row["ranks"] for row, _ in cases}:
-        write(folder / f"r{ranks:05d}.h5", [one for one in cases if one[0]["ranks"] == ranks])
+    """Write a file per rank count, one of predictions and one of replays."""
+    files = {}
+    for row, datasets in cases:
+        name = row["mode"] if row["mode"] in _RAN else f"r{row['ranks']:05d}"
+        files.setdefault(name, []).append((row, datasets))
+    for name, own in files.items():
+        write(folder / f"{name}.h5", own)
     return folder
+
+
+def _ran(row):
+    return _RAN.get(row.get("mode"), row["ranks"])
 
 
 def _attribute(name, value):

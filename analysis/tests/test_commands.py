@@ -21,7 +21,8 @@ RELEASED = {
         compute_only_s comm_only_s bound_share local_tflops gemm_share bytes_received memory_bytes
         device_name threads oversubscribed weak_base grow asked_grid asked_algorithm asked_panel
         settings operation group bytes bandwidth bus_bandwidth latency_s tflops_per_rank
-        baseline_ranks speedup efficiency file case""",
+        baseline_ranks speedup efficiency file case asked_strategy pack_s placement
+        bytes_over_bound rates""",
     "ranks": """file case system kind name type problem scaling device transport interconnect mode
         status ranks nodes grid algorithm rank host gpu_name gpu_uuid pci cpus total_s compute_s
         pack_s wait_s comm_s compute_only_s comm_only_s local_tflops error clock_hz power_w
@@ -80,7 +81,7 @@ def test_released_columns_keep_their_places(run, tmp_path):
     write(tmp_path / "a.h5", [case(1, 1)])
     for what, released in RELEASED.items():
         header = run("export", "a.h5", "--what", what)[1].partition("\n")[0]
-        assert header.startswith(",".join(released.split()) + ",")
+        assert (header + ",").startswith(",".join(released.split()) + ",")
 
 
 def test_export_of_ranks_has_paths_errors_and_the_probe(run, tmp_path):

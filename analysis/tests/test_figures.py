@@ -129,11 +129,11 @@ def test_choices_and_doubts_are_said(plan):
         case(2, 5, grid="1x2"),
         case(4, 1, status="wrong"),
     ]
-    (plot,) = plan([(row | {"mode": "predicted"}, data) for row, data in cases]).plots
+    (plot,) = plan([(row | {"mode": "guessed"}, data) for row, data in cases]).plots
     assert values(plot, "time") == {1: 8, 2: 5}
     assert "At ranks = 2, runs differ in grid; the fastest is drawn" in plot.caption
     assert "Unverified: 1 of 2" in plot.caption
-    assert "predicted (not measured)" in plot.subject
+    assert "guessed (not measured)" in plot.subject
 
 
 def test_over_nodes_the_ideal_still_follows_the_ranks(plan):

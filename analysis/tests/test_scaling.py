@@ -77,13 +77,14 @@ def test_a_row_without_a_true_rate_is_no_baseline(tmp_path, change):
         {"asked_strategy": "fused"},
         {"settings": "message-size=64"},
         {"mode": "predicted"},
+        {"rates": "typical"},
     ],
     ids=str,
 )
 def test_what_splits_a_series_also_labels_it(tmp_path, change):
     cases = [case(1, 2, scaling="weak"), case(2, 1, **{"scaling": "weak"} | change)]
     points = read_study([study(tmp_path, cases)]).points
-    assert points["baseline_ranks"].tolist() == [1, 2]
+    assert sorted(points["baseline_ranks"]) == [1, 2]
     first, second = labels.describe(points).own.values()
     assert first != second
 

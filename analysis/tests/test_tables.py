@@ -73,7 +73,7 @@ def test_weak_scaling_is_by_rate_and_shows_the_size_as_run(tmp_path):
     [
         ({"device": "host"}, {"oversubscribed": True}, "CPU ranks", "oversubscribed: no measure"),
         ({}, {"mode": "shared-gpu"}, "Ranks", "shared GPU: no measure of scaling"),
-        ({"mode": "predicted"}, {}, "Ranks", "not measured"),
+        ({"mode": "guessed"}, {}, "Ranks", "not measured"),
     ],
 )
 def test_only_ranks_with_their_own_gpu_count_as_gpus(tmp_path, first, second, heading, remark):

@@ -11,6 +11,7 @@ from gemmscale.findings import Finding, words
 from gemmscale.findings.survey import Case, Survey, ranks_of, read_survey
 from gemmscale.labels import count, significant
 from gemmscale.requirements import PER_RANK, Requirement, parse_requirement
+from gemmscale.scaling import UNMEASURED
 from gemmscale.stats import Mask, Samples
 from gemmscale.study import Study
 
@@ -48,8 +49,11 @@ def accept(
     ]
     parsed = [parse_requirement(text, numeric) for text in dict.fromkeys(requirements)]
     own = list(_unsearched(findings, kinds))
-    if parsed:
-        survey = read_survey(study)
+    measured = study.without(*UNMEASURED)
+    if measured.summary.empty and not study.summary.empty:
+        own = list(_unmeasured(parsed, kinds))
+    elif parsed:
+        survey = read_survey(measured)
         own += [finding for requirement in parsed for finding in _check(survey, requirement)]
     failures = [finding for finding in own if finding.severity == "fault"]
     failures += [replace(one, severity="fault") for one in findings if one.kind in kinds]
@@ -73,6 +77,17 @@ def _unsearched(findings: list[Finding], kinds: Sequence[str]) -> Iterator[Findi
         if searched.get(kind) == 0:
             text = f"--fail-on {kind} checked nothing: no run holds sound evidence on enough ranks."
             yield Finding("unchecked", text, severity="warning", evidence={"kind": kind})
+
+
+def _unmeasured(requirements: Sequence[Requirement], kinds: Sequence[str]) -> Iterator[Finding]:
+    why = "nothing was measured; the results are predictions or replays"
+    for requirement in requirements:
+        text = f"The requirement {requirement.text} cannot be checked: {why}."
+        evidence = {"requirement": requirement.text, "checked": 0}
+        yield Finding("requirement", text, severity="fault", evidence=evidence)
+    for kind in kinds:
+        text = f"--fail-on {kind} checked no cluster: {why}."
+        yield Finding("unchecked", text, severity="warning", evidence={"kind": kind})
 
 
 def _values(survey: Survey, column: str) -> dict[int, Samples]:

@@ -13,7 +13,7 @@ from typing import NoReturn
 import pandas as pd
 
 from gemmscale.acceptance import accept
-from gemmscale.compare import TOLERANCE, compare
+from gemmscale.compare import NOT_MEASURED, TOLERANCE, compare
 from gemmscale.compare_output import FORMATS, write_comparison
 from gemmscale.csvfile import write_csv
 from gemmscale.findings import find
@@ -105,6 +105,8 @@ def _compare(options: argparse.Namespace) -> int:
         return EXIT_DONE
     if not comparison.cases:
         warn("failed: no case matches, so nothing was checked")
+    elif all(case["verdict"] == NOT_MEASURED for case in comparison.cases):
+        warn("failed: no case was measured on both sides, so nothing was checked")
     elif comparison.regressions:
         warn(f"failed: {count(comparison.regressions, 'case')} got slower or stopped working")
     else:

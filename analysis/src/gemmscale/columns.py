@@ -73,7 +73,13 @@ _FIRST_OF_ROW = {
     "bus_bandwidth": REAL,
     "latency_s": REAL,
 }
-_REST_OF_ROW = {"asked_strategy": TEXT, "pack_s": REAL}
+_REST_OF_ROW = {
+    "asked_strategy": TEXT,
+    "pack_s": REAL,
+    "placement": TEXT,
+    "bytes_over_bound": REAL,
+    "rates": TEXT,
+}
 ROW = _FIRST_OF_ROW | _REST_OF_ROW
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}
 ORIGIN = {"file": TEXT, "case": INTEGER}

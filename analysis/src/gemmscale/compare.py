@@ -10,11 +10,12 @@ import numpy as np
 from gemmscale import columns, reader
 from gemmscale.columns import Record
 from gemmscale.differences import differences
-from gemmscale.scaling import MEASURED
+from gemmscale.scaling import MEASURED, PREDICTED, REPLAY, UNMEASURED
 from gemmscale.sources import PathArgument
 from gemmscale.stats import Samples, median_interval
 
 TOLERANCE = 0.05
+NOT_MEASURED = "not-measured"  # the verdict on a prediction, or on a replay beside a real run
 FEWEST_SAMPLES = 4  # their range holds the median 7 times in 8
 
 # Rows match if they agree in this. The extents tell apart weak runs from different bases.
@@ -23,7 +24,7 @@ KEY = ("kind", "problem", "ranks", "scaling", "extents")
 VARIANT = (
     *("device", "transport", "interconnect", "asked_grid", "asked_algorithm", "asked_panel"),
     *("asked_strategy", "nodes", "threads", "mode", "oversubscribed", "device_name", "name"),
-    *("system", "settings"),
+    *("system", "settings", "rates"),
 )
 
 Rows = dict[int, Record]  # by index in their side's table
@@ -58,11 +59,15 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
     for number, side in enumerate(sides):
         for index, row in zip(side.rows.index, columns.to_records(side.rows), strict=True):
             row["asked_strategy"] = row["asked_strategy"] or "auto"
+            if row["mode"] == REPLAY:
+                row["asked_grid"] = row["grid"]
             keyed[tuple(row[name] for name in KEY)][number][index] = row
 
     cases, unmatched, matches = [], [], []
     for both in keyed.values():
-        for variant, rows in _split(both, VARIANT):
+        # Parted by mode first, a side's predictions cannot change how its measurements match.
+        mixed = any(row["mode"] in UNMEASURED for side in both for row in side.values())
+        for variant, rows in _split(both, ("mode",) * mixed + VARIANT):
             first = next(iter((rows[0] or rows[1]).values()))
             case = {name: first[name] for name in ("name", "type", *KEY)} | {"variant": variant}
             if rows[0] and rows[1]:
@@ -70,6 +75,8 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
                 cases.append(case | _judge(rows, times[0], times[1], tolerance))
                 matches.append((list(rows[0].values()), list(rows[1].values())))
             else:
+                if first["mode"] in UNMEASURED and f"mode={first['mode']}" not in variant:
+                    case["variant"] = f"mode={first['mode']} {variant}".strip()
                 unmatched.append(case | {"verdict": "only-old" if rows[0] else "only-new"})
     return Comparison(cases, unmatched, differences(sides[0], sides[1], matches))
 
@@ -140,9 +147,21 @@ def _judge(
         if found
     ]
     if any(
-        row["mode"] != MEASURED or row["oversubscribed"] for side in rows for row in side.values()
+        row["mode"] not in (MEASURED, *UNMEASURED) or row["oversubscribed"]
+        for side in rows
+        for row in side.values()
     ):
         notes.append("ranks shared a GPU or a core")
+    firsts = [next(iter(side.values())) for side in rows]
+    notes += [
+        f"{name}: {row['mode']}" + (f" ({row['rates']})" if row["rates"] else "")
+        for name, row in zip(("old", "new"), firsts, strict=True)
+        if row["mode"] in UNMEASURED
+    ]
+    modes = [row["mode"] for row in firsts]
+    if PREDICTED in modes or modes.count(REPLAY) == 1:
+        ratio = new.median / old.median if old and new else None
+        return result | {"verdict": NOT_MEASURED, "ratio": ratio, "note": "; ".join(notes)}
     if old and new:
         ratio = result["ratio"] = new.median / old.median
         if np.array_equal(old.samples, new.samples):

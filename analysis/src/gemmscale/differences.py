@@ -12,7 +12,7 @@ _HARDWARE = ("gpu_name", "driver", "link_rates")
 _ROW = (
     *("system", "device", "device_name", "threads", "nodes", "mode", "oversubscribed"),
     *("transport", "interconnect", "path_intra", "path_inter", "settings"),
-    *("grid", "algorithm", "panel", "strategy"),
+    *("grid", "algorithm", "panel", "strategy", "placement", "rates"),
 )
 # These differ from job to job, or say again what a row does.
 _VOLATILE = (

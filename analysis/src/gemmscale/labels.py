@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gemmscale.columns import Record, to_records
-from gemmscale.scaling import MEASURED, SERIES_KEY, SHARED_GPU
+from gemmscale.lineage import CALIBRATED, TYPICAL, split_rates
+from gemmscale.scaling import MEASURED, PREDICTED, REPLAY, SERIES_KEY, SHARED_GPU
 
 SEPARATOR = " · "
 
@@ -19,6 +20,8 @@ _SCALINGS = {
     "weak": "weak (same memory per rank)",
     "weak-work": "weak-work (same flops per rank)",
 }
+_MODES = {MEASURED: MEASURED, SHARED_GPU: MEASURED, PREDICTED: PREDICTED, REPLAY: "replayed"}
+_RATES = {CALIBRATED: "calibrated", TYPICAL: "UNCALIBRATED (typical rates)"}
 # Phrases that go without saying, as long as every series has them.
 _DEFAULTS = {
     "kind": "gemm",
@@ -72,8 +75,13 @@ def count(number: int, noun: str) -> str:
 
 def job(row: Record, ranks: int | None = None) -> str:
     """The row's rank count, or another. Ranks are GPUs only where each had one to itself."""
-    own = row["device"] == "cuda" and row["mode"] == MEASURED
+    own = row["device"] == "cuda" and row["mode"] in (MEASURED, PREDICTED)
     return count(ranks or row["ranks"], "GPU" if own else "rank")
+
+
+def mode(name: str | None) -> str:
+    """How a row came about, as an adjective."""
+    return _MODES.get(name or "", f"{name or 'unknown mode'} (not measured)")
 
 
 def extents(text: str) -> str:
@@ -128,15 +136,13 @@ def series_phrases(series: Record) -> dict[str, str | None]:
         return words.get(series[column], worded(column, column + " {}"))
 
     hardware = series["device_name"]
+    nameless = "no particular hardware" if series["mode"] == PREDICTED else "unknown hardware"
     return {
         "scaling": looked_up("scaling", _SCALINGS),
-        "mode": MEASURED
-        if series["mode"] in (MEASURED, SHARED_GPU)
-        else f"{series['mode'] or 'unknown mode'} (not measured)",
+        "mode": mode(series["mode"]),
+        "rates": _rates(series),
         "device": looked_up("device", _DEVICES),
-        "device_name": {None: "unknown hardware", "mixed": "mixed hardware"}.get(
-            hardware, hardware
-        ),
+        "device_name": {None: nameless, "mixed": "mixed hardware"}.get(hardware, hardware),
         "threads": counted("threads", "{} per rank", "thread"),
         "system": worded("system", "system {}"),
         "kind": series["kind"],
@@ -152,6 +158,13 @@ def series_phrases(series: Record) -> dict[str, str | None]:
         "asked_strategy": worded("asked_strategy", "strategy {}"),
         "settings": series["settings"],
     }
+
+
+def _rates(series: Record) -> str | None:
+    if series["rates"] is None:
+        return "unknown rates" if series["mode"] == PREDICTED else None
+    source, overrides = split_rates(series["rates"])
+    return _RATES.get(source, f"rates {source}") + f", what if {overrides}" * bool(overrides)
 
 
 def _problem_phrases(problem: str, element_type: str | None) -> dict[str, str]:

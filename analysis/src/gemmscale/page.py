@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import jinja2
 
-from gemmscale import evidence, labels
+from gemmscale import evidence, labels, scaling
 from gemmscale.figures import Picture, Section
 from gemmscale.findings import Finding
 from gemmscale.study import Study
@@ -34,9 +34,13 @@ def render(
         lstrip_blocks=True,
     )
     environment.filters.update(count=labels.count, data_url=_data_url, exhibits=_exhibits)
+    ran = study.without(scaling.PREDICTED)
+    only_predicted = ran.summary.empty and not study.summary.empty
     return environment.get_template("report.html").render(
-        systems=_systems(study),
-        days=_days(study),
+        subject="Predictions" if only_predicted else "Results",
+        systems=_systems(ran),
+        days=_days(ran),
+        unmeasured=inventory.unmeasured(study),
         cases=len(study.summary),
         files=len(study.results.files),
         notices=inventory.notices(study),

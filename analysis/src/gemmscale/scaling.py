@@ -16,7 +16,9 @@ from gemmscale.messages import InputError
 from gemmscale.stats import Samples, median_interval
 
 SCALINGS = ("strong", "weak", "weak-work")
-MEASURED, SHARED_GPU = "measured", "shared-gpu"
+MEASURED, SHARED_GPU, PREDICTED, REPLAY = "measured", "shared-gpu", "predicted", "replay"
+UNMEASURED = (PREDICTED, REPLAY)  # no job of their rank count ran
+NETWORK = ("transport", "interconnect", "settings")
 
 SERIES_KEY = (
     "scaling",
@@ -37,6 +39,7 @@ SERIES_KEY = (
     "asked_strategy",
     "settings",
     "mode",
+    "rates",
 )
 # Rows of one series are repeats only if all of this is the same too.
 POINT_KEY = (
@@ -50,7 +53,10 @@ POINT_KEY = (
     "oversubscribed",
     "path_intra",
     "path_inter",
+    "placement",
 )
+_OF_BASELINE = ("ranks", "tflops", "time_s", "oversubscribed", "mode", "series")
+BASELINE = tuple(f"baseline_{name}" for name in _OF_BASELINE)
 _TIMES = ("time_s", "time_lo_s", "time_hi_s")
 
 
@@ -91,8 +97,9 @@ def pool(runs: pd.DataFrame, samples: Mapping[int, Samples]) -> pd.DataFrame:
     kept = [*SERIES_KEY, *POINT_KEY, *_TIMES, "tflops", "iterations", "family", "series"]
     points = runs.drop_duplicates("point").set_index("point")[kept].sort_index()
     points["runs"] = by_point.size()
-    points["iterations"] = by_point["iterations"].sum()
-    points["unverified"] = by_point["verified"].count() < points["runs"]
+    points["iterations"] = by_point["iterations"].sum(min_count=1)
+    checkable = ~points["mode"].isin(UNMEASURED)
+    points["unverified"] = (by_point["verified"].count() < points["runs"]) & checkable
     pooled = {point: _pool(group, samples) for point, group in repeats(runs).groupby("point")}
     if pooled:
         for name in (*_TIMES, "tflops"):
@@ -122,17 +129,15 @@ def add_baselines(points: pd.DataFrame, baseline_ranks: int | None = None) -> pd
         if candidates.empty and not points.empty:
             ran = ", ".join(str(ranks) for ranks in sorted(set(points["ranks"])))
             raise InputError(f"no baseline at {baseline_ranks} ranks; those that ran ok are {ran}")
-    baselines = (
-        candidates.sort_values("ranks", kind="stable").drop_duplicates("series").set_index("series")
-    )
-    taken = baselines[["ranks", "tflops", "time_s", "oversubscribed"]].add_prefix("baseline_")
-    return _add_ratios(points.join(taken, on="series"))
+    baselines = candidates.sort_values("ranks", kind="stable").drop_duplicates("series")
+    taken = baselines.set_index("series", drop=False)[list(_OF_BASELINE)].add_prefix("baseline_")
+    return add_ratios(points.join(taken, on="series"))
 
 
 def summarise(rows: pd.DataFrame, runs: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
     """Every row, with its own rate compared with its series' baseline."""
     baselines = points[["baseline_ranks", "baseline_tflops"]]
-    derived = _add_ratios(runs.join(baselines, on="point"))
+    derived = add_ratios(runs.join(baselines, on="point"))
     summary = rows.assign(**{name: derived[name].reindex(rows.index) for name in columns.DERIVED})
     others = [name for name in rows.columns if name not in columns.SUMMARY]
     return summary[[*columns.SUMMARY, *others]].astype(columns.DERIVED)
@@ -156,7 +161,8 @@ def _pool(group: pd.DataFrame, samples: Mapping[int, Samples]) -> Record:
     return {"time_s": time, "time_lo_s": low, "time_hi_s": high, "tflops": teraflop / time}
 
 
-def _add_ratios(table: pd.DataFrame) -> pd.DataFrame:
+def add_ratios(table: pd.DataFrame) -> pd.DataFrame:
+    """Add the rate per rank, and the speed-up and efficiency against the baseline's columns."""
     speedup = table["tflops"] / table["baseline_tflops"]
     return table.assign(
         tflops_per_rank=table["tflops"] / table["ranks"],

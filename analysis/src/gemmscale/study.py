@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from gemmscale import reader, scaling
+from gemmscale import lineage, reader, scaling
 from gemmscale.sources import PathArgument
 
 
@@ -19,13 +19,29 @@ class Study:
     points: pd.DataFrame
     point_of: "pd.Series[int]"  # by index of `summary`, for the cases that are in a point
 
+    def without(self, *modes: str) -> "Study":
+        """The study less the cases of these modes, and less the files that hold no others."""
+        dropped = self.summary["mode"].isin(modes)
+        if not dropped.any():
+            return self
+        summary, whole = self.summary[~dropped], self.results
+        gone = set(self.summary["file"]) - set(summary["file"])
+        results = replace(
+            whole,
+            rows=whole.rows[~dropped],
+            files=whole.files[~whole.files["file"].isin(gone)],
+            sources={file: source for file, source in whole.sources.items() if file not in gone},
+        )
+        points = self.points[~self.points["mode"].isin(modes)]
+        return Study(results, summary, points, self.point_of[self.point_of.isin(points.index)])
+
 
 def read_study(paths: Sequence[PathArgument], baseline_ranks: int | None = None) -> Study:
     """Read `paths`, pool the repeats and find each series' baseline."""
     results = reader.read_results(paths)
     runs = scaling.classify(results.rows)
     samples = reader.read_samples(results, scaling.repeats(runs))
-    points = scaling.add_baselines(scaling.pool(runs, samples), baseline_ranks)
+    points = lineage.continued(scaling.add_baselines(scaling.pool(runs, samples), baseline_ranks))
     return Study(results, scaling.summarise(results.rows, runs, points), points, runs["point"])
 
 

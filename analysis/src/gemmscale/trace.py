@@ -13,6 +13,7 @@ from gemmscale import labels, reader
 from gemmscale.columns import Record, to_records
 from gemmscale.messages import InputError, warn
 from gemmscale.reader import Datasets, Results
+from gemmscale.scaling import REPLAY
 
 _FIELDS = ("start_s", "end_s", "lane", "kind", "bytes", "flops")
 _LANES = {0: "compute", 1: "communication"}
@@ -51,7 +52,7 @@ def _chosen(
             listed = ", ".join(map(str, traced[:20])) + (" ..." if len(traced) > 20 else "")
             raise InputError(f"case {absent[0]} has no trace; those run with --trace are {listed}")
         rows = rows[rows["case"].isin(cases)]
-    most = rows["ranks"].fillna(0).max()
+    most = rows["ranks"].mask(rows["mode"].isin([REPLAY]), 1).fillna(0).max()
     if ranks is not None and (absent := sorted(r for r in ranks if not 0 <= r < most)):
         raise InputError(f"no traced case has rank {absent[0]}; the last rank is {most - 1}")
     return rows
@@ -72,7 +73,9 @@ def _events(results: Results, rows: pd.DataFrame, ranks: Sequence[int] | None) -
                 if rank < len(steps["start_s"]):
                     host = f" on {hosts[rank]}" if rank < len(hosts) else ""
                     pid = next(pids)
-                    yield from _process(pid, f"{title}rank {rank}{host}", row)
+                    replayed = row["mode"] == REPLAY
+                    who = f"replay of one rank of {row['grid']}" if replayed else f"rank {rank}"
+                    yield from _process(pid, f"{title}{who}{host}", row)
                     yield from _steps(pid, {field: steps[field][rank] for field in _FIELDS})
             if row["status"] != "ok":
                 warn(f"{label}: traced case {row['case']} has the status {row['status']}")

@@ -69,7 +69,8 @@ def log_axis(axes: Axes, room: Room, label: str, base: int = 10) -> None:
     axes.set_yscale("log")
     axes.set_ylim(low, high)
     axes.yaxis.set_minor_locator(NullLocator())
-    _y_ticks(axes, room, label, ticks[:: math.ceil(len(ticks) / most) or 1])
+    stride = math.ceil(len(ticks) / most) or 1
+    _y_ticks(axes, room, label, ticks[ticks.index(1) % stride if 1 in ticks else 0 :: stride])
 
 
 def zero_axis(axes: Axes, room: Room, label: str, top: float | None = None) -> None:

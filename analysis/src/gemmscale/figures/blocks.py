@@ -14,7 +14,7 @@ from matplotlib.patches import Rectangle
 
 from gemmscale.figures import text
 from gemmscale.figures.plot import Key
-from gemmscale.figures.style import Style
+from gemmscale.figures.style import STARS, Style
 
 _LEADING, _BASELINE, _MIDDLE = 1.3, 0.95, 0.6
 _SAMPLE, _PAD, _SPACE = 3.0, 0.5, 1.5  # a key's line, the gap after it, and between keys
@@ -47,6 +47,8 @@ class Block:
             else:
                 along = [start, start + length / 2, start + length]
                 line_2d = Line2D(along, [middle] * 3, transform=inches, markevery=[1], **key.look)
+                if key.look.get("marker") in STARS:
+                    line_2d.set_markersize(7 * style.scale)
                 figure.add_artist(line_2d)
 
 

@@ -10,12 +10,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gemmscale.figures import axes as scales
-from gemmscale.figures import words
+from gemmscale.figures import looks, words
 from gemmscale.figures.marks import floats
 from gemmscale.figures.plot import Key, Panel, Room
-from gemmscale.figures.style import LINES
+from gemmscale.figures.style import STARS
+from gemmscale.scaling import UNMEASURED
 
-BASELINE = ("baseline_ranks", "baseline_tflops")  # the columns that tell ideal lines apart
+# The columns that tell ideal lines apart.
+BASELINE = ("baseline_ranks", "baseline_tflops", "baseline_mode")
 HOLLOW = "Hollow markers:"
 COMPUTE, COMMUNICATION = "compute alone", "communication alone"
 _BOUNDS = {COMPUTE: "+", COMMUNICATION: "x"}
@@ -47,15 +49,15 @@ def counts(points: pd.DataFrame, x: str) -> Across:
         label += " (nodes)"
     if place := _boundary(known):
         return Across(x, label, names, [(place, _BOUNDARY["color"])])
-    own = [(_boundary(one), _look(one)["color"]) for _, one in known.groupby("family")]
+    own = [(_boundary(one), looks.colour(one)) for _, one in known.groupby("family")]
     return Across(x, label, names, [(place, colour) for place, colour in own if place])
 
 
 def keys(points: pd.DataFrame, texts: Mapping[int, str]) -> list[Key]:
     """The legend's entries for the families that have a text."""
     return [
-        Key(text, _look(family) | ({"mfc": "white"} if family["no_measure"].all() else {}))
-        for _, family in points[["family", "look", "no_measure"]].groupby("family")
+        Key(text, looks.of_line(family) | ({"mfc": "white"} if family["no_measure"].all() else {}))
+        for _, family in _in_order(points).groupby("family", sort=False)
         if (text := texts[family["family"].iloc[0]])
     ]
 
@@ -127,23 +129,23 @@ def draw_intervals(axes: Axes, x: Any, lines: pd.DataFrame, colour: str, scale: 
 
 
 def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float) -> None:
-    look = _look(line)
-    look["markersize"] = (4 if len(line) <= _MANY_POINTS else 2.6) * scale
+    look = looks.of_line(line)
+    size = 4 if len(line) <= _MANY_POINTS else 2.6
+    look["markersize"] = (7 if look["marker"] in STARS else size) * scale
+    layer = 2.6 if line["mode"].isin(UNMEASURED).all() else 3  # measurements lie on top
     x, y = floats(line[column]), floats(line["value"])
     hollow = line["no_measure"].to_numpy(dtype=bool)
-    draw_intervals(axes, x, line, look["color"], scale)
-    axes.plot(x, y, **look, markevery=list(~hollow), zorder=3, clip_on=False, gid="series")
+    draw_intervals(axes, x, line, looks.colour(line), scale)
+    axes.plot(x, y, **look, markevery=list(~hollow), zorder=layer, clip_on=False, gid="series")
     if hollow.any():
         look |= {"linestyle": "", "mfc": "white"}
         axes.plot(x[hollow], y[hollow], **look, zorder=3, clip_on=False, gid="hollow")
 
 
 def _draw_bounds(axes: Axes, bounds: pd.DataFrame, x: str, apart: bool, scale: float) -> None:
-    """Thin lines with their series' dashes: one for each lane if `apart`, else one for both."""
+    """Thin lines in their series' colour: one for each lane if `apart`, else one for both."""
     for _, line in bounds.groupby(["series", "bound"] if apart else ["series"]):
-        look, lanes = _look(line), line["bound"].to_numpy()
-        if isinstance(look["linestyle"], tuple):  # dashes shrink with the width, and would be dots
-            look["linestyle"] = 0, [2.4 * length for length in look["linestyle"][1]]
+        look, lanes = looks.of_line(line), line["bound"].to_numpy()
         for place, name in enumerate(dict.fromkeys(lanes)):
             look.update(marker=_BOUNDS[name], markersize=5.5 * scale, markevery=list(lanes == name))
             if place:
@@ -154,9 +156,10 @@ def _draw_bounds(axes: Axes, bounds: pd.DataFrame, x: str, apart: bool, scale: f
 def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:
     """A line for each baseline, in its family's colour unless several families share it."""
     owners: dict[tuple[tuple[float, ...], tuple[float, ...]], list[str]] = {}
-    for _, line in _slim(ideal, x, *BASELINE).groupby(["look", *BASELINE]):
+    for _, lines in _slim(ideal, x, *BASELINE).groupby(["look", *BASELINE], dropna=False):
+        line = lines.drop_duplicates([x, "value"])
         shape = tuple(floats(line[x])), tuple(floats(line["value"]))
-        owners.setdefault(shape, []).append(_look(line)["color"])
+        owners.setdefault(shape, []).append(looks.colour(line))
     pairs = {pair for shape in owners for pair in zip(*shape, strict=True)}
     agree = len(pairs) == len({place for place, _ in pairs}) and len(owners) > 1
     agree = agree and any(len(shape[0]) == len(pairs) for shape in owners)
@@ -171,7 +174,16 @@ def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:
 
 def _slim(table: pd.DataFrame, x: str, *more: str) -> pd.DataFrame:
     """Just the columns that are drawn, in the order of `x`."""
-    return table[[x, "value", "low", "high", "no_measure", "series", "look", *more]].sort_values(x)
+    names = [x, "value", "low", "high", "no_measure", "series", "look", "mode", "dash", *more]
+    return table[[name for name in names if name in table]].sort_values(x)
+
+
+def _in_order(points: pd.DataFrame) -> pd.DataFrame:
+    """Each colour's measurements, then its predictions, then its replay."""
+    place = points["mode"].map({mode: at for at, mode in enumerate(UNMEASURED, 1)}).fillna(0)
+    return points.assign(place=place, dash=points.get("dash", 0)).sort_values(
+        ["look", "place", "dash"]
+    )
 
 
 def _boundary(points: pd.DataFrame) -> float | None:
@@ -180,7 +192,3 @@ def _boundary(points: pd.DataFrame) -> float | None:
     if inside.empty or outside.empty or inside.max() >= outside.min():
         return None
     return math.sqrt(inside.max() * outside.min())
-
-
-def _look(lines: pd.DataFrame) -> dict[str, Any]:
-    return dict(LINES[int(lines["look"].iloc[0])])

@@ -4,19 +4,22 @@ import numpy as np
 import pandas as pd
 
 from gemmscale import labels, scaling
+from gemmscale.figures import looks
 from gemmscale.stats import Samples
 
 _IDENTITY = (
     *scaling.SERIES_KEY,
     *("ranks", "nodes", "grid", "algorithm", "strategy", "extents", "no_measure"),
 )
-_STEERING = ("label", "look", "family", "series")
+_STEERING = ("label", "look", "dash", "family", "series")
 
 
 def labelled(points: pd.DataFrame, words: labels.Labels) -> pd.DataFrame:
-    """Give each family its words, and its place in the list of looks."""
-    looks = {family: place for place, family in enumerate(sorted(words.own))}
-    return points.assign(label=points["family"].map(words.own), look=points["family"].map(looks))
+    """Give each family its words, and its place in the list of looks: measured hues first."""
+    hues = looks.hues(points)
+    ran = set(hues[~points["mode"].isin(scaling.UNMEASURED)])
+    places = {hue: place for place, hue in enumerate(sorted(ran) + sorted(set(hues) - ran))}
+    return points.assign(label=points["family"].map(words.own), look=hues.map(places))
 
 
 def table(

@@ -10,6 +10,8 @@ from matplotlib.axes import Axes
 from gemmscale.figures.style import Style
 from gemmscale.labels import SEPARATOR
 
+_LAST = ("rates", "baseline_mode")  # so that older columns keep their places
+
 
 @dataclass(frozen=True)
 class Room:
@@ -68,7 +70,8 @@ class Plot:
     def data(self) -> pd.DataFrame:
         """The panels' numbers, less the columns that only steer the drawing."""
         table = pd.concat([panel.data for panel in self.panels], ignore_index=True)
-        return table.drop(columns=["family", "series", "look"], errors="ignore")
+        table = table.drop(columns=["family", "series", "look", "dash"], errors="ignore")
+        return table[sorted(table.columns, key=lambda name: name in _LAST)]
 
     def only(self, panel: Panel) -> "Plot":
         """One of its panels as a picture for one column."""

@@ -15,7 +15,7 @@ from gemmscale.study import Study
 _T = TypeVar("_T")
 
 MACHINE = ("system", "device", "device_name", "threads")
-NETWORK = ("transport", "interconnect", "settings")
+NETWORK = scaling.NETWORK
 LINK_KEY = (
     *MACHINE,
     *NETWORK,
@@ -34,13 +34,18 @@ class Rows:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        """The products that ran, each with the number of its `point`."""
-        return _marked(scaling.classify(self._study.results.rows))
+        """The products that ran on all their ranks, each with the number of its `point`."""
+        return measured(self._runs)
 
     @cached_property
     def points(self) -> pd.DataFrame:
-        """The study's points, with their sizes and the medians of their repeats' other columns."""
-        by_point = self.runs.groupby("point")
+        """The points of `runs`."""
+        return measured(self.all_points)
+
+    @cached_property
+    def all_points(self) -> pd.DataFrame:
+        """Predictions and replays too, with sizes and the medians of the repeats' other columns."""
+        by_point = self._runs.groupby("point")
         more = by_point[_SIZES].first().join(by_point[_MEDIANS].median())
         return _marked(self._study.points.drop(columns=more.columns, errors="ignore").join(more))
 
@@ -85,10 +90,19 @@ class Rows:
         return {index: value for index, value in found.items() if value is not None}
 
     @cached_property
+    def _runs(self) -> pd.DataFrame:
+        return _marked(scaling.classify(self._study.results.rows))
+
+    @cached_property
     def _links(self) -> pd.DataFrame:
-        rows = self._study.results.rows
+        rows = measured(self._study.results.rows)
         good = rows["kind"].isin(["links"]) & rows["status"].isin(["ok"])
         return _marked(positive(rows[good & rows["verified"].fillna(True)], "ranks"))
+
+
+def measured(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are neither predicted nor replayed."""
+    return rows[~rows["mode"].isin(scaling.UNMEASURED)]
 
 
 def positive(rows: pd.DataFrame, *names: str) -> pd.DataFrame:
@@ -124,4 +138,5 @@ def at_most_ranks(rows: pd.DataFrame, key: Iterable[str]) -> pd.DataFrame:
 def _marked(rows: pd.DataFrame) -> pd.DataFrame:
     """Add `no_measure`: whether ranks competed for a GPU or for cores."""
     shared = rows["mode"].isin([scaling.SHARED_GPU])
-    return rows.assign(no_measure=(shared | rows["oversubscribed"].fillna(False)).astype(bool))
+    crowded = rows["oversubscribed"].fillna(False) & ~rows["mode"].isin(scaling.UNMEASURED)
+    return rows.assign(no_measure=(shared | crowded).astype(bool))

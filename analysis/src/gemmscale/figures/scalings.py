@@ -6,9 +6,9 @@ import pandas as pd
 
 from gemmscale import labels, scaling
 from gemmscale.columns import Record, to_records
-from gemmscale.figures import lines, marks, selection, words
+from gemmscale.figures import lines, looks, marks, selection, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot
-from gemmscale.figures.rows import Rows
+from gemmscale.figures.rows import Rows, measured
 from gemmscale.figures.text import DASH
 
 _BOTH_BOUNDS = 2  # more families than this show only the bound that limits them
@@ -18,25 +18,30 @@ _Panels = Callable[[pd.DataFrame, lines.Across, list[Key]], list[Panel]]
 
 def strong_scaling(rows: Rows, x: str) -> Drawing:
     """Time, speed-up and efficiency."""
-    return _figure(rows.points[rows.points["scaling"] == "strong"], x, "Strong scaling", _strong)
+    points = rows.all_points
+    return _figure(points[points["scaling"] == "strong"], x, "Strong scaling", _strong)
 
 
 def weak_scaling(rows: Rows, x: str) -> Drawing:
     """Rate per rank and efficiency. Not time: at constant memory, a rank's work grows."""
-    return _figure(rows.points[rows.points["scaling"] != "strong"], x, "Weak scaling", _weak)
+    points = rows.all_points
+    return _figure(points[points["scaling"] != "strong"], x, "Weak scaling", _weak)
 
 
 def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawing:
     if points["ranks"].nunique() < 2:
         return Drawing()
-    curves = selection.curves(scaling.fastest(points, x), x)
     omissions = []
+    if x == "nodes" and (replayed := points["mode"].isin([scaling.REPLAY])).any():
+        omissions.append("Not drawn: replays, which have no node count; --x ranks has them.")
+        points = points[~replayed]
+    curves = selection.curves(looks.with_hues(scaling.fastest(points, x)), x)
     if lone := points["family"].nunique() - curves["family"].nunique():
         omissions.append(
             f"Not drawn: {lone} series with only one {x.removesuffix('s')} count, which shows no "
             "scaling. The table has the results."
         )
-    if curves.empty and (differing := labels.describe(points).differing):
+    if curves.empty and lone and (differing := labels.describe(points).differing):
         omissions.append(f"The series are kept apart by: {', '.join(differing)}.")
     sheets, excess = selection.deal(curves, x, selection.MAX_PARTS)
 
@@ -44,7 +49,9 @@ def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawin
     for sheet in sheets:
         said = words.describe(sheet, without=["scaling"] if panels is _strong else [])
         sheet = marks.labelled(sheet, said)
-        records = to_records(sheet[["family", "series", "mode", *lines.BASELINE]])
+        records = to_records(
+            sheet[["family", "series", "look", "mode", "baseline_series", *lines.BASELINE]]
+        )
         texts = {
             family: DASH.join(
                 filter(None, [own, _baselines(records, family, words.rank_name(sheet))])
@@ -52,7 +59,7 @@ def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawin
             for family, own in said.own.items()
         }
         across = lines.counts(sheet, x)
-        warnings = words.contention(sheet, lines.HOLLOW)
+        warnings = words.unmeasured(sheet) + words.contention(sheet, lines.HOLLOW)
         if sheet["baseline_oversubscribed"].any():
             warnings.append("A baseline was oversubscribed, so ratios to it are no measure either.")
         notes = [
@@ -60,19 +67,21 @@ def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawin
         ]
         if sheet["baseline_ranks"].nunique() > 1:
             notes.append("The baselines differ in rank count, so the ratios do not compare.")
+        elif sheet["baseline_mode"].isin(scaling.UNMEASURED).any() and len(measured(sheet)):
+            notes.append("Ratios to a baseline that was not measured have a scale of their own.")
         notes.append("Ideal is the baseline's rate on every rank; the baseline is taken as exact.")
         if across.boundaries:
             notes.append("To the right of the node boundary, a job spans several nodes.")
         notes += words.statistics(sheet) + selection.choices(sheet, points, x)
         drawn = panels(sheet, across, lines.keys(sheet, texts))
-        plots.append(Plot(title, said.shared, drawn, notes, warnings))
+        plots.append(Plot(words.titled(title, sheet), said.shared, drawn, notes, warnings))
     return Drawing(plots, omissions + excess)
 
 
 def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list[Panel]:
     gain = points["ranks"] / points["baseline_ranks"]
     factor, unit = labels.time_unit(points["time_s"].max())
-    both = points["family"].nunique() <= _BOTH_BOUNDS
+    both = measured(points)["family"].nunique() <= _BOTH_BOUNDS
     bounds = [
         marks.table(points, f"time of {name}", unit, time * factor).assign(bound=name)
         for name, time in _bounds(points, both).items()
@@ -154,8 +163,9 @@ def _efficiency(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -
 
 
 def _bounds(points: pd.DataFrame, both: bool) -> dict[str, "pd.Series[float]"]:
-    """Each lane's time alone, where it is above zero and, unless `both`, the larger."""
-    compute, moving = (points[name].fillna(0) for name in ("compute_only_s", "comm_only_s"))
+    """Each lane's time alone, where it was measured above zero and, unless `both`, the larger."""
+    ran = ~points["mode"].isin(scaling.UNMEASURED)
+    compute, moving = (points[name].fillna(0) * ran for name in ("compute_only_s", "comm_only_s"))
     return {
         lines.COMPUTE: compute.where((compute > 0) & ((compute >= moving) | both)),
         lines.COMMUNICATION: moving.where((moving > 0) & ((moving > compute) | both)),
@@ -163,14 +173,23 @@ def _bounds(points: pd.DataFrame, both: bool) -> dict[str, "pd.Series[float]"]:
 
 
 def _baselines(points: list[Record], family: int, each: str) -> str:
-    """A family's baseline. Its shared-GPU series may have one of its own."""
+    """A family's baseline. Its shared-GPU series may have one of its own.
+
+    One that it takes from a line of its colour, above it in the legend, is not repeated.
+    """
     texts = {}
-    for point in (point for point in points if point["family"] == family):
+    own = [point for point in points if point["family"] == family]
+    alike = {point["series"] for point in points if point["look"] == own[0]["look"]}
+    if own[0]["baseline_series"] in alike - {point["series"] for point in own}:
+        return f"same {labels.mode(own[0]['baseline_mode'])} baseline"
+    for point in own:
         ranks = point["baseline_ranks"]
+        whose = f"{labels.mode(point['baseline_mode'])} " * (point["mode"] in scaling.UNMEASURED)
         texts[point["mode"]] = (
             "no run at the baseline's rank count, so no ratios"
             if ranks is None
-            else f"baseline {labels.rate(point['baseline_tflops'])} on " + labels.count(ranks, each)
+            else f"{whose}baseline {labels.rate(point['baseline_tflops'])} on "
+            + labels.count(ranks, each)
         )
     if len(set(texts.values())) == 1:
         return next(iter(texts.values()))

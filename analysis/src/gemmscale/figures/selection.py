@@ -5,33 +5,41 @@ from collections.abc import Iterable
 import pandas as pd
 
 from gemmscale import scaling
-from gemmscale.figures import words
+from gemmscale.figures import looks, words
 from gemmscale.figures.style import MAX_SERIES
 
 MAX_PARTS = 4
 
 
 def curves(points: pd.DataFrame, x: str) -> pd.DataFrame:
-    """The points of the families that have two or more values of `x`."""
-    return points[points.groupby("family")[x].transform("nunique") > 1]
+    """The points of the families that have two or more values of `x`, with what continues them."""
+    return points[
+        points.groupby("lineage" if "hue" in points else "family")[x].transform("nunique") > 1
+    ]
 
 
 def deal(
     points: pd.DataFrame, x: str | None, parts: int, size: int = MAX_SERIES
 ) -> tuple[list[pd.DataFrame], list[str]]:
-    """Up to `parts` sets of `size` families, and what to say of the rest.
+    """Up to `parts` sets of `size` hues, and what to say of the rest.
 
-    Families with more values of `x` go first, and of equals those with more ranks.
+    Measured ones go first, then those with more values of `x`, then those with more ranks.
     """
-    merit = points.groupby("family").agg(length=(x or "ranks", "nunique"), most=("ranks", "max"))
-    best = merit.sort_values(["length", "most"], ascending=False, kind="stable")
+    hues, ran = looks.hues(points), ~points["mode"].isin(scaling.UNMEASURED)
+    merit = (
+        points.assign(ran=ran)
+        .groupby(hues)
+        .agg(ran=("ran", "any"), length=(x or "ranks", "nunique"), most=("ranks", "max"))
+    )
+    best = merit.sort_values(["ran", "length", "most"], ascending=False, kind="stable")
     drawn = sorted(best.index[: parts * size])
     sheets = [
-        points[points["family"].isin(drawn[start : start + size])]
-        for start in range(0, len(drawn), size)
+        points[hues.isin(drawn[start : start + size])] for start in range(0, len(drawn), size)
     ]
     rule = f"those with {'the most points, then ' * bool(x)}the most ranks, then the first"
-    return sheets, words.left_out(len(drawn), len(merit), "series", rule)
+    rule = "measured ones first, then " * (not ran.all()) + rule
+    shown = points.loc[hues.isin(drawn), "family"].nunique()
+    return sheets, words.left_out(shown, points["family"].nunique(), "series", rule)
 
 
 def choices(shown: pd.DataFrame, rivals: pd.DataFrame, x: str) -> list[str]:

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
-from gemmscale import labels
-from gemmscale.figures import lines, marks, selection, words
+from gemmscale import labels, lineage
+from gemmscale.figures import lines, looks, marks, selection, words
 from gemmscale.figures.plot import Drawing, Plot
 from gemmscale.figures.rows import Rows, positive, regroup, series_key
 
@@ -17,7 +17,7 @@ _LINEAR_RANGE = 30  # between the series' best rates; beyond it the axis is loga
 
 def rate_by_size(rows: Rows, x: str) -> Drawing:
     """Lines along which one size changes, or several equal ones, and nothing else."""
-    points = rows.points
+    points = rows.all_points
     points = positive(
         points[points["kind"].isin(["gemm"]) & (points["scaling"] == "strong")], *"mnk"
     )
@@ -34,7 +34,7 @@ def rate_by_size(rows: Rows, x: str) -> Drawing:
         if len(plots) == _PICTURES:
             omissions.append(f"Not drawn, for lack of room: a sweep over {' = '.join(moving)}.")
             continue
-        sheets, excess = selection.deal(best, "size", _PICTURES - len(plots))
+        sheets, excess = selection.deal(_with_hues(best), "size", _PICTURES - len(plots))
         plots += [_plot(sheet, moving, len(best) < len(sweep)) for sheet in sheets]
         omissions += excess
     if plots and len(points):
@@ -59,6 +59,11 @@ def _sweep(points: pd.DataFrame, moving: str) -> pd.DataFrame:
     return selection.curves(regroup(points, key), "size")
 
 
+def _with_hues(points: pd.DataFrame) -> pd.DataFrame:
+    key = [*series_key("problem", "name", "mode", "rates"), "shape", "ranks"]
+    return looks.with_hues(points.assign(lineage=lineage.lineages(points, key)))
+
+
 def _plot(points: pd.DataFrame, moving: str, chosen: bool) -> Plot:
     said = words.describe(points.assign(problem=points["shape"]), ["scaling", "name"], job=True)
     points = marks.labelled(points, said)
@@ -76,5 +81,5 @@ def _plot(points: pd.DataFrame, moving: str, chosen: bool) -> Plot:
     notes = (
         words.statistics(points) + ["Of several runs of one size, the fastest is drawn."] * chosen
     )
-    warnings = words.contention(points, lines.HOLLOW)
-    return Plot("Rate by problem size", said.shared, [panel], notes, warnings)
+    warnings = words.unmeasured(points) + words.contention(points, lines.HOLLOW)
+    return Plot(words.titled("Rate by problem size", points), said.shared, [panel], notes, warnings)

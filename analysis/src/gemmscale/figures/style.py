@@ -35,17 +35,20 @@ STYLES = {
     "slides": Style(font=16, narrow=40 / 3, wide=40 / 3, aspect=16 / 9, dpi=144),
 }
 
-# Colours from Okabe and Ito's palette. The marker alone, or the dash alone, tells series apart.
+# Colours from Okabe and Ito's palette. The marker alone tells series apart.
 LINES: list[dict[str, Any]] = [
     {"color": "#0072b2", "marker": "o", "linestyle": "-"},
-    {"color": "#d55e00", "marker": "s", "linestyle": (0, (4, 1.5))},
-    {"color": "#009e73", "marker": "^", "linestyle": (0, (5, 1.2, 1, 1.2))},
-    {"color": "#000000", "marker": "D", "linestyle": (0, (8, 2))},
-    {"color": "#cc79a7", "marker": "v", "linestyle": (0, (2, 1))},
-    {"color": "#e69f00", "marker": "p", "linestyle": (0, (4, 1, 1, 1, 1, 1))},
-    {"color": "#56b4e9", "marker": ">", "linestyle": (0, (7, 1, 2.5, 1))},
-    {"color": "#666666", "marker": "<", "linestyle": (0, (3, 3))},
+    {"color": "#d55e00", "marker": "s", "linestyle": "-"},
+    {"color": "#009e73", "marker": "^", "linestyle": "-"},
+    {"color": "#000000", "marker": "D", "linestyle": "-"},
+    {"color": "#cc79a7", "marker": "v", "linestyle": "-"},
+    {"color": "#e69f00", "marker": "p", "linestyle": "-"},
+    {"color": "#56b4e9", "marker": ">", "linestyle": "-"},
+    {"color": "#666666", "marker": "<", "linestyle": "-"},
 ]
+# For the predictions of one colour. None is short enough to pass for the ideal line's dots.
+DASHES = [(0, (3.5, 2)), (0, (6, 1.4, 1, 1.4)), (0, (9, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))]
+STARS = [(rays, 1, 0) for rays in (5, 4, 6, 8)]  # in their place, for a prediction of one point
 BARS: list[dict[str, Any]] = [
     {"facecolor": colour, "hatch": hatch, "edgecolor": "0.1"}
     for colour, hatch in (

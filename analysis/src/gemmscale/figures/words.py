@@ -49,7 +49,7 @@ def count_name(rows: pd.DataFrame, x: str) -> str:
     """The horizontal axis' name. Ranks are GPUs only where each had one to itself."""
     if x == "nodes":
         return "Nodes"
-    own = rows["device"].isin(["cuda"]) & rows["mode"].isin([scaling.MEASURED])
+    own = rows["device"].isin(["cuda"]) & rows["mode"].isin([scaling.MEASURED, scaling.PREDICTED])
     return "GPUs" if own.all() else "Ranks"
 
 
@@ -69,7 +69,7 @@ def contention(rows: pd.DataFrame, mark: str = "") -> list[str]:
         cause
         for cause, applies in (
             ("ranks shared a GPU", rows["mode"].isin([scaling.SHARED_GPU])),
-            ("more ranks than cores", rows["oversubscribed"]),
+            ("more ranks than cores", rows["oversubscribed"] & rows["no_measure"]),
         )
         if applies.any()
     ]
@@ -77,12 +77,40 @@ def contention(rows: pd.DataFrame, mark: str = "") -> list[str]:
     return [f"{start} measure of scaling ({', or '.join(causes)})."] if causes else []
 
 
+def titled(title: str, points: pd.DataFrame) -> str:
+    """The title, which says so if none of the points was measured."""
+    modes = set(points["mode"].fillna(""))
+    if modes <= set(scaling.UNMEASURED):
+        return f"{title}, {' and '.join(map(labels.mode, sorted(modes)))}"
+    return title
+
+
+def unmeasured(points: pd.DataFrame) -> list[str]:
+    """The warnings for predictions and replays, if there are any."""
+    sizes = points[points["mode"].isin([scaling.PREDICTED])].groupby("family").size()
+    shapes = ["dashed lines"] * bool((sizes > 1).any()) + ["stars"] * bool((sizes == 1).any())
+    said = [f"{' and '.join(shapes).capitalize()}: predicted, not measured."] * bool(shapes)
+    if points["mode"].isin([scaling.REPLAY]).any():
+        said.append("Half-filled markers: one rank replayed on one device, without a network.")
+    return said
+
+
 def statistics(points: pd.DataFrame) -> list[str]:
     """What the points and their bars are."""
+    timed = points[~points["mode"].isin([scaling.PREDICTED])]
+    if len(timed) == len(points):
+        return _statistics(points, "Values")
+    return [
+        *(_statistics(timed, "Timed values") if len(timed) else []),
+        "Predictions have no interval.",
+    ]
+
+
+def _statistics(points: pd.DataFrame, subject: str) -> list[str]:
     bars = int(points["time_lo_s"].count())
-    notes = ["Values are medians, with too few samples for an interval."]
+    notes = [f"{subject} are medians, with too few samples for an interval."]
     if bars:
-        notes = ["Values are medians of the slowest rank's time; error bars are 95% intervals."]
+        notes = [f"{subject} are medians of the slowest rank's time; error bars are 95% intervals."]
     if 0 < bars < len(points):
         notes.append(f"{len(points) - bars} of {len(points)} points have too few samples for one.")
     if (points["runs"] > 1).any():

@@ -4,14 +4,15 @@ from gemmscale.findings import devices, health, interconnects, limits, links, ve
 from gemmscale.findings.finding import KINDS, SEVERITIES, Finding
 from gemmscale.findings.series import read_series
 from gemmscale.findings.survey import read_survey
+from gemmscale.scaling import PREDICTED
 from gemmscale.study import Study
 
 __all__ = ["KINDS", "Finding", "find"]
 
 
 def find(study: Study) -> list[Finding]:
-    """The study's findings, the gravest first."""
-    survey = read_survey(study)
+    """The study's findings, the gravest first. A prediction is evidence of nothing."""
+    survey = read_survey(study.without(PREDICTED))
     slow_devices, slow_links = devices.judge(survey), links.judge(survey)
     series = read_series(survey)
     found = [

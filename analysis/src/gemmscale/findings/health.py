@@ -9,7 +9,7 @@ from gemmscale.findings import words
 from gemmscale.findings.finding import Finding, Severity
 from gemmscale.findings.survey import Case, Survey, ranks_of
 from gemmscale.labels import count
-from gemmscale.scaling import SHARED_GPU
+from gemmscale.scaling import REPLAY, SHARED_GPU
 
 POWER_CAP = 0x4  # NVML's clock-event bits
 SLOWDOWNS = {
@@ -134,7 +134,7 @@ def _throttling(survey: Survey) -> Iterator[Finding]:
 
 
 def _no_measure(cases: list[Case]) -> Iterator[Finding]:
-    rows = [case.row for case in cases if case.ok and not case.sound]
+    rows = [case.row for case in cases if case.ok and not case.sound and case.row["mode"] != REPLAY]
     if not rows:
         return
     causes = dict.fromkeys(

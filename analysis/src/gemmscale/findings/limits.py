@@ -131,6 +131,9 @@ def _bound(series: Series, limits: list[Record]) -> _Entry:
         f"{series.name}, {job}: {time} an iteration, {compute} for compute alone, "
         f"{comm} for communication alone."
     )
+    if last["bytes_over_bound"] and kind in ("bandwidth-bound", "communication-bound"):
+        times = labels.significant(last["bytes_over_bound"], 3)
+        detail += f" A rank receives up to {times} times the lower bound on its bytes."
     stages = [
         (bound, list(stage)[-1]["ranks"])
         for bound, stage in groupby(limits, key=lambda limit: limit["bound"])
@@ -174,6 +177,7 @@ def _limit(point: Point) -> Record | None:
     time, case = point.values["time_s"], point.cases[0]
     limit: Record = {"ranks": point.ranks, "time_s": time, "cases": words.origins(point.rows)}
     limit |= {"compute_only_s": compute, "comm_only_s": comm}
+    limit["bytes_over_bound"] = point.typical("bytes_over_bound")
     if max(compute, comm) < EXPLAINS * time:
         return limit | {"bound": "overhead-bound"}
     if compute >= comm:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from gemmscale.columns import Record
 from gemmscale.hostlist import host_list
 from gemmscale.labels import count, extents, job, significant, time_unit
+from gemmscale.scaling import REPLAY
 
 SPELLED_OUT = 6  # a finding's details give this many examples
 LISTED = 100  # and its evidence this many
@@ -41,6 +42,8 @@ def case(row: Record) -> str:
         what = row["problem"]
     else:
         what = " ".join(filter(None, (row["name"], row["type"], extents(row["extents"] or ""))))
+    if row["mode"] == REPLAY:
+        return f"{what}, replayed for grid {row['grid'] or 'unknown'}"
     where = f" on {job(row)}" if row["ranks"] else ""
     link = "" if row["interconnect"] in (None, "default") else f" over {row['interconnect']}"
     return f"{what}{where}{link}"

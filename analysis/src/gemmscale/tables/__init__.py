@@ -3,15 +3,17 @@
 import re
 from dataclasses import dataclass
 
+from gemmscale.scaling import PREDICTED, REPLAY, UNMEASURED
 from gemmscale.study import Study
-from gemmscale.tables import allocation, inventory, links, machine, results
+from gemmscale.tables import accuracy, allocation, inventory, links, machine, results
 from gemmscale.tables.table import Table
 
 __all__ = ["Chapter", "Table", "chapters", "is_ours"]
 
 _FILE_NAME = re.compile(
-    r"((allocation|machine|results-(strong|weak|weak-work|contractions))-[1-9][0-9]*"
-    r"|links|links-by-size|link-pairs|left-out|paths|environment|files|commands)\.(tex|md|csv)"
+    r"((allocation|machine|(results|predicted|replay)-(strong|weak|weak-work|contractions))"
+    r"-[1-9][0-9]*|links|links-by-size|link-pairs|left-out|paths|environment|files|commands"
+    r"|prediction-error)\.(tex|md|csv)"
 )
 
 
@@ -26,11 +28,15 @@ class Chapter:
 
 def chapters(study: Study) -> list[Chapter]:
     """Every table that has a line, in the page's order."""
+    measured = study.without(*UNMEASURED)
+    predictions = [accuracy.prediction_error(study), *results.tables(study, PREDICTED)]
     made = (
-        ("allocation", "For an allocation proposal", allocation.tables(study)),
+        ("allocation", "For an allocation proposal", allocation.tables(measured)),
         ("results", "Results", [*results.tables(study), *links.tables(study)]),
+        ("predictions", "Predictions", predictions),
+        ("replays", "Replays", results.tables(study, REPLAY)),
         ("left-out", "Cases left out", [inventory.left_out(study)]),
-        ("machine", "Machine", machine.tables(study)),
+        ("machine", "Machine", machine.tables(study.without(PREDICTED))),
         ("files", "Files", [inventory.files(study), inventory.commands(study)]),
     )
     return [

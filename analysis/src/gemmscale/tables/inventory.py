@@ -1,5 +1,7 @@
 """What went into the report, and what did not."""
 
+from collections import Counter
+
 from gemmscale import labels, scaling
 from gemmscale.columns import to_records
 from gemmscale.reader import FILES, INCOMPLETE
@@ -8,6 +10,24 @@ from gemmscale.tables import links
 from gemmscale.tables.table import Column, Table, build, words
 
 _NAMED = 5
+_NOUNS = {scaling.PREDICTED: "prediction", scaling.REPLAY: "replay"}
+
+
+def unmeasured(study: Study) -> str:
+    """How much of the study is predicted or replayed, if any is."""
+    modes = study.summary["mode"]
+    counts = {noun: int(modes.isin([mode]).sum()) for mode, noun in _NOUNS.items()}
+    held = " and ".join(labels.count(number, noun) for noun, number in counts.items() if number)
+    if not held:
+        return ""
+    if sum(counts.values()) < len(modes):
+        return (
+            f"The cases include {held}, marked as such wherever shown. Findings on scaling and "
+            "links, requirements and allocation tables rest on the measurements alone."
+        )
+    if counts["replay"]:
+        return f"Nothing was measured on a cluster: this report holds only {held}."
+    return f"Nothing was measured: this report holds only {held}."
 
 
 def notices(study: Study) -> list[str]:
@@ -17,12 +37,16 @@ def notices(study: Study) -> list[str]:
     cut = [f"{file}: {INCOMPLETE}." for file in read.loc[~read["complete"], "file"]]
     said = _first(skipped, "skipped") + _first(cut, "incomplete")
     ok = rows["status"].isin(["ok"])
-    statuses = rows.loc[~ok, "status"].fillna("unknown").value_counts()
+    statuses = Counter(
+        (_NOUNS.get(row["mode"], "case"), row["status"] or "unknown")
+        for row in to_records(rows.loc[~ok, ["mode", "status"]])
+    )
     said += [
-        f"{labels.count(number, 'case')} with status {status}: listed below, not plotted."
-        for status, number in statuses.items()
+        f"{labels.count(number, noun)} with status {status}: listed below, not plotted."
+        for (noun, status), number in statuses.most_common()
     ]
-    if unchecked := int((ok & rows["verified"].isna()).sum()):
+    checkable = ok & ~rows["mode"].isin(scaling.UNMEASURED)
+    if unchecked := int((checkable & rows["verified"].isna()).sum()):
         said.append(f"{labels.count(unchecked, 'case')} unverified: the result was not checked.")
     return said
 
@@ -37,6 +61,7 @@ def left_out(study: Study) -> Table:
     lines.sort(key=lambda line: (line["status"] in ("skipped", "ok"), line["status"] != "wrong"))
     columns = (
         words("Status", lambda line: line["status"] or "unknown"),
+        words("Mode", lambda line: line["mode"] if line["mode"] in _NOUNS else None),
         words("Why", "reason"),
         words("Name", "name"),
         words("Problem", "problem"),
@@ -45,7 +70,7 @@ def left_out(study: Study) -> Table:
         words("File", "file"),
         Column("Case", "case"),
     )
-    fields = ("status", "reason", "name", "problem", "scaling", "ranks", "file", "case")
+    fields = ("status", "reason", "name", "problem", "scaling", "ranks", "file", "case", "mode")
     caption = "These cases are in no figure and have no speed-up."
     return build("left-out", "Cases left out", caption, lines, columns, fields, shown=200)
 
@@ -58,14 +83,20 @@ def files(study: Study) -> Table:
     ]
     read = sorted(to_records(study.results.files), key=lambda file: file["complete"])
     lines += [file | {"state": "complete" if file["complete"] else INCOMPLETE} for file in read]
+    modes = study.summary[["file", "mode"]].drop_duplicates()
+    holds = {
+        row["file"]: f"{_NOUNS[row['mode']]}s" for row in to_records(modes) if row["mode"] in _NOUNS
+    }
+    lines = [line | {"holds": holds.get(line["file"])} for line in lines]
     columns = (
         words("File", "file"),
         Column("Cases", "cases"),
+        words("Holds", "holds"),
         words("State", "state"),
         Column("Started (UTC)", "started"),
         Column("Version", "version"),
     )
-    fields = ("file", "cases", "state", "started", "version")
+    fields = ("file", "cases", "state", "started", "version", "holds")
     return build("files", "Files read and skipped", "", lines, columns, fields, shown=100)
 
 

@@ -49,19 +49,26 @@ def described(points: pd.DataFrame) -> tuple[str, list[Record]]:
         line["own"] = words.own[line["family"]]
         line["series_label"] = labels.SEPARATOR.join(filter(None, (words.shared, line["own"])))
         baseline = line["baseline_ranks"], line["baseline_tflops"]
-        line["is_baseline"] = (line["ranks"], line["tflops"]) == baseline
+        line["is_baseline"] = (line["ranks"], line["tflops"]) == baseline and not borrows(line)
     return words.shared, lines
+
+
+def borrows(line: Record) -> bool:
+    """Whether the point's baseline is that of a series that it continues."""
+    return line["baseline_series"] not in (None, line["series"])
 
 
 def doubts(line: Record) -> list[str]:
     """Why a point's numbers may not be taken at face value."""
     crowded_baseline = line["baseline_oversubscribed"] and not line["oversubscribed"]
+    known = (scaling.MEASURED, scaling.SHARED_GPU, *scaling.UNMEASURED)
     said = {
+        labels.mode(line["mode"]): line["mode"] in scaling.UNMEASURED,
         "no baseline": line["baseline_ranks"] is None,
         "shared GPU: no measure of scaling": line["mode"] == scaling.SHARED_GPU,
         "oversubscribed: no measure of scaling": line["oversubscribed"],
         "baseline oversubscribed: no measure of scaling": crowded_baseline,
-        "not measured": line["mode"] not in (scaling.MEASURED, scaling.SHARED_GPU),
+        "not measured": line["mode"] not in known,
         "unverified": line["unverified"],
     }
     return [doubt for doubt, applies in said.items() if applies]

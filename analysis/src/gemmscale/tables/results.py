@@ -14,20 +14,33 @@ _FIELDS = (
     *("series_label", "mode", "name", "type", "expr", "extents", "ranks", "nodes", "grid"),
     *("algorithm", "strategy", "runs", "iterations", "time_s", "time_lo_s", "time_hi_s", "pack_s"),
     *("tflops", "baseline_ranks", "speedup", "efficiency", "remarks"),
+    *("placement", "bytes_over_bound", "rates", "baseline_mode"),
 )
 _RATE = "The rate is of all ranks together"
+_MODES = {
+    scaling.PREDICTED: "These are a model's predictions, not measurements",
+    scaling.REPLAY: "One device ran one rank's part, with local copies in place of the network; "
+    "the numbers hold if all ranks were alike, and are no measurement of a cluster",
+}
 
 
-def tables(study: Study) -> list[Table]:
-    """For each machine, a table for each kind of scaling and one of contractions."""
-    runs = scaling.classify(study.results.rows).groupby("point")
-    every = study.points.assign(expr=runs["expr"].first(), pack_s=runs["pack_s"].median())
+def tables(study: Study, mode: str | None = None) -> list[Table]:
+    """For each machine, a table for each kind of scaling and one of contractions.
+
+    They hold the predictions or the replays if `mode` says so, and otherwise all but those.
+    """
+    modes = study.points["mode"]
+    every = study.points[modes.isin([mode]) if mode else ~modes.isin(scaling.UNMEASURED)]
+    runs = study.summary.groupby(study.point_of)
+    every = every.join(runs["expr"].first()).join(runs[["pack_s", "bytes_over_bound"]].median())
     every = every.assign(slower=~every.index.isin(scaling.fastest(every).index))
     contracted = every["kind"].isin(["contract"])
     gemms = every[~contracted]
     parts = {kind: gemms[gemms["scaling"] == kind] for kind in scaling.SCALINGS}
     return [
-        (_contractions if kind == "contractions" else _gemms)(f"results-{kind}-{place}", machine)
+        (_contractions if kind == "contractions" else _gemms)(
+            f"{mode or 'results'}-{kind}-{place}", machine
+        )
         for kind, part in (parts | {"contractions": every[contracted]}).items()
         for place, machine in enumerate(points.by_machine(part), 1)
     ]
@@ -43,16 +56,18 @@ def _gemms(stem: str, chosen: pd.DataFrame) -> Table:
         Column("Nodes", "nodes"),
         *([] if kind == "strong" else [words("Size", points.size)]),
         Column("Grid", "grid"),
+        Column("Grid per node", "placement"),
         words("Algorithm", "algorithm"),
         number(f"Time ({unit})", "time_s", factor),
         Column(f"95% interval ({unit})", lambda line: _interval(line, factor)),
         points.rate_column(lines),
         *points.RATIOS,
+        number("Bytes / bound", "bytes_over_bound", digits=3),
         words("Remarks", "remarks"),
     )
-    caption = sentences(shared, _RATE)
+    caption = sentences(shared, *_notes(lines))
     scaled = any(line["speedup"] is not None for line in lines) or kind != "strong"
-    title = points.on_system(f"GEMM, {kind} scaling" if scaled else "GEMM", lines[0])
+    title = _title(f"GEMM, {kind} scaling" if scaled else "GEMM", lines[0])
     return build(stem, title, caption, lines, columns, _FIELDS)
 
 
@@ -72,16 +87,31 @@ def _contractions(stem: str, chosen: pd.DataFrame) -> Table:
         number(f"Packing ({unit})", "pack_s", factor, 3),
         points.rate_column(lines),
         *points.RATIOS,
+        number("Bytes / bound", "bytes_over_bound", digits=3),
         words("Remarks", "remarks"),
     )
     caption = sentences(
         shared,
-        _RATE,
+        *_notes(lines),
         "Packing is the part of the time spent in permutations, conversions and sums, on the rank "
         "that spent most",
     )
-    title = points.on_system("Contractions", lines[0])
+    title = _title("Contractions", lines[0])
     return build(stem, title, caption, lines, columns, _FIELDS, shown=100)
+
+
+def _title(subject: str, line: Record) -> str:
+    title = points.on_system(subject, line)
+    return f"{title}, {labels.mode(line['mode'])}" if line["mode"] in _MODES else title
+
+
+def _notes(lines: list[Record]) -> list[str | None]:
+    notes = [_MODES.get(lines[0]["mode"]), _RATE]
+    if any(line["bytes_over_bound"] is not None for line in lines):
+        notes.append(
+            "Bytes / bound is the most that a rank receives, over the communication lower bound"
+        )
+    return notes
 
 
 def _lines(chosen: pd.DataFrame) -> tuple[str, list[Record]]:
@@ -89,17 +119,26 @@ def _lines(chosen: pd.DataFrame) -> tuple[str, list[Record]]:
     shared, lines = points.described(chosen)
     members = Counter(line["family"] for line in lines)
     for line in lines:
-        compared = members[line["family"]] > 1
+        compared = members[line["family"]] > 1 or points.borrows(line)
         if not compared:
             line |= {"speedup": None, "efficiency": None}
+        pooled = "predictions" if line["mode"] == scaling.PREDICTED else "runs"
         remarks = {
             "baseline": line["is_baseline"] and compared,
             **dict.fromkeys(points.doubts(line), True),
-            f"{line['runs']} runs pooled": line["runs"] > 1,
+            _against(line): points.borrows(line),
+            f"{line['runs']} {pooled} pooled": line["runs"] > 1,
             "not the fastest at this rank count": line["slower"],
         }
         line["remarks"] = "; ".join(remark for remark, applies in remarks.items() if applies)
     return points.set_up(shared), lines
+
+
+def _against(line: Record) -> str:
+    ranks = labels.count(line["baseline_ranks"], "rank")
+    if line["baseline_mode"] == scaling.PREDICTED:
+        return f"against {ranks} predicted without overrides"
+    return f"against {ranks} measured"
 
 
 def _beyond_the_case(line: Record) -> str:
