@@ -1,5 +1,7 @@
 """What the benchmarks share: the build to run, and running it."""
 
+import csv
+import itertools
 import json
 import os
 import subprocess
@@ -7,12 +9,19 @@ import sys
 import tempfile
 from pathlib import Path
 
+import sandbox
+
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("GEMMSCALE_BUILD", ROOT / "build-gpu")).resolve() / "bin"
 
 
+def launcher(ranks):
+    if "SANDBOX_DIR" in os.environ:
+        return sandbox.launcher(ranks)
+    return [os.environ.get("MPIEXEC", "mpirun"), "-np", ranks]
+
+
 def output(*command, ranks=0, settings=None):
-    launcher = [os.environ.get("MPIEXEC", "mpirun"), "-np", ranks] if ranks else []
     env = {
         "OMPI_ALLOW_RUN_AS_ROOT": "1",
         "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
@@ -20,7 +29,7 @@ def output(*command, ranks=0, settings=None):
         **os.environ,
         **(settings or {}),
     }
-    words = [str(word) for word in (*launcher, *command)]
+    words = [str(word) for word in (*(launcher(ranks) if ranks else []), *command)]
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(
             words, cwd=folder, env=env, capture_output=True, text=True, check=False
@@ -38,3 +47,31 @@ def rows_of(command, *options, ranks=0):
 
 def gemm(*options, ranks=0):
     return rows_of("gemm", *options, ranks=ranks)
+
+
+def gemm_cases(cases, *options, ranks=0):
+    """A row for each case, in one launch. A case is a dict of options."""
+    with tempfile.NamedTemporaryFile("w", suffix=".csv") as file:
+        table = csv.DictWriter(file, sorted({name for case in cases for name in case}))
+        table.writeheader()
+        table.writerows(cases)
+        file.flush()
+        return gemm("--cases", file.name, *options, ranks=ranks)
+
+
+def cublas_seconds(shape, kinds):
+    """A bare GEMM's time for each of `kinds`: a type, and its warm-up and timed iterations."""
+    return list(map(float, output(BIN / "peer-cublas", *shape, *itertools.chain(*kinds)).split()))
+
+
+def in_turn(rounds, first, second):
+    """What each of two functions returns in every round. Neither always comes first."""
+    results = [], []
+    for turn in range(2 * rounds):
+        side = turn % 4 in (1, 2)
+        results[side].append((first, second)[side]())
+    return results
+
+
+def plan_of(row):
+    return f"{row['algorithm']} {row['grid']}, panel {row['panel']}"

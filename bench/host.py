@@ -3,6 +3,9 @@
 
 The peer runs at its best grid and block size: as shipped, and with PILAENV raised. Build it with
 `cmake --build BUILD --target peer-pdgemm`.
+
+With --slow-link the ranks are on two nodes of test/slurm-sandbox, whose link is slowed until the
+transfers take as long as the multiplies. That needs root.
 """
 
 import argparse
@@ -10,7 +13,8 @@ import itertools
 import os
 import statistics
 
-from common import BIN, gemm, output
+import sandbox
+from common import BIN, gemm, output, plan_of
 
 SHAPES = {"square": (4096, 4096, 4096), "long": (256, 256, 262144)}
 GRIDS, BLOCKS, SHIPPED, RAISED = [(1, 2), (2, 1)], [64, 256, 1024], [32], [256, 1024]
@@ -32,17 +36,35 @@ def run_ours(shape, options):
     return row
 
 
-def compare(shape, rounds, options):
+def balanced_rate(shape, options):
+    """The bytes per second at which both lanes take equally long."""
+    rows = [run_ours(shape, options) for _ in range(3)]
+    return statistics.median(row["bytes_received"] / row["compute_only_s"] for row in rows)
+
+
+def compare(shape, rounds, options, rate):
     settings = {"as shipped": best_setting(shape, SHIPPED), "raised": best_setting(shape, RAISED)}
     rows, peers = [], {name: [] for name in settings}
     for _ in range(rounds):
         rows.append(run_ours(shape, options))
         for name, setting in settings.items():
             peers[name].append(run_peer(shape, setting))
-    ours, share = (statistics.median(row[key] for row in rows) for key in ("time_s", "gemm_share"))
-    plan = " ".join(str(rows[0][key]) for key in ("algorithm", "grid", "panel"))
+
+    def median(column):
+        return statistics.median(row[column] for row in rows)
+
+    ours = median("time_s")
     print(f"{rows[0]['extents']} on {rows[0]['device_name']}")
-    print(f"  gemmscale ({plan}): {ours:.3f} s, {share:.2f} of the local dgemm's rate")
+    print(
+        f"  gemmscale ({plan_of(rows[0])}): {ours:.3f} s, gemm_share {median('gemm_share'):.2f},"
+        f" bound_share {median('bound_share'):.2f}"
+    )
+    if rate:
+        print(
+            f"  at {rate * 8e-6:.0f} Mbit/s: compute alone {median('compute_only_s'):.3f} s;"
+            f" transfers alone {median('comm_only_s'):.3f} s,"
+            f" {median('comm_only_s') * rate / median('bytes_received'):.2f} times bytes over rate"
+        )
     for name, ((p, q), block, logical) in settings.items():
         theirs = statistics.median(peers[name])
         print(
@@ -55,10 +77,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to gemm.")
     parser.add_argument("--shape", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--slow-link", action="store_true", help="of the square shape alone")
     args, options = parser.parse_known_args()
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    rate = None
+    if args.slow_link:
+        sandbox.enter(nodes=2)
+        args.shape, rate = ["square"], balanced_rate(SHAPES["square"], options)
+        sandbox.set_rate(rate)
     for name in args.shape:
-        compare(SHAPES[name], args.rounds, options)
+        compare(SHAPES[name], args.rounds, options, rate)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-/* peer-cublas N [TYPE WARMUP ITERATIONS]...: prints the median seconds of a bare cublasGemmEx in
- * each type. As in gemmscale, C is f32 for the 16-bit types.
+/* peer-cublas M N K [TYPE WARMUP ITERATIONS]...: prints the median seconds of a bare cublasGemmEx
+ * in each type. As in gemmscale, C is f32 for the 16-bit types.
  *
  * Only the inputs are gemmscale's, since the speed depends on the data. */
 #include <cublas_v2.h>
@@ -31,22 +31,21 @@ static cudaDataType_t data_type(gs_type type)
     return types[type];
 }
 
-static void *random_matrix(int64_t n, gs_type type, int operand)
+static void *random_matrix(int64_t rows, int64_t columns, gs_type type, int operand)
 {
     void *matrix;
-    CHECK(cudaMalloc(&matrix, (size_t)(n * n * gs_types[type].size)));
-    gs_fill fill = {
-        matrix, gs_format_of(type), gs_stream_key(1, operand), 0, n * n, 1, {n * n}, {1}, {1}};
+    CHECK(cudaMalloc(&matrix, (size_t)(rows * columns * gs_types[type].size)));
+    gs_fill fill = gs_fill_of_array(matrix, type, rows * columns, gs_stream_key(1, operand));
     CHECK(gs_gpu_fill(&fill, NULL));
     return matrix;
 }
 
-static double median_seconds(int n, gs_type type, int warmup, int iterations)
+static double median_seconds(int m, int n, int k, gs_type type, int warmup, int iterations)
 {
     gs_type out_type = gs_types[type].sum;
     CHECK(iterations > MOST_ITERATIONS);
-    void *a = random_matrix(n, type, GS_A), *b = random_matrix(n, type, GS_B);
-    void *c = random_matrix(n, out_type, GS_C);
+    void *a = random_matrix(m, k, type, GS_A), *b = random_matrix(k, n, type, GS_B);
+    void *c = random_matrix(m, n, out_type, GS_C);
 
     cublasComputeType_t compute =
         type == GS_TF32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
@@ -64,8 +63,8 @@ static double median_seconds(int n, gs_type type, int warmup, int iterations)
     double seconds[MOST_ITERATIONS];
     for (int i = -warmup; i < iterations; i++) {
         CHECK(cudaEventRecord(start, NULL));
-        CHECK(cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, one, b, data_type(type), n, a,
-                           data_type(type), n, zero, c, data_type(out_type), n, compute,
+        CHECK(cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, one, b, data_type(type), n, a,
+                           data_type(type), k, zero, c, data_type(out_type), n, compute,
                            CUBLAS_GEMM_DEFAULT));
         CHECK(cudaEventRecord(end, NULL));
         CHECK(cudaEventSynchronize(end));
@@ -86,12 +85,12 @@ static int number(const char *text)
 
 int main(int argc, char **argv)
 {
-    CHECK(argc % 3 != 2);
-    for (int i = 2; i < argc; i += 3) {
+    CHECK(argc < 4 || argc % 3 != 1);
+    for (int i = 4; i < argc; i += 3) {
         gs_type type;
         CHECK(gs_type_parse(argv[i], &type));
-        printf("%.9f\n",
-               median_seconds(number(argv[1]), type, number(argv[i + 1]), number(argv[i + 2])));
+        printf("%.9f\n", median_seconds(number(argv[1]), number(argv[2]), number(argv[3]), type,
+                                        number(argv[i + 1]), number(argv[i + 2])));
     }
     return 0;
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Wall time of `gemmscale plan` for 16384 ranks, start-up included. It needs no GPU."""
+"""Wall time of `gemmscale plan` for 65536 ranks, start-up included. It needs no GPU."""
 
 import statistics
 import time
@@ -16,7 +16,7 @@ CASES = [
 
 def main():
     for case in CASES:
-        options = f"--ranks 16384 -- gemm --device cuda --memory-limit 80Gi {case}".split()
+        options = f"--ranks 65536 -- gemm --device cuda --memory-limit 80Gi {case}".split()
         seconds = []
         for _ in range(5):
             start = time.perf_counter()

@@ -10,12 +10,14 @@ gs_embed(gemmscale_suites.h suite_
 
 # A library of its own, so that the compiler holds planning to its promise: no MPI, CUDA or HDF5.
 add_library(gemmscale_planner STATIC
-  base/csv.c base/numbers.c base/sizes.c base/status.c base/text.c base/types.c
+  base/csv.c base/numbers.c base/sizes.c base/status.c base/text.c base/types.c base/units.c
   plan/algorithm.c plan/arrange.c plan/blocks.c plan/order.c
   plan/case.c plan/choose.c plan/cost.c plan/fit.c plan/grid.c plan/lay_out.c plan/layout.c
   plan/machine.c plan/pipeline.c plan/plan.c plan/problem.c plan/product.c plan/view.c plan/wish.c
   plan/allgather.c plan/cannon.c plan/stationary_a.c plan/stationary_b.c plan/summa.c)
-target_sources(gemmscale_planner PRIVATE plan/einsum.c)
+target_sources(gemmscale_planner PRIVATE
+  plan/bound.c plan/calibration.c plan/cost_local.c plan/cost_transfer.c plan/einsum.c
+  plan/replay.c plan/seating.c)
 target_include_directories(gemmscale_planner PUBLIC .)
 target_link_libraries(gemmscale_planner PUBLIC m)
 
@@ -29,12 +31,14 @@ add_library(gemmscale_core STATIC
   comm/path.c comm/transport.c comm/watchdog.c comm/world.c
   run/bounds.c run/collect.c run/executor.c run/measure.c run/observe.c run/placement.c
   run/program.c run/request.c run/session.c run/trace.c run/trial.c run/verify.c
-  run/health.c run/links.c run/pairs.c run/traffic.c
+  run/health.c run/links.c run/pairs.c run/predict.c run/traffic.c
   cli/doctor.c cli/link_cases.c cli/links.c cli/measuring.c
   cli/analysis.c cli/arguments.c cli/axis.c cli/launch.c cli/multiply.c cli/options.c cli/plan.c
+  cli/plan_machine.c
   cli/print.c cli/progress.c cli/recorder.c cli/suites.c cli/sweep.c cli/version.c)
 target_sources(gemmscale_core PRIVATE
   record/stored.c
+  study/basis.c study/basis_case.c
   study/estimate.c study/folder.c study/script.c study/slurm.c study/study.c study/survey.c
   study/system.c study/words.c
   cli/study.c cli/study_cases.c cli/study_from.c cli/study_options.c cli/study_plan.c

@@ -32,6 +32,7 @@ function(gs_unit_test name)
 endfunction()
 
 gs_unit_test(choose)
+gs_unit_test(cost)
 gs_unit_test(einsum)
 gs_unit_test(elements)
 gs_unit_test(health)

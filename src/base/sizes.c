@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-int64_t gs_lcm(int64_t a, int64_t b)
+int64_t gs_gcd(int64_t a, int64_t b)
 {
     int64_t divisor = a;
     for (int64_t rest = b; rest != 0;) {
@@ -11,7 +11,12 @@ int64_t gs_lcm(int64_t a, int64_t b)
         divisor = rest;
         rest = next;
     }
-    return a / divisor * b;
+    return divisor;
+}
+
+int64_t gs_lcm(int64_t a, int64_t b)
+{
+    return a / gs_gcd(a, b) * b;
 }
 
 int64_t gs_power_of_two_below(int64_t a)

@@ -38,6 +38,7 @@ static inline int64_t gs_mul_capped(int64_t a, int64_t b)
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
+int64_t gs_gcd(int64_t a, int64_t b);
 int64_t gs_lcm(int64_t a, int64_t b);
 
 /* The largest power of two that is at most `a`; 1 below that. */

@@ -2,6 +2,7 @@
 
 #include <argp.h>
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,11 +20,22 @@ typedef struct {
     const gs_syntax *syntax;
     gs_arguments *arguments;
     int next; /* the first word that no option has taken */
+    int last_key;
 } progress;
 
 static int key_of(int index)
 {
     return gs_options[index].letter ? gs_options[index].letter : FIRST_KEY + index;
+}
+
+/* `links` has its operations among the options, and --from takes paths up to the command. */
+static bool is_word(const progress *p, int key, const char *value, const struct argp_state *state)
+{
+    if (p->syntax->options != GS_OPTION_OF_PLAN)
+        return key == ARGP_KEY_ARG && p->syntax->options == GS_OPTION_OF_LINKS;
+    int from = key_of(gs_option_find("from"));
+    return key == from || (key == ARGP_KEY_ARG && p->last_key == from && !state->quoted &&
+                           !gs_name_equal(value, "gemm") && !gs_name_equal(value, "contract"));
 }
 
 static error_t take(int key, char *value, struct argp_state *state)
@@ -35,11 +47,13 @@ static error_t take(int key, char *value, struct argp_state *state)
         arguments->rest_count = state->argc - state->next;
         return 0;
     }
-    if (key == ARGP_KEY_ARG && p->syntax->options == GS_OPTION_OF_LINKS &&
-        arguments->word_count < GS_COUNT(arguments->words)) {
+    if (is_word(p, key, value, state)) {
+        if (arguments->word_count == GS_COUNT(arguments->words))
+            return E2BIG;
         arguments->words[arguments->word_count++] = value;
         p->next = state->next;
-        return 0;
+        if (key == ARGP_KEY_ARG)
+            return 0;
     }
     int expr = gs_option_find("expr");
     if (p->syntax->options == GS_OPTION_OF_CONTRACT &&
@@ -59,6 +73,7 @@ static error_t take(int key, char *value, struct argp_state *state)
     } else {
         return ARGP_ERR_UNKNOWN;
     }
+    p->last_key = key;
     p->next = state->next;
     return 0;
 }
@@ -139,12 +154,16 @@ gs_status gs_arguments_read(const gs_syntax *syntax, int argc, char **argv, gs_a
 {
     parser built;
     build(syntax, &built);
-    progress p = {syntax, arguments, 1};
+    progress p = {syntax, arguments, .next = 1};
     arguments->rest_count = 0;
     arguments->command = syntax->options;
     unsigned flags = ARGP_NO_ERRS | ARGP_NO_HELP | ARGP_IN_ORDER;
-    if (argp_parse(&built.argp, argc, argv, flags, NULL, &p) == 0 || arguments->help)
+    error_t error = argp_parse(&built.argp, argc, argv, flags, NULL, &p);
+    if (error == 0 || arguments->help)
         return GS_OK;
+    if (error == E2BIG)
+        return GS_FAIL(GS_ERR_INPUT, "that is more than %d words%s", GS_COUNT(arguments->words),
+                       syntax->options == GS_OPTION_OF_PLAN ? "; give --from their folder" : "");
     return explain(syntax, arguments, argv[gs_min(p.next, argc - 1)]);
 }
 
@@ -184,7 +203,7 @@ void gs_arguments_warn(const gs_arguments *arguments)
 
 gs_status gs_arguments_settings(const gs_arguments *arguments, gs_settings *settings)
 {
-    *settings = (gs_settings){.session.memory_limit = GS_NO_LIMIT};
+    *settings = (gs_settings){.session.memory_limit = GS_NO_LIMIT, .link = {NAN, NAN}};
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < gs_option_count; i++) {
             const char *text = pass == 0 ? gs_options[i].fallback : arguments->text[i];

@@ -116,7 +116,8 @@ static void ignore(void *context, const char *phase, int64_t done)
 /* Its cost does not grow with the job. Over MPI an all-gather would connect every pair of ranks. */
 static gs_link_case small_case(gs_transport_kind transport, int ranks)
 {
-    gs_link_case link = {GS_LINK_SEND_RECEIVE, {{1, ranks, 1}}, GS_AXIS_Q, GS_MIB, transport};
+    gs_link_case link = {
+        GS_LINK_SEND_RECEIVE, {.side = {1, ranks, 1}}, GS_AXIS_Q, GS_MIB, transport};
     if (transport == GS_TRANSPORT_NCCL) {
         link.operation = GS_LINK_ALL_GATHER;
         link.bytes = gs_min(ranks * (256 * GS_KIB), 16 * GS_MIB);

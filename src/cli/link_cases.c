@@ -42,7 +42,7 @@ static gs_grid grid_of(const gs_request *request, int ranks)
     int p = (int)sqrt(ranks);
     while (ranks % p != 0)
         p--;
-    return (gs_grid){{p, ranks / p, 1}};
+    return (gs_grid){.side = {p, ranks / p, 1}};
 }
 
 static gs_status add(gs_listed_link item, gs_listed_link **list, int *count)
@@ -56,8 +56,8 @@ static gs_status add_sizes(gs_listed_link item, const gs_settings *settings, int
                            gs_listed_link **list, int *count)
 {
     gs_link_case *link = &item.link;
-    link->grid =
-        item.group == GS_GROUP_WORLD ? (gs_grid){{1, ranks, 1}} : grid_of(item.request, ranks);
+    link->grid = item.group == GS_GROUP_WORLD ? (gs_grid){.side = {1, ranks, 1}}
+                                              : grid_of(item.request, ranks);
     link->axis = item.group == GS_GROUP_COLUMN ? GS_AXIS_P : GS_AXIS_Q;
     if (link->grid.side[link->axis] < 2)
         return GS_FAIL(GS_ERR_INPUT, "a %s of the grid %s has one rank; give another --grid",

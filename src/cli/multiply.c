@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "cli/measuring.h"
 #include "cli/suites.h"
-#include "plan/cost.h"
+#include "plan/seating.h"
 #include "run/collect.h"
 #include "run/pairs.h"
 
@@ -35,7 +35,11 @@ static gs_status fit_case(const run *r, const gs_request *request, gs_fit *fit)
     if (!session->has_type[request->spec.type])
         return GS_FAIL(GS_ERR_INPUT, "not every GPU of this job has tensor cores for %s",
                        gs_types[request->spec.type].name);
-    GS_TRY(gs_request_fit(request, session->device.kind, &session->machine, session->world->size,
+    bool replays = gs_request_replays(request);
+    if (replays && r->launch->settings.dump)
+        return GS_FAIL(GS_ERR_INPUT, "--dump needs a real product, and --replay makes none");
+    GS_TRY(gs_request_fit(request, session->device.kind,
+                          replays ? &session->replayed : &session->machine, session->world->size,
                           fit));
     for (int o = 0; o < GS_OPERANDS && r->launch->settings.dump; o++)
         if (gs_problem_elements(&fit->problem, o) > GS_MAX_DUMP_ELEMENTS)

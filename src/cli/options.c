@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/units.h"
 
 static bool is_auto(const char *text)
 {
@@ -91,6 +92,7 @@ SETTER(alpha, gs_parse_scalar(text, &to->request->spec.alpha))
 SETTER(beta, gs_parse_scalar(text, &to->request->spec.beta))
 SETTER(name, label(text, &to->request->name))
 SETTER(weak_base, count_within(text, 1, GS_MAX_RANKS, &to->request->spec.weak_base))
+SETTER(algorithm, gs_algorithm_find(text, &to->request->wish.algorithm))
 SETTER(panel, count_or_auto(text, 1, 0, &to->request->wish.panel))
 SETTER(transport, name_or_auto("transport", text, gs_transport_names, GS_TRANSPORT_KINDS,
                                &to->request->transport))
@@ -105,7 +107,9 @@ SETTER(device, name_or_auto("device", text, gs_device_names, GS_DEVICE_KINDS,
                             &to->settings->session.device))
 SETTER(share_gpu, toggle(text, true, &to->settings->session.share_gpu))
 SETTER(memory_limit, count_within(text, 1, INT64_MAX, &to->settings->session.memory_limit))
-SETTER(message_size, count_within(text, 16, 256 * GS_MIB, &to->settings->session.message_bytes))
+SETTER(message_size,
+       is_auto(text) ? (to->settings->session.message_bytes = GS_AUTO, GS_OK)
+                     : count_within(text, 16, 256 * GS_MIB, &to->settings->session.message_bytes))
 SETTER(system, label(text, &to->settings->system))
 SETTER(output, path(text, &to->settings->output))
 SETTER(interconnect, (to->settings->interconnect = text, GS_OK))
@@ -114,6 +118,10 @@ SETTER(dump, path(text, &to->settings->dump))
 SETTER(overwrite, toggle(text, true, &to->settings->overwrite))
 SETTER(ranks, count_within(text, 1, GS_MAX_RANKS, &to->settings->ranks))
 SETTER(ranks_per_node, count_within(text, 1, GS_MAX_RANKS, &to->settings->ranks_per_node))
+
+SETTER(from, path(text, &to->settings->from))
+SETTER(link_bandwidth, gs_parse_bandwidth(text, &to->settings->link.rate))
+SETTER(link_latency, gs_parse_duration(text, &to->settings->link.latency_s))
 
 SETTER(first_bytes, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->first_bytes))
 SETTER(last_bytes, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->last_bytes))
@@ -191,19 +199,16 @@ static gs_status set_strategy(const gs_option_target *to, const char *text)
 
 static gs_status set_grid(const gs_option_target *to, const char *text)
 {
-    to->request->wish.grid = (gs_grid){{0}};
+    to->request->wish.grid = (gs_grid){0};
     return is_auto(text) ? GS_OK : gs_grid_parse(text, &to->request->wish.grid);
 }
 
-static gs_status set_algorithm(const gs_option_target *to, const char *text)
+static gs_status set_replay(const gs_option_target *to, const char *text)
 {
-    const char *names[15];
-    for (int i = 0; i < gs_algorithm_count; i++)
-        names[i] = gs_algorithms[i]->name;
-    int index;
-    GS_TRY(name_or_auto("algorithm", text, names, gs_algorithm_count, &index));
-    to->request->wish.algorithm = index == GS_AUTO ? NULL : gs_algorithms[index];
-    return GS_OK;
+    if (gs_grid_parse(text, &to->request->replay) == GS_OK)
+        return GS_OK;
+    return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not a grid such as 8x8 or 8x8x2, of %d ranks at most",
+                   text, GS_MAX_RANKS);
 }
 
 static gs_status set_seed(const gs_option_target *to, const char *text)
@@ -255,6 +260,8 @@ const gs_option gs_options[] = {
     {"n", 'n', "SIZES", GEMM_NUMBERS, NULL, set_n, "columns of C"},
     {"k", 'k', "SIZES", GEMM_NUMBERS, NULL, set_k, "the summed size; follows -n if left out"},
     {"grid", 0, "LIST", NAMES | LINKS, "auto", set_grid, "auto, PxQ or PxQxL"},
+    {"replay", 0, "LIST", NAMES, NULL, set_replay,
+     "on one device, run one rank's part of a grid such as 8x8"},
     {"algorithm", 0, "LIST", NAMES, "auto", set_algorithm,
      "auto, summa, allgather, cannon, stationary-a or stationary-b"},
     {"panel", 0, "SIZES", NUMBERS, "auto", set_panel, "depth of each local GEMM"},
@@ -295,14 +302,15 @@ const gs_option gs_options[] = {
     {"share-gpu", 0, NULL, LAUNCH | ALL, NULL, set_share_gpu, "let ranks share a GPU, for testing"},
     {"memory-limit", 0, "BYTES", ALSO_PLAN | LINKS, NULL, set_memory_limit,
      "for each rank, as 80Gi"},
-    {"message-size", 0, "BYTES", LAUNCH | LINKS, "1Mi", set_message_size,
-     "of the mpi transport's messages"},
+    {"message-size", 0, "BYTES", LAUNCH | LINKS, "auto", set_message_size,
+     "of the mpi transport's messages; auto is 1Mi on GPUs and 256Ki on the host"},
     {"timeout", 0, "SECONDS", LAUNCH | ALL, "300", set_timeout,
      "without progress, after which all end"},
     {"system", 0, "NAME", ALSO_PLAN | LINKS, NULL, set_system, "the machine's name in reports"},
-    {"output", 'o', "FILE", LAUNCH | LINKS, NULL, set_output,
-     "the HDF5 results; else a new, dated name"},
-    {"overwrite", 0, NULL, LAUNCH | LINKS, NULL, set_overwrite, "replace the -o and --dump files"},
+    {"output", 'o', "FILE", ALSO_PLAN | LINKS, NULL, set_output,
+     "the HDF5 results; a run without it takes a new, dated name"},
+    {"overwrite", 0, NULL, ALSO_PLAN | LINKS, NULL, set_overwrite,
+     "replace the -o and --dump files"},
     {"dump", 0, "FILE", LAUNCH, NULL, set_dump,
      "write one small case's A, B and C to an HDF5 file"},
     {"format", 0, "NAME", ALSO_PLAN | LINKS, "table", set_format,
@@ -315,7 +323,14 @@ const gs_option gs_options[] = {
     {"all", 0, NULL, GS_OPTION_OF_DOCTOR, NULL, set_all, "a line for every rank, however many"},
     {"ranks", 0, "COUNTS", GS_OPTION_OF_PLAN | GS_OPTION_LIST | GS_OPTION_RANGES, NULL, set_ranks,
      "the rank counts to plan for, as 64 or 1:32:x2"},
-    {"ranks-per-node", 0, "N", GS_OPTION_OF_PLAN, NULL, set_ranks_per_node, "to count the nodes"},
+    {"ranks-per-node", 0, "N", GS_OPTION_OF_PLAN, NULL, set_ranks_per_node,
+     "else as in the results, or 8 GPUs, or 64 host ranks"},
+    {"from", 0, "PATH...", GS_OPTION_OF_PLAN, NULL, set_from,
+     "result files or folders, for the machine's own rates and memory"},
+    {"link-bandwidth", 0, "RATE", GS_OPTION_OF_PLAN, NULL, set_link_bandwidth,
+     "of a node's network, each way, which its ranks share: 400Gbit, 50GB/s, or bytes per second"},
+    {"link-latency", 0, "TIME", GS_OPTION_OF_PLAN, NULL, set_link_latency,
+     "between two nodes: 2us, or seconds"},
 };
 const int gs_option_count = GS_COUNT(gs_options);
 _Static_assert(GS_COUNT(gs_options) <= GS_MAX_OPTIONS, "raise GS_MAX_OPTIONS");

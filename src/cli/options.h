@@ -17,7 +17,9 @@ typedef struct {
     const char *system, *output, *cases, *dump, *interconnect;
     bool overwrite;
     gs_output_format format;
-    int64_t ranks, ranks_per_node;           /* of `plan` */
+    int64_t ranks, ranks_per_node; /* of `plan` */
+    const char *from;              /* of `plan`: the last of the arguments' words */
+    gs_hop_rates link;             /* of `plan`: the network to ask about; NaN where not given */
     int64_t first_bytes, last_bytes, factor; /* of `links` */
     unsigned groups;                         /* of `links`: a bit for each of gs_group_names */
     unsigned operations;                     /* of `links`: a bit for each of gs_link_names */

@@ -1,23 +1,83 @@
 /* gemmscale plan: what a command would do on any number of ranks. It starts no MPI and no GPU. */
 #include <malloc.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "cli/axis.h"
 #include "cli/commands.h"
-#include "cli/print.h"
+#include "cli/plan_machine.h"
+#include "cli/recorder.h"
+#include "cli/version.h"
+#include "run/predict.h"
 
 static const gs_syntax syntax = {
     "plan", GS_OPTION_OF_PLAN, "-- gemm|contract [OPTION...]",
-    "Show the grid, algorithm, memory and bytes that a command would have on any number of ranks."
-    "\vExample:\n  gemmscale plan --ranks 4096 -- gemm -n 1Mi --type bf16 --memory-limit 80Gi"};
+    "Predict the grid, algorithm, memory, bytes and time of a command on any number of ranks."
+    "\vExamples:\n  gemmscale plan --ranks 4096 -- gemm -n 1Mi --type bf16 --memory-limit 76Gi\n"
+    "  gemmscale plan --ranks 1:4096:x2 --from runs -o predicted.h5 -- gemm -n 64Ki"};
 
 typedef struct {
     gs_arguments arguments;
     gs_settings settings;
     gs_interconnect interconnect;
+    const char *asked; /* its name, if one was given */
     gs_sweep sweep;
     gs_axis ranks;
+    gs_premises premises;
+    gs_recorder recorder; /* without -o, only its printer is used */
+    int64_t fitting;
 } forecast;
+
+/* The command may be pasted from a job script, and its own -o is for what it measures. */
+static gs_status read_planned(forecast *f)
+{
+    gs_arguments *arguments = &f->arguments;
+    const gs_syntax *const syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax};
+    const char *const names[] = {gs_gemm_syntax.name, gs_contract_syntax.name};
+    const int output = gs_option_find("output"), overwrite = gs_option_find("overwrite");
+    const char *own_output = arguments->text[output], *own_overwrite = arguments->text[overwrite];
+    int command;
+    GS_TRY(gs_name_find("command to plan", arguments->rest[0], names, GS_COUNT(names), &command));
+    GS_TRY(gs_arguments_read(syntaxes[command], arguments->rest_count, arguments->rest, arguments));
+    if (arguments->help)
+        gs_arguments_help(syntaxes[command]);
+    if (arguments->text[output] && !own_output)
+        gs_log("-o after the '--' is the run's; to keep the prediction, put one before it");
+    arguments->text[output] = own_output;
+    arguments->text[overwrite] = own_overwrite;
+    return GS_OK;
+}
+
+static gs_status read_ranks(forecast *f, int *most)
+{
+    int ranks = gs_option_find("ranks");
+    GS_TRY(gs_axis_read(&f->ranks, &gs_options[ranks], f->arguments.text[ranks]));
+    if (f->ranks.count > GS_MAX_CASES / f->sweep.count)
+        return GS_FAIL(GS_ERR_INPUT, "that is more than %d plans; step the ranks, as in 1:4096:x2",
+                       GS_MAX_CASES);
+    for (int64_t i = 0; i < f->ranks.count; i++) {
+        GS_TRY(gs_axis_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
+        *most = (int)gs_max(*most, f->settings.ranks);
+    }
+    return GS_OK;
+}
+
+static gs_status check_interconnect(const forecast *f)
+{
+    const gs_basis *basis = &f->premises.basis;
+    char names[GS_MESSAGE_MAX / 2] = "";
+    for (int i = 0; f->asked && i < basis->network_count; i++) {
+        if (strcmp(basis->networks[i].interconnect, f->asked) == 0)
+            return GS_OK;
+        gs_text_append(names, sizeof names, "%s%s", i ? ", " : "", basis->networks[i].interconnect);
+    }
+    if (names[0])
+        return GS_FAIL(GS_ERR_INPUT,
+                       "--from: no results have interconnect %s, only %s; for a link that "
+                       "was not measured, use --link-bandwidth",
+                       f->asked, names);
+    return GS_OK;
+}
 
 static gs_status read_command(forecast *f, int argc, char **argv)
 {
@@ -27,76 +87,89 @@ static gs_status read_command(forecast *f, int argc, char **argv)
         gs_arguments_help(&syntax);
         return GS_OK;
     }
-    int ranks = gs_option_find("ranks");
-    if (!arguments->text[ranks] || arguments->rest_count == 0)
+    if (!arguments->text[gs_option_find("ranks")] || arguments->rest_count == 0)
         return GS_FAIL(GS_ERR_INPUT, "plan needs rank counts and a command, as in: gemmscale plan "
                                      "--ranks 64 -- gemm -n 65536");
-    int command;
-    const gs_syntax *const syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax};
-    const char *const names[] = {gs_gemm_syntax.name, gs_contract_syntax.name};
-    GS_TRY(gs_name_find("command to plan", arguments->rest[0], names, GS_COUNT(names), &command));
-    GS_TRY(gs_arguments_read(syntaxes[command], arguments->rest_count, arguments->rest, arguments));
-    if (arguments->help) {
-        gs_arguments_help(syntaxes[command]);
+    GS_TRY(read_planned(f));
+    if (arguments->help)
         return GS_OK;
-    }
     GS_TRY(gs_arguments_settings(arguments, &f->settings));
     GS_TRY(gs_launch_interconnect(arguments, &f->settings, &f->interconnect));
+    f->asked = arguments->text[gs_option_find("interconnect")] ? f->interconnect.name : NULL;
     GS_TRY(gs_sweep_load(&f->sweep, arguments, f->settings.cases));
     GS_TRY(gs_sweep_expand(&f->sweep, arguments, true));
-    GS_TRY(gs_axis_read(&f->ranks, &gs_options[ranks], arguments->text[ranks]));
-    if (f->ranks.count > GS_MAX_CASES / f->sweep.count)
-        return GS_FAIL(GS_ERR_INPUT, "that is more than %d plans; step the ranks, as in 1:4096:x2",
-                       GS_MAX_CASES);
-    for (int64_t i = 0; i < f->ranks.count; i++)
+    for (int i = 0; i < f->sweep.count; i++)
+        if (gs_request_replays(&f->sweep.requests[i]))
+            return GS_FAIL(GS_ERR_INPUT, "--replay is for a run; to plan that grid, use --grid");
+    int most_ranks = 0;
+    GS_TRY(read_ranks(f, &most_ranks));
+    GS_TRY(gs_premises_make(&f->premises, arguments, &f->settings, most_ranks));
+    return check_interconnect(f);
+}
+
+static gs_status predict_series(forecast *f, const gs_request *request, const gs_scenario *scenario)
+{
+    const gs_premises *p = &f->premises;
+    for (int64_t i = 0; i < f->ranks.count; i++) {
         GS_TRY(gs_axis_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
+        gs_result result = {.seed = request->seed};
+        gs_status status = gs_predict(request, p->device, &p->typical,
+                                      scenario->typical ? &p->typical : &scenario->machine,
+                                      (int)f->settings.ranks, &result.row);
+        if (status == GS_ERR_RUN || (status != GS_OK && f->ranks.count * f->sweep.count == 1))
+            return status;
+        f->fitting += status == GS_OK;
+        gs_scenario_label(scenario, &result.row);
+        if (f->settings.output)
+            GS_TRY(gs_recorder_add(&f->recorder, &result));
+        else
+            gs_print_row(&f->recorder.printer, &result.row);
+    }
     return GS_OK;
 }
 
-/* A login node has no GPU to look at, so the build says what the job will have. */
-static gs_device_kind assume(const gs_session_settings *given)
+static gs_status predict_all(forecast *f)
 {
-    gs_device_kind kind = gs_device_built[GS_DEVICE_CUDA] ? GS_DEVICE_CUDA : GS_DEVICE_HOST;
-    if (given->device != GS_AUTO)
-        kind = (gs_device_kind)given->device;
-    if (given->memory_limit == GS_NO_LIMIT)
-        gs_log("planning for device %s; the fit is unchecked without --memory-limit",
-               gs_device_names[kind]);
-    else
-        gs_log("planning for device %s, with %s a rank", gs_device_names[kind],
-               gs_format_bytes(given->memory_limit).text);
-    if (given->memory_limit != GS_NO_LIMIT && kind == GS_DEVICE_CUDA)
-        gs_log("a run leaves about 3 GiB of a GPU to CUDA and NCCL; the limit is what remains");
-    return kind;
+    /* Calibrated rates differ by transport and type, and the log names them for each. */
+    bool logged[GS_TRANSPORT_KINDS][GS_TYPE_COUNT] = {{false}};
+    const gs_request *requests = f->sweep.requests;
+    for (const gs_request *request = requests; request < requests + f->sweep.count; request++) {
+        bool *said =
+            f->settings.from
+                ? &logged[gs_request_transport(request, f->premises.device)][request->spec.type]
+                : &logged[0][0];
+        gs_scenario scenario;
+        for (int n = 0; gs_premises_scenario(&f->premises, request, f->asked, n, &scenario); n++) {
+            if (!*said)
+                gs_scenario_log(&scenario, &f->premises);
+            GS_TRY(predict_series(f, request, &scenario));
+        }
+        *said = true;
+    }
+    return f->fitting > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "none of these can run");
 }
 
-static gs_status print_plans(forecast *f)
+static gs_status open_file(forecast *f, int argc, char **argv)
 {
-    gs_settings *settings = &f->settings;
-    gs_device_kind kind = assume(&settings->session);
-    gs_machine machine = gs_machine_typical(kind, settings->session.memory_limit);
-    gs_machine_share(&machine, kind, settings->session.share_gpu);
-    gs_printer printer = gs_printer_for(settings->format, &f->sweep, true);
-    int64_t total = f->ranks.count * f->sweep.count, fitting = 0;
-    for (int64_t i = 0; i < total; i++) {
-        const gs_request *request = &f->sweep.requests[i / f->ranks.count];
-        GS_TRY(gs_axis_set(&f->ranks, i % f->ranks.count, &(gs_option_target){settings, NULL}));
-        gs_fit fit;
-        gs_status status = gs_request_fit(request, kind, &machine, (int)settings->ranks, &fit);
-        if (status == GS_ERR_RUN || (status != GS_OK && total == 1))
-            return status;
-        fitting += status == GS_OK;
-        gs_row row;
-        gs_request_row(request, kind, (int)settings->ranks, status == GS_OK ? &fit : NULL, &row);
-        gs_system_name(settings, &row);
-        GS_ROW_SET(&row, mode, "predicted");
-        GS_ROW_SET(&row, interconnect, f->interconnect.name);
-        if (settings->ranks_per_node > 0)
-            row.nodes = gs_ceil_div(settings->ranks, settings->ranks_per_node);
-        gs_print_row(&printer, &row);
-    }
-    GS_TRY(gs_print_flush());
-    return fitting > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "none of these can run");
+    gs_provenance provenance = {.memory_limit = f->premises.typical.memory};
+    gs_version_describe(&provenance, argc, argv);
+    gs_status status =
+        gs_recorder_open(&f->recorder, &f->settings, f->recorder.printer, 0, &provenance);
+    gs_provenance_free(&provenance);
+    return status;
+}
+
+static gs_status print_plans(forecast *f, int argc, char **argv)
+{
+    f->recorder.printer = gs_printer_for(f->settings.format, &f->sweep, true);
+    f->recorder.printer.shows_interconnect = f->premises.basis.network_count > 1;
+    if (f->settings.output)
+        GS_TRY(open_file(f, argc, argv));
+    gs_status status = predict_all(f),
+              closed = gs_recorder_close(&f->recorder, status != GS_ERR_RUN);
+    GS_TRY(closed);
+    GS_TRY(status);
+    return gs_print_flush();
 }
 
 gs_status gs_command_plan(int argc, char **argv)
@@ -108,9 +181,10 @@ gs_status gs_command_plan(int argc, char **argv)
     forecast f = {0};
     gs_status status = read_command(&f, argc, argv);
     if (status == GS_OK && !f.arguments.help)
-        status = print_plans(&f);
+        status = print_plans(&f, argc, argv);
     if (status != GS_OK)
         gs_log("%s", gs_error());
+    gs_basis_free(&f.premises.basis);
     gs_axis_free(&f.ranks);
     gs_interconnect_free(&f.interconnect);
     gs_sweep_free(&f.sweep);

@@ -128,22 +128,24 @@ static void put_case(const gs_printer *printer, const gs_row *row, bool header)
          known(true, "%s%s%s", row->type, narrow_c ? ">" : "", narrow_c ? row->out_type : "").text);
     if (printer->shows_transport)
         cell(header, "via", -4, row->transport);
-    cell(header, "grid", -7, row->grid);
+    cell(header, "grid", printer->predicted ? -9 : -7, row->grid);
     cell(header, "algorithm", -12, row->algorithm);
     cell(header, "panel", 6, count(row->panel).text);
     if (contracts)
         cell(header, "strategy", -12, row->strategy);
 }
 
-static void put_measured(const gs_row *row, bool header)
+static void put_speed(const gs_row *row, bool header, bool predicted)
 {
     double reach = fmax(row->time_hi_s - row->time_s, row->time_s - row->time_lo_s) / row->time_s;
     cell(header, "time", 8,
          known(isfinite(row->time_s), "%s", gs_format_seconds(row->time_s).text).text);
-    cell(header, "+-", 6, known(isfinite(reach), "%.1f%%", 100 * reach).text);
+    if (!predicted)
+        cell(header, "+-", 6, known(isfinite(reach), "%.1f%%", 100 * reach).text);
     cell(header, "TFLOP/s", 9,
          known(isfinite(row->tflops), row->tflops < 1000 ? "%.4g" : "%.0f", row->tflops).text);
-    cell(header, "bound", 5, known(isfinite(row->bound_share), "%.2f", row->bound_share).text);
+    if (!predicted)
+        cell(header, "bound", 5, known(isfinite(row->bound_share), "%.2f", row->bound_share).text);
     cell(header, "gemm", 5, known(isfinite(row->gemm_share), "%.2f", row->gemm_share).text);
 }
 
@@ -166,10 +168,12 @@ static void put_link(const gs_row *row, bool header)
 static void put_status(const gs_row *row, bool header)
 {
     char text[2 * GS_MESSAGE_MAX] = "";
-    bool ran = isfinite(row->time_s) || isfinite(row->bandwidth);
-    gs_text_append(text, sizeof text, " %s%s%s%s%s%s", row->status,
-                   ran && row->verified == GS_UNKNOWN ? ", unverified" : "",
-                   ran && strcmp(row->mode, "shared-gpu") == 0 ? ", shared-gpu" : "",
+    bool timed = isfinite(row->time_s) || isfinite(row->bandwidth);
+    bool ran = timed && strcmp(row->mode, "predicted") != 0;
+    bool marked = timed && strcmp(row->mode, "measured") != 0;
+    gs_text_append(text, sizeof text, " %s%s%s%s%s%s%s", row->status,
+                   ran && row->verified == GS_UNKNOWN ? ", unverified" : "", marked ? ", " : "",
+                   marked ? row->mode : "",
                    ran && row->oversubscribed == true ? ", oversubscribed" : "",
                    row->note[0] ? ": " : "", row->note);
     cell(header, " status", 0, text);
@@ -188,14 +192,14 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
         put_status(row, header);
     } else {
         put_case(printer, row, header);
-        if (printer->predicted && row->nodes != GS_UNKNOWN)
-            cell(header, "nodes", 5, count(row->nodes).text);
         if (printer->predicted) {
+            cell(header, "nodes", 5, count(row->nodes).text);
             cell(header, "memory", 9, bytes(row->memory_bytes).text);
             cell(header, "received", 9, bytes(row->bytes_received).text);
-        } else {
-            put_measured(row, header);
         }
+        if (printer->shows_interconnect)
+            cell(header, "interconnect", -12, row->interconnect);
+        put_speed(row, header, printer->predicted);
         put_status(row, header);
     }
     fputc('\n', gs_print_stream());

@@ -9,7 +9,7 @@ typedef struct {
     bool predicted; /* the table shows a plan's columns */
     int name_width; /* 0: no case has a name of its own */
     int expr_width; /* 0: the cases are GEMMs */
-    bool shows_batch, shows_scaling, shows_transport;
+    bool shows_batch, shows_scaling, shows_transport, shows_interconnect;
     bool started;
 } gs_printer;
 

@@ -147,6 +147,7 @@ static gs_status set_memory(planner *p, int64_t given, const char *from)
 static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int64_t *memory)
 {
     gs_machine machine = gs_machine_typical(p->device, p->memory_limit);
+    gs_machine_set_nodes(&machine, gs_nodes_of((int)gs_ceil_div(job->ranks, job->nodes)));
     gs_machine_share(&machine, p->device, p->settings.session.share_gpu);
     int skipped = 0;
     for (int i = 0; i < p->sweep.count; i++) {

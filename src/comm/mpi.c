@@ -74,11 +74,17 @@ static gs_status open_hop(gs_transport *transport, slot *at)
         if (hop->to[i] != GS_NOBODY)
             at->tags[i] = s->sent[hop->to[i]]++ % TAGS;
     }
-    at->arrived = hop->from == GS_NOBODY;
-    if (!at->arrived)
-        GS_TRY(GS_MPI(MPI_Irecv, s->staged || hop->adds ? at->in : hop->arrives_at, (int)hop->bytes,
-                      MPI_BYTE, hop->from, s->received[hop->from]++ % TAGS, s->comm, &at->arrival));
     return hop->forwards ? GS_OK : depart(transport, at);
+}
+
+static gs_status expect_arrival(state *s, slot *at)
+{
+    const gs_hop *hop = &at->hop;
+    at->arrived = hop->from == GS_NOBODY;
+    if (at->arrived)
+        return GS_OK;
+    return GS_MPI(MPI_Irecv, s->staged || hop->adds ? at->in : hop->arrives_at, (int)hop->bytes,
+                  MPI_BYTE, hop->from, s->received[hop->from]++ % TAGS, s->comm, &at->arrival);
 }
 
 static gs_status check_arrival(gs_transport *transport, slot *at)
@@ -136,24 +142,31 @@ static gs_status close_hops(gs_transport *transport, bool *moved)
     return GS_OK;
 }
 
+/* Sends come first. A long message waits for its receiver's consent, and on a socket that would
+ * queue behind the data that a receive has already let flow: the two directions would take turns.
+ */
 static gs_status fill_window(gs_transport *transport)
 {
     state *s = transport->context;
+    int first = s->open;
     for (; s->open < WINDOW; s->open++) {
         slot *at = &s->slots[(s->oldest + s->open) % WINDOW];
         if (!gs_hops_next(&s->hops, &at->hop))
             break;
         GS_TRY(open_hop(transport, at));
     }
+    for (int i = first; i < s->open; i++)
+        GS_TRY(expect_arrival(s, &s->slots[(s->oldest + i) % WINDOW]));
     return GS_OK;
 }
 
 static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
 {
     state *s = transport->context;
-    /* Ranks may list sends and receives in any order, so all must be under way at once. */
+    /* Ranks may list sends and receives in any order, so all must be under way at once. Those
+     * of a rank to itself come in pairs. */
     for (int i = WINDOW; i < count; i++)
-        if (ops[i].kind == GS_OP_SEND || ops[i].kind == GS_OP_RECEIVE)
+        if ((ops[i].kind == GS_OP_SEND || ops[i].kind == GS_OP_RECEIVE) && ops[i].group.size > 1)
             return GS_FAIL(GS_ERR_RUN, "a transfer may hold %d sends and receives at most", WINDOW);
     s->hops = gs_hops_of(ops, count, buffers, s->message_bytes);
     return fill_window(transport);

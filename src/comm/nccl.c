@@ -16,7 +16,7 @@ enum { KEPT = 4 }; /* communicators beside the world's: each holds buffers on th
 
 typedef struct {
     ncclComm_t comm;
-    int stride, size;
+    gs_group group;
     int64_t last_use;
 } split;
 
@@ -52,11 +52,23 @@ static ncclConfig_t configuration(const gs_transport *transport)
     return config;
 }
 
+static gs_status join(gs_transport *transport, state *s)
+{
+    gs_world *world = transport->world;
+    ncclUniqueId id = {{0}};
+    GS_TRY(gs_world_agree(world, world->rank == 0 ? NCCL(ncclGetUniqueId, &id) : GS_OK));
+    GS_TRY(gs_world_broadcast(world, &id, sizeof id));
+    ncclConfig_t config = configuration(transport);
+    gs_watch("waiting for the other ranks in ncclCommInitRankConfig");
+    GS_TRY(NCCL(ncclCommInitRankConfig, &s->all, world->size, id, world->rank, &config));
+    gs_unwatch();
+    return GS_OK;
+}
+
 static split *find_split(state *s, gs_group group)
 {
     for (int i = 0; i < KEPT; i++)
-        if (s->splits[i].comm && s->splits[i].stride == group.stride &&
-            s->splits[i].size == group.size)
+        if (s->splits[i].comm && gs_groups_parallel(s->splits[i].group, group))
             return &s->splits[i];
     return NULL;
 }
@@ -72,7 +84,7 @@ static gs_status connect_group(gs_transport *transport, gs_group group)
                 place = &s->splits[i];
         if (place->comm)
             GS_TRY(NCCL(ncclCommDestroy, place->comm));
-        *place = (split){.stride = group.stride, .size = group.size};
+        *place = (split){.group = group};
         ncclConfig_t config = configuration(transport);
         GS_TRY(NCCL(ncclCommSplit, s->all, group.first, group.self, &place->comm, &config));
     }
@@ -82,10 +94,13 @@ static gs_status connect_group(gs_transport *transport, gs_group group)
 
 static gs_status connect_grid(gs_transport *transport, gs_grid grid)
 {
+    state *s = transport->context;
+    if (transport->world->size < gs_grid_ranks(grid)) /* a replay, which sends to itself */
+        return s->all ? GS_OK : join(transport, s);
     for (int axis = 0; axis < GS_AXES; axis++) {
         gs_group group = gs_grid_group(grid, axis, transport->world->rank);
         gs_watch("waiting for the other ranks in ncclCommSplit");
-        if (group.size > 1 && group.size < transport->world->size)
+        if (group.size > 1 && (group.size < transport->world->size || grid.dealt))
             GS_TRY(connect_group(transport, group));
     }
     gs_unwatch();
@@ -189,19 +204,6 @@ static void pose_as_hosts(const gs_world *world)
     setenv("NCCL_HOSTID", name, true);
     if (world->nodes == 1)
         setenv("NCCL_SOCKET_IFNAME", "lo", false);
-}
-
-static gs_status join(gs_transport *transport, state *s)
-{
-    gs_world *world = transport->world;
-    ncclUniqueId id = {{0}};
-    GS_TRY(gs_world_agree(world, world->rank == 0 ? NCCL(ncclGetUniqueId, &id) : GS_OK));
-    GS_TRY(gs_world_broadcast(world, &id, sizeof id));
-    ncclConfig_t config = configuration(transport);
-    gs_watch("waiting for the other ranks in ncclCommInitRankConfig");
-    GS_TRY(NCCL(ncclCommInitRankConfig, &s->all, world->size, id, world->rank, &config));
-    gs_unwatch();
-    return GS_OK;
 }
 
 gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *settings)

@@ -38,3 +38,8 @@ gs_fill gs_fill_of(const gs_problem *problem, const gs_piece *piece, void *buffe
     }
     return fill;
 }
+
+gs_fill gs_fill_of_array(void *array, gs_type type, int64_t elements, uint64_t key)
+{
+    return (gs_fill){array, gs_format_of(type), key, 0, elements, 1, {elements}, {1}, {1}};
+}

@@ -28,6 +28,7 @@ typedef struct {
 } gs_fill;
 
 gs_fill gs_fill_of(const gs_problem *problem, const gs_piece *piece, void *buffer, uint64_t seed);
+gs_fill gs_fill_of_array(void *array, gs_type type, int64_t elements, uint64_t key);
 
 /* Fills `count` elements along the last dimension, from the element numbered `number` on. */
 GS_INLINE void gs_fill_run(const gs_fill *fill, int64_t number, int64_t count)

@@ -22,6 +22,8 @@ typedef struct {
      * columns are cut, at the least, to save scratch memory. */
     unsigned copies;
     int tiles;
+    /* Never part of a wish either: C is reduced in one piece, where tiles could overlap that. */
+    bool reduces_once;
 } gs_choice;
 
 /* Planning for thousands of ranks relies on three things, which the plan proof checks. No rank
@@ -29,7 +31,7 @@ typedef struct {
  * than a later one of its grid row or column whose block is as large. */
 struct gs_algorithm {
     const char *name;
-    bool by_name_only; /* `auto` passes it over, since its cost is not known on GPUs */
+
     bool rotates;      /* blocks of k go round a square grid, and each rank starts at another */
     bool layered;      /* takes PxQxL grids */
     bool equal_slices; /* pads its messages unless the panel divides by its groups' sizes */
@@ -41,6 +43,9 @@ struct gs_algorithm {
 extern const gs_algorithm gs_summa, gs_allgather, gs_cannon, gs_stationary_a, gs_stationary_b;
 extern const gs_algorithm *const gs_algorithms[];
 extern const int gs_algorithm_count;
+
+/* By its name; "auto" gives NULL. */
+gs_status gs_algorithm_find(const char *name, const gs_algorithm **algorithm);
 
 /* Into how many blocks the choice splits a role, and the size of the largest. */
 int gs_choice_parts(const gs_choice *choice, gs_role role);

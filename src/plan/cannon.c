@@ -32,7 +32,6 @@ static const gs_pooling by_shifting = {slice, exchange};
 
 const gs_algorithm gs_cannon = {
     .name = "cannon",
-    .by_name_only = true,
     .layered = true,
     .rotates = true,
     .axis = {[GS_ROWS] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_SUMMED] = GS_AXIS_L},

@@ -8,12 +8,13 @@
 
 enum {
     GRIDS_TRIED = 2,  /* of each algorithm, among those that fit */
-    PANELS_TRIED = 4, /* on each grid, halving from the deepest that fits */
+    PANELS_TRIED = 6, /* on each grid, halving from the deepest that fits while that pays */
 };
 
-/* Times closer than this are a tie: the earlier algorithm wins, and within one the leaner. */
+/* Times closer than this are a tie: the earlier algorithm or the flatter grid wins, and else the
+ * leaner. */
 static const double TIE = 1.005;
-/* Shallower panels do not make up for this much. */
+/* Neither shallower panels nor the error of a rough cost make up for this much. */
 static const double HOPELESS = 1.5;
 
 static bool fits(const gs_search *s, int64_t bytes)
@@ -21,26 +22,27 @@ static bool fits(const gs_search *s, int64_t bytes)
     return bytes != GS_IMPOSSIBLE && bytes <= s->machine->memory;
 }
 
-/* Rank 0 has the largest blocks, and the last rank waits longest for its first panel. */
+/* A network that nobody has measured may be far slower than the typical one, as sockets are beside
+ * InfiniBand. So a choice may lose 1% on the typical one to gain 20% on that. */
+static const double SLOW_NETWORK = 32, SLOW_WEIGHT = 0.05;
+
 static gs_status predict(const gs_search *s, gs_candidate *c)
 {
-    c->seconds = 0;
-    for (int rank = 0; rank < s->ranks; rank += (int)gs_max(1, s->ranks - 1)) {
-        gs_plan plan;
-        double seconds = 0;
-        GS_TRY(gs_plan_make(s->problem, s->machine, &c->choice, rank, &plan));
-        c->choice.strategy = plan.strategy;
-        gs_status status = gs_cost_of_plan(&plan, s->machine, &seconds);
-        gs_plan_free(&plan);
-        GS_TRY(status);
-        c->seconds = fmax(c->seconds, seconds);
-    }
+    gs_machine machines[] = {*s->machine, *s->machine};
+    machines[1].network.between.rate /= SLOW_NETWORK;
+    bool hedges = !s->machine->network_known && c->choice.grid.node[GS_AXIS_P] > 0;
+    gs_cost costs[GS_COUNT(machines)];
+    GS_TRY(gs_cost_of_choice(s->problem, machines, 1 + hedges, &c->choice, costs));
+    c->seconds = costs[0].total;
+    if (hedges && c->seconds > 0)
+        c->seconds *= pow(costs[1].total / costs[0].total, SLOW_WEIGHT);
     return GS_OK;
 }
 
 static bool better(const gs_candidate *c, const gs_candidate *best)
 {
-    if (c->choice.algorithm != best->choice.algorithm)
+    if (c->choice.algorithm != best->choice.algorithm ||
+        c->choice.grid.side[GS_AXIS_L] > best->choice.grid.side[GS_AXIS_L])
         return c->seconds * TIE < best->seconds;
     if (c->memory == best->memory)
         return c->seconds < best->seconds;
@@ -55,6 +57,7 @@ static gs_status try_way(const gs_search *s, const gs_choice *way, gs_candidate 
 {
     int64_t panels[GS_MOST_DEPTHS];
     int count = gs_list_panels(s, way, panels), tried = 0;
+    double least = INFINITY;
     for (int i = 0; i < count && tried < PANELS_TRIED; i++) {
         gs_candidate c = {.choice = *way};
         c.choice.panel = panels[i];
@@ -67,8 +70,10 @@ static gs_status try_way(const gs_search *s, const gs_choice *way, gs_candidate 
         GS_TRY(predict(s, &c));
         if (!best->choice.algorithm || better(&c, best))
             *best = c;
-        if (s->problem->tensors && c.choice.tiles == 1 && c.seconds > HOPELESS * best->seconds)
+        bool hopeless = s->problem->tensors && tried > 2 && c.seconds > HOPELESS * best->seconds;
+        if (c.choice.tiles == 1 && (hopeless || c.seconds > TIE * least))
             break;
+        least = fmin(least, c.seconds);
     }
 
     return GS_OK;
@@ -86,9 +91,30 @@ static gs_status try_grid(const gs_search *s, const gs_choice *choice, gs_candid
         bool needless = false;
         for (int j = 0; j < i && ways[i].copies != GS_COPY_ALL; j++)
             needless |= suffices[j] && (ways[j].copies & ~ways[i].copies) == 0 &&
-                        (ways[j].strategy == GS_FUSED) == (ways[i].strategy == GS_FUSED);
+                        (ways[j].strategy == GS_FUSED) == (ways[i].strategy == GS_FUSED) &&
+                        ways[j].reduces_once == ways[i].reduces_once;
         if (!needless)
             GS_TRY(try_way(s, &ways[i], best, any, &suffices[i]));
+    }
+    return GS_OK;
+}
+
+static gs_status try_grids(const gs_search *s, const gs_candidate *grids, int count,
+                           gs_candidate *best)
+{
+    for (int i = 0, tried = 0; i < count && tried < GRIDS_TRIED; i++) {
+        if (best->choice.algorithm && grids[i].seconds > HOPELESS * best->seconds)
+            break;
+        if (gs_choice_owned_bytes(&grids[i].choice, s->problem) > s->machine->memory)
+            continue;
+        /* With k in one part, a stationary algorithm is allgather over again. */
+        const gs_choice *choice = &grids[i].choice;
+        if (best->choice.algorithm && !choice->algorithm->layered && !s->wish->algorithm &&
+            gs_choice_parts(choice, GS_SUMMED) == 1)
+            continue;
+        bool fitted;
+        GS_TRY(try_grid(s, &grids[i].choice, best, &fitted));
+        tried += fitted;
     }
     return GS_OK;
 }
@@ -99,19 +125,10 @@ gs_status gs_choose(const gs_problem *problem, const gs_machine *machine, const 
     GS_TRY(gs_wish_check(wish, ranks));
     const gs_search s = {problem, machine, wish, ranks};
     gs_candidate best = {0}, grids[GS_MOST_GRIDS];
-    for (int a = 0; a < gs_algorithm_count; a++) {
-        int count = gs_list_grids(&s, gs_algorithms[a], grids);
-        for (int i = 0, tried = 0; i < count && tried < GRIDS_TRIED; i++) {
-            /* The rough cost adds compute and transfers, so no plan takes under half of it. */
-            if (best.choice.algorithm && grids[i].seconds > 2 * best.seconds)
-                break;
-            if (gs_choice_owned_bytes(&grids[i].choice, problem) > machine->memory)
-                continue;
-            bool fitted;
-            GS_TRY(try_grid(&s, &grids[i].choice, &best, &fitted));
-            tried += fitted;
-        }
-    }
+    for (int a = 0; a < gs_algorithm_count; a++)
+        GS_TRY(try_grids(&s, grids, gs_list_grids(&s, gs_algorithms[a], grids), &best));
+    for (int a = 0; a < gs_algorithm_count; a++)
+        GS_TRY(try_grids(&s, grids, gs_list_layered_grids(&s, gs_algorithms[a], grids), &best));
     *choice = best.choice;
     return GS_OK;
 }

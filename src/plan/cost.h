@@ -1,13 +1,21 @@
-/* A simple model of time, from the machine's typical rates. It only ranks choices. */
+/* The model of time. It plays a rank's two lanes, as if no peer were ever late. */
 #ifndef GS_PLAN_COST_H
 #define GS_PLAN_COST_H
 
 #include "plan/algorithm.h"
 
-/* From block sizes alone, without a plan: good enough to discard most grids. */
-double gs_cost_rough(const gs_problem *problem, const gs_machine *machine, const gs_choice *choice);
+typedef struct {
+    double total;
+    double lane[GS_LANES]; /* each one alone */
+    int rank;              /* whose total that is */
+} gs_cost;
 
-/* Plays the plan's two lanes, as if no peer were ever late. */
-gs_status gs_cost_of_plan(const gs_plan *plan, const gs_machine *machine, double *seconds);
+gs_status gs_cost_of_plan(const gs_plan *plan, const gs_choice *choice, const gs_machine *machine,
+                          gs_cost *cost);
+
+/* Of the slowest rank, on each of `count` machines that differ in their rates alone. It settles the
+ * choice's strategy. */
+gs_status gs_cost_of_choice(const gs_problem *problem, const gs_machine *machines, int count,
+                            gs_choice *choice, gs_cost *costs);
 
 #endif

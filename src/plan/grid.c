@@ -8,7 +8,7 @@
 
 gs_status gs_grid_parse(const char *text, gs_grid *grid)
 {
-    *grid = (gs_grid){{1, 1, 1}};
+    *grid = (gs_grid){.side = {1, 1, 1}};
     int64_t ranks = 1;
     const char *at = text;
     for (int axis = 0; axis < GS_AXES && isdigit((unsigned char)*at); axis++) {
@@ -43,26 +43,65 @@ int gs_grid_ranks(gs_grid grid)
     return grid.side[GS_AXIS_P] * grid.side[GS_AXIS_Q] * grid.side[GS_AXIS_L];
 }
 
-static int axis_stride(gs_grid grid, int axis)
+gs_word gs_grid_format_node(gs_grid grid)
 {
-    if (axis == GS_AXIS_Q)
-        return 1;
-    return grid.side[GS_AXIS_Q] * (axis == GS_AXIS_L ? grid.side[GS_AXIS_P] : 1);
+    gs_word word = {""};
+    if (grid.node[GS_AXIS_P] == 0)
+        return word;
+    gs_text_append(word.text, sizeof word.text, "%dx%d", grid.node[GS_AXIS_P],
+                   grid.node[GS_AXIS_Q]);
+    if (grid.side[GS_AXIS_L] > 1)
+        gs_text_append(word.text, sizeof word.text, "x%d", grid.node[GS_AXIS_L]);
+    return word;
+}
+
+/* How far apart the ranks of neighbours along an axis are, within a node and from node to node. */
+typedef struct {
+    int run, stride, jump;
+} spacing;
+
+static spacing spacing_of(gs_grid grid, int axis)
+{
+    static const int fastest_first[GS_AXES] = {GS_AXIS_Q, GS_AXIS_P, GS_AXIS_L};
+    const int *block = grid.node[GS_AXIS_P] > 0 ? grid.node : grid.side;
+    spacing found = {0};
+    int places = 1, nodes = 1;
+    for (int i = 0; i < GS_AXES; i++) {
+        int along = fastest_first[i];
+        if (along == axis)
+            found = (spacing){block[axis], places, nodes};
+        places *= block[along];
+        nodes *= grid.side[along] / block[along];
+    }
+    if (grid.dealt)
+        found.stride *= nodes;
+    else
+        found.jump *= places;
+    return found;
 }
 
 int gs_grid_rank(gs_grid grid, const int position[GS_AXES])
 {
     int rank = 0;
-    for (int axis = 0; axis < GS_AXES; axis++)
-        rank += position[axis] * axis_stride(grid, axis);
+    for (int axis = 0; axis < GS_AXES; axis++) {
+        spacing s = spacing_of(grid, axis);
+        rank += position[axis] % s.run * s.stride + position[axis] / s.run * s.jump;
+    }
     return rank;
 }
 
 gs_group gs_grid_group(gs_grid grid, int axis, int rank)
 {
-    int stride = axis_stride(grid, axis);
-    int self = rank / stride % grid.side[axis];
-    return (gs_group){rank - self * stride, stride, grid.side[axis], self};
+    spacing s = spacing_of(grid, axis);
+    int size = grid.side[axis];
+    int place = rank / s.stride % s.run, node = rank / s.jump % (size / s.run);
+    bool spans = s.run < size;
+    return (gs_group){.first = rank - place * s.stride - node * s.jump,
+                      .stride = s.stride,
+                      .size = size,
+                      .self = node * s.run + place,
+                      .run = spans ? s.run : 0,
+                      .jump = spans ? s.jump : 0};
 }
 
 gs_range gs_range_overlap(gs_range a, gs_range b)

@@ -2,33 +2,54 @@
 #ifndef GS_PLAN_GRID_H
 #define GS_PLAN_GRID_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/numbers.h"
 
 enum { GS_AXIS_P, GS_AXIS_Q, GS_AXIS_L, GS_AXES, GS_MAX_RANKS = 1 << 20 };
 
-/* P x Q x L. The rank at (p, q, l) is (l P + p) Q + q: a grid row is a run of ranks. */
+/* P x Q x L. Each node holds a block of the grid. Blocks, and the places within one, count along Q
+ * first, then P, then L. So on one node the rank at (p, q, l) is (l P + p) Q + q. */
 typedef struct {
     int side[GS_AXES];
+    int node[GS_AXES]; /* the block's sides, which divide the grid's; all 0 on one node */
+    bool dealt;        /* ranks go round the nodes in turn, in place of filling one after another */
 } gs_grid;
 
 gs_status gs_grid_parse(const char *text, gs_grid *grid);
 gs_word gs_grid_format(gs_grid grid);
+gs_word gs_grid_format_node(gs_grid grid); /* empty on one node */
 int gs_grid_ranks(gs_grid grid);
 int gs_grid_rank(gs_grid grid, const int position[GS_AXES]);
 
-/* The ranks first, first + stride, ...; `self` is the planning rank's place among them. */
+/* The ranks first, first + stride, ...; `self` is the planning rank's place among them. Where the
+ * group is on several nodes, each has `run` members, and the next node's start `jump` ranks on. */
 typedef struct {
     int first, stride, size, self;
+    int run, jump; /* 0 on one node */
 } gs_group;
+
+/* The ranks from `first` on. */
+static inline gs_group gs_group_of(int first, int size, int self)
+{
+    return (gs_group){first, 1, size, self, 0, 0};
+}
+
+/* Whether two groups lie along the same axis of a grid. */
+static inline bool gs_groups_parallel(gs_group a, gs_group b)
+{
+    return a.stride == b.stride && a.size == b.size && a.run == b.run && a.jump == b.jump;
+}
 
 /* The ranks that differ from `rank` along `axis` alone. */
 gs_group gs_grid_group(gs_grid grid, int axis, int rank);
 
 static inline int gs_group_rank(gs_group group, int member)
 {
-    return group.first + member * group.stride;
+    if (group.run == 0)
+        return group.first + member * group.stride;
+    return group.first + member % group.run * group.stride + member / group.run * group.jump;
 }
 
 typedef struct {

@@ -19,19 +19,6 @@ static int64_t panels_in(const gs_layout *layout, int64_t length)
     return gs_max(1, gs_ceil_div(length, layout->depth)) + (layout->ramp > 0 ? 2 : 0);
 }
 
-/* With a very long k, C is small beside the inputs and its reduction takes under a hundredth of the
- * time, while every further tile would read all of A again. */
-static bool reduction_is_negligible(const gs_layout *layout, const gs_machine *machine,
-                                    const gs_choice *choice)
-{
-    const gs_problem *problem = layout->problem;
-    gs_type type = problem->operand[GS_A].type;
-    double k = (double)gs_choice_size(choice, problem, GS_SUMMED);
-    double element_s = gs_types[gs_types[type].sum].size / machine->link_rate;
-    return k >= 16 * (double)gs_choice_size(choice, problem, GS_COLUMNS) &&
-           2 * k / machine->flops[type] >= 100 * element_s;
-}
-
 /* Reducing a tile overlaps computing the next. Every tile needs all of A, so C is tiled only where
  * A stays in place, or where memory leaves no choice. Two tiles of partial sums take no more room
  * than the rank's own share of C. */
@@ -41,8 +28,7 @@ static void cut_tiles(gs_layout *layout, const gs_machine *machine, const gs_cho
     const gs_order *columns = &layout->arrangement.order[GS_COLUMNS];
     int64_t width = gs_max(1, gs_order_length(columns, largest));
     layout->tile_width = gs_ceil_div(width, gs_max(1, choice->tiles));
-    if (layout->layers.size > 1 && !gs_layout_pools(layout, GS_A) &&
-        !reduction_is_negligible(layout, machine, choice)) {
+    if (layout->layers.size > 1 && !gs_layout_pools(layout, GS_A) && !choice->reduces_once) {
         int64_t tiles = gs_min(GS_MOST_TILES, gs_max(4, 2 * (int64_t)layout->layers.size));
         int64_t grain = gs_ceil_div(machine->grain, gs_max(1, gs_order_step(columns, largest)));
         layout->tile_width =
@@ -205,7 +191,32 @@ static void orient_stages(gs_layout *layout, const gs_machine *machine, int64_t 
     bool likes_k = machine->library.along_k[type] && depth * gs_types[type].size % 16 == 0;
     for (int o = GS_A; o <= GS_B; o++)
         layout->input[o].staged_along_k =
-            layout->arrangement.quantum > 1 || (o == first && likes_k);
+            layout->arrangement.quantum > 1 || layout->input[o].turned || (o == first && likes_k);
+}
+
+/* Panels travel with k slowest, and some types multiply slowly unless it is fastest in one input.
+ * The smaller panel is then turned, where that costs less than it saves. */
+static void turn_an_input(gs_layout *layout, const gs_machine *machine, const gs_choice *choice)
+{
+    const gs_problem *problem = layout->problem;
+    gs_type type = problem->operand[GS_A].type;
+    const int64_t kept[2] = {gs_choice_size(choice, problem, GS_ROWS),
+                             gs_choice_size(choice, problem, GS_COLUMNS)};
+    int turned = -1;
+    for (int o = GS_A; o <= GS_B; o++) {
+        const gs_operand *order = &layout->input[o].in_block;
+        bool pooled = gs_layout_pools(layout, o), copied = gs_layout_copies(layout, o);
+        if (!pooled && !copied && problem->role[order->index[order->order - 1]] == GS_SUMMED)
+            return;
+        if (pooled && (copied || !problem->tensors) && (turned < 0 || kept[o] < kept[turned]))
+            turned = o;
+    }
+    if (turned < 0 ||
+        2 * (double)kept[GS_B - turned] / machine->flops[type] * machine->library.across_k[type] <=
+            2 * gs_types[type].size / machine->copy_rate)
+        return;
+    layout->input[turned].turned = true;
+    layout->arrangement.copies |= 1U << turned;
 }
 
 /* The least padding of the role's line that makes the role's size a multiple of the quantum. */
@@ -250,6 +261,8 @@ static gs_status lay_out(gs_layout *layout, gs_plan *plan, const gs_machine *mac
     if (arrangement->quantum > 1)
         arrangement->copies |= copies_for_quantum(layout, choice);
     bool fused = choice->strategy == GS_FUSED;
+    if (!fused)
+        turn_an_input(layout, machine, choice);
     plan->strategy = arrangement->copies ? GS_PERMUTE_GEMM : GS_GEMM;
     plan->strategy = fused ? GS_FUSED : plan->strategy;
     if (choice->strategy == GS_GEMM && plan->strategy != GS_GEMM)

@@ -17,6 +17,7 @@ typedef struct {
     bool wire_is_block;           /* a run of k in the block is already a message */
     bool reordered;      /* the wire's order suits the GEMM library, and the block's may not */
     int slot[GS_SLOTS];  /* buffers for arriving panels */
+    bool turned;         /* it is staged only to make k fastest again */
     bool staged_along_k; /* k is fastest in the stage, and otherwise slowest */
     int stage;           /* buffer for a panel as the GEMM library needs it, or GS_NO_BUFFER */
 } gs_input;
@@ -72,11 +73,12 @@ static inline bool gs_layout_pools(const gs_layout *layout, int operand)
     return layout->input[operand].pool.group.size > 1;
 }
 
-/* A pooled input's copy is the panel on the wire, unless that must be padded too. */
+/* A pooled input's copy is the panel on the wire, unless that must be padded or turned. */
 static inline bool gs_layout_stages(const gs_layout *layout, int operand)
 {
     return gs_layout_copies(layout, operand) &&
-           (!gs_layout_pools(layout, operand) || layout->arrangement.quantum > 1);
+           (!gs_layout_pools(layout, operand) || layout->arrangement.quantum > 1 ||
+            layout->input[operand].turned);
 }
 
 /* An operand's block in `order`, with `length` of its line: that of k, or for C that of the rows.

@@ -1,12 +1,14 @@
 #include "plan/machine.h"
 
+#include "base/sizes.h"
+
 const char *const gs_device_names[GS_DEVICE_KINDS] = {"cuda", "host"};
 
 static const gs_machine typical[GS_DEVICE_KINDS] = {
-    /* An H100 with a 400 Gbit/s network port of its own. */
+    /* Eight H100s on NVLink, each with a 400 Gbit/s network port. */
     [GS_DEVICE_CUDA] =
         {.grain = 128,
-         .deepest = 8192,
+         .deepest = 16384,
          .fp8_quantum = 16,
          .flops = {[GS_F64] = 55e12,
                    [GS_F32] = 53e12,
@@ -20,6 +22,7 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
              {.rate = 2.2e12,
               .tile = 64,
               .along_k = {[GS_F64] = true},
+              .across_k = {[GS_TF32] = 0.65},
               .unaligned =
                   {[GS_F64] = 0.3, [GS_F32] = 0.05, [GS_TF32] = 2, [GS_F16] = 3, [GS_BF16] = 3}},
          .fused = {.rate = 2.6e12,
@@ -32,10 +35,13 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
                              [GS_CF32] = 29e12,
                              [GS_CF64] = 15e12}},
          .copy_rate = 3e12,
-         .link_rate = 45e9,
+         .port_rate = 45e9,
+         .turning = 1.05,
          .launch_s = 5e-6,
-         .latency_s = 10e-6},
-    /* One core with AVX2, and shared memory between ranks. */
+         .beside = 1.05,
+         .nodes = {.ranks = 8},
+         .network = {.within = {150e9, 3e-6}, .between = {.latency_s = 10e-6}, .drag_s = 1e-12}},
+    /* Cores with AVX2 that share memory, each with a 10 Gbit/s share of the network. */
     [GS_DEVICE_HOST] =
         {.grain = 128,
          .deepest = 1024,
@@ -47,7 +53,7 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
                    [GS_FP8] = 40e9,
                    [GS_CF32] = 80e9,
                    [GS_CF64] = 40e9},
-         .library = {.rate = 10e9, .matrix_s = 1e-7, .tile = 8},
+         .library = {.rate = 10e9, .matrix_s = 1e-7, .packs = true, .tile = 8},
          .fused = {.rate = 4e9,
                    .matrix_s = 5e-8,
                    .flops = {[GS_F64] = 25e9,
@@ -59,23 +65,50 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
                              [GS_CF32] = 50e9,
                              [GS_CF64] = 25e9}},
          .copy_rate = 10e9,
-         .link_rate = 5e9,
+         .port_rate = 1.2e9,
+         .turning = 2,
          .launch_s = 5e-6,
-         .latency_s = 20e-6},
+         .beside = 1,
+         .nodes = {.ranks = 64},
+         .network = {.within = {5e9, 10e-6},
+                     .between = {.latency_s = 30e-6},
+                     .drag_s = 2e-10,
+                     .direct = true}},
 };
 
 gs_machine gs_machine_typical(gs_device_kind kind, int64_t memory)
 {
     gs_machine machine = typical[kind];
     machine.memory = memory;
+    gs_machine_set_nodes(&machine, gs_nodes_of(machine.nodes.ranks));
     return machine;
+}
+
+void gs_machine_set_nodes(gs_machine *machine, gs_nodes nodes)
+{
+    machine->nodes = nodes;
+    machine->network.between.rate = machine->port_rate * nodes.ranks;
+}
+
+gs_nodes gs_nodes_found(const int *node_of, int ranks, int fullest)
+{
+    gs_nodes nodes = {.ranks = fullest, .together = ranks};
+    nodes.dealt = fullest > 1 && fullest < ranks && ranks % fullest == 0;
+    for (int rank = 1; rank < ranks; rank++) {
+        nodes.dealt = nodes.dealt && node_of[rank] == rank % (ranks / fullest);
+        if (node_of[rank] != node_of[rank - 1])
+            nodes.together = (int)gs_gcd(nodes.together, rank);
+    }
+    nodes.together = nodes.dealt ? fullest : nodes.together;
+    return nodes;
 }
 
 void gs_machine_share(gs_machine *machine, gs_device_kind kind, bool share_gpu)
 {
     machine->takes_turns = share_gpu && kind == GS_DEVICE_CUDA;
-    if (machine->takes_turns) { /* they talk over loopback sockets */
-        machine->link_rate = 4e9;
-        machine->latency_s = 100e-6;
+    if (machine->takes_turns) {
+        machine->port_rate = 4e9;
+        machine->network.within = (gs_hop_rates){4e9, 100e-6};
+        gs_machine_set_nodes(machine, machine->nodes);
     }
 }

@@ -83,6 +83,8 @@ typedef struct {
     gs_strategy strategy;
     bool mirrored; /* a multiply has B first, and is C transposed */
 
+    int arrivals; /* of a replay: the buffer that stands for the other ranks' data; else 0 */
+
     int buffer_count, piece_count, op_count, step_count;
     int ops_in_steps; /* the rest await gs_plan_add_transfer */
     gs_buffer buffers[GS_MAX_BUFFERS];

@@ -40,7 +40,6 @@ static void write_mirrored(gs_plan *plan, const gs_machine *machine, const gs_ch
 
 const gs_algorithm gs_stationary_b = {
     .name = "stationary-b",
-    .by_name_only = true,
     .equal_slices = true,
     .axis = {[GS_SUMMED] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_ROWS] = GS_AXIS_L},
     .write = write_mirrored,

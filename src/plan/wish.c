@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
-#include "plan/cost.h"
+#include "plan/seating.h"
 
 enum {
     SHALLOWEST = 16,
@@ -18,7 +18,7 @@ static bool grid_given(const gs_choice *wish)
 
 static bool allows(const gs_choice *wish, const gs_algorithm *algorithm)
 {
-    return (wish->algorithm ? wish->algorithm == algorithm : !algorithm->by_name_only) &&
+    return (!wish->algorithm || wish->algorithm == algorithm) &&
            (algorithm->layered || wish->grid.side[GS_AXIS_L] <= 1);
 }
 
@@ -50,24 +50,52 @@ static int by_seconds(const void *left, const void *right)
     return b->choice.grid.side[GS_AXIS_P] - a->choice.grid.side[GS_AXIS_P];
 }
 
+static gs_candidate seated(const gs_search *s, const gs_algorithm *algorithm, int p, int q, int l)
+{
+    gs_candidate c = {.choice = {.algorithm = algorithm, .grid = {.side = {p, q, l}}}};
+    c.seconds = gs_seat(s->problem, s->machine, &c.choice);
+    return c;
+}
+
+/* The grids of `layers` whose other sides are `least` or more. */
+static int list_in_layers(const gs_search *s, const gs_algorithm *algorithm, int layers, int least,
+                          gs_candidate *list)
+{
+    int count = 0, ranks = s->ranks / layers;
+    for (int p = least; p * p <= ranks; p++) {
+        if (ranks % p != 0 || (algorithm->rotates && p * p != ranks))
+            continue;
+        list[count++] = seated(s, algorithm, p, ranks / p, layers);
+        if (p * p != ranks)
+            list[count++] = seated(s, algorithm, ranks / p, p, layers);
+    }
+    qsort(list, (size_t)count, sizeof *list, by_seconds);
+    return count;
+}
+
 int gs_list_grids(const gs_search *s, const gs_algorithm *algorithm,
                   gs_candidate list[GS_MOST_GRIDS])
 {
-    int count = 0;
     if (!allows(s->wish, algorithm))
         return 0;
-    if (grid_given(s->wish))
-        list[count++].choice.grid = s->wish->grid;
-    for (int p = 1; !grid_given(s->wish) && p * p <= s->ranks; p++) {
-        if (s->ranks % p != 0 || (algorithm->rotates && p * p != s->ranks))
-            continue;
-        list[count++].choice.grid = (gs_grid){{p, s->ranks / p, 1}};
-        if (p * p != s->ranks)
-            list[count++].choice.grid = (gs_grid){{s->ranks / p, p, 1}};
-    }
-    for (int i = 0; i < count; i++) {
-        list[i].choice = (gs_choice){.algorithm = algorithm, .grid = list[i].choice.grid};
-        list[i].seconds = gs_cost_rough(s->problem, s->machine, &list[i].choice);
+    if (!grid_given(s->wish))
+        return list_in_layers(s, algorithm, 1, 1, list);
+    const int *side = s->wish->grid.side;
+    list[0] = seated(s, algorithm, side[GS_AXIS_P], side[GS_AXIS_Q], side[GS_AXIS_L]);
+    return !algorithm->rotates || side[GS_AXIS_P] == side[GS_AXIS_Q];
+}
+
+int gs_list_layered_grids(const gs_search *s, const gs_algorithm *algorithm,
+                          gs_candidate list[GS_MOST_GRIDS])
+{
+    if (!allows(s->wish, algorithm) || !algorithm->layered || grid_given(s->wish))
+        return 0;
+    int count = 0;
+    for (int layers = 2; 4 * layers <= s->ranks; layers++) {
+        gs_candidate in_layers[GS_MOST_GRIDS];
+        /* With a side of 1 it would be a stationary algorithm. */
+        if (s->ranks % layers == 0 && list_in_layers(s, algorithm, layers, 2, in_layers) > 0)
+            list[count++] = in_layers[0];
     }
     qsort(list, (size_t)count, sizeof *list, by_seconds);
     return count;
@@ -105,15 +133,16 @@ int gs_list_panels(const gs_search *s, const gs_choice *choice, int64_t list[GS_
     bool restages = choice->copies & GS_COPY_INPUTS ||
                     (choice->strategy != GS_FUSED && s->problem->operand[GS_A].type == GS_FP8 &&
                      s->machine->fp8_quantum > 0);
-    /* Without panel buffers to bound or transfers to overlap, one call is best. */
-    if (!pools || layer <= 2 * s->machine->grain)
+    /* Without panel buffers to bound or transfers to overlap, one call is best. It may be so
+     * too where transfers cost more to start than they last. */
+    if (!pools || layer <= s->machine->deepest)
         list[count++] = layer;
     if (!pools && !restages)
         return count;
     int64_t rounds =
         layer * gs_min(GS_MOST_TILES, 2 * (int64_t)gs_choice_parts(choice, GS_SUMMED) - 1);
     int64_t least = gs_max(SHALLOWEST, gs_power_of_two_below(rounds / (MOST_ROUNDS / 2)));
-    int64_t depth = gs_power_of_two_below(gs_max(layer / 4, gs_min(layer - 1, s->machine->grain)));
+    int64_t depth = gs_power_of_two_below(layer - 1);
     for (depth = gs_max(least, gs_min(depth, s->machine->deepest)); depth >= least; depth /= 2)
         list[count++] = aligned_depth(choice, depth);
     return count;
@@ -169,5 +198,12 @@ int gs_list_ways(const gs_search *s, gs_choice choice, gs_choice list[GS_MOST_WA
                 list[count++] = choice;
         }
     }
-    return count;
+    if (gs_choice_parts(&choice, GS_SUMMED) == 1 ||
+        (choice.algorithm->layered && gs_choice_parts(&choice, GS_COLUMNS) > 1))
+        return count;
+    for (int i = 0; i < count; i++) {
+        list[count + i] = list[i];
+        list[count + i].reduces_once = true;
+    }
+    return 2 * count;
 }

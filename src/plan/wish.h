@@ -6,7 +6,7 @@
 
 enum {
     GS_MOST_GRIDS = 256, /* no rank count up to GS_MAX_RANKS has more divisors */
-    GS_MOST_WAYS = 10,
+    GS_MOST_WAYS = 20,
     GS_MOST_DEPTHS = 64,
 };
 
@@ -29,12 +29,16 @@ typedef struct {
 /* Fails where no choice could satisfy the wish on that many ranks, whatever the problem. */
 gs_status gs_wish_check(const gs_choice *wish, int ranks);
 
-/* The grids open to one algorithm, the most promising first. */
+/* The grids open to one algorithm, seated on the nodes, the most promising first: the one asked
+ * for or every PxQ; and where none is asked for, the best PxQxL of each L. */
 int gs_list_grids(const gs_search *s, const gs_algorithm *algorithm,
                   gs_candidate list[GS_MOST_GRIDS]);
+int gs_list_layered_grids(const gs_search *s, const gs_algorithm *algorithm,
+                          gs_candidate list[GS_MOST_GRIDS]);
 
 /* The ways to multiply locally. Those that take more layouts come later, and within a strategy
- * those with more copies. A GEMM's plan finds its own. */
+ * those with more copies. A GEMM's plan finds its own. Where C could be
+ * reduced tile by tile, all come again with it in one piece. */
 int gs_list_ways(const gs_search *s, gs_choice choice, gs_choice list[GS_MOST_WAYS]);
 
 /* The depths to try, deepest first. */

@@ -75,7 +75,10 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     REAL(bus_bandwidth)                                                                            \
     REAL(latency_s)                                                                                \
     TEXT(asked_strategy, GS_WORD_MAX)                                                              \
-    REAL(pack_s)
+    REAL(pack_s)                                                                                   \
+    TEXT(placement, GS_WORD_MAX)                                                                   \
+    REAL(bytes_over_bound)                                                                         \
+    TEXT(rates, GS_NAME_MAX)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
 #define GS_INTEGER_FIELD(name) int64_t name;

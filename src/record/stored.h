@@ -2,6 +2,7 @@
 #ifndef GS_RECORD_STORED_H
 #define GS_RECORD_STORED_H
 
+#include "record/provenance.h"
 #include "record/row.h"
 
 typedef struct {
@@ -19,5 +20,14 @@ void gs_stored_close(gs_stored *stored);
  * ones that are wanted, up to a NULL; without it all are read. */
 void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *columns,
                    gs_row *row);
+
+/* The medians of the launch's short probe, over the pairs on one node or on two; NaN without any.
+ */
+gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes);
+
+/* Hands over the result file at `path`, or each one in that folder and below. A file in a folder
+ * that cannot be read is left out with a warning. */
+typedef gs_status (*gs_stored_visit)(void *context, const gs_stored *stored);
+gs_status gs_stored_each(const char *path, gs_stored_visit visit, void *context);
 
 #endif

@@ -11,7 +11,7 @@ gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor)
     /* On one rank the timed iterations were the compute lane alone already. */
     gs_medians compute = {row->time_s, row->time_s}, comm = {0, 0};
     trial->observer->report(trial->observer->context, "measuring the bounds", GS_AUTO);
-    if (trial->session->world->size > 1) {
+    if (row->ranks > 1) {
         GS_TRY(gs_measure_briefly(executor, GS_COMPUTE_ONLY, GS_TIME_TOTAL, timing, &compute));
         GS_TRY(gs_measure_briefly(executor, GS_COMM_ONLY, GS_TIME_TOTAL, timing, &comm));
     }
@@ -47,7 +47,8 @@ static gs_status time_local(const gs_trial *trial, gs_executor *executor)
     memcpy(sorted, all, (size_t)ranks * sizeof *sorted);
     gs_sort(sorted, ranks);
     result->row.local_tflops = gs_interval_of(sorted, ranks).median;
-    result->row.gemm_share = result->row.tflops / ranks / result->row.local_tflops;
+    result->row.gemm_share =
+        result->row.tflops / (double)result->row.ranks / result->row.local_tflops;
     gs_problem_extents(problem, result->local_extents, sizeof result->local_extents);
     free(sorted);
     return GS_OK;
@@ -96,7 +97,7 @@ gs_status gs_bound_local(const gs_trial *trial)
         size[role] = gs_choice_size(&fit->choice, &fit->problem, role);
     size[GS_BATCH] = gs_min(size[GS_BATCH], INT32_MAX);
 
-    const gs_choice choice = {&gs_summa, {{1, 1, 1}}, .panel = GS_MAX_ELEMENTS};
+    const gs_choice choice = {&gs_summa, {.side = {1, 1, 1}}, .panel = GS_MAX_ELEMENTS};
     gs_problem problem;
     int64_t memory;
     do {

@@ -28,7 +28,7 @@ static void watch(const gs_executor *e, int number)
     const gs_op *ops = &plan->ops[step->first_op];
     gs_group groups[GS_WATCHED_GROUPS] = {ops[0].group, ops[step->op_count - 1].group};
     gs_watch_step("waiting for a transfer", number, groups,
-                  groups[0].stride == groups[1].stride ? 1 : 2);
+                  gs_groups_parallel(groups[0], groups[1]) ? 1 : 2);
 }
 
 static void take_nap(double *nap)

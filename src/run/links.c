@@ -66,7 +66,7 @@ static gs_group group_of(const gs_trial *trial)
 
 static gs_group only(gs_group group, int member)
 {
-    return (gs_group){gs_group_rank(group, member), 1, 1, 0};
+    return gs_group_of(gs_group_rank(group, member), 1, 0);
 }
 
 /* What the piece with that number should hold afterwards; a count of 0 where it is free. */

@@ -26,7 +26,8 @@ static gs_status time_it(const gs_trial *trial, gs_executor *executor)
     GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
     if (m->receives && trial->request->verify)
         GS_TRY(gs_traffic_check(&executor->program,
-                                (gs_origin){0, m->elements, 0, {m->partner, 1, 1, 0}}, &m->wrong));
+                                (gs_origin){0, m->elements, 0, gs_group_of(m->partner, 1, 0)},
+                                &m->wrong));
     gs_medians seconds;
     GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, GS_TIME_TOTAL, &trial->request->timing,
                               &seconds));
@@ -40,7 +41,7 @@ static gs_status exchange(gs_trial trial, meeting *m, int64_t elements, int mess
                           bool lower_first)
 {
     const gs_world *world = trial.session->world;
-    gs_group all = {0, 1, world->size, world->rank};
+    gs_group all = gs_group_of(0, world->size, world->rank);
     bool sends = (world->rank < m->partner) == lower_first;
     m->elements = elements;
     m->receives = messages == 1 && !sends && m->partner != world->rank;
@@ -52,7 +53,7 @@ static gs_status exchange(gs_trial trial, meeting *m, int64_t elements, int mess
         gs_traffic_add(&plan, sends ? GS_OP_SEND : GS_OP_RECEIVE, all, m->partner, 0, elements);
         gs_plan_add_transfer(&plan);
     }
-    return gs_trial_with_plan(&trial, &plan, (gs_grid){{1, world->size, 1}}, time_it);
+    return gs_trial_with_plan(&trial, &plan, (gs_grid){.side = {1, world->size, 1}}, time_it);
 }
 
 /* The lower rank starts and sees whole round trips. The higher stops its clock one trip short, as

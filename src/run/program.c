@@ -29,6 +29,17 @@ static gs_status fill(gs_program *program, int operand)
     return GS_OK;
 }
 
+/* Like the inputs, since a GPU's speed depends on the data. */
+static gs_status fill_arrivals(gs_program *program)
+{
+    const gs_buffer *buffer = &program->plan->buffers[program->plan->arrivals];
+    if (program->plan->arrivals == 0 || buffer->elements == 0)
+        return GS_OK;
+    gs_fill job = gs_fill_of_array(program->buffers[program->plan->arrivals], buffer->type,
+                                   buffer->elements, gs_stream_key(program->seed, GS_C));
+    return program->device->ops->fill(program->device, &job);
+}
+
 gs_status gs_program_reset_c(gs_program *program)
 {
     GS_TRY(fill(program, GS_C));
@@ -131,6 +142,7 @@ gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *d
     GS_TRY(prepare_steps(program, spared_sms));
     GS_TRY(fill(program, GS_A));
     GS_TRY(fill(program, GS_B));
+    GS_TRY(fill_arrivals(program));
     return gs_program_reset_c(program);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/bound.h"
 
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device)
 {
@@ -13,8 +14,20 @@ gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind
     return device == GS_DEVICE_CUDA ? GS_TRANSPORT_NCCL : GS_TRANSPORT_MPI;
 }
 
+gs_machine gs_request_machine(const gs_request *request, gs_device_kind device,
+                              const gs_machine *machine)
+{
+    gs_machine used = *machine;
+    used.network.direct = gs_request_transport(request, device) == GS_TRANSPORT_MPI;
+    return used;
+}
+
 gs_status gs_request_check(const gs_request *request, gs_device_kind device, int ranks)
 {
+    if (gs_request_replays(request) && ranks > 1)
+        return GS_FAIL(GS_ERR_INPUT, "--replay runs on one rank, and this job has %d", ranks);
+    if (gs_request_replays(request) && request->wish.grid.side[GS_AXIS_P] > 0)
+        return GS_FAIL(GS_ERR_INPUT, "--replay names the grid; leave out --grid");
     if (request->transport == GS_TRANSPORT_NCCL && device != GS_DEVICE_CUDA)
         return GS_FAIL(GS_ERR_INPUT, "the nccl transport needs GPUs, and the device is the host; "
                                      "use --transport mpi");
@@ -28,7 +41,13 @@ gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
                          const gs_machine *machine, int ranks, gs_fit *fit)
 {
     GS_TRY(gs_request_check(request, device, ranks));
-    return gs_fit_case(&request->spec, &request->wish, machine, ranks, fit);
+    const gs_machine used = gs_request_machine(request, device, machine);
+    gs_choice wish = request->wish;
+    if (gs_request_replays(request)) {
+        wish.grid = request->replay;
+        ranks = gs_grid_ranks(wish.grid);
+    }
+    return gs_fit_case(&request->spec, &wish, &used, ranks, fit);
 }
 
 static void set_wish(const gs_request *request, gs_row *row)
@@ -78,6 +97,8 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
     GS_ROW_SET(row, device, gs_device_names[device]);
     GS_ROW_SET(row, transport, gs_transport_names[gs_request_transport(request, device)]);
     GS_ROW_SET(row, interconnect, "default");
+    if (gs_request_replays(request))
+        ranks = gs_grid_ranks(request->replay);
     row->ranks = ranks;
     set_wish(request, row);
     if (spec->contraction) /* known even where weak scaling makes it too large */
@@ -94,6 +115,11 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
     row->panel = fit->depth;
     row->bytes_received = fit->bytes_received;
     row->memory_bytes = fit->memory;
+    if (!gs_request_replays(request))
+        GS_ROW_SET(row, placement, gs_grid_format_node(fit->choice.grid).text);
+    double least = gs_least_bytes(&fit->problem, ranks);
+    if (least > 0)
+        row->bytes_over_bound = (double)fit->bytes_received / least;
     /* A large contraction can leave ranks idle too, if it is all batch, or its indices are short.
      */
     int idle = ranks - gs_choice_busy_ranks(&fit->choice, &fit->problem);
@@ -132,6 +158,10 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
     GS_ROW_SET(row, device_name, session->mixed ? "mixed" : session->device.name);
     GS_ROW_SET(row, interconnect, session->interconnect->name);
     row->nodes = session->world->nodes;
+    if (gs_request_replays(request)) {
+        GS_ROW_SET(row, mode, "replay");
+        row->nodes = GS_UNKNOWN;
+    }
     row->oversubscribed = session->oversubscribed;
     if (gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL)
         gs_text_append(row->settings, sizeof row->settings, "ctas=%d", gs_nccl_ctas());

@@ -10,7 +10,8 @@ typedef struct {
     const char *name;
     gs_case spec;
     gs_choice wish;
-    int transport; /* a gs_transport_kind, or GS_AUTO */
+    gs_grid replay; /* the grid of which one rank is run; all 0 for none */
+    int transport;  /* a gs_transport_kind, or GS_AUTO */
     gs_timing timing;
     uint64_t seed;
     bool verify, bounds, trace;
@@ -18,10 +19,20 @@ typedef struct {
 
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device);
 
+static inline bool gs_request_replays(const gs_request *request)
+{
+    return request->replay.side[GS_AXIS_P] > 0;
+}
+
+/* The machine as the request's transport uses it. */
+gs_machine gs_request_machine(const gs_request *request, gs_device_kind device,
+                              const gs_machine *machine);
+
 /* Fails where the transport or the timing does not suit the job. */
 gs_status gs_request_check(const gs_request *request, gs_device_kind device, int ranks);
 
-/* Settles how the case runs on that many ranks of that kind. GS_ERR_INPUT where it cannot. */
+/* Settles how the case runs in a job of that many ranks of that kind. GS_ERR_INPUT where it cannot.
+ */
 gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
                          const gs_machine *machine, int ranks, gs_fit *fit);
 

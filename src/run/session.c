@@ -11,18 +11,28 @@
 #define LIBRARY_RESERVE (512 * GS_MIB)
 #define NCCL_RESERVE (1536 * GS_MIB)
 
-static gs_status measure_memory(gs_session *session, int64_t limit, int64_t *bytes)
+static gs_status describe_machine(gs_session *session, const gs_session_settings *settings)
 {
     gs_world *world = session->world;
     gs_device *device = &session->device;
-    GS_TRY(gs_world_agree(world, device->ops->free_memory(device, bytes)));
+    int64_t bytes, for_nccl = device->kind == GS_DEVICE_CUDA ? NCCL_RESERVE : 0;
+    GS_TRY(gs_world_agree(world, device->ops->free_memory(device, &bytes)));
     if (device->kind == GS_DEVICE_CUDA)
-        *bytes =
-            *bytes / session->gpu_sharers - LIBRARY_RESERVE - (world->size > 1 ? NCCL_RESERVE : 0);
+        bytes = bytes / session->gpu_sharers - LIBRARY_RESERVE;
     else
-        *bytes /= world->node_size;
-    *bytes = gs_max(1, gs_min(*bytes, limit));
-    return gs_world_least(world, bytes);
+        bytes /= world->node_size;
+    GS_TRY(gs_world_least(world, &bytes));
+    double fullest = world->node_size;
+    GS_TRY(gs_world_max(world, &fullest, 1));
+
+    gs_machine *machine = &session->machine;
+    *machine = session->replayed = gs_machine_typical(
+        device->kind, gs_max(1, gs_min(bytes - for_nccl, settings->memory_limit)));
+    if (world->size == 1)
+        machine->memory = gs_max(1, gs_min(bytes, settings->memory_limit));
+    gs_machine_set_nodes(machine, gs_nodes_found(world->node_of, world->size, (int)fullest));
+    gs_machine_share(machine, device->kind, settings->share_gpu);
+    return GS_OK;
 }
 
 static gs_status compare_devices(gs_session *session)
@@ -54,13 +64,14 @@ gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session
                             .interconnect = settings->interconnect,
                             .transport_settings = {settings->message_bytes, false}};
     int cores;
-    int64_t memory;
     GS_TRY(gs_place_on_cpus(session, &cores));
     GS_TRY(gs_place_on_device(session, settings, cores));
+    /* Shorter ones keep a socket busy both ways, but each costs a GPU a copy to wait for. */
+    if (settings->message_bytes == GS_AUTO)
+        session->transport_settings.message_bytes =
+            session->device.kind == GS_DEVICE_CUDA ? GS_MIB : GS_MIB / 4;
     GS_TRY(compare_devices(session));
-    GS_TRY(measure_memory(session, settings->memory_limit, &memory));
-    session->machine = gs_machine_typical(session->device.kind, memory);
-    gs_machine_share(&session->machine, session->device.kind, settings->share_gpu);
+    GS_TRY(describe_machine(session, settings));
     session->spare_core = cores > gs_max(1, session->device.threads);
     gs_telemetry_open(&session->telemetry, session->device.pci);
     return gather_places(session);

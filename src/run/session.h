@@ -11,8 +11,8 @@ enum { GS_AUTO = -1 };
 typedef struct {
     int device; /* a gs_device_kind, or GS_AUTO */
     bool share_gpu;
-    int64_t memory_limit; /* bytes per rank, or GS_NO_LIMIT */
-    int64_t message_bytes;
+    int64_t memory_limit;                /* bytes per rank, or GS_NO_LIMIT */
+    int64_t message_bytes;               /* or GS_AUTO */
     const gs_interconnect *interconnect; /* it outlives the session */
 } gs_session_settings;
 
@@ -26,6 +26,7 @@ typedef struct {
 
     /* The same on every rank. */
     gs_machine machine;
+    gs_machine replayed; /* a cluster of such devices, in nodes of a typical size */
     bool has_type[GS_TYPE_COUNT];
     bool oversubscribed; /* some node has more ranks than cores */
     bool mixed;          /* the ranks' devices are not all one model */

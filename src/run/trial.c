@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/cost.h"
+#include "plan/replay.h"
 #include "run/bounds.h"
 #include "run/collect.h"
 #include "run/observe.h"
@@ -44,7 +46,8 @@ static gs_status keep_telemetry(const gs_trial *trial, gs_samples *samples)
     GS_TRY(gs_world_sum(session->world, sums, GS_COUNT(sums)));
     if (sums[1] == 0)
         return GS_OK;
-    trial->result->row.energy_j = sums[0];
+    if (!gs_request_replays(trial->request)) /* the column is for all the grid's GPUs */
+        trial->result->row.energy_j = sums[0];
     if (sums[2] > 0)
         gs_row_note(&trial->result->row,
                     "a GPU counted ECC errors meanwhile; see ecc_errors in the file");
@@ -185,8 +188,19 @@ gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor)
     return gs_observe_paths(trial, moved, &before);
 }
 
+static gs_status keep_position(const gs_trial *trial)
+{
+    gs_grid grid = trial->fit->choice.grid;
+    double position[GS_AXES];
+    for (int axis = 0; axis < GS_AXES; axis++)
+        position[axis] = gs_grid_group(grid, axis, trial->session->world->rank).self;
+    return gs_trial_keep(trial, (gs_dataset){"grid_position", "1", GS_AXES, position}, NULL);
+}
+
 static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
 {
+    if (trial->result->row.placement[0])
+        GS_TRY(keep_position(trial));
     if (trial->session->device.kind == GS_DEVICE_CUDA &&
         !executor->transport->ops->stream_ordered &&
         gs_choice_parts(&trial->fit->choice, GS_SUMMED) > 1)
@@ -247,10 +261,40 @@ gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const 
     return gs_trial_with_plan(trial, &plan, choice->grid, use);
 }
 
+static gs_status replay_loaded(const gs_trial *trial, gs_executor *executor)
+{
+    GS_TRY(time_it(trial, executor));
+    if (trial->request->trace)
+        GS_TRY(gs_trace(trial, executor));
+    return trial->request->bounds ? gs_bound_lanes(trial, executor) : GS_OK;
+}
+
+/* Of the rank that the model expects to be the slowest. */
+static gs_status replay(const gs_trial *trial)
+{
+    const gs_problem *problem = &trial->fit->problem;
+    const gs_machine machine =
+        gs_request_machine(trial->request, trial->session->device.kind, &trial->session->replayed);
+    gs_choice choice = trial->fit->choice;
+    gs_cost cost;
+    gs_plan plan;
+    GS_TRY(gs_cost_of_choice(problem, &machine, 1, &choice, &cost));
+    GS_TRY(gs_plan_make(problem, &machine, &choice, cost.rank, &plan));
+    gs_plan_replay(&plan);
+    char note[96] = "";
+    gs_text_append(note, sizeof note, "rank %d alone, with local copies for its transfers",
+                   cost.rank);
+    gs_row_note(&trial->result->row, note);
+    return gs_trial_with_plan(trial, &plan, choice.grid, replay_loaded);
+}
+
 gs_status gs_trial_run(const gs_trial *trial)
 {
     trial->observer->report(trial->observer->context, "setting up", GS_AUTO);
-    GS_TRY(gs_trial_with(trial, &trial->fit->problem, &trial->fit->choice, run_loaded));
+    if (gs_request_replays(trial->request))
+        GS_TRY(replay(trial));
+    else
+        GS_TRY(gs_trial_with(trial, &trial->fit->problem, &trial->fit->choice, run_loaded));
     if (trial->request->bounds && trial->result->row.tflops > 0)
         return gs_bound_local(trial);
     return GS_OK;

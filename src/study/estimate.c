@@ -44,11 +44,14 @@ double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_f
                         gs_device_kind device, bool takes_turns)
 {
     gs_machine typical = gs_machine_typical(device, GS_NO_LIMIT);
-    double compute_s =
-        gs_problem_flops(&fit->problem) / (double)job->ranks / typical.flops[request->spec.type] +
-        (double)fit->memory / typical.copy_rate;
+    double compute_s = gs_problem_flops(&fit->problem) / gs_grid_ranks(fit->choice.grid) /
+                           typical.flops[request->spec.type] +
+                       (double)fit->memory / typical.copy_rate;
     compute_s *= takes_turns ? (double)gs_ceil_div(job->ranks, job->nodes) : 1;
-    double pass_s = SLOWER * compute_s + (double)fit->bytes_received / link_rate(job, device);
+    double pass_s =
+        SLOWER * compute_s +
+        (double)fit->bytes_received /
+            (gs_request_replays(request) ? typical.copy_rate / SLOWER : link_rate(job, device));
     pass_s += job->ranks > 1 ? STEP_S : STEP_S / 10;
 
     const gs_timing *timing = &request->timing;

@@ -125,7 +125,7 @@ static gs_status try_all(rig *r, gs_world *world, int argc, char **argv)
     gs_transport_kind kind = strcmp(argv[2], "nccl") == 0 ? GS_TRANSPORT_NCCL : GS_TRANSPORT_MPI;
     GS_TRY(gs_session_transport(&r->session, kind, &r->transport));
     int rows = world->size % 2 == 0 ? 2 : 1, done = 0;
-    r->grid = (gs_grid){{rows, world->size / rows, 1}};
+    r->grid = (gs_grid){.side = {rows, world->size / rows, 1}};
     GS_TRY(r->transport->ops->connect(r->transport, r->grid));
     for (int i = 4; i < argc; i++) {
         int64_t elements = strtoll(argv[i], NULL, 10);

@@ -200,8 +200,8 @@ static const gs_op *counterpart(player *p, const gs_op *like, int member)
     for (int i = 0; step && i < step->op_count; i++) {
         const gs_op *op = &p->plan->ops[step->first_op + i];
         if (p->op_done[step->first_op + i] || op->group.first != like->group.first ||
-            op->group.stride != like->group.stride || op->group.size != like->group.size ||
-            op->group.self != member || point_to_point(op) != point_to_point(like))
+            !gs_groups_parallel(op->group, like->group) || op->group.self != member ||
+            point_to_point(op) != point_to_point(like))
             continue;
         bool mine = member == like->group.self;
         if (!point_to_point(op) || (mine ? op->kind == like->kind && op->peer == like->peer

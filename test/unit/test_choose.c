@@ -31,10 +31,60 @@ static void assert_picks(gs_case gemm, int ranks, const char *grid, const char *
 static void the_largest_matrix_stays_in_place(void **state)
 {
     (void)state;
-    assert_picks(gemm_of(65536, 65536, 65536, GS_BF16), 64, "8x8", NULL);
+    assert_picks(gemm_of(65536, 65536, 1024, GS_BF16), 4, "2x2", NULL);
     assert_picks(gemm_of(1 << 20, 1024, 1024, GS_BF16), 16, "16x1", NULL);
     assert_picks(gemm_of(1024, 1 << 20, 1024, GS_BF16), 16, "1x16", NULL);
     assert_picks(gemm_of(256, 256, 1 << 20, GS_F64), 16, "1x16", "stationary-a");
+}
+
+static void c_is_reduced_in_tiles_unless_k_is_very_long(void **state)
+{
+    (void)state;
+    gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
+    const gs_choice wish = {&gs_stationary_a, .grid.side = {1, 4, 1}};
+    const gs_case wide = gemm_of(16384, 16384, 16384, GS_F32),
+                  deep = gemm_of(256, 256, 1 << 22, GS_F32);
+    gs_fit fit;
+    assert_ok(gs_fit_case(&wide, &wish, &machine, 4, &fit));
+    assert_false(fit.choice.reduces_once);
+    assert_ok(gs_fit_case(&deep, &wish, &machine, 4, &fit));
+    assert_true(fit.choice.reduces_once);
+}
+
+static void spare_memory_goes_into_layers(void **state)
+{
+    (void)state;
+    const gs_case gemm = gemm_of(131072, 131072, 131072, GS_BF16);
+    gs_fit roomy, tight;
+    assert_ok(fit_in(&gemm, 4096, GS_NO_LIMIT, &roomy));
+    assert_ok(fit_in(&gemm, 4096, 48 * GS_MIB, &tight));
+    assert_true(roomy.choice.grid.side[GS_AXIS_L] > 1);
+    assert_true(roomy.bytes_received < tight.bytes_received / 2);
+    assert_true(tight.memory <= 48 * GS_MIB);
+}
+
+/* cuBLAS takes 1.65 times as long over tf32 panels that both have k slowest. */
+static void tf32_is_multiplied_with_k_fastest_in_one_input(void **state)
+{
+    (void)state;
+    const gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
+    const gs_case gemm = gemm_of(32768, 32768, 32768, GS_TF32);
+    for (int a = 0; a < gs_algorithm_count; a++) {
+        gs_fit fit;
+        gs_plan plan;
+        assert_ok(gs_fit_case(&gemm, &(gs_choice){gs_algorithms[a], .grid.side = {2, 2, 1}},
+                              &machine, 4, &fit));
+        assert_ok(gs_plan_make(&fit.problem, &machine, &fit.choice, 3, &plan));
+        for (const gs_step *step = plan.steps; step < plan.steps + plan.step_count; step++) {
+            if (step->kind != GS_STEP_MULTIPLY)
+                continue;
+            gs_product product = gs_step_product(&plan, step);
+            gs_matrices g;
+            assert_true(gs_product_matrices(&product, &g));
+            assert_true(g.op[GS_A] == 'N' || g.op[GS_B] == 'T');
+        }
+        gs_plan_free(&plan);
+    }
 }
 
 static void panels_get_shallower_before_a_refusal(void **state)
@@ -55,9 +105,11 @@ static void panel_buffers_do_not_grow_with_k(void **state)
     (void)state;
     for (int64_t n = 1 << 17; n <= 1 << 19; n *= 2) {
         gs_case gemm = gemm_of(n, n, n, GS_F64);
+        const gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
         gs_fit fit;
-        assert_ok(fit_in(&gemm, 16, GS_NO_LIMIT, &fit));
-        assert_true(fit.memory - 3 * n * n * 8 / 16 <= 4 * (n / 4) * 8192 * 8);
+        assert_ok(gs_fit_case(&gemm, &(gs_choice){&gs_summa, .grid.side = {4, 4, 1}}, &machine, 16,
+                              &fit));
+        assert_true(fit.memory - 3 * n * n * 8 / 16 <= 4 * (n / 4) * 16384 * 8);
     }
 }
 
@@ -102,6 +154,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_largest_matrix_stays_in_place),
+        cmocka_unit_test(c_is_reduced_in_tiles_unless_k_is_very_long),
+        cmocka_unit_test(spare_memory_goes_into_layers),
+        cmocka_unit_test(tf32_is_multiplied_with_k_fastest_in_one_input),
         cmocka_unit_test(panels_get_shallower_before_a_refusal),
         cmocka_unit_test(panel_buffers_do_not_grow_with_k),
         cmocka_unit_test(seeded_cases_fit_or_get_advice_that_fits),

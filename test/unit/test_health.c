@@ -73,9 +73,12 @@ static void data_from_another_rank_or_place_is_wrong(void **state)
     assert_ok(gs_program_load(&program, &plan, &device, 0, 0));
     assert_ok(gs_traffic_fill(&program, 3));
     double wrong[3] = {0};
-    assert_ok(gs_traffic_check(&program, (gs_origin){100, 900, 100, {3, 1, 1, 0}}, &wrong[0]));
-    assert_ok(gs_traffic_check(&program, (gs_origin){100, 900, 100, {2, 1, 1, 0}}, &wrong[1]));
-    assert_ok(gs_traffic_check(&program, (gs_origin){100, 900, 0, {3, 1, 1, 0}}, &wrong[2]));
+    assert_ok(
+        gs_traffic_check(&program, (gs_origin){100, 900, 100, gs_group_of(3, 1, 0)}, &wrong[0]));
+    assert_ok(
+        gs_traffic_check(&program, (gs_origin){100, 900, 100, gs_group_of(2, 1, 0)}, &wrong[1]));
+    assert_ok(
+        gs_traffic_check(&program, (gs_origin){100, 900, 0, gs_group_of(3, 1, 0)}, &wrong[2]));
     assert_true(wrong[0] == 0 && wrong[1] == 900 && wrong[2] > 450);
     gs_program_unload(&program);
     gs_plan_free(&plan);
@@ -99,7 +102,7 @@ static void only_what_must_move_is_counted(void **state)
         gs_world world = {.rank = table[i].rank, .size = 6, .node_of = node_of};
         gs_plan plan;
         gs_traffic_init(&plan, 120);
-        gs_traffic_add(&plan, table[i].kind, (gs_group){0, 1, 6, world.rank}, table[i].peer, 0, 10);
+        gs_traffic_add(&plan, table[i].kind, gs_group_of(0, 6, world.rank), table[i].peer, 0, 10);
         int64_t bytes[GS_LEVELS] = {0};
         gs_count_traffic(&world, &plan, 2, bytes);
         assert_int_equal(bytes[GS_INTRA], table[i].intra);

@@ -119,12 +119,21 @@ static void draw_choice(uint64_t *random, int deepest)
     t.choice.grid.side[GS_AXIS_L] = layers;
     if (t.choice.algorithm->rotates)
         t.choice.grid.side[GS_AXIS_Q] = t.choice.grid.side[GS_AXIS_P];
+    t.choice.reduces_once = draw(random, 0, 3) == 0;
     t.choice.panel = draw(random, 1, deepest);
     t.choice.panel = gs_round_up(t.choice.panel, draw(random, 0, 1) ? 4 : 1);
     /* A small grain and quantum give small problems the ramps, tiles and padding of large ones. */
     t.machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
     t.machine.grain = 1 << draw(random, 0, 2);
     t.machine.fp8_quantum = draw(random, 0, 3) ? 4 : 0;
+    bool turns = draw(random, 0, 3) == 0;
+    for (int type = 0; turns && type < GS_TYPE_COUNT; type++)
+        t.machine.library.across_k[type] = 1e6;
+    /* Any block of the grid on a node, with the ranks in either order. */
+    for (int axis = 0, spread = draw(random, 0, 2); spread && axis < GS_AXES; axis++) {
+        t.choice.grid.node[axis] = (int)gs_gcd(t.choice.grid.side[axis], draw(random, 1, 6));
+        t.choice.grid.dealt = spread == 2;
+    }
 }
 
 static void draw_gemm(uint64_t *random)
@@ -170,7 +179,7 @@ static void set_gemm(int64_t size, const gs_algorithm *algorithm, gs_grid grid, 
 static void a_layered_grid_holds(void **state)
 {
     (void)state;
-    set_gemm(29, &gs_summa, (gs_grid){{2, 3, 2}}, 4);
+    set_gemm(29, &gs_summa, (gs_grid){.side = {2, 3, 2}}, 4);
     prove_trial(0);
     t.choice.algorithm = &gs_allgather;
     prove_trial(0);
@@ -248,7 +257,7 @@ static gs_step *nth_step(int rank, gs_step_kind kind, int n)
 static void the_proof_can_fail(void **state)
 {
     (void)state;
-    set_gemm(16, &gs_allgather, (gs_grid){{2, 2, 1}}, 4);
+    set_gemm(16, &gs_allgather, (gs_grid){.side = {2, 2, 1}}, 4);
 
     make_plans();
     nth_step(1, GS_STEP_MULTIPLY, 2)->alpha.re = 2;
@@ -287,7 +296,7 @@ static void one_rank_makes_one_call(void **state)
 {
     (void)state;
     for (int a = 0; a < gs_algorithm_count; a++) {
-        set_gemm(4096, gs_algorithms[a], (gs_grid){{1, 1, 1}}, 4096);
+        set_gemm(4096, gs_algorithms[a], (gs_grid){.side = {1, 1, 1}}, 4096);
         make_plans();
         assert_int_equal(t.plans[0].step_count, 1);
         assert_int_equal(gs_plan_memory(&t.plans[0]), 3 * 4096 * 4096 * 8);
@@ -295,24 +304,27 @@ static void one_rank_makes_one_call(void **state)
     }
 }
 
-static void a_very_long_k_is_one_call_and_one_reduction(void **state)
+/* Per rank the steps grow with the grid's side, where the ranks grow with its square. */
+static void a_plan_grows_with_the_side_of_the_grid(void **state)
 {
     (void)state;
-    set_gemm(256, &gs_stationary_a, (gs_grid){{1, 2, 1}}, GS_MIB);
-    t.machine = gs_machine_typical(GS_DEVICE_HOST, GS_NO_LIMIT);
-    const int64_t depths[] = {256, 262144}, tiles[] = {2, 1};
-    for (int i = 0; i < GS_COUNT(depths); i++) {
-        t.problem.extent[t.problem.lead[GS_SUMMED]] = depths[i];
-        assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, 0, &t.plans[0]));
-        assert_int_equal(t.plans[0].op_count, tiles[i]);
-        gs_plan_free(&t.plans[0]);
+    for (int a = 0; a < gs_algorithm_count; a++) {
+        int sizes[2];
+        for (int i = 0, side = 16; i < 2; i++, side *= 16) {
+            set_gemm(1024 * (int64_t)side, gs_algorithms[a], (gs_grid){.side = {side, side, 1}},
+                     1024);
+            assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, side + 1, &t.plans[0]));
+            sizes[i] = t.plans[0].step_count + t.plans[0].op_count + t.plans[0].piece_count;
+            gs_plan_free(&t.plans[0]);
+        }
+        assert_in_range(sizes[1], sizes[0], 40 * sizes[0]);
     }
 }
 
 static void thin_blocks_join_into_deep_panels(void **state)
 {
     (void)state;
-    set_gemm(16384, &gs_summa, (gs_grid){{32, 32, 1}}, 4096);
+    set_gemm(16384, &gs_summa, (gs_grid){.side = {32, 32, 1}}, 4096);
     assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, 37, &t.plans[0]));
     assert_int_equal(nth_step(0, GS_STEP_MULTIPLY, 0)->in[GS_B].extent[0], 1024);
     assert_int_equal(nth_step(0, GS_STEP_MULTIPLY, 3)->in[GS_B].extent[0], 4096);
@@ -328,7 +340,7 @@ int main(void)
         cmocka_unit_test(seeded_gemms_hold),
         cmocka_unit_test(the_proof_can_fail),
         cmocka_unit_test(one_rank_makes_one_call),
-        cmocka_unit_test(a_very_long_k_is_one_call_and_one_reduction),
+        cmocka_unit_test(a_plan_grows_with_the_side_of_the_grid),
         cmocka_unit_test(thin_blocks_join_into_deep_panels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

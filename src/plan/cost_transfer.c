@@ -1,0 +1,130 @@
+#include "plan/cost_transfer.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+
+/* A broadcast is passed on in parts of about this size. */
+static const double RING_PART = 4 << 20, DIRECT_PART = 1 << 18;
+enum { DIRECT_AT_ONCE = 16 };
+
+/* Ranks that take turns on a GPU wait for each other's time slices in every transfer over NCCL. It
+ * is worse where each sends and receives in step, and worst point to point. A broadcast streams. */
+typedef struct {
+    double slowed, turn_s;
+} turns;
+static const turns STREAMING = {1, 1.3e-3}, IN_STEP = {2, 3.3e-3}, POINT_TO_POINT = {7, 3.3e-3};
+
+/* What the operations of one group ask for. */
+typedef struct {
+    double size, here, nodes; /* members; those on a node */
+    double within, between, hops_within, hops_between, moved;
+} share;
+
+static void pass_round(share *s, bool direct)
+{
+    double depth = direct ? ceil(log2(s->size)) : s->size - 1;
+    s->hops_between = direct ? ceil(log2(s->nodes)) : s->nodes - 1;
+    s->hops_within = depth - s->hops_between;
+}
+
+/* A broadcast enters each node once. Where every member is a root, none gets its own part. */
+static void broadcast(share *s, double bytes, int roots, bool direct)
+{
+    double part = direct ? DIRECT_PART : RING_PART;
+    s->moved = roots < s->size ? bytes : bytes * (s->size - 1) / s->size;
+    s->within = s->moved + fmin(bytes, part * fmax(0, s->size - s->nodes - 1));
+    s->between = s->moved + fmin(bytes, part * fmax(0, s->nodes - 2));
+    pass_round(s, direct);
+}
+
+/* Each member has a piece for every other, or from it. */
+static void exchange(share *s, double piece, bool direct)
+{
+    s->moved = s->within = s->between = piece * (s->size - 1);
+    pass_round(s, false);
+    if (!direct)
+        return;
+    s->within = piece * (s->here - 1);
+    s->between = piece * s->here * (s->size - s->here);
+    s->hops_between = ceil((s->size - s->here) / DIRECT_AT_ONCE);
+    s->hops_within = s->nodes > 1 ? 0 : ceil((s->size - 1) / DIRECT_AT_ONCE);
+}
+
+/* NCCL spreads a ring over the ports of all its members on a node, but a send has only its own. */
+static void shift(share *s, double bytes, bool direct)
+{
+    s->moved = s->within = bytes;
+    s->between = direct ? bytes : bytes * s->here;
+    *(s->nodes > 1 ? &s->hops_between : &s->hops_within) = 1;
+}
+
+static turns turns_of(const gs_op *op, const gs_machine *machine)
+{
+    if (!machine->takes_turns || machine->network.direct)
+        return (turns){1, 0};
+    if (op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE)
+        return POINT_TO_POINT;
+    if (op->kind != GS_OP_BROADCAST)
+        return IN_STEP;
+    return (turns){op->group.size > 2 ? IN_STEP.slowed : STREAMING.slowed, STREAMING.turn_s};
+}
+
+static void add_group(gs_demand *demand, const gs_op *ops, int count, const gs_machine *machine)
+{
+    gs_group group = ops[0].group;
+    share s = {.size = group.size, .here = group.run > 0 ? group.run : group.size};
+    s.nodes = s.size / s.here;
+    double bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += ops[i].kind == GS_OP_SEND ? 0 : (double)ops[i].count * gs_types[ops[i].type].size;
+    gs_op_kind kind = ops[0].kind;
+    if (kind == GS_OP_BROADCAST || kind == GS_OP_REDUCE)
+        broadcast(&s, bytes, count, machine->network.direct);
+    else if (kind == GS_OP_SEND || kind == GS_OP_RECEIVE)
+        shift(&s, bytes, machine->network.direct);
+    else
+        exchange(&s, bytes, machine->network.direct);
+
+    double slowed = turns_of(ops, machine).slowed;
+    if (s.nodes == 1) {
+        demand->local += slowed * s.within;
+    } else {
+        demand->within += s.here > 1 ? slowed * s.within : 0;
+        /* The node's other ranks are in groups like this one, which are at work too. */
+        demand->between += slowed * s.between * machine->nodes.ranks / s.here;
+    }
+    demand->hops_within += s.hops_within;
+    demand->hops_between += s.hops_between;
+    demand->moved += s.moved;
+}
+
+void gs_demand_add_transfer(gs_demand *demand, const gs_op *ops, int count,
+                            const gs_machine *machine)
+{
+    demand->launch_s += machine->launch_s + turns_of(ops, machine).turn_s * machine->nodes.ranks;
+    for (int first = 0, end = 0; first < count; first = end) {
+        while (end < count && gs_groups_parallel(ops[end].group, ops[first].group))
+            end++;
+        add_group(demand, &ops[first], end - first, machine);
+    }
+}
+
+gs_demand gs_demand_of_plan(const gs_plan *plan, const gs_machine *machine)
+{
+    gs_demand demand = {0};
+    for (const gs_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->kind == GS_STEP_TRANSFER)
+            gs_demand_add_transfer(&demand, &plan->ops[step->first_op], step->op_count, machine);
+    return demand;
+}
+
+double gs_demand_seconds(const gs_demand *demand, const gs_network *network)
+{
+    double local = demand->local / network->within.rate,
+           within = demand->within / network->within.rate;
+    double between = demand->between / network->between.rate;
+    return (network->direct ? fmax(local + within, between) : local + fmax(within, between)) +
+           demand->hops_within * network->within.latency_s +
+           demand->hops_between * network->between.latency_s + demand->launch_s;
+}

@@ -1,0 +1,247 @@
+/* Ranks on nodes, the lower bound, the cost model and its calibration. */
+#include <math.h>
+
+#include "base/sizes.h"
+#include "base/units.h"
+#include "check.h"
+#include "plan/bound.h"
+#include "plan/calibration.h"
+#include "plan/cost.h"
+#include "plan/fit.h"
+#include "random.h"
+
+static void assert_near(double value, double expected, double share)
+{
+    if (!(fabs(value - expected) <= share * expected))
+        fail_msg("%g is not within %g of %g", value, share, expected);
+}
+
+static gs_machine cluster(gs_device_kind kind, int ranks_per_node)
+{
+    gs_machine machine = gs_machine_typical(kind, GS_NO_LIMIT);
+    gs_machine_set_nodes(&machine, gs_nodes_of(ranks_per_node));
+    return machine;
+}
+
+static gs_fit fitted(int64_t m, int64_t n, int64_t k, gs_choice wish, const gs_machine *machine,
+                     int ranks)
+{
+    const gs_case gemm = {{m, n, k}, 1, "NN", GS_F64, GS_F32, .alpha = {1, 0}, .weak_base = 1};
+    gs_fit fit;
+    assert_ok(gs_fit_case(&gemm, &wish, machine, ranks, &fit));
+    return fit;
+}
+
+static gs_cost cost_of(gs_fit fit, const gs_machine *machine)
+{
+    gs_cost cost;
+    assert_ok(gs_cost_of_choice(&fit.problem, machine, 1, &fit.choice, &cost));
+    return cost;
+}
+
+static void each_node_holds_one_block_of_the_grid(void **state)
+{
+    (void)state;
+    for (int seed = 0; seed < 300; seed++) {
+        uint64_t random = (uint64_t)seed;
+        gs_grid grid = {.dealt = seed % 2};
+        int per_node = 1;
+        for (int axis = 0; axis < GS_AXES; axis++) {
+            per_node *= grid.node[axis] = draw(&random, 1, 3);
+            grid.side[axis] = grid.node[axis] * draw(&random, 1, 3);
+        }
+        int ranks = gs_grid_ranks(grid), nodes = ranks / per_node;
+        for (int rank = 0; rank < ranks; rank++) {
+            int position[GS_AXES], corner[GS_AXES];
+            for (int axis = 0; axis < GS_AXES; axis++) {
+                gs_group group = gs_grid_group(grid, axis, rank);
+                assert_int_equal(gs_group_rank(group, group.self), rank);
+                position[axis] = group.self;
+                corner[axis] = group.self - group.self % grid.node[axis];
+            }
+            assert_int_equal(gs_grid_rank(grid, position), rank);
+            int first = gs_grid_rank(grid, corner);
+            assert_int_equal(first, grid.dealt ? rank % nodes : rank - rank % per_node);
+        }
+    }
+}
+
+static void nodes_are_recognised(void **state)
+{
+    (void)state;
+    static const struct {
+        int node_of[6], fullest, together;
+        bool dealt;
+    } table[] = {{{0, 0, 0, 0, 0, 0}, 6, 6, false}, {{0, 0, 0, 3, 3, 3}, 3, 3, false},
+                 {{0, 0, 0, 0, 4, 4}, 4, 2, false}, {{0, 1, 0, 1, 0, 1}, 3, 3, true},
+                 {{0, 1, 1, 0, 0, 1}, 3, 1, false}, {{0, 1, 2, 3, 4, 5}, 1, 1, false}};
+    for (int i = 0; i < GS_COUNT(table); i++) {
+        gs_nodes nodes = gs_nodes_found(table[i].node_of, 6, table[i].fullest);
+        assert_int_equal(nodes.together, table[i].together);
+        assert_int_equal(nodes.dealt, table[i].dealt);
+    }
+}
+
+static void the_heavier_direction_stays_within_a_node(void **state)
+{
+    (void)state;
+    static const struct {
+        int64_t m, n, k;
+        const gs_algorithm *algorithm;
+        gs_grid grid;
+        const char *block;
+    } table[] = {
+        {65536, 1024, 8192, &gs_summa, {.side = {4, 4, 1}}, "1x4"}, /* A moves along rows */
+        {1024, 65536, 8192, &gs_summa, {.side = {4, 4, 1}}, "4x1"},
+        {8192, 8192, 8192, &gs_summa, {.side = {8, 8, 1}}, "2x2"},
+        {65536, 65536, 64, &gs_allgather, {.side = {2, 2, 4}}, "1x1x4"},
+        {65536, 1024, 65536, &gs_stationary_b, {.side = {4, 4, 1}}, "1x4"},
+        {8192, 8192, 8192, &gs_summa, {.side = {2, 2, 1}}, ""}};
+    const gs_machine machine = cluster(GS_DEVICE_CUDA, 4);
+    for (int i = 0; i < GS_COUNT(table); i++) {
+        gs_fit fit = fitted(table[i].m, table[i].n, table[i].k,
+                            (gs_choice){table[i].algorithm, .grid = table[i].grid}, &machine,
+                            gs_grid_ranks(table[i].grid));
+        assert_string_equal(gs_grid_format_node(fit.choice.grid).text, table[i].block);
+    }
+}
+
+static void no_even_plan_moves_less_than_the_bound(void **state)
+{
+    (void)state;
+    const gs_machine machine = cluster(GS_DEVICE_CUDA, 8);
+    for (int seed = 0; seed < 200; seed++) {
+        uint64_t random = (uint64_t)seed;
+        int ranks = 1 << draw(&random, 1, 6);
+        int64_t m = 64 << draw(&random, 0, 8), n = 64 << draw(&random, 0, 8),
+                k = 64 << draw(&random, 0, 8);
+        gs_fit fit = fitted(m, n, k, (gs_choice){0}, &machine, ranks);
+        assert_true((double)fit.bytes_received >=
+                    gs_least_bytes(&fit.problem, ranks) * (1 - 1e-12));
+    }
+    /* It is reached by a line of ranks, a square and a cube, each on its own shape. */
+    const int64_t shapes[][6] = {
+        {65536, 64, 64, 8, 1, 1}, {65536, 65536, 64, 4, 4, 1}, {4096, 4096, 4096, 4, 4, 4}};
+    for (int i = 0; i < GS_COUNT(shapes); i++) {
+        const int64_t *s = shapes[i];
+        gs_choice wish = {&gs_allgather, .grid.side = {(int)s[3], (int)s[4], (int)s[5]}};
+        gs_fit fit = fitted(s[0], s[1], s[2], wish, &machine, gs_grid_ranks(wish.grid));
+        assert_near(gs_least_bytes(&fit.problem, gs_grid_ranks(wish.grid)),
+                    (double)fit.bytes_received, 1e-9);
+    }
+}
+
+static void the_ranks_of_a_node_share_its_network(void **state)
+{
+    (void)state;
+    const double rate = 1e8, block = 8.0 * 4096 * 16384;
+    const gs_choice wish = {&gs_summa, .grid.side = {4, 4, 1}, .panel = 1024};
+    /* Alone on its node a rank takes in its A and B. A 2x2 block of them needs two of each. */
+    const double crossing[] = {[1] = 2 * block, [4] = 4 * block};
+    for (int per_node = 1; per_node <= 4; per_node *= 4) {
+        gs_machine machine = cluster(GS_DEVICE_CUDA, per_node);
+        machine.network.between.rate = rate;
+        gs_cost cost = cost_of(fitted(16384, 16384, 16384, wish, &machine, 16), &machine);
+        assert_in_range(cost.lane[GS_LANE_COMM] * rate / crossing[per_node] * 100, 100, 130);
+        assert_near(cost.total, cost.lane[GS_LANE_COMM], 0.01);
+    }
+}
+
+/* Times that the model gives for one machine lead back to it, and to its time for another case. */
+static void calibration_finds_the_machine(void **state)
+{
+    (void)state;
+    const gs_machine typical = cluster(GS_DEVICE_CUDA, 4);
+    gs_machine real = typical;
+    real.speeds = &(gs_speed){GS_F64, .factor = 3};
+    real.speed_count = 1;
+    real.network = (gs_network){{20e9, 8e-6}, {3e9, 60e-6}, .drag_s = typical.network.drag_s};
+
+    gs_evidence evidence = {0};
+    gs_speed speeds[9];
+    for (int i = 0; i < GS_COUNT(speeds); i++) {
+        int64_t n = 256 << (i % 3 * 3);
+        gs_fit fit =
+            fitted(n, n, n, (gs_choice){.algorithm = &gs_allgather}, &typical, 4 << (i / 3));
+        gs_cost cost = cost_of(fit, &real);
+        const gs_measured times = {cost.total, {cost.lane[0], cost.lane[1]}};
+        assert_ok(
+            gs_calibrate_case(&fit.problem, &fit.choice, &typical, &times, &speeds[i], &evidence));
+    }
+    gs_machine found = typical;
+    found.speeds = speeds;
+    found.speed_count = GS_COUNT(speeds);
+    gs_calibrate_network(&evidence, &found.network);
+    gs_evidence_free(&evidence);
+    assert_near(found.network.within.rate, 20e9, 0.05);
+    assert_near(found.network.between.rate, 3e9, 0.05);
+    assert_near(found.network.between.latency_s, 60e-6, 0.2);
+    for (int ranks = 2; ranks <= 512; ranks *= 16) {
+        gs_fit fit =
+            fitted(50000, 30000, 40000, (gs_choice){.algorithm = &gs_summa}, &typical, ranks);
+        assert_near(cost_of(fit, &found).total, cost_of(fit, &real).total, 0.05);
+    }
+}
+
+static void a_rate_is_that_of_the_nearest_shapes_of_its_type(void **state)
+{
+    (void)state;
+    gs_machine machine = cluster(GS_DEVICE_HOST, 1);
+    const gs_fit small = fitted(64, 64, 64, (gs_choice){0}, &machine, 1);
+    const gs_fit large = fitted(4096, 4096, 4096, (gs_choice){0}, &machine, 1);
+    const gs_fit larger = fitted(9000, 9000, 9000, (gs_choice){0}, &machine, 1);
+    double small_s = cost_of(small, &machine).total, larger_s = cost_of(larger, &machine).total;
+    gs_speed speeds[3];
+    const gs_measured slow = {5 * small_s, {NAN, NAN}},
+                      fast = {cost_of(large, &machine).total / 2, {NAN, NAN}};
+    assert_ok(gs_calibrate_case(&small.problem, &small.choice, &machine, &slow, &speeds[0], NULL));
+    assert_ok(gs_calibrate_case(&large.problem, &large.choice, &machine, &fast, &speeds[1], NULL));
+    speeds[2] = speeds[1];
+    speeds[2].type = GS_F32;
+    speeds[2].factor = 100;
+    machine.speeds = speeds;
+    machine.speed_count = GS_COUNT(speeds);
+    assert_near(cost_of(small, &machine).total, 5 * small_s, 0.01);
+    assert_near(cost_of(larger, &machine).total, larger_s / 2, 0.01);
+}
+
+static void rates_and_times_take_their_units(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text;
+        double value;
+    } rates[] = {{"400Gbit", 50e9}, {"400 Gb/s", 50e9}, {"400gbps", 50e9},
+                 {"50GB/s", 50e9},  {"50GB", 50e9},     {"2GiB/s", 0x1p31},
+                 {"800mbit", 1e8},  {"5e10", 5e10},     {"1.6Tbit/s", 2e11}},
+      times[] = {{"2us", 2e-6}, {"2 µs", 2e-6}, {"0.1ms", 1e-4}, {"800ns", 8e-7}, {"2e-6", 2e-6}};
+    double value;
+    for (int i = 0; i < GS_COUNT(rates); i++) {
+        assert_ok(gs_parse_bandwidth(rates[i].text, &value));
+        assert_near(value, rates[i].value, 1e-12);
+    }
+    for (int i = 0; i < GS_COUNT(times); i++) {
+        assert_ok(gs_parse_duration(times[i].text, &value));
+        assert_near(value, times[i].value, 1e-12);
+    }
+    static const char *const unclear[] = {"400G", "400", "-1GB", "0", "fast", "inf", "1GB/h", ""};
+    for (int i = 0; i < GS_COUNT(unclear); i++)
+        assert_refused(gs_parse_bandwidth(unclear[i], &value), "with its unit");
+    assert_refused(gs_parse_duration("2 min", &value), "not a time");
+    assert_refused(gs_parse_duration("-2us", &value), "not a time");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_node_holds_one_block_of_the_grid),
+        cmocka_unit_test(nodes_are_recognised),
+        cmocka_unit_test(the_heavier_direction_stays_within_a_node),
+        cmocka_unit_test(no_even_plan_moves_less_than_the_bound),
+        cmocka_unit_test(the_ranks_of_a_node_share_its_network),
+        cmocka_unit_test(calibration_finds_the_machine),
+        cmocka_unit_test(a_rate_is_that_of_the_nearest_shapes_of_its_type),
+        cmocka_unit_test(rates_and_times_take_their_units),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
