@@ -75,6 +75,8 @@ if(GS_HAVE_CUDA)
   target_link_libraries(gemmscale_core PRIVATE gemmscale_fused)
 endif()
 
+add_subdirectory(kernels)
+
 add_executable(gemmscale cli/main.c)
 target_link_libraries(gemmscale PRIVATE gemmscale_core)
 install(TARGETS gemmscale)

@@ -1,0 +1,1 @@
+# gemmscale_own: the kernels that `gemmscale kernels` measures beside the libraries'.
