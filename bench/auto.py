@@ -8,6 +8,7 @@ fastest few then meet `auto` in interleaved rounds, and only those times count.
 import argparse
 import itertools
 import json
+import math
 import statistics
 
 from common import gemm_cases, plan_of
@@ -21,7 +22,7 @@ def shapes(n):
     short, long = n // 4, 16 * n
     sizes = {"square": (n, n, n), "tall": (long, short, short), "wide": (short, long, short)}
     sizes["long-k"] = (short, short, long)
-    return {name: dict(zip("mnk", size, strict=True)) for name, size in sizes.items()}
+    return [{"name": name, **dict(zip("mnk", size, strict=True))} for name, size in sizes.items()]
 
 
 def plans(ranks, k, least):
@@ -37,26 +38,26 @@ def plans(ranks, k, least):
                 yield {"algorithm": algorithm, "grid": f"{p}x{q}x{layers}", "panel": panel}
 
 
-def compare(name, shape, args, options):
-    def run(cases):
-        rows = gemm_cases([shape | case for case in cases], *options, ranks=args.ranks)
-        if args.log:
-            print(*map(json.dumps, rows), sep="\n", file=args.log, flush=True)
-        return rows
+def timed(cases, args, options):
+    """Each shape's cases with their rows."""
+    rows = gemm_cases(cases, *options, ranks=args.ranks)
+    if args.log:
+        print(*map(json.dumps, rows), sep="\n", file=args.log, flush=True)
+    found = {}
+    for case, row in zip(cases, rows, strict=True):
+        found.setdefault(case["name"], []).append((case, row))
+    return found
 
-    every = list(plans(args.ranks, shape["k"], args.least_panel))
-    first = sorted(zip(run(every), every, strict=True), key=lambda one: one[0]["time_s"] or 1e9)
-    finalists = [{}, *(case for _, case in first[:FINALISTS])]
-    rows = run(finalists * args.rounds)
+
+def report(name, count, rows):
     times = [
-        statistics.median(row["time_s"] for row in rows[i :: len(finalists)])
-        for i in range(len(finalists))
+        statistics.median(row["time_s"] for row in rows[i :: 1 + FINALISTS])
+        for i in range(1 + FINALISTS)
     ]
-    best = min(range(1, len(finalists)), key=times.__getitem__)
+    best = min(range(1, 1 + FINALISTS), key=times.__getitem__)
     print(
-        f"{name:7} {len(every):5} {times[0]:8.4f} {times[best]:8.4f} {times[0] / times[best]:6.2f}"
-        f"  {plan_of(rows[0])}; {plan_of(rows[best])}",
-        flush=True,
+        f"{name:7} {count:5} {times[0]:8.4f} {times[best]:8.4f} {times[0] / times[best]:6.2f}"
+        f"  {plan_of(rows[0])}; {plan_of(rows[best])}"
     )
 
 
@@ -69,9 +70,20 @@ def main():
     parser.add_argument("--log", type=argparse.FileType("w"), help="a file for every row")
     args, options = parser.parse_known_args()
     brief = "--type f64 --warmup 1 --iterations 3 --no-bounds --no-verify"
+    options = [*brief.split(), *options]
+    every = [
+        shape | plan
+        for shape in shapes(args.n)
+        for plan in plans(args.ranks, shape["k"], args.least_panel)
+    ]
+    every.sort(key=lambda case: case["grid"])  # NCCL takes long to set a grid up
+    first, finals = timed(every, args, options), []
+    for shape in shapes(args.n):
+        ranked = sorted(first[shape["name"]], key=lambda one: one[1]["time_s"] or math.inf)
+        finals += [shape, *(case for case, _ in ranked[:FINALISTS])] * args.rounds
     print("shape   plans   auto s   best s  ratio  auto's plan; the best")
-    for name, shape in shapes(args.n).items():
-        compare(name, shape, args, [*brief.split(), *options])
+    for name, results in timed(finals, args, options).items():
+        report(name, len(first[name]), [row for _, row in results])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Four ranks of gemmscale beside PyTorch DTensor, both sharing one GPU over NCCL.
+"""Four ranks of gemmscale beside PyTorch DTensor and `links`, all sharing one GPU over NCCL.
 
 DTensor runs twice: as it comes, and with as many NCCL CTAs as gemmscale takes, which is faster.
 """
@@ -9,45 +9,66 @@ import statistics
 import sys
 import tempfile
 
-from common import ROOT, gemm, output
+from common import ROOT, gemm_cases, output, plan_of, rows_of
+
+SIZES = {"f64": 8, "bf16": 2}
+SHARED = ["--device", "cuda", "--share-gpu", "--transport", "nccl", "--warmup", 1]
 
 
 def dtensor_seconds(args, settings):
     with tempfile.TemporaryDirectory() as folder:
         peer = ROOT / "bench/peer_dtensor.py"
-        command = [sys.executable, peer, args.n, args.type, args.iterations, f"{folder}/store"]
-        return float(output(*command, ranks=4, settings=settings).split()[-1])
+        command = [sys.executable, peer, args.n, args.iterations, f"{folder}/store", *SIZES]
+        words = output(*command, ranks=4, settings=settings).split()
+    return [float(word) for word in words[-len(SIZES) :]]
+
+
+def links_seconds(n, operation):
+    """For each type, what it takes to give every rank its neighbours' block of A and of B."""
+    blocks, repeats = (2, 1) if operation == "all-gather" else (1, 2)
+    sizes = [blocks * (n // 2) ** 2 * size for size in SIZES.values()]
+    sweep = ["-b", min(sizes), "-e", max(sizes), "-f", max(sizes) // min(sizes)]
+    options = ["--group", "row,column", "--grid", "2x2", "--iterations", 3, "--no-verify"]
+    rows = rows_of("links", operation, *SHARED, *sweep, *options, ranks=4)
+    return [repeats * sum(row["time_s"] for row in rows if row["bytes"] == size) for size in sizes]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-n", type=int, default=16384)
-    parser.add_argument("--type", choices=["f64", "bf16"], default="f64")
     parser.add_argument("--iterations", type=int, default=5)
-    parser.add_argument("--rounds", type=int, default=2, help="pairs of runs")
+    parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
-    options = (
-        f"--device cuda --share-gpu --transport nccl -n {args.n} --type {args.type}"
-        f" --out-type {args.type} --warmup 1 --iterations {args.iterations} --max-time 20"
-    )
-    print("gemmscale s  DTensor s  with our CTAs s  bound_share  compute_only_s  comm_only_s  plan")
-    rounds = []
+    cases = [{"type": name, "out-type": name} for name in SIZES]
+    options = [*SHARED, "-n", args.n, "--iterations", args.iterations, "--max-time", 6]
+    runs = []
     for _ in range(args.rounds):
-        (row,) = gemm(*options.split(), ranks=4)
-        ctas = row["settings"].split()[0].removeprefix("ctas=")
-        peers = [dtensor_seconds(args, settings) for settings in ({}, {"NCCL_MIN_CTAS": ctas})]
-        rounds.append([*(peer / row["time_s"] for peer in peers), row["bound_share"]])
-        print(
-            f"{row['time_s']:11.3f} {peers[0]:10.3f} {peers[1]:16.3f} {row['bound_share']:12.2f}"
-            f" {row['compute_only_s']:15.3f} {row['comm_only_s']:12.3f}"
-            f"  {row['algorithm']} {row['grid']}, panel {row['panel']}",
-            flush=True,
+        rows = gemm_cases(cases, *options, ranks=4)
+        ctas = rows[0]["settings"].split()[0].removeprefix("ctas=")
+        times = {
+            key: [row[key] for row in rows] for key in ("time_s", "comm_only_s", "bound_share")
+        }
+        times["DTensor"] = dtensor_seconds(args, {})
+        times["DTensor with our CTAs"] = dtensor_seconds(args, {"NCCL_MIN_CTAS": ctas})
+        runs.append(
+            times | {name: links_seconds(args.n, name) for name in ("broadcast", "all-gather")}
         )
-    plain, tuned, share = map(statistics.median, zip(*rounds, strict=True))
-    print(
-        f"{args.type}, n = {args.n} on {row['device_name']}: {plain:.2f} times DTensor's speed,"
-        f" {tuned:.2f} times with our CTAs; bound_share {share:.2f}"
-    )
+    for i, row in enumerate(rows):
+        median = {key: statistics.median(run[key][i] for run in runs) for key in runs[0]}
+        ours, moving = median["time_s"], median["comm_only_s"]
+        print(f"{row['type']}, n = {args.n} on {row['device_name']}")
+        print(
+            f"  gemmscale ({plan_of(row)}): {ours:.3f} s, bound_share {median['bound_share']:.2f}"
+        )
+        for peer in "DTensor", "DTensor with our CTAs":
+            print(
+                f"  {peer}: {median[peer]:.3f} s; we have {median[peer] / ours:.2f} times its speed"
+            )
+        for peer in "broadcast", "all-gather":
+            print(
+                f"  links {peer}: {median[peer]:.3f} s;"
+                f" comm_only_s, {moving:.3f} s, is {moving / median[peer]:.2f} times that"
+            )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The algorithms that `auto` passes over, on real ranks. The built-in check judges them."""
+"""cannon and stationary-b on real ranks. The built-in check judges them."""
 
 import pytest
 

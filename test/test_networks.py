@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from cluster import network
+from harness import ONCE
 
 pytestmark = pytest.mark.alone
 
@@ -57,3 +58,31 @@ def test_neighbours_that_a_broadcast_passes_by_do_not_claim_shared_memory(cluste
 def test_the_cure_for_the_wrong_launcher_comes_before_mpi_can_abort(cluster, plugin, cures):
     launch = f"srun --mpi={plugin} --kill-on-bad-exit --nodes 2 gemmscale doctor --device host"
     assert cluster.run(launch).err.count("if MPI fails to start, use the mpirun of") == cures
+
+
+@pytest.mark.parametrize("order", ["block", "cyclic"])
+def test_the_heavier_direction_of_the_grid_stays_within_a_node(cluster, order):
+    tall, wide = "-m 2048 -n 64", "-m 64 -n 2048"
+    for shape, block, across in (tall, "1x2", 0), (wide, "2x1", 1):
+        options = f"gemm {shape} -k 256 --grid 2x2 --algorithm summa,cannon {ONCE} --overwrite"
+        outcome = srun(cluster, f"2 --ntasks 4 --distribution {order}", options, network("fast0"))
+        assert [(row["placement"], row["verified"]) for row in outcome.rows] == [(block, True)] * 2
+        with h5py.File("r.h5") as file:
+            hosts, places = file["ranks/host"].asstr()[()], file["cases/000000/grid_position"][()]
+        assert (hosts[0] == hosts[1]) == (order == "block")
+        assert [host != hosts[0] for host in hosts] == [place[across] == 1 for place in places]
+
+
+def test_a_calibrated_plan_finds_the_slow_network_and_the_time_of_another_case(cluster):
+    timing = "--type f64 --iterations 3 --warmup 1"
+    srun(
+        cluster,
+        2,
+        f"gemm -n 1024 -k 64 -m 1024 --grid 1x2 --algorithm stationary-a {timing}",
+        network("slow0"),
+    ).expect(0)
+    case = "gemm -m 2048 -n 2048 -k 32 --grid 1x1x3 --algorithm summa --type f64"
+    predicted = cluster.run(f"gemmscale plan --ranks 3 --from r.h5 --format json -- {case}").row
+    measured = srun(cluster, 3, f"{case} {timing} --no-bounds --overwrite", network("slow0")).row
+    assert (predicted["interconnect"], predicted["rates"]) == ("slow", "calibrated")
+    assert predicted["comm_only_s"] == pytest.approx(measured["bytes_received"] / 125e6, rel=0.25)

@@ -18,6 +18,8 @@ static int ranks_per_node(const gs_premises *p)
         return (int)p->settings->ranks_per_node;
     if (p->basis.many_nodes)
         return p->basis.ranks_per_node;
+    if (p->settings->session.share_gpu)
+        return p->most_ranks;
     if (asks_what_if(p->settings)) /* so that the link carries every transfer */
         return 1;
     return p->basis.ranks_per_node > 1 ? p->basis.ranks_per_node : p->typical.nodes.ranks;

@@ -73,12 +73,13 @@ static void note_run(const forecast *run, gs_row *row)
 gs_status gs_predict(const gs_request *request, gs_device_kind device, const gs_machine *typical,
                      const gs_machine *rated, int ranks, gs_row *row)
 {
-    const gs_machine machine = gs_request_machine(request, device, rated);
+    gs_machine machine = gs_request_machine(request, device, rated), chooser = *typical;
+    machine.nodes.ranks = chooser.nodes.ranks = (int)gs_min(ranks, typical->nodes.ranks);
     forecast run, best;
     bool differs = false;
-    gs_status status = choose_by(request, device, typical, &machine, ranks, &run);
+    gs_status status = choose_by(request, device, &chooser, &machine, ranks, &run);
     if (status == GS_OK && rated != typical) {
-        status = find_best(*request, device, typical, &machine, ranks, &best);
+        status = find_best(*request, device, &chooser, &machine, ranks, &best);
         differs = status == GS_OK && run.cost.total > TRUSTED * best.cost.total;
     }
     const forecast *shown = differs ? &best : &run;

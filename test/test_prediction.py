@@ -1,0 +1,105 @@
+"""`plan`: predicted times, --from, other links, and its result file."""
+
+import h5py
+import pytest
+
+from harness import ONCE, PROGRAM, ROOT, gemm, run, words
+
+CASE = "gemm --device host --type f64 -n 4096"
+
+
+def plan(options, command=CASE):
+    return run([PROGRAM, "plan", "--format", "json", *words(options), "--", *words(command)])
+
+
+def edited(path, edit):
+    """Real results, with attributes changed to those of another machine."""
+    with h5py.File(path, "r+") as file:
+        for case in file["cases"].values():
+            case.attrs.update(edit(case.attrs))
+
+
+def test_a_slow_link_takes_bytes_over_its_rate_and_its_latency_each_message():
+    command = f"{CASE} --algorithm allgather --grid 2x1 --panel 256"
+    plain = plan("--ranks 2 --ranks-per-node 1", command).expect(0).row
+    slow = plan("--ranks 2 --link-bandwidth 80Mbit", command).expect(0).row
+    far = plan("--ranks 2 --link-bandwidth 10MB/s --link-latency 50ms", command).expect(0).row
+    assert (plain["rates"], slow["nodes"]) == ("typical", 2)
+    assert far["rates"] == "typical, network 10 MB/s, latency 50 ms"
+    assert slow["comm_only_s"] == pytest.approx(slow["bytes_received"] / 1e7, rel=0.001)
+    assert far["comm_only_s"] - slow["comm_only_s"] == pytest.approx(16 * 0.05, rel=0.01)
+    assert slow["compute_only_s"] == plain["compute_only_s"]
+    assert slow["comm_only_s"] < slow["time_s"] < slow["comm_only_s"] + slow["compute_only_s"] / 8
+    assert slow["tflops"] == pytest.approx(2 * 4096**3 / slow["time_s"] / 1e12)
+    assert slow["bytes_over_bound"] == pytest.approx(0.5 / (3 / 2 ** (2 / 3) - 1.5))
+
+
+def test_the_note_names_the_runs_own_plan_where_a_link_favours_another():
+    command = "gemm --device cuda --type f64 -n 65536"
+    usual = plan("--ranks 512 --ranks-per-node 4", command).expect(0).row
+    row = plan("--ranks 512 --ranks-per-node 4 --link-latency 3ms", command).expect(0).row
+    assert f"{usual['algorithm']} {usual['grid']} with panel {usual['panel']}" in row["note"]
+    same = f"{command} --algorithm {row['algorithm']} --grid {row['grid']} --panel {row['panel']}"
+    again = plan("--ranks 512 --ranks-per-node 4 --link-latency 3ms", same).expect(0).row
+    assert (again["time_s"], again["note"]) == (row["time_s"], None)
+
+
+def test_results_calibrate_it():
+    case = "-n 384 --type f64 --device host --system here"
+    rows = gemm(f"{case} --iterations 3 --warmup 1 -o a.h5", 2).expect(0).rows
+    edited("a.h5", lambda _: {"oversubscribed": False})
+    outcome = plan("--ranks 2,4 --from a.h5", f"gemm {case}").expect(0)
+    same, more = outcome.rows
+    for column in "system", "device_name", "threads", "settings", "problem", "grid", "panel":
+        assert same[column] == rows[0][column]
+    assert same["compute_only_s"] == pytest.approx(rows[0]["compute_only_s"], rel=1e-6)
+    assert same["comm_only_s"] == pytest.approx(rows[0]["comm_only_s"], rel=0.1)
+    assert (more["nodes"], more["rates"]) == (2, "calibrated, typical network")
+    assert "assuming --ranks-per-node 2" in outcome.err
+    other = plan("--ranks 2 --from a.h5", "gemm -n 384 --type cf32").expect(0).row
+    assert (other["device"], other["rates"]) == ("host", "calibrated, typical GEMM")
+
+
+def test_only_measurements_of_one_machine_calibrate_it():
+    for name in "ab":
+        gemm(f"-n 64 --device host --system {name} {ONCE} -o {name}.h5").expect(0)
+    edited("b.h5", lambda row: {"time_s": 1.0})
+    assert "systems a and b" in plan("--ranks 1 --from a.h5 b.h5").expect(2).err
+    row = plan("--ranks 1 --from a.h5 b.h5 --system b -o p.h5", "gemm -n 64").expect(0).row
+    assert row["time_s"] == pytest.approx(1)
+    assert "no measured row" in plan("--ranks 1 --from p.h5").expect(2).err
+    edited("b.h5", lambda _: {"status": "wrong"})
+    assert plan("--ranks 1 --from .").expect(0).row["system"] == "a"
+    assert "only default" in plan("--ranks 1 --from .", f"{CASE} --interconnect ib").expect(2).err
+
+
+def test_the_released_samples_calibrate_it():
+    outcome = plan(["--ranks", "2", "--from", ROOT / "test/samples"], "gemm -n 512").expect(0)
+    assert outcome.row["rates"].startswith("calibrated")
+    assert "is left out" not in outcome.err
+
+
+def test_its_file_holds_its_rows_and_the_commands_own_is_left_alone(tmp_path):
+    rows = plan("--ranks 1:4096:x8 -o p.h5", f"{CASE} -o run.h5 --overwrite").expect(0).rows
+    assert [path.name for path in tmp_path.iterdir()] == ["p.h5"]
+    with h5py.File("p.h5") as file:
+        assert file.attrs["complete"]
+        stored = [
+            (c.attrs["mode"], c.attrs["ranks"], c.attrs["time_s"]) for c in file["cases"].values()
+        ]
+    assert stored == [("predicted", 8**i, row["time_s"]) for i, row in enumerate(rows)]
+    assert {(row["verified"], row["iterations"], row["time_lo_s"]) for row in rows} == {(None,) * 3}
+    assert "exists" in plan("--ranks 1 -o p.h5", f"{CASE} --overwrite").expect(2).err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--from missing", "cannot read missing"),
+        (f"--from {ROOT / 'README.md'}", "as HDF5"),
+        ("--link-bandwidth 400G", "with its unit"),
+        ("--link-latency 2", "as in 2us"),
+    ],
+)
+def test_bad_options(options, cause):
+    assert cause in plan(f"--ranks 4 {options}").expect(2).err
