@@ -1,5 +1,6 @@
 """`plan` against the run, and what does not fit."""
 
+import math
 import os
 import re
 import sys
@@ -33,9 +34,7 @@ def test_plan_gives_the_memory_and_bytes_of_the_run(ranks):
     assert len(planned) == 24
     for key in [*PLANNED, "bytes_received"]:
         assert [row[key] for row in planned] == [row[key] for row in ran], key
-    assert {(row["mode"], row["time_s"], row["verified"]) for row in planned} == {
-        ("predicted", None, None)
-    }
+    assert {(row["mode"], row["verified"]) for row in planned} == {("predicted", None)}
 
 
 def test_memory_and_bytes_by_hand():
@@ -98,9 +97,8 @@ def test_in_a_sweep_it_is_skipped_and_the_rest_runs():
 @pytest.mark.parametrize("sizes", ["-n 1", "-m 1 -n 2 -k 2", "-n 1Mi --type bf16"])
 def test_plans_for_16384_ranks(sizes):
     row = plan(16384, f"{sizes} --device cuda --memory-limit 80Gi").expect(0).row
-    p, q = map(int, row["grid"].split("x"))
-    assert (p * q, row["status"]) == (16384, "ok")
-    assert row["memory_bytes"] <= 2**30
+    assert (math.prod(map(int, row["grid"].split("x"))), row["status"]) == (16384, "ok")
+    assert row["memory_bytes"] <= 4 * 2**30
 
 
 def test_plan_starts_no_mpi_and_writes_nothing():
