@@ -124,7 +124,7 @@ gs_speed gs_local_shape(const gs_problem *problem, const gs_choice *choice, int6
     return (gs_speed){problem->operand[GS_A].type,
                       {doublings(m, LARGE), doublings(n, LARGE), doublings(depth, LARGE),
                        doublings(gs_problem_size(problem, GS_BATCH), LARGE) / 2,
-                       2 * doublings(gs_grid_ranks(choice->grid), CROWD),
+                       4 * doublings(gs_grid_ranks(choice->grid), CROWD),
                        problem->tensors ? ANOTHER_KERNEL * (double)choice->strategy : 0},
                       1};
 }
