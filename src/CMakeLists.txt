@@ -43,23 +43,35 @@ target_sources(gemmscale_core PRIVATE
   study/system.c study/words.c
   cli/study.c cli/study_cases.c cli/study_from.c cli/study_options.c cli/study_plan.c
   cli/study_site.c cli/study_status.c)
+target_sources(gemmscale_core PRIVATE
+  kernels/nbody.c
+  run/bench.c run/judge.c run/kernel.c run/kernel_case.c run/sustain.c
+  suite/batch.c suite/blas.c suite/copy.c suite/fused.c suite/minmax.c suite/nbody.c
+  suite/permute.c suite/precision.c suite/product.c suite/roofline.c suite/suite.c suite/wmma.c
+  cli/kernel_cases.c cli/kernels.c cli/print_kernels.c)
+# A square root that may set errno, or meet a subnormal number, is no longer one instruction.
+set_source_files_properties(kernels/nbody.c PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+set_source_files_properties(kernels/nbody.cu PROPERTIES COMPILE_OPTIONS --ftz=true)
 add_dependencies(gemmscale_core gemmscale_commit)
 target_include_directories(gemmscale_core PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(gemmscale_core
   PUBLIC gemmscale_planner MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS} PRIVATE HDF5::HDF5)
 
 if(GS_HAVE_CBLAS)
-  target_sources(gemmscale_core PRIVATE device/host.c device/host_blas.c device/host_tiled.c)
+  target_sources(gemmscale_core PRIVATE
+    device/host.c device/host_blas.c device/host_suite.c device/host_tiled.c)
   target_link_libraries(gemmscale_core PRIVATE CBLAS::cblas)
 endif()
 
 if(GS_HAVE_CUDA)
-  add_library(gemmscale_gpu STATIC kernels/fill.cu kernels/pack.cu kernels/probe.cu kernels/sum.cu)
+  add_library(gemmscale_gpu STATIC
+    kernels/fill.cu kernels/nbody.cu kernels/pack.cu kernels/plain.cu kernels/probe.cu kernels/sum.cu)
   target_include_directories(gemmscale_gpu PRIVATE .)
   # Launchers call the C that the kernels share with the host.
   target_link_libraries(gemmscale_gpu INTERFACE $<LINK_ONLY:gemmscale_core>)
   target_compile_options(gemmscale_gpu PRIVATE -lineinfo "-Xcompiler=-Wall,-Wextra")
-  target_sources(gemmscale_core PRIVATE device/cuda.c device/cuda_blas.c comm/nccl.c)
+  target_sources(gemmscale_core PRIVATE
+    device/cuda.c device/cuda_blas.c device/cuda_suite.c comm/nccl.c)
   target_link_libraries(gemmscale_core
     PRIVATE gemmscale_gpu CUDA::cudart_static CUDA::cublasLt NCCL::nccl)
 endif()
@@ -76,6 +88,7 @@ if(GS_HAVE_CUDA)
 endif()
 
 add_subdirectory(kernels)
+target_link_libraries(gemmscale_core PUBLIC gemmscale_own)
 
 add_executable(gemmscale cli/main.c)
 target_link_libraries(gemmscale PRIVATE gemmscale_core)

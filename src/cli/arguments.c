@@ -28,11 +28,13 @@ static int key_of(int index)
     return gs_options[index].letter ? gs_options[index].letter : FIRST_KEY + index;
 }
 
-/* `links` has its operations among the options, and --from takes paths up to the command. */
+/* `links` and `kernels` have their names among the options, and --from takes paths up to the
+ * command. */
 static bool is_word(const progress *p, int key, const char *value, const struct argp_state *state)
 {
     if (p->syntax->options != GS_OPTION_OF_PLAN)
-        return key == ARGP_KEY_ARG && p->syntax->options == GS_OPTION_OF_LINKS;
+        return key == ARGP_KEY_ARG &&
+               p->syntax->options & (GS_OPTION_OF_LINKS | GS_OPTION_OF_KERNELS);
     int from = key_of(gs_option_find("from"));
     return key == from || (key == ARGP_KEY_ARG && p->last_key == from && !state->quoted &&
                            !gs_name_equal(value, "gemm") && !gs_name_equal(value, "contract"));
@@ -63,7 +65,8 @@ static error_t take(int key, char *value, struct argp_state *state)
         key = key_of(expr);
     }
     int index = 0;
-    while (index < gs_option_count && key_of(index) != key)
+    while (index < gs_option_count &&
+           !(key_of(index) == key && gs_options[index].flags & p->syntax->options))
         index++;
     if (index < gs_option_count) {
         arguments->repeated[index] = arguments->text[index] && value;

@@ -16,7 +16,7 @@ typedef struct {
     bool repeated[GS_MAX_OPTIONS];
     bool help;
     unsigned command; /* the flag of the command that was read last */
-    int word_count;   /* the operations of `links`, or the paths of --from */
+    int word_count;   /* the names of `links` and `kernels`, or the paths of --from */
     const char *words[512];
     int rest_count; /* of the others: what followed the options */
     char **rest;

@@ -12,6 +12,7 @@ static const struct {
     {"gemm", "time distributed matrix products; run it under mpirun or srun", gs_command_gemm},
     {"contract", "the same for a tensor contraction, written as an einsum", gs_command_contract},
     {"links", "time collectives and pairs of ranks, by message size", gs_command_links},
+    {"kernels", "time and check single-device kernels, on every rank at once", gs_command_kernels},
     {"doctor", "show where each rank runs and which link it uses, and warn", gs_command_doctor},
     {"plan", "show grid, memory and bytes for any rank count, without running", gs_command_plan},
     {"study", "run a command on several rank counts, as Slurm jobs or here", gs_command_study},

@@ -104,7 +104,9 @@ typedef struct {
 static subject subject_of(const gs_row *row)
 {
     subject s = {""};
-    if (row->operation[0])
+    if (strcmp(row->kind, "kernels") == 0)
+        gs_text_copy(s.text, sizeof s.text, row->problem);
+    else if (row->operation[0])
         gs_text_append(s.text, sizeof s.text, "%s of %s", row->operation,
                        gs_format_bytes(row->bytes).text);
     else if (row->op[0])

@@ -129,6 +129,28 @@ SETTER(factor, count_within(text, 2, GS_MIB, &to->settings->factor))
 SETTER(strict, toggle(text, true, &to->settings->strict))
 SETTER(all, toggle(text, true, &to->settings->all))
 
+static gs_status above_zero(const char *text, char unit, double *value)
+{
+    GS_TRY(real_in(text, unit, value));
+    return *value > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "it must be above 0");
+}
+
+SETTER(timeout, above_zero(text, 's', &to->settings->timeout_s))
+
+SETTER(kernel_type, gs_kernel_type_parse(text, &to->settings->kernel.type))
+SETTER(kernel_n, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.n))
+SETTER(kernel_batch, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.batch))
+SETTER(duration, above_zero(text, 's', &to->settings->kernel.duration_s))
+SETTER(peak, above_zero(text, '\0', &to->settings->peak_tflops))
+
+static gs_status set_cache(const gs_option_target *to, const char *text)
+{
+    int index;
+    GS_TRY(gs_name_find("cache", text, gs_cache_names, GS_CACHES, &index));
+    to->settings->kernel.cache = (gs_cache)index;
+    return GS_OK;
+}
+
 const char *const gs_group_names[GS_GROUPS] = {"world", "row", "column"};
 
 static gs_status set_groups(const gs_option_target *to, const char *text)
@@ -219,12 +241,6 @@ static gs_status set_seed(const gs_option_target *to, const char *text)
     return GS_OK;
 }
 
-static gs_status set_timeout(const gs_option_target *to, const char *text)
-{
-    GS_TRY(real_in(text, 's', &to->settings->timeout_s));
-    return to->settings->timeout_s > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "it must be above 0");
-}
-
 static gs_status set_format(const gs_option_target *to, const char *text)
 {
     static const char *const names[] = {"table", "csv", "json"};
@@ -245,7 +261,11 @@ enum {
     CONTRACT_CASE = CASE & ~GS_OPTION_OF_GEMM,
     CONTRACT_NAMES = NAMES & ~GS_OPTION_OF_GEMM,
     LINKS = GS_OPTION_OF_LINKS,
-    ALL = LINKS | GS_OPTION_OF_DOCTOR,
+    KERNELS = GS_OPTION_OF_KERNELS,
+    KERNEL_NAMES = KERNELS | GS_OPTION_PER_CASE | GS_OPTION_LIST,
+    KERNEL_NUMBERS = KERNEL_NAMES | GS_OPTION_RANGES,
+    TIMED = LINKS | KERNELS,
+    ALL = TIMED | GS_OPTION_OF_DOCTOR,
 };
 
 const gs_option gs_options[] = {
@@ -267,6 +287,17 @@ const gs_option gs_options[] = {
     {"panel", 0, "SIZES", NUMBERS, "auto", set_panel, "depth of each local GEMM"},
     {"strategy", 0, "LIST", CONTRACT_NAMES, "auto", set_strategy,
      "how a rank multiplies: auto, gemm, permute-gemm or fused"},
+    {"type", 0, "LIST", KERNEL_NAMES, NULL, set_kernel_type,
+     "f64, f32, tf32, f16, bf16, fp8, cf32 or cf64; minmax also takes i8 to i64 and u8 to u64"},
+    {"n", 'n', "SIZES", KERNEL_NUMBERS, NULL, set_kernel_n,
+     "a matrix's side; the elements of copy and minmax; the bodies of nbody"},
+    {"batch", 0, "SIZES", KERNEL_NUMBERS, NULL, set_kernel_batch, "matrices of batch and permute"},
+    {"cache", 0, "LIST", KERNEL_NAMES, NULL, set_cache,
+     "cold (one call after a flush) or warm (calls back to back)"},
+    {"variant", 0, "LIST", KERNEL_NAMES, NULL, NULL, "only these of a kernel's variants, as tiled"},
+    {"tile", 0, "LIST", KERNEL_NAMES, NULL, NULL, "of wmma, minmax or nbody, on GPUs"},
+    {"duration", 0, "SECONDS", KERNELS | GS_OPTION_PER_CASE, NULL, set_duration,
+     "of stress: 60, or 10 in the default set"},
     {"expr", 0, "EXPR", CONTRACT_CASE, NULL, set_expr,
      "the expression, for one that starts with a dash; others need no option"},
     {"extents", 0, "LIST", CONTRACT_CASE, NULL, check_extents,
@@ -281,15 +312,15 @@ const gs_option gs_options[] = {
     {"grow", 0, "INDICES", CASE, NULL, set_grow,
      "those that weak scaling grows; else the longest row, column and summed index, which for gemm "
      "are m,n,k"},
-    {"iterations", 0, "N", CASE | LINKS, "auto", set_iterations,
+    {"iterations", 0, "N", CASE | TIMED, "auto", set_iterations,
      "timed iterations; auto is 6 or more, until --noise or --max-time is reached"},
-    {"warmup", 0, "N", CASE | LINKS, "auto", set_warmup, "iterations before timing"},
-    {"noise", 0, "PERCENT", CASE | LINKS, "1%", set_noise,
+    {"warmup", 0, "N", CASE | TIMED, "auto", set_warmup, "iterations before timing"},
+    {"noise", 0, "PERCENT", CASE | TIMED, "1%", set_noise,
      "how close the 95% interval must lie to the median"},
-    {"max-time", 0, "SECONDS", CASE | LINKS, "10", set_max_time,
-     "of timing for each case; links takes 0.5"},
-    {"seed", 0, "N", CASE, "1", set_seed, "of the inputs"},
-    {"no-verify", 0, NULL, CASE | LINKS, "false", set_no_verify, "skip the check of the result"},
+    {"max-time", 0, "SECONDS", CASE | TIMED, "10", set_max_time,
+     "of timing for each case; links and kernels take 0.5"},
+    {"seed", 0, "N", CASE | KERNELS, "1", set_seed, "of the inputs"},
+    {"no-verify", 0, NULL, CASE | TIMED, "false", set_no_verify, "skip the check of the result"},
     {"no-bounds", 0, NULL, CASE, "false", set_no_bounds, "skip measuring the bounds"},
     {"trace", 0, NULL, CASE, "false", set_trace,
      "keep each step's start and end in one more iteration"},
@@ -300,25 +331,26 @@ const gs_option gs_options[] = {
      "nvlink, shm, ib, ib-nogdr, roce, efa, slingshot, tcp, ib-only, tcp-only, or 'NAME:VAR=VALUE "
      "expect=PATH'"},
     {"share-gpu", 0, NULL, LAUNCH | ALL, NULL, set_share_gpu, "let ranks share a GPU, for testing"},
-    {"memory-limit", 0, "BYTES", ALSO_PLAN | LINKS, NULL, set_memory_limit,
+    {"memory-limit", 0, "BYTES", ALSO_PLAN | TIMED, NULL, set_memory_limit,
      "for each rank, as 80Gi"},
     {"message-size", 0, "BYTES", LAUNCH | LINKS, "auto", set_message_size,
      "of the mpi transport's messages; auto is 1Mi on GPUs and 256Ki on the host"},
     {"timeout", 0, "SECONDS", LAUNCH | ALL, "300", set_timeout,
      "without progress, after which all end"},
-    {"system", 0, "NAME", ALSO_PLAN | LINKS, NULL, set_system, "the machine's name in reports"},
-    {"output", 'o', "FILE", ALSO_PLAN | LINKS, NULL, set_output,
+    {"system", 0, "NAME", ALSO_PLAN | TIMED, NULL, set_system, "the machine's name in reports"},
+    {"output", 'o', "FILE", ALSO_PLAN | TIMED, NULL, set_output,
      "the HDF5 results; a run without it takes a new, dated name"},
-    {"overwrite", 0, NULL, ALSO_PLAN | LINKS, NULL, set_overwrite,
+    {"overwrite", 0, NULL, ALSO_PLAN | TIMED, NULL, set_overwrite,
      "replace the -o and --dump files"},
     {"dump", 0, "FILE", LAUNCH, NULL, set_dump,
      "write one small case's A, B and C to an HDF5 file"},
-    {"format", 0, "NAME", ALSO_PLAN | LINKS, "table", set_format,
+    {"format", 0, "NAME", ALSO_PLAN | TIMED, "table", set_format,
      "of the rows: table, csv or json"},
     {"minbytes", 'b', "BYTES", LINKS, "8", set_first_bytes, "the first size"},
     {"maxbytes", 'e', "BYTES", LINKS, "128Mi", set_last_bytes, "the last size"},
     {"stepfactor", 'f', "N", LINKS, "2", set_factor, "from one size to the next"},
     {"group", 0, "LIST", LINKS, "world", set_groups, "world, or each row or column of the grid"},
+    {"peak", 0, "TFLOPS", KERNELS, NULL, set_peak, "a data sheet's rate to compare with"},
     {"strict", 0, NULL, GS_OPTION_OF_DOCTOR, NULL, set_strict, "exit 3 if there is a warning"},
     {"all", 0, NULL, GS_OPTION_OF_DOCTOR, NULL, set_all, "a line for every rank, however many"},
     {"ranks", 0, "COUNTS", GS_OPTION_OF_PLAN | GS_OPTION_LIST | GS_OPTION_RANGES, NULL, set_ranks,
@@ -339,6 +371,14 @@ int gs_option_find(const char *name)
 {
     for (int i = 0; i < gs_option_count; i++)
         if (gs_name_equal(name, gs_options[i].name))
+            return i;
+    return -1;
+}
+
+int gs_option_find_for(const char *name, unsigned command)
+{
+    for (int i = 0; i < gs_option_count; i++)
+        if (gs_options[i].flags & command && gs_name_equal(name, gs_options[i].name))
             return i;
     return -1;
 }

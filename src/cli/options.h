@@ -3,7 +3,7 @@
 #ifndef GS_CLI_OPTIONS_H
 #define GS_CLI_OPTIONS_H
 
-#include "run/request.h"
+#include "run/kernel.h"
 
 typedef enum { GS_FORMAT_TABLE, GS_FORMAT_CSV, GS_FORMAT_JSON } gs_output_format;
 
@@ -24,6 +24,8 @@ typedef struct {
     unsigned groups;                         /* of `links`: a bit for each of gs_group_names */
     unsigned operations;                     /* of `links`: a bit for each of gs_link_names */
     bool strict, all;                        /* of `doctor` */
+    gs_kernel_case kernel;                   /* of `kernels`: where its axes put a value */
+    double peak_tflops;                      /* of `kernels`; 0 where not given */
 } gs_settings;
 
 typedef enum {
@@ -35,6 +37,7 @@ typedef enum {
     GS_OPTION_OF_LINKS = 32,
     GS_OPTION_OF_DOCTOR = 64,
     GS_OPTION_OF_CONTRACT = 128,
+    GS_OPTION_OF_KERNELS = 256,
 } gs_option_flag;
 
 /* Where options put their values. */
@@ -49,7 +52,8 @@ typedef struct {
     const char *argument; /* NULL for a switch, whose value is then "true" */
     unsigned flags;
     const char *fallback; /* the default, or NULL to leave the value alone */
-    gs_status (*set)(const gs_option_target *to, const char *text); /* from one value */
+    gs_status (*set)(const gs_option_target *to,
+                     const char *text); /* from one value; NULL where the command reads the text */
     const char *help;
 } gs_option;
 
@@ -60,6 +64,8 @@ enum { GS_MAX_OPTIONS = 64 };
 
 /* The option's place in the table, or -1. */
 int gs_option_find(const char *name);
+/* The same among one command's options: `kernels` has a -n, --type and --batch of its own. */
+int gs_option_find_for(const char *name, unsigned command);
 
 /* "-n" or "--type". */
 gs_word gs_option_spelling(const gs_option *option);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/print_kernels.h"
 
 static FILE *reserved;
 
@@ -164,11 +165,24 @@ static void put_link(const gs_row *row, bool header)
     cell(header, "path", -12, row->path_inter[0] ? row->path_inter : row->path_intra);
 }
 
+static bool is_kernel(const gs_row *row)
+{
+    return strcmp(row->kind, "kernels") == 0;
+}
+
+static void put_kernel(const gs_printer *printer, const gs_row *row, bool header)
+{
+    gs_cell cells[GS_MOST_CELLS];
+    for (int i = 0, count = gs_kernel_cells(row, printer->shows_peak, cells); i < count; i++)
+        cell(header, cells[i].heading, cells[i].width, cells[i].word.text);
+}
+
 /* A table gets pasted without the log around it, so each line carries its own warnings. */
 static void put_status(const gs_row *row, bool header)
 {
     char text[2 * GS_MESSAGE_MAX] = "";
-    bool timed = isfinite(row->time_s) || isfinite(row->bandwidth);
+    bool timed = isfinite(row->time_s) || isfinite(row->bandwidth) ||
+                 (is_kernel(row) && isfinite(row->tflops));
     bool ran = timed && strcmp(row->mode, "predicted") != 0;
     bool marked = timed && strcmp(row->mode, "measured") != 0;
     gs_text_append(text, sizeof text, " %s%s%s%s%s%s%s", row->status,
@@ -187,6 +201,9 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
         gs_row_put_csv_header(gs_print_stream());
     } else if (printer->format == GS_FORMAT_CSV) {
         gs_row_put_csv(row, gs_print_stream());
+    } else if (is_kernel(row)) {
+        put_kernel(printer, row, header);
+        put_status(row, header);
     } else if (row->operation[0]) {
         put_link(row, header);
         put_status(row, header);
@@ -207,6 +224,12 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
 
 void gs_print_row(gs_printer *printer, const gs_row *row)
 {
+    if (printer->format == GS_FORMAT_TABLE && is_kernel(row) &&
+        strcmp(printer->kernel, row->name) != 0) {
+        fputs(printer->started ? "\n" : "", gs_print_stream());
+        gs_text_copy(printer->kernel, sizeof printer->kernel, row->name);
+        printer->started = false;
+    }
     if (!printer->started && printer->format != GS_FORMAT_JSON)
         put_line(printer, row, true);
     printer->started = true;

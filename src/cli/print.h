@@ -9,8 +9,9 @@ typedef struct {
     bool predicted; /* the table shows a plan's columns */
     int name_width; /* 0: no case has a name of its own */
     int expr_width; /* 0: the cases are GEMMs */
-    bool shows_batch, shows_scaling, shows_transport, shows_interconnect;
+    bool shows_batch, shows_scaling, shows_transport, shows_interconnect, shows_peak;
     bool started;
+    char kernel[GS_WORD_MAX]; /* whose header a table of kernels printed last */
 } gs_printer;
 
 /* Keeps standard output for rows. NCCL and UCX log there; from now on that goes to stderr. */
@@ -21,7 +22,7 @@ gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool p
 /* For rows that come from no sweep: makes room for this one's expression, name and batch. */
 void gs_printer_allow_for(gs_printer *printer, const gs_row *contraction);
 
-/* The first row brings the header. */
+/* The first row brings the header, and in a table so does the first of each kernel. */
 void gs_print_row(gs_printer *printer, const gs_row *row);
 
 /* Fails if anything printed so far did not reach standard output. */

@@ -85,7 +85,7 @@ static const struct argp parser = {
     .parser = take,
     .args_doc = "-- COMMAND [OPTION...]\n--status DIR\n--resume DIR",
     .doc = "Plan a command on several rank counts and interconnects, and run it as Slurm jobs."
-           "\vCOMMAND is gemm, contract, links or doctor. Example:\n"
+           "\vCOMMAND is gemm, contract, links, kernels or doctor. Example:\n"
            "  gemmscale study --ranks 1:32:x2 --ranks-per-node 4 --scaling strong,weak \\\n"
            "    --interconnect ib --interconnect tcp --sbatch='-p gpu' -- gemm -n 32768"};
 

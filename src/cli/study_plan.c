@@ -7,14 +7,15 @@
 #include "base/text.h"
 #include "cli/axis.h"
 #include "cli/commands.h"
+#include "cli/kernel_cases.h"
 #include "cli/link_cases.h"
 #include "cli/study.h"
 #include "comm/interconnect.h"
 #include "study/estimate.h"
 
 enum { MOST_JOBS = 1000, MOST_REMARKS = 3, MOST_SECONDS = 365 * 86400 };
-enum { GEMM, CONTRACT, LINKS, DOCTOR };
-static const char *const commands[] = {"gemm", "contract", "links", "doctor"};
+enum { GEMM, CONTRACT, LINKS, KERNELS, DOCTOR };
+static const char *const commands[] = {"gemm", "contract", "links", "kernels", "doctor"};
 
 typedef struct {
     gs_study *study;
@@ -23,6 +24,7 @@ typedef struct {
     bool adds_scaling;
     gs_device_kind device;
     int64_t memory_limit;
+    gs_arguments arguments;
     gs_sweep sweep;
     gs_settings settings;
     gs_axis counts;
@@ -56,7 +58,7 @@ static gs_status copy_command(planner *p, const gs_study_line *line)
 static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_settings *settings)
 {
     const gs_syntax *syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax, &gs_links_syntax,
-                                   &gs_doctor_syntax};
+                                   &gs_kernels_syntax, &gs_doctor_syntax};
     const gs_words *words = &p->study->command;
     GS_TRY(gs_arguments_read(syntaxes[p->command], words->count, words->word, arguments));
     if (arguments->help)
@@ -91,13 +93,14 @@ static gs_status read_cases(planner *p, const gs_arguments *arguments, const cha
 
 static gs_status read_command(planner *p)
 {
-    gs_arguments arguments = {0};
-    GS_TRY(read_arguments(p, &arguments, &p->settings));
+    GS_TRY(read_arguments(p, &p->arguments, &p->settings));
     if (multiplies(p))
-        return read_cases(p, &arguments, p->settings.cases);
+        return read_cases(p, &p->arguments, p->settings.cases);
     if (p->command == LINKS)
-        return gs_links_read(&p->sweep, arguments, &p->settings);
-    return gs_sweep_expand_sizeless(&p->sweep, arguments);
+        return gs_links_read(&p->sweep, p->arguments, &p->settings);
+    if (p->command == KERNELS)
+        return gs_kernels_read(&p->sweep, p->arguments, true);
+    return gs_sweep_expand_sizeless(&p->sweep, p->arguments);
 }
 
 /* A login node has no GPU to look at, so the build says what the jobs will have. They are then told
@@ -170,6 +173,18 @@ static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int6
     return GS_OK;
 }
 
+static gs_status plan_kernels(const planner *p, const gs_job *job, double *seconds)
+{
+    const gs_kernel_site site = gs_estimate_site(p->device, p->memory_limit);
+    gs_suite suite;
+    gs_status status = gs_kernels_list(&p->arguments, &site, &suite);
+    if (status == GS_OK)
+        *seconds += gs_estimate_kernels(job, &p->sweep.requests[0].timing, &suite, &site,
+                                        p->settings.session.share_gpu);
+    gs_suite_free(&suite);
+    return status;
+}
+
 /* links and doctor skip no case: one that cannot run stops the launch. */
 static gs_status check_unplanned(const planner *p, int ranks)
 {
@@ -208,6 +223,8 @@ static gs_status add_job(planner *p, int64_t ranks)
         seconds += __builtin_popcount(p->settings.groups) *
                    gs_estimate_links(&job, &p->sweep.requests[i].timing, p->settings.last_bytes,
                                      p->device);
+    if (p->command == KERNELS)
+        GS_TRY(plan_kernels(p, &job, &seconds));
     if (multiplies(p)) {
         GS_TRY(plan_cases(p, &job, &seconds, &memory));
         if (job.cases == 0)

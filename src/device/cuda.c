@@ -3,18 +3,10 @@
 
 #include "base/text.h"
 #include "device/cuda_blas.h"
+#include "device/cuda_check.h"
+#include "device/suite_ops.h"
 #include "kernels/fused.h"
 #include "kernels/gpu.h"
-
-#define CUDA(function, ...) checked(function(__VA_ARGS__), #function)
-
-static gs_status checked(cudaError_t error, const char *call)
-{
-    if (error == cudaSuccess)
-        return GS_OK;
-    cudaGetLastError(); /* or the next launch would report it again */
-    return GS_FAIL(GS_ERR_RUN, "%s: %s", call, cudaGetErrorString(error));
-}
 
 gs_status gs_cuda_count(int *count)
 {
@@ -224,6 +216,7 @@ static gs_status identify(gs_device *device, gs_cuda_context *context)
     GS_TRY(CUDA(cudaGetDeviceProperties, &gpu, context->ordinal));
     GS_TRY(CUDA(cudaDeviceGetPCIBusId, device->pci, sizeof device->pci, context->ordinal));
     context->multiprocessors = gpu.multiProcessorCount;
+    device->cache_bytes = gpu.l2CacheSize;
     gs_text_copy(device->name, sizeof device->name, gpu.name);
     gs_text_copy(device->uuid, sizeof device->uuid, "GPU");
     for (int i = 0; i < GS_COUNT(gpu.uuid.bytes); i++)
@@ -266,7 +259,7 @@ gs_status gs_cuda_open(gs_device *device, int ordinal)
     if (!context)
         return GS_NO_MEMORY();
     context->ordinal = ordinal;
-    *device = (gs_device){.kind = GS_DEVICE_CUDA, .context = context};
+    *device = (gs_device){.suite = &gs_cuda_suite_ops, .kind = GS_DEVICE_CUDA, .context = context};
     gs_status status = start(device, context);
     if (status == GS_OK)
         device->ops = &cuda_ops;

@@ -14,6 +14,7 @@
 
 typedef struct gs_device gs_device;
 typedef struct gs_event gs_event;
+typedef struct gs_suite_ops gs_suite_ops;
 typedef struct gs_gemm gs_gemm; /* a multiply of one shape, ready to launch */
 
 /* Every device has this much scratch memory or more, for whatever the compute lane is doing. */
@@ -55,11 +56,13 @@ typedef struct {
 
 struct gs_device {
     const gs_device_ops *ops;
+    const gs_suite_ops *suite;
     gs_device_kind kind;
     char name[96];
     char uuid[48], pci[24]; /* empty on the host */
     bool has_type[GS_TYPE_COUNT];
-    int threads; /* of the BLAS; 0 on a GPU */
+    int threads;         /* of the BLAS; 0 on a GPU */
+    int64_t cache_bytes; /* a GPU's L2, or the host's last level; 0 if unknown */
     void *workspace;
     void *stream[GS_LANES]; /* cudaStream_t, for the transport; NULL on the host */
     void *context;

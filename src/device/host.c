@@ -9,6 +9,7 @@
 #include "device/host_blas.h"
 #include "device/host_tiled.h"
 #include "device/resources.h"
+#include "device/suite_ops.h"
 #include "kernels/host.h"
 
 static gs_status attach(gs_device *device)
@@ -214,6 +215,8 @@ gs_status gs_host_open(gs_device *device, int threads)
     for (int type = 0; type < GS_TYPE_COUNT; type++)
         device->has_type[type] = true;
     GS_TRY(allocate(device, GS_WORKSPACE_BYTES, false, &device->workspace));
+    device->cache_bytes = gs_last_cache_bytes();
     device->ops = &host_ops;
+    device->suite = &gs_host_suite_ops;
     return attach(device);
 }

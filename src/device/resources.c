@@ -77,6 +77,19 @@ int gs_limit_cores(void)
     return (int)gs_min(INT32_MAX, tightest("/sys/fs/cgroup", "", cores_v2));
 }
 
+int64_t gs_last_cache_bytes(void)
+{
+    enum { MOST_CACHES = 8 };
+    int64_t kib = 0;
+    for (int index = 0; index < MOST_CACHES; index++) {
+        char folder[96] = "";
+        gs_text_append(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/cache/index%d",
+                       sched_getcpu(), index);
+        kib = gs_max(kib, number_in(folder, "size", "", 0));
+    }
+    return kib > 0 ? kib * GS_KIB : gs_max(0, sysconf(_SC_LEVEL3_CACHE_SIZE));
+}
+
 void gs_cpus_format(const cpu_set_t *cpus, char *text, size_t size)
 {
     text[0] = '\0';

@@ -11,6 +11,9 @@ int64_t gs_limit_memory(void);
 /* A container's CPU quota, in whole cores; INT32_MAX without one. */
 int gs_limit_cores(void);
 
+/* The largest cache of the CPU that this thread is on; 0 if unknown. */
+int64_t gs_last_cache_bytes(void);
+
 /* "0-3,8" */
 void gs_cpus_format(const cpu_set_t *cpus, char *text, size_t size);
 

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 enum { CLOCK_SM = 1, SENSOR_DIE = 0, FIELD_POWER_INSTANT = 186 };
 enum { REASON_IDLE = 0x1, REASON_APPLICATION_CLOCKS = 0x2, REASON_DISPLAY_CLOCKS = 0x100 };
@@ -75,7 +76,7 @@ static double read_power(const gs_telemetry *telemetry)
     return read ? power.milliwatts * 1e-3 : NAN;
 }
 
-static double read_throttling(const gs_telemetry *telemetry)
+double gs_telemetry_throttling(const gs_telemetry *telemetry)
 {
     double reasons = read_counter(telemetry, "nvmlDeviceGetCurrentClocksEventReasons");
     if (isnan(reasons)) /* its name in older drivers */
@@ -84,13 +85,36 @@ static double read_throttling(const gs_telemetry *telemetry)
     return isnan(reasons) ? NAN : (double)((unsigned long long)reasons & ~harmless);
 }
 
+gs_word gs_throttle_name(int bit)
+{
+    static const char *const names[GS_THROTTLE_BITS] = {
+        [2] = "power-cap",  [3] = "hw-slowdown", [4] = "sync-boost",
+        [5] = "sw-thermal", [6] = "hw-thermal",  [7] = "power-brake"};
+    gs_word word;
+    if (names[bit])
+        snprintf(word.text, sizeof word.text, "%s", names[bit]);
+    else
+        snprintf(word.text, sizeof word.text, "0x%x", 1U << bit);
+    return word;
+}
+
+double gs_telemetry_memory_used(const gs_telemetry *telemetry)
+{
+    struct memory {
+        unsigned long long total, free, used;
+    } memory;
+    int (*get)(void *, struct memory *) =
+        (int (*)(void *, struct memory *))find(telemetry, "nvmlDeviceGetMemoryInfo");
+    return telemetry->gpu && get && get(telemetry->gpu, &memory) == 0 ? (double)memory.used : NAN;
+}
+
 gs_reading gs_telemetry_read(const gs_telemetry *telemetry)
 {
     return (gs_reading){
         .clock_hz = 1e6 * read_sensor(telemetry, "nvmlDeviceGetClockInfo", CLOCK_SM),
         .power_w = read_power(telemetry),
         .temperature_c = read_sensor(telemetry, "nvmlDeviceGetTemperature", SENSOR_DIE),
-        .throttle_reasons = read_throttling(telemetry),
+        .throttle_reasons = gs_telemetry_throttling(telemetry),
     };
 }
 

@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+#include "base/numbers.h"
+
 typedef struct {
     void *library;
     void *gpu; /* NULL without NVML */
@@ -22,6 +24,14 @@ void gs_telemetry_close(gs_telemetry *telemetry);
 void gs_telemetry_driver(const gs_telemetry *telemetry, char *text, size_t size);
 
 gs_reading gs_telemetry_read(const gs_telemetry *telemetry);
+
+/* A reading's `throttle_reasons` alone, and the name of one of their bits. */
+double gs_telemetry_throttling(const gs_telemetry *telemetry);
+enum { GS_THROTTLE_BITS = 16 };
+gs_word gs_throttle_name(int bit);
+
+/* Bytes of the GPU's memory that all processes and the driver hold. */
+double gs_telemetry_memory_used(const gs_telemetry *telemetry);
 
 /* Joules since the driver was loaded. The counter moves only every 20 to 100 ms. */
 double gs_telemetry_energy(const gs_telemetry *telemetry);

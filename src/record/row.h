@@ -78,7 +78,30 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     REAL(pack_s)                                                                                   \
     TEXT(placement, GS_WORD_MAX)                                                                   \
     REAL(bytes_over_bound)                                                                         \
-    TEXT(rates, GS_NAME_MAX)
+    TEXT(rates, GS_NAME_MAX)                                                                       \
+    TEXT(variant, GS_WORD_MAX)                                                                     \
+    TEXT(cache, GS_WORD_MAX)                                                                       \
+    TEXT(tile, GS_WORD_MAX)                                                                        \
+    TEXT(tuning, GS_WORD_MAX)                                                                      \
+    INTEGER(repeats)                                                                               \
+    TEXT(reference, GS_WORD_MAX)                                                                   \
+    REAL(reference_ratio)                                                                          \
+    REAL(peak_share)                                                                               \
+    REAL(products_per_s)                                                                           \
+    REAL(max_error)                                                                                \
+    REAL(mean_error)                                                                               \
+    INTEGER(throttled_samples)                                                                     \
+    TEXT(throttled_by, GS_NAME_MAX)                                                                \
+    REAL(lowest_clock_hz)                                                                          \
+    REAL(highest_power_w)                                                                          \
+    REAL(highest_temperature_c)                                                                    \
+    REAL(spread)                                                                                   \
+    REAL(drift)                                                                                    \
+    REAL(gflops_per_watt)                                                                          \
+    INTEGER(memory_used_bytes)                                                                     \
+    REAL(intensity)                                                                                \
+    REAL(roof_share)                                                                               \
+    TEXT(bottleneck, GS_WORD_MAX)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
 #define GS_INTEGER_FIELD(name) int64_t name;

@@ -10,8 +10,7 @@ enum { MOST_WARMUPS = 25, MOST_ITERATIONS = 10000, BRIEF_ITERATIONS = 7 };
 
 static const double WARMUP_S = 0.2;      /* a GPU's clocks settle under load in about this time */
 static const double READING_GAP_S = 0.1; /* NVML's sensors change no faster */
-/* The energy counter moves in steps of up to 0.1 s, and it counts between iterations too. */
-static const double ENERGY_WINDOW_S = 1, ENERGY_BUSY_SHARE = 0.9;
+static const double MARK_GAP_S = 0.01;   /* a longer iteration has its reasons read at both ends */
 
 static gs_status line_up(gs_executor *executor, gs_lanes lanes)
 {
@@ -28,28 +27,46 @@ gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIME
     return gs_executor_finish(executor, times);
 }
 
+static gs_status start_executor(void *executor)
+{
+    GS_TRY(line_up(executor, GS_BOTH_LANES));
+    return gs_executor_start(executor, GS_BOTH_LANES);
+}
+
+static gs_status finish_executor(void *executor, double times[GS_TIMES])
+{
+    return gs_executor_finish(executor, times);
+}
+
+static gs_timed timed_of(gs_executor *executor)
+{
+    return (gs_timed){executor->session, executor, start_executor, finish_executor, false};
+}
+
 /* The largest of the ranks' `seconds`, and of their times since `start`: all then stop together. */
-static gs_status compare_ranks(const gs_executor *executor, double start, double *seconds,
+static gs_status compare_ranks(const gs_session *session, double start, double *seconds,
                                double *elapsed)
 {
     double largest[] = {*seconds, gs_now() - start};
-    GS_TRY(gs_world_max(executor->session->world, largest, GS_COUNT(largest)));
+    GS_TRY(gs_world_max(session->world, largest, GS_COUNT(largest)));
     *seconds = largest[0];
     *elapsed = largest[1];
     return GS_OK;
 }
 
-gs_status gs_warm_up(gs_executor *executor, const gs_timing *timing, const gs_observer *observer)
+static gs_status warm_up(const gs_timed *timed, const gs_timing *timing,
+                         const gs_observer *observer)
 {
     bool automatic = timing->warmup == GS_AUTO;
     double start = 0;
     for (int64_t done = 0; done < (automatic ? MOST_WARMUPS : timing->warmup); done++) {
         double times[GS_TIMES], elapsed;
         observer->report(observer->context, "warming up", done);
-        GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
+        GS_TRY(timed->start(timed->context));
+        GS_TRY(timed->finish(timed->context, times));
         if (done == 0) /* it loads kernels and connects peers, which is no load on the device */
             start = gs_now();
-        GS_TRY(compare_ranks(executor, start, &times[GS_TIME_TOTAL], &elapsed));
+        GS_TRY(compare_ranks(timed->session, start, &times[GS_TIME_TOTAL], &elapsed));
         bool costly = times[GS_TIME_TOTAL] > timing->max_time_s / 4;
         if (automatic && (costly || elapsed >= fmin(WARMUP_S, timing->max_time_s / 4)))
             break;
@@ -57,30 +74,28 @@ gs_status gs_warm_up(gs_executor *executor, const gs_timing *timing, const gs_ob
     return GS_OK;
 }
 
-typedef struct {
-    gs_reading sum;
-    int count;
-    double last;
-} readings;
-
-static void take_reading(readings *r, const gs_telemetry *telemetry)
+gs_status gs_warm_up(gs_executor *executor, const gs_timing *timing, const gs_observer *observer)
 {
-    if (!telemetry->gpu || (r->count > 0 && gs_now() - r->last < READING_GAP_S))
-        return;
-    gs_reading now = gs_telemetry_read(telemetry);
+    const gs_timed timed = timed_of(executor);
+    return warm_up(&timed, timing, observer);
+}
+
+static double either_reasons(double a, double b)
+{
+    return isnan(a) || isnan(b) ? NAN : (double)((uint64_t)a | (uint64_t)b);
+}
+
+void gs_readings_add(gs_readings *r, gs_reading now)
+{
     r->sum.clock_hz += now.clock_hz;
     r->sum.power_w += now.power_w;
     r->sum.temperature_c =
         r->count ? fmax(r->sum.temperature_c, now.temperature_c) : now.temperature_c;
-    double reasons = r->sum.throttle_reasons;
-    r->sum.throttle_reasons = isnan(reasons) || isnan(now.throttle_reasons)
-                                  ? NAN
-                                  : (double)((uint64_t)reasons | (uint64_t)now.throttle_reasons);
+    r->sum.throttle_reasons = either_reasons(r->sum.throttle_reasons, now.throttle_reasons);
     r->count++;
-    r->last = gs_now();
 }
 
-static gs_reading summary_of(readings r)
+gs_reading gs_readings_summary(gs_readings r)
 {
     if (r.count == 0)
         return (gs_reading){NAN, NAN, NAN, NAN};
@@ -124,36 +139,66 @@ static bool enough(gs_samples *samples, const gs_timing *timing, int ranks, doub
            samples->count >= gs_min(MOST_ITERATIONS, GS_MAX_SAMPLES / ranks);
 }
 
-gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
-                     gs_samples *samples)
-{
-    const gs_session *session = executor->session;
-    samples->ecc_errors = -gs_telemetry_ecc_errors(&session->telemetry);
-    GS_TRY(gs_warm_up(executor, timing, observer));
+typedef struct {
+    gs_readings all;
+    double last;
+} sensors;
 
-    readings sensors = {0};
+/* The sensors are read while the GPU works through its queue. */
+static gs_status iterate_and_read(const gs_timed *timed, sensors *read, gs_samples *samples,
+                                  double times[GS_TIMES])
+{
+    const gs_telemetry *telemetry = &timed->session->telemetry;
+    GS_TRY(timed->start(timed->context));
+    if (telemetry->gpu && (read->all.count == 0 || gs_now() - read->last >= READING_GAP_S)) {
+        gs_readings_add(&read->all, gs_telemetry_read(telemetry));
+        read->last = gs_now();
+    }
+    if (!timed->marks)
+        return timed->finish(timed->context, times);
+    double reasons = gs_telemetry_throttling(telemetry), marked = gs_now();
+    GS_TRY(timed->finish(timed->context, times));
+    if (gs_now() - marked >= MARK_GAP_S)
+        reasons = either_reasons(reasons, gs_telemetry_throttling(telemetry));
+    read->all.sum.throttle_reasons = either_reasons(read->all.sum.throttle_reasons, reasons);
+    GS_TRY(gs_grow(&samples->reasons, samples->count, sizeof reasons));
+    samples->reasons[samples->count] = reasons;
+    return GS_OK;
+}
+
+gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
+                           const gs_observer *observer, gs_samples *samples)
+{
+    const gs_session *session = timed->session;
+    samples->ecc_errors = -gs_telemetry_ecc_errors(&session->telemetry);
+    GS_TRY(warm_up(timed, timing, observer));
+
+    sensors read = {0};
     double energy = gs_telemetry_energy(&session->telemetry), start = gs_now(), busy = 0;
     double elapsed;
     do {
         observer->report(observer->context, "timing", samples->count);
         double times[GS_TIMES];
-        GS_TRY(line_up(executor, GS_BOTH_LANES));
-        GS_TRY(gs_executor_start(executor, GS_BOTH_LANES));
-        take_reading(&sensors, &session->telemetry); /* while the GPU works through its queue */
-        GS_TRY(gs_executor_finish(executor, times));
+        GS_TRY(iterate_and_read(timed, &read, samples, times));
         double slowest = times[GS_TIME_TOTAL];
-        GS_TRY(compare_ranks(executor, start, &slowest, &elapsed));
+        GS_TRY(compare_ranks(session, start, &slowest, &elapsed));
         GS_TRY(add_sample(samples, times, slowest));
         busy += slowest;
     } while (!enough(samples, timing, session->world->size, elapsed));
 
     energy = gs_telemetry_energy(&session->telemetry) - energy;
-    bool counted = busy >= ENERGY_WINDOW_S && busy >= ENERGY_BUSY_SHARE * elapsed;
-    samples->energy_j = counted ? energy / (double)samples->count : NAN;
+    samples->energy_j = gs_energy_counts(busy, elapsed) ? energy / (double)samples->count : NAN;
     samples->ecc_errors += gs_telemetry_ecc_errors(&session->telemetry);
-    samples->telemetry = summary_of(sensors);
+    samples->telemetry = gs_readings_summary(read.all);
     gs_sort(samples->slowest, samples->count);
     return GS_OK;
+}
+
+gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
+                     gs_samples *samples)
+{
+    const gs_timed timed = timed_of(executor);
+    return gs_measure_timed(&timed, timing, observer, samples);
 }
 
 void gs_samples_free(gs_samples *samples)
@@ -161,6 +206,7 @@ void gs_samples_free(gs_samples *samples)
     for (int t = 0; t < GS_TIMES; t++)
         free(samples->times[t]);
     free(samples->slowest);
+    free(samples->reasons);
     *samples = (gs_samples){0};
 }
 
@@ -175,7 +221,7 @@ gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
         double times[GS_TIMES];
         GS_TRY(gs_iterate(executor, lanes, times));
         slowest[count] = mine[count] = times[which];
-        GS_TRY(compare_ranks(executor, start, &slowest[count++], &elapsed));
+        GS_TRY(compare_ranks(executor->session, start, &slowest[count++], &elapsed));
     } while (count < most && elapsed < timing->max_time_s / 4);
     gs_sort(mine, count);
     gs_sort(slowest, count);

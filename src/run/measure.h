@@ -27,11 +27,39 @@ typedef struct {
     double energy_j;         /* this rank's GPU, per iteration; NaN if unknown */
     double ecc_errors;       /* the rise of its count, corrected or not */
     gs_reading telemetry;    /* means of clock and power, the highest temperature, all reasons */
+    double *reasons; /* for which each of this rank's was throttled, where they are marked */
 } gs_samples;
+
+typedef struct {
+    gs_reading sum;
+    int count;
+} gs_readings;
+
+void gs_readings_add(gs_readings *readings, gs_reading now);
+/* As a gs_samples holds it. */
+gs_reading gs_readings_summary(gs_readings readings);
+
+/* The energy counter moves in steps of up to 0.1 s, and it counts between iterations too. */
+#define GS_ENERGY_WINDOW_S 1.0
+static inline bool gs_energy_counts(double busy_s, double elapsed_s)
+{
+    return busy_s >= GS_ENERGY_WINDOW_S && busy_s >= 0.9 * elapsed_s;
+}
+
+/* Work that is timed in iterations. A GPU is still at work between the two calls. */
+typedef struct {
+    const gs_session *session;
+    void *context;
+    gs_status (*start)(void *context); /* collective: the ranks start at once */
+    gs_status (*finish)(void *context, double times[GS_TIMES]);
+    bool marks; /* read the throttle reasons for every sample */
+} gs_timed;
 
 /* All are collective. */
 gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
                      gs_samples *samples);
+gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
+                           const gs_observer *observer, gs_samples *samples);
 void gs_samples_free(gs_samples *samples);
 
 gs_status gs_warm_up(gs_executor *executor, const gs_timing *timing, const gs_observer *observer);

@@ -131,8 +131,7 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
     }
 }
 
-/* These make cuBLAS compute in another type than the row names. */
-static void add_arithmetic(gs_type type, gs_row *row)
+void gs_request_arithmetic(gs_type type, gs_row *row)
 {
     static const struct {
         const char *variable, *value;
@@ -145,7 +144,8 @@ static void add_arithmetic(gs_type type, gs_row *row)
         const char *variable = overrides[i].variable, *value = getenv(variable);
         if (!(overrides[i].types >> type & 1) || !value || strcmp(value, overrides[i].value) != 0)
             continue;
-        gs_text_append(row->settings, sizeof row->settings, " %s=%s", variable, value);
+        gs_text_append(row->settings, sizeof row->settings, "%s%s=%s", row->settings[0] ? " " : "",
+                       variable, value);
         char note[128] = "";
         gs_text_append(note, sizeof note, "%s=%s may change the arithmetic", variable, value);
         gs_row_note(row, note);
@@ -163,13 +163,15 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
         row->nodes = GS_UNKNOWN;
     }
     row->oversubscribed = session->oversubscribed;
+    if (session->device.kind == GS_DEVICE_HOST)
+        row->threads = session->device.threads;
+    if (!row->transport[0])
+        return;
     if (gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL)
         gs_text_append(row->settings, sizeof row->settings, "ctas=%d", gs_nccl_ctas());
     else
         gs_text_append(row->settings, sizeof row->settings, "message-size=%" PRId64,
                        session->transport_settings.message_bytes);
-    if (session->device.kind == GS_DEVICE_HOST)
-        row->threads = session->device.threads;
-    else if (!row->operation[0])
-        add_arithmetic(request->spec.type, row);
+    if (session->device.kind == GS_DEVICE_CUDA && !row->operation[0])
+        gs_request_arithmetic(request->spec.type, row);
 }

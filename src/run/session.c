@@ -48,6 +48,9 @@ static gs_status compare_devices(gs_session *session)
     for (int type = 0; type < GS_TYPE_COUNT; type++)
         session->has_type[type] = lacks[type] == 0;
     session->mixed = lacks[GS_TYPE_COUNT] > 0;
+    double cache[] = {(double)session->device.cache_bytes, session->device.cache_bytes == 0};
+    GS_TRY(gs_world_max(session->world, cache, GS_COUNT(cache)));
+    session->cache_bytes = cache[1] > 0 ? 0 : (int64_t)cache[0];
     return GS_OK;
 }
 

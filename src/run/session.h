@@ -28,6 +28,7 @@ typedef struct {
     gs_machine machine;
     gs_machine replayed; /* a cluster of such devices, in nodes of a typical size */
     bool has_type[GS_TYPE_COUNT];
+    int64_t cache_bytes; /* the largest of the devices'; 0 if one is unknown */
     bool oversubscribed; /* some node has more ranks than cores */
     bool mixed;          /* the ranks' devices are not all one model */
 

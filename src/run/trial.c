@@ -13,9 +13,6 @@
 #include "run/trace.h"
 #include "run/verify.h"
 
-/* Past this, a lost hundredth of the sum could pass for rounding. */
-static const double LOOSEST_TOLERANCE = 0.1;
-
 gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all)
 {
     gs_result *result = trial->result;
@@ -36,6 +33,16 @@ gs_status gs_trial_keep_text(const gs_trial *trial, const char *name, const char
     gs_text_dataset *kept = &result->texts[result->text_count++];
     *kept = (gs_text_dataset){name, size, NULL};
     return gs_world_gather(trial->session->world, mine, (int)size, &kept->texts);
+}
+
+gs_status gs_trial_largest(const gs_trial *trial, double *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        values[i] = isnan(values[i]) ? INFINITY : values[i];
+    GS_TRY(gs_world_max(trial->session->world, values, count));
+    for (int i = 0; i < count; i++)
+        values[i] = isinf(values[i]) ? NAN : values[i];
+    return GS_OK;
 }
 
 static gs_status keep_telemetry(const gs_trial *trial, gs_samples *samples)
@@ -74,7 +81,7 @@ static double median_of_slowest(const double *all, int ranks, int64_t count, dou
     return gs_interval_of(scratch, count).median;
 }
 
-static gs_status keep_samples(const gs_trial *trial, gs_samples *samples)
+gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples)
 {
     static const char *const names[GS_TIMES] = {"total_s", "compute_s", "pack_s", "comm_s",
                                                 "wait_s"};
@@ -111,60 +118,20 @@ static gs_status time_it(const gs_trial *trial, gs_executor *executor)
     gs_samples samples = {0};
     gs_status status = gs_measure(executor, &trial->request->timing, trial->observer, &samples);
     if (status == GS_OK)
-        status = keep_samples(trial, &samples);
+        status = gs_trial_keep_samples(trial, &samples);
     gs_samples_free(&samples);
     return status;
-}
-
-static void name_wrong_ranks(const gs_trial *trial, const double *errors)
-{
-    enum { LISTED = 12 };
-    const gs_session *session = trial->session;
-    gs_row *row = &trial->result->row;
-    char list[GS_MESSAGE_MAX / 2] = "", note[GS_MESSAGE_MAX] = "";
-    int count = 0;
-    for (int r = 0; r < session->world->size; r++)
-        if (errors[r] > row->tolerance && count++ < LISTED)
-            gs_text_append(list, sizeof list, "%srank %d on %.24s", count > 1 ? ", " : "", r,
-                           session->places[r].host);
-    if (count > LISTED)
-        gs_text_append(list, sizeof list, " and %d more", count - LISTED);
-    gs_text_append(note, sizeof note, "C is wrong in the block%s of %s: ", count > 1 ? "s" : "",
-                   list);
-    if (isfinite(row->error))
-        gs_text_append(note, sizeof note, "the error is %.2e, and %.2e is allowed", row->error,
-                       row->tolerance);
-    else
-        gs_text_append(note, sizeof note, "it holds NaN or infinity");
-    gs_row_note(row, note);
 }
 
 /* One more iteration of the timed path, from a state in which stale data cannot look right. */
 static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
 {
-    gs_row *row = &trial->result->row;
     double times[GS_TIMES], error;
-    const double *errors;
     trial->observer->report(trial->observer->context, "verifying", GS_AUTO);
     GS_TRY(gs_program_poison(&executor->program));
     GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
     GS_TRY(gs_verify(&executor->program, &error));
-    GS_TRY(gs_trial_keep(trial, (gs_dataset){"error", "1", 0, &error}, &errors));
-    row->error = error;
-    GS_TRY(gs_world_max(trial->session->world, &row->error, 1));
-    row->tolerance = gs_tolerance(executor->program.plan);
-    row->verified = row->error <= row->tolerance;
-    if (!row->verified)
-        GS_ROW_SET(row, status, "wrong");
-    if (!row->verified && errors)
-        name_wrong_ranks(trial, errors);
-    if (row->verified && row->tolerance > LOOSEST_TOLERANCE) {
-        row->verified = GS_UNKNOWN;
-        gs_row_note(row, "k is too deep for the check to tell rounding from a fault in this type");
-    }
-    if (!isfinite(row->error))
-        row->error = NAN;
-    return GS_OK;
+    return gs_trial_judge(trial, error, gs_tolerance(executor->program.plan));
 }
 
 gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor)

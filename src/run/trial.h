@@ -35,6 +35,15 @@ gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const 
 /* Times the loaded plan, and keeps its samples, telemetry and observed paths. */
 gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor);
 
+/* Keeps `total_s` and the telemetry, and sets the row's times. */
+gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples);
+
+/* Keeps this rank's error, and sets the row's verdict. A tolerance of 0 makes it a count. */
+gs_status gs_trial_judge(const gs_trial *trial, double error, double tolerance);
+
+/* Replaces each value with the largest of the ranks'; NaN where any rank's is unknown. */
+gs_status gs_trial_largest(const gs_trial *trial, double *values, int count);
+
 /* Gathers each rank's values into a dataset of the result. On rank 0 `all` then points at it. */
 gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all);
 gs_status gs_trial_keep_text(const gs_trial *trial, const char *name, const char *mine,

@@ -73,3 +73,35 @@ double gs_estimate_links(const gs_job *job, const gs_timing *timing, int64_t mos
     double round_s = 1 + 2 * size_s + passes * 2 * (double)gs_min(most_bytes, 16 * GS_MIB) / rate;
     return GS_LINK_MATRIX * operation_s + (double)job->ranks * round_s;
 }
+
+gs_kernel_site gs_estimate_site(gs_device_kind device, int64_t memory)
+{
+    gs_kernel_site site = {.device = device, .memory = memory, .cache_bytes = 64 * GS_MIB};
+    for (int type = 0; type < GS_TYPE_COUNT; type++)
+        site.has_type[type] = true;
+    return site;
+}
+
+double gs_estimate_kernels(const gs_job *job, const gs_timing *timing, const gs_suite *suite,
+                           const gs_kernel_site *site, bool takes_turns)
+{
+    static const double BURST_S = 0.02, HOST_LINK_RATE = 25e9;
+    const gs_machine typical = gs_machine_typical(site->device, GS_NO_LIMIT);
+    double seconds = 0;
+    for (const gs_suite_case *item = suite->cases; item < suite->cases + suite->count; item++) {
+        const gs_kernel_case *c = &item->c;
+        gs_kernel_cost cost;
+        if (gs_kernel_fit(c, site, &cost) != GS_OK)
+            continue;
+        /* Our own kernels are given no more than the plain units' rate. */
+        double call_s =
+            cost.flops / typical.flops[c->kernel->uses_library ? c->type : GS_F64] +
+            (double)cost.memory / (cost.off_device ? HOST_LINK_RATE : typical.copy_rate) +
+            (double)cost.launches * typical.launch_s;
+        double pass_s = fmax(SLOWER * call_s, BURST_S) *
+                        (takes_turns ? (double)gs_ceil_div(job->ranks, job->nodes) : 1);
+        double spans = (timing->iterations == GS_AUTO) + 0.25;
+        seconds += 1 + c->duration_s + spans * timing->max_time_s + passes_of(timing) * pass_s;
+    }
+    return seconds;
+}

@@ -5,6 +5,7 @@
 
 #include "run/request.h"
 #include "study/study.h"
+#include "suite/suite.h"
 
 /* All in seconds. Starting the ranks, MPI and NCCL, once for each launch. */
 double gs_estimate_start(const gs_job *job);
@@ -16,5 +17,11 @@ double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_f
 /* A run of `links` whose sizes end at `most_bytes`. */
 double gs_estimate_links(const gs_job *job, const gs_timing *timing, int64_t most_bytes,
                          gs_device_kind device);
+
+/* A device that has every type, and a large cache. */
+gs_kernel_site gs_estimate_site(gs_device_kind device, int64_t memory);
+
+double gs_estimate_kernels(const gs_job *job, const gs_timing *timing, const gs_suite *suite,
+                           const gs_kernel_site *site, bool takes_turns);
 
 #endif
