@@ -58,6 +58,8 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
     keyed: dict[tuple[object, ...], tuple[Rows, Rows]] = defaultdict(lambda: ({}, {}))
     for number, side in enumerate(sides):
         for index, row in zip(side.rows.index, columns.to_records(side.rows), strict=True):
+            if (row["kind"], row["name"]) == ("kernels", "roofline"):  # it restates other rows
+                continue
             row["asked_strategy"] = row["asked_strategy"] or "auto"
             if row["mode"] == REPLAY:
                 row["asked_grid"] = row["grid"]

@@ -24,6 +24,7 @@ COLUMNS = {
     "note": TEXT,
 }
 
+_WHOLE = ("links", "kernels")  # kinds whose `problem` is short enough to be their name
 _WIDEST = 60  # a longer cell pushes the rest of its own line, and no other
 
 
@@ -73,12 +74,12 @@ def _names(cases: list[Record]) -> list[str]:
     products = [
         set(problem)
         for case, problem in zip(cases, problems, strict=True)
-        if case["kind"] != "links"
+        if case["kind"] not in _WHOLE
     ]
     shared = set.intersection(*products) if products else set()
     names = []
     for case, problem in zip(cases, problems, strict=True):
-        if case["kind"] != "links":
+        if case["kind"] not in _WHOLE:
             said = shared | {f"type={case['type']}", f"out_type={case['type']}"}
             sizes = problem[1] if len(problem) > 1 else ""
             rest = [word for word in problem if word not in said and word != sizes]

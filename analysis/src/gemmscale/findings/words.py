@@ -38,7 +38,7 @@ def hosts(names: Iterable[str]) -> str:
 
 def case(row: Record) -> str:
     """A case in a few words."""
-    if row["kind"] == "links":
+    if row["kind"] in ("links", "kernels"):
         what = row["problem"]
     else:
         what = " ".join(filter(None, (row["name"], row["type"], extents(row["extents"] or ""))))
