@@ -1,4 +1,5 @@
-/* test-driver SCRIPT: runs many gemm and contract commands in one launch, with faults if asked.
+/* test-driver SCRIPT: runs many gemm, contract and kernels commands in one launch, with faults if
+ * asked.
  *
  * Starting MPI, CUDA and NCCL takes seconds, and --dump takes one case. Each line of the script is
  * a fault, its size and a command line, separated by tabs. The first line's options open the
@@ -12,17 +13,17 @@
 
 enum { MOST_WORDS = 128 };
 
-static gs_status run_launch(gs_world *world, gs_session *session, gs_launch *launch,
-                            const char *fault, double size)
+static gs_status run_launch(const gs_measuring_command *command, gs_world *world,
+                            gs_session *session, gs_launch *launch, const char *fault, double size)
 {
-    GS_TRY(gs_launch_sweep(launch, world));
+    GS_TRY(command->prepare(launch, world));
     if (!session->world)
         GS_TRY(gs_session_open(session, world, &launch->settings.session));
     session->interconnect = &launch->interconnect;
     session->probed = true; /* the probe's transfers would count towards the faults' numbers */
     gs_transport_kind kind = gs_request_transport(&launch->sweep.requests[0], session->device.kind);
     GS_TRY(faults_arm(session, kind, fault, size));
-    gs_status status = gs_multiply_run(session, launch);
+    gs_status status = command->run(session, launch);
     if (status == GS_OK || world->failure_shared)
         faults_disarm(session, kind);
     return status;
@@ -38,12 +39,16 @@ static gs_status run_line(gs_world *world, gs_session *session, char *line)
     if (count < 4)
         return GS_FAIL(GS_ERR_INPUT, "a line of the script is too short");
     gs_launch launch;
-    bool contracts = strcmp(words[3], gs_contract_syntax.name) == 0;
-    GS_TRY(gs_launch_read(&launch, contracts ? &gs_contract_syntax : &gs_gemm_syntax, count - 2,
-                          words + 2));
+    gs_measuring_command command = {&gs_gemm_syntax, gs_launch_sweep, gs_multiply_run};
+    if (strcmp(words[3], gs_contract_syntax.name) == 0)
+        command.syntax = &gs_contract_syntax;
+    if (strcmp(words[3], gs_kernels_syntax.name) == 0)
+        command = gs_kernels_command;
+    GS_TRY(gs_launch_read(&launch, command.syntax, count - 2, words + 2));
     if (!world->started)
         GS_TRY(gs_world_open(world, launch.settings.timeout_s));
-    gs_status status = run_launch(world, session, &launch, words[0], strtod(words[1], NULL));
+    gs_status status =
+        run_launch(&command, world, session, &launch, words[0], strtod(words[1], NULL));
     gs_launch_free(&launch);
     return status;
 }

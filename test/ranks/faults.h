@@ -16,6 +16,12 @@
  *   memory   that allocation of the case fails
  * One kind strikes in every iteration, on the host device:
  *   slow     every rank's multiplies take `size` seconds or more, and RANK's NUMBER percent longer
+ * For `kernels`, where round 0 is the timing, and each spoiling of the result starts another:
+ *   idle     in that round, no kernel runs
+ *   flip     element NUMBER of every f32 result is off by `size`; not for library products
+ *   next     in that round, minmax answers with the next index
+ *   short    minmax never looks at the last element
+ *   nvml     every rank reads ./nvml.so, built from nvml.c; RANK's throttles after NUMBER readings
  * Collective, since it opens the transport. */
 gs_status faults_arm(gs_session *session, gs_transport_kind kind, const char *fault, double size);
 
