@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gemmscale.columns import Record, to_records
-from gemmscale.lineage import CALIBRATED, TYPICAL, split_rates
+from gemmscale.lineage import CALIBRATED, TYPICAL, TYPICAL_GEMM, assumptions, split_rates
 from gemmscale.scaling import MEASURED, PREDICTED, REPLAY, SERIES_KEY, SHARED_GPU
 
 SEPARATOR = " · "
@@ -164,7 +164,11 @@ def _rates(series: Record) -> str | None:
     if series["rates"] is None:
         return "unknown rates" if series["mode"] == PREDICTED else None
     source, overrides = split_rates(series["rates"])
-    return _RATES.get(source, f"rates {source}") + f", what if {overrides}" * bool(overrides)
+    said = _RATES.get(source, f"rates {source}")
+    if assumed := assumptions(series["rates"]):
+        said = "UNCALIBRATED GEMM" if TYPICAL_GEMM in assumed else said
+        said += f", assuming {' and '.join(assumed)}"
+    return said + f", what if {overrides}" * bool(overrides)
 
 
 def _problem_phrases(problem: str, element_type: str | None) -> dict[str, str]:

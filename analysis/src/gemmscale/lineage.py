@@ -14,13 +14,19 @@ from gemmscale.columns import Record, to_records
 from gemmscale.scaling import MEASURED, PREDICTED, REPLAY, SHARED_GPU, UNMEASURED
 
 CALIBRATED, TYPICAL = "calibrated", "typical"
+TYPICAL_GEMM = "typical GEMM"
 KEY = tuple(name for name in scaling.SERIES_KEY if name not in ("mode", "rates"))
 
 
 def split_rates(rates: str | None) -> tuple[str, str]:
     """Where a prediction's rates came from, and its what-if overrides."""
-    source, _, overrides = (rates or "").partition(", ")
-    return source, overrides
+    source, *rest = (rates or "").split(", ")
+    return source, ", ".join(part for part in rest if part not in assumptions(rates))
+
+
+def assumptions(rates: str | None) -> list[str]:
+    """The parts that a calibration had no measurement of, such as `typical network`."""
+    return [part for part in (rates or "").split(", ")[1:] if part.startswith(f"{TYPICAL} ")]
 
 
 def lineages(points: pd.DataFrame, key: Sequence[str] = KEY) -> "pd.Series[int]":
@@ -58,10 +64,12 @@ def continued(points: pd.DataFrame) -> pd.DataFrame:
     points = points.assign(lineage=lineages(points))
     firsts = points.drop_duplicates("series")
     series = dict(zip(firsts.index, to_records(firsts), strict=True))
+    # Of several that could lend, the last stays: the one that assumes least.
+    ordered = sorted(series.items(), key=lambda item: -len(assumptions(item[1]["rates"])))
     lenders = {
-        (one["lineage"], one["mode"], one["rates"] or ""): point
-        for point, one in series.items()
-        if one["baseline_ranks"] is not None
+        (one["lineage"], one["mode"], split_rates(one["rates"])[0]): point
+        for point, one in ordered
+        if one["baseline_ranks"] is not None and not split_rates(one["rates"])[1]
     }
     sources = {}
     for point, one in series.items():

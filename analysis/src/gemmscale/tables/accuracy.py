@@ -12,7 +12,7 @@ _JOB = ("lineage", "ranks", "nodes", "extents")
 _PLAN = ("grid", "algorithm", "panel", "strategy", "placement")
 _FIELDS = (
     *("series_label", "ranks", "nodes", "extents"),
-    *("measured_time_s", "predicted_time_s", "relative_error", "remarks"),
+    *("measured_time_s", "predicted_time_s", "relative_error", "remarks", "rates"),
 )
 
 
@@ -20,14 +20,17 @@ def prediction_error(study: Study) -> Table:
     """A line per job that was both measured and predicted. A what-if is of another machine."""
     every = study.points.sort_values("time_s", kind="stable")
     measured: dict[tuple[object, ...], list[Record]] = defaultdict(list)
-    predicted: dict[tuple[object, ...], list[Record]] = defaultdict(list)
+    predicted: dict[tuple[tuple[object, ...], str], list[Record]] = defaultdict(list)
     for line in to_records(every):
         job = tuple(line[name] for name in _JOB)
+        calibrated = lineage.split_rates(line["rates"]) == (lineage.CALIBRATED, "")
         if line["mode"] == scaling.MEASURED and not line["oversubscribed"]:
             measured[job].append(line)
-        elif line["mode"] == scaling.PREDICTED and line["rates"] == lineage.CALIBRATED:
-            predicted[job].append(line)
-    lines = [_pair(measured[job], guesses) for job, guesses in predicted.items() if job in measured]
+        elif line["mode"] == scaling.PREDICTED and calibrated:
+            predicted[job, line["rates"]].append(line)
+    lines = [
+        _pair(measured[job], guesses) for (job, _), guesses in predicted.items() if job in measured
+    ]
     lines.sort(key=lambda line: (line["family"], line["ranks"]))
     said = labels.contrast({line["family"]: labels.series_phrases(line) for line in lines})
     for line in lines:
@@ -63,7 +66,10 @@ def _pair(runs: list[Record], guesses: list[Record]) -> Record:
     differences = [
         f"{name} {run[name]} ran, {guess[name] or 'none'} predicted" for name in unlike(run, guess)
     ]
+    if lineage.assumptions(guess["rates"]):
+        differences.insert(0, str(labels.series_phrases(guess)["rates"]))
     return run | {
+        "rates": guess["rates"],
         "measured_time_s": run["time_s"],
         "predicted_time_s": guess["time_s"],
         "relative_error": guess["time_s"] / run["time_s"] - 1,
