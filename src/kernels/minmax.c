@@ -28,7 +28,7 @@ static const struct {
     uint64_t last_number;
 } formats[GS_KEY_COUNT] = {KEYS(KEY_FORMAT)};
 
-#define TILES(X) X(256, 16) X(512, 2) X(1024, 1)
+#define TILES(X) X(512, 2) X(1024, 1) X(256, 4) X(512, 8)
 
 #define TILE(threads, blocks) {threads, blocks},
 #define TILE_NAME(threads, blocks) #threads "x" #blocks,

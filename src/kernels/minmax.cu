@@ -173,8 +173,10 @@ __device__ bool hand_in(Scratch &scratch, Candidate winner)
     return __syncthreads_or(last);
 }
 
+/* Without the 1 in its bounds, the compiler saves registers by putting off half of the loads. */
 template <typename Key, bool FLOATING>
-__global__ void __launch_bounds__(MOST_THREADS) minmax_kernel(const __grid_constant__ Search search)
+__global__ void __launch_bounds__(MOST_THREADS, 1)
+    minmax_kernel(const __grid_constant__ Search search)
 {
     using R = Ranker<Key, FLOATING>;
     const R ranker(search.ranking);
