@@ -1,0 +1,49 @@
+#include "interleave.h"
+
+#include <cuda_runtime_api.h>
+
+enum { TURNS = 7 };
+
+#define TURN_SECONDS 2e-3
+
+typedef struct {
+    void (*run)(void *, int);
+    void *context;
+    cudaEvent_t start, end;
+} stopwatch;
+
+static double take_turn(const stopwatch *watch, int rival, int repeats)
+{
+    watch->run(watch->context, rival);
+    CHECK(cudaEventRecord(watch->start, NULL));
+    for (int i = 0; i < repeats; i++)
+        watch->run(watch->context, rival);
+    float milliseconds;
+    CHECK(cudaEventRecord(watch->end, NULL) || cudaEventSynchronize(watch->end));
+    CHECK(cudaEventElapsedTime(&milliseconds, watch->start, watch->end));
+    return 1e-3 * milliseconds / repeats;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+void time_in_turns(void (*run)(void *context, int rival), void *context, int rivals,
+                   double *seconds)
+{
+    stopwatch watch = {.run = run, .context = context};
+    int repeats[MOST_RIVALS];
+    double times[MOST_RIVALS][TURNS];
+    CHECK(rivals > MOST_RIVALS || cudaEventCreate(&watch.start) || cudaEventCreate(&watch.end));
+    for (int rival = 0; rival < rivals; rival++)
+        repeats[rival] = 1 + (int)(TURN_SECONDS / take_turn(&watch, rival, 1));
+    for (int turn = 0; turn < TURNS; turn++)
+        for (int rival = 0; rival < rivals; rival++)
+            times[rival][turn] = take_turn(&watch, rival, repeats[rival]);
+    for (int rival = 0; rival < rivals; rival++) {
+        qsort(times[rival], TURNS, sizeof **times, ascending);
+        seconds[rival] = times[rival][TURNS / 2];
+    }
+    CHECK(cudaEventDestroy(watch.start) || cudaEventDestroy(watch.end));
+}
