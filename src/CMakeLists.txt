@@ -7,6 +7,7 @@ add_custom_target(gemmscale_commit
 include("${PROJECT_SOURCE_DIR}/cmake/Embed.cmake")
 gs_embed(gemmscale_suites.h suite_
   suites/ao2mo.csv suites/attention.csv suites/ccsd.csv suites/tccg.csv)
+gs_embed(gemmscale_tuning.h tuning_ tune/builtin.csv)
 
 # A library of its own, so that the compiler holds planning to its promise: no MPI, CUDA or HDF5.
 add_library(gemmscale_planner STATIC
@@ -52,6 +53,9 @@ target_sources(gemmscale_core PRIVATE
 # A square root that may set errno, or meet a subnormal number, is no longer one instruction.
 set_source_files_properties(kernels/nbody.c PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 set_source_files_properties(kernels/nbody.cu PROPERTIES COMPILE_OPTIONS --ftz=true)
+target_sources(gemmscale_core PRIVATE
+  record/tuning.c run/advice.c run/settings.c run/tuned.c tune/search.c tune/subjects.c
+  cli/table.c cli/tune.c cli/tuning_file.c)
 add_dependencies(gemmscale_core gemmscale_commit)
 target_include_directories(gemmscale_core PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(gemmscale_core

@@ -84,3 +84,15 @@ gs_status gs_csv_read(gs_csv *csv)
     csv->count = 0;
     return GS_OK;
 }
+
+void gs_csv_put_record(FILE *out, const char *const *cells, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const char *quote = strpbrk(cells[i], ",\"#\r\n") ? "\"" : "";
+        fprintf(out, "%s%s", i ? "," : "", quote);
+        for (const char *at = cells[i]; *at; at++)
+            fprintf(out, "%s%c", *at == '"' ? "\"" : "", *at);
+        fputs(quote, out);
+    }
+    fputc('\n', out);
+}

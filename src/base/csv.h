@@ -1,8 +1,9 @@
-/* Reads a CSV table from memory, a record at a time. */
+/* Reads a CSV table from memory, a record at a time, and writes what it reads back. */
 #ifndef GS_BASE_CSV_H
 #define GS_BASE_CSV_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 #include "base/status.h"
 
@@ -23,5 +24,7 @@ gs_status gs_csv_open(gs_csv *csv, char *text, size_t size);
 
 /* Reads the next record that is neither empty nor a # comment; `count` is 0 at the end. */
 gs_status gs_csv_read(gs_csv *csv);
+
+void gs_csv_put_record(FILE *out, const char *const *cells, int count);
 
 #endif

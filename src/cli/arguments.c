@@ -28,13 +28,13 @@ static int key_of(int index)
     return gs_options[index].letter ? gs_options[index].letter : FIRST_KEY + index;
 }
 
-/* `links` and `kernels` have their names among the options, and --from takes paths up to the
- * command. */
+/* `links`, `kernels` and `tune` have their names among the options, and --from takes paths up to
+ * the command. */
 static bool is_word(const progress *p, int key, const char *value, const struct argp_state *state)
 {
     if (p->syntax->options != GS_OPTION_OF_PLAN)
         return key == ARGP_KEY_ARG &&
-               p->syntax->options & (GS_OPTION_OF_LINKS | GS_OPTION_OF_KERNELS);
+               p->syntax->options & (GS_OPTION_OF_LINKS | GS_OPTION_OF_KERNELS | GS_OPTION_OF_TUNE);
     int from = key_of(gs_option_find("from"));
     return key == from || (key == ARGP_KEY_ARG && p->last_key == from && !state->quoted &&
                            !gs_name_equal(value, "gemm") && !gs_name_equal(value, "contract"));
@@ -202,6 +202,22 @@ void gs_arguments_warn(const gs_arguments *arguments)
             gs_log("%s %s is a list of two; for one number, leave out the comma", option.text,
                    arguments->text[i]);
     }
+}
+
+gs_status gs_arguments_names(const gs_arguments *arguments, const char *what,
+                             const char *const *names, int count, unsigned *chosen)
+{
+    *chosen = 0;
+    for (int i = 0; i < arguments->word_count; i++) {
+        char copy[256];
+        gs_text_copy(copy, sizeof copy, arguments->words[i]);
+        for (char *rest = copy; rest;) {
+            int index;
+            GS_TRY(gs_name_find(what, strsep(&rest, ","), names, count, &index));
+            *chosen |= 1U << index;
+        }
+    }
+    return GS_OK;
 }
 
 gs_status gs_arguments_settings(const gs_arguments *arguments, gs_settings *settings)

@@ -28,6 +28,10 @@ gs_status gs_arguments_read(const gs_syntax *syntax, int argc, char **argv,
 void gs_arguments_help(const gs_syntax *syntax);
 void gs_arguments_warn(const gs_arguments *arguments);
 
+/* A bit for each of `names` that is among the words, which may be lists. */
+gs_status gs_arguments_names(const gs_arguments *arguments, const char *what,
+                             const char *const *names, int count, unsigned *chosen);
+
 /* Sets every option that is neither an axis nor of a case. What failed keeps its default. */
 gs_status gs_arguments_settings(const gs_arguments *arguments, gs_settings *settings);
 

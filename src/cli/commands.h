@@ -5,13 +5,14 @@
 #include "cli/measuring.h"
 
 extern const gs_syntax gs_gemm_syntax, gs_contract_syntax, gs_links_syntax, gs_doctor_syntax,
-    gs_kernels_syntax;
-extern const gs_measuring_command gs_kernels_command;
+    gs_kernels_syntax, gs_tune_syntax;
+extern const gs_measuring_command gs_kernels_command, gs_tune_command;
 
 gs_status gs_command_gemm(int argc, char **argv);
 gs_status gs_command_contract(int argc, char **argv);
 gs_status gs_command_links(int argc, char **argv);
 gs_status gs_command_kernels(int argc, char **argv);
+gs_status gs_command_tune(int argc, char **argv);
 gs_status gs_command_doctor(int argc, char **argv);
 gs_status gs_command_plan(int argc, char **argv);
 gs_status gs_command_study(int argc, char **argv);

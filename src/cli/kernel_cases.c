@@ -37,15 +37,7 @@ static gs_status select_kernels(const gs_arguments *arguments, selection *s)
         brief |= (unsigned)!gs_kernels[k]->sustained << k;
     }
     *s = (selection){arguments, 0, false};
-    for (int i = 0; i < arguments->word_count; i++) {
-        char copy[256];
-        gs_text_copy(copy, sizeof copy, arguments->words[i]);
-        for (char *rest = copy; rest;) {
-            int index;
-            GS_TRY(gs_name_find("kernel", strsep(&rest, ","), names, GS_COUNT(names), &index));
-            s->chosen |= 1U << index;
-        }
-    }
+    GS_TRY(gs_arguments_names(arguments, "kernel", names, GS_COUNT(names), &s->chosen));
     s->named = (s->chosen & ~(1U << ROOFLINE)) != 0;
     if (!s->named)
         s->chosen = s->chosen ? s->chosen | brief : ~0U;

@@ -36,6 +36,7 @@ void gs_launch_free(gs_launch *launch)
 {
     gs_interconnect_free(&launch->interconnect);
     gs_sweep_free(&launch->sweep);
+    gs_tuned_free(&launch->tuned);
 }
 
 static uint64_t hashed(uint64_t hash, const char *text)
@@ -61,26 +62,22 @@ gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world)
     return gs_world_agree(world, status);
 }
 
-static gs_status share_table(gs_launch *launch, gs_world *world)
+gs_status gs_launch_cases(gs_launch *launch, gs_world *world)
 {
     gs_sweep *sweep = &launch->sweep;
-    const char *path = launch->settings.cases;
-    gs_table *table = &sweep->table;
-    table->path = path;
-    GS_TRY(gs_world_agree(world, world->rank == 0 ? gs_sweep_load(sweep, &launch->arguments, path)
-                                                  : GS_OK));
-    GS_TRY(gs_world_broadcast(world, &table->size, sizeof table->size));
-    if (world->rank != 0)
-        table->text = malloc((size_t)table->size + 1);
-    if (!table->text)
-        return GS_NO_MEMORY();
-    return gs_world_broadcast(world, table->text, (int)table->size + 1);
+    const char *path = sweep->table.path = launch->settings.cases;
+    if (!path)
+        return GS_OK;
+    return gs_table_share(&sweep->table, world,
+                          world->rank == 0 ? gs_sweep_load(sweep, &launch->arguments, path)
+                                           : GS_OK);
 }
 
 static gs_status check_files(const gs_launch *launch)
 {
     const gs_settings *settings = &launch->settings;
-    const char *const paths[] = {settings->output, settings->dump, settings->cases};
+    const char *const paths[] = {settings->output, settings->dump, settings->cases,
+                                 settings->tuning};
     for (int i = 0; i < 2; i++) {
         gs_target target;
         if (!paths[i])
@@ -89,7 +86,7 @@ static gs_status check_files(const gs_launch *launch)
         for (int other = i + 1; other < GS_COUNT(paths); other++)
             if (paths[other] && gs_paths_equal(paths[i], paths[other]))
                 return GS_FAIL(GS_ERR_INPUT,
-                               "%s is named twice; -o, --dump and --cases each need "
+                               "%s is named twice; -o, --dump, --cases and --tuning each need "
                                "a file of their own",
                                paths[i]);
     }
@@ -101,8 +98,7 @@ static gs_status check_files(const gs_launch *launch)
 
 gs_status gs_launch_sweep(gs_launch *launch, gs_world *world)
 {
-    if (launch->settings.cases)
-        GS_TRY(share_table(launch, world));
+    GS_TRY(gs_launch_cases(launch, world));
     return gs_world_agree(world,
                           gs_sweep_expand(&launch->sweep, &launch->arguments, world->speaks));
 }

@@ -11,6 +11,7 @@ typedef struct {
     gs_settings settings;
     gs_interconnect interconnect;
     gs_sweep sweep;
+    gs_tuned tuned;
 } gs_launch;
 
 /* Reads the options, and sets the interconnect's variables. It comes before MPI, and leaves usable
@@ -23,9 +24,10 @@ void gs_launch_free(gs_launch *launch);
 gs_status gs_launch_interconnect(const gs_arguments *arguments, const gs_settings *settings,
                                  gs_interconnect *interconnect);
 
-/* These three are collective. Ranks that were asked different things would hang, or worse. */
+/* These four are collective. Ranks that were asked different things would hang, or worse. */
 gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world);
-/* Shares the cases file, which only rank 0 reads, and makes the sweep. */
+/* Shares the cases file, which only rank 0 reads; and the second then makes the sweep. */
+gs_status gs_launch_cases(gs_launch *launch, gs_world *world);
 gs_status gs_launch_sweep(gs_launch *launch, gs_world *world);
 gs_status gs_launch_check_files(const gs_launch *launch, gs_world *world);
 

@@ -6,29 +6,16 @@
 #include "base/text.h"
 #include "plan/wish.h"
 
-static gs_status read_operations(const gs_arguments *arguments, unsigned *chosen)
-{
-    *chosen = arguments->word_count > 0 ? 0 : ~0U;
-    for (int i = 0; i < arguments->word_count; i++) {
-        char copy[256];
-        gs_text_copy(copy, sizeof copy, arguments->words[i]);
-        for (char *rest = copy; rest;) {
-            int index;
-            GS_TRY(gs_name_find("operation", strsep(&rest, ","), gs_link_names, GS_LINK_OPERATIONS,
-                                &index));
-            *chosen |= 1U << index;
-        }
-    }
-    return GS_OK;
-}
-
 gs_status gs_links_read(gs_sweep *sweep, gs_arguments arguments, gs_settings *settings)
 {
     if (!arguments.text[gs_option_find("maxbytes")])
         settings->last_bytes = gs_max(settings->last_bytes, settings->first_bytes);
     if (settings->last_bytes < settings->first_bytes)
         return GS_FAIL(GS_ERR_INPUT, "-e is below -b");
-    GS_TRY(read_operations(&arguments, &settings->operations));
+    GS_TRY(gs_arguments_names(&arguments, "operation", gs_link_names, GS_LINK_OPERATIONS,
+                              &settings->operations));
+    if (settings->operations == 0)
+        settings->operations = ~0U;
     const char **max_time = &arguments.text[gs_option_find("max-time")];
     *max_time = *max_time ? *max_time : "0.5";
     return gs_sweep_expand_sizeless(sweep, arguments);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "cli/tuning_file.h"
 #include "cli/version.h"
 #include "comm/launcher.h"
 #include "run/health.h"
@@ -13,9 +14,11 @@ static gs_status run_in_world(const gs_measuring_command *command, gs_launch *la
 {
     GS_TRY(gs_launch_check_alike(launch, world));
     GS_TRY(command->prepare(launch, world));
+    GS_TRY(gs_tuning_file_load(&launch->tuned, &launch->arguments, &launch->settings, world));
     GS_TRY(gs_launch_check_files(launch, world));
     gs_session session;
     gs_status status = gs_session_open(&session, world, &launch->settings.session);
+    gs_session_tune(&session, &launch->tuned);
     if (status == GS_OK)
         status = command->run(&session, launch);
     if (status == GS_OK || world->failure_shared)
@@ -104,7 +107,7 @@ typedef struct {
 static subject subject_of(const gs_row *row)
 {
     subject s = {""};
-    if (strcmp(row->kind, "kernels") == 0)
+    if (strcmp(row->kind, "kernels") == 0 || strcmp(row->kind, "tune") == 0)
         gs_text_copy(s.text, sizeof s.text, row->problem);
     else if (row->operation[0])
         gs_text_append(s.text, sizeof s.text, "%s of %s", row->operation,

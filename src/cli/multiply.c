@@ -5,6 +5,7 @@
 #include "cli/measuring.h"
 #include "cli/suites.h"
 #include "plan/seating.h"
+#include "run/advice.h"
 #include "run/collect.h"
 #include "run/pairs.h"
 
@@ -29,23 +30,26 @@ typedef struct {
     gs_dump *dump; /* rank 0's */
 } run;
 
-static gs_status fit_case(const run *r, const gs_request *request, gs_fit *fit)
+static gs_status check_dump(const gs_request *request, const gs_fit *fit)
 {
-    const gs_session *session = r->session;
-    if (!session->has_type[request->spec.type])
-        return GS_FAIL(GS_ERR_INPUT, "not every GPU of this job has tensor cores for %s",
-                       gs_types[request->spec.type].name);
-    bool replays = gs_request_replays(request);
-    if (replays && r->launch->settings.dump)
+    if (gs_request_replays(request))
         return GS_FAIL(GS_ERR_INPUT, "--dump needs a real product, and --replay makes none");
-    GS_TRY(gs_request_fit(request, session->device.kind,
-                          replays ? &session->replayed : &session->machine, session->world->size,
-                          fit));
-    for (int o = 0; o < GS_OPERANDS && r->launch->settings.dump; o++)
+    for (int o = 0; o < GS_OPERANDS; o++)
         if (gs_problem_elements(&fit->problem, o) > GS_MAX_DUMP_ELEMENTS)
             return GS_FAIL(GS_ERR_INPUT, "--dump is for small cases: %" PRId64 " elements a %s",
                            GS_MAX_DUMP_ELEMENTS, request->spec.contraction ? "tensor" : "matrix");
     return GS_OK;
+}
+
+/* Of a launch with --dump there is one case, so whatever this refuses ends it. */
+static gs_status fit_case(const run *r, const gs_request *request, gs_fit *fit)
+{
+    gs_row row;
+    gs_status status = gs_request_start(request, r->session, fit, &row);
+    if (status == GS_ERR_INPUT)
+        gs_error_set("%s", row.note);
+    GS_TRY(status);
+    return r->launch->settings.dump ? check_dump(request, fit) : GS_OK;
 }
 
 /* A sweep skips what cannot run. Where that is everything, the launch is refused. */
@@ -61,17 +65,15 @@ static gs_status check_any_fits(const run *r, gs_fit *fit)
     return status;
 }
 
-static gs_status run_case(run *r, const gs_request *request, gs_result *result)
+static gs_status run_case(run *r, const gs_request *asked, gs_result *result)
 {
     gs_session *session = r->session;
+    const gs_request advised = gs_advised_here(asked, session), *request = &advised;
+    gs_row *row = &result->row;
     gs_fit fit;
-    gs_status fitted = fit_case(r, request, &fit);
+    gs_status fitted = gs_request_start(request, session, &fit, row);
     if (fitted == GS_ERR_RUN)
         return fitted;
-    gs_row *row = &result->row;
-    gs_request_row(request, session->device.kind, session->world->size,
-                   fitted == GS_OK ? &fit : NULL, row);
-    gs_request_place(request, session, row);
     result->seed = request->seed;
     if (fitted == GS_OK) {
         /* Setting up and one iteration pass before the next chance to publish. */
@@ -102,7 +104,9 @@ static gs_status run_cases(run *r)
         /* The first case may be one that is skipped for asking the host for NCCL. */
         bool on_gpus = r->session->device.kind == GS_DEVICE_CUDA;
         r->session->probed = true;
-        GS_TRY(gs_pairs_probe(r->session, on_gpus ? sweep->requests[0].transport : GS_AUTO));
+        gs_request like = gs_advised_here(&sweep->requests[0], r->session);
+        like.transport = on_gpus ? like.transport : GS_AUTO;
+        GS_TRY(gs_pairs_probe(r->session, &like));
     }
     bool dumps = settings->dump && world->rank == 0;
     GS_TRY(gs_world_agree(

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "run/settings.h"
 
 static bool is_auto(const char *text)
 {
@@ -137,6 +138,11 @@ static gs_status above_zero(const char *text, char unit, double *value)
 
 SETTER(timeout, above_zero(text, 's', &to->settings->timeout_s))
 
+SETTER(budget, above_zero(text, 's', &to->settings->budget_s))
+SETTER(tuning, path(text, &to->settings->tuning))
+SETTER(ctas,
+       is_auto(text) ? (to->request->ctas = 0, GS_OK) : gs_setting_ctas(text, &to->request->ctas))
+
 SETTER(kernel_type, gs_kernel_type_parse(text, &to->settings->kernel.type))
 SETTER(kernel_n, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.n))
 SETTER(kernel_batch, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.batch))
@@ -265,26 +271,31 @@ enum {
     KERNEL_NAMES = KERNELS | GS_OPTION_PER_CASE | GS_OPTION_LIST,
     KERNEL_NUMBERS = KERNEL_NAMES | GS_OPTION_RANGES,
     TIMED = LINKS | KERNELS,
-    ALL = TIMED | GS_OPTION_OF_DOCTOR,
+    TUNE = GS_OPTION_OF_TUNE,
+    ALL = TIMED | TUNE | GS_OPTION_OF_DOCTOR,
 };
 
 const gs_option gs_options[] = {
     {"transport", 0, "LIST", NAMES | ALL, "auto", set_transport, "auto, nccl or mpi"},
-    {"scaling", 0, "LIST", NAMES, "strong", set_scaling,
+    {"scaling", 0, "LIST", NAMES | TUNE, "strong", set_scaling,
      "strong, weak (the same memory per rank) or weak-work (the same flops per rank)"},
-    {"type", 0, "LIST", NAMES, "f32", set_type, "f64, f32, tf32, f16, bf16, fp8, cf32 or cf64"},
-    {"op", 0, "LIST", GEMM_NAMES, "NN", set_op,
+    {"type", 0, "LIST", NAMES | TUNE, "f32", set_type,
+     "f64, f32, tf32, f16, bf16, fp8, cf32 or cf64"},
+    {"op", 0, "LIST", GEMM_NAMES | TUNE, "NN", set_op,
      "N, T or C for each of A and B, as in row-major CBLAS"},
-    {"batch", 0, "SIZES", GEMM_NUMBERS, "1", set_batch, "independent products"},
-    {"m", 'm', "SIZES", GEMM_NUMBERS, NULL, set_m, "rows of C; follows -n if left out"},
-    {"n", 'n', "SIZES", GEMM_NUMBERS, NULL, set_n, "columns of C"},
-    {"k", 'k', "SIZES", GEMM_NUMBERS, NULL, set_k, "the summed size; follows -n if left out"},
+    {"batch", 0, "SIZES", GEMM_NUMBERS | TUNE, "1", set_batch, "independent products"},
+    {"m", 'm', "SIZES", GEMM_NUMBERS | TUNE, NULL, set_m, "rows of C; follows -n if left out"},
+    {"n", 'n', "SIZES", GEMM_NUMBERS | TUNE, NULL, set_n, "columns of C"},
+    {"k", 'k', "SIZES", GEMM_NUMBERS | TUNE, NULL, set_k,
+     "the summed size; follows -n if left out"},
     {"grid", 0, "LIST", NAMES | LINKS, "auto", set_grid, "auto, PxQ or PxQxL"},
     {"replay", 0, "LIST", NAMES, NULL, set_replay,
      "on one device, run one rank's part of a grid such as 8x8"},
     {"algorithm", 0, "LIST", NAMES, "auto", set_algorithm,
      "auto, summa, allgather, cannon, stationary-a or stationary-b"},
     {"panel", 0, "SIZES", NUMBERS, "auto", set_panel, "depth of each local GEMM"},
+    {"ctas", 0, "COUNTS", NUMBERS | LINKS, "auto", set_ctas,
+     "the multiprocessors that NCCL's kernels take; 8 unless tuned"},
     {"strategy", 0, "LIST", CONTRACT_NAMES, "auto", set_strategy,
      "how a rank multiplies: auto, gemm, permute-gemm or fused"},
     {"type", 0, "LIST", KERNEL_NAMES, NULL, set_kernel_type,
@@ -302,14 +313,14 @@ const gs_option gs_options[] = {
      "the expression, for one that starts with a dash; others need no option"},
     {"extents", 0, "LIST", CONTRACT_CASE, NULL, check_extents,
      "of the indices, as a=64,b=32; *=16 sets all that are not named"},
-    {"out-type", 0, "TYPE", CASE, "f32", set_out_type,
+    {"out-type", 0, "TYPE", CASE | TUNE, "f32", set_out_type,
      "C's type for narrow inputs: f32, f16, bf16"},
     {"alpha", 0, "NUMBER", CASE, "1", set_alpha, "C = alpha op(A) op(B) + beta C"},
-    {"beta", 0, "NUMBER", CASE, "0", set_beta, "either may be complex, as 1+2i"},
+    {"beta", 0, "NUMBER", CASE | TUNE, "0", set_beta, "either may be complex, as 1+2i"},
     {"name", 0, "TEXT", CASE, NULL, set_name, "the case's name in its row; else the command's"},
-    {"weak-base", 0, "RANKS", CASE, "1", set_weak_base,
+    {"weak-base", 0, "RANKS", CASE | TUNE, "1", set_weak_base,
      "the rank count at which sizes are as given"},
-    {"grow", 0, "INDICES", CASE, NULL, set_grow,
+    {"grow", 0, "INDICES", CASE | TUNE, NULL, set_grow,
      "those that weak scaling grows; else the longest row, column and summed index, which for gemm "
      "are m,n,k"},
     {"iterations", 0, "N", CASE | TIMED, "auto", set_iterations,
@@ -319,32 +330,36 @@ const gs_option gs_options[] = {
      "how close the 95% interval must lie to the median"},
     {"max-time", 0, "SECONDS", CASE | TIMED, "10", set_max_time,
      "of timing for each case; links and kernels take 0.5"},
-    {"seed", 0, "N", CASE | KERNELS, "1", set_seed, "of the inputs"},
+    {"seed", 0, "N", CASE | KERNELS | TUNE, "1", set_seed, "of the inputs"},
     {"no-verify", 0, NULL, CASE | TIMED, "false", set_no_verify, "skip the check of the result"},
     {"no-bounds", 0, NULL, CASE, "false", set_no_bounds, "skip measuring the bounds"},
     {"trace", 0, NULL, CASE, "false", set_trace,
      "keep each step's start and end in one more iteration"},
-    {"cases", 0, "FILE", LAUNCH, NULL, set_cases,
+    {"cases", 0, "FILE", LAUNCH | TUNE, NULL, set_cases,
      "a CSV table with a case in each row, and option names as columns"},
+    {"tuning", 0, "FILE", LAUNCH | ALL, NULL, set_tuning,
+     "settings that gemmscale tune found; none leaves out the built-in ones too"},
+    {"budget", 0, "SECONDS", TUNE, "300", set_budget, "for the whole search"},
     {"device", 0, "NAME", ALSO_PLAN | ALL, "auto", set_device, "auto, cuda or host"},
     {"interconnect", 0, "SPEC", LAUNCH | ALL, "default", set_interconnect,
      "nvlink, shm, ib, ib-nogdr, roce, efa, slingshot, tcp, ib-only, tcp-only, or 'NAME:VAR=VALUE "
      "expect=PATH'"},
     {"share-gpu", 0, NULL, LAUNCH | ALL, NULL, set_share_gpu, "let ranks share a GPU, for testing"},
-    {"memory-limit", 0, "BYTES", ALSO_PLAN | TIMED, NULL, set_memory_limit,
+    {"memory-limit", 0, "BYTES", ALSO_PLAN | TIMED | TUNE, NULL, set_memory_limit,
      "for each rank, as 80Gi"},
-    {"message-size", 0, "BYTES", LAUNCH | LINKS, "auto", set_message_size,
+    {"message-size", 0, "BYTES", LAUNCH | LINKS | TUNE, "auto", set_message_size,
      "of the mpi transport's messages; auto is 1Mi on GPUs and 256Ki on the host"},
     {"timeout", 0, "SECONDS", LAUNCH | ALL, "300", set_timeout,
      "without progress, after which all end"},
-    {"system", 0, "NAME", ALSO_PLAN | TIMED, NULL, set_system, "the machine's name in reports"},
-    {"output", 'o', "FILE", ALSO_PLAN | TIMED, NULL, set_output,
+    {"system", 0, "NAME", ALSO_PLAN | TIMED | TUNE, NULL, set_system,
+     "the machine's name in reports"},
+    {"output", 'o', "FILE", ALSO_PLAN | TIMED | TUNE, NULL, set_output,
      "the HDF5 results; a run without it takes a new, dated name"},
-    {"overwrite", 0, NULL, ALSO_PLAN | TIMED, NULL, set_overwrite,
+    {"overwrite", 0, NULL, ALSO_PLAN | TIMED | TUNE, NULL, set_overwrite,
      "replace the -o and --dump files"},
     {"dump", 0, "FILE", LAUNCH, NULL, set_dump,
      "write one small case's A, B and C to an HDF5 file"},
-    {"format", 0, "NAME", ALSO_PLAN | TIMED, "table", set_format,
+    {"format", 0, "NAME", ALSO_PLAN | TIMED | TUNE, "table", set_format,
      "of the rows: table, csv or json"},
     {"minbytes", 'b', "BYTES", LINKS, "8", set_first_bytes, "the first size"},
     {"maxbytes", 'e', "BYTES", LINKS, "128Mi", set_last_bytes, "the last size"},

@@ -14,7 +14,7 @@ extern const char *const gs_group_names[GS_GROUPS];
 typedef struct {
     gs_session_settings session;
     double timeout_s;
-    const char *system, *output, *cases, *dump, *interconnect;
+    const char *system, *output, *cases, *dump, *interconnect, *tuning;
     bool overwrite;
     gs_output_format format;
     int64_t ranks, ranks_per_node; /* of `plan` */
@@ -26,6 +26,7 @@ typedef struct {
     bool strict, all;                        /* of `doctor` */
     gs_kernel_case kernel;                   /* of `kernels`: where its axes put a value */
     double peak_tflops;                      /* of `kernels`; 0 where not given */
+    double budget_s;                         /* of `tune` */
 } gs_settings;
 
 typedef enum {
@@ -38,6 +39,7 @@ typedef enum {
     GS_OPTION_OF_DOCTOR = 64,
     GS_OPTION_OF_CONTRACT = 128,
     GS_OPTION_OF_KERNELS = 256,
+    GS_OPTION_OF_TUNE = 512,
 } gs_option_flag;
 
 /* Where options put their values. */
@@ -60,7 +62,7 @@ typedef struct {
 /* In a sweep, later axes of the table vary faster. */
 extern const gs_option gs_options[];
 extern const int gs_option_count;
-enum { GS_MAX_OPTIONS = 64 };
+enum { GS_MAX_OPTIONS = 80 };
 
 /* The option's place in the table, or -1. */
 int gs_option_find(const char *name);

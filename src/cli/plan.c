@@ -7,7 +7,9 @@
 #include "cli/commands.h"
 #include "cli/plan_machine.h"
 #include "cli/recorder.h"
+#include "cli/tuning_file.h"
 #include "cli/version.h"
+#include "run/advice.h"
 #include "run/predict.h"
 
 static const gs_syntax syntax = {
@@ -24,6 +26,7 @@ typedef struct {
     gs_sweep sweep;
     gs_axis ranks;
     gs_premises premises;
+    gs_tuned tuned;
     gs_recorder recorder; /* without -o, only its printer is used */
     int64_t fitting;
 } forecast;
@@ -101,10 +104,22 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     for (int i = 0; i < f->sweep.count; i++)
         if (gs_request_replays(&f->sweep.requests[i]))
             return GS_FAIL(GS_ERR_INPUT, "--replay is for a run; to plan that grid, use --grid");
+    GS_TRY(gs_tuning_file_load(&f->tuned, arguments, &f->settings, NULL));
     int most_ranks = 0;
     GS_TRY(read_ranks(f, &most_ranks));
     GS_TRY(gs_premises_make(&f->premises, arguments, &f->settings, most_ranks));
     return check_interconnect(f);
+}
+
+static gs_request advised(const forecast *f, const gs_request *request, const gs_scenario *scenario)
+{
+    const gs_premises *p = &f->premises;
+    gs_row job;
+    gs_request_row(request, p->device, (int)f->settings.ranks, NULL, &job);
+    gs_scenario_label(scenario, &job);
+    GS_ROW_SET(&job, mode, p->typical.takes_turns && job.ranks > 1 ? "shared-gpu" : "measured");
+    job.nodes = gs_ceil_div(job.ranks, p->typical.nodes.ranks);
+    return gs_advised(*request, &f->tuned, p->device, &p->typical, &job);
 }
 
 static gs_status predict_series(forecast *f, const gs_request *request, const gs_scenario *scenario)
@@ -113,7 +128,8 @@ static gs_status predict_series(forecast *f, const gs_request *request, const gs
     for (int64_t i = 0; i < f->ranks.count; i++) {
         GS_TRY(gs_axis_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
         gs_result result = {.seed = request->seed};
-        gs_status status = gs_predict(request, p->device, &p->typical,
+        const gs_request tuned = advised(f, request, scenario);
+        gs_status status = gs_predict(&tuned, p->device, &p->typical,
                                       scenario->typical ? &p->typical : &scenario->machine,
                                       (int)f->settings.ranks, &result.row);
         if (status == GS_ERR_RUN || (status != GS_OK && f->ranks.count * f->sweep.count == 1))
@@ -185,6 +201,7 @@ gs_status gs_command_plan(int argc, char **argv)
     if (status != GS_OK)
         gs_log("%s", gs_error());
     gs_basis_free(&f.premises.basis);
+    gs_tuned_free(&f.tuned);
     gs_axis_free(&f.ranks);
     gs_interconnect_free(&f.interconnect);
     gs_sweep_free(&f.sweep);

@@ -165,6 +165,20 @@ static void put_link(const gs_row *row, bool header)
     cell(header, "path", -12, row->path_inter[0] ? row->path_inter : row->path_intra);
 }
 
+static void put_tuned(const gs_row *row, bool header)
+{
+    cell(header, "what", -6, row->name);
+    cell(header, "variant", -7, row->variant);
+    cell(header, "type", -4, row->type);
+    cell(header, "m", 7, count(row->m).text);
+    cell(header, "n", 9, count(row->n).text);
+    cell(header, "k", 7, count(row->k).text);
+    cell(header, "time", 8,
+         known(isfinite(row->time_s), "%s", gs_format_seconds(row->time_s).text).text);
+    cell(header, "gain", 5,
+         known(isfinite(row->reference_ratio), "%.2f", row->reference_ratio).text);
+}
+
 static bool is_kernel(const gs_row *row)
 {
     return strcmp(row->kind, "kernels") == 0;
@@ -201,6 +215,9 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
         gs_row_put_csv_header(gs_print_stream());
     } else if (printer->format == GS_FORMAT_CSV) {
         gs_row_put_csv(row, gs_print_stream());
+    } else if (strcmp(row->kind, "tune") == 0) {
+        put_tuned(row, header);
+        put_status(row, header);
     } else if (is_kernel(row)) {
         put_kernel(printer, row, header);
         put_status(row, header);

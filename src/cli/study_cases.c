@@ -27,17 +27,12 @@ static const char *value_at(const gs_axis *axis, int64_t number, gs_word *digits
 
 static void put_record(const speller *s, const char *const *cells)
 {
-    for (int i = 0, column = 0; i < gs_option_count; i++) {
-        if (!s->is_column[i])
-            continue;
-        const char *cell = cells[i] ? cells[i] : "";
-        const char *quote = strpbrk(cell, ",\"#\r\n") ? "\"" : "";
-        fprintf(s->out, "%s%s", column++ ? "," : "", quote);
-        for (; *cell; cell++)
-            fprintf(s->out, "%s%c", *cell == '"' ? "\"" : "", *cell);
-        fputs(quote, s->out);
-    }
-    fputc('\n', s->out);
+    const char *columns[GS_MAX_OPTIONS];
+    int count = 0;
+    for (int i = 0; i < gs_option_count; i++)
+        if (s->is_column[i])
+            columns[count++] = cells[i] ? cells[i] : "";
+    gs_csv_put_record(s->out, columns, count);
 }
 
 /* A launch refuses an --out-type that none of its cases heeds, as may be so of the last few. */

@@ -10,6 +10,7 @@
 #include "cli/kernel_cases.h"
 #include "cli/link_cases.h"
 #include "cli/study.h"
+#include "cli/tuning_file.h"
 #include "comm/interconnect.h"
 #include "study/estimate.h"
 
@@ -91,9 +92,24 @@ static gs_status read_cases(planner *p, const gs_arguments *arguments, const cha
     return status;
 }
 
+/* By its full path, since a job may be resumed from another folder. */
+static gs_status read_tuning(planner *p)
+{
+    gs_tuned tuned = {0};
+    gs_status status = gs_tuning_file_load(&tuned, &p->arguments, &p->settings, NULL);
+    char path[PATH_MAX];
+    bool given = tuned.given && realpath(p->settings.tuning, path);
+    gs_tuned_free(&tuned);
+    if (status != GS_OK || !given)
+        return status;
+    GS_TRY(gs_words_add(&p->study->command, "--tuning"));
+    return gs_words_add(&p->study->command, "%s", path);
+}
+
 static gs_status read_command(planner *p)
 {
     GS_TRY(read_arguments(p, &p->arguments, &p->settings));
+    GS_TRY(read_tuning(p));
     if (multiplies(p))
         return read_cases(p, &p->arguments, p->settings.cases);
     if (p->command == LINKS)

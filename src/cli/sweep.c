@@ -1,6 +1,5 @@
 #include "cli/sweep.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,8 +7,6 @@
 #include "base/text.h"
 #include "cli/axis.h"
 #include "cli/suites.h"
-
-#define MAX_TABLE_BYTES (64 * GS_MIB)
 
 enum { IGNORED = -1, UNNAMED = -2 }; /* columns that stand for no option */
 
@@ -23,27 +20,6 @@ typedef struct {
     bool extent_used[GS_INDEX_NAMES + 1]; /* for each of their items */
 } expansion;
 
-static gs_status read_file(gs_table *table, const char *path)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return GS_FAIL(GS_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
-    table->text = malloc(MAX_TABLE_BYTES + 1); /* only the pages that it fills are ever touched */
-    if (table->text)
-        table->size = (int64_t)fread(table->text, 1, MAX_TABLE_BYTES + 1, file);
-    int error = ferror(file) ? errno : 0;
-    fclose(file);
-    if (!table->text)
-        return GS_NO_MEMORY();
-    if (error)
-        return GS_FAIL(GS_ERR_INPUT, "cannot read %s: %s", path, strerror(error));
-    if (table->size > MAX_TABLE_BYTES)
-        return GS_FAIL(GS_ERR_INPUT, "%s is too large: a cases file may have %s", path,
-                       gs_format_bytes(MAX_TABLE_BYTES).text);
-    table->text[table->size] = '\0';
-    return GS_OK;
-}
-
 gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const char *path)
 {
     gs_table *table = &sweep->table;
@@ -51,13 +27,13 @@ gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const ch
     if (!path)
         return GS_OK;
     if (arguments->command != GS_OPTION_OF_CONTRACT)
-        return read_file(table, path);
+        return gs_table_read(table);
     GS_TRY(gs_suite_load(path, &table->text));
     if (table->text) {
         table->size = (int64_t)strlen(table->text);
         return GS_OK;
     }
-    gs_status status = read_file(table, path);
+    gs_status status = gs_table_read(table);
     if (status != GS_OK && !strpbrk(path, "/."))
         gs_error_set("%s; the built-in suites are " GS_SUITE_NAMES, gs_error());
     return status;

@@ -3,15 +3,9 @@
 #define GS_CLI_SWEEP_H
 
 #include "cli/arguments.h"
+#include "cli/table.h"
 
 enum { GS_MAX_CASES = 200000 };
-
-/* A cases file in memory. */
-typedef struct {
-    const char *path;
-    char *text; /* with a final NUL; NULL without a file */
-    int64_t size;
-} gs_table;
 
 typedef struct {
     gs_table table; /* the requests' names point into it */

@@ -213,7 +213,7 @@ gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *set
         return GS_NO_MEMORY();
     transport->context = s;
     transport->ops = &nccl_ops;
-    transport->multiprocessors = gs_nccl_ctas();
+    transport->multiprocessors = settings->ctas;
     if (settings->gpus_shared)
         pose_as_hosts(transport->world);
     return transport->world->size > 1 ? join(transport, s) : GS_OK;

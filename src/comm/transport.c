@@ -12,11 +12,16 @@ gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_
     return (kind == GS_TRANSPORT_NCCL ? gs_nccl_open : gs_mpi_open)(transport, settings);
 }
 
-/* NCCL lets its own variables override what a program configures. */
-int gs_nccl_ctas(void)
+bool gs_nccl_ctas_are_set(void)
+{
+    return gs_environment_number("NCCL_MAX_CTAS", 0) > 0 ||
+           gs_environment_number("NCCL_MIN_CTAS", 0) > 0;
+}
+
+int gs_nccl_ctas(int wanted)
 {
     enum { DEFAULT_CTAS = 8 };
-    return (int)gs_max(gs_environment_number("NCCL_MAX_CTAS", DEFAULT_CTAS),
+    return (int)gs_max(gs_environment_number("NCCL_MAX_CTAS", wanted > 0 ? wanted : DEFAULT_CTAS),
                        gs_environment_number("NCCL_MIN_CTAS", 1));
 }
 

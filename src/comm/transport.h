@@ -36,6 +36,7 @@ struct gs_transport {
 typedef struct {
     int64_t message_bytes; /* mpi: the longest message */
     bool gpus_shared;      /* nccl: some ranks have the same GPU */
+    int ctas;              /* nccl */
 } gs_transport_settings;
 
 /* Collective. */
@@ -46,7 +47,10 @@ gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_
 gs_status gs_mpi_open(gs_transport *transport, const gs_transport_settings *settings);
 gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *settings);
 bool gs_mpi_takes_gpu_memory(void);
-int gs_nccl_ctas(void); /* each takes a multiprocessor from the GEMM */
+/* Each takes a multiprocessor from the GEMM. `wanted` may be 0; NCCL's own variables win over it.
+ */
+int gs_nccl_ctas(int wanted);
+bool gs_nccl_ctas_are_set(void);
 void gs_nccl_describe(gs_provenance *provenance);
 
 #endif

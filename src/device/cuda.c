@@ -1,5 +1,6 @@
 /* The cuda device: one GPU, with a stream for each lane. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "device/cuda_blas.h"
@@ -7,6 +8,8 @@
 #include "device/suite_ops.h"
 #include "kernels/fused.h"
 #include "kernels/gpu.h"
+
+#define LIBRARY "cublas="
 
 gs_status gs_cuda_count(int *count)
 {
@@ -39,12 +42,10 @@ static void close_device(gs_device *device)
 
 static void describe(gs_device *device, gs_provenance *provenance)
 {
-    (void)device;
-    int runtime = 0, blas = (int)cublasLtGetVersion();
+    int runtime = 0;
     cudaRuntimeGetVersion(&runtime);
     gs_provenance_add(provenance, "cuda_version", "%d.%d", runtime / 1000, runtime % 1000 / 10);
-    gs_provenance_add(provenance, "cublas_version", "%d.%d.%d", blas / 10000, blas / 100 % 100,
-                      blas % 100);
+    gs_provenance_add(provenance, "cublas_version", "%s", device->library + strlen(LIBRARY));
 }
 
 static gs_status free_memory(gs_device *device, int64_t *bytes)
@@ -202,6 +203,7 @@ static const gs_device_ops cuda_ops = {
     .gemm_prepare = gemm_prepare,
     .gemm = multiply,
     .gemm_free = gemm_free,
+    .gemm_kernels = gs_cublas_kernels,
     .event_create = event_create,
     .event_free = event_free,
     .event_record = event_record,
@@ -218,6 +220,12 @@ static gs_status identify(gs_device *device, gs_cuda_context *context)
     context->multiprocessors = gpu.multiProcessorCount;
     device->cache_bytes = gpu.l2CacheSize;
     gs_text_copy(device->name, sizeof device->name, gpu.name);
+    gs_text_copy(device->vendor, sizeof device->vendor, "NVIDIA");
+    gs_text_append(device->architecture, sizeof device->architecture, "sm_%d%d", gpu.major,
+                   gpu.minor);
+    int blas = (int)cublasLtGetVersion();
+    gs_text_append(device->library, sizeof device->library, LIBRARY "%d.%d.%d", blas / 10000,
+                   blas / 100 % 100, blas % 100);
     gs_text_copy(device->uuid, sizeof device->uuid, "GPU");
     for (int i = 0; i < GS_COUNT(gpu.uuid.bytes); i++)
         gs_text_append(device->uuid, sizeof device->uuid, "%s%02x",

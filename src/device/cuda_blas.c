@@ -5,6 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/text.h"
+
 #define BLAS(function, ...) GS_TRY(checked(function(__VA_ARGS__), #function))
 #define SET(function, object, attribute, type, value)                                              \
     BLAS(function, object, attribute, &(type){value}, sizeof(type))
@@ -110,8 +112,10 @@ static gs_status describe_preference(const gs_gemm_shape *s, gs_cublas_plan *gem
     return GS_OK;
 }
 
-static gs_status choose_kernel(const gs_cuda_context *context, const gs_gemm_shape *s,
-                               gs_cublas_plan *gemm)
+/* Fails unless there is one at least. */
+static gs_status list_kernels(const gs_cuda_context *context, const gs_gemm_shape *s,
+                              gs_cublas_plan *gemm, int wanted,
+                              cublasLtMatmulHeuristicResult_t *kernels, int *found)
 {
     if (s->matrices.batch > INT32_MAX)
         return GS_FAIL(GS_ERR_RUN, "a batch of 2^31 or more is beyond cuBLAS");
@@ -119,20 +123,70 @@ static gs_status choose_kernel(const gs_cuda_context *context, const gs_gemm_sha
     for (int o = 0; o < GS_OPERANDS; o++)
         GS_TRY(describe_operand(s, o, gemm));
     GS_TRY(describe_preference(s, gemm));
-    cublasLtMatmulHeuristicResult_t best;
-    int found = 0;
+    *found = 0;
     cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(
         context->blas, gemm->operation, gemm->layout[GS_B], gemm->layout[GS_A], gemm->layout[GS_C],
-        gemm->layout[GS_C], gemm->preference, 1, &best, &found);
-    if (status != CUBLAS_STATUS_SUCCESS || found == 0)
+        gemm->layout[GS_C], gemm->preference, wanted, kernels, found);
+    if (status != CUBLAS_STATUS_SUCCESS || *found == 0)
         return GS_FAIL(GS_ERR_RUN,
                        "cuBLAS has no kernel for m=%" PRId64 " n=%" PRId64 " k=%" PRId64
                        " batch=%" PRId64 " %.2s, %s to %s (%s)",
                        s->matrices.m, s->matrices.n, s->matrices.k, s->matrices.batch,
                        s->matrices.op, gs_types[s->product.type].name,
                        gs_types[s->product.out_type].name, cublasLtGetStatusName(status));
-    gemm->algorithm = best.algo;
     return GS_OK;
+}
+
+static gs_status choose_kernel(const gs_cuda_context *context, const gs_gemm_shape *s,
+                               gs_cublas_plan *gemm)
+{
+    cublasLtMatmulHeuristicResult_t kernels[GS_MOST_KERNELS];
+    int found;
+    GS_TRY(list_kernels(context, s, gemm, s->kernel > 0 ? GS_MOST_KERNELS : 1, kernels, &found));
+    if (s->kernel > found)
+        return GS_FAIL(GS_ERR_RUN, "cuBLAS no longer offers the tuned kernel");
+    gemm->algorithm = kernels[gs_max(1, s->kernel) - 1].algo;
+    return GS_OK;
+}
+
+static gs_setting name_of(const cublasLtMatmulAlgo_t *kernel)
+{
+    static const struct {
+        cublasLtMatmulAlgoConfigAttributes_t attribute;
+        size_t size;
+    } traits[GS_KERNEL_TRAITS] = {{CUBLASLT_ALGO_CONFIG_ID, 4},
+                                  {CUBLASLT_ALGO_CONFIG_TILE_ID, 4},
+                                  {CUBLASLT_ALGO_CONFIG_STAGES_ID, 4},
+                                  {CUBLASLT_ALGO_CONFIG_SPLITK_NUM, 4},
+                                  {CUBLASLT_ALGO_CONFIG_REDUCTION_SCHEME, 4},
+                                  {CUBLASLT_ALGO_CONFIG_CTA_SWIZZLING, 4},
+                                  {CUBLASLT_ALGO_CONFIG_CUSTOM_OPTION, 4},
+                                  {CUBLASLT_ALGO_CONFIG_INNER_SHAPE_ID, 2},
+                                  {CUBLASLT_ALGO_CONFIG_CLUSTER_SHAPE_ID, 2}};
+    gs_setting name = {""};
+    for (int i = 0; i < GS_KERNEL_TRAITS; i++) {
+        uint32_t value = 0; /* its low bytes come first on every processor that CUDA runs on */
+        size_t written;
+        cublasLtMatmulAlgoConfigGetAttribute(kernel, traits[i].attribute, &value, traits[i].size,
+                                             &written);
+        gs_text_append(name.text, sizeof name.text, "%s%s=%" PRIu32, i ? " " : "",
+                       gs_kernel_trait_names[i], value);
+    }
+    return name;
+}
+
+gs_status gs_cublas_kernels(gs_device *device, const gs_gemm_shape *shape,
+                            gs_setting names[GS_MOST_KERNELS], int *count)
+{
+    gs_cublas_plan *gemm = calloc(1, sizeof *gemm);
+    if (!gemm)
+        return GS_NO_MEMORY();
+    cublasLtMatmulHeuristicResult_t kernels[GS_MOST_KERNELS];
+    gs_status status = list_kernels(device->context, shape, gemm, GS_MOST_KERNELS, kernels, count);
+    for (int i = 0; status == GS_OK && i < *count; i++)
+        names[i] = name_of(&kernels[i].algo);
+    gs_cublas_free(gemm);
+    return status;
 }
 
 gs_status gs_cublas_prepare(gs_device *device, const gs_gemm_shape *shape, gs_cublas_plan **gemm)

@@ -11,6 +11,7 @@
 #include "kernels/sum.h"
 #include "plan/machine.h"
 #include "record/provenance.h"
+#include "record/tuning.h"
 
 typedef struct gs_device gs_device;
 typedef struct gs_event gs_event;
@@ -44,6 +45,9 @@ typedef struct {
     gs_status (*gemm_prepare)(gs_device *device, const gs_gemm_shape *shape, gs_gemm **gemm);
     gs_status (*gemm)(gs_device *device, const gs_gemm *gemm, const gs_gemm_call *call);
     void (*gemm_free)(gs_gemm *gemm);
+    /* The library's kernels for a shape, its favourite first. NULL where it offers no choice. */
+    gs_status (*gemm_kernels)(gs_device *device, const gs_gemm_shape *shape,
+                              gs_setting names[GS_MOST_KERNELS], int *count);
 
     gs_status (*event_create)(gs_event **event);
     void (*event_free)(gs_event *event);
@@ -58,7 +62,8 @@ struct gs_device {
     const gs_device_ops *ops;
     const gs_suite_ops *suite;
     gs_device_kind kind;
-    char name[96];
+    char name[96], vendor[32], architecture[32];
+    char library[32];       /* with a choice of kernels: its name and version, as cublas=13.1.0 */
     char uuid[48], pci[24]; /* empty on the host */
     bool has_type[GS_TYPE_COUNT];
     int threads;         /* of the BLAS; 0 on a GPU */

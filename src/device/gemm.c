@@ -36,3 +36,6 @@ gs_blas_scalar gs_blas_scalar_of(gs_scalar value, gs_type type)
         return (gs_blas_scalar){.f64 = {value.re, value.im}};
     return (gs_blas_scalar){.f32 = {(float)value.re, (float)value.im}};
 }
+
+const char *const gs_kernel_trait_names[GS_KERNEL_TRAITS] = {
+    "id", "tile", "stages", "splits", "reduction", "swizzle", "custom", "inner", "cluster"};

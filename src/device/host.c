@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -212,6 +213,11 @@ gs_status gs_host_open(gs_device *device, int threads)
     char model[sizeof device->name];
     if (gs_text_read_line("/proc/cpuinfo", "model name\t:", model, sizeof model))
         gs_text_copy(device->name, sizeof device->name, model);
+    struct utsname system;
+    gs_text_copy(device->architecture, sizeof device->architecture,
+                 uname(&system) == 0 ? system.machine : "unknown");
+    if (!gs_text_read_line("/proc/cpuinfo", "vendor_id\t:", device->vendor, sizeof device->vendor))
+        gs_text_copy(device->vendor, sizeof device->vendor, "unknown");
     for (int type = 0; type < GS_TYPE_COUNT; type++)
         device->has_type[type] = true;
     GS_TRY(allocate(device, GS_WORKSPACE_BYTES, false, &device->workspace));

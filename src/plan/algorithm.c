@@ -24,6 +24,11 @@ int gs_choice_parts(const gs_choice *choice, gs_role role)
     return choice->grid.side[choice->algorithm->axis[role]];
 }
 
+bool gs_choice_repeats_another(const gs_choice *choice)
+{
+    return !choice->algorithm->layered && gs_choice_parts(choice, GS_SUMMED) == 1;
+}
+
 static gs_blocks blocks_of(const gs_choice *choice, const gs_problem *problem, gs_role role)
 {
     return gs_blocks_of(problem, role, gs_choice_parts(choice, role));

@@ -54,6 +54,9 @@ int64_t gs_choice_size(const gs_choice *choice, const gs_problem *problem, gs_ro
 /* What rank 0's blocks take at the least, whatever the panel and strategy. It needs no plan. */
 int64_t gs_choice_owned_bytes(const gs_choice *choice, const gs_problem *problem);
 
+/* With k in one part, a stationary algorithm is allgather over again. */
+bool gs_choice_repeats_another(const gs_choice *choice);
+
 /* How many ranks have a part of the product. */
 int gs_choice_busy_ranks(const gs_choice *choice, const gs_problem *problem);
 

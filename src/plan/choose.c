@@ -107,10 +107,8 @@ static gs_status try_grids(const gs_search *s, const gs_candidate *grids, int co
             break;
         if (gs_choice_owned_bytes(&grids[i].choice, s->problem) > s->machine->memory)
             continue;
-        /* With k in one part, a stationary algorithm is allgather over again. */
-        const gs_choice *choice = &grids[i].choice;
-        if (best->choice.algorithm && !choice->algorithm->layered && !s->wish->algorithm &&
-            gs_choice_parts(choice, GS_SUMMED) == 1)
+        if (best->choice.algorithm && !s->wish->algorithm &&
+            gs_choice_repeats_another(&grids[i].choice))
             continue;
         bool fitted;
         GS_TRY(try_grid(s, &grids[i].choice, best, &fitted));

@@ -54,6 +54,8 @@ static double gemm_seconds(const int64_t size[GS_PRODUCT_ROLES], gs_type type, d
     double batch = (double)size[GS_BATCH];
     double flops = 2.0 * in->parts * in->parts * batch * padded(size[GS_ROWS], library->tile) *
                    padded(size[GS_COLUMNS], library->tile) * (double)size[GS_SUMMED];
+    if (size[GS_SUMMED] < library->deep)
+        flops *= 1 + library->shallow[type];
     double inputs_s = batch * (double)(size[GS_ROWS] + size[GS_COLUMNS]) * (double)size[GS_SUMMED] *
                       in->size / library->rate;
     double apart_s = library->packs ? inputs_s : 0;

@@ -8,12 +8,10 @@
 static const double RING_PART = 4 << 20, DIRECT_PART = 1 << 18;
 enum { DIRECT_AT_ONCE = 16 };
 
-/* Ranks that take turns on a GPU wait for each other's time slices in every transfer over NCCL. It
- * is worse where each sends and receives in step, and worst point to point. A broadcast streams. */
-typedef struct {
-    double slowed, turn_s;
-} turns;
-static const turns STREAMING = {1, 1.3e-3}, IN_STEP = {2, 3.3e-3}, POINT_TO_POINT = {7, 3.3e-3};
+/* Ranks that take turns on a GPU wait for each other's time slices in every transfer over NCCL, for
+ * each other member. A broadcast between two streams. Where each sends and receives in step it
+ * takes twice as long, and twice again point to point, or beside another group. */
+static const double TURN_S = 1.2e-3, IN_STEP = 2;
 
 /* What the operations of one group ask for. */
 typedef struct {
@@ -59,18 +57,21 @@ static void shift(share *s, double bytes, bool direct)
     *(s->nodes > 1 ? &s->hops_between : &s->hops_within) = 1;
 }
 
-static turns turns_of(const gs_op *op, const gs_machine *machine)
+static bool takes_turns(const gs_machine *machine)
 {
-    if (!machine->takes_turns || machine->network.direct)
-        return (turns){1, 0};
-    if (op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE)
-        return POINT_TO_POINT;
-    if (op->kind != GS_OP_BROADCAST)
-        return IN_STEP;
-    return (turns){op->group.size > 2 ? IN_STEP.slowed : STREAMING.slowed, STREAMING.turn_s};
+    return machine->takes_turns && !machine->network.direct;
 }
 
-static void add_group(gs_demand *demand, const gs_op *ops, int count, const gs_machine *machine)
+static double slowed_by_turns(const gs_op *ops, int count, bool alone)
+{
+    if (ops->kind == GS_OP_BROADCAST && ops->group.size == 2 && count == 1)
+        return 1;
+    bool point_to_point = ops->kind == GS_OP_SEND || ops->kind == GS_OP_RECEIVE;
+    return IN_STEP * (point_to_point ? IN_STEP : 1) * (alone ? 1 : IN_STEP);
+}
+
+static void add_group(gs_demand *demand, const gs_op *ops, int count, bool alone,
+                      const gs_machine *machine)
 {
     gs_group group = ops[0].group;
     share s = {.size = group.size, .here = group.run > 0 ? group.run : group.size};
@@ -86,7 +87,7 @@ static void add_group(gs_demand *demand, const gs_op *ops, int count, const gs_m
     else
         exchange(&s, bytes, machine->network.direct);
 
-    double slowed = turns_of(ops, machine).slowed;
+    double slowed = takes_turns(machine) ? slowed_by_turns(ops, count, alone) : 1;
     if (s.nodes == 1) {
         demand->local += slowed * s.within;
     } else {
@@ -102,11 +103,13 @@ static void add_group(gs_demand *demand, const gs_op *ops, int count, const gs_m
 void gs_demand_add_transfer(gs_demand *demand, const gs_op *ops, int count,
                             const gs_machine *machine)
 {
-    demand->launch_s += machine->launch_s + turns_of(ops, machine).turn_s * machine->nodes.ranks;
+    demand->launch_s += machine->launch_s;
+    if (takes_turns(machine))
+        demand->launch_s += TURN_S * machine->nodes.ranks * (ops->group.size - 1);
     for (int first = 0, end = 0; first < count; first = end) {
         while (end < count && gs_groups_parallel(ops[end].group, ops[first].group))
             end++;
-        add_group(demand, &ops[first], end - first, machine);
+        add_group(demand, &ops[first], end - first, end - first == count, machine);
     }
 }
 

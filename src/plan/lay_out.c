@@ -137,8 +137,9 @@ static void add_scratch(gs_layout *layout, gs_plan *plan, const gs_choice *choic
         int64_t room = gs_round_up(layout->depth, choice->algorithm->equal_slices ? members : 1);
         for (int i = 0; members > 1 && i < gs_min(GS_SLOTS, rounds); i++)
             input->slot[i] = gs_plan_add_buffer(plan, gs_layout_wire(layout, o, tile, room)).buffer;
-        if (gs_layout_stages(layout, o))
-            input->stage =
+        for (int i = 0;
+             gs_layout_stages(layout, o) && i < gs_min(input->turned ? GS_SLOTS : 1, rounds); i++)
+            input->stage[i] =
                 gs_plan_add_buffer(plan, gs_layout_stage(layout, o, tile, layout->depth)).buffer;
     }
     /* A second one fills while the first is reduced. */
@@ -157,7 +158,7 @@ static void describe_input(gs_layout *layout, int operand, gs_group group, int64
                                  .unit = gs_split_unit(longest_layer, group.size)},
                         .in_block = *given,
                         .reordered = gs_layout_copies(layout, operand),
-                        .stage = GS_NO_BUFFER};
+                        .stage = {GS_NO_BUFFER, GS_NO_BUFFER}};
     input->in_block.order = 0;
     for (int d = 0; d < given->order; d++)
         if (problem->role[given->index[d]] != GS_LONE)
@@ -261,7 +262,7 @@ static gs_status lay_out(gs_layout *layout, gs_plan *plan, const gs_machine *mac
     if (arrangement->quantum > 1)
         arrangement->copies |= copies_for_quantum(layout, choice);
     bool fused = choice->strategy == GS_FUSED;
-    if (!fused)
+    if (!fused && arrangement->quantum == 1)
         turn_an_input(layout, machine, choice);
     plan->strategy = arrangement->copies ? GS_PERMUTE_GEMM : GS_GEMM;
     plan->strategy = fused ? GS_FUSED : plan->strategy;

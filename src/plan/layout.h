@@ -19,7 +19,8 @@ typedef struct {
     int slot[GS_SLOTS];  /* buffers for arriving panels */
     bool turned;         /* it is staged only to make k fastest again */
     bool staged_along_k; /* k is fastest in the stage, and otherwise slowest */
-    int stage;           /* buffer for a panel as the GEMM library needs it, or GS_NO_BUFFER */
+    /* Buffers for a panel as the GEMM library needs it, or GS_NO_BUFFER. Only `turned` has two. */
+    int stage[GS_SLOTS];
 } gs_input;
 
 /* Ranges are along the line of a role's order, and count from the start of the rank's block. */

@@ -23,6 +23,8 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
               .tile = 64,
               .along_k = {[GS_F64] = true},
               .across_k = {[GS_TF32] = 0.65},
+              .shallow = {[GS_TF32] = 0.3},
+              .deep = 8192,
               .unaligned =
                   {[GS_F64] = 0.3, [GS_F32] = 0.05, [GS_TF32] = 2, [GS_F16] = 3, [GS_BF16] = 3}},
          .fused = {.rate = 2.6e12,

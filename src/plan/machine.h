@@ -24,6 +24,9 @@ typedef struct {
     bool along_k[GS_TYPE_COUNT];
     /* The time that it adds, as a share, where k is fastest in neither input. */
     double across_k[GS_TYPE_COUNT];
+    /* Likewise, where a product is shallower than `deep` and gets a slower kernel. */
+    double shallow[GS_TYPE_COUNT];
+    int64_t deep;
 } gs_library_rates;
 
 typedef struct {

@@ -116,6 +116,32 @@ static gs_view fetch_input(pipeline *p, int operand, int64_t round)
     return in_place ? own : wire;
 }
 
+static gs_view partial_of(const gs_layout *layout, int64_t tile)
+{
+    return in_buffer(gs_layout_partial(layout, gs_layout_tile(layout, tile)),
+                     layout->partial[tile % layout->partial_count]);
+}
+
+/* Returns the round's copy of an input for the GEMM library. One that is only turned follows its
+ * transfer on that lane, and so takes the multiprocessors that the GEMM before it leaves free. */
+static gs_view stage(pipeline *p, int operand, int64_t round)
+{
+    const gs_layout *layout = &p->layout;
+    gs_range tile = gs_layout_tile(layout, round / layout->panel_count);
+    gs_range panel = gs_layout_panel(layout, round % layout->panel_count);
+    const gs_input *input = &layout->input[operand];
+    gs_view staged = in_buffer(gs_layout_stage(layout, operand, tile, panel.size),
+                               input->stage[input->turned ? round % GS_SLOTS : 0]);
+    if (operand == GS_A && layout->panel_count == 1 && round > 0 && !input->turned)
+        return staged; /* it is still there from the first tile */
+    if (!gs_layout_pools(layout, operand))
+        pack_own(p, operand, tile, panel.start, panel, &staged);
+    else
+        gs_plan_add_pack(p->plan, input->turned ? GS_LANE_COMM : GS_LANE_COMPUTE,
+                         &p->source[round % GS_SLOTS][operand], &staged, zero);
+    return staged;
+}
+
 static void fetch(pipeline *p, int64_t round)
 {
     if (round % p->layout.panel_count == 0)
@@ -123,30 +149,10 @@ static void fetch(pipeline *p, int64_t round)
     for (int o = GS_A; o <= GS_B; o++)
         p->source[round % GS_SLOTS][o] = fetch_input(p, o, round);
     gs_plan_add_transfer(p->plan);
-}
-
-static gs_view partial_of(const gs_layout *layout, int64_t tile)
-{
-    return in_buffer(gs_layout_partial(layout, gs_layout_tile(layout, tile)),
-                     layout->partial[tile % layout->partial_count]);
-}
-
-/* Returns the round's copy of an input for the GEMM library. */
-static gs_view stage(pipeline *p, int operand, int64_t round)
-{
-    const gs_layout *layout = &p->layout;
-    gs_range tile = gs_layout_tile(layout, round / layout->panel_count);
-    gs_range panel = gs_layout_panel(layout, round % layout->panel_count);
-    gs_view staged =
-        in_buffer(gs_layout_stage(layout, operand, tile, panel.size), layout->input[operand].stage);
-    if (operand == GS_A && layout->panel_count == 1 && round > 0)
-        return staged; /* it is still there from the first tile */
-    if (!gs_layout_pools(layout, operand))
-        pack_own(p, operand, tile, panel.start, panel, &staged);
-    else
-        gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, &p->source[round % GS_SLOTS][operand], &staged,
-                         zero);
-    return staged;
+    gs_view *in = p->source[round % GS_SLOTS];
+    for (int o = GS_A; o <= GS_B; o++)
+        if (p->layout.input[o].turned && p->plan->depth > 0)
+            in[o] = stage(p, o, round);
 }
 
 static void multiply(pipeline *p, int64_t round)
@@ -163,7 +169,7 @@ static void multiply(pipeline *p, int64_t round)
         return;
     gs_view *in = p->source[round % GS_SLOTS];
     for (int o = GS_A; o <= GS_B; o++)
-        if (layout->input[o].stage != GS_NO_BUFFER)
+        if (layout->input[o].stage[0] != GS_NO_BUFFER && !layout->input[o].turned)
             in[o] = stage(p, o, round);
     gs_scalar first_beta = layout->sums_apart ? zero : layout->problem->beta;
     gs_plan_add_multiply(p->plan, &in[GS_A], &in[GS_B], &out, panel == 0 ? first_beta : one);

@@ -6,7 +6,7 @@
 #include "plan/product.h"
 
 typedef enum { GS_LANE_COMPUTE, GS_LANE_COMM } gs_lane;
-enum { GS_LANES = GS_LANE_COMM + 1, GS_MAX_BUFFERS = 16, GS_NO_STEP = -1 };
+enum { GS_LANES = GS_LANE_COMM + 1, GS_MAX_BUFFERS = 17, GS_NO_STEP = -1 };
 
 /* How a rank multiplies: by a strided-batched GEMM on the data where it lies, by one on permuted
  * copies, or by our own kernel, which takes any layout. */

@@ -82,7 +82,7 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     TEXT(variant, GS_WORD_MAX)                                                                     \
     TEXT(cache, GS_WORD_MAX)                                                                       \
     TEXT(tile, GS_WORD_MAX)                                                                        \
-    TEXT(tuning, GS_WORD_MAX)                                                                      \
+    TEXT(tuning, 64)                                                                               \
     INTEGER(repeats)                                                                               \
     TEXT(reference, GS_WORD_MAX)                                                                   \
     REAL(reference_ratio)                                                                          \

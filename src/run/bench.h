@@ -12,8 +12,9 @@ struct gs_bench {
     gs_kernel_cost cost;
     gs_device *device;
     uint64_t seed;
-    int tile;    /* with GS_AUTO settled */
-    void *state; /* the kernel's own; it starts as zeros */
+    int tile;           /* with GS_AUTO settled */
+    gs_source tuned_by; /* of the library's kernels */
+    void *state;        /* the kernel's own; it starts as zeros */
 
     int buffer_count;
     struct {

@@ -246,7 +246,8 @@ gs_status gs_executor_open(gs_executor *e, gs_session *session, gs_transport *tr
                        .transport = transport,
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .changed = PTHREAD_COND_INITIALIZER};
-    GS_TRY(gs_program_load(&e->program, plan, &session->device, seed, transport->multiprocessors));
+    GS_TRY(gs_program_load(&e->program, plan, &session->device, session->tuned, seed,
+                           transport->multiprocessors));
     bool computes = false;
     for (int i = 0; i < plan->step_count; i++)
         computes = computes || plan->steps[i].lane == GS_LANE_COMPUTE;

@@ -74,6 +74,8 @@ static gs_status run_loaded(gs_bench *bench)
     const gs_kernel *kernel = bench->c.kernel;
     gs_samples samples = {0};
     double error = 0, tolerance = 0;
+    if (kernel->uses_library)
+        GS_TRY(gs_trial_keep_tuning(bench->trial, bench->tuned_by));
     gs_status status = kernel->sustained ? gs_sustain(bench, &samples, &error, &tolerance)
                                          : gs_bench_measure(bench, &samples);
     if (status == GS_OK)

@@ -98,6 +98,9 @@ gs_status gs_kernel_fit(const gs_kernel_case *c, const gs_kernel_site *site, gs_
 /* How the operands of a kernel that multiplies lie: NN, or NT for fp8, as cuBLAS demands. */
 const char *gs_kernel_op(const gs_kernel_case *c);
 
+/* What a tuning file calls the case. */
+gs_tuning_key gs_kernel_key(const gs_kernel_case *c);
+
 /* Starts the trial's row with the columns that say what runs, and where. */
 void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c);
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "run/bench.h"
+#include "run/settings.h"
 
 const char *const gs_cache_names[GS_CACHES] = {"cold", "warm"};
 
@@ -87,21 +88,36 @@ const char *gs_kernel_op(const gs_kernel_case *c)
     return c->type == GS_FP8 ? "NT" : "NN";
 }
 
+gs_tuning_key gs_kernel_key(const gs_kernel_case *c)
+{
+    gs_tuning_key key = {""};
+    if (c->kernel->variants[0])
+        gs_text_append(key.text, sizeof key.text, "variant=%s ", c->kernel->variants[c->variant]);
+    gs_text_append(key.text, sizeof key.text, "type=%s n=%" PRId64 " cache=%s",
+                   gs_kernel_type_name(c->type), c->n, gs_cache_names[c->cache]);
+    return key;
+}
+
 /* The one place that settles a case's tile, and says on whose word. */
 int gs_kernel_tile(const gs_session *session, const gs_kernel_case *c, gs_row *row)
 {
     const gs_kernel *kernel = c->kernel;
-    if (c->tile != GS_AUTO) {
-        GS_ROW_SET(row, tile, kernel->tiles[c->tile]);
-        GS_ROW_SET(row, tuning, "option");
-        return c->tile;
-    }
-    bool has_tiles = kernel->tile_variants >> c->variant & 1;
-    if (session->device.kind == GS_DEVICE_CUDA && (has_tiles || kernel->uses_library)) {
-        GS_ROW_SET(row, tile, has_tiles ? kernel->tiles[0] : "");
-        GS_ROW_SET(row, tuning, "default");
-    }
-    return 0;
+    int what, tile = 0;
+    bool has_tiles =
+        kernel->tile_variants >> c->variant & 1 && session->device.kind == GS_DEVICE_CUDA;
+    if ((!has_tiles && c->tile == GS_AUTO) ||
+        gs_name_find("kernel", kernel->name, gs_tunable_names, GS_TUNABLES, &what) != GS_OK)
+        return tile;
+    gs_tuning_key key = gs_kernel_key(c);
+    gs_found found = gs_tuned_find(session->tuned, (gs_tunable)what, &key);
+    if (c->tile != GS_AUTO)
+        tile = c->tile;
+    else if (found.setting.text[0])
+        gs_setting_tile((gs_tunable)what, found.setting.text, &tile);
+    GS_ROW_SET(row, tile, kernel->tiles[tile]);
+    row->tuning[0] = '\0';
+    gs_row_tuned(row, (gs_tunable)what, c->tile != GS_AUTO ? GS_BY_OPTION : found.source);
+    return tile;
 }
 
 static void describe(const gs_kernel_case *c, gs_row *row)

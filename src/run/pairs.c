@@ -159,7 +159,7 @@ gs_status gs_pairs_matrix(const gs_trial *trial, gs_pair typical[GS_LEVELS])
     return status;
 }
 
-gs_status gs_pairs_probe(gs_session *session, int transport)
+gs_status gs_pairs_probe(gs_session *session, const gs_request *like)
 {
     gs_world *world = session->world;
     /* A partner's rank differs in one bit: the next rank, two other nodes, and the job's far half.
@@ -167,7 +167,10 @@ gs_status gs_pairs_probe(gs_session *session, int transport)
     int64_t next_node = gs_power_of_two_below(2 * gs_ceil_div(world->size, world->nodes) - 1);
     const int64_t bits[GS_PROBE_ROUNDS] = {1, gs_max(2, next_node), 2 * gs_max(2, next_node),
                                            gs_power_of_two_below(world->size - 1)};
-    const gs_request request = {.transport = transport, .timing = {3, 0, 0, 0.2}};
+    const gs_request request = {.transport = like->transport,
+                                .ctas = like->ctas,
+                                .ctas_found = like->ctas_found,
+                                .timing = {3, 0, 0, 0.2}};
     gs_result result = {0};
     gs_row_clear(&result.row);
     const gs_trial trial = {.session = session, .request = &request, .result = &result};

@@ -10,6 +10,6 @@
 gs_status gs_pairs_matrix(const gs_trial *trial, gs_pair typical[GS_LEVELS]);
 
 /* Collective. GS_PROBE_ROUNDS partners at most, near and far, into rank 0's `places`. */
-gs_status gs_pairs_probe(gs_session *session, int transport);
+gs_status gs_pairs_probe(gs_session *session, const gs_request *like);
 
 #endif

@@ -72,7 +72,10 @@ static gs_status prepare_gemm(gs_program *program, const gs_gemm_shape *shape, c
     GS_TRY(gs_grow(&program->gemms, program->gemm_count, sizeof *program->gemms));
     gs_prepared_gemm *added = &program->gemms[program->gemm_count];
     added->shape = *shape;
-    GS_TRY(program->device->ops->gemm_prepare(program->device, shape, &added->gemm));
+    gs_source source;
+    GS_TRY(gs_tuned_gemm(program->tuned, program->device, &added->shape, &source));
+    program->tuned_by = (gs_source)gs_max(program->tuned_by, source);
+    GS_TRY(program->device->ops->gemm_prepare(program->device, &added->shape, &added->gemm));
     program->gemm_count++;
     *gemm = added->gemm;
     return GS_OK;
@@ -127,9 +130,9 @@ static gs_status prepare_steps(gs_program *program, int spared_sms)
 }
 
 gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *device,
-                          uint64_t seed, int spared_sms)
+                          const gs_tuned *tuned, uint64_t seed, int spared_sms)
 {
-    *program = (gs_program){.plan = plan, .device = device, .seed = seed};
+    *program = (gs_program){.plan = plan, .device = device, .tuned = tuned, .seed = seed};
     for (int b = 0; b < plan->buffer_count; b++) {
         int64_t bytes = gs_buffer_bytes(&plan->buffers[b]);
         void *memory = NULL;

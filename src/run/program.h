@@ -2,7 +2,7 @@
 #ifndef GS_RUN_PROGRAM_H
 #define GS_RUN_PROGRAM_H
 
-#include "device/device.h"
+#include "run/tuned.h"
 
 typedef struct {
     gs_event *begin; /* only where the step may have to wait; else it begins as the last one ends */
@@ -25,6 +25,8 @@ typedef struct {
 typedef struct {
     const gs_plan *plan;
     gs_device *device;
+    const gs_tuned *tuned;
+    gs_source tuned_by; /* the highest among its multiplies */
     uint64_t seed;
     void *buffers[GS_MAX_BUFFERS];
     int64_t allocated; /* bytes */
@@ -36,7 +38,7 @@ typedef struct {
 
 /* Multiplies that can run beside a transfer leave it `spared_sms`. Unload after a failure too. */
 gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *device,
-                          uint64_t seed, int spared_sms);
+                          const gs_tuned *tuned, uint64_t seed, int spared_sms);
 void gs_program_unload(gs_program *program);
 
 /* Gives C its first value: random where beta is not 0, else NaN, since it must not be read. */

@@ -6,12 +6,28 @@
 
 #include "base/text.h"
 #include "plan/bound.h"
+#include "run/settings.h"
 
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device)
 {
     if (request->transport != GS_AUTO)
         return (gs_transport_kind)request->transport;
     return device == GS_DEVICE_CUDA ? GS_TRANSPORT_NCCL : GS_TRANSPORT_MPI;
+}
+
+int gs_request_ctas(const gs_request *request, const gs_tuned *tuned, gs_source *by)
+{
+    gs_found found = request->ctas_found;
+    if (found.source == GS_BY_DEFAULT) /* an entry for any case holds for `links` too */
+        found = gs_tuned_find(tuned, GS_TUNE_CTAS, &(gs_tuning_key){""});
+    int64_t ctas = request->ctas;
+    if (ctas > 0 || gs_nccl_ctas_are_set())
+        found.source = GS_BY_OPTION;
+    else if (found.setting.text[0])
+        gs_setting_ctas(found.setting.text, &ctas);
+    if (by)
+        *by = found.source;
+    return gs_nccl_ctas((int)ctas);
 }
 
 gs_machine gs_request_machine(const gs_request *request, gs_device_kind device,
@@ -43,6 +59,9 @@ gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
     GS_TRY(gs_request_check(request, device, ranks));
     const gs_machine used = gs_request_machine(request, device, machine);
     gs_choice wish = request->wish;
+    wish.algorithm = wish.algorithm ? wish.algorithm : request->advice.algorithm;
+    wish.grid = wish.grid.side[GS_AXIS_P] > 0 ? wish.grid : request->advice.grid;
+    wish.panel = wish.panel > 0 ? wish.panel : request->advice.panel;
     if (gs_request_replays(request)) {
         wish.grid = request->replay;
         ranks = gs_grid_ranks(wish.grid);
@@ -58,6 +77,9 @@ static void set_wish(const gs_request *request, gs_row *row)
     GS_ROW_SET(row, asked_algorithm, wish->algorithm ? wish->algorithm->name : "auto");
     GS_ROW_SET(row, asked_panel, wish->panel ? gs_format_real((double)wish->panel).text : "auto");
     GS_ROW_SET(row, asked_strategy, gs_strategy_names[wish->strategy]);
+    bool asked = grid_given || wish->algorithm || wish->panel > 0;
+    gs_row_tuned(row, GS_TUNE_PLAN,
+                 asked && request->plan_by == GS_BY_DEFAULT ? GS_BY_OPTION : request->plan_by);
     GS_ROW_SET(row, scaling, gs_scaling_names[request->spec.scaling]);
     if (request->spec.scaling == GS_STRONG)
         return;
@@ -165,13 +187,42 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
     row->oversubscribed = session->oversubscribed;
     if (session->device.kind == GS_DEVICE_HOST)
         row->threads = session->device.threads;
+    if (session->tuned->given)
+        GS_ROW_SET(row, settings, "tuned");
     if (!row->transport[0])
         return;
-    if (gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL)
-        gs_text_append(row->settings, sizeof row->settings, "ctas=%d", gs_nccl_ctas());
-    else
-        gs_text_append(row->settings, sizeof row->settings, "message-size=%" PRId64,
+    const char *gap = row->settings[0] ? " " : "";
+    if (gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL) {
+        gs_source by;
+        gs_text_append(row->settings, sizeof row->settings, "%sctas=%d", gap,
+                       gs_request_ctas(request, session->tuned, &by));
+        gs_row_tuned(row, GS_TUNE_CTAS, by);
+    } else {
+        gs_text_append(row->settings, sizeof row->settings, "%smessage-size=%" PRId64, gap,
                        session->transport_settings.message_bytes);
+    }
     if (session->device.kind == GS_DEVICE_CUDA && !row->operation[0])
         gs_request_arithmetic(request->spec.type, row);
+}
+
+static gs_status fit_here(const gs_request *request, const gs_session *session, gs_fit *fit)
+{
+    if (!session->has_type[request->spec.type])
+        return GS_FAIL(GS_ERR_INPUT, "not every GPU of this job has tensor cores for %s",
+                       gs_types[request->spec.type].name);
+    return gs_request_fit(request, session->device.kind,
+                          gs_request_replays(request) ? &session->replayed : &session->machine,
+                          session->world->size, fit);
+}
+
+gs_status gs_request_start(const gs_request *request, const gs_session *session, gs_fit *fit,
+                           gs_row *row)
+{
+    gs_status status = fit_here(request, session, fit);
+    if (status != GS_OK)
+        fit->choice.algorithm = NULL;
+    gs_request_row(request, session->device.kind, session->world->size,
+                   status == GS_OK ? fit : NULL, row);
+    gs_request_place(request, session, row);
+    return status;
 }

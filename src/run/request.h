@@ -12,9 +12,15 @@ typedef struct {
     gs_choice wish;
     gs_grid replay; /* the grid of which one rank is run; all 0 for none */
     int transport;  /* a gs_transport_kind, or GS_AUTO */
+    int64_t ctas;   /* or 0 */
     gs_timing timing;
     uint64_t seed;
     bool verify, bounds, trace;
+
+    /* From the tuning. */
+    gs_choice advice;
+    gs_source plan_by;
+    gs_found ctas_found;
 } gs_request;
 
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device);
@@ -23,6 +29,9 @@ static inline bool gs_request_replays(const gs_request *request)
 {
     return request->replay.side[GS_AXIS_P] > 0;
 }
+
+/* NCCL's. `by` may be NULL. */
+int gs_request_ctas(const gs_request *request, const gs_tuned *tuned, gs_source *by);
 
 /* The machine as the request's transport uses it. */
 gs_machine gs_request_machine(const gs_request *request, gs_device_kind device,
@@ -45,5 +54,9 @@ void gs_request_arithmetic(gs_type type, gs_row *row);
 
 /* Adds the columns that say where it runs, and with a transport in the row, its settings. */
 void gs_request_place(const gs_request *request, const gs_session *session, gs_row *row);
+
+/* Fits the case to the session, and starts its row either way. */
+gs_status gs_request_start(const gs_request *request, const gs_session *session, gs_fit *fit,
+                           gs_row *row);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "comm/nccl_log.h"
 #include "run/health.h"
 #include "run/placement.h"
@@ -35,19 +36,34 @@ static gs_status describe_machine(gs_session *session, const gs_session_settings
     return GS_OK;
 }
 
+static gs_status keep_if_shared(gs_world *world, const char *mine, char *kept, size_t size)
+{
+    gs_text_copy(kept, size, mine);
+    GS_TRY(gs_world_broadcast(world, kept, (int)size));
+    double differs = strcmp(kept, mine) != 0;
+    GS_TRY(gs_world_max(world, &differs, 1));
+    if (differs > 0)
+        kept[0] = '\0';
+    return GS_OK;
+}
+
 static gs_status compare_devices(gs_session *session)
 {
-    char first[sizeof session->device.name];
-    memcpy(first, session->device.name, sizeof first);
-    GS_TRY(gs_world_broadcast(session->world, first, sizeof first));
-    double lacks[GS_TYPE_COUNT + 1];
+    const gs_device *mine = &session->device;
+    gs_identity *all = &session->identity;
+    GS_TRY(keep_if_shared(session->world, mine->vendor, all->vendor, sizeof all->vendor));
+    GS_TRY(keep_if_shared(session->world, mine->architecture, all->architecture,
+                          sizeof all->architecture));
+    GS_TRY(keep_if_shared(session->world, mine->name, all->device, sizeof all->device));
+    session->mixed = strcmp(all->device, mine->name) != 0;
+    double lacks[GS_TYPE_COUNT];
     for (int type = 0; type < GS_TYPE_COUNT; type++)
         lacks[type] = !session->device.has_type[type];
-    lacks[GS_TYPE_COUNT] = strcmp(first, session->device.name) != 0;
+
     GS_TRY(gs_world_max(session->world, lacks, GS_COUNT(lacks)));
     for (int type = 0; type < GS_TYPE_COUNT; type++)
         session->has_type[type] = lacks[type] == 0;
-    session->mixed = lacks[GS_TYPE_COUNT] > 0;
+
     double cache[] = {(double)session->device.cache_bytes, session->device.cache_bytes == 0};
     GS_TRY(gs_world_max(session->world, cache, GS_COUNT(cache)));
     session->cache_bytes = cache[1] > 0 ? 0 : (int64_t)cache[0];
@@ -63,9 +79,11 @@ static gs_status gather_places(gs_session *session)
 
 gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session_settings *settings)
 {
+    static gs_tuned untuned;
     *session = (gs_session){.world = world,
+                            .tuned = &untuned,
                             .interconnect = settings->interconnect,
-                            .transport_settings = {settings->message_bytes, false}};
+                            .transport_settings = {.message_bytes = settings->message_bytes}};
     int cores;
     GS_TRY(gs_place_on_cpus(session, &cores));
     GS_TRY(gs_place_on_device(session, settings, cores));
@@ -91,14 +109,24 @@ void gs_session_close(gs_session *session)
     free(session->places);
 }
 
-gs_status gs_session_transport(gs_session *session, gs_transport_kind kind,
+void gs_session_tune(gs_session *session, gs_tuned *tuned)
+{
+    session->tuned = tuned;
+    tuned->identity = &session->identity;
+}
+
+gs_status gs_session_transport(gs_session *session, gs_transport_kind kind, int ctas,
                                gs_transport **transport)
 {
     *transport = &session->transports[kind];
-    if ((*transport)->ops)
+    bool nccl = kind == GS_TRANSPORT_NCCL, open = (*transport)->ops != NULL;
+    if (open && (!nccl || ctas == 0 || ctas == (*transport)->multiprocessors))
         return GS_OK;
-    if (kind == GS_TRANSPORT_NCCL && session->world->size > 1)
+    if (open)
+        (*transport)->ops->close(*transport);
+    else if (nccl && session->world->size > 1)
         GS_TRY(gs_nccl_log_capture(session->world->host));
+    session->transport_settings.ctas = gs_nccl_ctas(ctas);
     return gs_transport_open(*transport, kind, session->world, &session->device,
                              &session->transport_settings);
 }

@@ -5,6 +5,7 @@
 #include "comm/interconnect.h"
 #include "comm/transport.h"
 #include "device/telemetry.h"
+#include "run/tuned.h"
 
 enum { GS_AUTO = -1 };
 
@@ -25,6 +26,8 @@ typedef struct {
     gs_transport_settings transport_settings;
 
     /* The same on every rank. */
+    gs_identity identity;
+    gs_tuned *tuned;
     gs_machine machine;
     gs_machine replayed; /* a cluster of such devices, in nodes of a typical size */
     bool has_type[GS_TYPE_COUNT];
@@ -45,8 +48,12 @@ gs_status gs_session_open(gs_session *session, gs_world *world,
                           const gs_session_settings *settings);
 void gs_session_close(gs_session *session);
 
-/* Collective. Opens the transport on first use. */
-gs_status gs_session_transport(gs_session *session, gs_transport_kind kind,
+/* `tuned` must outlive its use. Until this call, nothing is tuned. */
+void gs_session_tune(gs_session *session, gs_tuned *tuned);
+
+/* Collective. Opens the transport on first use, and NCCL anew for another number of CTAs than it
+ * has. With 0 of them, any will do. */
+gs_status gs_session_transport(gs_session *session, gs_transport_kind kind, int ctas,
                                gs_transport **transport);
 
 /* On rank 0. */

@@ -155,6 +155,15 @@ gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor)
     return gs_observe_paths(trial, moved, &before);
 }
 
+gs_status gs_trial_keep_tuning(const gs_trial *trial, gs_source mine)
+{
+    double source = mine;
+    if (trial->session->device.ops->gemm_kernels)
+        GS_TRY(gs_world_max(trial->session->world, &source, 1));
+    gs_row_tuned(&trial->result->row, GS_TUNE_BLAS, (gs_source)source);
+    return GS_OK;
+}
+
 static gs_status keep_position(const gs_trial *trial)
 {
     gs_grid grid = trial->fit->choice.grid;
@@ -166,6 +175,7 @@ static gs_status keep_position(const gs_trial *trial)
 
 static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
 {
+    GS_TRY(gs_trial_keep_tuning(trial, executor->program.tuned_by));
     if (trial->result->row.placement[0])
         GS_TRY(keep_position(trial));
     if (trial->session->device.kind == GS_DEVICE_CUDA &&
@@ -191,7 +201,7 @@ static gs_status load_and_use(const gs_trial *trial, const gs_plan *plan, gs_gri
     gs_transport *transport;
     GS_TRY(plan->status);
     GS_TRY(gs_session_transport(session, gs_request_transport(trial->request, session->device.kind),
-                                &transport));
+                                gs_request_ctas(trial->request, session->tuned, NULL), &transport));
     GS_TRY(transport->ops->connect(transport, grid));
     gs_executor executor;
     gs_status status =
@@ -230,6 +240,7 @@ gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const 
 
 static gs_status replay_loaded(const gs_trial *trial, gs_executor *executor)
 {
+    GS_TRY(gs_trial_keep_tuning(trial, executor->program.tuned_by));
     GS_TRY(time_it(trial, executor));
     if (trial->request->trace)
         GS_TRY(gs_trace(trial, executor));

@@ -32,6 +32,9 @@ gs_status gs_trial_with_plan(const gs_trial *trial, gs_plan *plan, gs_grid grid,
 gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const gs_choice *choice,
                         gs_trial_use use);
 
+/* Says in the row where the library's kernels came from, by the highest source on any rank. */
+gs_status gs_trial_keep_tuning(const gs_trial *trial, gs_source mine);
+
 /* Times the loaded plan, and keeps its samples, telemetry and observed paths. */
 gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor);
 

@@ -82,14 +82,17 @@ gs_status gs_product_cost(const gs_kernel_case *c, gs_product_form form, gs_devi
     return status;
 }
 
-gs_status gs_product_load(gs_loaded_product *product, const gs_bench *bench,
-                          const gs_kernel_case *c, gs_product_form form)
+gs_status gs_product_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
+                          gs_product_form form)
 {
     GS_TRY(lay_out(c, form, &product->plan));
     if (form.way != GS_OWN_CALL)
         add_calls(c, form, &product->plan);
     GS_TRY(product->plan.status);
-    return gs_program_load(&product->program, &product->plan, bench->device, bench->seed, 0);
+    GS_TRY(gs_program_load(&product->program, &product->plan, bench->device,
+                           bench->trial->session->tuned, bench->seed, 0));
+    bench->tuned_by = (gs_source)gs_max(bench->tuned_by, product->program.tuned_by);
+    return GS_OK;
 }
 
 void gs_product_free(gs_loaded_product *product)

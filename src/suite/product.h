@@ -28,8 +28,8 @@ gs_status gs_product_cost(const gs_kernel_case *c, gs_product_form form, gs_devi
                           gs_kernel_cost *cost);
 
 /* Free it after a failure too. The plan's pieces and buffers are A, B and C, in that order. */
-gs_status gs_product_load(gs_loaded_product *product, const gs_bench *bench,
-                          const gs_kernel_case *c, gs_product_form form);
+gs_status gs_product_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
+                          gs_product_form form);
 void gs_product_free(gs_loaded_product *product);
 gs_status gs_product_run(const gs_loaded_product *product, bool waits);
 

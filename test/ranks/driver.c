@@ -1,5 +1,5 @@
-/* test-driver SCRIPT: runs many gemm, contract and kernels commands in one launch, with faults if
- * asked.
+/* test-driver SCRIPT: runs many gemm, contract, kernels and tune commands in one launch, with
+ * faults if asked.
  *
  * Starting MPI, CUDA and NCCL takes seconds, and --dump takes one case. Each line of the script is
  * a fault, its size and a command line, separated by tabs. The first line's options open the
@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/tuning_file.h"
 #include "faults.h"
 
 enum { MOST_WORDS = 128 };
@@ -17,11 +18,15 @@ static gs_status run_launch(const gs_measuring_command *command, gs_world *world
                             gs_session *session, gs_launch *launch, const char *fault, double size)
 {
     GS_TRY(command->prepare(launch, world));
+    GS_TRY(gs_tuning_file_load(&launch->tuned, &launch->arguments, &launch->settings, world));
     if (!session->world)
         GS_TRY(gs_session_open(session, world, &launch->settings.session));
     session->interconnect = &launch->interconnect;
+    gs_session_tune(session, &launch->tuned);
     session->probed = true; /* the probe's transfers would count towards the faults' numbers */
-    gs_transport_kind kind = gs_request_transport(&launch->sweep.requests[0], session->device.kind);
+    gs_transport_kind kind = gs_request_transport(
+        launch->sweep.count ? launch->sweep.requests : &(gs_request){.transport = GS_AUTO},
+        session->device.kind);
     GS_TRY(faults_arm(session, kind, fault, size));
     gs_status status = command->run(session, launch);
     if (status == GS_OK || world->failure_shared)
@@ -44,6 +49,8 @@ static gs_status run_line(gs_world *world, gs_session *session, char *line)
         command.syntax = &gs_contract_syntax;
     if (strcmp(words[3], gs_kernels_syntax.name) == 0)
         command = gs_kernels_command;
+    if (strcmp(words[3], gs_tune_syntax.name) == 0)
+        command = gs_tune_command;
     GS_TRY(gs_launch_read(&launch, command.syntax, count - 2, words + 2));
     if (!world->started)
         GS_TRY(gs_world_open(world, launch.settings.timeout_s));

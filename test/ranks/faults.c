@@ -212,7 +212,7 @@ static gs_status start(gs_transport *transport, const gs_op *ops, int count, voi
 gs_status faults_arm(gs_session *session, gs_transport_kind kind, const char *fault, double size)
 {
     gs_transport *transport;
-    GS_TRY(gs_session_transport(session, kind, &transport));
+    GS_TRY(gs_session_transport(session, kind, 0, &transport));
     memset(&f, 0, sizeof f);
     f.wrapped_device = *(f.device = session->device.ops);
     f.wrapped_transport = *(f.transport = transport->ops);

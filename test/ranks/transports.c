@@ -123,7 +123,7 @@ static gs_status try_all(rig *r, gs_world *world, int argc, char **argv)
                                     true, GS_NO_LIMIT, strtoll(argv[3], NULL, 10), NULL};
     GS_TRY(gs_session_open(&r->session, world, &settings));
     gs_transport_kind kind = strcmp(argv[2], "nccl") == 0 ? GS_TRANSPORT_NCCL : GS_TRANSPORT_MPI;
-    GS_TRY(gs_session_transport(&r->session, kind, &r->transport));
+    GS_TRY(gs_session_transport(&r->session, kind, 0, &r->transport));
     int rows = world->size % 2 == 0 ? 2 : 1, done = 0;
     r->grid = (gs_grid){.side = {rows, world->size / rows, 1}};
     GS_TRY(r->transport->ops->connect(r->transport, r->grid));

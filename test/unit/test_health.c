@@ -70,7 +70,7 @@ static void data_from_another_rank_or_place_is_wrong(void **state)
     gs_plan plan;
     gs_program program;
     gs_traffic_init(&plan, 1000);
-    assert_ok(gs_program_load(&program, &plan, &device, 0, 0));
+    assert_ok(gs_program_load(&program, &plan, &device, &(gs_tuned){0}, 0, 0));
     assert_ok(gs_traffic_fill(&program, 3));
     double wrong[3] = {0};
     assert_ok(

@@ -1,0 +1,86 @@
+/* The tuning file, as docs/tuning.md describes it: a table of settings, and the look-up in it. */
+#ifndef GS_RECORD_TUNING_H
+#define GS_RECORD_TUNING_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/status.h"
+
+enum { GS_TUNING_FORMAT = 1 };
+
+typedef enum {
+    GS_TUNE_PLAN,
+    GS_TUNE_CTAS,
+    GS_TUNE_BLAS,
+    GS_TUNE_WMMA,
+    GS_TUNE_MINMAX,
+    GS_TUNE_NBODY
+} gs_tunable;
+enum { GS_TUNABLES = GS_TUNE_NBODY + 1 };
+extern const char *const gs_tunable_names[GS_TUNABLES];
+
+/* Where a setting came from. Later ones win. */
+typedef enum {
+    GS_BY_DEFAULT,
+    GS_BY_BUILT_IN,
+    GS_BY_VENDOR,
+    GS_BY_ARCHITECTURE,
+    GS_BY_DEVICE,
+    GS_BY_OPTION
+} gs_source;
+extern const char *const gs_source_names[GS_BY_OPTION + 1];
+
+/* In a file, "*" stands for any. Of a job, a part is empty where its ranks differ in it. */
+typedef struct {
+    char vendor[32], architecture[32], device[96];
+} gs_identity;
+
+typedef struct {
+    char text[768];
+} gs_tuning_key;
+
+typedef struct {
+    char text[128];
+} gs_setting;
+
+#define GS_DEFAULT_SETTING "default"
+
+typedef struct {
+    gs_identity of;
+    gs_tunable what;
+    gs_tuning_key key; /* the `case` column */
+    gs_setting setting;
+    char gain[16];
+    char *note; /* the user's, or NULL */
+    int line;
+} gs_tuning_entry;
+
+/* Start it zeroed. Its entries are in the file's order. */
+typedef struct {
+    gs_tuning_entry *entries;
+    int count;
+    char *comments;
+} gs_tuning;
+
+/* Fails for a setting that makes no sense. */
+typedef gs_status (*gs_setting_check)(gs_tunable what, const char *setting);
+
+/* Reads `text`, which it overwrites. A failure names the line. */
+gs_status gs_tuning_parse(gs_tuning *tuning, char *text, size_t size, gs_setting_check check);
+void gs_tuning_write(const gs_tuning *tuning, FILE *out);
+void gs_tuning_free(gs_tuning *tuning);
+
+/* Adds the entry, or replaces the setting and gain of the one for the same device and case. */
+gs_status gs_tuning_put(gs_tuning *tuning, const gs_tuning_entry *entry);
+
+typedef struct {
+    gs_source source;
+    gs_setting setting; /* empty for the default, which an entry may name too */
+} gs_found;
+
+/* Without an `identity`, any device's entry counts as this one's. */
+gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs_tunable what,
+                        const gs_tuning_key *key);
+
+#endif
