@@ -18,3 +18,8 @@ def cluster():
     from cluster import cluster_or_skip  # after the line that has its assertions rewritten
 
     yield from cluster_or_skip()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest first, or parallel workers would end by waiting for them."""
+    items.sort(key=lambda item: item.get_closest_marker("heavy") is None)

@@ -24,9 +24,10 @@ has_xdist=true
 
 # Much of a test is the start of CUDA and NCCL, which goes well in parallel.
 worst=5 # pytest's status where nothing was selected
-for pass in '4 not heavy and not alone' '2 heavy' '0 alone'; do
+workers=$(($(nproc) / 2))
+for pass in "$((workers < 8 ? workers : 8)) not alone" '0 alone'; do
     parallel=() status=0
-    if $has_xdist; then parallel=(-n "${pass%% *}"); fi
+    if $has_xdist; then parallel=(-n "${pass%% *}" --dist loadgroup); fi
     "$python" -m pytest -rfEs -m "device and ${pass#* }" "${parallel[@]}" test "$@" || status=$?
     ((status != 2)) || exit 2 # interrupted
     if ((status != 5 && (worst == 5 || status > worst))); then worst=$status; fi

@@ -38,12 +38,16 @@ def sanitizer(tool):
 
 
 needs_gpu = pytest.mark.skipif(not ON_GPU, reason="needs a GPU: run test/gpu.sh on one")
-needs_large_gpu = pytest.mark.skipif(
-    ON_GPU and float(gpu("memory.total")) < 36000, reason="needs 36 GB of GPU memory"
-)
 needs_sanitizer = pytest.mark.skipif(
     ON_GPU and not shutil.which("compute-sanitizer"), reason="compute-sanitizer is missing"
 )
+
+
+def needs_large_gpu(test):
+    """Such tests run one after the other."""
+    small = ON_GPU and float(gpu("memory.total")) < 36000
+    test = pytest.mark.skipif(small, reason="needs 36 GB of GPU memory")(test)
+    return pytest.mark.xdist_group("large")(test)
 
 
 ENVIRONMENT = {

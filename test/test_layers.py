@@ -4,7 +4,19 @@ import re
 
 from harness import ROOT
 
-LAYERS = ["cli", "study", "tune", "suite", "run", "comm", "device", "kernels", "record", "plan", "base"]
+LAYERS = [
+    "cli",
+    "study",
+    "tune",
+    "suite",
+    "run",
+    "comm",
+    "device",
+    "kernels",
+    "record",
+    "plan",
+    "base",
+]
 HOMES = {
     r"nccl\.h": ("comm/nccl.c",),
     r"hdf5\.h": ("record/",),

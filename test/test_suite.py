@@ -277,7 +277,10 @@ def test_memcheck_finds_nothing():
     outcomes, whole = kernels(commands, 0, sanitizer("memcheck"))
     rows = [row for outcome in outcomes for row in outcome.expect(0).rows]
     assert_all_verified(rows, 27)
-    assert [row["tile"] for row in rows if row["tuning"] == "option"] == ["128x1", "256x4"] * 2
+    assert [row["tile"] for row in rows if row["tuning"] == "nbody=option"] == [
+        "128x1",
+        "256x4",
+    ] * 2
     assert "ERROR SUMMARY: 0 errors" in whole.expect(0).out + whole.err
 
 

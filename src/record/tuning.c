@@ -115,7 +115,7 @@ static gs_status check_names(const gs_tuning_entry *e)
                   strcmp(e->of.device, ANY) == 0};
     if (any[VENDOR] && any[ARCHITECTURE] && any[DEVICE])
         return GS_FAIL(GS_ERR_INPUT, "it names no vendor, architecture or device");
-    if (strcmp(e->key.text, ANY) != 0 && !strstr(e->key.text, "type="))
+    if (strcmp(e->key.text, ANY) != 0 && !strcasestr(e->key.text, "type="))
         return GS_FAIL(GS_ERR_INPUT, "the case '%.60s' is neither * nor one that tune writes",
                        e->key.text);
     return GS_OK;

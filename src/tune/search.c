@@ -132,6 +132,7 @@ static gs_status settle(search *s, double share_s, double most_s)
 {
     gs_verdict *verdict = s->verdict;
     double seconds, gain = 1;
+    const gs_row started = verdict->row;
     GS_TRY(measure(s, &untuned, 0, &verdict->row, &seconds));
     if (!isfinite(seconds))
         return GS_OK;
@@ -139,6 +140,7 @@ static gs_status settle(search *s, double share_s, double most_s)
     gs_setting best;
     GS_TRY(find_best(s, share_s, most_s, &best));
     if (s->tried == 0 && s->subject->candidates.count > 0) {
+        verdict->row = started;
         GS_ROW_SET(&verdict->row, status, "skipped");
         gs_row_note(&verdict->row, "too little of --budget is left for it");
         return GS_OK;
@@ -162,7 +164,7 @@ static gs_status settle(search *s, double share_s, double most_s)
 gs_status gs_tune_search(gs_subject *subject, double share_s, double most_s, gs_verdict *verdict)
 {
     gs_tuned *tuned = subject->session->tuned;
-    *verdict = (gs_verdict){.entry = {*tuned->identity, subject->what, subject->key}};
+    *verdict = (gs_verdict){verdict->row, .entry = {*tuned->identity, subject->what, subject->key}};
     /* What holds now goes first, so that a short search does not lose what a long one found. */
     gs_setting held = gs_tuned_find(tuned, subject->what, &subject->key).setting;
     gs_candidates others = subject->candidates;

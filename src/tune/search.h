@@ -35,7 +35,8 @@ typedef struct {
     gs_tuning_entry entry; /* it is in the session's tuning */
 } gs_verdict;
 
-/* Collective. It aims to take `share_s`, and starts nothing that would end after `most_s`. */
+/* Collective. It aims to take `share_s`, and starts nothing that would end after `most_s`. The
+ * verdict comes with the case's row started. */
 gs_status gs_tune_search(gs_subject *subject, double share_s, double most_s, gs_verdict *verdict);
 
 #endif
