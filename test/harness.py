@@ -161,7 +161,10 @@ def drive(commands, ranks, wrapper=(), name="gemm"):
             lines = []
         else:
             lines.append(line)
-    assert len(outcomes) == len(commands), f"{commands[len(outcomes)]}\n{whole.err[-3000:]}"
+    sanitized = "\n".join(line for line in whole.out.splitlines() if line.startswith("====="))
+    assert len(outcomes) == len(commands), (
+        f"{commands[len(outcomes)]}\n{whole.err[-3000:]}\n{sanitized[:3000]}"
+    )
     return outcomes, whole
 
 

@@ -1,7 +1,9 @@
 """Ranks that die, stall or cannot start."""
 
 import os
+import shutil
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from harness import (
     ON_GPU,
     ONCE,
     PROGRAM,
+    ROOT,
     TRANSPORTS,
     drive,
     finish,
@@ -63,21 +66,56 @@ def test_a_failed_allocation_fails_its_case_and_the_rest_runs():
     assert "cannot allocate" in failed["note"]
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
-def test_a_dead_or_frozen_rank_ends_every_rank(how):
-    process = start([*launcher(2), *gemm_command("-n 8,300 --iterations 5000 --timeout 2")])
+PATIENCE = 6 if ON_GPU else 2
+
+
+def long_run(wrapper=(), env=None):
+    """Two ranks that are past their first case, and their processes."""
+    Path("cases.csv").write_text("n,iterations\n8,1\n300,1000000\n")
+    command = gemm_command(f"--cases cases.csv --timeout {PATIENCE}")
+    process = start([*wrapper, *launcher(2), *command], env)
     assert process.stdout.readline().startswith("{")
-    pids = rank_pids(process)
-    os.kill(pids[1], how)
+    return process, rank_pids(process)
+
+
+def ends_within_the_timeout(process, pids):
+    since = time.monotonic()
     outcome = finish(process, timeout=60)
     assert outcome.code != 0
-    if how == signal.SIGSTOP:
-        assert "rank 0 on" in outcome.err
-        assert "no progress for 2 s" in outcome.err
-    deadline = time.monotonic() + 10
-    while any(map(running, pids.values())) and time.monotonic() < deadline:
+    while any(map(running, pids.values())) and time.monotonic() < since + PATIENCE + 10:
         time.sleep(0.05)
     assert not any(map(running, pids.values()))
+    assert time.monotonic() < since + PATIENCE + 10
+    return outcome
+
+
+@pytest.mark.device
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_dead_or_frozen_rank_ends_every_rank(how):
+    process, pids = long_run()
+    os.kill(pids[1], how)
+    outcome = ends_within_the_timeout(process, pids)
+    if how == signal.SIGSTOP:
+        assert "rank 0 on" in outcome.err
+        assert f"no progress for {PATIENCE} s" in outcome.err
+
+
+@pytest.mark.device
+def test_a_link_that_goes_down_ends_every_rank():
+    """The ranks have a network of their own, with only a loopback interface."""
+    apart = ["unshare", "--net", sys.executable, ROOT / "test/loopback.py", "up"]
+    if not shutil.which("unshare") or run(apart).code != 0:
+        pytest.skip("needs permission to create a network namespace")
+    sockets = {} if ON_GPU else {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
+    if not ON_GPU and "Open MPI" not in run([PROGRAM, "--version"]).out:
+        pytest.skip("needs Open MPI, to send over sockets within a node")
+    process, pids = long_run(apart, sockets)
+    inside = f"/proc/{pids[0]}/ns/net"
+    assert Path(inside).readlink() != Path("/proc/self/ns/net").readlink()
+    run(["nsenter", f"--net={inside}", *apart[2:4], "down"]).expect(0)
+    outcome = ends_within_the_timeout(process, pids)
+    assert f"no progress for {PATIENCE} s" in outcome.err
+    assert not ON_GPU or "with rank" in outcome.err
 
 
 def test_a_launcher_that_starts_separate_worlds_is_an_error():

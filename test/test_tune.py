@@ -79,7 +79,7 @@ def test_it_stops_at_its_budget():
 
 @pytest.mark.device
 def test_look_up_goes_from_the_option_to_the_default():
-    drive(["plan -n 64 --budget 5 --tuning t.csv"], 2, name="tune")[0][0].expect(0)
+    drive(["plan -n 64 --type f32 --tuning t.csv"], 2, name="tune")[0][0].expect(0)
     (own,) = entries()
     vendor, architecture, device, _, case = list(own.values())[:5]
     lines = [

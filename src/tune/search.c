@@ -12,7 +12,7 @@ enum { PAIRS = 6, LEAST_TRIED = 3 };
 /* A gain under this is within what one machine varies from launch to launch. */
 static const double WORTH_KEEPING = 1.02;
 /* Of timing in one run: to rank the candidates, and in the rematch. */
-static const double GLANCE_S = 0.06, LOOK_S = 0.2;
+static const double GLANCE_S = 0.04, LOOK_S = 0.1;
 
 static const gs_setting untuned = {GS_DEFAULT_SETTING};
 
