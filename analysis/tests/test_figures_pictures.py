@@ -7,6 +7,8 @@ import pytest
 from matplotlib.image import imread
 from pytest import approx
 
+import kernel_cases
+from clusters import speeds
 from figure_cases import contraction, matrix, message, product, sized
 from gemmscale.figures import FIGURES, STYLES, budget, draw_all, is_ours
 from gemmscale.figures.layout import compose
@@ -16,6 +18,8 @@ from gemmscale.study import read_study
 from synthetic import case, study
 
 AWKWARD = ["_a", r"$\nonsense{$ 5%", "=<script>漢" + "long" * 15]
+# One function draws every kernel's sweep.
+NAMES = [one.name for one in FIGURES if one.name == "kernel-blas" or "kernel-" not in one.name]
 
 
 @pytest.fixture(scope="module")
@@ -30,9 +34,19 @@ def plots(tmp_path_factory):
             for ranks in (2, 96, 130, 1024)
             for scaling in ("strong", "weak")
         ]
+    two = [1, 0.9]
+    timed = [kernel_cases.product(two, one, n) for one in ("f64", "f16") for n in (90, 999, 4096)]
+    timed += [kernel_cases.precision(two, one) for one in ("f64", "f32", "fp8")]
+    timed += [kernel_cases.copy(two), kernel_cases.stress(two, hot=[1])]
+    cases += timed + kernel_cases.roofline(timed)
     cases = [(row | {"oversubscribed": True}, datasets) for row, datasets in cases]
-    rows = Rows(read_study([study(tmp_path_factory.mktemp("all"), cases)]))
-    return {figure.name: figure.plan(rows, "ranks").plots[0] for figure in FIGURES}
+    folder = study(tmp_path_factory.mktemp("all"), cases)
+    fleet = kernel_cases.suite(24, memory=speeds(24, range(7)))
+    kernel_cases.write(
+        folder / "fleet.h5", fleet, host=[name for name in AWKWARD for _ in range(8)]
+    )
+    rows = Rows(read_study([folder]))
+    return {one.name: one.plan(rows, "ranks").plots[0] for one in FIGURES if one.name in NAMES}
 
 
 def colour_bars(figure):
@@ -48,7 +62,7 @@ def texts(figure):
 
 
 @pytest.mark.parametrize("style", STYLES)
-@pytest.mark.parametrize("name", [figure.name for figure in FIGURES])
+@pytest.mark.parametrize("name", NAMES)
 def test_words_are_legible_and_say_what_was_run(plots, name, style):
     with applied(STYLES[style]):
         figure = compose(plots[name], STYLES[style])
@@ -64,7 +78,8 @@ def test_words_are_legible_and_say_what_was_run(plots, name, style):
     assert width in (3.4, 7) if style == "paper" else width / height == approx(16 / 9)
     said = " ".join(text.get_text() for text in figure.texts)
     assert "Test GPU" in said
-    assert "measure of scaling" in said
+    of_kernels = name in ("roofline", "speed-error", "stress-timeline", "kernel-blas")
+    assert f"measure of {'speed' if of_kernels else 'scaling'}" in said or name == "fleet"
 
 
 def test_awkward_names_stay_text(plots):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
@@ -9,6 +10,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from gemmscale import reader
 from gemmscale.findings import Finding, words
 from gemmscale.findings.survey import Case, Survey, ranks_of, read_survey
+from gemmscale.kinds import KERNELS, ROOFLINE, TUNE, kernels
 from gemmscale.labels import count, significant
 from gemmscale.requirements import PER_RANK, Requirement, parse_requirement
 from gemmscale.scaling import UNMEASURED
@@ -21,6 +23,8 @@ _OWN = (
     *("temperature_c", "throttle_reasons", "ecc_errors", "port_errors"),
 )
 _COUNTED = ("throttle_reasons", "ecc_errors", "port_errors")  # whoever else is on the device
+# Of a kernel, these follow from a rank's own time, to this power.
+_BY_OWN_TIME = {"time_s": 1, "tflops": -1, "bandwidth": -1, "products_per_s": -1, "peak_share": -1}
 _AGAINST_BASELINE = ("speedup", "efficiency")
 
 
@@ -94,13 +98,22 @@ def _values(survey: Survey, column: str) -> dict[int, Samples]:
     """By case: each rank's value where the file has them, or else the row's."""
 
     def digest(datasets: reader.Datasets) -> Samples:
-        values = datasets.get(column, np.empty(0))
+        values = next(iter(datasets.values()), np.empty(0))
         return np.median(values, axis=1) if values.ndim == 2 and values.size else values.ravel()
 
     results = survey.study.results
     stored = {}
     if column in PER_RANK:
         stored = reader.read_datasets(results, results.rows, [column], digest)
+    elif column in _BY_OWN_TIME:
+        rows = results.rows[kernels(results.rows)].dropna(subset=[column])
+        for index, times in reader.read_datasets(results, rows, ["total_s"], digest).items():
+            if times.size and np.all(times > 0):
+                factors = times / cast(float, rows.at[index, "time_s"])
+                factors[times.argmax()] = 1  # so the slowest rank has the row's own value
+                stored[index] = (
+                    cast(float, rows.at[index, column]) * factors ** _BY_OWN_TIME[column]
+                )
     found = {}
     for case in survey.cases:
         values = stored.get(case.index, np.empty(0))
@@ -113,10 +126,11 @@ def _values(survey: Survey, column: str) -> dict[int, Samples]:
 
 def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
     column, subject = requirement.column, f"The requirement {requirement.text}"
-    values, cases = _values(survey, column), survey.cases
-    # `links` rows have no efficiency, and that is no fault of theirs.
-    kinds = {case.row["kind"] for case in cases if case.index in values}
-    cases = [case for case in cases if case.row["kind"] in kinds or not case.ok]
+    values = _values(survey, column)
+    cases = [case for case in survey.cases if _is_subject(case, column)]
+    # `links` rows have no efficiency, nor has a copy any flops, and that is no fault of theirs.
+    sorts = {_sort(case) for case in cases if case.index in values}
+    cases = [case for case in cases if _sort(case) in sorts or not case.ok]
     if column in _AGAINST_BASELINE:  # which a baseline would meet, or miss, by definition
         cases = [case for case in cases if case.row["ranks"] != case.row["baseline_ranks"]]
     broken = [case for case in cases if not case.ok]
@@ -155,6 +169,19 @@ def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
         yield Finding("requirement-met", text, evidence=evidence)
 
 
+def _is_subject(case: Case, column: str) -> bool:
+    """A search is no measurement, and a roofline row only adds its share to another row."""
+    if (case.row["kind"], case.row["name"]) == (KERNELS, ROOFLINE):
+        return column == "roof_share"
+    return bool(case.row["kind"] != TUNE)
+
+
+def _sort(case: Case) -> tuple[str, ...]:
+    """Cases of one sort have the same columns."""
+    names = ("kind", "name", "variant", "type") if case.row["kind"] == KERNELS else ("kind",)
+    return tuple(case.row[name] for name in names)
+
+
 def _misses(requirement: Requirement, values: Samples) -> Mask:
     return np.asarray(~requirement.holds(values) & ~np.isnan(values))
 
@@ -177,7 +204,8 @@ def _failure(
     for case, where in misses:
         if case.launch is None or not (case.sound or column in _COUNTED):
             continue
-        if column in _OWN and where.shape == case.launch.devices.shape:
+        alone = case.row["kind"] == KERNELS  # no rank waits for another
+        if (alone or column in _OWN) and where.shape == case.launch.devices.shape:
             devices.update(case.launch.devices[where].tolist())
         elif case.row["nodes"] == 1:
             hosts.add(str(case.launch.hosts[0]))

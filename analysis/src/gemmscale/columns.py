@@ -194,8 +194,9 @@ def to_frame(records: Sequence[Record], dtypes: Mapping[str, str]) -> pd.DataFra
 def to_values(column: "pd.Series[Any]") -> list[Any]:
     """A column as plain Python values, with None for what is unknown."""
     array = column.array  # a Series' own methods cost far more than a short column's values
-    pairs = zip(array.astype(object).tolist(), np.asarray(array.isna()).tolist(), strict=True)
-    return [None if unknown else value for value, unknown in pairs]
+    values = np.array(array.astype(object))
+    values[np.asarray(array.isna())] = None
+    return list(values.tolist())
 
 
 def to_records(frame: pd.DataFrame) -> list[Record]:

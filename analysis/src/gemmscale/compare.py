@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gemmscale import columns, reader
+from gemmscale import columns, kinds, reader
 from gemmscale.columns import Record
 from gemmscale.differences import differences
-from gemmscale.scaling import MEASURED, PREDICTED, REPLAY, UNMEASURED
+from gemmscale.scaling import MEASURED, PREDICTED, REPLAY, UNMEASURED, split_settings
 from gemmscale.sources import PathArgument
 from gemmscale.stats import Samples, median_interval
 
@@ -24,7 +24,7 @@ KEY = ("kind", "problem", "ranks", "scaling", "extents")
 VARIANT = (
     *("device", "transport", "interconnect", "asked_grid", "asked_algorithm", "asked_panel"),
     *("asked_strategy", "nodes", "threads", "mode", "oversubscribed", "device_name", "name"),
-    *("system", "settings", "rates"),
+    *("system", "asked_settings", "rates"),
 )
 
 Rows = dict[int, Record]  # by index in their side's table
@@ -57,9 +57,9 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
     samples = [reader.read_samples(side, side.rows) for side in sides]
     keyed: dict[tuple[object, ...], tuple[Rows, Rows]] = defaultdict(lambda: ({}, {}))
     for number, side in enumerate(sides):
-        for index, row in zip(side.rows.index, columns.to_records(side.rows), strict=True):
-            if (row["kind"], row["name"]) == ("kernels", "roofline"):  # it restates other rows
-                continue
+        timed = side.rows[~kinds.untimed(side.rows)]
+        for index, row in zip(timed.index, columns.to_records(timed), strict=True):
+            row["asked_settings"] = split_settings(row["settings"])[0]
             row["asked_strategy"] = row["asked_strategy"] or "auto"
             if row["mode"] == REPLAY:
                 row["asked_grid"] = row["grid"]

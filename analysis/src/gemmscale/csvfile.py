@@ -2,11 +2,11 @@
 
 import json
 import re
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
 
-from gemmscale.columns import to_values
+from gemmscale.columns import TEXT, to_values
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
@@ -18,8 +18,16 @@ def write_csv(table: pd.DataFrame, stream: TextIO) -> None:
     stream.write(",".join(_cell(name) for name in table.columns) + "\n")
     for start in range(0, len(table), _CHUNK_LINES):
         chunk = table.iloc[start : start + _CHUNK_LINES]
-        cells = [map(_cell, to_values(chunk[name])) for name in chunk.columns]
+        cells = [_cells(chunk[name]) for name in chunk.columns]
         stream.writelines(",".join(line) + "\n" for line in zip(*cells, strict=True))
+
+
+def _cells(column: "pd.Series[Any]") -> list[str]:
+    values = to_values(column)
+    if column.dtype == TEXT:  # few texts, many times each
+        spelled = {text: _cell(text) for text in set(values)}
+        return [spelled[text] for text in values]
+    return ["" if value is None else _cell(value) for value in values]
 
 
 def _cell(value: object) -> str:

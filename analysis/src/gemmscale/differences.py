@@ -6,13 +6,15 @@ from collections.abc import Iterable, Sequence
 from gemmscale import reader
 from gemmscale.columns import Record
 from gemmscale.hostlist import host_list
+from gemmscale.scaling import DEFAULT_TUNING
 
 _SOFTWARE = ("version", "commit", "blas", "mpi_gpu_memory")
 _HARDWARE = ("gpu_name", "driver", "link_rates")
 _ROW = (
     *("system", "device", "device_name", "threads", "nodes", "mode", "oversubscribed"),
     *("transport", "interconnect", "path_intra", "path_inter", "settings"),
-    *("grid", "algorithm", "panel", "strategy", "placement", "rates"),
+    *("grid", "algorithm", "panel", "strategy", "placement", "rates", "tile"),
+    "tuning",
 )
 # These differ from job to job, or say again what a row does.
 _VOLATILE = (
@@ -40,11 +42,7 @@ def differences(old: reader.Results, new: reader.Results, matches: Sequence[Matc
             found.append({"what": what, "old": join(before), "new": join(after), "cases": None})
     for name in _ROW:
         changes = [
-            tuple(
-                {"(none)" if row[name] is None else str(row[name]) for row in rows}
-                for rows in match
-            )
-            for match in matches
+            tuple({_value(row, name) for row in rows} for rows in match) for match in matches
         ]
         if changes := [change for change in changes if change[0] != change[1]]:
             before, after = (set[str]().union(*side) for side in zip(*changes, strict=True))
@@ -52,6 +50,12 @@ def differences(old: reader.Results, new: reader.Results, matches: Sequence[Matc
                 {"what": name, "old": _join(before), "new": _join(after), "cases": len(changes)}
             )
     return found
+
+
+def _value(row: Record, name: str) -> str:
+    if row[name] is None:  # older files have no `tuning`
+        return DEFAULT_TUNING if name == "tuning" else "(none)"
+    return str(row[name])
 
 
 def _facts(machines: list[reader.Machine]) -> dict[str, set[str]]:

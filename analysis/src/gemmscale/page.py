@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import jinja2
 
-from gemmscale import evidence, labels, scaling
+from gemmscale import evidence, kinds, labels, scaling
 from gemmscale.figures import Picture, Section
 from gemmscale.findings import Finding
 from gemmscale.study import Study
@@ -36,11 +36,14 @@ def render(
     environment.filters.update(count=labels.count, data_url=_data_url, exhibits=_exhibits)
     ran = study.without(scaling.PREDICTED)
     only_predicted = ran.summary.empty and not study.summary.empty
+    of_kernels = study.summary["kind"].isin([kinds.KERNELS])
     return environment.get_template("report.html").render(
         subject="Predictions" if only_predicted else "Results",
         systems=_systems(ran),
         days=_days(ran),
         unmeasured=inventory.unmeasured(study),
+        has_kernels=bool(of_kernels.any()),
+        only_kernels=bool(of_kernels.any() and (of_kernels | kinds.tuning(study.summary)).all()),
         cases=len(study.summary),
         files=len(study.results.files),
         notices=inventory.notices(study),

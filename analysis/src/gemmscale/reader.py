@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gemmscale import columns
+from gemmscale import columns, kinds
 from gemmscale.columns import BOOLEAN, INTEGER, TEXT, Record
 from gemmscale.messages import InputError, warn
 from gemmscale.sources import PathArgument, Source, find_sources
@@ -105,9 +105,10 @@ def read_samples(results: Results, rows: pd.DataFrame) -> dict[int, Samples]:
 
 
 def read_ranks(results: Results) -> pd.DataFrame:
-    """A line per case and rank."""
-    found = _read_cases(results, results.rows, _rank_reader)
-    if not found and not results.rows.empty:
+    """A line per case and rank, for the cases that ranks timed."""
+    timed = results.rows[~kinds.untimed(results.rows)]
+    found = _read_cases(results, timed, _rank_reader)
+    if not found and not timed.empty:
         raise InputError("no file holds readable data on its ranks")
     owners = np.repeat(list(found), [len(case["rank"]) for case in found.values()])
     table = results.rows.loc[owners, list(columns.RANK_CASE)].reset_index(drop=True)
@@ -142,7 +143,8 @@ def read_datasets(
     """
 
     def read(case: h5py.Group) -> _T:
-        return digest({name: _array(case[name]) for name in names if name in case})
+        held = (name for name in names if name.encode() in case.id)
+        return digest({name: _member(case, name) for name in held})
 
     return _read_cases(results, rows, lambda _: read)
 
@@ -151,6 +153,16 @@ def having(results: Results, rows: pd.DataFrame, name: str) -> pd.DataFrame:
     """Those of `rows` whose case has the named dataset or group."""
     found = _read_cases(results, rows, lambda _: lambda case: name in case)
     return rows.loc[[index for index in rows.index if found.get(index)]]
+
+
+def _member(group: h5py.Group, name: str) -> NDArray[Any]:
+    """`_array` of a group's dataset. For small ones, h5py's low level is several times quicker."""
+    dataset = h5py.h5d.open(group.id, name.encode())
+    if dataset.get_type().get_class() != h5py.h5t.FLOAT or (shape := dataset.shape) is None:
+        return _array(group[name])
+    values = np.empty(shape)
+    dataset.read(h5py.h5s.ALL, h5py.h5s.ALL, values, h5py.h5t.NATIVE_DOUBLE)
+    return values
 
 
 def _array(dataset: h5py.Dataset) -> NDArray[Any]:
@@ -194,7 +206,7 @@ def _read_rows(file: h5py.File, source: Source) -> list[Record]:
     ]
     renamed = {"system": source.system} if source.system else {}
     return [
-        {key: columns.checked(key, value) for key, value in row.items()}
+        {key: None if value is None else columns.checked(key, value) for key, value in row.items()}
         | renamed
         | {"file": source.label, "case": int(name)}
         for name, row in zip(names, rows, strict=True)

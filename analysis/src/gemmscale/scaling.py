@@ -5,12 +5,13 @@ a row, or several that repeat each other. A *family* is a series, except that ru
 are in the family of the measured runs that they continue: one colour, but never one line.
 """
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from gemmscale import columns
+from gemmscale import columns, kinds
 from gemmscale.columns import Record
 from gemmscale.messages import InputError
 from gemmscale.stats import Samples, median_interval
@@ -18,6 +19,7 @@ from gemmscale.stats import Samples, median_interval
 SCALINGS = ("strong", "weak", "weak-work")
 MEASURED, SHARED_GPU, PREDICTED, REPLAY = "measured", "shared-gpu", "predicted", "replay"
 UNMEASURED = (PREDICTED, REPLAY)  # no job of their rank count ran
+_NOT_SCALED = (kinds.KERNELS, kinds.TUNE)
 NETWORK = ("transport", "interconnect", "settings")
 
 SERIES_KEY = (
@@ -54,9 +56,13 @@ POINT_KEY = (
     "path_intra",
     "path_inter",
     "placement",
+    "tuning",
+    "ctas",
 )
 _OF_BASELINE = ("ranks", "tflops", "time_s", "oversubscribed", "mode", "series")
 BASELINE = tuple(f"baseline_{name}" for name in _OF_BASELINE)
+DEFAULT_TUNING = "default"
+_CTAS = re.compile(r"ctas=\d+")
 _TIMES = ("time_s", "time_lo_s", "time_hi_s")
 
 
@@ -65,7 +71,7 @@ def exclusions(rows: pd.DataFrame) -> "pd.Series[str]":
     reasons = pd.Series("", index=rows.index, dtype="string")
     for needed, reason in (  # a later reason replaces an earlier one
         ((rows["tflops"] > 0) & (rows["time_s"] > 0) & (rows["ranks"] > 0), "no rate"),
-        (rows["scaling"].isin(SCALINGS), "not a scaling run"),
+        (rows["scaling"].isin(SCALINGS) & ~rows["kind"].isin(_NOT_SCALED), "not a scaling run"),
         (rows["verified"].fillna(True), "failed its check"),
         (rows["status"] == "ok", "not ok"),
     ):
@@ -73,16 +79,31 @@ def exclusions(rows: pd.DataFrame) -> "pd.Series[str]":
     return reasons
 
 
+def split_settings(settings: str | None) -> tuple[str | None, str | None]:
+    """The settings that hold along a series, and the `ctas=N` that a tuning file chose, if any."""
+    words = (settings or "").split()
+    if "tuned" not in words:
+        return settings, None
+    chosen = next(filter(_CTAS.fullmatch, words), None)
+    return " ".join(word for word in words if word != chosen), chosen
+
+
 def classify(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows that can be plotted, numbered by `family`, `series` and `point`."""
     runs = rows.loc[exclusions(rows) == "", list(columns.ROW | columns.ORIGIN)]
     # In a file without this column, no strategy could be asked for.
     runs = runs.assign(asked_strategy=runs["asked_strategy"].fillna("auto"))
+    settings = [split_settings(text) for text in columns.to_values(runs["settings"])]
+    runs = runs.assign(
+        settings=pd.array([asked for asked, _ in settings], dtype="string"),
+        ctas=pd.array([ctas for _, ctas in settings], dtype="string"),
+        tuning=runs["tuning"].fillna(DEFAULT_TUNING),
+    )
     unshared = runs.assign(mode=runs["mode"].replace(SHARED_GPU, MEASURED))
     return runs.assign(
-        family=_number(unshared, SERIES_KEY),
-        series=_number(runs, SERIES_KEY),
-        point=_number(runs, SERIES_KEY + POINT_KEY),
+        family=number(unshared, SERIES_KEY),
+        series=number(runs, SERIES_KEY),
+        point=number(runs, SERIES_KEY + POINT_KEY),
     )
 
 
@@ -143,7 +164,7 @@ def summarise(rows: pd.DataFrame, runs: pd.DataFrame, points: pd.DataFrame) -> p
     return summary[[*columns.SUMMARY, *others]].astype(columns.DERIVED)
 
 
-def _number(rows: pd.DataFrame, key: Sequence[str]) -> "pd.Series[int]":
+def number(rows: pd.DataFrame, key: Iterable[str]) -> "pd.Series[int]":
     """Number the distinct values of `key` as they first appear. Unknown equals unknown."""
     numbers: dict[tuple[object, ...], int] = {}
     lines = rows[list(key)].to_numpy(dtype=object, na_value="")

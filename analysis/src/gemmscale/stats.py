@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 Samples = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
 
 MAD_TO_SIGMA = 1.4826
 _TAIL = 0.025

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
 from gemmscale import lineage, reader, scaling
+from gemmscale.fleet import Fleet, read_fleet
 from gemmscale.sources import PathArgument
 
 
@@ -18,6 +20,11 @@ class Study:
     summary: pd.DataFrame
     points: pd.DataFrame
     point_of: "pd.Series[int]"  # by index of `summary`, for the cases that are in a point
+
+    @cached_property
+    def fleet(self) -> Fleet:
+        """Each device against its peers in the kernels, which findings, figures and tables use."""
+        return read_fleet(self.results)
 
     def without(self, *modes: str) -> "Study":
         """The study less the cases of these modes, and less the files that hold no others."""

@@ -21,6 +21,7 @@ _SYMBOLS = {
     "·": r"$\cdot$",
     "\N{MULTIPLICATION SIGN}": r"$\times$",
     "µ": r"$\mu$",
+    "°": r"$^\circ$",
     "…": r"\ldots{}",
     "\N{EN DASH}": "{--}",
     "\N{EM DASH}": "{---}",

@@ -35,6 +35,22 @@ def count_axis(axes: Axes, room: Room, label: str, names: Mapping[int, str]) -> 
     axes.set_xlabel(label)
 
 
+def decade_axis(axes: Axes, room: Room, label: str, ends: Sequence[float]) -> None:
+    """A logarithmic x axis between `ends`, with ticks at as many powers of ten as fit."""
+    low, high = math.log10(ends[0]), math.log10(ends[1])
+    if high - low < 2:  # so that two ticks fall within it
+        low, high = (low + high) / 2 - 1, (low + high) / 2 + 1
+    powers = list(range(math.ceil(low), math.floor(high) + 1))
+    short = powers[0] >= -2 and powers[-1] <= 4
+    names = [f"{10.0**power:g}" if short else f"1e{power}" for power in powers]
+    stride = math.ceil((max(map(text.width, names)) + _SPACE / 2) * (high - low) / room.width)
+    axes.set_xscale("log")
+    axes.set_xticks([10.0**power for power in powers[::stride]], names[::stride])
+    axes.set_xlim(10**low, 10**high)
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xlabel(label)
+
+
 def slot_axis(axes: Axes, room: Room, label: str, names: Sequence[str]) -> None:
     """An x axis with a named slot at 0, 1, 2 ...
 

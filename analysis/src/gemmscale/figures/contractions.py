@@ -9,8 +9,9 @@ from gemmscale.columns import to_records
 from gemmscale.figures import axes as scales
 from gemmscale.figures import bars, lines, marks, selection, text, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
-from gemmscale.figures.rows import Rows, at_most_ranks, number, series_key
+from gemmscale.figures.rows import Rows, at_most_ranks, series_key
 from gemmscale.figures.style import BARS
+from gemmscale.scaling import number
 
 _CASES = 48  # in a picture
 _FEW = 12  # cases that fit in one column

@@ -7,8 +7,9 @@ from gemmscale import labels
 from gemmscale.columns import to_records
 from gemmscale.figures import maps, words
 from gemmscale.figures.plot import Drawing, Plot
-from gemmscale.figures.rows import MACHINE, NETWORK, Rows, at_most_ranks, number
+from gemmscale.figures.rows import MACHINE, NETWORK, Rows, at_most_ranks
 from gemmscale.reader import Datasets
+from gemmscale.scaling import number
 from gemmscale.stats import Samples
 
 _PICTURES = 2

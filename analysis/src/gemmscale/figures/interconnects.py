@@ -5,8 +5,9 @@ import pandas as pd
 from gemmscale import labels, scaling
 from gemmscale.figures import bars, lines, marks, selection, words
 from gemmscale.figures.plot import Drawing, Key, Plot
-from gemmscale.figures.rows import NETWORK, Rows, number, series_key
+from gemmscale.figures.rows import NETWORK, Rows, series_key
 from gemmscale.figures.style import BARS
+from gemmscale.scaling import number
 
 _MOST_BARS = 8  # in a panel; more become lines
 

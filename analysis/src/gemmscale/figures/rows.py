@@ -7,8 +7,9 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from gemmscale import reader, scaling
-from gemmscale.columns import to_records
+from gemmscale import kernels, reader, scaling
+from gemmscale.fleet import Fleet
+from gemmscale.scaling import number
 from gemmscale.stats import median_interval
 from gemmscale.study import Study
 
@@ -47,7 +48,7 @@ class Rows:
         """Predictions and replays too, with sizes and the medians of the repeats' other columns."""
         by_point = self._runs.groupby("point")
         more = by_point[_SIZES].first().join(by_point[_MEDIANS].median())
-        return _marked(self._study.points.drop(columns=more.columns, errors="ignore").join(more))
+        return marked(self._study.points.drop(columns=more.columns, errors="ignore").join(more))
 
     @cached_property
     def messages(self) -> pd.DataFrame:
@@ -79,6 +80,21 @@ class Rows:
         links = self._links[self._links["ranks"] > 1]
         return links[links["operation"].isin(["matrix"]) & links["group"].isin(["world"])]
 
+    @property
+    def every(self) -> pd.DataFrame:
+        """All rows, whatever their status."""
+        return self._study.results.rows
+
+    @cached_property
+    def kernels(self) -> pd.DataFrame:
+        """A line per case of `kernels` and set-up."""
+        return marked(kernels.cases(self.every))
+
+    @property
+    def fleet(self) -> Fleet:
+        """Each device against its peers."""
+        return self._study.fleet
+
     def read(
         self,
         rows: pd.DataFrame,
@@ -91,13 +107,13 @@ class Rows:
 
     @cached_property
     def _runs(self) -> pd.DataFrame:
-        return _marked(scaling.classify(self._study.results.rows))
+        return marked(scaling.classify(self._study.results.rows))
 
     @cached_property
     def _links(self) -> pd.DataFrame:
         rows = measured(self._study.results.rows)
         good = rows["kind"].isin(["links"]) & rows["status"].isin(["ok"])
-        return _marked(positive(rows[good & rows["verified"].fillna(True)], "ranks"))
+        return marked(positive(rows[good & rows["verified"].fillna(True)], "ranks"))
 
 
 def measured(rows: pd.DataFrame) -> pd.DataFrame:
@@ -108,14 +124,6 @@ def measured(rows: pd.DataFrame) -> pd.DataFrame:
 def positive(rows: pd.DataFrame, *names: str) -> pd.DataFrame:
     """The rows in which all these columns are known and above zero."""
     return rows[(rows[list(names)] > 0).fillna(False).all(axis=1)]
-
-
-def number(rows: pd.DataFrame, key: Iterable[str]) -> "pd.Series[int]":
-    """Number the distinct values of `key` as they first appear. Unknown equals unknown."""
-    numbers: dict[tuple[object, ...], int] = {}
-    lines = to_records(rows[list(key)])
-    values = [numbers.setdefault(tuple(line.values()), len(numbers)) for line in lines]
-    return pd.Series(values, index=rows.index, dtype="int64")
 
 
 def series_key(*without: str) -> list[str]:
@@ -135,7 +143,7 @@ def at_most_ranks(rows: pd.DataFrame, key: Iterable[str]) -> pd.DataFrame:
     return rows[size == size.groupby(number(rows, key)).transform("max")]
 
 
-def _marked(rows: pd.DataFrame) -> pd.DataFrame:
+def marked(rows: pd.DataFrame) -> pd.DataFrame:
     """Add `no_measure`: whether ranks competed for a GPU or for cores."""
     shared = rows["mode"].isin([scaling.SHARED_GPU])
     crowded = rows["oversubscribed"].fillna(False) & ~rows["mode"].isin(scaling.UNMEASURED)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gemmscale import labels, scaling
+from gemmscale import kernels, labels, scaling
 from gemmscale.columns import Record, to_records
 
 DAGGER = "†"
@@ -63,7 +63,7 @@ def rate_unit(tflops: float) -> tuple[float, str]:
     return (1e-3, "PFLOP/s") if tflops >= 1e4 else labels.rate_unit(tflops)
 
 
-def contention(rows: pd.DataFrame, mark: str = "") -> list[str]:
+def contention(rows: pd.DataFrame, mark: str = "", of: str = "scaling") -> list[str]:
     """The warning for rows whose ranks competed, if there are any. `mark` is how they are shown."""
     causes = [
         cause
@@ -74,7 +74,18 @@ def contention(rows: pd.DataFrame, mark: str = "") -> list[str]:
         if applies.any()
     ]
     start = f"{mark} no" if mark.endswith(":") else f"{mark} No".lstrip()
-    return [f"{start} measure of scaling ({', or '.join(causes)})."] if causes else []
+    return [f"{start} measure of {of} ({', or '.join(causes)})."] if causes else []
+
+
+def emulation(rows: pd.DataFrame) -> list[str]:
+    """The warning for kernels whose rate is not that of their type, if there are any."""
+    types = dict.fromkeys(row["type"] for row in to_records(rows) if kernels.emulated(row))
+    return [f"The host multiplies {', '.join(types)} in f32."] * bool(types)
+
+
+def launches(cases: pd.DataFrame) -> list[str]:
+    """The note for cases of `kernels` that were chosen from several."""
+    return ["Of several launches, the median is drawn."] * bool((cases["runs"] > 1).any())
 
 
 def titled(title: str, points: pd.DataFrame) -> str:

@@ -1,6 +1,6 @@
 """What the results say, in sentences, each with its evidence."""
 
-from gemmscale.findings import devices, health, interconnects, limits, links, verdict
+from gemmscale.findings import devices, fleet, health, interconnects, limits, links, rates, verdict
 from gemmscale.findings.finding import KINDS, SEVERITIES, Finding
 from gemmscale.findings.series import read_series
 from gemmscale.findings.survey import read_survey
@@ -18,9 +18,11 @@ def find(study: Study) -> list[Finding]:
     found = [
         *health.find(survey),
         *slow_devices.findings,
+        *fleet.find(study.fleet, study.results),
+        *rates.find(study.summary),
         *slow_links.findings,
         *verdict.waiting(survey, slow_devices, slow_links),
-        *verdict.checked(slow_devices, slow_links),
+        *verdict.checked(survey, slow_devices, slow_links, study.fleet),
         *limits.efficiency(series),
         *limits.bounds(series),
         *limits.noise(series),

@@ -7,17 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gemmscale import peers
 from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
-from gemmscale.findings.survey import Case, Indices, Survey, ranks_of
+from gemmscale.findings.survey import Case, Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
 from gemmscale.labels import count, rate
-from gemmscale.stats import MAD_TO_SIGMA, Samples
+from gemmscale.stats import Indices, Samples
 
-GPU_MARGIN, CPU_MARGIN = 0.10, 0.15  # sound devices of one model differ by less
-FEW = 4  # fewer devices than this show no spread, and the margin is doubled
-SPREADS, JITTERS = 5, 3
 SHORTEST_GPU_S = 1e-3  # below this a GEMM times the launch of its kernel
 
 # One-node files that agree in all this ran the same local GEMM.
@@ -52,9 +50,9 @@ def judge(survey: Survey) -> Verdict:
         lost[element][contest.devices[contest.slow]] += 1
         confirmed[contest.devices[contest.confirmed]] = True
     entries, losses = (sum(table.values(), np.zeros(size)) for table in (entered, lost))
-    guilty = (losses > entries / 2) & ((losses >= 2) | confirmed)
+    guilty = peers.mostly(losses, entries, confirmed)
     for element in entered:  # a GPU may be slow on its tensor cores alone
-        guilty |= (lost[element] >= 2) & (lost[element] > 0.75 * entered[element])
+        guilty |= peers.nearly_always(lost[element], entered[element])
 
     culprits = np.flatnonzero(guilty).tolist()
     against = [one for one in contests if guilty[one.devices[one.slow]].any()]
@@ -88,8 +86,8 @@ def _contests(survey: Survey) -> Iterator[_Contest]:
             np.concatenate(part) for part in zip(*map(_entrants, cases), strict=True)
         )
         measured = np.isfinite(tflops) & (tflops > 0)
-        for peers in np.unique(classes[measured]):
-            chosen = measured & (classes == peers)
+        for alike in np.unique(classes[measured]):
+            chosen = measured & (classes == alike)
             if len(np.unique(devices[chosen])) > 1:
                 yield _contest(cases, devices[chosen], tflops[chosen], times[chosen])
 
@@ -99,37 +97,21 @@ def _entrants(case: Case) -> tuple[Indices, Samples, Samples, Samples]:
     assert case.launch
     classes = case.launch.models
     if case.row["device"] == "host":  # ranks on a fuller node have less cache and memory bandwidth
-        _, node, ranks = np.unique(case.launch.hosts, return_inverse=True, return_counts=True)
-        classes = ranks[node]
+        classes = case.launch.crowds
     tflops = case.ranks["local_tflops"]
     times = case.ranks.get("compute_s", np.full(len(tflops), np.nan))
     return case.launch.devices, classes, tflops, times
 
 
 def _contest(cases: list[Case], entrants: Indices, tflops: Samples, times: Samples) -> _Contest:
-    devices, tflops = _medians(entrants, tflops)
-    _, times = _medians(entrants, times)
-    # The faster half sets the standard and the spread, so that up to half may be slow.
-    faster = np.sort(np.log(tflops))[len(tflops) // 2 :]
-    margin = CPU_MARGIN if cases[0].row["device"] == "host" else GPU_MARGIN
-    gap = max(
-        -math.log(1 - margin * (2 if len(devices) < FEW else 1)),
-        SPREADS * MAD_TO_SIGMA * float(np.median(faster - faster[0])),
-        JITTERS * float(np.median([case.jitter for case in cases])),
-    )
-    typical = math.exp(faster[0])
+    devices, tflops = peers.medians(entrants, tflops)
+    _, times = peers.medians(entrants, times)
+    margin = peers.CPU_MARGIN if cases[0].row["device"] == "host" else peers.GPU_MARGIN
+    typical, gap = peers.standard(tflops, margin, float(np.median([case.jitter for case in cases])))
     is_slow = tflops < typical * math.exp(-gap)
-    is_late = times > np.median(times[~is_slow]) * math.exp(gap * 0.75)
+    is_late = times > np.median(times[~is_slow]) * math.exp(gap * peers.CONFIRMING)
     slow, confirmed = np.flatnonzero(is_slow), np.flatnonzero(is_slow & is_late)
     return _Contest(cases, devices, tflops, typical, slow, confirmed)
-
-
-def _medians(devices: Indices, values: Samples) -> tuple[Indices, Samples]:
-    """Each device once, with the median of its repeats."""
-    order = np.lexsort((values, devices))
-    unique, first, repeats = np.unique(devices[order], return_index=True, return_counts=True)
-    ordered = values[order]
-    return unique, (ordered[first + (repeats - 1) // 2] + ordered[first + repeats // 2]) / 2
 
 
 def _blame(
@@ -152,17 +134,17 @@ def _blame(
         file, (rank, *_) = ranks_of([device], cases)
         launch = next(case.launch for case in cases if case.row["file"] == file)
         assert launch
-        place, peers = survey.devices[device], len(contest.devices) - 1
+        place, others = survey.devices[device], len(contest.devices) - 1
         gpu = f", GPU at {launch.pci[rank]}" if launch.pci[rank] else ""
         sentences.append(
             f"{place.host}, rank {rank} of {len(launch.devices)}{gpu}: "
             f"{rate(share * contest.typical)} against {rate(contest.typical)} for its "
-            f"{count(peers, 'peer')}; slow in "
+            f"{count(others, 'peer')}; slow in "
             f"{len(losses[device])} of {count(int(entries[device]), 'comparison')}."
         )
         listed.append(
             place._asdict()
-            | {"file": file, "rank": rank, "share": share, "peers": peers}
+            | {"file": file, "rank": rank, "share": share, "peers": others}
             | {"local_tflops": share * contest.typical, "peers_tflops": contest.typical}
             | {"slow_in": len(losses[device]), "comparisons": int(entries[device])}
             | {"cases": words.origins([case.row for case in cases])}

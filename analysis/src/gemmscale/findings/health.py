@@ -8,30 +8,25 @@ import numpy as np
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding, Severity
 from gemmscale.findings.survey import Case, Survey, ranks_of
+from gemmscale.kinds import KERNELS, ROOFLINE
 from gemmscale.labels import count
 from gemmscale.scaling import REPLAY, SHARED_GPU
-
-POWER_CAP = 0x4  # NVML's clock-event bits
-SLOWDOWNS = {
-    0x8: "hardware slowdown",
-    0x20: "thermal limit",
-    0x40: "thermal slowdown",
-    0x80: "power brake",
-}
+from gemmscale.throttling import POWER_CAP, SLOWDOWNS
 
 
 def find(survey: Survey) -> Iterator[Finding]:
     """Each kind at most once or twice, however many cases show it."""
-    yield from _statuses(survey.cases)
+    ran = [c for c in survey.cases if (c.row["kind"], c.row["name"]) != (KERNELS, ROOFLINE)]
+    yield from _statuses(survey, ran)
     yield from _mixed_paths(survey.cases)
     yield from _counter(survey, "ecc_errors", "The GPUs' ECC errors", "fault")
     yield from _counter(survey, "port_errors", "The network ports' errors", "warning")
     yield from _throttling(survey)
-    yield from _no_measure(survey.cases)
+    yield from _no_measure(ran)
     yield from _incomplete(survey)
 
 
-def _statuses(cases: list[Case]) -> Iterator[Finding]:
+def _statuses(survey: Survey, cases: list[Case]) -> Iterator[Finding]:
     def having(status: str) -> list[Case]:
         return [case for case in cases if case.row["status"] == status]
 
@@ -44,11 +39,20 @@ def _statuses(cases: list[Case]) -> Iterator[Finding]:
         )
         # Among several nodes, a wrong block may come of what any of them sent.
         alone = [case for case in some if kind == "wrong-result" and case.row["nodes"] == 1]
-        hosts = sorted({str(case.launch.hosts[0]) for case in alone if case.launch})
+        devices = {device for case in some if kind == "wrong-result" for device in _wrong(case)}
+        hosts = sorted(
+            {*survey.hosts(devices), *(str(case.launch.hosts[0]) for case in alone if case.launch)}
+        )
         if hosts:
             text += f" Wrong with no other node involved: {words.hosts(hosts)}."
         evidence = {"count": len(some), "cases": words.origins([case.row for case in some])}
-        return Finding(kind, text, [], hosts, severity, evidence)
+        ranks: list[int] = []
+        if devices:
+            evidence["ranks_in"], ranks = ranks_of(devices, some)
+            evidence["devices"] = [
+                survey.devices[device]._asdict() for device in sorted(devices)[: words.LISTED]
+            ]
+        return Finding(kind, text, ranks, hosts, severity, evidence)
 
     wrong = [c for c in cases if c.row["status"] == "wrong" or c.row["verified"] is False]
     if wrong:
@@ -59,6 +63,14 @@ def _statuses(cases: list[Case]) -> Iterator[Finding]:
         yield finding("not-run", failed, "failed", "fault")
     if skipped := having("skipped"):
         yield finding("not-run", skipped, "had to be skipped", "warning")
+
+
+def _wrong(case: Case) -> list[int]:
+    """The devices whose own result of a kernel was wrong. No data moves between them."""
+    errors, tolerance = case.ranks.get("error"), case.row["tolerance"]
+    if case.row["kind"] != KERNELS or not case.launch or errors is None or tolerance is None:
+        return []
+    return list(case.launch.devices[~(errors <= tolerance)].tolist())
 
 
 def _mixed_paths(cases: list[Case]) -> Iterator[Finding]:

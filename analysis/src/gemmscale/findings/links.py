@@ -10,10 +10,10 @@ from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.pairs import Pairs, read_pairs
-from gemmscale.findings.survey import Indices, Survey, ranks_of
+from gemmscale.findings.survey import Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
 from gemmscale.labels import count
-from gemmscale.stats import Mask, Samples, spread
+from gemmscale.stats import Indices, Mask, Samples, spread
 
 SLOW = 0.6  # of the typical rate, so that a link which came up at half its width is caught
 SPREADS = 5

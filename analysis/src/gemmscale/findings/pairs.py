@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from gemmscale import reader
-from gemmscale.findings.survey import Case, Indices, Launch, Survey
-from gemmscale.stats import Samples
+from gemmscale.findings.survey import Case, Survey
+from gemmscale.launches import Launch
+from gemmscale.stats import Indices, Samples
 
 SMALLEST_MESSAGE = 256 * 1024  # a smaller one times the latency
 NEAR, FAR = 16, 96  # the partners of each rank that are taken from a large matrix

@@ -1,43 +1,20 @@
 """What the findings need of a study's files, read once."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gemmscale import columns, reader
+from gemmscale import columns, kinds, reader
 from gemmscale.columns import Record
+from gemmscale.launches import Device, Launch, read_launches
 from gemmscale.scaling import MEASURED
 from gemmscale.stats import Samples, spread
 from gemmscale.study import Study
 
-Indices = NDArray[np.intp]
-
 _PER_RANK = (*columns.PER_RANK, "ecc_errors", "port_errors")
+_OF_KERNELS = ("throttle_reasons", "ecc_errors", "port_errors")
 _PER_ITERATION = ("compute_s", "pack_s")
-
-
-class Device(NamedTuple):
-    """A GPU, or a rank's place among a host's CPUs: the same in every file, unlike its rank."""
-
-    system: str
-    host: str
-    name: str
-
-
-@dataclass(frozen=True)
-class Launch:
-    """Where one file's ranks ran. Each array has an entry per rank."""
-
-    devices: Indices  # into `Survey.devices`
-    hosts: NDArray[Any]
-    models: NDArray[Any]
-    pci: NDArray[Any]
-    cpus: NDArray[Any]
-    probe: tuple[Samples, Samples, Samples] | None  # peer, latency, bandwidth
 
 
 @dataclass(frozen=True)
@@ -81,23 +58,21 @@ def is_measure(row: Record) -> bool:
 
 def read_survey(study: Study) -> Survey:
     """Read the files' machines, and reduce each case to a few numbers per rank."""
-    results, rows = study.results, columns.to_records(study.summary)
-    systems = {row["file"]: row["system"] or "" for row in rows}
-    numbers: dict[Device, int] = {}
-    launches = {
-        file: _launch(machine.ranks, systems[file], numbers)
-        for file, machine in reader.read_machines(results).items()
-        if file in systems and "host" in machine.ranks
-    }
-    digests = reader.read_datasets(results, results.rows, _PER_RANK + _PER_ITERATION, _digest)
+    results, summary = study.results, study.summary
+    launches, devices = read_launches(results, summary)
+    # A fleet has tens of thousands of kernels' cases, and of most only the counters matter.
+    timed = summary[~kinds.untimed(summary)]
+    plain = kinds.kernels(timed) & timed["throttled_by"].isna()
+    digests = reader.read_datasets(results, timed[~plain], _PER_RANK + _PER_ITERATION, _digest)
+    digests |= reader.read_datasets(results, timed[plain], _OF_KERNELS, _digest)
     cases = []
-    for index, row in zip(study.summary.index, rows, strict=True):
+    for index, row in zip(summary.index, columns.to_records(summary), strict=True):
         launch = launches.get(row["file"])
         values, jitter = digests.get(index, ({}, 0.0))
         shape = launch.hosts.shape if launch else None
         fitting = {name: array for name, array in values.items() if array.shape == shape}
         cases.append(Case(index, row, launch, fitting, jitter))
-    return Survey(study, cases, list(numbers))
+    return Survey(study, cases, devices)
 
 
 def ranks_of(devices: Iterable[int], cases: Iterable[Case]) -> tuple[str, list[int]]:
@@ -107,28 +82,6 @@ def ranks_of(devices: Iterable[int], cases: Iterable[Case]) -> tuple[str, list[i
     found = {file: np.flatnonzero(np.isin(held, wanted)) for file, held in launches.items()}
     file = max(found, key=lambda name: (len(found[name]), len(launches[name])))
     return file, found[file].tolist()
-
-
-def _launch(ranks: reader.Datasets, system: str, numbers: dict[Device, int]) -> Launch:
-    count = len(ranks["host"])
-
-    def text(name: str) -> NDArray[Any]:
-        known = name in ranks and ranks[name].shape == (count,)
-        return ranks[name].astype(str) if known else np.full(count, "")
-
-    hosts, seen, devices = text("host"), Counter[tuple[str, str]](), []
-    places = (text(name).tolist() for name in ("host", "gpu_uuid", "cpus"))
-    for host, uuid, cpus in zip(*places, strict=True):
-        seen[host, cpus] += 1
-        name = uuid or f"process {seen[host, cpus]} on CPUs {cpus}"
-        devices.append(numbers.setdefault(Device(system, host, name), len(numbers)))
-    peer, latency, bandwidth = (
-        ranks.get(f"probe_{name}", np.empty(0)) for name in ("peer", "latency_s", "bandwidth")
-    )
-    whole = peer.ndim == 2 and len(peer) == count and peer.shape == latency.shape == bandwidth.shape
-    probe = (peer, latency, bandwidth) if whole else None
-    numbered = np.array(devices, dtype=np.intp)
-    return Launch(numbered, hosts, text("gpu_name"), text("pci"), text("cpus"), probe)
 
 
 def _digest(datasets: reader.Datasets) -> tuple[dict[str, Samples], float]:

@@ -7,6 +7,8 @@ import numpy as np
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.survey import Case, Survey
+from gemmscale.fleet import FEWEST_TO_NAME, Fleet
+from gemmscale.kinds import KERNELS, TUNE
 from gemmscale.labels import count
 
 NOTABLE_WAIT = 0.10
@@ -57,16 +59,26 @@ def waiting(survey: Survey, devices: Verdict, links: Verdict) -> list[Finding]:
     return [Finding("waiting", text, severity="warning", evidence=evidence, details=details)]
 
 
-def checked(devices: Verdict, links: Verdict) -> list[Finding]:
+def checked(survey: Survey, devices: Verdict, links: Verdict, fleet: Fleet) -> list[Finding]:
     """Say what was searched in vain, and what could not be searched."""
+    standings = fleet.standings
+    named = standings[standings["peers"] + 1 >= FEWEST_TO_NAME]["device"].nunique()
     sentences = []
-    if not devices.judged:
+    if not devices.judged and standings.empty:
         sentences.append("Devices were not checked: none could be compared with another.")
-    elif not devices.culprits:
+    elif devices.judged and not devices.culprits and not standings["off"].any():
         sentences.append(f"No slow device was found among {devices.judged}.")
-    if not links.judged:
+    if len(standings) and not standings["consistent"].any():
+        sentences.append(
+            f"In the kernels, none of {standings['device'].nunique()} devices is off from its "
+            f"peers; the lowest has {words.percent(standings['share'].min())} of their rate."
+        )
+    if links.judged:
+        if not links.culprits:
+            sentences.append(f"No slow link was found among {count(links.judged, 'rank')}.")
+    elif not survey.cases or any(case.row["kind"] not in (KERNELS, TUNE) for case in survey.cases):
         sentences.append("Links were not checked: too few were measured to single one out.")
-    elif not links.culprits:
-        sentences.append(f"No slow link was found among {count(links.judged, 'rank')}.")
-    evidence = {"slow-device": devices.judged, "slow-link": links.judged}
+    evidence = {"slow-device": max(devices.judged, int(named)), "slow-link": links.judged}
+    if not sentences and not all(evidence.values()):  # `--fail-on` reads the evidence
+        sentences.append("The kernels do not check the links between devices.")
     return [Finding("checked", " ".join(sentences), evidence=evidence)] if sentences else []

@@ -40,6 +40,8 @@ def case(row: Record) -> str:
     """A case in a few words."""
     if row["kind"] in ("links", "kernels"):
         what = row["problem"]
+    elif row["kind"] == "tune":
+        what = f"tuning {row['name']} for {row['problem']}"
     else:
         what = " ".join(filter(None, (row["name"], row["type"], extents(row["extents"] or ""))))
     if row["mode"] == REPLAY:

@@ -3,16 +3,28 @@
 import re
 from dataclasses import dataclass
 
+from gemmscale.kernels import NAMES, STRESS
 from gemmscale.scaling import PREDICTED, REPLAY, UNMEASURED
 from gemmscale.study import Study
-from gemmscale.tables import accuracy, allocation, inventory, links, machine, results
+from gemmscale.tables import (
+    accuracy,
+    allocation,
+    fleet,
+    inventory,
+    kernels,
+    links,
+    machine,
+    results,
+)
 from gemmscale.tables.table import Table
 
 __all__ = ["Chapter", "Table", "chapters", "is_ours"]
 
 _FILE_NAME = re.compile(
-    r"((allocation|machine|(results|predicted|replay)-(strong|weak|weak-work|contractions))"
+    r"((allocation|machine|roofs|roofline"
+    r"|(results|predicted|replay)-(strong|weak|weak-work|contractions))"
     r"-[1-9][0-9]*|links|links-by-size|link-pairs|left-out|paths|environment|files|commands"
+    rf"|kernels-({'|'.join((*NAMES, STRESS, kernels.OTHER))})|fleet|tuning"
     r"|prediction-error)\.(tex|md|csv)"
 )
 
@@ -33,6 +45,8 @@ def chapters(study: Study) -> list[Chapter]:
     made = (
         ("allocation", "For an allocation proposal", allocation.tables(measured)),
         ("results", "Results", [*results.tables(study), *links.tables(study)]),
+        ("kernels", "Kernels", [fleet.table(study), *kernels.tables(study)]),
+        ("tuning", "Tuning", [kernels.tuning(study)]),
         ("predictions", "Predictions", predictions),
         ("replays", "Replays", results.tables(study, REPLAY)),
         ("left-out", "Cases left out", [inventory.left_out(study)]),

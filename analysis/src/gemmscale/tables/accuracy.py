@@ -12,7 +12,7 @@ _JOB = ("lineage", "ranks", "nodes", "extents")
 _PLAN = ("grid", "algorithm", "panel", "strategy", "placement")
 _FIELDS = (
     *("series_label", "ranks", "nodes", "extents"),
-    *("measured_time_s", "predicted_time_s", "relative_error", "remarks", "rates"),
+    *("measured_time_s", "predicted_time_s", "relative_error", "remarks", "predicted_rates"),
 )
 
 
@@ -69,7 +69,7 @@ def _pair(runs: list[Record], guesses: list[Record]) -> Record:
     if lineage.assumptions(guess["rates"]):
         differences.insert(0, str(labels.series_phrases(guess)["rates"]))
     return run | {
-        "rates": guess["rates"],
+        "predicted_rates": guess["rates"],
         "measured_time_s": run["time_s"],
         "predicted_time_s": guess["time_s"],
         "relative_error": guess["time_s"] / run["time_s"] - 1,

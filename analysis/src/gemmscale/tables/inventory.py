@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from gemmscale import labels, scaling
+from gemmscale import kinds, labels, scaling
 from gemmscale.columns import to_records
 from gemmscale.reader import FILES, INCOMPLETE
 from gemmscale.study import Study
@@ -45,7 +45,7 @@ def notices(study: Study) -> list[str]:
         f"{labels.count(number, noun)} with status {status}: listed below, not plotted."
         for (noun, status), number in statuses.most_common()
     ]
-    checkable = ok & ~rows["mode"].isin(scaling.UNMEASURED)
+    checkable = ok & ~rows["mode"].isin(scaling.UNMEASURED) & ~kinds.untimed(rows)
     if unchecked := int((checkable & rows["verified"].isna()).sum()):
         said.append(f"{labels.count(unchecked, 'case')} unverified: the result was not checked.")
     return said
@@ -54,7 +54,8 @@ def notices(study: Study) -> list[str]:
 def left_out(study: Study) -> Table:
     """Every row that is not ok, or is in no other table, with the reason. Wrong results lead."""
     rows = study.summary.assign(reason=scaling.exclusions(study.summary))
-    lines = to_records(rows[(rows["reason"] != "") & ~links.measured(rows)])
+    listed = links.measured(rows) | kinds.kernels(rows) | (kinds.untimed(rows) & kinds.passed(rows))
+    lines = to_records(rows[(rows["reason"] != "") & ~listed])
     for line in lines:
         ours = line["reason"] if line["status"] == "ok" else None
         line["reason"] = "; ".join(filter(None, (ours, line["note"]))) or "no reason was recorded"

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from gemmscale import labels, scaling
+from gemmscale import kinds, labels, scaling
 from gemmscale.columns import Record, to_records
 from gemmscale.study import Study
 from gemmscale.tables.table import Column, Table, band, build, number, sentences, words
@@ -31,8 +31,7 @@ _BUS = "Bus bandwidth is defined as in nccl-tests, and 1 GB is 10^9 bytes"
 
 def measured(rows: pd.DataFrame) -> "pd.Series[bool]":
     """Which rows are measurements of links that can be trusted."""
-    passed = rows["verified"].fillna(True).astype(bool)
-    return rows["kind"].isin(["links"]) & rows["status"].isin(["ok"]) & passed
+    return rows["kind"].isin(["links"]) & kinds.passed(rows)
 
 
 def tables(study: Study) -> list[Table]:

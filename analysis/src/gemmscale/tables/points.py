@@ -7,9 +7,19 @@ import pandas as pd
 
 from gemmscale import labels, scaling
 from gemmscale.columns import Record, to_records
-from gemmscale.tables.table import Column, formatted, number
+from gemmscale.tables.table import Column, formatted, number, words
 
 RATIOS = (formatted("Speed-up", "speedup", ".2f"), formatted("Efficiency", "efficiency", ".1%"))
+
+
+def _tuning(line: Record) -> str | None:
+    chosen = None if line["tuning"] == scaling.DEFAULT_TUNING else line["tuning"]
+    if line.get("ctas"):
+        return f"{chosen} ({line['ctas']})" if chosen else str(line["ctas"])
+    return chosen
+
+
+TUNING = words("Tuning", _tuning)
 
 
 def by_machine(points: pd.DataFrame) -> list[pd.DataFrame]:
@@ -42,15 +52,15 @@ def described(points: pd.DataFrame) -> tuple[str, list[Record]]:
     A line gains `own`, the words that tell its series apart, `series_label`, all the words for
     its series, and `is_baseline`.
     """
-    words = labels.describe(points)
+    said = labels.describe(points)
     order = ["family", "ranks", "series", "nodes", "tflops"]
     lines = to_records(points.sort_values(order, ascending=[True] * 4 + [False]).reset_index())
     for line in lines:
-        line["own"] = words.own[line["family"]]
-        line["series_label"] = labels.SEPARATOR.join(filter(None, (words.shared, line["own"])))
+        line["own"] = said.own[line["family"]]
+        line["series_label"] = labels.SEPARATOR.join(filter(None, (said.shared, line["own"])))
         baseline = line["baseline_ranks"], line["baseline_tflops"]
         line["is_baseline"] = (line["ranks"], line["tflops"]) == baseline and not borrows(line)
-    return words.shared, lines
+    return said.shared, lines
 
 
 def borrows(line: Record) -> bool:

@@ -14,7 +14,7 @@ _FIELDS = (
     *("series_label", "mode", "name", "type", "expr", "extents", "ranks", "nodes", "grid"),
     *("algorithm", "strategy", "runs", "iterations", "time_s", "time_lo_s", "time_hi_s", "pack_s"),
     *("tflops", "baseline_ranks", "speedup", "efficiency", "remarks"),
-    *("placement", "bytes_over_bound", "rates", "baseline_mode"),
+    *("placement", "bytes_over_bound", "rates", "baseline_mode", "tuning"),
 )
 _RATE = "The rate is of all ranks together"
 _MODES = {
@@ -63,6 +63,7 @@ def _gemms(stem: str, chosen: pd.DataFrame) -> Table:
         points.rate_column(lines),
         *points.RATIOS,
         number("Bytes / bound", "bytes_over_bound", digits=3),
+        points.TUNING,
         words("Remarks", "remarks"),
     )
     caption = sentences(shared, *_notes(lines))
@@ -88,6 +89,7 @@ def _contractions(stem: str, chosen: pd.DataFrame) -> Table:
         points.rate_column(lines),
         *points.RATIOS,
         number("Bytes / bound", "bytes_over_bound", digits=3),
+        points.TUNING,
         words("Remarks", "remarks"),
     )
     caption = sentences(

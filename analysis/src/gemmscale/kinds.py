@@ -1,0 +1,31 @@
+"""Which rows are measurements of their own, and which only speak of others."""
+
+import pandas as pd
+
+KERNELS, TUNE, ROOFLINE = "kernels", "tune", "roofline"
+
+
+def passed(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows ended ok, and did not fail their check."""
+    return rows["status"].isin(["ok"]) & rows["verified"].fillna(True).astype(bool)
+
+
+def tuning(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows are the outcome of a search by `gemmscale tune`."""
+    return rows["kind"].isin([TUNE])
+
+
+def roofline(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows are a roof, or rate another row of their file."""
+    return rows["kind"].isin([KERNELS]) & rows["name"].isin([ROOFLINE])
+
+
+def untimed(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows have no samples behind them."""
+    return tuning(rows) | roofline(rows)
+
+
+def kernels(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows are timings of a kernel that can be trusted."""
+    timed = (rows["time_s"] > 0).fillna(False).astype(bool)
+    return rows["kind"].isin([KERNELS]) & passed(rows) & timed & ~roofline(rows)

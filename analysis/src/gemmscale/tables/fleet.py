@@ -1,0 +1,44 @@
+"""Each device beside its peers in the kernels."""
+
+from gemmscale.columns import Record, to_records
+from gemmscale.fleet import RESOURCES
+from gemmscale.study import Study
+from gemmscale.tables.table import Column, Table, band, build, formatted, words
+
+_SHARES = {resource: f"{resource.replace(' ', '_')}_share" for resource in RESOURCES}
+_PLACE = ("system", "model", "host", "name", "pci", "file", "rank")
+
+
+def table(study: Study) -> Table:
+    """A line per device: those that are off, then the lowest."""
+    devices: dict[int, Record] = {}
+    for one in to_records(study.fleet.standings):
+        line = devices.setdefault(
+            one["device"], one | dict.fromkeys(_SHARES.values()) | {"said": [], "lowest": 1.0}
+        )
+        line[_SHARES[one["resource"]]] = one["share"]
+        line["lowest"] = min(line["lowest"], one["slow_share"] if one["off"] else one["share"])
+        if one["off"]:
+            line["said"].append(
+                f"off in {one['resource']}: {one['slow_share']:.0%} in {one['slow_in']} of "
+                f"{one['comparisons']}"
+            )
+    lines = sorted(devices.values(), key=lambda line: (not line["said"], line["lowest"]))
+    for line in lines:
+        line["remarks"] = "; ".join(line["said"])
+        line["own"] = " on ".join(filter(None, (line["model"], line["system"])))
+    columns = (
+        band("Model", "own"),
+        words("Host", "host"),
+        Column("Rank", "rank"),
+        words("Address", "pci"),
+        words("GPU", lambda line: line["name"] if line["on_gpu"] else None),
+        *(formatted(resource.capitalize(), field, ".1%") for resource, field in _SHARES.items()),
+        words("Remarks", "remarks"),
+    )
+    caption = (
+        "A device's own rate over that of the median device of its model, as the median over the "
+        "cases; of two devices, over the faster. Those that are off come first, then the lowest."
+    )
+    fields = (*_PLACE, *_SHARES.values(), "remarks")
+    return build("fleet", "Devices beside their peers", caption, lines, columns, fields, shown=16)
