@@ -130,6 +130,8 @@ def test_a_launcher_that_starts_separate_worlds_is_an_error():
 def test_ranks_with_different_options_are_an_error():
     command = [*launcher(1), *gemm_command("-n 8"), ":", "-np", 1, *gemm_command("-n 9")]
     assert "not rank 0's" in run(command).expect(2).err
+    command[-len(gemm_command("-n 9")) :] = ["env", "NCCL_MAX_CTAS=4", *gemm_command("-n 8")]
+    assert "NCCL_MIN_CTAS is not rank 0's" in run(command).expect(2).err
 
 
 @no_gpu

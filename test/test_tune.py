@@ -31,6 +31,7 @@ def choice(row):
 def test_it_keeps_a_faster_plan_and_merges_it_with_what_the_file_held():
     others = [f'Zeta,z1,Z,ctas,type=f32 n={n},4,"mine, {n}"' for n in (1024, 256)]
     Path("t.csv").write_text("\n".join(["# by hand", f"{HEADER},note", *others]))
+    Path("t.csv").chmod(0o660)
     # Every multiply takes 20 ms, so the plan with the fewest wins.
     paced = ("slow:0:0", 0.02)
     (tuned,), _ = drive([(*paced, f"{CASE} --tuning t.csv")], 2, name="tune")
@@ -52,7 +53,8 @@ def test_it_keeps_a_faster_plan_and_merges_it_with_what_the_file_held():
         "plan=device",
         "default",
     ]
-    assert used.row["asked_grid"] == "auto"
+    assert (used.row["asked_grid"], Path("t.csv").stat().st_mode & 0o777) == ("auto", 0o660)
+    assert plan(2, f"{CASE} --beta 1 --tuning t.csv").row["tuning"] == "default"
     assert choice(plan(2, f"{CASE} --tuning t.csv").row) == found["setting"]
 
 
@@ -73,7 +75,7 @@ def test_it_stops_at_its_budget():
     options = "-n 1000:1019 --budget 1 --tuning t.csv"
     outcome, _ = drive([("slow:0:0", 0.05, options), "-n 8 --tuning u.csv"], 2, name="tune")[0]
     assert len(outcome.rows) == 20
-    assert [row["note"] for row in outcome.rows[4:]] == ["--budget is used up"] * 16
+    assert [row["note"] for row in outcome.rows[10:]] == ["--budget is used up"] * 10
     assert entries() == []
 
 
@@ -136,6 +138,8 @@ def test_the_released_sample_opens_as_it_is_and_as_a_spreadsheet_saves_it():
     rows = list(csv.reader(SAMPLE.read_text().splitlines()))
     with Path("saved.csv").open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=";").writerows(row[::-1] for row in rows)
+    on_gpus = f"-m 512 -n 512 -k 256 --device cuda --system sample --tuning '{SAMPLE}'"
+    assert plan(2, f"{on_gpus} --transport mpi").expect(0).row["tuning"] == "default"
     for path in SAMPLE, "saved.csv":
         options = f"-m 512 -n 512 -k 256 --device host --system sample --tuning '{path}'"
         assert choice(plan(2, options).expect(0).row) == "algorithm=summa grid=2x1 panel=128"

@@ -54,11 +54,15 @@ gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world)
         mine = hashed(mine, launch->arguments.text[i] ? launch->arguments.text[i] : "");
     for (int i = 0; i < launch->arguments.word_count; i++)
         mine = hashed(mine, launch->arguments.words[i]);
-    uint64_t first = mine;
-    GS_TRY(gs_world_broadcast(world, &first, sizeof first));
+    const uint64_t ctas = 2 * (uint64_t)gs_nccl_ctas(0) + gs_nccl_ctas_are_set();
+    uint64_t first[] = {mine, ctas};
+    GS_TRY(gs_world_broadcast(world, first, sizeof first));
     gs_status status = GS_OK;
-    if (mine != first)
+    if (mine != first[0])
         status = GS_FAIL(GS_ERR_INPUT, "its options or its build of gemmscale are not rank 0's");
+    else if (ctas != first[1])
+        status = GS_FAIL(GS_ERR_INPUT, "its NCCL_MAX_CTAS or NCCL_MIN_CTAS is not rank 0's; pass "
+                                       "them to every node (mpirun -x), or use --ctas");
     return gs_world_agree(world, status);
 }
 

@@ -108,6 +108,12 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     int most_ranks = 0;
     GS_TRY(read_ranks(f, &most_ranks));
     GS_TRY(gs_premises_make(&f->premises, arguments, &f->settings, most_ranks));
+    gs_identity *identity = &f->tuned.identity;
+    identity->unseen = true;
+    GS_ROW_SET(identity, vendor, f->premises.device == GS_DEVICE_CUDA ? GS_GPU_VENDOR : "");
+    GS_ROW_SET(identity, device, f->premises.basis.like.device_name);
+    if (arguments->text[gs_option_find("ctas")] || arguments->text[gs_option_find("message-size")])
+        gs_log("the model takes no account of --ctas or --message-size");
     return check_interconnect(f);
 }
 
@@ -116,7 +122,7 @@ static gs_request advised(const forecast *f, const gs_request *request, const gs
     const gs_premises *p = &f->premises;
     gs_row job;
     gs_request_row(request, p->device, (int)f->settings.ranks, NULL, &job);
-    gs_scenario_label(scenario, &job);
+    gs_scenario_label(scenario, f->tuned.given, &job);
     GS_ROW_SET(&job, mode, p->typical.takes_turns && job.ranks > 1 ? "shared-gpu" : "measured");
     job.nodes = gs_ceil_div(job.ranks, p->typical.nodes.ranks);
     return gs_advised(*request, &f->tuned, p->device, &p->typical, &job);
@@ -135,7 +141,7 @@ static gs_status predict_series(forecast *f, const gs_request *request, const gs
         if (status == GS_ERR_RUN || (status != GS_OK && f->ranks.count * f->sweep.count == 1))
             return status;
         f->fitting += status == GS_OK;
-        gs_scenario_label(scenario, &result.row);
+        gs_scenario_label(scenario, f->tuned.given, &result.row);
         if (f->settings.output)
             GS_TRY(gs_recorder_add(&f->recorder, &result));
         else

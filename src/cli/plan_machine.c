@@ -147,12 +147,15 @@ bool gs_premises_scenario(const gs_premises *p, const gs_request *request, const
     return true;
 }
 
-void gs_scenario_label(const gs_scenario *s, gs_row *row)
+void gs_scenario_label(const gs_scenario *s, bool tuned, gs_row *row)
 {
     GS_ROW_SET(row, system, s->labels.system);
     GS_ROW_SET(row, interconnect, s->labels.interconnect);
     GS_ROW_SET(row, device_name, s->labels.device_name);
-    GS_ROW_SET(row, settings, s->labels.settings);
+    const char *rest = s->labels.settings;
+    rest += strncmp(rest, GS_TUNED " ", strlen(GS_TUNED " ")) == 0 ? strlen(GS_TUNED " ") : 0;
+    GS_ROW_SET(row, settings, tuned ? GS_TUNED : "");
+    gs_text_append(row->settings, sizeof row->settings, "%s%s", tuned && rest[0] ? " " : "", rest);
     GS_ROW_SET(row, rates, s->labels.rates);
     row->threads = s->labels.threads;
 }

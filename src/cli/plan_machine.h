@@ -30,7 +30,7 @@ typedef struct {
 bool gs_premises_scenario(const gs_premises *p, const gs_request *request, const char *asked,
                           int number, gs_scenario *scenario);
 
-void gs_scenario_label(const gs_scenario *scenario, gs_row *row);
+void gs_scenario_label(const gs_scenario *scenario, bool tuned, gs_row *row);
 void gs_scenario_log(const gs_scenario *scenario, const gs_premises *p);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -53,9 +54,13 @@ static gs_status write_whole(const gs_tuning *tuning, const char *path)
         unlink(target.scratch);
         return GS_ERR_RUN;
     }
+    struct stat old;
+    bool existed = stat(path, &old) == 0;
     gs_status status = gs_target_adopt(&target);
     if (status == GS_OK)
         status = gs_target_publish(&target);
+    if (status == GS_OK && existed) /* a group may share it */
+        chmod(path, old.st_mode & ACCESSPERMS);
     gs_target_close(&target);
     return status;
 }

@@ -60,6 +60,8 @@ static gs_status free_memory(gs_device *device, int64_t *bytes)
 static gs_status allocate(gs_device *device, int64_t bytes, bool on_host, void **memory)
 {
     (void)device;
+    /* NCCL reads whole words, and compute-sanitizer would take the last for an overrun. */
+    bytes = gs_round_up(bytes, 16);
     gs_status status = on_host ? CUDA(cudaMallocHost, memory, (size_t)bytes)
                                : CUDA(cudaMalloc, memory, (size_t)bytes);
     if (status != GS_OK)
@@ -220,7 +222,7 @@ static gs_status identify(gs_device *device, gs_cuda_context *context)
     context->multiprocessors = gpu.multiProcessorCount;
     device->cache_bytes = gpu.l2CacheSize;
     gs_text_copy(device->name, sizeof device->name, gpu.name);
-    gs_text_copy(device->vendor, sizeof device->vendor, "NVIDIA");
+    gs_text_copy(device->vendor, sizeof device->vendor, GS_GPU_VENDOR);
     gs_text_append(device->architecture, sizeof device->architecture, "sm_%d%d", gpu.major,
                    gpu.minor);
     int blas = (int)cublasLtGetVersion();

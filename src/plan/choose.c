@@ -11,6 +11,15 @@ enum {
     PANELS_TRIED = 6, /* on each grid, halving from the deepest that fits while that pays */
 };
 
+/* Of the plans that are played for one algorithm's grids. Past that, no further one is. */
+enum { MOST_STEPS = 60000 };
+
+/* The best so far, and the steps played for the present list of grids. */
+typedef struct {
+    gs_candidate best;
+    int64_t steps;
+} standing;
+
 /* Times closer than this are a tie: the earlier algorithm or the flatter grid wins, and else the
  * leaner. */
 static const double TIE = 1.005;
@@ -26,13 +35,14 @@ static bool fits(const gs_search *s, int64_t bytes)
  * InfiniBand. So a choice may lose 1% on the typical one to gain 20% on that. */
 static const double SLOW_NETWORK = 32, SLOW_WEIGHT = 0.05;
 
-static gs_status predict(const gs_search *s, gs_candidate *c)
+static gs_status predict(const gs_search *s, gs_candidate *c, int64_t *steps)
 {
     gs_machine machines[] = {*s->machine, *s->machine};
     machines[1].network.between.rate /= SLOW_NETWORK;
     bool hedges = !s->machine->network_known && c->choice.grid.node[GS_AXIS_P] > 0;
     gs_cost costs[GS_COUNT(machines)];
     GS_TRY(gs_cost_of_choice(s->problem, machines, 1 + hedges, &c->choice, costs));
+    *steps += costs[0].steps;
     c->seconds = costs[0].total;
     if (hedges && c->seconds > 0)
         c->seconds *= pow(costs[1].total / costs[0].total, SLOW_WEIGHT);
@@ -52,13 +62,13 @@ static bool better(const gs_candidate *c, const gs_candidate *best)
 
 /* Tries the panels of one way on one grid, and notes whether any fit, and whether the deepest did.
  */
-static gs_status try_way(const gs_search *s, const gs_choice *way, gs_candidate *best, bool *any,
+static gs_status try_way(const gs_search *s, const gs_choice *way, standing *so_far, bool *any,
                          bool *deepest)
 {
     int64_t panels[GS_MOST_DEPTHS];
     int count = gs_list_panels(s, way, panels), tried = 0;
     double least = INFINITY;
-    for (int i = 0; i < count && tried < PANELS_TRIED; i++) {
+    for (int i = 0; i < count && tried < PANELS_TRIED && so_far->steps < MOST_STEPS; i++) {
         gs_candidate c = {.choice = *way};
         c.choice.panel = panels[i];
         c.memory = gs_fit_tiles(s, &c.choice);
@@ -67,10 +77,11 @@ static gs_status try_way(const gs_search *s, const gs_choice *way, gs_candidate 
         tried++;
         *any = true;
         *deepest = *deepest || i == 0;
-        GS_TRY(predict(s, &c));
-        if (!best->choice.algorithm || better(&c, best))
-            *best = c;
-        bool hopeless = s->problem->tensors && tried > 2 && c.seconds > HOPELESS * best->seconds;
+        GS_TRY(predict(s, &c, &so_far->steps));
+        if (!so_far->best.choice.algorithm || better(&c, &so_far->best))
+            so_far->best = c;
+        bool hopeless =
+            s->problem->tensors && tried > 2 && c.seconds > HOPELESS * so_far->best.seconds;
         if (c.choice.tiles == 1 && (hopeless || c.seconds > TIE * least))
             break;
         least = fmin(least, c.seconds);
@@ -79,8 +90,7 @@ static gs_status try_way(const gs_search *s, const gs_choice *way, gs_candidate 
     return GS_OK;
 }
 
-static gs_status try_grid(const gs_search *s, const gs_choice *choice, gs_candidate *best,
-                          bool *any)
+static gs_status try_grid(const gs_search *s, const gs_choice *choice, standing *so_far, bool *any)
 {
     gs_choice ways[GS_MOST_WAYS];
     int count = gs_list_ways(s, *choice, ways);
@@ -94,24 +104,26 @@ static gs_status try_grid(const gs_search *s, const gs_choice *choice, gs_candid
                         (ways[j].strategy == GS_FUSED) == (ways[i].strategy == GS_FUSED) &&
                         ways[j].reduces_once == ways[i].reduces_once;
         if (!needless)
-            GS_TRY(try_way(s, &ways[i], best, any, &suffices[i]));
+            GS_TRY(try_way(s, &ways[i], so_far, any, &suffices[i]));
     }
     return GS_OK;
 }
 
 static gs_status try_grids(const gs_search *s, const gs_candidate *grids, int count,
-                           gs_candidate *best)
+                           standing *so_far)
 {
-    for (int i = 0, tried = 0; i < count && tried < GRIDS_TRIED; i++) {
-        if (best->choice.algorithm && grids[i].seconds > HOPELESS * best->seconds)
+    so_far->steps = 0;
+    for (int i = 0, tried = 0; i < count && tried < GRIDS_TRIED && so_far->steps < MOST_STEPS;
+         i++) {
+        if (so_far->best.choice.algorithm && grids[i].seconds > HOPELESS * so_far->best.seconds)
             break;
         if (gs_choice_owned_bytes(&grids[i].choice, s->problem) > s->machine->memory)
             continue;
-        if (best->choice.algorithm && !s->wish->algorithm &&
+        if (so_far->best.choice.algorithm && !s->wish->algorithm &&
             gs_choice_repeats_another(&grids[i].choice))
             continue;
         bool fitted;
-        GS_TRY(try_grid(s, &grids[i].choice, best, &fitted));
+        GS_TRY(try_grid(s, &grids[i].choice, so_far, &fitted));
         tried += fitted;
     }
     return GS_OK;
@@ -122,12 +134,13 @@ gs_status gs_choose(const gs_problem *problem, const gs_machine *machine, const 
 {
     GS_TRY(gs_wish_check(wish, ranks));
     const gs_search s = {problem, machine, wish, ranks};
-    gs_candidate best = {0}, grids[GS_MOST_GRIDS];
+    standing so_far = {0};
+    gs_candidate grids[GS_MOST_GRIDS];
     for (int a = 0; a < gs_algorithm_count; a++)
-        GS_TRY(try_grids(&s, grids, gs_list_grids(&s, gs_algorithms[a], grids), &best));
+        GS_TRY(try_grids(&s, grids, gs_list_grids(&s, gs_algorithms[a], grids), &so_far));
     for (int a = 0; a < gs_algorithm_count; a++)
-        GS_TRY(try_grids(&s, grids, gs_list_layered_grids(&s, gs_algorithms[a], grids), &best));
-    *choice = best.choice;
+        GS_TRY(try_grids(&s, grids, gs_list_layered_grids(&s, gs_algorithms[a], grids), &so_far));
+    *choice = so_far.best.choice;
     return GS_OK;
 }
 

@@ -21,7 +21,7 @@ gs_status gs_cost_of_plan(const gs_plan *plan, const gs_choice *choice, const gs
     played *steps = before_first - GS_NO_STEP;
     double factor = gs_local_factor(&plan->problem, choice, plan->depth, machine);
     double lane_end[GS_LANES] = {0}, dragged = 0;
-    *cost = (gs_cost){0};
+    *cost = (gs_cost){.steps = plan->step_count};
     for (int i = 0; i < plan->step_count; i++) {
         const gs_step *step = &plan->steps[i];
         double seconds, drag = 0;
@@ -55,6 +55,7 @@ static gs_status raise_to(const gs_plan *plan, int rank, const gs_choice *choice
 {
     gs_cost cost;
     GS_TRY(gs_cost_of_plan(plan, choice, machine, &cost));
+    most->steps += cost.steps;
     if (cost.total >= most->total) {
         most->total = cost.total;
         most->rank = rank;

@@ -8,6 +8,7 @@ typedef struct {
     double total;
     double lane[GS_LANES]; /* each one alone */
     int rank;              /* whose total that is */
+    int64_t steps;         /* that it took to find this out */
 } gs_cost;
 
 gs_status gs_cost_of_plan(const gs_plan *plan, const gs_choice *choice, const gs_machine *machine,

@@ -9,15 +9,30 @@ static const double RING_PART = 4 << 20, DIRECT_PART = 1 << 18;
 enum { DIRECT_AT_ONCE = 16 };
 
 /* Ranks that take turns on a GPU wait for each other's time slices in every transfer over NCCL, for
- * each other member. A broadcast between two streams. Where each sends and receives in step it
- * takes twice as long, and twice again point to point, or beside another group. */
+ * each other member, or in a broadcast for half of them. A broadcast between two streams. Where
+ * each sends and receives in step it takes twice as long, and twice again point to point, or beside
+ * another group. */
 static const double TURN_S = 1.2e-3, IN_STEP = 2;
 
 /* What the operations of one group ask for. */
 typedef struct {
-    double size, here, nodes; /* members; those on a node */
+    double size, here, nodes; /* members; those on a node; the nodes that they are on */
+    double crowd;             /* such groups that use a node's network at once */
     double within, between, hops_within, hops_between, moved;
 } share;
+
+/* Where the ranks do not divide into whole nodes, a node holds several of the grid's blocks. */
+static share spread_of(gs_group group, gs_nodes nodes)
+{
+    share s = {.size = group.size, .here = group.size, .nodes = 1};
+    if (group.run == 0)
+        return s;
+    double here = group.run * (nodes.dealt ? 1 : fmax(1, (double)nodes.ranks / group.jump));
+    s.here = fmin(here, s.size - group.run);
+    s.nodes = ceil(s.size / s.here);
+    s.crowd = here < s.size ? nodes.ranks / here : 1;
+    return s;
+}
 
 static void pass_round(share *s, bool direct)
 {
@@ -74,8 +89,7 @@ static void add_group(gs_demand *demand, const gs_op *ops, int count, bool alone
                       const gs_machine *machine)
 {
     gs_group group = ops[0].group;
-    share s = {.size = group.size, .here = group.run > 0 ? group.run : group.size};
-    s.nodes = s.size / s.here;
+    share s = spread_of(group, machine->nodes);
     double bytes = 0;
     for (int i = 0; i < count; i++)
         bytes += ops[i].kind == GS_OP_SEND ? 0 : (double)ops[i].count * gs_types[ops[i].type].size;
@@ -92,8 +106,7 @@ static void add_group(gs_demand *demand, const gs_op *ops, int count, bool alone
         demand->local += slowed * s.within;
     } else {
         demand->within += s.here > 1 ? slowed * s.within : 0;
-        /* The node's other ranks are in groups like this one, which are at work too. */
-        demand->between += slowed * s.between * machine->nodes.ranks / s.here;
+        demand->between += slowed * s.between * s.crowd;
     }
     demand->hops_within += s.hops_within;
     demand->hops_between += s.hops_between;
@@ -105,7 +118,9 @@ void gs_demand_add_transfer(gs_demand *demand, const gs_op *ops, int count,
 {
     demand->launch_s += machine->launch_s;
     if (takes_turns(machine))
-        demand->launch_s += TURN_S * machine->nodes.ranks * (ops->group.size - 1);
+        demand->launch_s +=
+            TURN_S * machine->nodes.ranks *
+            (ops->kind == GS_OP_BROADCAST ? fmax(1, ops->group.size / 2.0) : ops->group.size - 1);
     for (int first = 0, end = 0; first < count; first = end) {
         while (end < count && gs_groups_parallel(ops[end].group, ops[first].group))
             end++;

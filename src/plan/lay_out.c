@@ -69,13 +69,29 @@ static void add_pieces(gs_plan *plan, int operand, gs_walk walk, const gs_view *
     }
 }
 
-static void add_input(gs_layout *layout, gs_plan *plan, int operand)
+/* The rank's slices of all panels together. Planning asks thousands of times, so this does not go
+ * through the panels that are alike. */
+static int64_t owned_depth(const gs_layout *layout, int operand, bool equal_slices)
+{
+    enum { FIRST_WHOLE = 3 };
+    gs_pool whole = layout->input[operand].pool;
+    whole.panel = whole.layer;
+    if (!equal_slices && layout->turns == 1)
+        return layout->pooling->slice(&whole, whole.group.self).size;
+    int64_t depth = 0;
+    for (int64_t panel = 0, alike; panel < layout->panel_count; panel += alike * layout->turns) {
+        alike =
+            equal_slices && panel == FIRST_WHOLE ? gs_max(1, layout->panel_count - 1 - panel) : 1;
+        depth += alike * gs_layout_slice(layout, operand, panel).size;
+    }
+    return depth;
+}
+
+static void add_input(gs_layout *layout, gs_plan *plan, int operand, bool equal_slices)
 {
     gs_input *input = &layout->input[operand];
     const gs_operand *given = &layout->problem->operand[operand];
-    int64_t depth = 0;
-    for (int64_t panel = 0; panel < layout->panel_count; panel++)
-        depth += gs_layout_slice(layout, operand, panel).size;
+    int64_t depth = owned_depth(layout, operand, equal_slices);
     input->block = input->given =
         gs_plan_add_buffer(plan, gs_layout_block(layout, operand, given, depth));
     if (input->in_block.order < given->order)
@@ -277,8 +293,8 @@ static gs_status lay_out(gs_layout *layout, gs_plan *plan, const gs_machine *mac
     plan->roundings = gs_type_is_narrow(problem->operand[GS_C].type)
                           ? 1 + !gs_scalar_is(problem->beta, 0)
                           : (int)most_panels + layout->layers.size - 1;
-    add_input(layout, plan, GS_A);
-    add_input(layout, plan, GS_B);
+    for (int o = GS_A; o <= GS_B; o++)
+        add_input(layout, plan, o, choice->algorithm->equal_slices);
     add_output(layout, plan);
     if (gs_problem_elements(problem, GS_C) == 0)
         return plan->status;

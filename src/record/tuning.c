@@ -235,11 +235,23 @@ static bool same(const char *a, const char *b)
     return strcasecmp(a, b) == 0;
 }
 
+static gs_source guessed_source(const gs_identity *entry, const gs_identity *job)
+{
+    if (!same(entry->vendor, ANY) &&
+        same(entry->vendor, GS_GPU_VENDOR) != same(job->vendor, GS_GPU_VENDOR))
+        return GS_BY_DEFAULT;
+    if (same(entry->device, ANY))
+        return same(entry->architecture, ANY) ? GS_BY_VENDOR : GS_BY_ARCHITECTURE;
+    return !job->device[0] || same(entry->device, job->device) ? GS_BY_DEVICE : GS_BY_DEFAULT;
+}
+
 /* What suits one device is worth a try on another of its architecture, but not on all its vendor's.
  */
 static gs_source source_of(const gs_identity *entry, const gs_identity *job)
 {
-    if (!job || same(entry->device, job->device))
+    if (job->unseen)
+        return guessed_source(entry, job);
+    if (same(entry->device, job->device))
         return GS_BY_DEVICE;
     if (!same(entry->vendor, job->vendor) && !same(entry->vendor, ANY))
         return GS_BY_DEFAULT;
@@ -252,7 +264,7 @@ static gs_source source_of(const gs_identity *entry, const gs_identity *job)
 gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs_tunable what,
                         const gs_tuning_key *key)
 {
-    gs_found found = {GS_BY_DEFAULT, {""}};
+    gs_found found = {.source = GS_BY_DEFAULT};
     int best = 0;
     for (int i = 0; i < tuning->count; i++) {
         const gs_tuning_entry *e = &tuning->entries[i];
@@ -265,7 +277,7 @@ gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs
         if (source == GS_BY_DEFAULT || rank <= best)
             continue;
         best = rank;
-        found = (gs_found){source, e->setting};
+        found = (gs_found){source, e->setting, source != GS_BY_DEVICE && !same(e->of.device, ANY)};
     }
     if (gs_name_equal(found.setting.text, GS_DEFAULT_SETTING))
         found.setting.text[0] = '\0';

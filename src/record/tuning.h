@@ -34,6 +34,8 @@ extern const char *const gs_source_names[GS_BY_OPTION + 1];
 /* In a file, "*" stands for any. Of a job, a part is empty where its ranks differ in it. */
 typedef struct {
     char vendor[32], architecture[32], device[96];
+    /* A job that is only planned: `vendor` is GS_GPU_VENDOR or empty, and `device` may be known. */
+    bool unseen;
 } gs_identity;
 
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
 } gs_setting;
 
 #define GS_DEFAULT_SETTING "default"
+#define GS_GPU_VENDOR "NVIDIA"
 
 typedef struct {
     gs_identity of;
@@ -77,9 +80,9 @@ gs_status gs_tuning_put(gs_tuning *tuning, const gs_tuning_entry *entry);
 typedef struct {
     gs_source source;
     gs_setting setting; /* empty for the default, which an entry may name too */
+    bool borrowed;      /* from another device of the architecture */
 } gs_found;
 
-/* Without an `identity`, any device's entry counts as this one's. */
 gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs_tunable what,
                         const gs_tuning_key *key);
 

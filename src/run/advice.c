@@ -8,12 +8,14 @@
 /* The parts of a plan were tuned together, so another algorithm or grid voids the rest. */
 static bool adds_to(const gs_choice *wish, const gs_choice *advice)
 {
-    bool has_grid = wish->grid.side[GS_AXIS_P] > 0;
-    if (wish->algorithm && has_grid && wish->panel > 0)
+    bool has_grid = wish->grid.side[GS_AXIS_P] > 0, gives_grid = advice->grid.side[GS_AXIS_P] > 0;
+    if ((wish->algorithm && advice->algorithm && wish->algorithm != advice->algorithm) ||
+        (has_grid && gives_grid &&
+         memcmp(wish->grid.side, advice->grid.side, sizeof wish->grid.side) != 0))
         return false;
-    return (!wish->algorithm || !advice->algorithm || wish->algorithm == advice->algorithm) &&
-           (!has_grid || advice->grid.side[GS_AXIS_P] == 0 ||
-            memcmp(wish->grid.side, advice->grid.side, sizeof wish->grid.side) == 0);
+    bool open = !wish->algorithm && !has_grid && wish->panel == 0;
+    return open || (!wish->algorithm && advice->algorithm) || (!has_grid && gives_grid) ||
+           (wish->panel == 0 && advice->panel > 0);
 }
 
 static void advise_plan(gs_request *request, gs_found found, gs_device_kind device,

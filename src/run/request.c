@@ -66,7 +66,10 @@ gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
         wish.grid = request->replay;
         ranks = gs_grid_ranks(wish.grid);
     }
-    return gs_fit_case(&request->spec, &wish, &used, ranks, fit);
+    gs_status status = gs_fit_case(&request->spec, &wish, &used, ranks, fit);
+    if (status == GS_ERR_INPUT && gs_request_replays(request))
+        gs_error_set("on the grid of --replay %s: %s", gs_grid_format(wish.grid).text, gs_error());
+    return status;
 }
 
 static void set_wish(const gs_request *request, gs_row *row)
@@ -188,7 +191,7 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
     if (session->device.kind == GS_DEVICE_HOST)
         row->threads = session->device.threads;
     if (session->tuned->given)
-        GS_ROW_SET(row, settings, "tuned");
+        GS_ROW_SET(row, settings, GS_TUNED);
     if (!row->transport[0])
         return;
     const char *gap = row->settings[0] ? " " : "";

@@ -112,7 +112,7 @@ void gs_session_close(gs_session *session)
 void gs_session_tune(gs_session *session, gs_tuned *tuned)
 {
     session->tuned = tuned;
-    tuned->identity = &session->identity;
+    tuned->identity = session->identity;
 }
 
 gs_status gs_session_transport(gs_session *session, gs_transport_kind kind, int ctas,

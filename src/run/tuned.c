@@ -36,14 +36,14 @@ void gs_tuned_free(gs_tuned *tuned)
 
 gs_found gs_tuned_find(const gs_tuned *tuned, gs_tunable what, const gs_tuning_key *key)
 {
-    const gs_identity *identity = tuned->identity;
+    const gs_identity *identity = &tuned->identity;
     gs_found found = gs_tuning_find(&tuned->file, identity, what, key);
-    if (found.source != GS_BY_DEFAULT || !identity)
+    if (found.source != GS_BY_DEFAULT)
         return found;
-    /* Nobody asked for these, so they hold only for the very device that they were measured on. */
+    /* Nobody asked for these, so they hold only for the devices that they name. */
     gs_found shipped = gs_tuning_find(&tuned->built_in, identity, what, key);
-    if (shipped.source == GS_BY_DEVICE && shipped.setting.text[0])
-        found = (gs_found){GS_BY_BUILT_IN, shipped.setting};
+    if (!shipped.borrowed && shipped.setting.text[0])
+        found = (gs_found){GS_BY_BUILT_IN, shipped.setting, false};
     return found;
 }
 
@@ -70,6 +70,11 @@ gs_tuning_key gs_key_of_job(const gs_row *row)
                    strcmp(row->mode, "shared-gpu") == 0 ? " shared-gpu" : "", row->ranks,
                    row->nodes, row->type, row->out_type, row->op[0] ? "op" : "expr",
                    row->op[0] ? row->op : row->expr, row->extents);
+    const char *beta = strstr(row->problem, " beta=");
+    if (beta && strcmp(beta, " beta=0") != 0)
+        gs_text_append(key.text, sizeof key.text, "%s", beta);
+    if (row->threads > 1)
+        gs_text_append(key.text, sizeof key.text, " threads=%" PRId64, row->threads);
     return plain(key);
 }
 

@@ -8,13 +8,15 @@
 
 /* In place of a file: not even the built-in entries. */
 #define GS_NO_TUNING "none"
+/* The first of a row's `settings`, where a file was given. */
+#define GS_TUNED "tuned"
 
 /* The same on every rank. Start it zeroed. */
 typedef struct {
     gs_tuning file, built_in;
     bool given;
     char system[GS_NAME_MAX];
-    const gs_identity *identity; /* NULL where no device has been seen, as in `plan` */
+    gs_identity identity;
 } gs_tuned;
 
 /* `path` is the option's value or NULL, and `text` that file's. */

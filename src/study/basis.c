@@ -29,8 +29,9 @@ static bool is_wanted(const gs_row *row, const gs_basis_filter *filter)
 {
     bool shared = same(row->mode, "shared-gpu");
     bool measured = same(row->mode, "measured") || same(row->mode, "replay");
-    return !same(row->kind, "kernels") && same(row->status, "ok") && row->time_s > 0 &&
-           row->ranks > 0 && row->ranks <= GS_MAX_RANKS && row->nodes <= row->ranks &&
+    bool known = same(row->kind, "gemm") || same(row->kind, "contract") || same(row->kind, "links");
+    return known && same(row->status, "ok") && row->time_s > 0 && row->ranks > 0 &&
+           row->ranks <= GS_MAX_RANKS && row->nodes <= row->ranks &&
            (shared ? filter->share_gpu : measured) &&
            (filter->device == GS_AUTO || same(row->device, gs_device_names[filter->device]));
 }

@@ -73,10 +73,16 @@ static double run_seconds(const search *s, double span_s)
     return s->setup_s + fmax(3 * s->one_s, 1.5 * fmin(span_s, 200 * s->one_s));
 }
 
+/* For so many more glances and the rematch, from the start. */
+static double needed_seconds(const search *s, int glances)
+{
+    return s->elapsed + glances * run_seconds(s, GLANCE_S) + 2 * PAIRS * run_seconds(s, LOOK_S);
+}
+
 static gs_status find_best(search *s, double share_s, double most_s, gs_setting *best)
 {
     gs_subject *subject = s->subject;
-    double least, before = s->elapsed, next_s;
+    double least, before = s->elapsed;
     gs_row row;
     GS_TRY(measure(s, &untuned, GLANCE_S, &row, &least));
     s->setup_s = fmax(0, s->elapsed - before - run_seconds(s, GLANCE_S));
@@ -86,9 +92,9 @@ static gs_status find_best(search *s, double share_s, double most_s, gs_setting 
             subject->refine(subject, best);
             refined = true;
         }
-        next_s = s->elapsed + run_seconds(s, GLANCE_S) + 2 * PAIRS * run_seconds(s, LOOK_S);
+
         if (s->tried == subject->candidates.count ||
-            next_s > (s->tried < LEAST_TRIED ? most_s : share_s))
+            needed_seconds(s, 1) > (s->tried < LEAST_TRIED ? most_s : share_s))
             return GS_OK;
         double seconds;
         GS_TRY(measure(s, &subject->candidates.setting[s->tried], GLANCE_S, &row, &seconds));
@@ -137,12 +143,17 @@ static gs_status settle(search *s, double share_s, double most_s)
     if (!isfinite(seconds))
         return GS_OK;
     s->one_s = seconds;
-    gs_setting best;
-    GS_TRY(find_best(s, share_s, most_s, &best));
+    gs_setting best = untuned;
+    if (needed_seconds(s, 2) <= most_s)
+        GS_TRY(find_best(s, share_s, most_s, &best));
     if (s->tried == 0 && s->subject->candidates.count > 0) {
         verdict->row = started;
         GS_ROW_SET(&verdict->row, status, "skipped");
-        gs_row_note(&verdict->row, "too little of --budget is left for it");
+        char note[96] = "";
+        gs_text_append(note, sizeof note,
+                       "it needs %.0f s or more, and %.0f s of --budget are left",
+                       ceil(needed_seconds(s, 2)), floor(most_s));
+        gs_row_note(&verdict->row, note);
         return GS_OK;
     }
     if (strcmp(best.text, untuned.text) != 0)
@@ -164,7 +175,7 @@ static gs_status settle(search *s, double share_s, double most_s)
 gs_status gs_tune_search(gs_subject *subject, double share_s, double most_s, gs_verdict *verdict)
 {
     gs_tuned *tuned = subject->session->tuned;
-    *verdict = (gs_verdict){verdict->row, .entry = {*tuned->identity, subject->what, subject->key}};
+    *verdict = (gs_verdict){verdict->row, .entry = {tuned->identity, subject->what, subject->key}};
     /* What holds now goes first, so that a short search does not lose what a long one found. */
     gs_setting held = gs_tuned_find(tuned, subject->what, &subject->key).setting;
     gs_candidates others = subject->candidates;

@@ -87,6 +87,32 @@ static void tf32_is_multiplied_with_k_fastest_in_one_input(void **state)
     }
 }
 
+/* The plans behind the figures in docs/performance.md. */
+static void ranks_that_take_turns_get_few_transfers(void **state)
+{
+    (void)state;
+    gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
+    gs_machine_set_nodes(&machine, gs_nodes_of(4));
+    gs_machine_share(&machine, GS_DEVICE_CUDA, true);
+    static const struct {
+        int64_t m, n, k;
+        const char *algorithm, *grid;
+        int64_t depth;
+    } table[] = {{4096, 4096, 4096, "stationary-a", "2x2", 2048},
+                 {65536, 1024, 1024, "summa", "4x1", 1024},
+                 {1024, 65536, 1024, "summa", "1x4", 1024},
+                 {1024, 1024, 65536, "stationary-a", "1x4", 16384},
+                 {16384, 16384, 16384, "stationary-a", "2x2", 8192}};
+    for (int i = 0; i < GS_COUNT(table); i++) {
+        const gs_case gemm = gemm_of(table[i].m, table[i].n, table[i].k, GS_F64);
+        gs_fit fit;
+        assert_ok(gs_fit_case(&gemm, &automatic, &machine, 4, &fit));
+        assert_string_equal(fit.choice.algorithm->name, table[i].algorithm);
+        assert_string_equal(gs_grid_format(fit.choice.grid).text, table[i].grid);
+        assert_int_equal(fit.depth, table[i].depth);
+    }
+}
+
 static void panels_get_shallower_before_a_refusal(void **state)
 {
     (void)state;
@@ -157,6 +183,7 @@ int main(void)
         cmocka_unit_test(c_is_reduced_in_tiles_unless_k_is_very_long),
         cmocka_unit_test(spare_memory_goes_into_layers),
         cmocka_unit_test(tf32_is_multiplied_with_k_fastest_in_one_input),
+        cmocka_unit_test(ranks_that_take_turns_get_few_transfers),
         cmocka_unit_test(panels_get_shallower_before_a_refusal),
         cmocka_unit_test(panel_buffers_do_not_grow_with_k),
         cmocka_unit_test(seeded_cases_fit_or_get_advice_that_fits),

@@ -147,6 +147,19 @@ static void the_ranks_of_a_node_share_its_network(void **state)
     }
 }
 
+static void a_ring_crosses_a_node_once_whatever_the_number_of_ranks(void **state)
+{
+    (void)state;
+    gs_machine machine = cluster(GS_DEVICE_CUDA, 8);
+    machine.network.between.rate = 1e9;
+    for (int ranks = 9; ranks <= 40; ranks++) {
+        const gs_choice wish = {&gs_allgather, .grid.side = {ranks, 1, 1}};
+        gs_fit fit = fitted(32768, 32768, 32768, wish, &machine, ranks);
+        assert_near(cost_of(fit, &machine).lane[GS_LANE_COMM], (double)fit.bytes_received / 1e9,
+                    0.01);
+    }
+}
+
 /* Times that the model gives for one machine lead back to it, and to its time for another case. */
 static void calibration_finds_the_machine(void **state)
 {
@@ -239,6 +252,7 @@ int main(void)
         cmocka_unit_test(the_heavier_direction_stays_within_a_node),
         cmocka_unit_test(no_even_plan_moves_less_than_the_bound),
         cmocka_unit_test(the_ranks_of_a_node_share_its_network),
+        cmocka_unit_test(a_ring_crosses_a_node_once_whatever_the_number_of_ranks),
         cmocka_unit_test(calibration_finds_the_machine),
         cmocka_unit_test(a_rate_is_that_of_the_nearest_shapes_of_its_type),
         cmocka_unit_test(rates_and_times_take_their_units),
