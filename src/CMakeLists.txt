@@ -55,7 +55,7 @@ set_source_files_properties(kernels/nbody.c PROPERTIES COMPILE_OPTIONS -fno-math
 set_source_files_properties(kernels/nbody.cu PROPERTIES COMPILE_OPTIONS --ftz=true)
 target_sources(gemmscale_core PRIVATE
   record/tuning.c run/advice.c run/settings.c run/tuned.c tune/search.c tune/subjects.c
-  cli/table.c cli/tune.c cli/tuning_file.c)
+  cli/table.c cli/tune.c cli/tuning_file.c cli/values.c)
 add_dependencies(gemmscale_core gemmscale_commit)
 target_include_directories(gemmscale_core PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(gemmscale_core

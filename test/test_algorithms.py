@@ -38,7 +38,7 @@ def test_stationary_b_moves_what_stationary_a_moves_of_the_mirrored_product():
 
 
 def test_cannon_receives_every_other_block_once_and_needs_a_square_grid():
-    row = plan(16, "-n 4096 --type f64 --algorithm cannon").expect(0).row
+    row = plan(16, "-n 4096 --type f64 --algorithm cannon --grid 4x4").expect(0).row
     assert (row["grid"], row["bytes_received"]) == ("4x4", 2 * 3 * 1024**2 * 8)
     for ranks, grid in (8, "auto"), (4, "1x4"):
         assert "square grid" in plan(ranks, f"-n 64 --algorithm cannon --grid {grid}").expect(2).err

@@ -1,80 +1,12 @@
 #include "cli/options.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/values.h"
 #include "run/settings.h"
-
-static bool is_auto(const char *text)
-{
-    return gs_name_equal(text, "auto");
-}
-
-static gs_status count_within(const char *text, int64_t least, int64_t most, int64_t *value)
-{
-    GS_TRY(gs_parse_count(text, value));
-    if (*value < least)
-        return GS_FAIL(GS_ERR_INPUT, "it must be %" PRId64 " or more, not %s", least, text);
-    if (*value > most)
-        return GS_FAIL(GS_ERR_INPUT, "it may be %" PRId64 " at most, not %s", most, text);
-    return GS_OK;
-}
-
-static gs_status count_or_auto(const char *text, int64_t least, int64_t automatic, int64_t *value)
-{
-    *value = automatic;
-    return is_auto(text) ? GS_OK : count_within(text, least, GS_MAX_ELEMENTS, value);
-}
-
-/* One of `names`, or GS_AUTO. */
-static gs_status name_or_auto(const char *what, const char *text, const char *const *names,
-                              int count, int *index)
-{
-    const char *choices[16] = {"auto"};
-    memcpy(&choices[1], names, (size_t)count * sizeof *names);
-    GS_TRY(gs_name_find(what, text, choices, count + 1, index));
-    *index += GS_AUTO;
-    return GS_OK;
-}
-
-/* A number that is not negative, which may end in its unit. */
-static gs_status real_in(const char *text, char unit, double *value)
-{
-    char number[64];
-    gs_text_copy(number, sizeof number, text);
-    size_t length = strlen(number);
-    if (length > 1 && number[length - 1] == unit)
-        number[length - 1] = '\0';
-    GS_TRY(gs_parse_real(gs_text_trim(number), value));
-    return *value >= 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "'%s' is negative", number);
-}
-
-static gs_status label(const char *text, const char **value)
-{
-    if (!gs_utf8_valid(text) || !text[0] || strlen(text) >= GS_NAME_MAX)
-        return GS_FAIL(GS_ERR_INPUT, "a name is 1 to %d bytes of UTF-8", GS_NAME_MAX - 1);
-    *value = text;
-    return GS_OK;
-}
-
-static gs_status path(const char *text, const char **value)
-{
-    *value = text;
-    return text[0] ? GS_OK : GS_FAIL(GS_ERR_INPUT, "the file's name is empty");
-}
-
-/* Sets `value` to `if_on` where the text says yes, and to its opposite otherwise. */
-static gs_status toggle(const char *text, bool if_on, bool *value)
-{
-    static const char *const names[] = {"false", "true", "no", "yes", "0", "1"};
-    int index;
-    GS_TRY(gs_name_find("switch value", text, names, GS_COUNT(names), &index));
-    *value = (index % 2 == 1) == if_on;
-    return GS_OK;
-}
 
 #define SETTER(name, expression)                                                                   \
     static gs_status set_##name(const gs_option_target *to, const char *text)                      \
@@ -82,72 +14,66 @@ static gs_status toggle(const char *text, bool if_on, bool *value)
         return expression;                                                                         \
     }
 
-SETTER(m, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_ROWS]))
-SETTER(n, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_COLUMNS]))
-SETTER(k, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_SUMMED]))
-SETTER(batch, count_within(text, 0, GS_MAX_ELEMENTS, &to->request->spec.batch))
+SETTER(m, gs_value_count(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_ROWS]))
+SETTER(n, gs_value_count(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_COLUMNS]))
+SETTER(k, gs_value_count(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_SUMMED]))
+SETTER(batch, gs_value_count(text, 0, GS_MAX_ELEMENTS, &to->request->spec.batch))
 SETTER(expr, gs_einsum_parse(text, &to->request->spec.einsum))
 SETTER(type, gs_type_parse(text, &to->request->spec.type))
 SETTER(out_type, gs_type_parse(text, &to->request->spec.out_type))
 SETTER(alpha, gs_parse_scalar(text, &to->request->spec.alpha))
 SETTER(beta, gs_parse_scalar(text, &to->request->spec.beta))
-SETTER(name, label(text, &to->request->name))
-SETTER(weak_base, count_within(text, 1, GS_MAX_RANKS, &to->request->spec.weak_base))
+SETTER(name, gs_value_label(text, &to->request->name))
+SETTER(weak_base, gs_value_count(text, 1, GS_MAX_RANKS, &to->request->spec.weak_base))
 SETTER(algorithm, gs_algorithm_find(text, &to->request->wish.algorithm))
-SETTER(panel, count_or_auto(text, 1, 0, &to->request->wish.panel))
-SETTER(transport, name_or_auto("transport", text, gs_transport_names, GS_TRANSPORT_KINDS,
-                               &to->request->transport))
-SETTER(iterations, count_or_auto(text, 1, GS_AUTO, &to->request->timing.iterations))
-SETTER(warmup, count_or_auto(text, 0, GS_AUTO, &to->request->timing.warmup))
-SETTER(noise, real_in(text, '%', &to->request->timing.noise_percent))
-SETTER(max_time, real_in(text, 's', &to->request->timing.max_time_s))
-SETTER(no_verify, toggle(text, false, &to->request->verify))
-SETTER(trace, toggle(text, true, &to->request->trace))
-SETTER(no_bounds, toggle(text, false, &to->request->bounds))
-SETTER(device, name_or_auto("device", text, gs_device_names, GS_DEVICE_KINDS,
-                            &to->settings->session.device))
-SETTER(share_gpu, toggle(text, true, &to->settings->session.share_gpu))
-SETTER(memory_limit, count_within(text, 1, INT64_MAX, &to->settings->session.memory_limit))
-SETTER(message_size,
-       is_auto(text) ? (to->settings->session.message_bytes = GS_AUTO, GS_OK)
-                     : count_within(text, 16, 256 * GS_MIB, &to->settings->session.message_bytes))
-SETTER(system, label(text, &to->settings->system))
-SETTER(output, path(text, &to->settings->output))
+SETTER(panel, gs_value_count_or_auto(text, 1, 0, &to->request->wish.panel))
+SETTER(transport, gs_value_name_or_auto("transport", text, gs_transport_names, GS_TRANSPORT_KINDS,
+                                        &to->request->transport))
+SETTER(iterations, gs_value_count_or_auto(text, 1, GS_AUTO, &to->request->timing.iterations))
+SETTER(warmup, gs_value_count_or_auto(text, 0, GS_AUTO, &to->request->timing.warmup))
+SETTER(noise, gs_value_real(text, '%', &to->request->timing.noise_percent))
+SETTER(max_time, gs_value_real(text, 's', &to->request->timing.max_time_s))
+SETTER(no_verify, gs_value_switch(text, false, &to->request->verify))
+SETTER(trace, gs_value_switch(text, true, &to->request->trace))
+SETTER(no_bounds, gs_value_switch(text, false, &to->request->bounds))
+SETTER(device, gs_value_name_or_auto("device", text, gs_device_names, GS_DEVICE_KINDS,
+                                     &to->settings->session.device))
+SETTER(share_gpu, gs_value_switch(text, true, &to->settings->session.share_gpu))
+SETTER(memory_limit, gs_value_count(text, 1, INT64_MAX, &to->settings->session.memory_limit))
+SETTER(message_size, gs_is_auto(text) ? (to->settings->session.message_bytes = GS_AUTO, GS_OK)
+                                      : gs_value_count(text, 16, 256 * GS_MIB,
+                                                       &to->settings->session.message_bytes))
+SETTER(system, gs_value_label(text, &to->settings->system))
+SETTER(output, gs_value_path(text, &to->settings->output))
 SETTER(interconnect, (to->settings->interconnect = text, GS_OK))
-SETTER(cases, path(text, &to->settings->cases))
-SETTER(dump, path(text, &to->settings->dump))
-SETTER(overwrite, toggle(text, true, &to->settings->overwrite))
-SETTER(ranks, count_within(text, 1, GS_MAX_RANKS, &to->settings->ranks))
-SETTER(ranks_per_node, count_within(text, 1, GS_MAX_RANKS, &to->settings->ranks_per_node))
+SETTER(cases, gs_value_path(text, &to->settings->cases))
+SETTER(dump, gs_value_path(text, &to->settings->dump))
+SETTER(overwrite, gs_value_switch(text, true, &to->settings->overwrite))
+SETTER(ranks, gs_value_count(text, 1, GS_MAX_RANKS, &to->settings->ranks))
+SETTER(ranks_per_node, gs_value_count(text, 1, GS_MAX_RANKS, &to->settings->ranks_per_node))
 
-SETTER(from, path(text, &to->settings->from))
+SETTER(from, gs_value_path(text, &to->settings->from))
 SETTER(link_bandwidth, gs_parse_bandwidth(text, &to->settings->link.rate))
 SETTER(link_latency, gs_parse_duration(text, &to->settings->link.latency_s))
 
-SETTER(first_bytes, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->first_bytes))
-SETTER(last_bytes, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->last_bytes))
-SETTER(factor, count_within(text, 2, GS_MIB, &to->settings->factor))
-SETTER(strict, toggle(text, true, &to->settings->strict))
-SETTER(all, toggle(text, true, &to->settings->all))
+SETTER(first_bytes, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->first_bytes))
+SETTER(last_bytes, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->last_bytes))
+SETTER(factor, gs_value_count(text, 2, GS_MIB, &to->settings->factor))
+SETTER(strict, gs_value_switch(text, true, &to->settings->strict))
+SETTER(all, gs_value_switch(text, true, &to->settings->all))
 
-static gs_status above_zero(const char *text, char unit, double *value)
-{
-    GS_TRY(real_in(text, unit, value));
-    return *value > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "it must be above 0");
-}
+SETTER(timeout, gs_value_above_zero(text, 's', &to->settings->timeout_s))
 
-SETTER(timeout, above_zero(text, 's', &to->settings->timeout_s))
-
-SETTER(budget, above_zero(text, 's', &to->settings->budget_s))
-SETTER(tuning, path(text, &to->settings->tuning))
-SETTER(ctas,
-       is_auto(text) ? (to->request->ctas = 0, GS_OK) : gs_setting_ctas(text, &to->request->ctas))
+SETTER(budget, gs_value_above_zero(text, 's', &to->settings->budget_s))
+SETTER(tuning, gs_value_path(text, &to->settings->tuning))
+SETTER(ctas, gs_is_auto(text) ? (to->request->ctas = 0, GS_OK)
+                              : gs_setting_ctas(text, &to->request->ctas))
 
 SETTER(kernel_type, gs_kernel_type_parse(text, &to->settings->kernel.type))
-SETTER(kernel_n, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.n))
-SETTER(kernel_batch, count_within(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.batch))
-SETTER(duration, above_zero(text, 's', &to->settings->kernel.duration_s))
-SETTER(peak, above_zero(text, '\0', &to->settings->peak_tflops))
+SETTER(kernel_n, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.n))
+SETTER(kernel_batch, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.batch))
+SETTER(duration, gs_value_above_zero(text, 's', &to->settings->kernel.duration_s))
+SETTER(peak, gs_value_above_zero(text, '\0', &to->settings->peak_tflops))
 
 static gs_status set_cache(const gs_option_target *to, const char *text)
 {
@@ -228,7 +154,7 @@ static gs_status set_strategy(const gs_option_target *to, const char *text)
 static gs_status set_grid(const gs_option_target *to, const char *text)
 {
     to->request->wish.grid = (gs_grid){0};
-    return is_auto(text) ? GS_OK : gs_grid_parse(text, &to->request->wish.grid);
+    return gs_is_auto(text) ? GS_OK : gs_grid_parse(text, &to->request->wish.grid);
 }
 
 static gs_status set_replay(const gs_option_target *to, const char *text)

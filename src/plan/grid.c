@@ -64,7 +64,7 @@ static spacing spacing_of(gs_grid grid, int axis)
 {
     static const int fastest_first[GS_AXES] = {GS_AXIS_Q, GS_AXIS_P, GS_AXIS_L};
     const int *block = grid.node[GS_AXIS_P] > 0 ? grid.node : grid.side;
-    spacing found = {0};
+    spacing found = {1, 1, 1};
     int places = 1, nodes = 1;
     for (int i = 0; i < GS_AXES; i++) {
         int along = fastest_first[i];
