@@ -8,7 +8,7 @@
 
 static gs_status add_item(gs_axis *axis, const char *word)
 {
-    gs_axis_item item = {word, {.count = 1}};
+    gs_axis_item item = {word, {.count = 1}, axis->count};
     if (axis->option->flags & GS_OPTION_RANGES && strchr(word, ':')) {
         item.word = NULL;
         if (gs_parse_series(word, &item.series) != GS_OK)
@@ -41,14 +41,21 @@ void gs_axis_free(gs_axis *axis)
     *axis = (gs_axis){0};
 }
 
-gs_status gs_axis_set(const gs_axis *axis, int64_t number, const gs_option_target *to)
+const char *gs_axis_value(const gs_axis *axis, int64_t number, gs_word *digits)
 {
     const gs_axis_item *item = axis->items;
-    for (; number >= item->series.count; item++)
-        number -= item->series.count;
+    for (int left = axis->item_count; left > 1; left -= left / 2)
+        if (item[left / 2].start <= number)
+            item += left / 2;
     if (item->word)
-        return gs_option_set(axis->option, to, item->word);
-    char text[24];
-    snprintf(text, sizeof text, "%" PRId64, gs_series_at(&item->series, number));
-    return gs_option_set(axis->option, to, text);
+        return item->word;
+    snprintf(digits->text, sizeof digits->text, "%" PRId64,
+             gs_series_at(&item->series, number - item->start));
+    return digits->text;
+}
+
+gs_status gs_axis_set(const gs_axis *axis, int64_t number, const gs_option_target *to)
+{
+    gs_word digits;
+    return gs_option_set(axis->option, to, gs_axis_value(axis, number, &digits));
 }
