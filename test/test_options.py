@@ -118,10 +118,9 @@ def test_cells_win_and_options_fill_the_rest():
     [
         ("", "no cases"),
         ("n\n", "no cases"),
-        ("n,tpye\n4,f64\n", "line 1: unknown column 'tpye'; did you mean type"),
-        ("n,N\n4,4\n", "line 1: there are two columns named n"),
-        ("m,n\n4,4\n4,x\n", "line 3: -n: 'x' is not a number"),
-        ('n\n"4,096"\n', "line 2: -n: '4,096' is ambiguous"),
+        ("n,tpye\n4,f64\n", "line 1: column 2: unknown column 'tpye'; did you mean type"),
+        ("n,N\n4,4\n", "line 1: column 2: there are two columns named n"),
+        ("m,n\n4,4\n4,x\n", "line 3: column 2: -n: 'x' is not a number"),
         ("n\n4,096\n", "line 2: column 2 holds '096'"),
         ("m,n\n4,\n", "line 2: no size"),
         ("m,n,k\n128,256\n", "line 2: there is no cell for column k"),
@@ -130,6 +129,27 @@ def test_cells_win_and_options_fill_the_rest():
 def test_a_bad_cases_file_names_its_line(text, message):
     Path("cases.csv").write_text(text)
     assert f"cases.csv: {message}" in plan(1, "--cases cases.csv").expect(2).err
+
+
+def test_a_sheet_saved_as_unicode_text_says_what_it_leaves_out():
+    sheet = "Sizes\t\n\t\nName\tN\nGröße\t4.096\nb\t8\nTotal\t4.104\nsum\t5\n"
+    Path("cases.txt").write_text(sheet, encoding="utf-16", newline="\r\n")
+    outcome = plan(1, "--cases cases.txt").expect(0)
+    assert [(row["name"], row["n"]) for row in outcome.rows] == [
+        ("Größe", 4096),
+        ("b", 8),
+        ("sum", 5),
+    ]
+    assert "1 line(s) above the header are left out" in outcome.err
+    assert "line 6 is the total of the rows above" in outcome.err
+    assert "line 7 is labelled as a total, and runs as a case" in outcome.err
+
+
+def test_a_workbook_and_too_large_a_file_are_refused():
+    Path("cases.xlsx").write_bytes(b"PK\3\4\x14\0")
+    assert "a workbook, not text" in plan(1, "--cases cases.xlsx").expect(2).err
+    os.truncate("cases.xlsx", 2**26 + 1)
+    assert "may have 64 MiB" in plan(1, "--cases cases.xlsx").expect(2).err
 
 
 def test_input_that_may_not_mean_what_it_says_gets_a_warning():

@@ -1,20 +1,14 @@
 #include "base/csv.h"
 
-#include <stdbool.h>
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 
-gs_status gs_csv_open(gs_csv *csv, char *text, size_t size)
-{
-    if (strlen(text) != size)
-        return GS_FAIL(GS_ERR_INPUT, "not UTF-8 text; save it as \"CSV UTF-8\"");
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-        text += strlen(byte_order_mark);
-    *csv = (gs_csv){.next = text, .next_line = 1};
-    return GS_OK;
-}
+static const char separators[] = ",;\t";
 
 static void skip_line(gs_csv *csv)
 {
@@ -24,12 +18,88 @@ static void skip_line(gs_csv *csv)
     csv->next_line++;
 }
 
+/* Excel takes the separator from a first line such as "sep=;". */
+static void read_sep_line(gs_csv *csv)
+{
+    const char *word = csv->next + (csv->next[0] == '"');
+    if (strncasecmp(word, "sep=", strlen("sep=")) != 0)
+        return;
+    char named = word[strlen("sep=")];
+    if (named == '\t' || (ispunct((unsigned char)named) && named != '"')) {
+        csv->separator = named;
+        skip_line(csv);
+    }
+}
+
+gs_status gs_csv_open(gs_csv *csv, char *text, size_t size)
+{
+    if (strlen(text) != size)
+        return GS_FAIL(GS_ERR_INPUT, "%s; save it as \"CSV UTF-8\"",
+                       strncmp(text, "PK\3\4", 4) == 0 ? "a workbook, not text" : "not UTF-8 text");
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    while (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
+        text += strlen(byte_order_mark);
+    *csv = (gs_csv){.next = text, .next_line = 1};
+    read_sep_line(csv);
+    return GS_OK;
+}
+
+gs_status gs_csv_blame(const gs_csv *csv, int cell)
+{
+    return GS_FAIL(GS_ERR_INPUT, "line %d: column %d: %s", csv->line, cell + 1, gs_error());
+}
+
+/* Without the empty cells that a spreadsheet pads it with. */
+static void keep_remark(const gs_csv *csv, const char *text, size_t length)
+{
+    if (!csv->remarks)
+        return;
+    size_t bare = length;
+    while (bare > 0 && strchr(separators, text[bare - 1]))
+        bare--;
+    fputs(text[0] == '#' ? "" : "# ", csv->remarks);
+    for (size_t i = 0; i < (length - bare > 1 ? bare : length); i++)
+        fputc(strchr("\r\n", text[i]) ? ' ' : text[i], csv->remarks);
+    fputc('\n', csv->remarks);
+}
+
+/* Passes the next line if it is blank or a comment. */
+static bool skip_remark(gs_csv *csv)
+{
+    const char *start = csv->next + strspn(csv->next, " \t");
+    if (!strchr("#\r\n", *start))
+        return false;
+    size_t length = strcspn(start, "\r\n");
+    if (*start == '#') {
+        csv->hidden_records +=
+            start[1] != ' ' && csv->separator && memchr(start, csv->separator, length);
+        keep_remark(csv, start, length);
+    }
+    skip_line(csv);
+    return true;
+}
+
+static char *trim(char *cell)
+{
+    while (gs_space_length(cell) > 0)
+        cell += gs_space_length(cell);
+    char *end = cell;
+    for (char *at = cell; *at;) {
+        int space = gs_space_length(at);
+        at += space ? space : 1;
+        end = space ? end : at;
+    }
+    *end = '\0';
+    return cell;
+}
+
 /* Moves a quoted cell's content to `*end`, and leaves `next` after the closing quote. */
 static gs_status unquote(gs_csv *csv, char **end)
 {
     for (csv->next++; csv->next[0] != '"' || csv->next[1] == '"'; csv->next++) {
         if (csv->next[0] == '\0')
-            return GS_FAIL(GS_ERR_INPUT, "line %d: a quote is never closed", csv->line);
+            return GS_FAIL(GS_ERR_INPUT, "line %d: column %d: a quote is never closed", csv->line,
+                           csv->count + 1);
         csv->next += csv->next[0] == '"';
         csv->next_line += csv->next[0] == '\n';
         *(*end)++ = csv->next[0];
@@ -54,20 +124,23 @@ static gs_status read_cell(gs_csv *csv, bool *last)
     else
         csv->next++;
     *end = '\0';
-    csv->cells[csv->count++] = gs_text_trim(start);
+    csv->cells[csv->count++] = trim(start);
     return GS_OK;
+}
+
+static int filled_cells(const gs_csv *csv)
+{
+    int filled = 0;
+    for (int i = 0; i < csv->count; i++)
+        filled += csv->cells[i][0] != '\0';
+    return filled;
 }
 
 gs_status gs_csv_read(gs_csv *csv)
 {
     while (*csv->next) {
-        const char *start = csv->next + strspn(csv->next, " \t");
-        if (strchr("#\r\n", *start)) {
-            csv->hidden_records += *start == '#' && start[1] != ' ' && csv->separator &&
-                                   memchr(start, csv->separator, strcspn(start, "\r\n"));
-            skip_line(csv);
+        if (skip_remark(csv))
             continue;
-        }
         if (!csv->separator) {
             csv->separator = csv->next[strcspn(csv->next, ",;\t\r\n")];
             if (csv->separator != ';' && csv->separator != '\t')
@@ -77,11 +150,118 @@ gs_status gs_csv_read(gs_csv *csv)
         csv->count = 0;
         for (bool last = false; !last;)
             GS_TRY(read_cell(csv, &last));
-        for (int i = 0; i < csv->count; i++)
-            if (csv->cells[i][0])
-                return GS_OK;
+        int filled = filled_cells(csv);
+        /* A spreadsheet puts a comment in quotes if it holds the separator. */
+        if (filled == 1 && strncmp(csv->cells[0], "# ", 2) == 0) {
+            csv->hidden_records++;
+            keep_remark(csv, csv->cells[0], strlen(csv->cells[0]));
+        } else if (filled > 0) {
+            return GS_OK;
+        }
     }
     csv->count = 0;
+    return GS_OK;
+}
+
+/* What one line holds, if it is cut at a separator. */
+typedef struct {
+    char separator;
+    int filled, headings;
+    int number; /* the column of a cell that is one, or 0 */
+} survey;
+
+static gs_status survey_line(const char *line, bool (*is_heading)(const char *), FILE *remarks,
+                             survey *s)
+{
+    char *copy = strndup(line, strcspn(line, "\r\n"));
+    if (!copy)
+        return GS_NO_MEMORY();
+    gs_csv one = {.next = copy, .separator = s->separator, .remarks = remarks};
+    bool readable = gs_csv_read(&one) == GS_OK;
+    *s = (survey){one.separator, .filled = readable ? filled_cells(&one) : 1};
+    for (int i = 0; readable && i < one.count; i++) {
+        s->headings += is_heading(one.cells[i]);
+        if (!s->number && gs_parse_count(one.cells[i], &(int64_t){0}) == GS_OK)
+            s->number = i + 1;
+    }
+    free(copy);
+    return GS_OK;
+}
+
+/* Leaves `*header` alone if no line has a heading. */
+static gs_status find_header(gs_csv scan, bool (*is_heading)(const char *), const char **header,
+                             survey *best)
+{
+    enum { MOST_LINES_ABOVE = 1000 };
+    scan.remarks = NULL;
+    for (int lines = 0; *scan.next && lines <= MOST_LINES_ABOVE;) {
+        if (skip_remark(&scan))
+            continue;
+        survey here = {0};
+        for (int i = 0; i < (scan.separator ? 1 : 1 + (int)strlen(separators)); i++) {
+            /* Without a sep= line, the first try is with the separator that comes first. */
+            survey s = {.separator = (char)(i == 0 ? scan.separator : separators[i - 1])};
+            GS_TRY(survey_line(scan.next, is_heading, NULL, &s));
+            here = s.headings > here.headings ? s : here;
+        }
+        bool mostly = 2 * here.headings > here.filled;
+        if (mostly || here.headings > best->headings) {
+            *best = here;
+            *header = scan.next;
+        }
+        if (mostly)
+            break;
+        skip_line(&scan);
+        lines++;
+    }
+    return GS_OK;
+}
+
+gs_status gs_csv_read_header(gs_csv *csv, bool (*is_heading)(const char *cell))
+{
+    enum { MOST_TITLE_CELLS = 4 };
+    const char *header = csv->next;
+    survey best = {.separator = csv->separator};
+    GS_TRY(find_header(*csv, is_heading, &header, &best));
+    while (csv->next < header) {
+        if (skip_remark(csv))
+            continue;
+        survey title = best;
+        GS_TRY(survey_line(csv->next, is_heading, csv->remarks, &title));
+        if (title.number || title.filled > MOST_TITLE_CELLS)
+            return GS_FAIL(GS_ERR_INPUT,
+                           "line %d: column %d: this looks like data, and lies above the header; "
+                           "move it down, or start the line with #",
+                           csv->next_line, title.number ? title.number : 1);
+        if (title.filled > 0) {
+            csv->title_lines++;
+            keep_remark(csv, csv->next, strcspn(csv->next, "\r\n"));
+        }
+        skip_line(csv);
+    }
+    csv->separator = best.separator;
+    return gs_csv_read(csv);
+}
+
+bool gs_csv_heads_notes(const char *heading)
+{
+    static const char *const names[] = {"note",   "notes",   "comment",    "comments",
+                                        "remark", "remarks", "description"};
+    for (int i = 0; i < GS_COUNT(names); i++)
+        if (gs_name_equal(heading, names[i]))
+            return true;
+    return false;
+}
+
+gs_status gs_csv_count(const gs_csv *csv, int most, int *count)
+{
+    char *copy = strdup(csv->next);
+    if (!copy)
+        return GS_NO_MEMORY();
+    gs_csv rest = {.next = copy, .separator = csv->separator};
+    for (*count = 0; *count <= most && gs_csv_read(&rest) == GS_OK && rest.count > 0;)
+        ++*count;
+    free(copy);
     return GS_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef GS_BASE_CSV_H
 #define GS_BASE_CSV_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -13,7 +14,9 @@ typedef struct {
     char *next;
     int next_line;
     int hidden_records; /* # comments that look like records, as "#1,64,64" does */
-    char separator;     /* comma, semicolon or tab: whichever the first record uses */
+    int title_lines;    /* above the header */
+    char separator;     /* that of a sep= line, or the header's: comma, semicolon or tab */
+    FILE *remarks;      /* if set, gets each comment and title as a line that starts with # */
     /* The record last read. Its cells are trimmed, and point into the text. */
     int line, count;
     char *cells[GS_CSV_MAX_CELLS];
@@ -24,6 +27,19 @@ gs_status gs_csv_open(gs_csv *csv, char *text, size_t size);
 
 /* Reads the next record that is neither empty nor a # comment; `count` is 0 at the end. */
 gs_status gs_csv_read(gs_csv *csv);
+
+/* Reads the header, which is the first record that is mostly headings, or else the nearest to that.
+ * What lies above it is a title, and must not look like data. */
+gs_status gs_csv_read_header(gs_csv *csv, bool (*is_heading)(const char *cell));
+
+/* Whether a column with this heading is for people: "note", "comments" and the like. */
+bool gs_csv_heads_notes(const char *heading);
+
+/* The records that are left, counted up to `most` + 1 or the first damaged one. */
+gs_status gs_csv_count(const gs_csv *csv, int most, int *count);
+
+/* Puts the line and column of the record's cell before the current message, and fails. */
+gs_status gs_csv_blame(const gs_csv *csv, int cell);
 
 void gs_csv_put_record(FILE *out, const char *const *cells, int count);
 

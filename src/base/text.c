@@ -46,6 +46,15 @@ char *gs_text_trim(char *text)
     return text;
 }
 
+int gs_space_length(const char *text)
+{
+    static const char *const wide[] = {"\u00A0", "\u202F", "\u2009"};
+    for (int i = 0; (unsigned char)*text >= 0x80 && i < GS_COUNT(wide); i++)
+        if (strncmp(text, wide[i], strlen(wide[i])) == 0)
+            return (int)strlen(wide[i]);
+    return isspace((unsigned char)*text) != 0;
+}
+
 int gs_utf8_length(const char *text)
 {
     static const unsigned smallest[] = {0, 0, 0x80, 0x800, 0x10000};

@@ -15,6 +15,9 @@ void gs_text_append(char *to, size_t size, const char *format, ...) GS_PRINTF(3,
 /* Cuts white space off both ends, in place. */
 char *gs_text_trim(char *text);
 
+/* Bytes of the white space at `text`, or 0. A no-break space counts, also a narrow one. */
+int gs_space_length(const char *text);
+
 /* Bytes of the valid UTF-8 character at `text`, or 0. */
 int gs_utf8_length(const char *text);
 bool gs_utf8_valid(const char *text);

@@ -1,11 +1,11 @@
 /* Spells a sweep out, a row for each case, so that a launch can start from any one of them.
  * It works on the options' text, which gs_sweep_expand has checked, and keeps that one's order. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/csv.h"
 #include "cli/axis.h"
+#include "cli/case_rows.h"
 #include "cli/study.h"
 
 typedef struct {
@@ -13,17 +13,6 @@ typedef struct {
     gs_axis axes[GS_MAX_OPTIONS];
     bool is_column[GS_MAX_OPTIONS];
 } speller;
-
-static const char *value_at(const gs_axis *axis, int64_t number, gs_word *digits)
-{
-    const gs_axis_item *item = axis->items;
-    for (; number >= item->series.count; item++)
-        number -= item->series.count;
-    if (item->word)
-        return item->word;
-    snprintf(digits->text, sizeof digits->text, "%" PRId64, gs_series_at(&item->series, number));
-    return digits->text;
-}
 
 static void put_record(const speller *s, const char *const *cells)
 {
@@ -40,7 +29,7 @@ static void drop_unheeded_out_type(const char **cells)
 {
     const char *name = cells[gs_option_find("type")];
     gs_type type;
-    if (name && gs_type_parse(name, &type) == GS_OK && !gs_type_is_narrow(type))
+    if (!name || (gs_type_parse(name, &type) == GS_OK && !gs_type_is_narrow(type)))
         cells[gs_option_find("out-type")] = "f32";
 }
 
@@ -54,7 +43,7 @@ static void put_product(const speller *s, const char *const *given)
             cells[i] = given[i];
             if (given[i] || s->axes[i].count == 0)
                 continue;
-            cells[i] = value_at(&s->axes[i], rest % s->axes[i].count, &digits[i]);
+            cells[i] = gs_axis_value(&s->axes[i], rest % s->axes[i].count, &digits[i]);
             rest /= s->axes[i].count;
         }
         if (rest > 0)
@@ -72,27 +61,19 @@ static void put_header(const speller *s)
     put_record(s, names);
 }
 
-static gs_status put_table(speller *s, char *table)
+static gs_status put_table(speller *s, char *table, unsigned command)
 {
-    gs_csv csv;
-    GS_TRY(gs_csv_open(&csv, table, strlen(table)));
-    GS_TRY(gs_csv_read(&csv));
-    int option_of[GS_CSV_MAX_CELLS], columns = csv.count;
-    for (int c = 0; c < columns; c++) {
-        option_of[c] = gs_option_find(csv.cells[c] + strspn(csv.cells[c], "-"));
-        if (option_of[c] >= 0)
-            s->is_column[option_of[c]] = true;
-    }
+    gs_case_rows rows;
+    GS_TRY(gs_case_rows_open(&rows, table, strlen(table), command));
+    for (int i = 0; i < gs_option_count; i++)
+        s->is_column[i] |= rows.column_of[i] > 0;
     put_header(s);
     for (;;) {
-        GS_TRY(gs_csv_read(&csv));
-        if (csv.count == 0)
+        bool found;
+        GS_TRY(gs_case_rows_next(&rows, &found));
+        if (!found)
             return GS_OK;
-        const char *given[GS_MAX_OPTIONS] = {NULL};
-        for (int c = 0; c < csv.count && c < columns; c++)
-            if (option_of[c] >= 0 && csv.cells[c][0])
-                given[option_of[c]] = csv.cells[c];
-        put_product(s, given);
+        put_product(s, rows.cells);
     }
 }
 
@@ -106,7 +87,7 @@ static gs_status spell(speller *s, const gs_arguments *arguments, char *table)
             GS_TRY(gs_axis_read(&s->axes[i], &gs_options[i], arguments->text[i]));
     }
     if (table)
-        return put_table(s, table);
+        return put_table(s, table, arguments->command);
     put_header(s);
     put_product(s, (const char *[GS_MAX_OPTIONS]){NULL});
     return GS_OK;

@@ -3,12 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/csv.h"
 #include "base/text.h"
 #include "cli/axis.h"
+#include "cli/case_rows.h"
 #include "cli/suites.h"
-
-enum { IGNORED = -1, UNNAMED = -2 }; /* columns that stand for no option */
 
 /* A sweep in the making. */
 typedef struct {
@@ -80,24 +78,33 @@ static gs_status complete(expansion *x, const char *const *cells, gs_case *spec)
     return gs_case_problem(spec, (int)spec->weak_base, &given);
 }
 
-/* Adds the product of the axes, but for the options that `cells` gives one value. */
-static gs_status add_cases(expansion *x, const char *const *cells)
+/* Of the axes, but for the options that `cells` gives one value. */
+static int64_t product_size(const expansion *x, const char *const *cells)
+{
+    int64_t count = 1;
+    for (int i = 0; i < gs_option_count; i++)
+        if (!cells[i] && x->axes[i].count > 0)
+            count = gs_mul_capped(count, x->axes[i].count);
+    return count;
+}
+
+static gs_status count_cases(const expansion *x, const char *const *cells, int64_t *total)
+{
+    int64_t count = product_size(x, cells);
+    if (count > GS_MAX_CASES - *total)
+        return GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; %s", GS_MAX_CASES,
+                       count > 1 ? "step the ranges, as in 1Ki:64Ki:x2" : "split the file");
+    *total += count;
+    return GS_OK;
+}
+
+/* Adds the product of the axes to `request`, which holds what `cells` gives. */
+static gs_status add_cases(expansion *x, const char *const *cells, gs_request request)
 {
     gs_sweep *sweep = x->sweep;
     const gs_axis *axes = x->axes;
-    gs_request request = x->blank;
     const gs_option_target to = {NULL, &request};
-    int64_t count = 1;
-    for (int i = 0; i < gs_option_count; i++) {
-        if (cells[i])
-            GS_TRY(gs_option_set(&gs_options[i], &to, cells[i]));
-        else if (axes[i].count > 0)
-            count = gs_mul_capped(count, axes[i].count);
-    }
-    if (count > GS_MAX_CASES - sweep->count)
-        return GS_FAIL(GS_ERR_INPUT,
-                       "that is more than %d cases; step the ranges, as in 1Ki:64Ki:x2",
-                       GS_MAX_CASES);
+    const int64_t count = product_size(x, cells);
     for (int64_t number = 0; number < count; number++) {
         int64_t rest = number;
         for (int i = gs_option_count - 1; i >= 0; i--) {
@@ -114,54 +121,22 @@ static gs_status add_cases(expansion *x, const char *const *cells)
     return GS_OK;
 }
 
-/* Finds the option that each column of the header stands for. */
-static gs_status read_header(const gs_csv *csv, unsigned command, int *option_of)
+static gs_status add_command_line(expansion *x)
 {
-    const char *names[GS_MAX_OPTIONS + 2];
-    int index_of[GS_MAX_OPTIONS + 2], count = 0;
-    for (int i = 0; i < gs_option_count; i++) {
-        index_of[count] = i;
-        if (gs_options[i].flags & GS_OPTION_PER_CASE && gs_options[i].flags & command)
-            names[count++] = gs_options[i].name;
-    }
-    static const char *const remarks[] = {"note", "notes"};
-    for (int i = 0; i < GS_COUNT(remarks); i++) {
-        index_of[count] = IGNORED;
-        names[count++] = remarks[i];
-    }
-    for (int c = 0; c < csv->count; c++) {
-        const char *name = csv->cells[c] + strspn(csv->cells[c], "-");
-        int found;
-        if (!name[0])
-            continue;
-        if (gs_option_find(name) >= 0)
-            GS_TRY(gs_option_check_command(&gs_options[gs_option_find(name)], command));
-        GS_TRY(gs_name_find("column", name, names, count, &found));
-        option_of[c] = index_of[found];
-        for (int earlier = 0; earlier < c; earlier++)
-            if (option_of[c] != IGNORED && option_of[earlier] == option_of[c])
-                return GS_FAIL(GS_ERR_INPUT, "there are two columns named %s", names[found]);
-    }
-    return GS_OK;
+    static const char *const none[GS_MAX_OPTIONS];
+    GS_TRY(count_cases(x, none, &(int64_t){0}));
+    return add_cases(x, none, x->blank);
 }
 
-static gs_status add_row(expansion *x, const gs_csv *csv, const int *option_of)
+static gs_status add_row(expansion *x, const gs_case_rows *rows)
 {
-    const char *cells[GS_MAX_OPTIONS] = {NULL};
-    for (int c = 0; c < csv->count; c++) {
-        if (!csv->cells[c][0] || option_of[c] == IGNORED)
-            continue;
-        if (option_of[c] == UNNAMED)
-            return GS_FAIL(GS_ERR_INPUT, "column %d holds '%.60s', and has no name in the header",
-                           c + 1, csv->cells[c]);
-        cells[option_of[c]] = csv->cells[c];
-    }
-    for (int c = csv->count; c < GS_CSV_MAX_CELLS; c++)
-        if (option_of[c] != IGNORED && option_of[c] != UNNAMED)
-            return GS_FAIL(GS_ERR_INPUT,
-                           "there is no cell for column %s; add a separator for each empty one",
-                           gs_options[option_of[c]].name);
-    return add_cases(x, cells);
+    gs_request request = x->blank;
+    const gs_option_target to = {NULL, &request};
+    for (int i = 0; i < gs_option_count; i++)
+        if (rows->cells[i] && gs_option_set(&gs_options[i], &to, rows->cells[i]) != GS_OK)
+            return gs_csv_blame(&rows->csv, rows->column_of[i] - 1);
+    gs_status status = add_cases(x, rows->cells, request);
+    return status == GS_OK ? GS_OK : GS_FAIL(status, "line %d: %s", rows->csv.line, gs_error());
 }
 
 static void warn_of_unused_extents(const expansion *x)
@@ -176,26 +151,43 @@ static void warn_of_unused_extents(const expansion *x)
                unused, x->sweep->table.path);
 }
 
+static gs_status count_rows(const expansion *x, char *text, size_t size)
+{
+    gs_case_rows rows;
+    GS_TRY(gs_case_rows_open(&rows, text, size, x->command));
+    for (int64_t total = 0;;) {
+        bool found;
+        GS_TRY(gs_case_rows_next(&rows, &found));
+        if (!found)
+            return GS_OK;
+        if (count_cases(x, rows.cells, &total) != GS_OK)
+            return GS_FAIL(GS_ERR_INPUT, "line %d: %s", rows.csv.line, gs_error());
+    }
+}
+
+/* Refuses too many cases before any takes memory. Reading overwrites the text, hence the copy. */
+static gs_status check_table_size(const expansion *x)
+{
+    const gs_table *table = &x->sweep->table;
+    char *copy = strdup(table->text);
+    gs_status status = copy ? count_rows(x, copy, (size_t)table->size) : GS_NO_MEMORY();
+    free(copy);
+    return status;
+}
+
 static gs_status add_table(expansion *x, bool speaks)
 {
     const gs_sweep *sweep = x->sweep;
-    gs_csv csv;
-    GS_TRY(gs_csv_open(&csv, sweep->table.text, (size_t)sweep->table.size));
-    int option_of[GS_CSV_MAX_CELLS];
-    for (int c = 0; c < GS_CSV_MAX_CELLS; c++)
-        option_of[c] = UNNAMED;
-    for (bool header = true;; header = false) {
-        GS_TRY(gs_csv_read(&csv));
-        if (csv.count == 0)
-            break;
-        gs_status status =
-            header ? read_header(&csv, x->command, option_of) : add_row(x, &csv, option_of);
-        if (status != GS_OK)
-            return GS_FAIL(status, "line %d: %s", csv.line, gs_error());
+    GS_TRY(check_table_size(x));
+    gs_case_rows rows;
+    GS_TRY(gs_case_rows_open(&rows, sweep->table.text, (size_t)sweep->table.size, x->command));
+    for (bool found = true; found;) {
+        GS_TRY(gs_case_rows_next(&rows, &found));
+        if (found)
+            GS_TRY(add_row(x, &rows));
     }
-    if (speaks && csv.hidden_records > 0)
-        gs_log("%s: %d row(s) start with #, and are left out as comments", sweep->table.path,
-               csv.hidden_records);
+    if (speaks)
+        gs_case_rows_warn(&rows, sweep->table.path);
     if (sweep->count == 0)
         return GS_FAIL(GS_ERR_INPUT, "no cases; it needs a header such as %s and a row under it",
                        x->blank.spec.contraction ? "expr,extents" : "m,n,k");
@@ -249,7 +241,7 @@ gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool s
     x.blank.name = gs_case_kind(&x.blank.spec);
     gs_status status = read_axes(&x, arguments);
     if (status == GS_OK && !sweep->table.path) {
-        status = add_cases(&x, (const char *[GS_MAX_OPTIONS]){NULL});
+        status = add_command_line(&x);
     } else if (status == GS_OK) {
         status = add_table(&x, speaks);
         if (status != GS_OK)

@@ -4,14 +4,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/numbers.h"
 #include "base/sizes.h"
+#include "base/utf16.h"
 
 #define MOST_BYTES (64 * GS_MIB)
 
+static gs_status refuse_size(const gs_table *table)
+{
+    return GS_FAIL(GS_ERR_INPUT, "%s is too large: such a file may have %s", table->path,
+                   gs_format_bytes(MOST_BYTES).text);
+}
+
 gs_status gs_table_read(gs_table *table)
 {
+    struct stat facts;
+    if (stat(table->path, &facts) == 0 && facts.st_size > MOST_BYTES)
+        return refuse_size(table);
     FILE *file = fopen(table->path, "re");
     if (!file)
         return GS_FAIL(GS_ERR_INPUT, "cannot read %s: %s", table->path, strerror(errno));
@@ -25,10 +36,10 @@ gs_status gs_table_read(gs_table *table)
     if (error)
         return GS_FAIL(GS_ERR_INPUT, "cannot read %s: %s", table->path, strerror(error));
     if (table->size > MOST_BYTES)
-        return GS_FAIL(GS_ERR_INPUT, "%s is too large: such a file may have %s", table->path,
-                       gs_format_bytes(MOST_BYTES).text);
+        return refuse_size(table);
     table->text[table->size] = '\0';
-    return GS_OK;
+    gs_status status = gs_utf16_decode(&table->text, &table->size);
+    return status == GS_OK ? GS_OK : GS_FAIL(status, "%s: %s", table->path, gs_error());
 }
 
 gs_status gs_table_share(gs_table *table, gs_world *world, gs_status status)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cells.h"
 #include "base/csv.h"
 #include "base/sizes.h"
 #include "base/text.h"
@@ -19,8 +20,8 @@ const char *const gs_source_names[GS_BY_OPTION + 1] = {"default",      "built-in
 
 enum { MOST_ENTRIES = 100000 };
 enum { VENDOR, ARCHITECTURE, DEVICE, WHAT, CASE, SETTING, GAIN, NOTE, COLUMNS, NEEDED = GAIN };
-static const char *const column_names[] = {"vendor",  "architecture", "device", "what", "case",
-                                           "setting", "gain",         "note",   "notes"};
+static const char *const column_names[] = {"vendor", "architecture", "device", "what",
+                                           "case",   "setting",      "gain",   "note"};
 
 /* In any letter case, with numbers by their value, and the same under every locale. */
 static int compare_text(const char *a, const char *b)
@@ -58,13 +59,12 @@ static gs_status keep_comments(gs_tuning *tuning, const char *text)
     if (!end)
         return GS_NO_MEMORY();
     for (const char *line = text; *line; line += strspn(line, "\r\n")) {
-        line += strspn(line, " \t");
         size_t length = strcspn(line, "\r\n");
         bool heading = strncmp(line, HEADING, strlen(HEADING)) == 0;
         if (heading && strtol(line + strlen(HEADING), NULL, 10) > GS_TUNING_FORMAT)
             return GS_FAIL(GS_ERR_INPUT, "a later gemmscale wrote it; this one reads format %d",
                            GS_TUNING_FORMAT);
-        if (line[0] == '#' && !heading) {
+        if (!heading) {
             end = mempcpy(end, line, length);
             *end++ = '\n';
         }
@@ -73,82 +73,139 @@ static gs_status keep_comments(gs_tuning *tuning, const char *text)
     return GS_OK;
 }
 
-static gs_status read_header(const gs_csv *csv, int cell_of[COLUMNS])
+/* The cell of each column, or -1. There may be several of notes. */
+typedef struct {
+    int cell_of[NOTE];
+    bool is_note[GS_CSV_MAX_CELLS], is_named[GS_CSV_MAX_CELLS];
+} header;
+
+static bool is_heading(const char *cell)
 {
+    for (int column = 0; column < NOTE; column++)
+        if (gs_name_equal(cell, column_names[column]))
+            return true;
+    return gs_csv_heads_notes(cell);
+}
+
+static gs_status read_header(const gs_csv *csv, header *h)
+{
+    memset(h->cell_of, -1, sizeof h->cell_of);
     for (int c = 0; c < csv->count; c++) {
         int column;
-        if (!csv->cells[c][0])
+        h->is_named[c] = csv->cells[c][0] != '\0';
+        h->is_note[c] = gs_csv_heads_notes(csv->cells[c]);
+        if (!h->is_named[c] || h->is_note[c])
             continue;
-        GS_TRY(
-            gs_name_find("column", csv->cells[c], column_names, GS_COUNT(column_names), &column));
-        column = (int)gs_min(column, NOTE);
-        if (cell_of[column] >= 0)
-            return GS_FAIL(GS_ERR_INPUT, "there are two columns named %s", column_names[column]);
-        cell_of[column] = c;
+        if (gs_name_find("column", csv->cells[c], column_names, COLUMNS, &column) != GS_OK)
+            return gs_csv_blame(csv, c);
+        if (h->cell_of[column] >= 0) {
+            gs_error_set("there are two columns named %s", column_names[column]);
+            return gs_csv_blame(csv, c);
+        }
+        h->cell_of[column] = c;
     }
     for (int column = 0; column < NEEDED; column++)
-        if (cell_of[column] < 0)
-            return GS_FAIL(GS_ERR_INPUT, "the header has no column %s", column_names[column]);
+        if (h->cell_of[column] < 0)
+            return GS_FAIL(GS_ERR_INPUT, "line %d: the header has no column %s", csv->line,
+                           column_names[column]);
     return GS_OK;
 }
 
 /* With single spaces between its words. */
-static gs_status take(const char *const *cells, int column, char *to, size_t size)
+static gs_status take(const char *cell, int column, char *to, size_t size)
 {
-    const char *cell = cells[column];
     if (strlen(cell) >= size || !gs_utf8_valid(cell))
         return GS_FAIL(GS_ERR_INPUT, "its %s is not UTF-8 of under %zu bytes", column_names[column],
                        size);
     if (!cell[0] && column < NEEDED)
         return GS_FAIL(GS_ERR_INPUT, "it has no %s%s", column_names[column],
                        column < WHAT || column == CASE ? "; write * for any" : "");
-    for (; *cell; cell++)
-        if (!isspace((unsigned char)cell[0]) || !isspace((unsigned char)cell[1]))
-            *to++ = (char)(isspace((unsigned char)*cell) ? ' ' : *cell);
+    while (*cell) {
+        int space = gs_space_length(cell);
+        if (!space || !gs_space_length(cell + space))
+            *to++ = (char)(space ? ' ' : *cell);
+        cell += space ? space : 1;
+    }
     *to = '\0';
     return GS_OK;
 }
 
-static gs_status check_names(const gs_tuning_entry *e)
+static gs_status read_device(const char *cell, gs_identity *of)
 {
-    bool any[] = {strcmp(e->of.vendor, ANY) == 0, strcmp(e->of.architecture, ANY) == 0,
-                  strcmp(e->of.device, ANY) == 0};
-    if (any[VENDOR] && any[ARCHITECTURE] && any[DEVICE])
+    GS_TRY(take(cell, DEVICE, of->device, sizeof of->device));
+    if (strcmp(of->vendor, ANY) == 0 && strcmp(of->architecture, ANY) == 0 &&
+        strcmp(of->device, ANY) == 0)
         return GS_FAIL(GS_ERR_INPUT, "it names no vendor, architecture or device");
-    if (strcmp(e->key.text, ANY) != 0 && !strcasestr(e->key.text, "type="))
-        return GS_FAIL(GS_ERR_INPUT, "the case '%.60s' is neither * nor one that tune writes",
-                       e->key.text);
     return GS_OK;
 }
 
-static gs_status read_entry(const gs_csv *csv, const int cell_of[COLUMNS], gs_setting_check check,
+static gs_status read_key(const char *cell, gs_tuning_key *key)
+{
+    GS_TRY(take(cell, CASE, key->text, sizeof key->text));
+    if (strcmp(key->text, ANY) != 0 && !strcasestr(key->text, "type="))
+        return GS_FAIL(GS_ERR_INPUT, "the case '%.60s' is neither * nor one that tune writes",
+                       key->text);
+    return GS_OK;
+}
+
+/* After the columns that come before it in column_names. */
+static gs_status read_cell(const char *cell, int column, gs_setting_check check, gs_tuning_entry *e)
+{
+    int what;
+    switch (column) {
+    case VENDOR:
+        return take(cell, column, e->of.vendor, sizeof e->of.vendor);
+    case ARCHITECTURE:
+        return take(cell, column, e->of.architecture, sizeof e->of.architecture);
+    case DEVICE:
+        return read_device(cell, &e->of);
+    case WHAT:
+        GS_TRY(gs_name_find("thing to tune", cell, gs_tunable_names, GS_TUNABLES, &what));
+        e->what = (gs_tunable)what;
+        return GS_OK;
+    case CASE:
+        return read_key(cell, &e->key);
+    case SETTING:
+        GS_TRY(take(cell, column, e->setting.text, sizeof e->setting.text));
+        if (gs_name_equal(e->setting.text, GS_DEFAULT_SETTING))
+            return GS_OK;
+        if (e->what == GS_TUNE_CTAS)
+            GS_TRY(gs_cell_respell_count(e->setting.text, ';'));
+        return check(e->what, e->setting.text);
+    default: /* a gain is never in the thousands, so its comma is a decimal one */
+        GS_TRY(take(cell, column, e->gain, sizeof e->gain));
+        return isdigit((unsigned char)e->gain[0]) ? gs_cell_respell_real(e->gain, ';') : GS_OK;
+    }
+}
+
+static gs_status add_note(gs_tuning_entry *e, const char *text)
+{
+    char *joined;
+    bool made = asprintf(&joined, "%s%s%s", e->note ? e->note : "", e->note ? "; " : "", text) >= 0;
+    free(e->note);
+    e->note = made ? joined : NULL;
+    return made ? GS_OK : GS_NO_MEMORY();
+}
+
+static gs_status read_entry(const gs_csv *csv, const header *h, gs_setting_check check,
                             gs_tuning_entry *e)
 {
-    const char *cells[COLUMNS];
-    int filled = 0, what;
-    for (int column = 0; column < COLUMNS; column++) {
-        bool present = cell_of[column] >= 0 && cell_of[column] < csv->count;
-        cells[column] = present ? csv->cells[cell_of[column]] : "";
-        filled += cells[column][0] != '\0';
+    for (int c = 0; c < csv->count; c++) {
+        if (csv->cells[c][0] && !h->is_named[c]) {
+            gs_error_set("it has a cell under no heading");
+            return gs_csv_blame(csv, c);
+        }
+    }
+    *e = (gs_tuning_entry){.line = csv->line};
+    for (int column = 0; column < NOTE; column++) {
+        int c = h->cell_of[column];
+        if (read_cell(c >= 0 && c < csv->count ? csv->cells[c] : "", column, check, e) != GS_OK)
+            return gs_csv_blame(csv, c);
     }
     for (int c = 0; c < csv->count; c++)
-        filled -= csv->cells[c][0] != '\0';
-    if (filled != 0)
-        return GS_FAIL(GS_ERR_INPUT, "it has a cell under no heading");
-    *e = (gs_tuning_entry){.line = csv->line};
-    GS_TRY(take(cells, VENDOR, e->of.vendor, sizeof e->of.vendor));
-    GS_TRY(take(cells, ARCHITECTURE, e->of.architecture, sizeof e->of.architecture));
-    GS_TRY(take(cells, DEVICE, e->of.device, sizeof e->of.device));
-    GS_TRY(gs_name_find("thing to tune", cells[WHAT], gs_tunable_names, GS_TUNABLES, &what));
-    e->what = (gs_tunable)what;
-    GS_TRY(take(cells, CASE, e->key.text, sizeof e->key.text));
-    GS_TRY(take(cells, SETTING, e->setting.text, sizeof e->setting.text));
-    GS_TRY(take(cells, GAIN, e->gain, sizeof e->gain));
-    GS_TRY(check_names(e));
-    if (!gs_name_equal(e->setting.text, GS_DEFAULT_SETTING))
-        GS_TRY(check(e->what, e->setting.text));
-    e->note = cells[NOTE][0] ? strdup(cells[NOTE]) : NULL;
-    return e->note || !cells[NOTE][0] ? GS_OK : GS_NO_MEMORY();
+        if (h->is_note[c] && csv->cells[c][0])
+            GS_TRY(add_note(e, csv->cells[c]));
+    return GS_OK;
 }
 
 static gs_status check_twins(const gs_tuning *tuning)
@@ -163,29 +220,41 @@ static gs_status check_twins(const gs_tuning *tuning)
     return GS_OK;
 }
 
+static gs_status read_table(gs_tuning *tuning, gs_csv *csv, gs_setting_check check)
+{
+    GS_TRY(gs_csv_read_header(csv, is_heading));
+    if (csv->count == 0)
+        return GS_OK;
+    header h = {0};
+    int count;
+    GS_TRY(read_header(csv, &h));
+    GS_TRY(gs_csv_count(csv, MOST_ENTRIES, &count));
+    if (count > MOST_ENTRIES)
+        return GS_FAIL(GS_ERR_INPUT, "it may have %d entries at most", MOST_ENTRIES);
+    for (;; tuning->count++) {
+        GS_TRY(gs_csv_read(csv));
+        if (csv->count == 0)
+            return GS_OK;
+        GS_TRY(gs_grow(&tuning->entries, tuning->count, sizeof *tuning->entries));
+        GS_TRY(read_entry(csv, &h, check, &tuning->entries[tuning->count]));
+    }
+}
+
 gs_status gs_tuning_parse(gs_tuning *tuning, char *text, size_t size, gs_setting_check check)
 {
     gs_csv csv;
-    int cell_of[COLUMNS];
-    memset(cell_of, -1, sizeof cell_of);
     GS_TRY(gs_csv_open(&csv, text, size));
-    GS_TRY(keep_comments(tuning, csv.next));
-    for (bool header = true;; header = false) {
-        GS_TRY(gs_csv_read(&csv));
-        if (csv.count == 0)
-            break;
-        if (tuning->count == MOST_ENTRIES)
-            return GS_FAIL(GS_ERR_INPUT, "line %d: it may have %d entries at most", csv.line,
-                           MOST_ENTRIES);
-        if (!header)
-            GS_TRY(gs_grow(&tuning->entries, tuning->count, sizeof *tuning->entries));
-        gs_status status = header
-                               ? read_header(&csv, cell_of)
-                               : read_entry(&csv, cell_of, check, &tuning->entries[tuning->count]);
-        if (status != GS_OK)
-            return GS_FAIL(status, "line %d: %s", csv.line, gs_error());
-        tuning->count += !header;
-    }
+    char *remarks = NULL;
+    size_t length;
+    csv.remarks = open_memstream(&remarks, &length);
+    if (!csv.remarks)
+        return GS_NO_MEMORY();
+    gs_status status = read_table(tuning, &csv, check);
+    /* A later format explains whatever else is wrong. */
+    gs_status kept = fclose(csv.remarks) == 0 ? keep_comments(tuning, remarks) : GS_NO_MEMORY();
+    free(remarks);
+    GS_TRY(kept);
+    GS_TRY(status);
     sort(tuning);
     return check_twins(tuning);
 }

@@ -133,7 +133,7 @@ static void csv_keeps_quoted_text_and_counts_lines(void **state)
 
     char unclosed[] = "\"a,b\n";
     assert_ok(gs_csv_open(&csv, unclosed, sizeof unclosed - 1));
-    assert_refused(gs_csv_read(&csv), "line 1: a quote is never closed");
+    assert_refused(gs_csv_read(&csv), "line 1: column 1: a quote is never closed");
 }
 
 int main(void)

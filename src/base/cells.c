@@ -1,0 +1,127 @@
+#include "base/cells.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+static const char digits[] = "0123456789";
+
+/* No longer than the cell, and in ASCII where it can be. False if it is too long for a number. */
+static bool simplify(const char *cell, gs_word *simple)
+{
+    static const char *const signs[][2] = {
+        {"\u2212", "-"}, {"\u2019", "'"}, {"\xA0", " "} /* the no-break space of Windows-1252 */};
+    if (strlen(cell) >= sizeof simple->text)
+        return false;
+    char *to = simple->text;
+    while (*cell) {
+        int length = gs_space_length(cell);
+        *to = (char)(length ? ' ' : *cell);
+        for (int i = 0; i < GS_COUNT(signs); i++) {
+            if (strncmp(cell, signs[i][0], strlen(signs[i][0])) == 0) {
+                *to = signs[i][1][0];
+                length = (int)strlen(signs[i][0]);
+            }
+        }
+        cell += length ? length : 1;
+        to++;
+    }
+    *to = '\0';
+    return true;
+}
+
+typedef struct {
+    char mark;        /* between the groups; NUL if the number has none */
+    int marks;        /* how many */
+    const char *rest; /* what follows the last group */
+    gs_word joined;   /* the whole text without the marks */
+} grouping;
+
+static grouping find_groups(const char *text)
+{
+    const char *first = text + (*text == '-' || *text == '+');
+    size_t lead = strspn(first, digits);
+    grouping g = {.mark = first[lead], .rest = first + lead};
+    if (lead < 1 || lead > 3 || *first == '0' || !g.mark || !strchr(",.' ", g.mark))
+        return (grouping){0};
+    gs_text_append(g.joined.text, sizeof g.joined.text, "%.*s", (int)(g.rest - text), text);
+    for (; *g.rest == g.mark && strspn(g.rest + 1, digits) == 3; g.rest += 4, g.marks++)
+        gs_text_append(g.joined.text, sizeof g.joined.text, "%.3s", g.rest + 1);
+    gs_text_append(g.joined.text, sizeof g.joined.text, "%s", g.rest);
+    return g.marks == 0 || (*g.rest == g.mark && g.mark != ' ') ? (grouping){0} : g;
+}
+
+/* Whether the one mark could be a decimal point or comma instead. */
+static bool may_be_decimal(const grouping *g)
+{
+    return g->marks == 1 && strchr(",.", g->mark) && *g->rest != ',' && *g->rest != '.';
+}
+
+static void point_decimals(char *text)
+{
+    for (char *comma = text; (comma = strchr(comma, ',')); comma++)
+        if (comma > text && isdigit((unsigned char)comma[-1]) && isdigit((unsigned char)comma[1]))
+            *comma = '.';
+}
+
+/* "128,256" may be meant as two sizes, as on the command line; "16,384" and "50,257" hardly. */
+static bool may_be_list(const char *text, const grouping *g)
+{
+    if (g->mark != ',' || *g->rest || strstr(text, ",0") ||
+        strtoll(g->joined.text, NULL, 10) % 1024 == 0)
+        return false;
+    for (char *end;; text = end + 1) {
+        long part = strtol(text, &end, 10);
+        if (part < 8 || (part % 8 != 0 && part % 10 != 0))
+            return false;
+        if (!*end)
+            return true;
+    }
+}
+
+gs_status gs_cell_respell_count(char *cell, char separator)
+{
+    int64_t value;
+    gs_word text;
+    if (gs_parse_count(cell, &value) == GS_OK || !simplify(cell, &text))
+        return GS_OK;
+    grouping g = find_groups(text.text);
+    if (may_be_list(text.text, &g))
+        return GS_FAIL(GS_ERR_INPUT, "'%s' is ambiguous; write %s, or a row for each value", cell,
+                       g.joined.text);
+    /* 4,096 is no whole number if its comma is a decimal one, but 4,000 and 1,500Ki are. Where
+     * commas are decimal, spreadsheets separate cells by something else. */
+    if (may_be_decimal(&g) && !*g.rest && strcmp(g.rest - 3, "000") == 0 &&
+        (g.mark != ',' || separator != ','))
+        return GS_FAIL(GS_ERR_INPUT, "'%s' is ambiguous; write %s or %ld", cell, g.joined.text,
+                       strtol(text.text, NULL, 10));
+    if (may_be_decimal(&g) && *g.rest)
+        return GS_OK;
+    if (g.mark)
+        text = g.joined;
+    point_decimals(text.text);
+    if (gs_parse_count(text.text, &value) == GS_OK)
+        memcpy(cell, text.text, strlen(text.text) + 1);
+    return GS_OK;
+}
+
+gs_status gs_cell_respell_real(char *cell, char separator)
+{
+    gs_word text;
+    if (!simplify(cell, &text))
+        return GS_OK;
+    grouping g = find_groups(text.text);
+    bool ambiguous = may_be_decimal(&g) && g.mark == ',' && separator != ';';
+    if (g.mark && !may_be_decimal(&g))
+        text = g.joined;
+    point_decimals(text.text);
+    if (ambiguous)
+        return GS_FAIL(GS_ERR_INPUT, "'%s' is ambiguous; write %s or %s", cell, g.joined.text,
+                       text.text);
+    if (gs_utf8_valid(text.text))
+        memcpy(cell, text.text, strlen(text.text) + 1);
+    return GS_OK;
+}

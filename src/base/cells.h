@@ -1,0 +1,15 @@
+/* Numbers as a spreadsheet shows them, in any locale, respelt as base/numbers.h reads them. */
+#ifndef GS_BASE_CELLS_H
+#define GS_BASE_CELLS_H
+
+#include "base/status.h"
+
+/* Both work in place, given the table's separator. They fail only where a cell has two readings,
+ * and leave one that has none for the parser to refuse. */
+
+/* 4,096 or 4.096 or 4 096 or 4'096, with or without decimals; 4096,0; 1,5Ki. */
+gs_status gs_cell_respell_count(char *cell, char separator);
+/* 0,5 or 1.234,5 or 1,234.5 or 1,5+2,5i, perhaps with a unit or a typographic minus. */
+gs_status gs_cell_respell_real(char *cell, char separator);
+
+#endif
