@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# Fuzzes the parsers with libFuzzer, under ASan and UBSan. It needs clang and its runtime libraries.
+#   test/fuzz.sh [SECONDS [TARGET...]]     30 seconds each of: sizes einsum cases tuning nccl_log
+# The build, the corpora and any failing input stay in $FUZZ_BUILD, by default build/fuzz.
+# $CLANG names another compiler, such as clang-19.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+build=${FUZZ_BUILD:-$root/build/fuzz}
+seconds=${1:-30}
+targets=("${@:2}")
+((${#targets[@]})) || targets=(sizes einsum cases tuning nccl_log)
+
+# Writes each argument after the first to a file in that folder, with printf's escapes.
+seed() {
+    local text number=0
+    for text in "${@:2}"; do
+        number=$((number + 1))
+        printf '%b' "$text" >"$1/seed-$number"
+    done
+}
+
+seed_corpus() {
+    case $2 in
+    sizes)
+        seed "$1" 1Ki:64Ki:x2 1:2^62:+1e6,4.5MiB 1.048.576,00 '4\xc2\xa0096' 128,256 -1,5e-3+2i 2x4x2
+        ;;
+    einsum)
+        seed "$1" 'abef,efij->abij|i=32,j=4Ki,*=2^7' 'abc-bda-dc|*=8' 'aB, Bc'
+        ;;
+    cases)
+        cp "$root"/src/suites/{ccsd,ao2mo}.csv "$1"
+        seed "$1" 'sep=;\r\nTitle;;\r\nName;N;alpha;notes\r\na;4.096;0,5;"x\ny"\r\nb;8;;\r\nTotal;4104;;' \
+            '"# a, b",,\nm,n,k,type,out-type,op,grid,seed,trace\n"4,096",2Ki,1e3,f16,f16,NT,2x2,7,yes' \
+            '\xff\xfen\x00\n\x004\x00'
+        ;;
+    tuning)
+        cp "$root/test/samples/tuning-format-1.csv" "$1"
+        seed "$1" 'Title\n"# a; b";;\nvendor;architecture;device;what;case;setting;gain;note;remarks
+V;*;*;ctas;*;8,0;1,5;a;"b\n#c"'
+        ;;
+    nccl_log)
+        seed "$1" 'NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/RoCE [RO]\nChannel 00 via NET/IB/1/GDRDMA' \
+            'Selected provider is efa\nChannel 00/0 : 0 -> 1 via NET/AWS Libfabric/0/GDRDMA' \
+            'Channel 01 via P2P/MNNVL\nChannel 01 via SHM/direct\nChannel 01 via NET/Socket/0'
+        ;;
+    esac
+}
+
+cmake -S "$root/test/fuzz" -B "$build" -DCMAKE_C_COMPILER="${CLANG:-clang}" -DCMAKE_BUILD_TYPE=Debug
+cmake --build "$build" --parallel "$(nproc)" --target "${targets[@]/#/fuzz-}"
+
+failed=0
+for target in "${targets[@]}"; do
+    corpus=$build/corpus-$target
+    mkdir -p "$corpus"
+    seed_corpus "$corpus" "$target"
+    if "$build/fuzz-$target" -max_total_time="$seconds" -max_len=1024 -timeout=5 \
+        -artifact_prefix="$build/$target-" "$corpus" 2>"$build/$target.log"; then
+        echo "$target: $(tail -n 1 "$build/$target.log")"
+    else
+        echo "$target: FAILED"
+        tail -n 40 "$build/$target.log"
+        failed=1
+    fi
+done
+exit "$failed"
