@@ -237,7 +237,8 @@ static gs_status add_product(const expansion *x, bool rivals)
         if (rest > 0)
             return GS_OK;
         if (number == GS_MAX_CASES)
-            return GS_FAIL(GS_ERR_INPUT, "that is too many cases; step the ranges");
+            return GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; step the ranges",
+                           GS_MAX_KERNEL_CASES);
         values.kernel.kernel = x->kernel;
         if (!x->kernel->sustained)
             values.kernel.duration_s = 0;

@@ -166,7 +166,8 @@ static void *compute_thread(void *executor)
         e->thread_status = status;
         if (status != GS_OK)
             gs_text_copy(e->thread_error, sizeof e->thread_error, gs_error());
-        e->thread_has_work = e->thread_computes = false;
+        e->thread_has_work = false;
+        e->thread_computes = false;
         pthread_cond_broadcast(&e->changed);
     }
     pthread_mutex_unlock(&e->lock);
@@ -186,7 +187,8 @@ gs_status gs_executor_start(gs_executor *e, gs_lanes lanes)
 
     pthread_mutex_lock(&e->lock);
     e->issued[GS_LANE_COMPUTE] = e->issued[GS_LANE_COMM] = GS_NO_STEP;
-    e->thread_has_work = e->thread_computes = true;
+    e->thread_has_work = true;
+    e->thread_computes = true;
     pthread_mutex_unlock(&e->lock);
     pthread_cond_broadcast(&e->changed);
     return issue_all(e, GS_COMM_ONLY);

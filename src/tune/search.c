@@ -175,7 +175,8 @@ static gs_status settle(search *s, double share_s, double most_s)
 gs_status gs_tune_search(gs_subject *subject, double share_s, double most_s, gs_verdict *verdict)
 {
     gs_tuned *tuned = subject->session->tuned;
-    *verdict = (gs_verdict){verdict->row, .entry = {tuned->identity, subject->what, subject->key}};
+    *verdict = (gs_verdict){
+        verdict->row, .entry = {.of = tuned->identity, .what = subject->what, .key = subject->key}};
     /* What holds now goes first, so that a short search does not lose what a long one found. */
     gs_setting held = gs_tuned_find(tuned, subject->what, &subject->key).setting;
     gs_candidates others = subject->candidates;
