@@ -21,6 +21,15 @@ void gs_version_print(void)
         if (gs_device_built[kind])
             printf(" %s", gs_device_names[kind]);
     printf("\nMPI: %s\nHDF5: %s\n", mpi, hdf5);
+    /* A newer library may be loaded at run time, and result files name that one. */
+    puts("built with compiler: " GS_COMPILER);
+    if (GS_HAVE_CBLAS)
+        puts("built with BLAS: " GS_BLAS_VERSION);
+    if (GS_HAVE_CUDA) {
+        puts("built with CUDA: " GS_CUDA_VERSION);
+        puts("built with cuBLAS: " GS_CUBLAS_VERSION);
+        puts("built with NCCL: " GS_NCCL_VERSION);
+    }
 }
 
 void gs_version_describe(gs_provenance *provenance, int argc, char *const *argv)

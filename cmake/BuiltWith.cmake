@@ -1,0 +1,30 @@
+# Sets GS_BLAS_VERSION and GS_CUBLAS_VERSION, which FindBLAS and FindCUDAToolkit do not give.
+
+if(GS_HAVE_CBLAS)
+  # Compiler wrappers, such as Cray's, link a BLAS that has no file to name.
+  set(GS_BLAS_VERSION "the compiler's own")
+  if(BLAS_LIBRARIES)
+    list(GET BLAS_LIBRARIES 0 gs_blas)
+    get_filename_component(GS_BLAS_VERSION "${gs_blas}" NAME)
+  endif()
+  if(GS_BLAS_VERSION MATCHES "openblas" AND EXISTS "${CBLAS_INCLUDE_DIR}/openblas_config.h")
+    file(STRINGS "${CBLAS_INCLUDE_DIR}/openblas_config.h" gs_line REGEX "define OPENBLAS_VERSION")
+    if(gs_line MATCHES "OpenBLAS [0-9][0-9a-z.]*")
+      set(GS_BLAS_VERSION "${CMAKE_MATCH_0}")
+    endif()
+  endif()
+endif()
+
+if(GS_HAVE_CUDA)
+  set(GS_CUBLAS_VERSION unknown)
+  # NVIDIA's HPC SDK keeps cuBLAS apart from the toolkit.
+  get_filename_component(gs_folder "${CUDA_cublasLt_LIBRARY}" DIRECTORY)
+  foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS ITEMS "${gs_folder}/../include")
+    if(EXISTS "${folder}/cublas_api.h")
+      file(STRINGS "${folder}/cublas_api.h" gs_lines REGEX "^#define CUBLAS_VER_(MAJOR|MINOR|PATCH) ")
+      string(REGEX MATCHALL "[0-9]+" gs_parts "${gs_lines}")
+      list(JOIN gs_parts . GS_CUBLAS_VERSION)
+      break()
+    endif()
+  endforeach()
+endif()
