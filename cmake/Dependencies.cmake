@@ -2,7 +2,7 @@
 
 find_package(Threads REQUIRED)
 find_package(MPI 3.0 REQUIRED COMPONENTS C)
-find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+find_package(HDF5 1.10.2 REQUIRED COMPONENTS C)
 
 set(GS_HAVE_CBLAS OFF)
 if(GEMMSCALE_HOST)
