@@ -29,6 +29,7 @@ if(GEMMSCALE_WERROR)
 endif()
 
 add_subdirectory(src)
+include(Packaging)
 if(GEMMSCALE_TESTS)
   enable_testing()
   add_subdirectory(test)
