@@ -20,6 +20,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 
 include(GNUInstallDirs)
 include(Dependencies)
+include(BuiltWith)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes>")
@@ -28,6 +29,7 @@ if(GEMMSCALE_WERROR)
 endif()
 
 add_subdirectory(src)
+include(Packaging)
 if(GEMMSCALE_TESTS)
   enable_testing()
   add_subdirectory(test)
