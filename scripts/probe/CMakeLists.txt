@@ -24,7 +24,7 @@ endfunction()
 find_package(MPI 3.0 COMPONENTS C)
 probe(mpi "${MPI_FOUND}" mpi.h MPI_Ibcast "${MPI_C_INCLUDE_DIRS}" "${MPI_C_LIBRARIES}")
 
-find_package(HDF5 1.10 COMPONENTS C)
+find_package(HDF5 1.10.2 COMPONENTS C)
 # A parallel HDF5's header includes mpi.h.
 if(HDF5_IS_PARALLEL AND MPI_FOUND)
   list(APPEND HDF5_LIBRARIES MPI::MPI_C)
