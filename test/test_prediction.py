@@ -45,11 +45,12 @@ def test_the_note_names_the_runs_own_plan_where_a_link_favours_another():
 
 
 def test_results_calibrate_it():
-    case = "-n 384 --type f64 --device host --system here"
-    rows = gemm(f"{case} --iterations 3 --warmup 1 -o a.h5", 2).expect(0).rows
+    case = "-n 384 --type f64 --device host --system here --algorithm allgather --panel 128"
+    rows = gemm(f"{case} --grid 2x1 --iterations 3 --warmup 1 -o a.h5", 2).expect(0).rows
     edited("a.h5", lambda _: {"oversubscribed": False})
-    outcome = plan("--ranks 2,4 --from a.h5", f"gemm {case}").expect(0)
-    same, more = outcome.rows
+    same = plan("--ranks 2 --from a.h5", f"gemm {case} --grid 2x1").expect(0).row
+    outcome = plan("--ranks 4 --from a.h5", f"gemm {case}").expect(0)
+    more = outcome.row
     for column in "system", "device_name", "threads", "settings", "problem", "grid", "panel":
         assert same[column] == rows[0][column]
     assert same["compute_only_s"] == pytest.approx(rows[0]["compute_only_s"], rel=1e-6)

@@ -171,7 +171,7 @@ def test_of_two_jobs_with_one_name_one_is_refused():
     assert stored_rows("same.h5") == winner.rows
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GEMMSCALE_KILLS", "8"))))
 def test_after_a_kill_the_file_holds_every_row_that_was_printed(seed):
     draw = random.Random(seed)
     process = start([*launcher(2), *gemm_command(f"-n 1:5000 -m 4 -k 4 {ONCE} -o r.h5")])
