@@ -44,11 +44,7 @@ static gs_status check_dump(const gs_request *request, const gs_fit *fit)
 /* Of a launch with --dump there is one case, so whatever this refuses ends it. */
 static gs_status fit_case(const run *r, const gs_request *request, gs_fit *fit)
 {
-    gs_row row;
-    gs_status status = gs_request_start(request, r->session, fit, &row);
-    if (status == GS_ERR_INPUT)
-        gs_error_set("%s", row.note);
-    GS_TRY(status);
+    GS_TRY(gs_request_fit_here(request, r->session, fit));
     return r->launch->settings.dump ? check_dump(request, fit) : GS_OK;
 }
 

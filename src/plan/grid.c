@@ -6,6 +6,8 @@
 #include "base/sizes.h"
 #include "base/text.h"
 
+const int gs_axes_fastest_first[GS_AXES] = {GS_AXIS_Q, GS_AXIS_P, GS_AXIS_L};
+
 gs_status gs_grid_parse(const char *text, gs_grid *grid)
 {
     *grid = (gs_grid){.side = {1, 1, 1}};
@@ -62,12 +64,11 @@ typedef struct {
 
 static spacing spacing_of(gs_grid grid, int axis)
 {
-    static const int fastest_first[GS_AXES] = {GS_AXIS_Q, GS_AXIS_P, GS_AXIS_L};
     const int *block = grid.node[GS_AXIS_P] > 0 ? grid.node : grid.side;
     spacing found = {1, 1, 1};
     int places = 1, nodes = 1;
     for (int i = 0; i < GS_AXES; i++) {
-        int along = fastest_first[i];
+        int along = gs_axes_fastest_first[i];
         if (along == axis)
             found = (spacing){block[axis], places, nodes};
         places *= block[along];

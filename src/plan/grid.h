@@ -17,6 +17,8 @@ typedef struct {
     bool dealt;        /* ranks go round the nodes in turn, in place of filling one after another */
 } gs_grid;
 
+extern const int gs_axes_fastest_first[GS_AXES];
+
 gs_status gs_grid_parse(const char *text, gs_grid *grid);
 gs_word gs_grid_format(gs_grid grid);
 gs_word gs_grid_format_node(gs_grid grid); /* empty on one node */

@@ -69,11 +69,10 @@ static int block_ranks(gs_grid grid, gs_nodes nodes)
 
 void gs_seat_in_order(gs_grid *grid, gs_nodes nodes)
 {
-    static const int fastest_first[GS_AXES] = {GS_AXIS_Q, GS_AXIS_P, GS_AXIS_L};
     int rest = block_ranks(*grid, nodes);
     grid->dealt = nodes.dealt && rest > 0;
     for (int i = 0; i < GS_AXES && rest > 0; i++) {
-        int axis = fastest_first[i];
+        int axis = gs_axes_fastest_first[i];
         grid->node[axis] = (int)gs_gcd(rest, grid->side[axis]);
         rest /= grid->node[axis];
     }

@@ -208,7 +208,7 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
         gs_request_arithmetic(request->spec.type, row);
 }
 
-static gs_status fit_here(const gs_request *request, const gs_session *session, gs_fit *fit)
+gs_status gs_request_fit_here(const gs_request *request, const gs_session *session, gs_fit *fit)
 {
     if (!session->has_type[request->spec.type])
         return GS_FAIL(GS_ERR_INPUT, "not every GPU of this job has tensor cores for %s",
@@ -221,7 +221,7 @@ static gs_status fit_here(const gs_request *request, const gs_session *session, 
 gs_status gs_request_start(const gs_request *request, const gs_session *session, gs_fit *fit,
                            gs_row *row)
 {
-    gs_status status = fit_here(request, session, fit);
+    gs_status status = gs_request_fit_here(request, session, fit);
     if (status != GS_OK)
         fit->choice.algorithm = NULL;
     gs_request_row(request, session->device.kind, session->world->size,

@@ -55,7 +55,8 @@ void gs_request_arithmetic(gs_type type, gs_row *row);
 /* Adds the columns that say where it runs, and with a transport in the row, its settings. */
 void gs_request_place(const gs_request *request, const gs_session *session, gs_row *row);
 
-/* Fits the case to the session, and starts its row either way. */
+/* Both fit the case to the session. The second starts its row too, whether it fits or not. */
+gs_status gs_request_fit_here(const gs_request *request, const gs_session *session, gs_fit *fit);
 gs_status gs_request_start(const gs_request *request, const gs_session *session, gs_fit *fit,
                            gs_row *row);
 
