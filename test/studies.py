@@ -9,6 +9,9 @@ import h5py
 from harness import ONCE, words
 
 TINY = words(f"-- gemm --device host -n 64 {ONCE}")
+ENDLESS = "-- gemm --device host -n 64 --iterations 10000000"
+# A line for the shell that then becomes a rank.
+KILL_ONCE_RUNNING = "(until grep -qs writing runs/*/*.out; do sleep 0.1; done; kill -KILL $$) & :"
 
 
 def stored_rows(folder):

@@ -7,8 +7,8 @@ import h5py
 import pytest
 
 from cluster import network, wait_for
-from harness import ONCE, ROOT, words
-from studies import TINY, states, stored_rows
+from harness import BIN, ONCE, ROOT, words
+from studies import ENDLESS, KILL_ONCE_RUNNING, TINY, states, stored_rows
 
 NETWORKS = ["--interconnect", network("fast0"), "--interconnect", network("slow0")]
 
@@ -122,6 +122,24 @@ def test_a_job_that_ends_early_points_to_the_users_own_log(cluster):
     Path("prologue").write_text("exit 3\n")
     options = "--ranks 1 --prologue prologue --sbatch='-o mine.log' --wait"
     assert "its log is mine.log" in study(cluster, options, TINY).expect(1).err
+
+
+def on_rank(rank, setting):
+    """Options of `study` that run a line of shell before that rank starts."""
+    Path("wrap").write_text(f'if ((SLURM_PROCID == {rank})); then {setting}; fi\nexec "$@"\n')
+    return "--ranks 2 --wait --wrap 'bash wrap'"
+
+
+def test_a_rank_that_is_late_in_mpi_init_gets_no_early_message(cluster):
+    options = on_rank(1, "export LD_PRELOAD=./late.so")
+    Path("late.so").symlink_to(BIN / "liblate-fence.so")  # LD_PRELOAD takes no spaces
+    study(cluster, options, TINY, {"SLURM_PMIX_FENCE": ""}).expect(0)
+    assert "the first fence ends late" in Path("runs/study-1/ranks-2.1.out").read_text()
+
+
+def test_a_rank_that_dies_is_the_cause_not_the_cancellation_that_follows(cluster):
+    failed = study(cluster, on_rank(1, KILL_ONCE_RUNNING), ENDLESS).expect(1)
+    assert re.search("ranks-2 failed: .* n.: task 1: Killed", failed.err)
 
 
 def test_a_dry_runs_script_stands_alone(cluster):

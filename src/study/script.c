@@ -90,6 +90,10 @@ static void put_setting_up(FILE *out, const gs_study *study, const gs_job *job)
     if (!study->local)
         fprintf(out, "cpus=${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE / %" PRId64 "))}\n",
                 study->ranks_per_node);
+    if (!study->local)
+        fputs("# With the default, Slurm 22.05 can let a rank leave MPI_Init early.\n"
+              "export SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring}\n",
+              out);
     if (study->each_node)
         fprintf(out,
                 "list=$folder/%s.hosts\n"

@@ -9,16 +9,29 @@
 
 #define SAY(point, ...) gs_text_append((point)->why, sizeof(point)->why, __VA_ARGS__)
 
-/* The line that best says why a log ends: Slurm's verdict, else the last of ours, else the first
- * error, since later ones follow from it, else the last line. */
+/* srun's or Open MPI's word on how a rank ended. */
+static bool tells_of_an_end(const char *line)
+{
+    return (strstr(line, "srun: error: ") && strstr(line, ": task")) ||
+           strstr(line, " noticed that process rank ");
+}
+
+/* The line that best says why a log ends: Slurm's verdict, else the rank that died before all
+ * others, else the last of ours, else the first error, since later ones follow from it, else the
+ * last line. */
 static void add_cause(gs_point *point, const char *log)
 {
     gs_words lines = {0};
-    const char *verdict = NULL, *ours = NULL, *error = NULL, *last = NULL;
+    const char *verdict = NULL, *death = NULL, *ours = NULL, *error = NULL, *last = NULL;
+    bool ending = false;
     gs_file_lines(log, &lines); /* a job may end before it has a log */
     for (int i = 0; i < lines.count; i++) {
         const char *line = lines.word[i];
-        if (strstr(line, " DUE TO ") || (!ours && strstr(line, " CANCELLED AT ")))
+        bool cancels = strstr(line, " CANCELLED AT "), ends = tells_of_an_end(line);
+        if (ends && !ending && !strstr(line, "Exited with exit code"))
+            death = line;
+        ending = ending || ends || cancels;
+        if (strstr(line, " DUE TO ") || (cancels && !ours && !death))
             verdict = line;
         else if (strncmp(line, "gemmscale: ", strlen("gemmscale: ")) == 0)
             ours = line + strlen("gemmscale: ");
@@ -27,7 +40,7 @@ static void add_cause(gs_point *point, const char *log)
         if (line[strspn(line, "- ")])
             last = line;
     }
-    const char *choices[] = {verdict, ours, error, last};
+    const char *choices[] = {verdict, death, ours, error, last};
     for (int i = 0; i < GS_COUNT(choices); i++) {
         if (choices[i]) {
             SAY(point, ": %s", choices[i]);
