@@ -29,7 +29,7 @@ add_library(gemmscale_core STATIC
   kernels/pack.c kernels/pack_host.c kernels/permute_tile.c kernels/sum.c
   device/absent.c device/gemm.c device/resources.c device/telemetry.c
   comm/counters.c comm/hops.c comm/interconnect.c comm/launcher.c comm/mpi.c comm/nccl_log.c
-  comm/path.c comm/transport.c comm/watchdog.c comm/world.c
+  comm/path.c comm/roll.c comm/transport.c comm/watchdog.c comm/world.c
   run/bounds.c run/collect.c run/executor.c run/measure.c run/observe.c run/placement.c
   run/program.c run/request.c run/session.c run/trace.c run/trial.c run/verify.c
   run/health.c run/links.c run/pairs.c run/predict.c run/traffic.c

@@ -1,6 +1,7 @@
 """Ranks that die, stall or cannot start."""
 
 import os
+import re
 import shutil
 import signal
 import sys
@@ -32,6 +33,13 @@ no_gpu = pytest.mark.skipif(
 )
 
 
+def silent(outcome):
+    """The ranks that the first message blames."""
+    blamed = re.search("no answer from ([^;\n]*)", outcome.err)
+    assert blamed, outcome.err
+    return [int(rank) for rank in re.findall(r"rank (\d+)", blamed[1])]
+
+
 def running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
@@ -47,6 +55,7 @@ def test_a_rank_that_stalls_in_a_transfer_ends_the_job(transport):
     assert "rank 0 on" in outcome.err
     assert "while waiting for a transfer in step" in outcome.err
     assert "with rank 1, 2" in outcome.err
+    assert silent(outcome) == [1]
 
 
 @pytest.mark.device
@@ -73,7 +82,11 @@ def long_run(wrapper=(), env=None):
     """Two ranks that are past their first case, and their processes."""
     Path("cases.csv").write_text("n,iterations\n8,1\n300,1000000\n")
     command = gemm_command(f"--cases cases.csv --timeout {PATIENCE}")
-    process = start([*wrapper, *launcher(2), *command], env)
+    return past_a_row([*wrapper, *launcher(2), *command], env)
+
+
+def past_a_row(command, env=None):
+    process = start(command, env)
     assert process.stdout.readline().startswith("{")
     return process, rank_pids(process)
 
@@ -98,6 +111,41 @@ def test_a_dead_or_frozen_rank_ends_every_rank(how):
     if how == signal.SIGSTOP:
         assert "rank 0 on" in outcome.err
         assert f"no progress for {PATIENCE} s" in outcome.err
+        assert silent(outcome) == [1]
+
+
+def three_ranks_that_only_meet(sizes, timeout):
+    """`kernels` has no transfers, so every wait for a rank is in one of MPI's collectives."""
+    options = (
+        f"blas --device host --type f64 -n {sizes} --noise 0 --max-time 0.1 --timeout {timeout}"
+    )
+    return past_a_row([*launcher(3), *gemm_command(options, "kernels")])
+
+
+def hold(pid, seconds):
+    os.kill(pid, signal.SIGSTOP)
+    time.sleep(seconds)
+    os.kill(pid, signal.SIGCONT)
+
+
+@pytest.mark.parametrize(("late", "frozen"), [(1, 2), (0, 1), (2, 0)])
+def test_a_collective_names_the_frozen_rank_and_not_one_that_was_late_before(late, frozen):
+    process, pids = three_ranks_that_only_meet("32:200", 3)
+    hold(pids[late], 1.5)
+    time.sleep(0.3)
+    os.kill(pids[frozen], signal.SIGSTOP)
+    outcome = ends_within_the_timeout(process, pids)
+    assert re.search(r"\(case \d+, [a-z ]+\): no progress .* other ranks in MPI_", outcome.err)
+    assert silent(outcome) == [frozen]
+    assert frozen == 0 or f"rank {frozen} on {os.uname().nodename};" in outcome.err
+
+
+def test_a_rank_that_is_only_late_costs_nothing():
+    process, pids = three_ranks_that_only_meet("32:40", 8)
+    hold(pids[0], 1.5)  # the others call it in vain, and their calls must not outlast MPI
+    outcome = finish(process).expect(0)
+    assert outcome.err.count("\n") == outcome.err.count("gemmscale: ")
+    assert "no answer" not in outcome.err
 
 
 @pytest.mark.device
@@ -115,7 +163,7 @@ def test_a_link_that_goes_down_ends_every_rank():
     run(["nsenter", f"--net={inside}", *apart[2:4], "down"]).expect(0)
     outcome = ends_within_the_timeout(process, pids)
     assert f"no progress for {PATIENCE} s" in outcome.err
-    assert not ON_GPU or "with rank" in outcome.err
+    assert "with rank" in outcome.err if ON_GPU else silent(outcome) == [1]
 
 
 def test_a_launcher_that_starts_separate_worlds_is_an_error():

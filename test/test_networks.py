@@ -1,5 +1,7 @@
 """`links` and the observed path, between the nodes of a real Slurm cluster."""
 
+from pathlib import Path
+
 import h5py
 import numpy as np
 import pytest
@@ -41,6 +43,19 @@ def test_the_matrix_and_the_short_probe_show_the_node_whose_link_was_slowed(clus
     with h5py.File("r.h5") as file:
         senders = file["ranks/probe_peer"][()][file["ranks/probe_bandwidth"][()] < slow]
     assert list(senders) == [1, 1]
+
+
+def test_the_node_whose_link_goes_down_is_named(cluster):
+    Path("cases.csv").write_text("n,iterations\n8,1\n64,1000000\n")
+    cut = "until grep -qs extents rows; do sleep 0.1; done; on-node n3 ip link set slow0 down"
+    launch = "srun --mpi=pmix --kill-on-bad-exit --nodes 4 gemmscale gemm --cases cases.csv"
+    launch += ' --device host --format json --timeout 3 --interconnect "$0" >rows'
+    try:
+        outcome = cluster.run(["bash", "-c", f"({cut}) & {launch}", network("slow0")])
+    finally:
+        cluster.run("on-node n3 ip link set slow0 up").expect(0)
+    assert "; no answer from rank 2 on n3; " in outcome.err
+    assert outcome.err.count("no progress") == 1
 
 
 def test_infiniband_asked_for_and_sockets_used_is_the_wrong_path(cluster):

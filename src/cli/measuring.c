@@ -7,6 +7,7 @@
 #include "cli/tuning_file.h"
 #include "cli/version.h"
 #include "comm/launcher.h"
+#include "comm/watchdog.h"
 #include "run/health.h"
 
 static gs_status run_in_world(const gs_measuring_command *command, gs_launch *launch,
@@ -72,6 +73,7 @@ static void introduce(const gs_outlet *outlet)
 static void observe(void *context, const char *phase, int64_t done)
 {
     gs_outlet *outlet = context;
+    gs_watchdog_set_phase(outlet->cases + 1, phase);
     if (outlet->session->world->rank != 0)
         return;
     gs_recorder_tend(&outlet->recorder, 0);
@@ -146,7 +148,7 @@ static gs_status record(gs_outlet *outlet, gs_result *result)
 gs_status gs_outlet_keep(gs_outlet *outlet, gs_result *result)
 {
     const char *status = result->row.status;
-    outlet->cases++;
+    gs_watchdog_set_phase(++outlet->cases, "recording");
     outlet->skipped += strcmp(status, "skipped") == 0;
     outlet->failed += strcmp(status, "failed") == 0;
     outlet->wrong += strcmp(status, "wrong") == 0;

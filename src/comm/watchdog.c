@@ -1,5 +1,6 @@
 #include "comm/watchdog.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -10,13 +11,15 @@
 #include "base/text.h"
 
 /* Other ranks give rank 0 this long to save its file and to speak first. The launcher usually ends
- * them meanwhile, which spares the log a line from each. */
-static const double HEAD_START_S = 2;
+ * them meanwhile, which spares the log a line from each. Rank 0 may be the one that is gone, so at
+ * a deadline they wait longer for each doubling of their number. */
+static const double HEAD_START_S = 2, DOUBLING_S = 0.5;
 static const double TICK_S = 0.1;
 
 typedef struct {
     const char *what; /* NULL: no deadline */
     double since;
+    bool for_ranks;
     int step, group_count;
     gs_group groups[GS_WATCHED_GROUPS];
 } watched;
@@ -30,6 +33,10 @@ static struct {
     atomic_int rank;
     char host[256];
     watched wait;
+    _Atomic double waited_for_ranks;
+    char blamed[GS_MESSAGE_MAX / 2];
+    const char *phase;
+    int case_number;
     void (*save)(void *context);
     void *context;
 } dog = {.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -60,10 +67,13 @@ void gs_watchdog_save(void)
     pthread_mutex_unlock(&dog.saving);
 }
 
-static void report_deadline(const watched *wait)
+static void report_deadline(char *text, size_t size)
 {
     enum { LISTED = 8 };
-    char detail[GS_MESSAGE_MAX] = "";
+    const watched *wait = &dog.wait;
+    char place[64] = "", detail[GS_MESSAGE_MAX] = "";
+    if (dog.phase)
+        gs_text_append(place, sizeof place, " (case %d, %s)", dog.case_number, dog.phase);
     if (wait->step >= 0)
         gs_text_append(detail, sizeof detail, " in step %d", wait->step);
     const char *joint = " with rank ";
@@ -77,22 +87,28 @@ static void report_deadline(const watched *wait)
             joint = ", ";
         }
     }
-    gs_log("rank %d on %s: no progress for %g s while %s%s; a rank or a link may be down, or "
-           "--timeout too short",
-           dog.rank, dog.host, dog.timeout_s, wait->what, detail);
+    gs_text_append(text, size, "rank %d on %s%s: no progress for %g s while %s%s", dog.rank,
+                   dog.host, place, dog.timeout_s, wait->what, detail);
 }
 
-static _Noreturn void end_process(const watched *wait)
+/* Takes the lock as held. */
+static _Noreturn void end_process(void)
 {
+    char deadline[GS_MESSAGE_MAX] = "", blamed[GS_MESSAGE_MAX] = "";
+    if (dog.wait.what)
+        report_deadline(deadline, sizeof deadline);
+    if (dog.blamed[0])
+        gs_text_append(blamed, sizeof blamed, "; no answer from %s", dog.blamed);
+    pthread_mutex_unlock(&dog.lock);
     alarm(30); /* saving may hang too */
     if (dog.rank != 0)
-        gs_sleep(HEAD_START_S);
+        gs_sleep(HEAD_START_S + (caught_signal ? 0 : DOUBLING_S * log2(dog.rank)));
     if (!caught_signal)
-        report_deadline(wait);
+        gs_log("%s%s; a rank or a link may be down, or --timeout too short", deadline, blamed);
     gs_watchdog_save();
     if (caught_signal && dog.rank == 0)
-        gs_log("stopped by signal %d (%s); finished cases are saved", caught_signal,
-               strsignal(caught_signal));
+        gs_log("stopped by signal %d (%s); finished cases are saved%s", caught_signal,
+               strsignal(caught_signal), blamed);
     _exit(GS_ERR_RUN);
 }
 
@@ -104,11 +120,9 @@ static void *patrol(void *unused)
         if (now - last > 10 * TICK_S) /* the job was suspended, which is nobody's fault */
             dog.wait.since += now - last;
         last = now;
-        if (caught_signal || (dog.wait.what && now - dog.wait.since > dog.timeout_s)) {
-            watched wait = dog.wait;
-            pthread_mutex_unlock(&dog.lock);
-            end_process(&wait);
-        }
+        dog.waited_for_ranks = dog.wait.for_ranks ? now - dog.wait.since : 0;
+        if (caught_signal || (dog.wait.what && now - dog.wait.since > dog.timeout_s))
+            end_process();
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);
         until.tv_nsec += (long)(TICK_S * 1e9);
@@ -154,14 +168,47 @@ void gs_watchdog_stop(void)
         pthread_join(dog.thread, NULL);
 }
 
-void gs_watch_step(const char *what, int step, const gs_group *groups, int group_count)
+void gs_watchdog_set_phase(int case_number, const char *phase)
 {
-    watched wait = {.what = what, .since = gs_now(), .step = step, .group_count = group_count};
-    for (int g = 0; g < group_count; g++)
-        wait.groups[g] = groups[g];
+    pthread_mutex_lock(&dog.lock);
+    dog.case_number = case_number;
+    dog.phase = phase;
+    pthread_mutex_unlock(&dog.lock);
+}
+
+double gs_watchdog_waited_for_ranks(void)
+{
+    return dog.waited_for_ranks;
+}
+
+void gs_watchdog_blame(const char *ranks)
+{
+    pthread_mutex_lock(&dog.lock);
+    gs_text_copy(dog.blamed, sizeof dog.blamed, ranks);
+    pthread_mutex_unlock(&dog.lock);
+}
+
+static void begin(watched wait)
+{
+    wait.since = gs_now();
     pthread_mutex_lock(&dog.lock);
     dog.wait = wait;
+    dog.waited_for_ranks = 0;
+    dog.blamed[0] = '\0';
     pthread_mutex_unlock(&dog.lock);
+}
+
+void gs_watch_step(const char *what, int step, const gs_group *groups, int group_count)
+{
+    watched wait = {what, .for_ranks = group_count > 0, .step = step, .group_count = group_count};
+    for (int g = 0; g < group_count; g++)
+        wait.groups[g] = groups[g];
+    begin(wait);
+}
+
+void gs_watch_ranks(const char *what)
+{
+    begin((watched){what, .for_ranks = true, .step = -1});
 }
 
 void gs_watch(const char *what)

@@ -18,10 +18,18 @@ void gs_watchdog_save(void);
 
 /* Starts the deadline, or starts it afresh. `what` is static text: "waiting for ...". */
 void gs_watch(const char *what);
+/* The same where other ranks are waited for. */
+void gs_watch_ranks(const char *what);
 /* The same for a step of a plan, with the groups of ranks that it waits for. */
 void gs_watch_step(const char *what, int step, const gs_group *groups, int group_count);
 /* Stops the deadline, for work that depends on nobody and may take any time. */
 void gs_unwatch(void);
+
+/* For the message: where the run is, in static text, and who holds up the present wait. */
+void gs_watchdog_set_phase(int case_number, const char *phase);
+void gs_watchdog_blame(const char *ranks);
+/* In the present wait, to a tenth of a second. It is as cheap as reading a variable. */
+double gs_watchdog_waited_for_ranks(void);
 
 enum { GS_WATCHED_GROUPS = 2 };
 

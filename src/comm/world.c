@@ -1,20 +1,37 @@
 #include "comm/world.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "comm/launcher.h"
 #include "comm/watchdog.h"
 
-#define WAIT(function, ...)                                                                        \
-    (gs_watch("waiting for the other ranks in " #function), waited(GS_MPI(function, __VA_ARGS__)))
+#define WATCH(function) gs_watch_ranks("waiting for the other ranks in " #function)
+/* A rank that is blocked in a call cannot take part in the roll, so only those that start and end
+ * MPI block. */
+#define BLOCK(function, ...) (WATCH(function), waited(GS_MPI(function, __VA_ARGS__)))
+#define POLL(world, function, ...)                                                                 \
+    (WATCH(function), waited(polled(world, function(__VA_ARGS__, &request), #function)))
+
+static MPI_Request request; /* of the call that is being polled */
 
 static gs_status waited(gs_status status)
 {
     gs_unwatch();
     return status;
+}
+
+static gs_status polled(const gs_world *world, int error, const char *call)
+{
+    for (int done = 0; error == MPI_SUCCESS && !done;) {
+        gs_roll_keep(world->roll);
+        error = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    }
+    return gs_mpi_checked(error, call);
 }
 
 gs_status gs_mpi_checked(int error, const char *call)
@@ -40,16 +57,16 @@ void gs_mpi_version(char *text, size_t size)
 
 static gs_status find_node(gs_world *world)
 {
-    GS_TRY(WAIT(MPI_Comm_split_type, world->all, MPI_COMM_TYPE_SHARED, world->rank, MPI_INFO_NULL,
-                &world->node));
+    GS_TRY(BLOCK(MPI_Comm_split_type, world->all, MPI_COMM_TYPE_SHARED, world->rank, MPI_INFO_NULL,
+                 &world->node));
     GS_TRY(GS_MPI(MPI_Comm_rank, world->node, &world->node_rank));
     GS_TRY(GS_MPI(MPI_Comm_size, world->node, &world->node_size));
     int first = world->rank;
-    GS_TRY(WAIT(MPI_Bcast, &first, 1, MPI_INT, 0, world->node));
+    GS_TRY(BLOCK(MPI_Bcast, &first, 1, MPI_INT, 0, world->node));
     world->node_of = malloc((size_t)world->size * sizeof first);
     if (!world->node_of)
         return GS_NO_MEMORY();
-    GS_TRY(WAIT(MPI_Allgather, &first, 1, MPI_INT, world->node_of, 1, MPI_INT, world->all));
+    GS_TRY(BLOCK(MPI_Allgather, &first, 1, MPI_INT, world->node_of, 1, MPI_INT, world->all));
     for (int rank = 0; rank < world->size; rank++)
         world->nodes += world->node_of[rank] == rank;
     return GS_OK;
@@ -83,7 +100,7 @@ gs_status gs_world_open(gs_world *world, double timeout_s)
     if (gs_launcher_is_doubtful(launcher, mpi))
         warn_of_launcher(launcher, mpi);
     int threading;
-    GS_TRY(WAIT(MPI_Init_thread, NULL, NULL, MPI_THREAD_FUNNELED, &threading));
+    GS_TRY(BLOCK(MPI_Init_thread, NULL, NULL, MPI_THREAD_FUNNELED, &threading));
     world->started = true;
     GS_TRY(GS_MPI(MPI_Comm_set_errhandler, world->all, MPI_ERRORS_RETURN));
     GS_TRY(GS_MPI(MPI_Comm_rank, world->all, &world->rank));
@@ -95,7 +112,22 @@ gs_status gs_world_open(gs_world *world, double timeout_s)
                        launcher.size, launcher.source, mpi);
     world->speaks = world->rank == 0;
     gs_watchdog_set_rank(world->rank);
+    char(*hosts)[GS_HOST_MAX] = NULL;
+    gs_status status = gs_world_gather(world, world->host, sizeof world->host, &hosts);
+    if (status != GS_OK) {
+        free(hosts);
+        return status;
+    }
+    GS_TRY(gs_roll_open(&world->roll, world->rank, world->size, hosts, timeout_s));
     return find_node(world);
+}
+
+static void end_roll(const gs_world *world)
+{
+    gs_watch_ranks("waiting for the other ranks to end");
+    while (!gs_roll_dismiss(world->roll))
+        gs_roll_keep(world->roll);
+    gs_world_barrier(world);
 }
 
 void gs_world_close(gs_world *world, gs_status status)
@@ -112,9 +144,12 @@ void gs_world_close(gs_world *world, gs_status status)
     else if (status != GS_OK && world->size == 1)
         sleep(
             1); /* a job of its own: the first to exit has the launcher kill the one that speaks */
+    if (world->roll)
+        end_roll(world);
     if (world->started)
-        WAIT(MPI_Finalize, );
+        BLOCK(MPI_Finalize, );
     gs_watchdog_stop();
+    gs_roll_free(world->roll);
     free(world->node_of);
 }
 
@@ -134,7 +169,7 @@ gs_status gs_world_agree(gs_world *world, gs_status status)
 
     double count = status != GS_OK;
     GS_TRY(gs_world_sum(world, &count, 1));
-    GS_TRY(WAIT(MPI_Bcast, &failure, sizeof failure, MPI_BYTE, (int)first, world->all));
+    GS_TRY(POLL(world, MPI_Ibcast, &failure, sizeof failure, MPI_BYTE, (int)first, world->all));
     world->failure_shared = true;
     /* Rank 0 alone reads and writes the files, and a bad name is no fault of its host. */
     if (count == world->size || (first == 0 && count == 1 && failure.status == GS_ERR_INPUT))
@@ -148,56 +183,81 @@ gs_status gs_world_agree(gs_world *world, gs_status status)
 
 gs_status gs_world_barrier(const gs_world *world)
 {
-    return WAIT(MPI_Barrier, world->all);
+    return POLL(world, MPI_Ibarrier, world->all);
 }
 
 gs_status gs_world_broadcast(const gs_world *world, void *data, int bytes)
 {
-    return WAIT(MPI_Bcast, data, bytes, MPI_BYTE, 0, world->all);
+    return POLL(world, MPI_Ibcast, data, bytes, MPI_BYTE, 0, world->all);
 }
 
 gs_status gs_world_max(const gs_world *world, double *values, int count)
 {
-    return WAIT(MPI_Allreduce, MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_MAX, world->all);
+    return POLL(world, MPI_Iallreduce, MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_MAX,
+                world->all);
 }
 
 gs_status gs_world_sum(const gs_world *world, double *values, int count)
 {
-    return WAIT(MPI_Allreduce, MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM, world->all);
+    return POLL(world, MPI_Iallreduce, MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_SUM,
+                world->all);
 }
 
 gs_status gs_world_least(const gs_world *world, int64_t *value)
 {
-    return WAIT(MPI_Allreduce, MPI_IN_PLACE, value, 1, MPI_INT64_T, MPI_MIN, world->all);
+    return POLL(world, MPI_Iallreduce, MPI_IN_PLACE, value, 1, MPI_INT64_T, MPI_MIN, world->all);
 }
 
-static gs_status room_for(int ranks, int bytes, void *all, void **room)
+/* The ranks from this one on whose bytes pass through it, on their way up a binomial tree. */
+static int subtree(const gs_world *world, int rank)
 {
-    *room = ranks > 0 ? malloc((size_t)ranks * (size_t)bytes) : NULL;
-    memcpy(all, room, sizeof *room);
-    return *room || ranks == 0 ? GS_OK : GS_NO_MEMORY();
+    return rank == 0 ? world->size : (int)gs_min(rank & -rank, world->size - rank);
 }
 
+static gs_status pass_up(const gs_world *world, char *room, int bytes)
+{
+    int rank = world->rank, ranks = subtree(world, rank);
+    for (int child = 1; child < ranks; child *= 2)
+        GS_TRY(gs_world_receive(world, rank + child, room + (size_t)child * (size_t)bytes,
+                                subtree(world, rank + child) * bytes));
+    return rank == 0 ? GS_OK : gs_world_send(world, rank & (rank - 1), room, ranks * bytes);
+}
+
+/* Open MPI's MPI_Igather would connect every rank to rank 0. */
 gs_status gs_world_gather(const gs_world *world, const void *mine, int bytes, void *all)
 {
-    void *room;
-    GS_TRY(room_for(world->rank == 0 ? world->size : 0, bytes, all, &room));
-    return WAIT(MPI_Gather, mine, bytes, MPI_BYTE, room, bytes, MPI_BYTE, 0, world->all);
+    void *room = NULL;
+    memcpy(all, &room, sizeof room);
+    if ((int64_t)bytes * (world->size / 2) > INT_MAX)
+        return GS_FAIL(GS_ERR_RUN, "cannot gather %d bytes from each of %d ranks", bytes,
+                       world->size);
+    room = malloc((size_t)subtree(world, world->rank) * (size_t)bytes);
+    if (!room)
+        return GS_NO_MEMORY();
+    memcpy(room, mine, (size_t)bytes);
+    gs_status status = pass_up(world, room, bytes);
+    if (world->rank == 0)
+        memcpy(all, &room, sizeof room);
+    else
+        free(room);
+    return status;
 }
 
 gs_status gs_node_gather(const gs_world *world, const void *mine, int bytes, void *all)
 {
-    void *room;
-    GS_TRY(room_for(world->node_size, bytes, all, &room));
-    return WAIT(MPI_Allgather, mine, bytes, MPI_BYTE, room, bytes, MPI_BYTE, world->node);
+    void *room = malloc((size_t)world->node_size * (size_t)bytes);
+    memcpy(all, &room, sizeof room);
+    if (!room)
+        return GS_NO_MEMORY();
+    return POLL(world, MPI_Iallgather, mine, bytes, MPI_BYTE, room, bytes, MPI_BYTE, world->node);
 }
 
 gs_status gs_world_send(const gs_world *world, int to, const void *data, int bytes)
 {
-    return WAIT(MPI_Ssend, data, bytes, MPI_BYTE, to, 0, world->all);
+    return POLL(world, MPI_Issend, data, bytes, MPI_BYTE, to, 0, world->all);
 }
 
 gs_status gs_world_receive(const gs_world *world, int from, void *data, int bytes)
 {
-    return WAIT(MPI_Recv, data, bytes, MPI_BYTE, from, 0, world->all, MPI_STATUS_IGNORE);
+    return POLL(world, MPI_Irecv, data, bytes, MPI_BYTE, from, 0, world->all);
 }

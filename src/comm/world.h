@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "record/provenance.h"
+#include "comm/roll.h"
 
 typedef struct {
     MPI_Comm all, node;
@@ -15,6 +15,7 @@ typedef struct {
     int node_rank, node_size, nodes;
     int *node_of; /* for every rank, its node's first rank */
     char host[GS_HOST_MAX];
+    gs_roll *roll;
     bool started;
     bool speaks;         /* this process prints what all ranks would say alike */
     bool failure_shared; /* every rank knows of the latest failure */

@@ -117,6 +117,20 @@ static gs_status try_kind(rig *r, gs_op_kind kind, int64_t elements)
     return GS_OK;
 }
 
+/* Every per-rank figure in a result file comes this way. */
+static gs_status try_gather(const gs_world *world)
+{
+    int mine[] = {world->rank, 100 + world->rank, -world->rank}, (*all)[3];
+    gs_status status = gs_world_gather(world, mine, sizeof mine, &all);
+    if (status == GS_OK && (all != NULL) != (world->rank == 0))
+        status = GS_FAIL(GS_ERR_RUN, "the gather ends on the wrong rank");
+    for (int r = 0; status == GS_OK && all && r < world->size; r++)
+        if (all[r][0] != r || all[r][1] != 100 + r || all[r][2] != -r)
+            status = GS_FAIL(GS_ERR_RUN, "the gather holds rank %d in place %d", all[r][0], r);
+    free(all);
+    return status;
+}
+
 static gs_status try_all(rig *r, gs_world *world, int argc, char **argv)
 {
     gs_session_settings settings = {strcmp(argv[1], "cuda") == 0 ? GS_DEVICE_CUDA : GS_DEVICE_HOST,
@@ -133,6 +147,7 @@ static gs_status try_all(rig *r, gs_world *world, int argc, char **argv)
         for (gs_op_kind op = GS_OP_BROADCAST; op <= last; op++, done++)
             GS_TRY(try_kind(r, op, elements));
     }
+    GS_TRY(try_gather(world));
     GS_TRY(gs_world_barrier(world));
     if (world->speaks)
         printf("%d\n", done);
