@@ -51,23 +51,31 @@ check_shell() { shell_scripts | xargs -0r shellcheck --external-sources; }
 
 check_types() { cd analysis && mypy --strict src; }
 
-# stage NAME COMMAND...: errexit is off in COMMAND, which must return its own status.
+check_sanitized() {
+    CMAKE=$CMAKE CTEST=$(probed CMAKE_CTEST_COMMAND) CMAKE_PREFIX_PATH=$LIBRARY_PREFIX test/sanitize.sh
+}
+
+# stage NAME COMMAND...: errexit is off in COMMAND, which must return its own status; 77 skips it.
 stage() {
     local start=$SECONDS verdict=ok
     say "stage: $1"
-    ("${@:2}") </dev/null || verdict=FAILED
+    ("${@:2}") </dev/null || case $? in
+        77) verdict=skipped ;;
+        *) verdict=FAILED ;;
+    esac
     mkdir -p "$BUILD"
-    printf '  %-18s %-6s %4d s\n' "$1" "$verdict" $((SECONDS - start)) >>"$SUMMARY"
+    printf '  %-18s %-7s %4d s\n' "$1" "$verdict" $((SECONDS - start)) >>"$SUMMARY"
 }
 
 summarise() {
-    local stages failed
+    local stages failed skipped
     stages=$(wc -l <"$SUMMARY")
     failed=$(grep -c ' FAILED ' "$SUMMARY") || true
+    skipped=$(grep -c ' skipped ' "$SUMMARY") || true
     echo
     cat "$SUMMARY"
     ((failed == 0)) || die "$failed of $stages stages failed"
-    say "all $stages stages passed"
+    say "$((stages - skipped)) stages passed, and $skipped could not run here"
 }
 
 # For test/slurm-sandbox, where it could run. A machine with any Slurm of its own is left as it is.
@@ -105,6 +113,7 @@ check_without_ranks() {
     stage shellcheck check_shell
     stage mypy check_types
     stage ctest "$(probed CMAKE_CTEST_COMMAND)" --test-dir "$BUILD" --output-on-failure --no-tests=error
+    stage sanitizers check_sanitized
     stage 'pytest analysis' pytest -rs analysis/tests
     stage clang-tidy check_c_lint
 }

@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from harness import BIN, ROOT, Outcome, finish, start, words
+from harness import BIN, ROOT, Outcome, finish, skip_if_host_is_missing, start, words
 
 PREREQUISITE_MISSING = 77
 
@@ -64,6 +64,7 @@ def cluster_or_skip():
     cluster = Cluster(process)
     try:
         offered, version = cluster.run("srun --mpi=list"), cluster.run("gemmscale --version")
+        skip_if_host_is_missing("--device host")
         if "pmix" not in offered.out + offered.err or "Open MPI" not in version.out:
             pytest.skip("the Slurm tests need Open MPI, and a Slurm with PMIx")
         yield cluster

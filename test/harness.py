@@ -4,8 +4,10 @@ GEMMSCALE_BUILD names the build folder, MPIEXEC its launcher, and GEMMSCALE_DEVI
 test: `host`, or `cuda` on a machine with a GPU, which the ranks then share.
 """
 
+import functools
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -92,7 +94,19 @@ def launcher(ranks):
     return [MPIEXEC, "-np", str(ranks)] if ranks else []
 
 
+@functools.cache
+def devices():
+    version = subprocess.run([PROGRAM, "--version"], capture_output=True, text=True, check=True)
+    return re.search("^devices: (.*)", version.stdout, re.MULTILINE)[1].split()
+
+
+def skip_if_host_is_missing(command):
+    if "--device host" in " ".join(words(command)) and "host" not in devices():
+        pytest.skip("needs the host device, and this build has no CBLAS")
+
+
 def start(command, env=None, **streams):
+    skip_if_host_is_missing(command)
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(
         words(command),
@@ -146,6 +160,7 @@ def script(commands, name="gemm"):
     for number, command in enumerate(commands):
         fault, size, options = ("none", 0, command) if isinstance(command, str) else command
         line = [fault, size, *gemm_command(options, name), "-o", f"{number}.h5", "--overwrite"]
+        skip_if_host_is_missing(line)
         lines.append("\t".join(words(line)) + "\n")
     Path("script").write_text("".join(lines))
     return [BIN / "test-driver", "script"]

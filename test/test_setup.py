@@ -255,10 +255,10 @@ def test_slurm_is_installed_only_where_the_sandbox_can_run(machine, unshare, sit
 
 
 def test_stages_go_on_after_a_failure(machine):
-    result = machine.shell("stage first false; stage second true; summarise")
+    result = machine.shell("stage first false; stage second true; stage third exit 77; summarise")
     assert result.returncode == 1
     rows = [line.split()[:2] for line in result.stdout.strip().splitlines()]
-    assert rows == [["first", "FAILED"], ["second", "ok"]]
+    assert rows == [["first", "FAILED"], ["second", "ok"], ["third", "skipped"]]
 
 
 def test_shell_scripts_are_found_without_git(machine):

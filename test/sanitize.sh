@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Builds the host device under ASan and UBSan, then runs the unit tests, and every command on several
+# ranks. Arguments go to pytest in place of the latter: test/sanitize.sh test/test_numpy.py
+# The build stays in $SANITIZED_BUILD, by default build/sanitized. Exit status 77: no sanitizers.
+set -euo pipefail
+cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
+
+export GEMMSCALE_BUILD=${SANITIZED_BUILD:-$PWD/build/sanitized}
+flags=(-O1 -g1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sanitize-recover=all)
+mkdir -p "$GEMMSCALE_BUILD"
+if ! "${CC:-cc}" "${flags[@]}" -xc - -o "$GEMMSCALE_BUILD/empty" <<<'int main(void) { return 0; }' ||
+    ! "$GEMMSCALE_BUILD/empty"; then
+    echo "test/sanitize.sh: ${CC:-cc} has no working sanitizers" >&2
+    exit 77
+fi
+
+"${CMAKE:-cmake}" -B "$GEMMSCALE_BUILD" -DGEMMSCALE_CUDA=OFF -DGEMMSCALE_TESTS=ON \
+    -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="${flags[*]}" --log-level=WARNING
+"${CMAKE:-cmake}" --build "$GEMMSCALE_BUILD" --parallel "$(nproc)" >/dev/null
+(($#)) || "${CTEST:-ctest}" --test-dir "$GEMMSCALE_BUILD" --output-on-failure --no-tests=error
+
+# MPI's own leaks are told from ours by their callers, which takes the slow unwinder.
+export ASAN_OPTIONS=exitcode=99:fast_unwind_on_malloc=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+export LSAN_OPTIONS="suppressions='$PWD/test/leaks.txt':print_suppressions=0"
+pytest -rs "${@:-test/sanitized_tour.py}"
