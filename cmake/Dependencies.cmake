@@ -53,6 +53,12 @@ if(GS_HAVE_CUDA)
   # The static runtime loads the driver on first use, so the program starts on a login node.
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
   enable_language(CUDA)
+  # CMake takes nvcc's own library folder for one that the loader knows.
+  get_filename_component(gs_cublas_folder "${CUDA_cublasLt_LIBRARY}" DIRECTORY)
+  if(NOT gs_cublas_folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    list(APPEND CMAKE_BUILD_RPATH "${gs_cublas_folder}")
+    list(APPEND CMAKE_INSTALL_RPATH "${gs_cublas_folder}")
+  endif()
 endif()
 
 if(NOT GS_HAVE_CUDA AND NOT GS_HAVE_CBLAS)
