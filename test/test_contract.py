@@ -62,7 +62,7 @@ def columns(outcome, *names):
         ("abc,cd --extents a=0,*=2^40", "2^50 elements"),
         ("ax,ab->b --extents x=4096,*=4 --type fp8", "could overflow fp8"),
         ("akbl,lckd->cadb --extents k=1000,l=1000,*=4 --panel 1", "use a deeper --panel"),
-        ("--cases tcg", "the built-in suites are tccg"),
+        ("--cases tcg", "did you mean tccg?"),
         ("--cases suite:tcg", "did you mean tccg"),
     ],
 )

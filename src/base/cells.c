@@ -70,8 +70,8 @@ static void point_decimals(char *text)
 /* "128,256" may be meant as two sizes, as on the command line; "16,384" and "50,257" hardly. */
 static bool may_be_list(const char *text, const grouping *g)
 {
-    if (g->mark != ',' || *g->rest || strstr(text, ",0") ||
-        strtoll(g->joined.text, NULL, 10) % 1024 == 0)
+    if (!g->mark || !strchr(", ", g->mark) || *g->rest ||
+        strstr(text, (char[]){g->mark, '0', '\0'}) || strtoll(g->joined.text, NULL, 10) % 1024 == 0)
         return false;
     for (char *end;; text = end + 1) {
         long part = strtol(text, &end, 10);
@@ -82,10 +82,21 @@ static bool may_be_list(const char *text, const grouping *g)
     }
 }
 
+/* A spreadsheet saves 1048576 as 1.05E+06 where it shows it so. */
+static bool may_be_rounded(const char *cell)
+{
+    const char *exponent = strstr(cell, "E+");
+    return exponent && isdigit((unsigned char)cell[0]) && strchr(".,", cell[1]) &&
+           strtol(exponent + 2, NULL, 10) > exponent - cell - 2;
+}
+
 gs_status gs_cell_respell_count(char *cell, char separator)
 {
     int64_t value;
     gs_word text;
+    if (may_be_rounded(cell))
+        return GS_FAIL(GS_ERR_INPUT, "'%.40s' may have lost digits; have the sheet show them all",
+                       cell);
     if (gs_parse_count(cell, &value) == GS_OK || !simplify(cell, &text))
         return GS_OK;
     grouping g = find_groups(text.text);
@@ -124,4 +135,13 @@ gs_status gs_cell_respell_real(char *cell, char separator)
     if (gs_utf8_valid(text.text))
         memcpy(cell, text.text, strlen(text.text) + 1);
     return GS_OK;
+}
+
+bool gs_cells_may_be_one(const char *left, const char *right)
+{
+    size_t lead = 0, length = strlen(left);
+    while (lead < length && isdigit((unsigned char)left[length - 1 - lead]))
+        lead++;
+    return lead >= 1 && lead <= 3 && (lead == length || left[length - 1 - lead] == '=') &&
+           strlen(right) == 3 && strspn(right, digits) == 3;
 }

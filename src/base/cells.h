@@ -2,6 +2,8 @@
 #ifndef GS_BASE_CELLS_H
 #define GS_BASE_CELLS_H
 
+#include <stdbool.h>
+
 #include "base/status.h"
 
 /* Both work in place, given the table's separator. They fail only where a cell has two readings,
@@ -11,5 +13,8 @@
 gs_status gs_cell_respell_count(char *cell, char separator);
 /* 0,5 or 1.234,5 or 1,234.5 or 1,5+2,5i, perhaps with a unit or a typographic minus. */
 gs_status gs_cell_respell_real(char *cell, char separator);
+
+/* Whether two cells may be one number that was cut at a comma between its thousands. */
+bool gs_cells_may_be_one(const char *left, const char *right);
 
 #endif

@@ -63,6 +63,14 @@ static void keep_remark(const gs_csv *csv, const char *text, size_t length)
     fputc('\n', csv->remarks);
 }
 
+static int separators_in(const gs_csv *csv, const char *text, size_t length)
+{
+    int count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += text[i] == csv->separator;
+    return count;
+}
+
 /* Passes the next line if it is blank or a comment. */
 static bool skip_remark(gs_csv *csv)
 {
@@ -71,8 +79,13 @@ static bool skip_remark(gs_csv *csv)
         return false;
     size_t length = strcspn(start, "\r\n");
     if (*start == '#') {
+        size_t filled = length; /* a spreadsheet pads a comment with empty cells */
+        while (start[filled - 1] == csv->separator && filled > 1)
+            filled--;
+        int cells = 1 + separators_in(csv, csv->next, (size_t)(start - csv->next) + length);
+        bool like_a_row = cells == csv->columns && strcspn(start, "0123456789") < length;
         csv->hidden_records +=
-            start[1] != ' ' && csv->separator && memchr(start, csv->separator, length);
+            memchr(start, csv->separator, filled) && (start[1] != ' ' || like_a_row);
         keep_remark(csv, start, length);
     }
     skip_line(csv);
@@ -108,6 +121,23 @@ static gs_status unquote(gs_csv *csv, char **end)
     return GS_OK;
 }
 
+/* Two stray quotes, such as ditto marks, would make one cell of all the rows between them. The
+ * second then stands at the start of a cell, or inside one. */
+static gs_status check_lines(const gs_csv *csv, const char *start, const char *end)
+{
+    const char *last = memrchr(start, '\n', (size_t)(end - start));
+    last = last ? last : memrchr(start, '\r', (size_t)(end - start));
+    char after = csv->next[strspn(csv->next, " ")];
+    if (last && ((after != csv->separator && !strchr("\r\n", after)) ||
+                 (end[-1] == csv->separator &&
+                  separators_in(csv, last, (size_t)(end - last)) >= csv->count)))
+        return GS_FAIL(GS_ERR_INPUT,
+                       "line %d: column %d: a stray quote here takes in the rows below; close or "
+                       "delete it",
+                       csv->line, csv->count + 1);
+    return GS_OK;
+}
+
 static gs_status read_cell(gs_csv *csv, bool *last)
 {
     if (csv->count == GS_CSV_MAX_CELLS)
@@ -116,6 +146,7 @@ static gs_status read_cell(gs_csv *csv, bool *last)
     char *start = csv->next, *end = start;
     if (*csv->next == '"')
         GS_TRY(unquote(csv, &end));
+    GS_TRY(check_lines(csv, start, end));
     while (*csv->next != csv->separator && !strchr("\r\n", *csv->next))
         *end++ = *csv->next++;
     *last = *csv->next != csv->separator;
@@ -180,7 +211,9 @@ static gs_status survey_line(const char *line, bool (*is_heading)(const char *),
     bool readable = gs_csv_read(&one) == GS_OK;
     *s = (survey){one.separator, .filled = readable ? filled_cells(&one) : 1};
     for (int i = 0; readable && i < one.count; i++) {
-        s->headings += is_heading(one.cells[i]);
+        /* "Notes" by itself is a title. */
+        s->headings +=
+            is_heading(one.cells[i]) && (s->filled > 1 || !gs_csv_heads_notes(one.cells[i]));
         if (!s->number && gs_parse_count(one.cells[i], &(int64_t){0}) == GS_OK)
             s->number = i + 1;
     }
@@ -240,7 +273,9 @@ gs_status gs_csv_read_header(gs_csv *csv, bool (*is_heading)(const char *cell))
         skip_line(csv);
     }
     csv->separator = best.separator;
-    return gs_csv_read(csv);
+    GS_TRY(gs_csv_read(csv));
+    csv->columns = csv->count;
+    return GS_OK;
 }
 
 bool gs_csv_heads_notes(const char *heading)

@@ -14,6 +14,7 @@ typedef struct {
     char *next;
     int next_line;
     int hidden_records; /* # comments that look like records, as "#1,64,64" does */
+    int columns;        /* of the header, once it is read */
     int title_lines;    /* above the header */
     char separator;     /* that of a sep= line, or the header's: comma, semicolon or tab */
     FILE *remarks;      /* if set, gets each comment and title as a line that starts with # */

@@ -16,13 +16,16 @@ const gs_type_info gs_types[GS_TYPE_COUNT] = {
     [GS_CF64] = {"cf64", "complex128 cdouble", 16, 2, 11, 52, GS_CF64, false},
 };
 
-static bool has_alias(const gs_type_info *info, const char *text)
+/* Whether `text` is one of the type's aliases, or with `nearly` a misspelling of one. */
+static bool has_alias(const gs_type_info *info, const char *text, bool nearly)
 {
     char aliases[64];
     gs_text_copy(aliases, sizeof aliases, info->aliases);
-    for (char *rest = aliases; rest;)
-        if (gs_name_equal(strsep(&rest, " "), text))
+    for (char *rest = aliases; rest;) {
+        const char *alias = strsep(&rest, " ");
+        if (nearly ? gs_name_nearest(text, &alias, 1) != NULL : gs_name_equal(alias, text))
             return true;
+    }
     return false;
 }
 
@@ -31,13 +34,18 @@ gs_status gs_type_parse(const char *text, gs_type *type)
     const char *names[GS_TYPE_COUNT];
     for (int i = 0; i < GS_TYPE_COUNT; i++) {
         names[i] = gs_types[i].name;
-        if (has_alias(&gs_types[i], text))
+        if (has_alias(&gs_types[i], text, false))
             text = names[i];
     }
     int index;
-    GS_TRY(gs_name_find("type", text, names, GS_TYPE_COUNT, &index));
-    *type = (gs_type)index;
-    return GS_OK;
+    if (gs_name_find("type", text, names, GS_TYPE_COUNT, &index) == GS_OK) {
+        *type = (gs_type)index;
+        return GS_OK;
+    }
+    for (int i = 0; i < GS_TYPE_COUNT && !gs_name_nearest(text, names, GS_TYPE_COUNT); i++)
+        if (has_alias(&gs_types[i], text, true))
+            return GS_FAIL(GS_ERR_INPUT, "%s; did you mean %s?", gs_error(), names[i]);
+    return GS_ERR_INPUT;
 }
 
 bool gs_type_is_narrow(gs_type type)

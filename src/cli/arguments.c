@@ -21,6 +21,7 @@ typedef struct {
     gs_arguments *arguments;
     int next; /* the first word that no option has taken */
     int last_key;
+    gs_status slip;
 } progress;
 
 static int key_of(int index)
@@ -38,6 +39,17 @@ static bool is_word(const progress *p, int key, const char *value, const struct 
     int from = key_of(gs_option_find("from"));
     return key == from || (key == ARGP_KEY_ARG && p->last_key == from && !state->quoted &&
                            !gs_name_equal(value, "gemm") && !gs_name_equal(value, "contract"));
+}
+
+/* argp reads -overwrite as -o verwrite, and -o --overwrite as a file of that name. */
+static gs_status check_slips(const gs_option *option, const char *word, const char *value)
+{
+    if (word[0] == '-' && word[1] != '-' && word[1] && word[2] && gs_option_find(word + 1) >= 0)
+        return GS_FAIL(GS_ERR_INPUT, "unknown option %s; did you mean -%s?", word, word);
+    if (value && strcmp(option->argument, "FILE") == 0 && strncmp(value, "--", 2) == 0)
+        return GS_FAIL(GS_ERR_INPUT, "%s needs a value; for a file of that name, write ./%.60s",
+                       gs_option_spelling(option).text, value);
+    return GS_OK;
 }
 
 static error_t take(int key, char *value, struct argp_state *state)
@@ -69,6 +81,10 @@ static error_t take(int key, char *value, struct argp_state *state)
            !(key_of(index) == key && gs_options[index].flags & p->syntax->options))
         index++;
     if (index < gs_option_count) {
+        p->slip =
+            check_slips(&gs_options[index], state->argv[gs_min(p->next, state->argc - 1)], value);
+        if (p->slip != GS_OK)
+            return EINVAL;
         arguments->repeated[index] = arguments->text[index] && value;
         arguments->text[index] = value ? value : "true";
     } else if (key == HELP_KEY) {
@@ -164,6 +180,7 @@ gs_status gs_arguments_read(const gs_syntax *syntax, int argc, char **argv, gs_a
     error_t error = argp_parse(&built.argp, argc, argv, flags, NULL, &p);
     if (error == 0 || arguments->help)
         return GS_OK;
+    GS_TRY(p.slip);
     if (error == E2BIG)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d words%s", GS_COUNT(arguments->words),
                        syntax->options == GS_OPTION_OF_PLAN ? "; give --from their folder" : "");

@@ -58,14 +58,51 @@ gs_status gs_case_rows_open(gs_case_rows *rows, char *text, size_t size, unsigne
     return GS_OK;
 }
 
+static bool takes_count(const gs_option *option)
+{
+    static const char *const kinds[] = {"SIZES", "COUNTS", "RANKS", "N"};
+    return option->argument && is_among(option->argument, kinds, GS_COUNT(kinds));
+}
+
+static bool takes_real(const gs_option *option)
+{
+    static const char *const kinds[] = {"NUMBER", "PERCENT", "SECONDS"};
+    return option->argument && is_among(option->argument, kinds, GS_COUNT(kinds));
+}
+
+static bool is_digits(const char *cell)
+{
+    return cell[0] && !cell[strspn(cell, "0123456789")];
+}
+
+/* A comma in a number without quotes pushes the later cells along. That mostly ends in a cell under
+ * no heading, but a column of notes would swallow the extra one. */
+static gs_status check_commas(const gs_case_rows *rows)
+{
+    const gs_csv *csv = &rows->csv;
+    bool swallowed = false;
+    for (int c = csv->count - 1; c > 0 && csv->separator == ','; c--) {
+        const char *left = csv->cells[c - 1], *right = csv->cells[c];
+        swallowed |= rows->option_of[c] == NOTES && is_digits(right);
+        const gs_option *option =
+            rows->option_of[c - 1] >= 0 ? &gs_options[rows->option_of[c - 1]] : NULL;
+        bool thousands = option && takes_count(option) && gs_cells_may_be_one(left, right);
+        bool decimals =
+            option && takes_real(option) && is_digits(left + (left[0] == '-')) && is_digits(right);
+        if ((thousands && (swallowed || right[0] == '0')) || (decimals && swallowed)) {
+            gs_error_set("%.20s,%.20s may be one number; put it in quotes, or else %s", left, right,
+                         swallowed ? "add a word to the row's note" : "drop the leading 0");
+            return gs_csv_blame(csv, c - 1);
+        }
+    }
+    return GS_OK;
+}
+
 static gs_status respell(const gs_option *option, char *cell, char separator)
 {
-    static const char *const counts[] = {"SIZES", "COUNTS", "RANKS", "N"};
-    static const char *const reals[] = {"NUMBER", "PERCENT", "SECONDS"};
-    const char *kind = option->argument ? option->argument : "";
-    if (is_among(kind, counts, GS_COUNT(counts)))
+    if (takes_count(option))
         GS_TRY(gs_cell_respell_count(cell, separator));
-    if (is_among(kind, reals, GS_COUNT(reals)))
+    if (takes_real(option))
         GS_TRY(gs_cell_respell_real(cell, separator));
     if (!gs_utf8_valid(cell))
         return GS_FAIL(GS_ERR_INPUT, "it is not UTF-8; save the file as \"CSV UTF-8\"");
@@ -140,6 +177,7 @@ gs_status gs_case_rows_next(gs_case_rows *rows, bool *found)
     gs_csv *csv = &rows->csv;
     do {
         GS_TRY(gs_csv_read(csv));
+        GS_TRY(check_commas(rows));
         for (int c = 0; c < csv->count; c++)
             if (rows->option_of[c] >= 0 && csv->cells[c][0] &&
                 respell(&gs_options[rows->option_of[c]], csv->cells[c], csv->separator) != GS_OK)

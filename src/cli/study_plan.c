@@ -14,7 +14,7 @@
 #include "comm/interconnect.h"
 #include "study/estimate.h"
 
-enum { MOST_JOBS = 1000, MOST_REMARKS = 3, MOST_SECONDS = 365 * 86400 };
+enum { MOST_JOBS = 1000, MOST_PLANS = 2000000, MOST_REMARKS = 3, MOST_SECONDS = 365 * 86400 };
 enum { GEMM, CONTRACT, LINKS, KERNELS, DOCTOR };
 static const char *const commands[] = {"gemm", "contract", "links", "kernels", "doctor"};
 
@@ -265,6 +265,10 @@ static gs_status add_jobs(planner *p, const gs_study_line *line)
     if (p->counts.count > MOST_JOBS)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d jobs; step the counts, as in 1:4096:x2",
                        MOST_JOBS);
+    if (p->counts.count * p->sweep.count > MOST_PLANS)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "that is more than %d cases over all jobs; make several studies",
+                       MOST_PLANS);
     for (int64_t i = 0; i < p->counts.count; i++) {
         gs_settings settings = {0};
         GS_TRY(gs_axis_set(&p->counts, i, &(gs_option_target){&settings, NULL}));

@@ -43,9 +43,11 @@ gs_status gs_suite_load(const char *cases, char **text)
     int index;
     gs_status found = gs_name_find("suite", cases + (prefixed ? strlen(prefix) : 0), names,
                                    GS_COUNT(names), &index);
+    struct stat file;
+    if (found != GS_OK && !prefixed && !strpbrk(cases, "/.") && stat(cases, &file) != 0)
+        return GS_FAIL(found, "there is no file %.60s, and it is an %s", cases, gs_error());
     if (found != GS_OK)
         return prefixed ? found : GS_OK;
-    struct stat file;
     if (!prefixed && stat(cases, &file) == 0 && !S_ISDIR(file.st_mode))
         return GS_FAIL(GS_ERR_INPUT,
                        "--cases %s is both a built-in suite and a file here; write ./%s for the "

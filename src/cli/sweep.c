@@ -31,10 +31,7 @@ gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const ch
         table->size = (int64_t)strlen(table->text);
         return GS_OK;
     }
-    gs_status status = gs_table_read(table);
-    if (status != GS_OK && !strpbrk(path, "/."))
-        gs_error_set("%s; the built-in suites are " GS_SUITE_NAMES, gs_error());
-    return status;
+    return gs_table_read(table);
 }
 
 static gs_status size_gemm(gs_case *spec)

@@ -37,12 +37,17 @@ static int compare_text(const char *a, const char *b)
     return 0;
 }
 
+static int by_device(const gs_identity *a, const gs_identity *b)
+{
+    int order = compare_text(a->vendor, b->vendor);
+    order = order ? order : compare_text(a->architecture, b->architecture);
+    return order ? order : compare_text(a->device, b->device);
+}
+
 static int by_place(const void *left, const void *right)
 {
     const gs_tuning_entry *a = left, *b = right;
-    int order = compare_text(a->of.vendor, b->of.vendor);
-    order = order ? order : compare_text(a->of.architecture, b->of.architecture);
-    order = order ? order : compare_text(a->of.device, b->of.device);
+    int order = by_device(&a->of, &b->of);
     order = order ? order : strcmp(gs_tunable_names[a->what], gs_tunable_names[b->what]);
     return order ? order : compare_text(a->key.text, b->key.text);
 }
@@ -139,12 +144,36 @@ static gs_status read_device(const char *cell, gs_identity *of)
     return GS_OK;
 }
 
-static gs_status read_key(const char *cell, gs_tuning_key *key)
+/* Where the value of the word NAME=VALUE starts, or NULL. */
+static const char *value_in(const char *key, const char *name)
 {
+    for (const char *at = key; (at = strcasestr(at, name)); at++)
+        if ((at == key || at[-1] == ' ') && at[strlen(name)] == '=')
+            return at + strlen(name) + 1;
+    return NULL;
+}
+
+/* A case is compared as text, so one that is written in another way would never apply. */
+static gs_status read_key(const char *cell, gs_tunable what, gs_tuning_key *key)
+{
+    static const char *const needed[][8] = {
+        {"system", "interconnect", "transport", "ranks", "nodes", "type", "out_type"},
+        {"type", "out_type", "op", "m", "n", "k", "batch", "spared"},
+        {"type", "n", "cache"}};
+    static const char *const counts[] = {"ranks", "nodes", "m", "n", "k", "batch"};
     GS_TRY(take(cell, CASE, key->text, sizeof key->text));
-    if (strcmp(key->text, ANY) != 0 && !strcasestr(key->text, "type="))
-        return GS_FAIL(GS_ERR_INPUT, "the case '%.60s' is neither * nor one that tune writes",
-                       key->text);
+    const char *const *names = needed[(what >= GS_TUNE_BLAS) + (what > GS_TUNE_BLAS)];
+    for (int i = 0; i < GS_COUNT(needed[0]) && names[i] && strcmp(key->text, ANY) != 0; i++)
+        if (!value_in(key->text, names[i]))
+            return GS_FAIL(GS_ERR_INPUT,
+                           "the case '%.60s' is neither * nor one that tune writes: it lacks %s=",
+                           key->text, names[i]);
+    for (int i = 0; i < GS_COUNT(counts); i++) {
+        const char *value = value_in(key->text, counts[i]);
+        if (value && strspn(value, "0123456789") != strcspn(value, " "))
+            return GS_FAIL(GS_ERR_INPUT, "write the case's %s=%.*s in plain digits", counts[i],
+                           (int)strcspn(value, " "), value);
+    }
     return GS_OK;
 }
 
@@ -164,7 +193,7 @@ static gs_status read_cell(const char *cell, int column, gs_setting_check check,
         e->what = (gs_tunable)what;
         return GS_OK;
     case CASE:
-        return read_key(cell, &e->key);
+        return read_key(cell, e->what, &e->key);
     case SETTING:
         GS_TRY(take(cell, column, e->setting.text, sizeof e->setting.text));
         if (gs_name_equal(e->setting.text, GS_DEFAULT_SETTING))
@@ -195,6 +224,14 @@ static gs_status read_entry(const gs_csv *csv, const header *h, gs_setting_check
             gs_error_set("it has a cell under no heading");
             return gs_csv_blame(csv, c);
         }
+    }
+    int next = h->cell_of[SETTING] + 1;
+    if (csv->separator == ',' && next < csv->count &&
+        (gs_cells_may_be_one(csv->cells[next - 1], csv->cells[next]) ||
+         (next == h->cell_of[GAIN] && strchr(csv->cells[next], '=')))) {
+        gs_error_set("'%.40s' seems to belong to the setting, which takes spaces and no commas",
+                     csv->cells[next]);
+        return gs_csv_blame(csv, next);
     }
     *e = (gs_tuning_entry){.line = csv->line};
     for (int column = 0; column < NOTE; column++) {
@@ -330,23 +367,41 @@ static gs_source source_of(const gs_identity *entry, const gs_identity *job)
                                                                       : GS_BY_DEFAULT;
 }
 
+/* The first entry after `start` that is for another device. */
+static int next_device(const gs_tuning *tuning, int start)
+{
+    int end = tuning->count;
+    for (int same_up_to = start; same_up_to + 1 < end;) {
+        int middle = (same_up_to + end) / 2;
+        if (by_device(&tuning->entries[middle].of, &tuning->entries[start].of) == 0)
+            same_up_to = middle;
+        else
+            end = middle;
+    }
+    return end;
+}
+
 gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs_tunable what,
                         const gs_tuning_key *key)
 {
     gs_found found = {.source = GS_BY_DEFAULT};
-    int best = 0;
-    for (int i = 0; i < tuning->count; i++) {
-        const gs_tuning_entry *e = &tuning->entries[i];
-        bool exact = e->what == what && same(e->key.text, key->text);
-        if (!exact && (e->what != what || !same(e->key.text, ANY)))
-            continue;
-        /* Within a level this very case comes first, and then what was written for all devices. */
-        gs_source source = source_of(&e->of, identity);
-        int rank = 4 * (int)source + 2 * exact + same(e->of.device, ANY);
-        if (source == GS_BY_DEFAULT || rank <= best)
-            continue;
-        best = rank;
-        found = (gs_found){source, e->setting, source != GS_BY_DEVICE && !same(e->of.device, ANY)};
+    gs_tuning_entry wanted[] = {{.what = what, .key = {ANY}}, {.what = what, .key = *key}};
+    for (int best = 0, start = 0, end; start < tuning->count; start = end) {
+        end = next_device(tuning, start);
+        const gs_identity *of = &tuning->entries[start].of;
+        gs_source source = source_of(of, identity);
+        for (int exact = 0; exact < 2 && source != GS_BY_DEFAULT; exact++) {
+            wanted[exact].of = *of;
+            const gs_tuning_entry *e = bsearch(&wanted[exact], &tuning->entries[start],
+                                               (size_t)(end - start), sizeof *e, by_place);
+            /* Within a level this very case comes first, then what was written for all devices. */
+            int rank = 4 * (int)source + 2 * exact + same(of->device, ANY);
+            if (!e || rank <= best)
+                continue;
+            best = rank;
+            found =
+                (gs_found){source, e->setting, source != GS_BY_DEVICE && !same(of->device, ANY)};
+        }
     }
     if (gs_name_equal(found.setting.text, GS_DEFAULT_SETTING))
         found.setting.text[0] = '\0';

@@ -59,7 +59,7 @@ typedef struct {
     int line;
 } gs_tuning_entry;
 
-/* Start it zeroed. Its entries are in the file's order. */
+/* Start it zeroed. Its entries are sorted, as in a file that it writes. */
 typedef struct {
     gs_tuning_entry *entries;
     int count;

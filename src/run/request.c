@@ -47,8 +47,9 @@ gs_status gs_request_check(const gs_request *request, gs_device_kind device, int
     if (request->transport == GS_TRANSPORT_NCCL && device != GS_DEVICE_CUDA)
         return GS_FAIL(GS_ERR_INPUT, "the nccl transport needs GPUs, and the device is the host; "
                                      "use --transport mpi");
-    if (request->timing.iterations > GS_MAX_SAMPLES / ranks)
-        return GS_FAIL(GS_ERR_INPUT, "--iterations may be %" PRId64 " at most on %d ranks",
+    if (gs_max(request->timing.iterations, request->timing.warmup) > GS_MAX_SAMPLES / ranks)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "--warmup and --iterations may be %" PRId64 " at most on %d ranks",
                        GS_MAX_SAMPLES / ranks, ranks);
     return GS_OK;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/utf16.h"
 #include "check.h"
+#include "cli/case_rows.h"
 #include "cli/study.h"
 #include "cli/sweep.h"
 #include "record/tuning.h"
@@ -64,6 +65,21 @@ static void cases_that_resemble_clutter_are_kept(void **state)
     assert_cases("name,n\ntotal,1\ntotal,1\ntotal,2\n", "total 1 1 1|total 1 1 1|total 2 2 1|");
     assert_cases("name,n\n\"# 1\",4\nn,8\n", "# 1 4 4 1|n 8 8 1|");
     assert_cases("n;alpha\n4;1.500\n", "gemm 4 4 1.5|");
+    assert_cases("m,n,notes\n16,384,\"two lines,\nof, notes\"\n1024,8,2026\n4.096E+03,8,\n",
+                 "gemm 16 384 1|gemm 1024 8 1|gemm 4096 8 1|");
+    assert_cases("Notes\nn\n4\n", "gemm 4 4 1|");
+}
+
+static void a_comment_with_a_cell_for_each_column_is_counted_for_the_warning(void **state)
+{
+    (void)state;
+    char text[] = "m\tname\tn\n# a\tb\n# padded\t\t\n# 1\tx\t2\n\t# 2\t64\n8\tx\t8\n";
+    gs_case_rows rows;
+    bool found;
+    assert_ok(gs_case_rows_open(&rows, text, strlen(text), GS_OPTION_OF_GEMM));
+    assert_ok(gs_case_rows_next(&rows, &found));
+    assert_int_equal(rows.csv.line, 6);
+    assert_int_equal(rows.csv.hidden_records, 2);
 }
 
 static void doubtful_cases_name_their_place(void **state)
@@ -77,6 +93,15 @@ static void doubtful_cases_name_their_place(void **state)
         {"n\n\"4,8\"\n", "line 2: column 1: -n: '4,8' is not a number"},
         {"a,64\nname,n\nb,8\n", "line 1: column 2: this looks like data"},
         {"Title\n\nn,tpye\n4,f64\n", "line 3: column 2: unknown column 'tpye'; did you mean type"},
+        {"name,n,notes\na,4,096\n", "line 2: column 2: 4,096 may be one number"},
+        {"n,name\n4,096,\n", "line 2: column 1: 4,096 may be one number"},
+        {"name,m,n,k,notes\nffn,16,384,512,64\n", "may be one number"},
+        {"n,alpha,notes\n64,0,5\n", "line 2: column 2: 0,5 may be one number"},
+        {"n;name\n128 256;a\n", "write 128256, or a row for each value"},
+        {"n\n1.05E+06\n", "line 2: column 1: '1.05E+06' may have lost digits"},
+        {"n,notes\n1,\"about\n2,\n3,\"fine\"\n", "line 2: column 2: a stray quote"},
+        {"n,notes\n1,slow\n2,\"\n3,\"\n4,\n", "line 3: column 2: a stray quote"},
+        {"n,type\n4,dobule\n", "did you mean f64"},
         {"n,name\n4,gr\xF6\xDF\n", "line 2: column 2: it is not UTF-8"},
     };
     char shown[64];
@@ -186,6 +211,15 @@ static void a_bad_tuning_file_names_its_cause(void **state)
         {"\"# gemmscale tuning format 2\",,\nother,columns\n", "a later gemmscale"},
         {"setting,vendor,architecture,device,what,case\n8,V,*,*,cats,*\n",
          "line 2: column 5: unknown thing to tune 'cats'; did you mean ctas"},
+        {"vendor,architecture,device,what,case,setting,gain\nV,*,*,plan,*,panel=1,024\n",
+         "line 2: column 7: '024' seems to belong to the setting"},
+        {"vendor,architecture,device,what,case,setting,gain,note\nV,*,*,plan,*,grid=1x2,panel=96\n",
+         "line 2: column 7: 'panel=96' seems to belong to the setting"},
+        {"vendor,architecture,device,what,case,setting\nV,*,*,plan,type=f64,panel=8\n",
+         "it lacks system="},
+        {"vendor,architecture,device,what,case,setting\nV,*,*,nbody,type=f64 n=4Ki "
+         "cache=warm,default\n",
+         "n=4Ki in plain digits"},
         {"V,*,*,wmma,*,default\nvendor,architecture,device,what,case,setting\n",
          "line 1: column 1: this looks like data"}};
     for (int i = 0; i < GS_COUNT(table); i++) {
@@ -203,6 +237,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(untidy_cases_are_the_clean_ones),
         cmocka_unit_test(cases_that_resemble_clutter_are_kept),
+        cmocka_unit_test(a_comment_with_a_cell_for_each_column_is_counted_for_the_warning),
         cmocka_unit_test(doubtful_cases_name_their_place),
         cmocka_unit_test(numbers_are_respelt_or_left_alone),
         cmocka_unit_test(utf16_of_either_order_becomes_utf8),
