@@ -6,6 +6,7 @@ import json
 import math
 import os
 import random
+import re
 import resource
 import shlex
 import shutil
@@ -21,6 +22,7 @@ import pytest
 from harness import (
     ON_GPU,
     ONCE,
+    PROGRAM,
     ROOT,
     TRANSPORTS,
     finish,
@@ -28,6 +30,7 @@ from harness import (
     gemm_command,
     launcher,
     rank_pids,
+    run,
     start,
 )
 
@@ -171,6 +174,51 @@ def test_of_two_jobs_with_one_name_one_is_refused():
     assert stored_rows("same.h5") == winner.rows
 
 
+def test_a_job_whose_file_is_overwritten_goes_on_in_another_and_loses_no_row():
+    Path("cases.csv").write_text("n,max-time\n4,0\n500,1\n")
+    first = start(gemm_command("--cases cases.csv --noise 0 --no-bounds -o same.h5"))
+    early = json.loads(first.stdout.readline())
+    first.send_signal(signal.SIGSTOP)
+    second = gemm(f"-n 8 -o same.h5 --overwrite {ONCE}")
+    first.send_signal(signal.SIGCONT)
+    rest = finish(first).expect(0)
+    assert "another job has taken same.h5, so this one writes same-2.h5" in rest.err
+    assert stored_rows("same.h5") == second.expect(0).rows
+    assert stored_rows("same-2.h5") == [early, rest.row]
+
+
+def test_a_dump_whose_name_is_taken_meanwhile_gets_another():
+    process = start(gemm_command("-n 500 --noise 0 --max-time 2 --no-bounds -o r.h5 --dump d.h5"))
+    assert "writing r.h5" in process.stderr.readline()
+    Path("d.h5").write_text("precious")
+    finish(process).expect(0)
+    assert (Path("d.h5").read_text(), h5py.is_hdf5("d-2.h5")) == ("precious", True)
+
+
+@pytest.mark.parametrize("command", ["gemm", "plan --ranks 1"])
+@pytest.mark.parametrize("option", ["--cases", "--tuning"])
+def test_an_input_is_not_overwritten(command, option):
+    text = "n\n8\n" if option == "--cases" else "# nothing yet\n"
+    Path("in.csv").write_text(text)
+    more = "-- gemm" if command != "gemm" else ""
+    line = f"{command} -o ./in.csv --overwrite {more} -n 8 --device host {option} in.csv"
+    assert "named twice" in run([PROGRAM, *line.split()]).expect(2).err
+    assert Path("in.csv").read_text() == text
+
+
+@pytest.mark.parametrize("path", ["absent/r.h5", ".", "locked/r.h5", "protected.h5"])
+def test_an_output_that_cannot_be_written_is_refused_before_measuring(path):
+    Path("locked").mkdir(0o555)
+    Path("protected.h5").touch(0o444)
+    # Without this capability, root heeds the permissions like anyone.
+    user = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
+    if user and not (shutil.which("setpriv") and run([*user, "true"]).code == 0):
+        pytest.skip("needs setpriv, or another user than root")
+    endless = f"-n 64 --iterations 30000000 -o {path} --overwrite"
+    outcome = finish(start([*user, *gemm_command(endless)]), timeout=30).expect(2)
+    assert re.search("cannot write|is a folder", outcome.err)
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GEMMSCALE_KILLS", "8"))))
 def test_after_a_kill_the_file_holds_every_row_that_was_printed(seed):
     draw = random.Random(seed)
@@ -195,6 +243,8 @@ def test_a_signal_in_a_long_case_leaves_every_finished_one(how):
     process.send_signal(how)
     assert "stopped by signal" in finish(process, timeout=20).expect(1).err
     assert stored_rows("r.h5") == printed
+    with h5py.File("r.h5") as file:
+        assert not file.attrs["complete"]
     assert sorted(os.listdir()) == ["cases.csv", "r.h5"]
 
 

@@ -177,15 +177,16 @@ def test_a_local_study_survives_a_failed_point_and_resumes_it():
     assert "nothing is missing" in study("--resume runs").expect(0).err
 
 
-def test_an_interrupted_local_study_starts_nothing_more():
+@pytest.mark.parametrize(("send", "how"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
+def test_an_interrupted_local_study_starts_nothing_more(send, how):
     command = "--launcher local --ranks 1 --repeat 2 -- gemm --device host -n 200:203 --no-bounds"
     slowly = words(f"{command} --noise 0 --max-time 0.3")
     process = start([PROGRAM, "study", *slowly], start_new_session=True)
     wait_for(lambda: stored_rows("runs"))
     assert [state for state, _ in states(study("--status runs")).values()] == ["running", "queued"]
     assert "another gemmscale" in study("--resume runs").expect(1).err
-    os.killpg(process.pid, signal.SIGINT)
-    finish(process)
+    send(process.pid, how)
+    assert "stopped by signal" in finish(process).expect(1).err
     assert states(study("--status runs"))["ranks-1-repeat2"] == ("not started", "")
 
     study("--resume runs").expect(0)

@@ -1,11 +1,27 @@
 """gemmscale tune, and the look-up in a tuning file."""
 
 import csv
+import fcntl
 from pathlib import Path
 
 import pytest
 
-from harness import ON_GPU, ONCE, PROGRAM, ROOT, drive, gemm, gemm_command, needs_gpu, plan, run
+from cluster import wait_for
+from harness import (
+    ON_GPU,
+    ONCE,
+    PROGRAM,
+    ROOT,
+    drive,
+    finish,
+    gemm,
+    gemm_command,
+    launcher,
+    needs_gpu,
+    plan,
+    run,
+    start,
+)
 
 HEADER = "vendor,architecture,device,what,case,setting"
 CASE = "-m 256 -n 1024 -k 512 --system here"
@@ -29,7 +45,7 @@ def choice(row):
 
 @on_host
 def test_it_keeps_a_faster_plan_and_merges_it_with_what_the_file_held():
-    others = [f'Zeta,z1,Z,ctas,type=f32 n={n},4,"mine, {n}"' for n in (1024, 256)]
+    others = [f'Zeta,z1,Z,nbody,type=f32 n={n} cache=warm,default,"mine, {n}"' for n in (1024, 256)]
     Path("t.csv").write_text("\n".join(["# by hand", f"{HEADER},note", *others]))
     Path("t.csv").chmod(0o660)
     # Every multiply takes 20 ms, so the plan with the fewest wins.
@@ -40,7 +56,7 @@ def test_it_keeps_a_faster_plan_and_merges_it_with_what_the_file_held():
 
     found, *kept = entries()
     assert [(one["case"], one["note"]) for one in kept] == [
-        (f"type=f32 n={n}", f"mine, {n}") for n in (256, 1024)
+        (f"type=f32 n={n} cache=warm", f"mine, {n}") for n in (256, 1024)
     ]
     assert Path("t.csv").read_text().startswith("# gemmscale tuning format 1\n# by hand\n")
     assert tuned.expect(0).row["note"].startswith(found["setting"])
@@ -174,3 +190,18 @@ def test_tune_leaves_a_damaged_file_alone_and_needs_one():
     assert "cannot read new.csv" in plan(2, "-n 64 --tuning new.csv").expect(2).err
     Path("t.csv").write_text("# gemmscale tuning format 2\n")
     assert "a later gemmscale" in plan(2, "-n 64 --tuning t.csv").expect(2).err
+
+
+@on_host
+def test_a_merge_waits_for_the_job_before_it_and_keeps_that_ones_entry():
+    with Path(write("t.csv")).open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        process = start([*launcher(2), *gemm_command("-n 32 --budget 5 --tuning t.csv", "tune")])
+        inode = f":{Path('t.csv').stat().st_ino} "
+        locks = Path("/proc/locks")
+        wait_for(
+            lambda: any("->" in line and inode in line for line in locks.read_text().split("\n"))
+        )
+        Path(write("other.csv", "Zeta,*,*,ctas,*,4")).rename("t.csv")
+    finish(process).expect(0)
+    assert [entry["what"] for entry in entries()] == ["plan", "ctas"]

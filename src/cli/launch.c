@@ -82,18 +82,7 @@ static gs_status check_files(const gs_launch *launch)
     const gs_settings *settings = &launch->settings;
     const char *const paths[] = {settings->output, settings->dump, settings->cases,
                                  settings->tuning};
-    for (int i = 0; i < 2; i++) {
-        gs_target target;
-        if (!paths[i])
-            continue;
-        GS_TRY(gs_target_init(&target, paths[i], settings->overwrite));
-        for (int other = i + 1; other < GS_COUNT(paths); other++)
-            if (paths[other] && gs_paths_equal(paths[i], paths[other]))
-                return GS_FAIL(GS_ERR_INPUT,
-                               "%s is named twice; -o, --dump, --cases and --tuning each need "
-                               "a file of their own",
-                               paths[i]);
-    }
+    GS_TRY(gs_targets_check(paths, 2, GS_COUNT(paths), settings->overwrite));
     if (settings->dump && launch->sweep.count > 1)
         return GS_FAIL(GS_ERR_INPUT, "--dump takes one case, and these options make %d",
                        launch->sweep.count);

@@ -9,6 +9,7 @@
 #include "cli/recorder.h"
 #include "cli/tuning_file.h"
 #include "cli/version.h"
+#include "record/publish.h"
 #include "run/advice.h"
 #include "run/predict.h"
 
@@ -173,6 +174,11 @@ static gs_status predict_all(forecast *f)
 
 static gs_status open_file(forecast *f, int argc, char **argv)
 {
+    const gs_settings *settings = &f->settings;
+    const char *paths[3 + GS_COUNT(f->arguments.words)] = {settings->output, settings->cases,
+                                                           settings->tuning};
+    memcpy(paths + 3, f->arguments.words, sizeof f->arguments.words); /* those of --from */
+    GS_TRY(gs_targets_check(paths, 1, 3 + f->arguments.word_count, settings->overwrite));
     gs_provenance provenance = {.memory_limit = f->premises.typical.memory};
     gs_version_describe(&provenance, argc, argv);
     gs_status status =

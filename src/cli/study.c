@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -51,7 +52,7 @@ static gs_status check_budget(double node_hours, const gs_study_line *line)
                    node_hours, line->max_node_hours);
 }
 
-static gs_status start_job(const gs_study *study, gs_job *job)
+static gs_status start_job(const gs_study *study, gs_job *job, int *stop)
 {
     if (!study->local) {
         GS_TRY(gs_slurm_submit(study, job));
@@ -59,8 +60,8 @@ static gs_status start_job(const gs_study *study, gs_job *job)
         return GS_OK;
     }
     gs_pathname script = gs_study_file(study, job->name, job->attempts, "sh");
-    int code; /* the survey tells which of its points failed, and why */
-    return gs_program_run((const char *[]){"bash", script.text, NULL}, NULL, &code);
+    /* The survey tells which of its points failed, and why. */
+    return gs_program_lead((const char *[]){"bash", script.text, NULL}, stop);
 }
 
 /* Counts in `*refused` the jobs that could not start; the others go ahead. */
@@ -71,10 +72,15 @@ static gs_status start_jobs(gs_study *study, bool dry, int *refused)
             GS_TRY(gs_script_write(study, &study->jobs[j]));
     for (int j = 0; j < study->job_count && !dry; j++) {
         gs_job *job = &study->jobs[j];
-        if (gs_job_booking(study, job).minutes > 0 && start_job(study, job) != GS_OK) {
+        int stop = 0;
+        if (gs_job_booking(study, job).minutes > 0 && start_job(study, job, &stop) != GS_OK) {
             gs_log("%s did not start: %s", job->name, gs_error());
             ++*refused;
         }
+        if (stop)
+            return GS_FAIL(GS_ERR_RUN,
+                           "stopped by signal %d (%s); --resume %s runs what is missing", stop,
+                           strsignal(stop), study->folder.text);
     }
     return GS_OK;
 }

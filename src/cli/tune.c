@@ -137,11 +137,11 @@ static gs_status keep(run *r, const gs_subject *subject, const gs_verdict *verdi
         GS_ROW_SET(row, reference, GS_DEFAULT_SETTING);
         GS_ROW_SET(row, note, verdict->entry.setting.text);
         gs_row_note(row, verdict->row.note);
-        const char *path = r->launch->settings.tuning;
-        GS_TRY(gs_world_agree(world, world->rank == 0 ? gs_tuning_file_merge(path, &verdict->entry)
-                                                      : GS_OK));
     }
-    return gs_outlet_keep(&r->outlet, &result);
+    GS_TRY(gs_outlet_keep(&r->outlet, &result)); /* first, since its note holds what was found */
+    const char *path = r->launch->settings.tuning;
+    bool merges = verdict->settled && world->rank == 0;
+    return gs_world_agree(world, merges ? gs_tuning_file_merge(path, &verdict->entry) : GS_OK);
 }
 
 static gs_status run_task(run *r, const task *t, double share_s, double left_s)

@@ -1,13 +1,16 @@
 #include "cli/tuning_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "cli/launch.h"
+#include "comm/watchdog.h"
 #include "record/publish.h"
 
 static gs_status read_if_any(gs_table *table, bool may_be_new)
@@ -59,23 +62,47 @@ static gs_status write_whole(const gs_tuning *tuning, const char *path)
     gs_status status = gs_target_adopt(&target);
     if (status == GS_OK)
         status = gs_target_publish(&target);
-    if (status == GS_OK && existed) /* a group may share it */
+    if (status == GS_OK && existed) { /* a group may share it */
+        if (chown(path, -1, old.st_gid) != 0)
+            gs_log("%s has lost its group, of which you are no member", path);
         chmod(path, old.st_mode & ACCESSPERMS);
+    }
     gs_target_close(&target);
     return status;
 }
 
+/* Jobs take turns, where the file system has locks. Each leaves a new file under the name, so one
+ * that has waited must start again. */
+static gs_status take_turn(const char *path, int *lock)
+{
+    for (;; close(*lock)) {
+        *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (*lock < 0)
+            return GS_FAIL(GS_ERR_INPUT, "cannot write %s: %s", path, strerror(errno));
+        struct stat held, named;
+        if (flock(*lock, LOCK_EX) != 0 || fstat(*lock, &held) != 0 || stat(path, &named) != 0 ||
+            held.st_ino == named.st_ino)
+            return GS_OK;
+    }
+}
+
 gs_status gs_tuning_file_merge(const char *path, const gs_tuning_entry *entry)
 {
+    int lock;
+    gs_watch("waiting for another job to write the tuning file");
+    gs_status status = take_turn(path, &lock);
+    gs_unwatch();
+    GS_TRY(status);
     gs_table table = {.path = path};
     gs_tuning tuning = {0};
-    gs_status status = read_if_any(&table, true);
-    if (status == GS_OK && table.text)
+    status = gs_table_read(&table);
+    if (status == GS_OK)
         status = gs_tuned_parse(&tuning, path, table.text, (size_t)table.size);
     if (status == GS_OK && entry)
         status = gs_tuning_put(&tuning, entry);
     if (status == GS_OK)
         status = write_whole(&tuning, path);
+    close(lock);
     gs_tuning_free(&tuning);
     free(table.text);
     return status;

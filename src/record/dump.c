@@ -25,6 +25,7 @@ gs_status gs_dump_create(gs_dump **dump, const char *path, bool overwrite, const
         gs_dump_close(made);
         return status;
     }
+    made->h5.target.yields = true; /* it is first published after the case has run */
     made->given = *given;
     gs_h5_text(&made->h5, made->h5.file, "format", "gemmscale-dump");
     made->complex_type = H5Tcreate(H5T_COMPOUND, 2 * sizeof(double));

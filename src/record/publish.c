@@ -37,7 +37,8 @@ gs_status gs_target_init(gs_target *target, const char *path, bool overwrite)
                            S_ISDIR(there.st_mode) ? "a folder" : "not a plain file");
         if (!overwrite)
             return taken(target);
-        if (!realpath(path, target->path)) /* replace what a link points to, not the link */
+        /* Replace what a link points to, not the link. A rename would heed no write protection. */
+        if (!realpath(path, target->path) || access(path, W_OK) != 0)
             return cannot_write(target, GS_ERR_INPUT);
     } else if (errno != ENOENT || path[strlen(path) - 1] == '/') {
         return cannot_write(target, GS_ERR_INPUT);
@@ -79,6 +80,28 @@ static bool copy_all(int from, int to)
     }
 }
 
+/* A file's size and its start, where a result file has its time, command and length. Inodes and
+ * time stamps are not steady on every cluster file system. */
+static uint64_t mark_of(int file)
+{
+    unsigned char start[1 << 16];
+    uint64_t mark = (uint64_t)lseek(file, 0, SEEK_END);
+    for (ssize_t i = 0, count = pread(file, start, sizeof start, 0); i < count; i++)
+        mark = (mark ^ start[i]) * 0x100000001B3; /* as in FNV-1a */
+    return mark;
+}
+
+/* Whether another job has put its own file where ours was. */
+static bool is_displaced(const gs_target *target)
+{
+    int there = target->published ? open(target->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (there < 0)
+        return false;
+    bool displaced = mark_of(there) != target->mark;
+    close(there);
+    return displaced;
+}
+
 static gs_status write_copy(gs_target *target)
 {
     int copy = open(target->scratch, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -107,13 +130,39 @@ static gs_status put_in_place(gs_target *target)
     return rename(target->scratch, target->path) == 0 ? GS_OK : cannot_write(target, GS_ERR_RUN);
 }
 
+/* From NAME.h5 to the first free one of NAME-2.h5, NAME-3.h5 and so on. */
+static gs_status move_aside(gs_target *target)
+{
+    char lost[PATH_MAX];
+    gs_text_copy(lost, sizeof lost, target->path);
+    const char *ending = strrchr(lost, '.');
+    if (!ending || strchr(ending, '/'))
+        ending = lost + strlen(lost);
+    target->may_replace = false;
+    gs_status status = GS_ERR_INPUT;
+    for (int number = 2; status == GS_ERR_INPUT; number++) {
+        target->path[0] = '\0';
+        gs_text_append(target->path, sizeof target->path, "%.*s-%d%s", (int)(ending - lost), lost,
+                       number, ending);
+        status = put_in_place(target);
+    }
+    if (status == GS_OK)
+        gs_log("another job has taken %s, so this one writes %s", lost, target->path);
+    return status;
+}
+
 gs_status gs_target_publish(gs_target *target)
 {
     gs_status status = write_copy(target);
     if (status == GS_OK)
-        status = put_in_place(target);
+        status = is_displaced(target) ? GS_ERR_INPUT : put_in_place(target);
+    if (status == GS_ERR_INPUT && (target->published || target->yields))
+        status = move_aside(target);
     unlink(target->scratch);
-    target->may_replace = target->may_replace || status == GS_OK;
+    if (status == GS_OK) {
+        target->may_replace = target->published = true;
+        target->mark = mark_of(target->working);
+    }
     return status;
 }
 
@@ -136,10 +185,24 @@ static void resolve(const char *path, char resolved[PATH_MAX])
     gs_text_append(resolved, PATH_MAX, "/%s", basename(copy));
 }
 
-bool gs_paths_equal(const char *a, const char *b)
+static bool paths_equal(const char *a, const char *b)
 {
     char first[PATH_MAX], second[PATH_MAX];
     resolve(a, first);
     resolve(b, second);
     return strcmp(first, second) == 0;
+}
+
+gs_status gs_targets_check(const char *const *paths, int written, int count, bool overwrite)
+{
+    for (int i = 0; i < written; i++) {
+        for (int other = i + 1; paths[i] && other < count; other++)
+            if (paths[other] && paths_equal(paths[i], paths[other]))
+                return GS_FAIL(GS_ERR_INPUT,
+                               "%s is named twice; what is written needs a file of its own",
+                               paths[i]);
+        if (paths[i])
+            GS_TRY(gs_target_init(&(gs_target){0}, paths[i], overwrite));
+    }
+    return GS_OK;
 }

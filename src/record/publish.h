@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/status.h"
 
@@ -11,7 +12,10 @@ typedef struct {
     char path[PATH_MAX];
     char scratch[PATH_MAX]; /* a hidden name beside it, unique to this process */
     bool may_replace;
-    int working; /* the descriptor of the working file, which has no name; or -1 */
+    bool yields; /* even the first time, take another name rather than fail */
+    bool published;
+    uint64_t mark; /* of the file last published */
+    int working;   /* the descriptor of the working file, which has no name; or -1 */
 } gs_target;
 
 /* Fails unless a file may be put at `path`. It creates nothing. */
@@ -21,12 +25,14 @@ gs_status gs_target_init(gs_target *target, const char *path, bool overwrite);
  * its name, so that no kill can leave it behind. */
 gs_status gs_target_adopt(gs_target *target);
 
-/* Copies the working file to `path`. From then on that file is ours to replace. */
+/* Copies the working file to `path`. From then on that file is ours to replace. If another
+ * job replaces it, `path` changes to a free name, with a warning. */
 gs_status gs_target_publish(gs_target *target);
 
 void gs_target_close(gs_target *target);
 
-/* Whether two paths name one file, which need not exist yet. */
-bool gs_paths_equal(const char *a, const char *b);
+/* Fails unless each of the first `written` paths can be written, and is no other path's file. Any
+ * may be NULL. */
+gs_status gs_targets_check(const char *const *paths, int written, int count, bool overwrite);
 
 #endif

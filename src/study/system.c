@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 gs_pathname gs_path_of(const char *format, ...)
 {
     gs_pathname path;
@@ -101,7 +103,7 @@ bool gs_program_exists(const char *name)
     return false;
 }
 
-static int spawn(const char *const *argv, int output, pid_t *pid)
+static int spawn(const char *const *argv, int output, const posix_spawnattr_t *how, pid_t *pid)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -110,7 +112,7 @@ static int spawn(const char *const *argv, int output, pid_t *pid)
         posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
         posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
     }
-    int error = posix_spawnp(pid, argv[0], &actions, NULL, (char *const *)argv, environ);
+    int error = posix_spawnp(pid, argv[0], &actions, how, (char *const *)argv, environ);
     posix_spawn_file_actions_destroy(&actions);
     return error;
 }
@@ -122,7 +124,7 @@ gs_status gs_program_run(const char *const *argv, gs_words *lines, int *code)
         return GS_FAIL(GS_ERR_RUN, "cannot start %s: %s", argv[0], strerror(errno));
     fflush(stdout);
     pid_t pid;
-    int error = spawn(argv, ends[1], &pid), how = 0;
+    int error = spawn(argv, ends[1], NULL, &pid), how = 0;
     gs_status status = GS_OK;
     if (lines) {
         close(ends[1]);
@@ -132,4 +134,50 @@ gs_status gs_program_run(const char *const *argv, gs_words *lines, int *code)
         return GS_FAIL(GS_ERR_RUN, "cannot run %s: %s", argv[0], strerror(error ? error : errno));
     *code = WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how);
     return status;
+}
+
+/* Returns the signal that ended the job, or 0. */
+static int follow(pid_t job, const sigset_t *heeded)
+{
+    int stop = 0;
+    while (waitpid(job, NULL, WNOHANG) == 0) {
+        int number = sigtimedwait(heeded, NULL, &(struct timespec){.tv_sec = 1});
+        if (number == SIGTSTP) {
+            killpg(job, SIGTSTP);
+            raise(SIGSTOP);
+            killpg(job, SIGCONT);
+        } else if (number > 0 && number != SIGCHLD) {
+            stop = number;
+            killpg(job, SIGTERM);
+        }
+    }
+    /* The launcher outlives the script, while its ranks save. */
+    for (double end = gs_now() + 5; stop && killpg(job, 0) == 0 && gs_now() < end;)
+        gs_sleep(0.05);
+    return stop;
+}
+
+gs_status gs_program_lead(const char *const *argv, int *stop)
+{
+    static const int signals[] = {SIGTERM, SIGINT, SIGUSR1, SIGHUP, SIGQUIT, SIGTSTP, SIGCHLD};
+    sigset_t heeded, before;
+    sigemptyset(&heeded);
+    for (int i = 0; i < GS_COUNT(signals); i++) {
+        struct sigaction action; /* nohup has one ignored */
+        if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&heeded, signals[i]);
+    }
+    sigprocmask(SIG_BLOCK, &heeded, &before);
+    posix_spawnattr_t how;
+    posix_spawnattr_init(&how);
+    posix_spawnattr_setsigmask(&how, &before);
+    posix_spawnattr_setflags(&how, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    fflush(stdout);
+    pid_t job;
+    int error = spawn(argv, -1, &how, &job);
+    posix_spawnattr_destroy(&how);
+    *stop = error ? 0 : follow(job, &heeded);
+    if (!*stop)
+        sigprocmask(SIG_SETMASK, &before, NULL);
+    return error ? GS_FAIL(GS_ERR_RUN, "cannot run %s: %s", argv[0], strerror(error)) : GS_OK;
 }

@@ -30,4 +30,9 @@ bool gs_program_exists(const char *name);
  * streams. `*code` is its exit status, as a shell gives it. */
 gs_status gs_program_run(const char *const *argv, gs_words *lines, int *code);
 
+/* Runs `argv` as a process group of its own, and waits. A signal to end this process ends that
+ * whole group instead; `*stop` is then its number, and the caller should end too. Otherwise it is
+ * 0. */
+gs_status gs_program_lead(const char *const *argv, int *stop);
+
 #endif
