@@ -47,7 +47,8 @@ def test_the_note_names_the_runs_own_plan_where_a_link_favours_another():
 def test_results_calibrate_it():
     case = "-n 384 --type f64 --device host --system here --algorithm allgather --panel 128"
     rows = gemm(f"{case} --grid 2x1 --iterations 3 --warmup 1 -o a.h5", 2).expect(0).rows
-    edited("a.h5", lambda _: {"oversubscribed": False})
+    lanes = rows[0]["compute_only_s"] + rows[0]["comm_only_s"]
+    edited("a.h5", lambda _: {"oversubscribed": False, "time_s": lanes})
     same = plan("--ranks 2 --from a.h5", f"gemm {case} --grid 2x1").expect(0).row
     outcome = plan("--ranks 4 --from a.h5", f"gemm {case}").expect(0)
     more = outcome.row
@@ -104,3 +105,11 @@ def test_its_file_holds_its_rows_and_the_commands_own_is_left_alone(tmp_path):
 )
 def test_bad_options(options, cause):
     assert cause in plan(f"--ranks 4 {options}").expect(2).err
+
+
+def test_a_lane_that_outlasts_its_iteration_does_not_calibrate():
+    gemm(f"-n 256 --device host {ONCE} -o a.h5").expect(0)
+    edited("a.h5", lambda _: {"time_s": 0.1, "compute_only_s": 0.3})
+    outcome = plan("--ranks 1 --from a.h5", "gemm -n 256").expect(0)
+    assert "3.0 times time_s, so that run was disturbed" in outcome.err
+    assert outcome.row["time_s"] == pytest.approx(0.1)

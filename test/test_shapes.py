@@ -20,6 +20,7 @@ from harness import (
     gemm,
     launcher,
     run,
+    skip_if_host_is_missing,
 )
 
 pytestmark = pytest.mark.device
@@ -101,5 +102,6 @@ def test_no_buffer_is_reused_too_early():
     ids=["2x3", "1x5", "over 2 GiB"],
 )
 def test_every_operation_of_a_transport(transport, ranks, message, counts, done):
+    skip_if_host_is_missing(["--device", DEVICE])
     command = [*launcher(ranks), BIN / "test-transports", DEVICE, transport, message, *counts]
     assert run(command).expect(0).out.split()[-1] == str(done)

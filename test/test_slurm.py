@@ -124,6 +124,13 @@ def test_a_job_that_ends_early_points_to_the_users_own_log(cluster):
     assert "its log is mine.log" in study(cluster, options, TINY).expect(1).err
 
 
+def test_a_line_of_the_prologue_that_fails_gets_a_warning(cluster):
+    Path("prologue").write_text("! true\nmodulee load nccl\nexport A=1\n")
+    warning = "a line of the prologue failed: modulee load nccl; see "
+    assert warning in study(cluster, "--ranks 1 --prologue prologue --wait", TINY).expect(0).err
+    assert warning in study(cluster, "--status runs").err
+
+
 def on_rank(rank, setting):
     """Options of `study` that run a line of shell before that rank starts."""
     Path("wrap").write_text(f'if ((SLURM_PROCID == {rank})); then {setting}; fi\nexec "$@"\n')

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cluster import wait_for
-from harness import ONCE, PROGRAM, ROOT, finish, run, start, words
+from harness import ONCE, PROGRAM, ROOT, finish, run, skip_if_host_is_missing, start, words
 from studies import TINY, states, stored_rows
 
 
@@ -219,6 +219,7 @@ def test_a_folder_of_format_1_is_read_and_resumed():
     shutil.copytree(ROOT / "test/samples/study-format-1", "runs")
     found = states(study("--status runs"))
     assert (found["ranks-1"][0], found["ranks-2"][0]) == ("done", "failed")
+    skip_if_host_is_missing("--device host")
     study("--resume runs", env={"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}).expect(0)
     assert [row["ranks"] for row in stored_rows("runs")] == [1, 2]
 

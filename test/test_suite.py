@@ -70,7 +70,7 @@ def check_rates(command, rows):
     for number, row in enumerate(rows):
         stored = datasets(command, number)
         assert stored["total_s"].shape == (2, row["iterations"])
-        assert row["time_s"] == approx(np.median(stored["total_s"].max(axis=0)))
+        assert row["time_s"] == approx(np.median(stored["total_s"], axis=1).max())
         assert (stored["error"].shape, stored["error"].max()) == ((2,), row["error"])
         flops, moved = work(row)
         assert (row["bytes"], row["bandwidth"]) == (moved, approx(moved / row["time_s"]))
@@ -114,11 +114,12 @@ def check_precision(rows):
 
 def check_stress(command, row):
     stored = datasets(command)
-    slowest = stored["total_s"].max(axis=0)
-    quarter = len(slowest) // 4
+    times = stored["total_s"]
+    quarter = times.shape[1] // 4
     assert quarter > 0
-    assert row["drift"] == approx(np.median(slowest[:quarter]) / np.median(slowest[-quarter:]) - 1)
-    assert row["spread"] == approx(np.ptp(slowest) / np.median(slowest))
+    first, last = (np.median(part, axis=1) for part in (times[:, :quarter], times[:, -quarter:]))
+    assert row["drift"] == approx((first / last - 1).min())
+    assert row["spread"] == approx((np.ptp(times, axis=1) / np.median(times, axis=1)).max())
     assert stored["timeline_tflops"] == approx(work(row)[0] / stored["total_s"] / 1e12)
     assert (np.diff(stored["timeline_elapsed_s"]) > 0).all()
     assert (stored["timeline_elapsed_s"][:, -1] > 0.35).all()

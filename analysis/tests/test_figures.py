@@ -177,6 +177,14 @@ def test_interconnects_are_compared_on_one_problem(plan):
     assert values(plot, "achieved bandwidth", "interconnect") == approx({"ib": 1, "tcp": 0.5})
 
 
+def test_runs_that_differ_in_tuning_alone_are_not_called_interconnects(plan):
+    host = {"device": "host", "type": "bf16"}
+    settings = ("message-size=8", "tuned message-size=8")
+    (plot,) = plan([product(8, 2, settings=one, **host) for one in settings], "interconnects").plots
+    assert (plot.title, [key.text for key in plot.keys]) == ("Settings", ["untuned", "tuned"])
+    assert "bf16 (multiplied in f32)" in plot.subject
+
+
 def test_the_breakdown_pools_repeats_and_marks_contention(plan):
     # Of 2 runs x 2 ranks, one rank computes 0.78 in place of 0.6: (3 x 0.6 + 0.78) / 4.
     cases = [product(2, 1), product(2, 1, slow=0), product(4, 1, oversubscribed=True)]

@@ -280,6 +280,32 @@ def test_what_one_interconnect_gains(tmp_path):
     assert "In communication alone ib is 6 times as fast" in text
 
 
+def test_a_long_unclear_problem_does_not_speak_for_the_clear_ones(tmp_path):
+    for element, eth, ib in ("f64", (1.4, 0.4), (1, 0.1)), ("f32", (9, 1), (9.1, 2)):
+        bounded(tmp_path, 4, eth[0], 1, eth[1], interconnect="eth", type=element)
+        bounded(tmp_path, 4, ib[0], 1, ib[1], interconnect="ib", type=element)
+    first = "Interconnect ib is 1.4 times as fast as eth on 4 GPUs, in one of "
+    assert only(tmp_path, "interconnect").text == first + "2 problems."
+    bounded(tmp_path, 4, 0.1, 0.1, 0.01, interconnect="eth", type="f16")
+    bounded(tmp_path, 4, 0.2, 0.1, 0.1, interconnect="ib", type="f16")
+    against = "3 problems. In 1 other problem, eth is clearly faster."
+    assert only(tmp_path, "interconnect").text == first + against
+
+
+def test_noise_is_the_reach_of_the_interval_and_covers_kernels(tmp_path):
+    lopsided = [0.99, 1, 1, 1, 1, 1, 1.08]
+    write(tmp_path / "a.h5", [case(2, samples=lopsided)])
+    assert "in the one measurement, and by 8.0% at worst" in only(tmp_path, "noise").text
+    write(tmp_path / "b.h5", [case(1, samples=[*lopsided[:-1], 1.5], kind="kernels", name="blas")])
+    assert "in all 2 measurements, and by 50% at worst" in only(tmp_path, "noise").text
+
+
+def test_a_lane_that_outlasts_its_iteration_is_a_disturbance_and_no_limit(tmp_path):
+    bounded(tmp_path, 2, 1, 1.8, 0.1, bound_share=1.8)
+    assert "something else was using the machine" in only(tmp_path, "noise").text
+    assert [one.kind for one in findings(tmp_path) if one.kind.endswith("-bound")] == []
+
+
 def test_overlap_can_hide_an_interconnects_gain(tmp_path):
     bounded(tmp_path, 4, 1.01, 1, 0.8, interconnect="eth")
     bounded(tmp_path, 4, 1.0, 1, 0.2, interconnect="ib")

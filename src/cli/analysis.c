@@ -21,7 +21,9 @@ gs_status gs_command_analysis(int argc, char **argv)
     execvp(program, argv);
     gs_log(
         "'%s' needs %s, which cannot be started: %s. Install it with 'pip install ./analysis' in "
-        "gemmscale's source folder, here or on any machine that you copy the result files to",
+        "gemmscale's source folder, or from an installation's "
+        "share/gemmscale/gemmscale-analysis.tar.gz, "
+        "here or on any machine that you copy the result files to",
         argv[1], program, strerror(errno));
     return GS_ERR_RUN;
 }

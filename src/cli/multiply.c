@@ -89,6 +89,17 @@ static gs_status run_case(run *r, const gs_request *asked, gs_result *result)
     return gs_world_agree(session->world, r->dump ? gs_dump_publish(r->dump) : GS_OK);
 }
 
+static void warn_of_emulation(const run *r)
+{
+    const gs_sweep *sweep = &r->launch->sweep;
+    bool any = false;
+    for (int i = 0; i < sweep->count; i++)
+        any = any || gs_types[sweep->requests[i].spec.type].tensor_cores;
+    if (any && r->session->device.kind == GS_DEVICE_HOST && r->session->world->speaks)
+        gs_log("the host multiplies tf32, f16, bf16 and fp8 in f32, so their rates say nothing "
+               "of those types");
+}
+
 static gs_status run_cases(run *r)
 {
     gs_world *world = r->session->world;
@@ -110,6 +121,7 @@ static gs_status run_cases(run *r)
                      : GS_OK));
     GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch,
                           gs_printer_for(settings->format, sweep, false), sweep->count));
+    warn_of_emulation(r);
     for (int i = 0; i < sweep->count; i++) {
         gs_result result = {0};
         gs_status status = run_case(r, &sweep->requests[i], &result);

@@ -280,7 +280,7 @@ const gs_option gs_options[] = {
     {"system", 0, "NAME", ALSO_PLAN | TIMED | TUNE, NULL, set_system,
      "the machine's name in reports"},
     {"output", 'o', "FILE", ALSO_PLAN | TIMED | TUNE, NULL, set_output,
-     "the HDF5 results; a run without it takes a new, dated name"},
+     "the HDF5 results; without it a run takes a new, dated name, and plan writes none"},
     {"overwrite", 0, NULL, ALSO_PLAN | TIMED | TUNE, NULL, set_overwrite,
      "replace the -o and --dump files"},
     {"dump", 0, "FILE", LAUNCH, NULL, set_dump,

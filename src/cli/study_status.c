@@ -9,6 +9,7 @@
 #include "cli/study.h"
 #include "record/stored.h"
 #include "study/folder.h"
+#include "study/script.h"
 #include "study/survey.h"
 
 enum { MOST_FAILED_LOOKS = 10, LONGEST_PAUSE_S = 30 };
@@ -154,8 +155,27 @@ static void allow_for_contractions(const gs_study *study, const gs_job *job, con
         use_rows(study, job, point, columns, allow_for_row, printer);
 }
 
+/* The job went on, perhaps with other libraries than were meant. One job's word is enough. */
+static void warn_of_prologue(const gs_study *study)
+{
+    bool said = study->prologue.count == 0;
+    for (const gs_job *job = study->jobs; job < study->jobs + study->job_count && !said; job++) {
+        gs_words lines = {0};
+        gs_pathname log = gs_study_file(study, job->name, job->attempts, "log");
+        gs_file_lines(log.text, &lines);
+        for (int i = 0; i < lines.count && !said; i++) {
+            const char *failure = strstr(lines.word[i], GS_PROLOGUE_FAILED);
+            said = failure != NULL;
+            if (said)
+                gs_log("%s; see %s", failure, log.text);
+        }
+        gs_words_free(&lines);
+    }
+}
+
 static void print_study(const gs_study *study)
 {
+    warn_of_prologue(study);
     printf("%s:", study->folder.text);
     for (int i = 0; i < study->command.count; i++)
         gs_put_shell_word(stdout, study->command.word[i]);
@@ -191,6 +211,7 @@ gs_status gs_study_print_status(const gs_words *folders)
 
 static void log_failures(const gs_study *study)
 {
+    warn_of_prologue(study);
     for (int j = 0; j < study->job_count; j++) {
         for (int i = 0; i < study->jobs[j].point_count; i++) {
             const gs_point *point = &study->jobs[j].points[i];

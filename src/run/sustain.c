@@ -77,15 +77,20 @@ static double median_of(const double *values, int64_t count)
     return gs_interval_of(sorted, count).median;
 }
 
-/* Takes the slowest rank's times in order, and leaves them sorted. */
-static void set_spread_and_drift(double *times, int64_t count, gs_row *row)
+/* The worst of any device. Takes this rank's times in order, and leaves them sorted. */
+static gs_status set_spread_and_drift(const gs_trial *trial, double *times, int64_t count)
 {
     int64_t quarter = count / 4, tail = count / 20;
+    double worst[] = {NAN, NAN};
     if (count >= LEAST_FOR_DRIFT)
-        row->drift = median_of(times, quarter) / median_of(times + count - quarter, quarter) - 1;
+        worst[0] = 1 - median_of(times, quarter) / median_of(times + count - quarter, quarter);
     gs_sort(times, count);
     if (count > 1)
-        row->spread = (times[count - 1 - tail] - times[tail]) / gs_interval_of(times, count).median;
+        worst[1] = (times[count - 1 - tail] - times[tail]) / gs_interval_of(times, count).median;
+    GS_TRY(gs_trial_largest(trial, worst, GS_COUNT(worst)));
+    trial->result->row.drift = -worst[0];
+    trial->result->row.spread = worst[1];
+    return GS_OK;
 }
 
 static gs_status keep_lines(run *r, double joules, double elapsed)
@@ -140,8 +145,7 @@ static gs_status sustain(run *r, gs_samples *samples)
     samples->telemetry = gs_readings_summary(r->sensors);
     memcpy(samples->reasons, r->line[REASONS], size);
     memcpy(samples->slowest, times, size);
-    GS_TRY(gs_world_max(world, samples->slowest, (int)r->count));
-    set_spread_and_drift(samples->slowest, r->count, &trial->result->row);
+    GS_TRY(set_spread_and_drift(trial, samples->slowest, r->count));
     return keep_lines(r, joules, elapsed);
 }
 

@@ -75,6 +75,18 @@ static gs_status read_choice(const gs_row *row, const gs_problem *problem,
     return GS_OK;
 }
 
+/* A lane is part of the iteration. If it took far longer alone, something else had the machine
+ * then. */
+static double lane_within(const gs_row *row, double lane_s, const char *name)
+{
+    if (!(lane_s > 1.25 * row->time_s))
+        return lane_s;
+    gs_log("--from: %s of %s on %d ranks is %.1f times time_s, so that run was disturbed; "
+           "measure it again",
+           name, row->extents, (int)row->ranks, lane_s / row->time_s);
+    return row->time_s;
+}
+
 static gs_status add_product(gs_basis *basis, const gs_row *row, const gs_machine *machine,
                              gs_evidence *evidence)
 {
@@ -84,7 +96,9 @@ static gs_status add_product(gs_basis *basis, const gs_row *row, const gs_machin
     GS_TRY(read_problem(row, &problem));
     GS_TRY(read_choice(row, &problem, machine, &choice));
     const gs_measured times = {
-        row->time_s, {[GS_LANE_COMPUTE] = row->compute_only_s, [GS_LANE_COMM] = row->comm_only_s}};
+        row->time_s,
+        {[GS_LANE_COMPUTE] = lane_within(row, row->compute_only_s, "compute_only_s"),
+         [GS_LANE_COMM] = lane_within(row, row->comm_only_s, "comm_only_s")}};
     GS_TRY(gs_calibrate_case(&problem, &choice, machine, &times, &speed, evidence));
     if (!isfinite(speed.factor))
         return GS_OK;

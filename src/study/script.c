@@ -76,8 +76,11 @@ static void put_setting_up(FILE *out, const gs_study *study, const gs_job *job)
     fputs("\ncd", out);
     put_words(out, &study->directory);
     fputs(" || exit\n", out);
+    if (study->prologue.count > 0)
+        fputs("trap 'echo \"gemmscale: " GS_PROLOGUE_FAILED ": $BASH_COMMAND\" >&2' ERR\n", out);
     for (int i = 0; i < study->prologue.count; i++)
         fprintf(out, "%s\n", study->prologue.word[i]);
+    fputs(study->prologue.count > 0 ? "\ntrap - ERR" : "", out);
     fputs("\nfolder=", out);
     gs_put_shell_text(out, study->folder.text);
     fputs("\ntrap 'exit 1' INT TERM\n", out);

@@ -4,6 +4,9 @@
 
 #include "study/study.h"
 
+/* What a job's log says of each such line. */
+#define GS_PROLOGUE_FAILED "a line of the prologue failed"
+
 /* Begins the job's next attempt: writes a script for whatever its points still lack. */
 gs_status gs_script_write(const gs_study *study, gs_job *job);
 

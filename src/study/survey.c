@@ -96,7 +96,7 @@ static void explain_missing(const gs_study *study, const gs_job *job, gs_point *
         point->state = started ? GS_POINT_RUNNING : GS_POINT_QUEUED;
         if (job->id[0])
             SAY(point, "job %s", job->id);
-        if (job->queue == GS_POINT_QUEUED)
+        if (job->queue == GS_POINT_QUEUED && strcmp(job->reason, "None") != 0)
             SAY(point, ": %s", job->reason);
     } else if (job->id[0] && their_log) {
         SAY(point, "job %s ended early or was cancelled; its log is %s", job->id, their_log);

@@ -163,9 +163,9 @@ static void put_rating(roofline *r, rating rated, gs_result *result)
     row->intensity = source->intensity;
     row->roof_share = rated.share;
     GS_ROW_SET(row, bottleneck, rated.by_compute ? "compute" : "memory");
-    if (!rated.by_compute && r->suite->cases[rated.place].c.cache == GS_WARM &&
-        !beyond_cache(r, source))
-        gs_row_note(row, "the cache may serve it");
+    bool warm = r->suite->cases[rated.place].c.cache == GS_WARM;
+    if (!rated.by_compute && !beyond_cache(r, source) && (warm || rated.share > 1))
+        gs_row_note(row, warm ? "the cache may serve it" : "its writes may stay in the cache");
 }
 
 gs_status gs_roofline(gs_trial trial, const gs_suite *suite, const gs_row *rows, gs_result_use use,

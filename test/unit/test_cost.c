@@ -142,7 +142,8 @@ static void the_ranks_of_a_node_share_its_network(void **state)
         gs_machine machine = cluster(GS_DEVICE_CUDA, per_node);
         machine.network.between.rate = rate;
         gs_cost cost = cost_of(fitted(16384, 16384, 16384, wish, &machine, 16), &machine);
-        assert_in_range(cost.lane[GS_LANE_COMM] * rate / crossing[per_node] * 100, 100, 130);
+        double over_bytes = cost.lane[GS_LANE_COMM] * rate / crossing[per_node];
+        assert_true(over_bytes >= 1 && over_bytes < 1.31);
         assert_near(cost.total, cost.lane[GS_LANE_COMM], 0.01);
     }
 }

@@ -317,7 +317,7 @@ static void a_plan_grows_with_the_side_of_the_grid(void **state)
             sizes[i] = t.plans[0].step_count + t.plans[0].op_count + t.plans[0].piece_count;
             gs_plan_free(&t.plans[0]);
         }
-        assert_in_range(sizes[1], sizes[0], 40 * sizes[0]);
+        assert_true(sizes[1] >= sizes[0] && sizes[1] <= 40 * sizes[0]);
     }
 }
 

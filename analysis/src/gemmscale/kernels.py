@@ -19,7 +19,6 @@ HOST_LINK = ("host-to-device", "device-to-host")
 MEMORY_ROOF, COMPUTE_ROOF, SHARE = "memory-roof", "compute-roof", "share"
 
 _DEVICES = {"host": "CPU run", "cuda": "GPU run"}
-_MULTIPLIED_IN_F32 = ("tf32", "f16", "bf16", "fp8")  # on the host
 
 
 def cases(rows: pd.DataFrame) -> pd.DataFrame:
@@ -97,7 +96,7 @@ def describe(rows: Mapping[int, Record], topics: Sequence[str] = ()) -> labels.L
 
 def emulated(row: Record) -> bool:
     """Whether the host multiplied the row's type in f32, so that the rate is not that type's."""
-    return row["device"] == "host" and row["type"] in _MULTIPLIED_IN_F32 and bool(row["tflops"])
+    return labels.emulated(row) and bool(row["tflops"])
 
 
 def bandwidth(bytes_per_s: float) -> str:

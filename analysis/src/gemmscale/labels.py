@@ -13,6 +13,7 @@ from gemmscale.scaling import MEASURED, PREDICTED, REPLAY, SERIES_KEY, SHARED_GP
 SEPARATOR = " · "
 
 _PROBLEM = re.compile(r"(?P<expr>\S+->\S*)(?: (?P<extents>\w=\S+))?(?P<settings>(?: \w+=\S+)*)")
+_MULTIPLIED_IN_F32 = ("tf32", "f16", "bf16", "fp8")  # on the host
 _CUBE = re.compile(r"m=(\d+),n=\1,k=\1")
 _DEVICES = {"host": "CPU run", "cuda": "GPU run"}
 _SCALINGS = {
@@ -35,6 +36,7 @@ _DEFAULTS = {
     "asked_algorithm": "algorithm auto",
     "asked_panel": "panel auto",
     "asked_strategy": "strategy auto",
+    "tuning": "untuned",
     "settings": "message-size=1048576",
     "mode": MEASURED,
 }
@@ -82,6 +84,11 @@ def job(row: Record, ranks: int | None = None) -> str:
 def mode(name: str | None) -> str:
     """How a row came about, as an adjective."""
     return _MODES.get(name or "", f"{name or 'unknown mode'} (not measured)")
+
+
+def emulated(row: Record) -> bool:
+    """Whether the host multiplies the row's type in f32, so that a rate is not that type's."""
+    return row["device"] == "host" and row["type"] in _MULTIPLIED_IN_F32
 
 
 def extents(text: str) -> str:
@@ -137,17 +144,22 @@ def series_phrases(series: Record) -> dict[str, str | None]:
 
     hardware = series["device_name"]
     nameless = "no particular hardware" if series["mode"] == PREDICTED else "unknown hardware"
+    device, system = looked_up("device", _DEVICES), worded("system", "system {}")
+    if split_rates(series["rates"] or "")[0] == TYPICAL:  # nothing ran, there or anywhere
+        device = device and device.replace(" run", "s")
+        system = worded("system", "planned on {}")
+    settings = (series["settings"] or "").split()
     return {
         "scaling": looked_up("scaling", _SCALINGS),
         "mode": mode(series["mode"]),
         "rates": _rates(series),
-        "device": looked_up("device", _DEVICES),
+        "device": device,
         "device_name": {None: nameless, "mixed": "mixed hardware"}.get(hardware, hardware),
         "threads": counted("threads", "{} per rank", "thread"),
-        "system": worded("system", "system {}"),
+        "system": system,
         "kind": series["kind"],
         "name": None if series["name"] == series["kind"] else worded("name", "name {}"),
-        "type": series["type"],
+        "type": worded("type", "{} (multiplied in f32)" if emulated(series) else "{}"),
         **_problem_phrases(series["problem"] or "unknown problem", series["type"]),
         "weak_base": counted("weak_base", "sizes given for {}", "rank"),
         "grow": worded("grow", "growing {}"),
@@ -156,7 +168,8 @@ def series_phrases(series: Record) -> dict[str, str | None]:
         "asked_algorithm": worded("asked_algorithm", "algorithm {}"),
         "asked_panel": worded("asked_panel", "panel {}"),
         "asked_strategy": worded("asked_strategy", "strategy {}"),
-        "settings": series["settings"],
+        "tuning": "tuned" if "tuned" in settings else "untuned",
+        "settings": " ".join(word for word in settings if word != "tuned") or None,
     }
 
 

@@ -78,7 +78,8 @@ def _plot(points: pd.DataFrame, x: str, choices: list[str]) -> Plot:
         if len(table)
     ]
     warnings = words.contention(points, words.DAGGER if as_bars else lines.HOLLOW)
-    return Plot("Interconnects", said.shared, panels, words.statistics(points) + choices, warnings)
+    title = "Interconnects" if {"transport", "interconnect"} & set(said.differing) else "Settings"
+    return Plot(title, said.shared, panels, words.statistics(points) + choices, warnings)
 
 
 def _paths(points: pd.DataFrame) -> str:

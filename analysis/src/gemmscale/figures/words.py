@@ -35,7 +35,7 @@ def describe(rows: pd.DataFrame, without: Sequence[str] = (), job: bool = False)
             phrases["grow"] = None
         if idle:
             phrases["transport"] = None
-            phrases["settings"] = _TRANSPORT_SETTING.sub("", row["settings"] or "").strip(" ,;")
+            phrases["settings"] = _TRANSPORT_SETTING.sub("", phrases["settings"] or "").strip(" ,;")
         phrases["scaling"] = phrases.pop("scaling")  # the hardware comes first
         if job:
             phrases |= _job(row)

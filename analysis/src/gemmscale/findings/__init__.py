@@ -1,6 +1,16 @@
 """What the results say, in sentences, each with its evidence."""
 
-from gemmscale.findings import devices, fleet, health, interconnects, limits, links, rates, verdict
+from gemmscale.findings import (
+    devices,
+    fleet,
+    health,
+    interconnects,
+    limits,
+    links,
+    noise,
+    rates,
+    verdict,
+)
 from gemmscale.findings.finding import KINDS, SEVERITIES, Finding
 from gemmscale.findings.series import read_series
 from gemmscale.findings.survey import read_survey
@@ -25,7 +35,7 @@ def find(study: Study) -> list[Finding]:
         *verdict.checked(survey, slow_devices, slow_links, study.fleet),
         *limits.efficiency(series),
         *limits.bounds(series),
-        *limits.noise(series),
+        *noise.find(survey, series),
         *interconnects.gains(series),
     ]
     return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), KINDS.index(one.kind)))

@@ -10,13 +10,13 @@ from gemmscale import labels
 from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
+from gemmscale.findings.noise import DISTURBED
 from gemmscale.findings.pairs import typical_link
 from gemmscale.findings.series import Point, Series
 
 EFFICIENT = 0.8
 EXPLAINS = 0.5  # of the time, which the longer lane must take to be called its limit
 FLOWING = 0.25  # of the communication's time, which its bytes must take at the probed rate
-NOISY = 0.05
 
 _LIMITED_BY = {
     "compute-bound": "compute",
@@ -61,40 +61,6 @@ def efficiency(all_series: list[Series]) -> Iterator[Finding]:
         yield _gather("low-efficiency", low, total, "{} series fall under 80%.")
     if high:
         yield _gather("high-efficiency", high, total, "{} series stay at 80% or more.")
-
-
-def noise(all_series: list[Series]) -> Iterator[Finding]:
-    """Points whose time is uncertain."""
-    points = [(series.name, point) for series in all_series for point in series.points]
-    noisy = [(doubt, name, point) for name, point in points if (doubt := _doubt(point)) > NOISY]
-    noisy.sort(key=lambda one: -one[0])
-    short = [point for _, point in points if point.values["time_lo_s"] is None]
-    sentences = []
-    if noisy:
-        sentences.append(
-            f"Timings are noisy: uncertain by more than 5% in {_some(len(noisy), len(points))}, "
-            f"and by {words.percent(noisy[0][0])} at worst."
-        )
-    if short:
-        sentences.append(
-            f"There are too few iterations to judge the noise in {_some(len(short), len(points))}."
-        )
-    if sentences:
-        lines = [f"{name}, {point.job}: ±{words.percent(doubt)}." for doubt, name, point in noisy]
-        rows = [row for point in [*(point for *_, point in noisy), *short] for row in point.rows]
-        yield Finding(
-            "noise",
-            " ".join(sentences),
-            severity="warning",
-            evidence={"noisy": len(noisy), "short": len(short), "cases": words.origins(rows)},
-            details=words.details(lines),
-        )
-
-
-def _some(number: int, total: int) -> str:
-    if total == 1:
-        return "the one measurement"
-    return f"{'all' if number == total else f'{number} of'} {labels.count(total, 'measurement')}"
 
 
 def _gather(kind: str, entries: list[_Entry], total: int, tally: str) -> Finding:
@@ -178,6 +144,8 @@ def _limit(point: Point) -> Record | None:
     limit: Record = {"ranks": point.ranks, "time_s": time, "cases": words.origins(point.rows)}
     limit |= {"compute_only_s": compute, "comm_only_s": comm}
     limit["bytes_over_bound"] = point.typical("bytes_over_bound")
+    if max(compute, comm) > DISTURBED * time:
+        return None
     if max(compute, comm) < EXPLAINS * time:
         return limit | {"bound": "overhead-bound"}
     if compute >= comm:
@@ -212,15 +180,3 @@ def _straddles(point: Point) -> bool:
     values = point.values
     needed = values["time_s"] * values["efficiency"] / EFFICIENT
     return values["time_lo_s"] is not None and values["time_lo_s"] < needed < values["time_hi_s"]
-
-
-def _doubt(point: Point) -> float:
-    """Half the width of the interval, or of the range of repeats on the same hosts, if wider."""
-    values = point.values
-    times: dict[object, list[float]] = defaultdict(list)
-    for case in point.cases:
-        times[case.launch and case.launch.hosts.tobytes()].append(case.row["time_s"])
-    widths = [max(repeats) - min(repeats) for repeats in times.values()]
-    if values["time_lo_s"] is not None and values["time_hi_s"] is not None:
-        widths.append(values["time_hi_s"] - values["time_lo_s"])
-    return float(max(widths) / 2 / values["time_s"])

@@ -37,6 +37,8 @@ def names(families: Mapping[int, Record]) -> dict[int, str]:
 
 def _name(row: Record, telling: Mapping[str, str]) -> str:
     plain = {topic: row[topic] or telling[topic] for topic in _SPOKEN if topic in telling}
+    if "type" in plain:
+        plain["type"] = telling["type"]
     if plain.get("interconnect") == "default":
         plain["interconnect"] = "the default interconnect"
     worded = [_WORDED[topic].format(value) for topic, value in plain.items()]

@@ -51,7 +51,7 @@ def _best(cases: list[Record]) -> dict[str, Record]:
     best: dict[str, Record] = {}
     for row in cases:
         if row["tflops"]:
-            what = None if kernels.emulated(row) or row["name"] == kernels.STRESS else row["type"]
+            what = None if kernels.emulated(row) else row["type"]
         elif row["variant"] in kernels.HOST_LINK:
             what = row["variant"]
         else:

@@ -183,7 +183,8 @@ def _stress(rows: pd.DataFrame) -> Table | None:
     )
     caption = sentences(
         shared,
-        "The rate is that of the launch's slowest device. The spread is the range of the middle "
+        "The rate is that of the launch's slowest device, and spread and drift are the worst of "
+        "any. The spread is the range of the middle "
         "90% of the times over their median, and the drift the last quarter's rate over the "
         "first's, less one",
     )
