@@ -262,6 +262,16 @@ def test_times_are_of_one_call_on_the_slowest_rank_and_telemetry_names_the_odd_o
     assert warm["repeats"] > 1
 
 
+@on_host
+def test_timing_stops_when_the_interval_that_the_row_gives_is_narrow():
+    options = "nbody -n 40:79 --type f32 --cache warm --warmup 0 --noise 4 --max-time 100"
+    (outcome,), _ = kernels([f"{options} --no-verify"])
+    assert len(outcome.expect(0).rows) == 40
+    for row in outcome.rows:
+        reach = max(row["time_hi_s"] - row["time_s"], row["time_s"] - row["time_lo_s"])
+        assert reach <= 0.04001 * row["time_s"] or row["iterations"] == 10000
+
+
 @needs_gpu
 @needs_sanitizer
 @pytest.mark.device
@@ -340,5 +350,8 @@ def test_a_study_runs_them_and_the_analysis_keeps_them_apart_from_products():
     compared = run([PROGRAM, "compare", "runs", "runs", "--format", "json"]).expect(0).out
     timed = [row["problem"] for row in rows if row["time_s"]]
     assert [case["problem"] for case in json.loads(compared)["cases"]] == timed
+    assert [case["new_time_s"] for case in json.loads(compared)["cases"]] == approx(
+        [float(row["time_s"]) for row in rows if row["time_s"]]
+    )
     run([PROGRAM, "report", "runs", "-o", "report"]).expect(0)
     assert Path("report/index.html").exists()

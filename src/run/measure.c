@@ -125,18 +125,29 @@ static void sort_newest(gs_samples *samples)
     sorted[at] = newest;
 }
 
-static bool enough(gs_samples *samples, const gs_timing *timing, int ranks, double elapsed)
+static gs_status have_enough(const gs_timed *timed, const gs_timing *timing, gs_samples *samples,
+                             double elapsed, bool *enough)
 {
-    if (timing->iterations != GS_AUTO)
-        return samples->count >= timing->iterations;
+    const gs_world *world = timed->session->world;
+    if (timing->iterations != GS_AUTO) {
+        *enough = samples->count >= timing->iterations;
+        return GS_OK;
+    }
     sort_newest(samples);
     if (samples->count < GS_LEAST_FOR_INTERVAL)
-        return false;
+        return GS_OK;
     gs_interval time = gs_interval_of(samples->slowest, samples->count);
-    return fmax(time.high - time.median, time.median - time.low) <=
-               timing->noise_percent / 100 * time.median ||
-           elapsed >= timing->max_time_s ||
-           samples->count >= gs_min(MOST_ITERATIONS, GS_MAX_SAMPLES / ranks);
+    double excess = fmax(time.high - time.median, time.median - time.low) -
+                    timing->noise_percent / 100 * time.median;
+    if (timed->apart) {
+        double largest = time.median;
+        GS_TRY(gs_world_max(world, &largest, 1));
+        excess = time.median == largest ? excess : 0;
+        GS_TRY(gs_world_max(world, &excess, 1));
+    }
+    *enough = excess <= 0 || elapsed >= timing->max_time_s ||
+              samples->count >= gs_min(MOST_ITERATIONS, GS_MAX_SAMPLES / world->size);
+    return GS_OK;
 }
 
 typedef struct {
@@ -154,7 +165,7 @@ static gs_status iterate_and_read(const gs_timed *timed, sensors *read, gs_sampl
         gs_readings_add(&read->all, gs_telemetry_read(telemetry));
         read->last = gs_now();
     }
-    if (!timed->marks)
+    if (!timed->apart)
         return timed->finish(timed->context, times);
     double reasons = gs_telemetry_throttling(telemetry), marked = gs_now();
     GS_TRY(timed->finish(timed->context, times));
@@ -176,15 +187,16 @@ gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
     sensors read = {0};
     double energy = gs_telemetry_energy(&session->telemetry), start = gs_now(), busy = 0;
     double elapsed;
-    do {
+    for (bool enough = false; !enough;) {
         observer->report(observer->context, "timing", samples->count);
         double times[GS_TIMES];
         GS_TRY(iterate_and_read(timed, &read, samples, times));
         double slowest = times[GS_TIME_TOTAL];
         GS_TRY(compare_ranks(session, start, &slowest, &elapsed));
-        GS_TRY(add_sample(samples, times, slowest));
+        GS_TRY(add_sample(samples, times, timed->apart ? times[GS_TIME_TOTAL] : slowest));
         busy += slowest;
-    } while (!enough(samples, timing, session->world->size, elapsed));
+        GS_TRY(have_enough(timed, timing, samples, elapsed, &enough));
+    }
 
     energy = gs_telemetry_energy(&session->telemetry) - energy;
     samples->energy_j = gs_energy_counts(busy, elapsed) ? energy / (double)samples->count : NAN;

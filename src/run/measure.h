@@ -52,7 +52,9 @@ typedef struct {
     void *context;
     gs_status (*start)(void *context); /* collective: the ranks start at once */
     gs_status (*finish)(void *context, double times[GS_TIMES]);
-    bool marks; /* read the throttle reasons for every sample */
+    /* No rank waits for another: `slowest` gets this rank's own times, it is the largest median
+     * that has to be steady, and the throttle reasons are read for every sample. */
+    bool apart;
 } gs_timed;
 
 /* All are collective. */

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import h5py
@@ -92,15 +93,20 @@ def read_results(arguments: Sequence[PathArgument]) -> Results:
 
 
 def read_samples(results: Results, rows: pd.DataFrame) -> dict[int, Samples]:
-    """The slowest rank's time in each iteration, by index of `rows`, where it was recorded."""
+    """The times whose median is `time_s`, by index of `rows`, where they were recorded.
 
-    def slowest(case: h5py.Group) -> Samples | None:
-        if "total_s" not in case:
+    They are the slowest rank's in each iteration; of a kernel, all those of the slowest device.
+    """
+
+    def slowest(case: h5py.Group, apart: bool) -> Samples | None:
+        if "total_s" not in case or not (ranks := _numbers(case["total_s"], dimensions=2)).size:
             return None
-        times: Samples = _numbers(case["total_s"], dimensions=2).max(axis=0)
-        return times if times.size and np.all(np.isfinite(times) & (times > 0)) else None
+        times: Samples = ranks[np.median(ranks, axis=1).argmax()] if apart else ranks.max(axis=0)
+        return times if np.all(np.isfinite(times) & (times > 0)) else None
 
-    found = _read_cases(results, rows, lambda _: slowest)
+    kernels = rows["kind"].isin([kinds.KERNELS])
+    found = _read_cases(results, rows[~kernels], lambda _: partial(slowest, apart=False))
+    found |= _read_cases(results, rows[kernels], lambda _: partial(slowest, apart=True))
     return {index: times for index, times in found.items() if times is not None}
 
 
