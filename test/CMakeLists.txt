@@ -4,7 +4,9 @@ add_executable(test-transports ranks/transports.c)
 target_link_libraries(test-driver PRIVATE gemmscale_core)
 target_link_libraries(test-transports PRIVATE gemmscale_core)
 add_library(late-fence MODULE ranks/late_fence.c)
-set_target_properties(late-fence PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_library(late-signal MODULE ranks/late_signal.c)
+set_target_properties(late-fence late-signal PROPERTIES
+                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 target_link_libraries(late-fence PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 if(GS_HAVE_CUDA)

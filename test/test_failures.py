@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import (
+    BIN,
     ON_GPU,
     ONCE,
     PROGRAM,
@@ -82,7 +83,9 @@ def long_run(wrapper=(), env=None):
     """Two ranks that are past their first case, and their processes."""
     Path("cases.csv").write_text("n,iterations\n8,1\n300,1000000\n")
     command = gemm_command(f"--cases cases.csv --timeout {PATIENCE}")
-    return past_a_row([*wrapper, *launcher(2), *command], env)
+    started = past_a_row([*wrapper, *launcher(2), *command], env)
+    time.sleep(2 if ON_GPU else 0)  # a rank that is connecting or loading a kernel names nobody
+    return started
 
 
 def past_a_row(command, env=None):
@@ -137,6 +140,7 @@ def test_a_collective_names_the_frozen_rank_and_not_one_that_was_late_before(lat
     outcome = ends_within_the_timeout(process, pids)
     assert re.search(r"\(case \d+, [a-z ]+\): no progress .* other ranks in MPI_", outcome.err)
     assert silent(outcome) == [frozen]
+    assert frozen == 0 or outcome.err.count(f"without word from rank {frozen} on") == 1
     assert frozen == 0 or f"rank {frozen} on {os.uname().nodename};" in outcome.err
 
 
@@ -164,6 +168,13 @@ def test_a_link_that_goes_down_ends_every_rank():
     outcome = ends_within_the_timeout(process, pids)
     assert f"no progress for {PATIENCE} s" in outcome.err
     assert "with rank" in outcome.err if ON_GPU else silent(outcome) == [1]
+
+
+@pytest.mark.parametrize(("options", "code"), [(ONCE, 0), ("--grid 2x2", 2)])
+def test_a_signal_after_the_last_word_changes_nothing(options, code):
+    shutil.copy(BIN / "liblate-signal.so", ".")  # LD_PRELOAD takes no path with a space
+    outcome = gemm(f"-n 8 {options}", env={"LD_PRELOAD": "./liblate-signal.so"}).expect(code)
+    assert ("signal" in outcome.err, len(outcome.rows)) == (False, code == 0)
 
 
 def test_a_launcher_that_starts_separate_worlds_is_an_error():

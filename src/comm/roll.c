@@ -1,17 +1,18 @@
 #include "comm/roll.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "comm/watchdog.h"
 
-enum { TAG = 1, BEATS_OF_TIMEOUT = 8, BEATS_OF_SILENCE = 4, LISTED = 4 };
+enum { TAG = 1, BEATS_OF_TIMEOUT = 8, BEATS_OF_WARNING = 6, BEATS_OF_SILENCE = 4, LISTED = 4 };
 
 struct gs_roll {
     int rank, size;
     double beat_s;
-    bool dismissed;
+    bool dismissed, warned;
     double acted; /* when this rank last sent; on rank 0, when it last went through the list */
     MPI_Request answer;
     char (*hosts)[GS_HOST_MAX];
@@ -28,6 +29,9 @@ gs_status gs_roll_open(gs_roll **roll, int rank, int size, char (*hosts)[GS_HOST
     }
     **roll = (gs_roll){rank, size, timeout_s / BEATS_OF_TIMEOUT, .answer = MPI_REQUEST_NULL,
                        .hosts = hosts};
+    struct rlimit files; /* over TCP, each rank that answers takes one of rank 0's */
+    if (rank == 0 && getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur < 2 * (rlim_t)size)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     return GS_OK;
 }
 
@@ -62,7 +66,7 @@ static void listen_to_all(gs_roll *roll, double now)
     }
 }
 
-static void name_the_silent(gs_roll *roll, double now)
+static void name_the_silent(gs_roll *roll, double now, double waited)
 {
     char names[GS_MESSAGE_MAX / 2] = "";
     int silent = 0;
@@ -74,6 +78,18 @@ static void name_the_silent(gs_roll *roll, double now)
         gs_text_append(names, sizeof names, " and %d more", silent - LISTED);
     gs_watchdog_blame(names);
     roll->acted = now;
+    /* A rank that began to wait earlier ends the job first, and some launchers then kill this one.
+     */
+    bool due = silent > 0 && waited > BEATS_OF_WARNING * roll->beat_s;
+    if (due && !roll->warned)
+        gs_log("%.3g s of --timeout have gone by without word from %s", waited, names);
+    roll->warned = due;
+}
+
+void gs_roll_clear(gs_roll *roll)
+{
+    if (roll && roll->rank == 0)
+        listen_to_all(roll, gs_now());
 }
 
 void gs_roll_keep(gs_roll *roll)
@@ -88,7 +104,7 @@ void gs_roll_keep(gs_roll *roll)
     }
     listen_to_all(roll, now);
     if (waited > 3 * roll->beat_s && now - roll->acted > roll->beat_s / 2)
-        name_the_silent(roll, now);
+        name_the_silent(roll, now, waited);
 }
 
 bool gs_roll_dismiss(gs_roll *roll)

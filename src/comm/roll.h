@@ -20,6 +20,10 @@ gs_status gs_roll_open(gs_roll **roll, int rank, int size, char (*hosts)[GS_HOST
 /* For every loop that polls on the main thread, the only one that may call MPI. */
 void gs_roll_keep(gs_roll *roll);
 
+/* Takes in what was sent while rank 0 itself was late. Left in MPI's queue, it would slow the
+ * matching of timed messages. */
+void gs_roll_clear(gs_roll *roll);
+
 /* MPI must not end with a message under way. From the first call of this, the rank sends no more,
  * and rank 0 listens at every gs_roll_keep. True once this rank's last message has arrived. */
 bool gs_roll_dismiss(gs_roll *roll);

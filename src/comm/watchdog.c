@@ -28,7 +28,8 @@ static struct {
     pthread_mutex_t lock, saving;
     pthread_cond_t wake;
     pthread_t thread;
-    bool running;
+    bool running, settled;
+    gs_status status; /* once it is settled */
     double timeout_s;
     atomic_int rank;
     char host[256];
@@ -67,6 +68,14 @@ void gs_watchdog_save(void)
     pthread_mutex_unlock(&dog.saving);
 }
 
+void gs_watchdog_settle(gs_status status)
+{
+    pthread_mutex_lock(&dog.lock);
+    dog.settled = true;
+    dog.status = status;
+    pthread_mutex_unlock(&dog.lock);
+}
+
 static void report_deadline(char *text, size_t size)
 {
     enum { LISTED = 8 };
@@ -94,6 +103,8 @@ static void report_deadline(char *text, size_t size)
 /* Takes the lock as held. */
 static _Noreturn void end_process(void)
 {
+    if (caught_signal && dog.settled)
+        _exit(dog.status);
     char deadline[GS_MESSAGE_MAX] = "", blamed[GS_MESSAGE_MAX] = "";
     if (dog.wait.what)
         report_deadline(deadline, sizeof deadline);

@@ -15,6 +15,8 @@ void gs_watchdog_stop(void);
 /* `save` is called before the process ends early, perhaps on the watchdog's own thread. */
 void gs_watchdog_on_exit(void (*save)(void *context), void *context);
 void gs_watchdog_save(void);
+/* All is saved and said. From here on, a signal ends the process in silence, with this status. */
+void gs_watchdog_settle(gs_status status);
 
 /* Starts the deadline, or starts it afresh. `what` is static text: "waiting for ...". */
 void gs_watch(const char *what);

@@ -1,6 +1,7 @@
 #include "comm/world.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -146,6 +147,8 @@ void gs_world_close(gs_world *world, gs_status status)
             1); /* a job of its own: the first to exit has the launcher kill the one that speaks */
     if (world->roll)
         end_roll(world);
+    fflush(NULL);
+    gs_watchdog_settle(status); /* the first rank to exit may have the launcher signal the rest */
     if (world->started)
         BLOCK(MPI_Finalize, );
     gs_watchdog_stop();
@@ -164,6 +167,7 @@ gs_status gs_world_agree(gs_world *world, gs_status status)
     gs_text_copy(failure.message, sizeof failure.message, gs_error());
     gs_text_copy(failure.host, sizeof failure.host, world->host);
     GS_TRY(gs_world_least(world, &first));
+    gs_roll_clear(world->roll);
     if (first == world->size)
         return GS_OK;
 
