@@ -8,6 +8,10 @@ set(GS_HAVE_CBLAS OFF)
 if(GEMMSCALE_HOST)
   find_package(CBLAS)
   set(GS_HAVE_CBLAS ${CBLAS_FOUND})
+  if(CBLAS_FOUND AND CBLAS_IS_REFERENCE)
+    message(WARNING "${BLAS_LIBRARIES} seems to be the reference BLAS. It is over ten times slower "
+                    "than OpenBLAS, so on the host device any network would seem to scale well.")
+  endif()
 endif()
 
 set(GS_HAVE_CUDA OFF)

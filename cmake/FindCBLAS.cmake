@@ -1,5 +1,6 @@
 # Finds a BLAS with the C interface. Defines CBLAS::cblas, and CBLAS_HEADER, its header's name.
-# BLA_VENDOR picks one of several, as for CMake's own FindBLAS.
+# BLA_VENDOR picks one of several, as for CMake's own FindBLAS. CBLAS_IS_REFERENCE says that it is
+# a plain libblas which leads to no tuned library.
 
 include(CheckFunctionExists)
 include(CMakePushCheckState)
@@ -13,6 +14,15 @@ if(BLAS_FOUND)
     set(CBLAS_HEADER nvpl_blas_cblas.h)
   else()
     set(CBLAS_HEADER cblas.h)
+  endif()
+
+  set(CBLAS_IS_REFERENCE FALSE)
+  if(BLAS_LIBRARIES MATCHES "^[^;]*/libblas\\.(so|a)(;|$)")
+    list(GET BLAS_LIBRARIES 0 gs_blas_file)
+    file(REAL_PATH "${gs_blas_file}" gs_blas_file)
+    if(NOT gs_blas_file MATCHES "(openblas|mkl|blis|atlas|flexiblas|nvpl|armpl)[^/]*(/[^/]*)?$")
+      set(CBLAS_IS_REFERENCE TRUE)
+    endif()
   endif()
 
   set(gs_cblas_hints $ENV{MKLROOT} $ENV{CRAY_LIBSCI_PREFIX_DIR})

@@ -77,13 +77,15 @@ give_up() {
 can_probe_libraries() { ! among compiler "$@" && ! among make "$@" && ! among cmake "$@"; }
 
 set_up() {
-    local unmet
+    local need unmet
     say "looking for the tools and libraries"
     provide tools
     unmet=("${WANTED[@]}")
     if can_probe_libraries "${unmet[@]}"; then
         provide libraries
-        unmet+=("${WANTED[@]}")
+        for need in "${WANTED[@]}"; do
+            [[ $need == fast_blas ]] || unmet+=("$need") # the reference one works, and CMake warns
+        done
     fi
     if [[ ${unmet[*]} == cblas && $GOAL != test && $CUDA_WISH != OFF ]] && have nvcc; then
         say "found no CBLAS, so the build will run on GPUs only"

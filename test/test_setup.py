@@ -125,6 +125,31 @@ def test_apt_installs_only_what_is_missing(machine):
     assert not machine.calls("micromamba")
 
 
+def test_a_slow_blas_is_replaced_if_it_can_be_and_else_kept(machine):
+    assert machine.set_up("fast_blas").returncode == 0
+    machine.add_apt_as_root("[[ $* != *install* ]] || : >lacks")
+    assert machine.set_up("fast_blas").returncode == 0
+    assert machine.calls("apt-get")[-1].endswith("--no-remove libopenblas-dev")
+
+
+@pytest.mark.parametrize(
+    ("file", "slow"), [("blas/libblas.so.3", True), ("openblas-pthread/libblas.so.3", False)]
+)
+def test_the_probe_tells_the_reference_blas_from_a_link_to_a_tuned_one(tmp_path, file, slow):
+    if not shutil.which("cmake") or not shutil.which("cc"):
+        pytest.skip("needs cmake and cc on PATH")
+    library = tmp_path / "lib" / file
+    library.parent.mkdir(parents=True)
+    (tmp_path / "lib/libblas.so").symlink_to(library)
+    code = "void sgemm_(void) {} void cblas_dgemm(void) {}"
+    subprocess.run(["cc", "-shared", "-xc", "-", "-o", library], input=code, text=True, check=True)
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/cblas.h").write_text("void cblas_dgemm(void);\n")
+    options = ["-DBLA_VENDOR=Generic", f"-DCMAKE_PREFIX_PATH={tmp_path}"]
+    subprocess.run(["cmake", "-S", ROOT / "scripts/probe", "-B", "probe", *options], check=True)
+    assert ("fast_blas" in Path("probe/missing.txt").read_text()) == slow
+
+
 def test_a_sudo_that_wants_a_password_is_left_alone(machine):
     machine.add("apt-get")
     machine.add("sudo", "exit 1")

@@ -33,6 +33,9 @@ probe(hdf5 "${HDF5_FOUND}" hdf5.h H5Fcreate "${HDF5_INCLUDE_DIRS}" "${HDF5_LIBRA
 
 find_package(CBLAS)
 probe(cblas "${CBLAS_FOUND}" "${CBLAS_HEADER}" cblas_dgemm "${CBLAS_INCLUDE_DIR}" "${CBLAS_LIBRARIES}")
+if(cblas_links AND CBLAS_IS_REFERENCE AND NOT DEFINED ENV{BLA_VENDOR})
+  file(APPEND "${PROJECT_BINARY_DIR}/missing.txt" "fast_blas\n")
+endif()
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
