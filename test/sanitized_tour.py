@@ -69,7 +69,7 @@ def test_the_other_measurements(name, options, rows):
 
 
 def test_the_tuner():
-    measure("tune", "plan -n 48 --budget 1 --tuning t.csv")
+    measure("tune", "plan -n 48 --budget 600 --tuning t.csv")
     assert Path("t.csv").exists()
 
 

@@ -44,6 +44,7 @@ def choice(row):
 
 
 @on_host
+@pytest.mark.alone
 def test_it_keeps_a_faster_plan_and_merges_it_with_what_the_file_held():
     others = [f'Zeta,z1,Z,nbody,type=f32 n={n} cache=warm,default,"mine, {n}"' for n in (1024, 256)]
     Path("t.csv").write_text("\n".join(["# by hand", f"{HEADER},note", *others]))

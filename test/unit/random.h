@@ -4,6 +4,13 @@
 
 #include <stdint.h>
 
+/* The sanitizers are several times slower, and look for other faults than the properties do. */
+#ifdef __SANITIZE_ADDRESS__
+#define FEWER_IF_SANITIZED(count) ((count) / 8)
+#else
+#define FEWER_IF_SANITIZED(count) (count)
+#endif
+
 static inline uint64_t scramble(uint64_t x)
 {
     for (int i = 0; i < 3; i++)

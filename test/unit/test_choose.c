@@ -150,7 +150,7 @@ static void seeded_cases_fit_or_get_advice_that_fits(void **state)
 {
     (void)state;
     int refusals = 0, fits = 0;
-    for (int seed = 0; seed < 400; seed++) {
+    for (int seed = 0; seed < FEWER_IF_SANITIZED(400); seed++) {
         uint64_t random = (uint64_t)seed;
         gs_case gemm = gemm_of(0, 0, 0, (gs_type)draw(&random, 0, GS_TYPE_COUNT - 1));
         for (int i = 0; i < GS_SPLIT_ROLES; i++)
@@ -173,7 +173,7 @@ static void seeded_cases_fit_or_get_advice_that_fits(void **state)
         assert_true(smaller.size[GS_COLUMNS] >= 0);
         assert_ok(fit_in(&smaller, ranks, memory, &fit));
     }
-    assert_true(fits > 100 && refusals > 20);
+    assert_true(fits > FEWER_IF_SANITIZED(100) && refusals > FEWER_IF_SANITIZED(20));
 }
 
 int main(void)

@@ -160,7 +160,7 @@ static void draw_gemm(uint64_t *random)
 static void seeded_gemms_hold(void **state)
 {
     (void)state;
-    for (int seed = 0; seed < 8000; seed++) {
+    for (int seed = 0; seed < FEWER_IF_SANITIZED(8000); seed++) {
         uint64_t random = (uint64_t)seed;
         draw_gemm(&random);
         draw_choice(&random, (int)gs_problem_size(&t.problem, GS_SUMMED) / draw(&random, 1, 4) + 2);
@@ -224,7 +224,7 @@ static void seeded_contractions_hold(void **state)
 {
     (void)state;
     int proved[GS_STRATEGY_COUNT] = {0};
-    for (int seed = 0; seed < 12000; seed++) {
+    for (int seed = 0; seed < FEWER_IF_SANITIZED(12000); seed++) {
         uint64_t random = (uint64_t)seed;
         draw_contraction(&random);
         draw_choice(&random, (int)gs_problem_size(&t.problem, GS_SUMMED) / draw(&random, 1, 3) + 8);
@@ -243,7 +243,7 @@ static void seeded_contractions_hold(void **state)
         prove_trial(seed);
     }
     for (gs_strategy strategy = GS_GEMM; strategy <= GS_FUSED; strategy++)
-        assert_true(proved[strategy] > 1000);
+        assert_true(proved[strategy] > FEWER_IF_SANITIZED(1000));
 }
 
 static gs_step *nth_step(int rank, gs_step_kind kind, int n)
