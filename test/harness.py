@@ -95,9 +95,18 @@ def launcher(ranks):
 
 
 @functools.cache
+def version():
+    return subprocess.run([PROGRAM, "--version"], capture_output=True, text=True, check=True).stdout
+
+
 def devices():
-    version = subprocess.run([PROGRAM, "--version"], capture_output=True, text=True, check=True)
-    return re.search("^devices: (.*)", version.stdout, re.MULTILINE)[1].split()
+    return re.search("^devices: (.*)", version(), re.MULTILINE)[1].split()
+
+
+def open_mpi():
+    """Its major version, or 0 for another MPI."""
+    found = re.search(r"Open MPI v(\d+)", version())
+    return int(found[1]) if found else 0
 
 
 def skip_if_host_is_missing(command):

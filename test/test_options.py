@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ONCE, PROGRAM, finish, gemm, gemm_command, launcher, plan, run, start
+from harness import ONCE, PROGRAM, finish, gemm, gemm_command, launcher, open_mpi, plan, run, start
 
 
 def sizes(outcome):
@@ -191,17 +191,20 @@ def test_a_job_log_gets_plain_lines():
     assert "\x1b" not in err
 
 
-@pytest.mark.parametrize("ranks", [0, 2])
-def test_a_terminal_gets_a_progress_line(ranks):
+@pytest.mark.parametrize(("ranks", "env"), [(0, {}), (2, {}), (2, {"PRTE_LAUNCHED": "1"})])
+def test_a_terminal_gets_a_progress_line_if_the_launcher_passes_it_on(ranks, env):
     ours, theirs = pty.openpty()
     command = [*launcher(ranks), *gemm_command("-n 8 --iterations 2 --warmup 1")]
-    outcome = finish(start(command, {"TERM": "xterm"}, stderr=theirs))
+    outcome = finish(start(command, {"TERM": "xterm", **env}, stderr=theirs))
     shown = os.read(ours, 4096).decode()
     os.close(ours)
     os.close(theirs)
     assert outcome.row["status"] == "ok"
-    assert "\r\x1b[Kcase 1 of 1, m=8,n=8,k=8 f32: timing, iteration 1\r" in shown
-    assert shown.endswith("\r\x1b[K")
+    if env or (ranks and open_mpi() >= 5):
+        assert ("gemmscale: case 1 of 1" in shown, "\x1b" in shown) == (True, False)
+    else:
+        assert "\r\x1b[Kcase 1 of 1, m=8,n=8,k=8 f32: timing, iteration 1\r" in shown
+        assert shown.endswith("\r\x1b[K")
 
 
 def test_help_and_unknown_commands():

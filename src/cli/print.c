@@ -21,8 +21,11 @@ void gs_print_reserve_stdout(void)
 {
     int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     reserved = copy < 0 ? NULL : fdopen(copy, "w");
-    if (reserved)
-        dup2(STDERR_FILENO, STDOUT_FILENO);
+    if (!reserved)
+        return;
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    static char line[1 << 14]; /* for a launcher's terminal, stdio would cut a row in two */
+    setvbuf(reserved, line, _IOLBF, sizeof line);
 }
 
 static int characters_in(const char *text)

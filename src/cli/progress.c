@@ -13,9 +13,12 @@
 
 static const double TERMINAL_GAP_S = 0.2, LOG_CASE_GAP_S = 5, LOG_PHASE_GAP_S = 30;
 
-/* mpirun gives its ranks a pipe, and passes what they write on to its own stderr. */
+/* mpirun gives its ranks a pipe, and passes what they write on to its own stderr. Open MPI 5's
+ * holds back a line without an end, and then puts it before the next row, on stdout. */
 static bool parent_writes_to_terminal(void)
 {
+    if (getenv("PRTE_LAUNCHED"))
+        return false;
     char link[64] = "", target[64] = "";
     gs_text_append(link, sizeof link, "/proc/%d/fd/2", (int)getppid());
     return gs_launcher_find().found && readlink(link, target, sizeof target - 1) > 0 &&
