@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from harness import BIN, ROOT, Outcome, finish, skip_if_host_is_missing, start, words
+from harness import BIN, ROOT, Outcome, finish, open_mpi, skip_if_host_is_missing, start, words
 
 PREREQUISITE_MISSING = 77
 
@@ -63,9 +63,9 @@ def cluster_or_skip():
         pytest.skip(outcome.err.strip())
     cluster = Cluster(process)
     try:
-        offered, version = cluster.run("srun --mpi=list"), cluster.run("gemmscale --version")
+        offered = cluster.run("srun --mpi=list")
         skip_if_host_is_missing("--device host")
-        if "pmix" not in offered.out + offered.err or "Open MPI" not in version.out:
+        if "pmix" not in offered.out + offered.err or not open_mpi():
             pytest.skip("the Slurm tests need Open MPI, and a Slurm with PMIx")
         yield cluster
     finally:

@@ -22,6 +22,7 @@ from harness import (
     gemm,
     gemm_command,
     launcher,
+    open_mpi,
     rank_pids,
     run,
     script,
@@ -52,7 +53,8 @@ def running(pid):
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_a_rank_that_stalls_in_a_transfer_ends_the_job(transport):
     options = f"{CASE} --transport {transport} --timeout {8 if ON_GPU else 3}"
-    outcome = run([*launcher(4), *script([("stall:1:2", 0, options)])]).expect(1)
+    outcome = run([*launcher(4), *script([("stall:1:2", 0, options)])])
+    assert outcome.code in (1, signal.SIGKILL)  # MPICH's launcher may report its own kill
     assert "rank 0 on" in outcome.err
     assert "while waiting for a transfer in step" in outcome.err
     assert "with rank 1, 2" in outcome.err
@@ -159,7 +161,7 @@ def test_a_link_that_goes_down_ends_every_rank():
     if not shutil.which("unshare") or run(apart).code != 0:
         pytest.skip("needs permission to create a network namespace")
     sockets = {} if ON_GPU else {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
-    if not ON_GPU and "Open MPI" not in run([PROGRAM, "--version"]).out:
+    if not ON_GPU and not open_mpi():
         pytest.skip("needs Open MPI, to send over sockets within a node")
     process, pids = long_run(apart, sockets)
     inside = f"/proc/{pids[0]}/ns/net"

@@ -5,7 +5,7 @@ import os
 import h5py
 import pytest
 
-from harness import PROGRAM, gemm, plan, run
+from harness import gemm, open_mpi, plan
 
 CASE = "-n 512 --type f64 --iterations 6 --no-bounds --device host -o r.h5"
 LOOPBACK = {"OMPI_MCA_btl_tcp_if_include": "lo"}
@@ -24,7 +24,7 @@ def test_shared_memory_is_the_baseline_of_a_preset_for_between_nodes():
 
 
 def test_a_preset_steers_open_mpi_and_the_counters_show_it():
-    if "Open MPI" not in run([PROGRAM, "--version"]).out:
+    if not open_mpi():
         pytest.skip("the presets steer Open MPI only")
     row = gemm(f"{CASE} --interconnect tcp-only", 2, LOOPBACK).expect(0).row
     assert (row["path_intra"], row["status"]) == ("net/socket", "ok")
@@ -33,15 +33,17 @@ def test_a_preset_steers_open_mpi_and_the_counters_show_it():
 
 @pytest.mark.parametrize("spec", ["ib-only", "nvlink", "'mine:A=1 expect=p2p'"])
 def test_another_path_than_the_one_asked_for_fails(spec):
+    if spec == "ib-only" and not open_mpi():
+        pytest.skip("an MPI over UCX cannot start with that preset and no InfiniBand")
     outcome = gemm(f"{CASE} --interconnect {spec}", 2).expect(3)
     assert (outcome.row["status"], outcome.row["verified"]) == ("wrong-path", True)
     assert "within a node, and the data took shm" in outcome.err
 
 
 def test_a_path_that_cannot_be_seen_warns_and_stays_ok():
-    outcome = gemm(f"{CASE} -n 8 --grid 2x1 --interconnect ib-only", 2).expect(0)
+    outcome = gemm(f"{CASE} -n 8 --grid 2x1 --interconnect nvlink", 2).expect(0)
     assert (outcome.row["path_intra"], outcome.row["status"]) == ("unknown", "ok")
-    assert "net/ib is unconfirmed" in outcome.err
+    assert "p2p is unconfirmed" in outcome.err
 
 
 def test_custom_settings_are_applied_and_recorded():

@@ -121,7 +121,7 @@ def test_doctor_shows_each_rank_and_the_path():
 
 def test_a_strict_doctor_fails_on_a_warning():
     assert "no warnings" in command("doctor", "--strict", 0).expect(0).err
-    assert "the data took shm" in command("doctor", "--interconnect ib-only", 2).expect(3).err
+    assert "the data took shm" in command("doctor", "--interconnect nvlink", 2).expect(3).err
     cores = len(os.sched_getaffinity(0))
     if cores > 8:
         pytest.skip("oversubscribing this many cores takes too many ranks")

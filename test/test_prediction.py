@@ -98,7 +98,7 @@ def test_its_file_holds_its_rows_and_the_commands_own_is_left_alone(tmp_path):
     ("options", "cause"),
     [
         ("--from missing", "cannot read missing"),
-        (f"--from {ROOT / 'README.md'}", "as HDF5"),
+        (f"--from '{ROOT}/README.md'", "as HDF5"),
         ("--link-bandwidth 400G", "with its unit"),
         ("--link-latency 2", "as in 2us"),
     ],

@@ -7,7 +7,7 @@ import h5py
 import pytest
 
 from cluster import network, wait_for
-from harness import BIN, ONCE, ROOT, words
+from harness import BIN, ONCE, ROOT, open_mpi, words
 from studies import ENDLESS, KILL_ONCE_RUNNING, TINY, states, stored_rows
 
 NETWORKS = ["--interconnect", network("fast0"), "--interconnect", network("slow0")]
@@ -145,6 +145,8 @@ def test_a_rank_that_is_late_in_mpi_init_gets_no_early_message(cluster):
 
 
 def test_a_rank_that_dies_is_the_cause_not_the_cancellation_that_follows(cluster):
+    if open_mpi() >= 5:
+        pytest.skip("the surviving rank has the step cancelled before srun tells of the death")
     failed = study(cluster, on_rank(1, KILL_ONCE_RUNNING), ENDLESS).expect(1)
     assert re.search("ranks-2 failed: .* n.: task 1: Killed", failed.err)
 

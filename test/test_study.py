@@ -9,7 +9,17 @@ from pathlib import Path
 import pytest
 
 from cluster import wait_for
-from harness import ONCE, PROGRAM, ROOT, finish, run, skip_if_host_is_missing, start, words
+from harness import (
+    ONCE,
+    PROGRAM,
+    ROOT,
+    finish,
+    open_mpi,
+    run,
+    skip_if_host_is_missing,
+    start,
+    words,
+)
 from studies import TINY, states, stored_rows
 
 
@@ -237,7 +247,7 @@ def test_a_folder_of_format_1_is_read_and_resumed():
     ],
 )
 def test_a_local_rank_with_threads_is_not_bound_to_one_core(options, device, bindings):
-    if "Open MPI" not in run([PROGRAM, "--version"]).out:
+    if not open_mpi():
         pytest.skip("only Open MPI's launcher binds by default")
     local = f"--launcher local --dry-run --ranks 2 -o runs {options}"
     study(local, f"-- gemm --device {device} -n 64").expect(0)

@@ -1,6 +1,7 @@
 #include "comm/world.h"
 
 #include <limits.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,8 @@ static gs_status polled(const gs_world *world, int error, const char *call)
     for (int done = 0; error == MPI_SUCCESS && !done;) {
         gs_roll_keep(world->roll);
         error = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+        if (!done && world->yields)
+            sched_yield();
     }
     return gs_mpi_checked(error, call);
 }

@@ -17,6 +17,7 @@ typedef struct {
     char host[GS_HOST_MAX];
     gs_roll *roll;
     bool started;
+    bool yields;         /* waits leave the core to others, which not every MPI does by itself */
     bool speaks;         /* this process prints what all ranks would say alike */
     bool failure_shared; /* every rank knows of the latest failure */
 } gs_world;

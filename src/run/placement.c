@@ -33,7 +33,7 @@ gs_status gs_place_on_cpus(gs_session *session, int *cores)
     int64_t share = gs_min(CPU_COUNT(&mine), CPU_COUNT(&pool) / gs_max(1, rivals));
     share = gs_min(share, gs_limit_cores() / world->node_size);
     GS_TRY(gs_world_least(world, &share));
-    session->oversubscribed = share == 0;
+    session->oversubscribed = world->yields = share == 0;
     *cores = (int)share;
     return GS_OK;
 }
