@@ -200,7 +200,7 @@ def test_a_terminal_gets_a_progress_line_if_the_launcher_passes_it_on(ranks, env
     os.close(ours)
     os.close(theirs)
     assert outcome.row["status"] == "ok"
-    if env or (ranks and open_mpi() >= 5):
+    if env or (ranks and open_mpi() != 4):
         assert ("gemmscale: case 1 of 1" in shown, "\x1b" in shown) == (True, False)
     else:
         assert "\r\x1b[Kcase 1 of 1, m=8,n=8,k=8 f32: timing, iteration 1\r" in shown

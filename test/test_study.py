@@ -10,6 +10,7 @@ import pytest
 
 from cluster import wait_for
 from harness import (
+    MPIEXEC,
     ONCE,
     PROGRAM,
     ROOT,
@@ -189,8 +190,9 @@ def test_a_local_study_survives_a_failed_point_and_resumes_it():
 
 @pytest.mark.parametrize(("send", "how"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)])
 def test_an_interrupted_local_study_starts_nothing_more(send, how):
-    command = "--launcher local --ranks 1 --repeat 2 -- gemm --device host -n 200:203 --no-bounds"
-    slowly = words(f"{command} --noise 0 --max-time 0.3")
+    Path("wrap").write_text('exec "$@" --noise 0 --max-time 0.3\n')
+    command = "--launcher local --ranks 1 --repeat 2 --wrap 'bash wrap' -- gemm --device host"
+    slowly = words(f"{command} -n 200:249 --max-time 0 --warmup 0 --no-bounds")
     process = start([PROGRAM, "study", *slowly], start_new_session=True)
     wait_for(lambda: stored_rows("runs"))
     assert [state for state, _ in states(study("--status runs")).values()] == ["running", "queued"]
@@ -199,8 +201,9 @@ def test_an_interrupted_local_study_starts_nothing_more(send, how):
     assert "stopped by signal" in finish(process).expect(1).err
     assert states(study("--status runs"))["ranks-1-repeat2"] == ("not started", "")
 
+    Path("wrap").write_text('exec "$@"\n')
     study("--resume runs").expect(0)
-    assert [row["n"] for row in stored_rows("runs")] == [200, 201, 202, 203] * 2
+    assert [row["n"] for row in stored_rows("runs")] == [*range(200, 250)] * 2
 
 
 def test_a_later_study_adds_to_the_folder_and_takes_its_memory_limit():
@@ -230,7 +233,8 @@ def test_a_folder_of_format_1_is_read_and_resumed():
     found = states(study("--status runs"))
     assert (found["ranks-1"][0], found["ranks-2"][0]) == ("done", "failed")
     skip_if_host_is_missing("--device host")
-    study("--resume runs", env={"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}).expect(0)
+    folders = [PROGRAM.parent, Path(shutil.which(MPIEXEC)).parent, os.environ["PATH"]]
+    study("--resume runs", env={"PATH": ":".join(map(str, folders))}).expect(0)
     assert [row["ranks"] for row in stored_rows("runs")] == [1, 2]
 
     manifest = Path("runs/study-1/study.txt")

@@ -226,6 +226,7 @@ def test_each_check_catches_its_fault_and_names_the_rank():
 
 
 @on_host
+@pytest.mark.alone
 def test_times_are_of_one_call_on_the_slowest_rank_and_telemetry_names_the_odd_one():
     compiler = [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-o", "nvml.so"]
     subprocess.run([*compiler, ROOT / "test/ranks/nvml.c"], check=True)
@@ -263,6 +264,7 @@ def test_times_are_of_one_call_on_the_slowest_rank_and_telemetry_names_the_odd_o
 
 
 @on_host
+@pytest.mark.alone
 def test_timing_stops_when_the_interval_that_the_row_gives_is_narrow():
     options = "nbody -n 40:79 --type f32 --cache warm --warmup 0 --noise 4 --max-time 100"
     (outcome,), _ = kernels([f"{options} --no-verify"])

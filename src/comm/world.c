@@ -56,6 +56,8 @@ void gs_mpi_version(char *text, size_t size)
     version[strcspn(version, ",\n")] = '\0';
     for (char *tab; (tab = strchr(version, '\t'));)
         *tab = ' ';
+    for (char *gap; (gap = strstr(version, "  "));)
+        memmove(gap, gap + 1, strlen(gap));
     gs_text_copy(text, size, gs_text_trim(version));
 }
 
