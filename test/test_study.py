@@ -233,6 +233,8 @@ def test_a_folder_of_format_1_is_read_and_resumed():
     found = states(study("--status runs"))
     assert (found["ranks-1"][0], found["ranks-2"][0]) == ("done", "failed")
     skip_if_host_is_missing("--device host")
+    if not open_mpi():
+        pytest.skip("the sample names an option of Open MPI's launcher")
     folders = [PROGRAM.parent, Path(shutil.which(MPIEXEC)).parent, os.environ["PATH"]]
     study("--resume runs", env={"PATH": ":".join(map(str, folders))}).expect(0)
     assert [row["ranks"] for row in stored_rows("runs")] == [1, 2]
