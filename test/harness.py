@@ -11,6 +11,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -201,9 +202,10 @@ def assert_all_verified(rows, count):
 def children(pid):
     """The processes below one of ours."""
     found = []
-    for task in Path(f"/proc/{pid}/task").glob("*/children"):
-        for child in map(int, task.read_text().split()):
-            found += [child, *children(child)]
+    for task in Path(f"/proc/{pid}/task").glob("*"):
+        with suppress(OSError):  # threads come and go
+            for child in map(int, (task / "children").read_text().split()):
+                found += [child, *children(child)]
     return found
 
 
