@@ -54,7 +54,8 @@ def running(pid):
 def test_a_rank_that_stalls_in_a_transfer_ends_the_job(transport):
     options = f"{CASE} --transport {transport} --timeout {8 if ON_GPU else 3}"
     outcome = run([*launcher(4), *script([("stall:1:2", 0, options)])])
-    assert outcome.code in (1, signal.SIGKILL)  # MPICH's launcher may report its own kill
+    if open_mpi() or outcome.code != signal.SIGKILL:  # MPICH's launcher may report its own kill
+        outcome.expect(1)
     assert "rank 0 on" in outcome.err
     assert "while waiting for a transfer in step" in outcome.err
     assert "with rank 1, 2" in outcome.err

@@ -38,18 +38,16 @@ static gs_status keep_throttling(const gs_trial *trial, gs_samples *samples)
 }
 
 /* No device waits for another here. Each iteration's slowest would make a time that no device had,
- * and that grows with their number; so take all the samples of the one with the largest median. */
+ * and that grows with their number; so take all the samples of the one with the largest median.
+ * `slowest` comes with this rank's own times, sorted. */
 static gs_status follow_slowest_device(const gs_world *world, gs_samples *samples)
 {
-    size_t size = (size_t)samples->count * sizeof *samples->slowest;
-    memcpy(samples->slowest, samples->times[GS_TIME_TOTAL], size);
-    gs_sort(samples->slowest, samples->count);
     double mine = gs_interval_of(samples->slowest, samples->count).median, largest = mine;
     GS_TRY(gs_world_max(world, &largest, 1));
     int64_t rank = mine == largest ? world->rank : world->size;
     GS_TRY(gs_world_least(world, &rank));
     if (rank != world->rank)
-        memset(samples->slowest, 0, size);
+        memset(samples->slowest, 0, (size_t)samples->count * sizeof *samples->slowest);
     return gs_world_max(world, samples->slowest, (int)samples->count);
 }
 

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     int64_t count;
     double *times[GS_TIMES]; /* this rank's, in order */
-    double *slowest;         /* of each iteration's ranks, sorted; the same on every rank */
+    double *slowest;         /* of each iteration's ranks, sorted; for kernels, see `apart` */
     double energy_j;         /* this rank's GPU, per iteration; NaN if unknown */
     double ecc_errors;       /* the rise of its count, corrected or not */
     gs_reading telemetry;    /* means of clock and power, the highest temperature, all reasons */
