@@ -1,5 +1,6 @@
 """What only a GPU can show. test/gpu.sh runs this with the tests that are marked `device`."""
 
+import re
 from pathlib import Path
 
 import h5py
@@ -64,6 +65,20 @@ def test_nccls_log_reaches_the_user_and_stays_out_of_the_rows():
     env = {"NCCL_DEBUG": "INFO", "NCCL_DEBUG_FILE": "log.%p", "NCCL_DEBUG_SUBSYS": "COLL"}
     assert gemm(f"-n 64 {ONCE}", 2, env=env).expect(0).row["path_intra"] == "net/socket"
     assert ["opCount" in path.read_text() for path in Path().glob("log.*")] == [True, True]
+
+
+def test_rows_and_columns_never_share_a_group_call_of_nccl():
+    """NCCL would launch them in a random order, which makes one row wait for another."""
+    env = {"NCCL_DEBUG": "TRACE", "NCCL_DEBUG_FILE": "log.%p", "NCCL_DEBUG_SUBSYS": "CALL"}
+    options = f"-n 256 --grid 2x2 --algorithm summa,allgather,cannon --panel 256 {ONCE}"
+    assert_all_verified(gemm(options, 4, env=env).expect(0).rows, 3)
+    logs = [path.read_text() for path in Path().glob("log.*")]
+    assert len(logs) == 4
+    for log in logs:
+        calls = [re.findall(r",(0x\w+),0x\w+\)", call) for call in log.split("ncclGroupEnd()")]
+        assert max(map(len, calls)) > 1
+        assert max(len(set(communicators)) for communicators in calls) == 1
+        assert len(set().union(*calls)) > 1
 
 
 def test_the_path_over_nccl_is_observed_and_checked():

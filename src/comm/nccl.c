@@ -1,5 +1,5 @@
-/* The nccl transport. All operations go on one stream, a transfer in one group call, so row and
- * column communicators cannot deadlock each other.
+/* The nccl transport. All operations go on one stream, in the plan's order, so row and column
+ * communicators cannot deadlock each other.
  *
  * Communicators are blocking: a non-blocking one starts a thread for every group call, inside the
  * timed region. The watchdog gives their calls a deadline. */
@@ -149,12 +149,18 @@ static gs_status issue(gs_transport *transport, const gs_op *op, void *buffer)
     return NCCL(ncclRecv, all, bytes, ncclUint8, op->peer, comm, stream);
 }
 
+/* Each communicator gets a group call of its own. Within one call, NCCL 2.26 and later launch them
+ * in the order of a random hash. Some rows would then wait for a column that waits for another row,
+ * in a chain that grows with the grid and differs from launch to launch. */
 static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
 {
-    GS_TRY(NCCL(ncclGroupStart, ));
-    for (int i = 0; i < count; i++)
-        GS_TRY(issue(transport, &ops[i], buffers[ops[i].buffer]));
-    return NCCL(ncclGroupEnd, );
+    for (int i = 0; i < count;) {
+        GS_TRY(NCCL(ncclGroupStart, ));
+        for (int end = i + gs_ops_together(&ops[i], count - i); i < end; i++)
+            GS_TRY(issue(transport, &ops[i], buffers[ops[i].buffer]));
+        GS_TRY(NCCL(ncclGroupEnd, ));
+    }
+    return GS_OK;
 }
 
 static gs_status check_health(ncclComm_t comm)

@@ -123,6 +123,14 @@ void gs_plan_add_transfer(gs_plan *plan)
         use(plan, plan->ops[i].buffer, op_writes(&plan->ops[i]));
 }
 
+int gs_ops_together(const gs_op *ops, int count)
+{
+    int together = 0;
+    while (together < count && gs_groups_parallel(ops[together].group, ops[0].group))
+        together++;
+    return together;
+}
+
 void gs_plan_free(gs_plan *plan)
 {
     free(plan->pieces);

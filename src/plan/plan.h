@@ -53,7 +53,7 @@ typedef struct {
 
 /* A trace stores these numbers, and those of the lanes. */
 typedef enum {
-    GS_STEP_TRANSFER, /* its operations, issued as one group */
+    GS_STEP_TRANSFER, /* its operations, by gs_ops_together */
     GS_STEP_MULTIPLY, /* out = alpha in[0] in[1] + beta out */
     /* out = in[0] + beta out, in out's order and type. Beyond in[0]'s extents, and where it has no
      * buffer, in[0] counts as zero. */
@@ -114,6 +114,9 @@ void gs_plan_free(gs_plan *plan);
 gs_product gs_step_product(const gs_plan *plan, const gs_step *multiply);
 int64_t gs_buffer_bytes(const gs_buffer *buffer);
 int64_t gs_op_bytes_received(const gs_op *op);
+/* How many of a transfer's next operations are in one group. Those run at once, and a transport may
+ * hold the rest back until they have ended. */
+int gs_ops_together(const gs_op *ops, int count);
 int64_t gs_plan_memory(const gs_plan *plan);
 int64_t gs_plan_bytes_received(const gs_plan *plan);
 

@@ -193,11 +193,20 @@ static bool point_to_point(const gs_op *op)
     return op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE;
 }
 
+/* How many of a transfer's operations have begun, if each group's wait for the group before. */
+static int begun(const player *p, const gs_step *step)
+{
+    int i = 0;
+    while (i < step->op_count && p->op_done[step->first_op + i])
+        i++;
+    return i + gs_ops_together(&p->plan->ops[step->first_op + i], step->op_count - i);
+}
+
 /* The first open operation of `p`'s current transfer that is on the same channel as `like`. */
 static const gs_op *counterpart(player *p, const gs_op *like, int member)
 {
     const gs_step *step = current(p, GS_LANE_COMM);
-    for (int i = 0; step && i < step->op_count; i++) {
+    for (int i = 0, count = step ? begun(p, step) : 0; i < count; i++) {
         const gs_op *op = &p->plan->ops[step->first_op + i];
         if (p->op_done[step->first_op + i] || op->group.first != like->group.first ||
             !gs_groups_parallel(op->group, like->group) || op->group.self != member ||

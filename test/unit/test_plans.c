@@ -284,6 +284,14 @@ static void the_proof_can_fail(void **state)
     assert_refused(prove_and_free(), "deadlock");
 
     make_plans();
+    for (int rank = 0; rank < 4; rank += 3) { /* the diagonal takes its column before its row */
+        gs_op *ops = t.plans[rank].ops, first = ops[0];
+        ops[0] = ops[1];
+        ops[1] = first;
+    }
+    assert_refused(prove_and_free(), "deadlock");
+
+    make_plans();
     nth_step(0, GS_STEP_PACK, 0)->out.offset += 1000;
     assert_refused(prove_and_free(), "leaves buffer");
 
