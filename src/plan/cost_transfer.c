@@ -8,11 +8,10 @@
 static const double RING_PART = 4 << 20, DIRECT_PART = 1 << 18;
 enum { DIRECT_AT_ONCE = 16 };
 
-/* Ranks that take turns on a GPU wait for each other's time slices in every transfer over NCCL, for
- * each other member, or in a broadcast for half of them. A broadcast between two streams. Where
- * each sends and receives in step it takes twice as long, and twice again point to point, or beside
- * another group. */
-static const double TURN_S = 1.2e-3, IN_STEP = 2;
+/* Ranks that take turns on a GPU wait for each other's time slices in every call of NCCL, once for
+ * each other member. A broadcast between two streams, and waits half as long. The rest send and
+ * receive in step, which slows their bytes, and most of all point to point. */
+static const double TURN_S = 0.6e-3, IN_STEP = 2, POINT_TO_POINT = 6;
 
 /* What the operations of one group ask for. */
 typedef struct {
@@ -72,21 +71,19 @@ static void shift(share *s, double bytes, bool direct)
     *(s->nodes > 1 ? &s->hops_between : &s->hops_within) = 1;
 }
 
-static bool takes_turns(const gs_machine *machine)
+/* Adds the waits, and returns the factor by which the bytes are slowed. */
+static double take_turns(gs_demand *demand, const gs_op *ops, int count, const gs_machine *machine)
 {
-    return machine->takes_turns && !machine->network.direct;
-}
-
-static double slowed_by_turns(const gs_op *ops, int count, bool alone)
-{
-    if (ops->kind == GS_OP_BROADCAST && ops->group.size == 2 && count == 1)
+    if (!machine->takes_turns || machine->network.direct)
         return 1;
-    bool point_to_point = ops->kind == GS_OP_SEND || ops->kind == GS_OP_RECEIVE;
-    return IN_STEP * (point_to_point ? IN_STEP : 1) * (alone ? 1 : IN_STEP);
+    bool streams = ops->kind == GS_OP_BROADCAST && ops->group.size == 2 && count == 1;
+    demand->launch_s += TURN_S * machine->nodes.ranks * (streams ? 0.5 : ops->group.size - 1);
+    if (streams)
+        return 1;
+    return ops->kind == GS_OP_SEND || ops->kind == GS_OP_RECEIVE ? POINT_TO_POINT : IN_STEP;
 }
 
-static void add_group(gs_demand *demand, const gs_op *ops, int count, bool alone,
-                      const gs_machine *machine)
+static void add_group(gs_demand *demand, const gs_op *ops, int count, const gs_machine *machine)
 {
     gs_group group = ops[0].group;
     share s = spread_of(group, machine->nodes);
@@ -101,7 +98,7 @@ static void add_group(gs_demand *demand, const gs_op *ops, int count, bool alone
     else
         exchange(&s, bytes, machine->network.direct);
 
-    double slowed = takes_turns(machine) ? slowed_by_turns(ops, count, alone) : 1;
+    double slowed = take_turns(demand, ops, count, machine);
     if (s.nodes == 1) {
         demand->local += slowed * s.within;
     } else {
@@ -117,14 +114,9 @@ void gs_demand_add_transfer(gs_demand *demand, const gs_op *ops, int count,
                             const gs_machine *machine)
 {
     demand->launch_s += machine->launch_s;
-    if (takes_turns(machine))
-        demand->launch_s +=
-            TURN_S * machine->nodes.ranks *
-            (ops->kind == GS_OP_BROADCAST ? fmax(1, ops->group.size / 2.0) : ops->group.size - 1);
-    for (int first = 0, end = 0; first < count; first = end) {
-        while (end < count && gs_groups_parallel(ops[end].group, ops[first].group))
-            end++;
-        add_group(demand, &ops[first], end - first, end - first == count, machine);
+    for (int first = 0, together = 0; first < count; first += together) {
+        together = gs_ops_together(&ops[first], count - first);
+        add_group(demand, &ops[first], together, machine);
     }
 }
 

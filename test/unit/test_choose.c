@@ -98,10 +98,10 @@ static void ranks_that_take_turns_get_few_transfers(void **state)
         int64_t m, n, k;
         const char *algorithm, *grid;
         int64_t depth;
-    } table[] = {{4096, 4096, 4096, "stationary-a", "2x2", 2048},
-                 {65536, 1024, 1024, "summa", "4x1", 1024},
-                 {1024, 65536, 1024, "summa", "1x4", 1024},
-                 {1024, 1024, 65536, "stationary-a", "1x4", 16384},
+    } table[] = {{3584, 3584, 3584, "summa", "2x2", 3584},
+                 {57344, 896, 896, "allgather", "4x1", 896},
+                 {896, 57344, 896, "allgather", "1x4", 896},
+                 {896, 896, 57344, "stationary-a", "1x4", 14336},
                  {16384, 16384, 16384, "stationary-a", "2x2", 8192}};
     for (int i = 0; i < GS_COUNT(table); i++) {
         const gs_case gemm = gemm_of(table[i].m, table[i].n, table[i].k, GS_F64);
