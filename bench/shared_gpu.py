@@ -37,7 +37,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-n", type=int, default=16384)
     parser.add_argument("--iterations", type=int, default=5)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     cases = [{"type": name, "out-type": name} for name in SIZES]
     options = [*SHARED, "-n", args.n, "--iterations", args.iterations, "--max-time", 6]
@@ -57,8 +57,10 @@ def main():
         median = {key: statistics.median(run[key][i] for run in runs) for key in runs[0]}
         ours, moving = median["time_s"], median["comm_only_s"]
         print(f"{row['type']}, n = {args.n} on {row['device_name']}")
+        each = ", ".join(f"{run['time_s'][i]:.3f}" for run in runs)
         print(
-            f"  gemmscale ({plan_of(row)}): {ours:.3f} s, bound_share {median['bound_share']:.2f}"
+            f"  gemmscale ({plan_of(row)}): {ours:.3f} s ({each}),"
+            f" bound_share {median['bound_share']:.2f}"
         )
         for peer in "DTensor", "DTensor with our CTAs":
             print(

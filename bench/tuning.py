@@ -18,10 +18,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", type=Path, help="a file that has the tuned shapes already")
     parser.add_argument("--type", default="f64,f32,tf32,f16,bf16,fp8")
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=12)
     args = parser.parse_args()
     common = ["--device", "cuda", "--type", args.type]
-    timing = ["--no-bounds", "--warmup", 20, "--iterations", 25]
+    timing = ["--no-bounds", "--warmup", 20, "--noise", 0, "--max-time", 0.05]
     sizes = ",".join(map(str, TUNED + OTHERS))
     with tempfile.TemporaryDirectory() as folder:
         path = args.tuning.resolve() if args.tuning else Path(folder, "tuning.csv")
