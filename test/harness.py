@@ -65,6 +65,10 @@ ENVIRONMENT = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
 }
+# GPU tests run side by side, and Open MPI would pin every job of one or two ranks to cores 0 and 1.
+if ON_GPU:
+    ENVIRONMENT["OMPI_MCA_hwloc_base_binding_policy"] = "none"
+    ENVIRONMENT["PRTE_MCA_hwloc_default_binding_policy"] = "none"
 
 
 @dataclass

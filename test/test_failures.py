@@ -93,7 +93,7 @@ def long_run(wrapper=(), env=None):
 
 def past_a_row(command, env=None):
     process = start(command, env)
-    assert process.stdout.readline().startswith("{")
+    assert process.stdout.readline().startswith("{"), finish(process).err
     return process, rank_pids(process)
 
 

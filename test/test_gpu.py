@@ -1,6 +1,8 @@
 """What only a GPU can show. test/gpu.sh runs this with the tests that are marked `device`."""
 
+import os
 import re
+import sys
 from pathlib import Path
 
 import h5py
@@ -49,6 +51,11 @@ def test_auto_takes_the_gpu_and_records_it():
     assert 10 < case["temperature_c"] < 110
     assert not case["ecc_errors"] > 0
     assert int(case["throttle_reasons"]) & 0x103 == 0
+
+
+def test_the_suites_ranks_may_use_every_core():
+    ask = [sys.executable, "-c", "import os; print(len(os.sched_getaffinity(0)))"]
+    assert int(run([*launcher(1), *ask]).expect(0).out) == len(os.sched_getaffinity(0))
 
 
 def test_settings_that_change_speed_or_arithmetic_are_in_the_row():
