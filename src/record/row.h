@@ -101,7 +101,15 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     INTEGER(memory_used_bytes)                                                                     \
     REAL(intensity)                                                                                \
     REAL(roof_share)                                                                               \
-    TEXT(bottleneck, GS_WORD_MAX)
+    TEXT(bottleneck, GS_WORD_MAX)                                                                  \
+    TEXT(arithmetic, GS_WORD_MAX)                                                                  \
+    TEXT(interfaces, GS_NAME_MAX)                                                                  \
+    TEXT(collectives, GS_WORD_MAX)                                                                 \
+    BOOLEAN(in_place)                                                                              \
+    TEXT(reduction, GS_WORD_MAX)                                                                   \
+    INTEGER(root)                                                                                  \
+    REAL(p99_s)                                                                                    \
+    REAL(slowest_s)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
 #define GS_INTEGER_FIELD(name) int64_t name;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "run/arithmetic.h"
 #include "run/bench.h"
 #include "run/settings.h"
 
@@ -164,7 +165,7 @@ void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c)
     GS_ROW_SET(row, op, gs_kernel_op(c));
     GS_ROW_SET(row, out_type, gs_types[gs_type_is_narrow(type) ? GS_F32 : type].name);
     if (kernel->uses_library && session->device.kind == GS_DEVICE_CUDA)
-        gs_request_arithmetic(type, row);
-    else if (kernel->uses_library && gs_types[type].tensor_cores)
-        gs_row_note(row, "the host multiplies it in f32");
+        gs_row_cublas_arithmetic(type, row);
+    else if (kernel->uses_library)
+        gs_row_host_arithmetic(session->device.kind, type, row);
 }

@@ -1,11 +1,11 @@
 #include "run/request.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "plan/bound.h"
+#include "run/arithmetic.h"
 #include "run/settings.h"
 
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device)
@@ -120,6 +120,7 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
     GS_ROW_SET(row, type, gs_types[spec->type].name);
     GS_ROW_SET(row, out_type, gs_types[gs_case_out_type(spec)].name);
     GS_ROW_SET(row, op, spec->op);
+    gs_row_host_arithmetic(device, spec->type, row);
     GS_ROW_SET(row, device, gs_device_names[device]);
     GS_ROW_SET(row, transport, gs_transport_names[gs_request_transport(request, device)]);
     GS_ROW_SET(row, interconnect, "default");
@@ -157,27 +158,6 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
     }
 }
 
-void gs_request_arithmetic(gs_type type, gs_row *row)
-{
-    static const struct {
-        const char *variable, *value;
-        unsigned types;
-    } overrides[] = {{"NVIDIA_TF32_OVERRIDE", "0", 1U << GS_TF32},
-                     {"NVIDIA_TF32_OVERRIDE", "1", 1U << GS_F32 | 1U << GS_CF32},
-                     {"CUBLAS_EMULATE_SINGLE_PRECISION", "1", 1U << GS_F32 | 1U << GS_CF32},
-                     {"CUBLAS_EMULATE_DOUBLE_PRECISION", "1", 1U << GS_F64 | 1U << GS_CF64}};
-    for (int i = 0; i < GS_COUNT(overrides); i++) {
-        const char *variable = overrides[i].variable, *value = getenv(variable);
-        if (!(overrides[i].types >> type & 1) || !value || strcmp(value, overrides[i].value) != 0)
-            continue;
-        gs_text_append(row->settings, sizeof row->settings, "%s%s=%s", row->settings[0] ? " " : "",
-                       variable, value);
-        char note[128] = "";
-        gs_text_append(note, sizeof note, "%s=%s may change the arithmetic", variable, value);
-        gs_row_note(row, note);
-    }
-}
-
 void gs_request_place(const gs_request *request, const gs_session *session, gs_row *row)
 {
     GS_ROW_SET(row, mode, session->transport_settings.gpus_shared ? "shared-gpu" : "measured");
@@ -206,7 +186,7 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
                        session->transport_settings.message_bytes);
     }
     if (session->device.kind == GS_DEVICE_CUDA && !row->operation[0])
-        gs_request_arithmetic(request->spec.type, row);
+        gs_row_cublas_arithmetic(request->spec.type, row);
 }
 
 gs_status gs_request_fit_here(const gs_request *request, const gs_session *session, gs_fit *fit)

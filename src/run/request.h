@@ -49,9 +49,6 @@ gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
 void gs_request_row(const gs_request *request, gs_device_kind device, int ranks, const gs_fit *fit,
                     gs_row *row);
 
-/* Adds the variables that make cuBLAS compute in another type than the row names. */
-void gs_request_arithmetic(gs_type type, gs_row *row);
-
 /* Adds the columns that say where it runs, and with a transport in the row, its settings. */
 void gs_request_place(const gs_request *request, const gs_session *session, gs_row *row);
 

@@ -102,6 +102,14 @@ _REST_OF_ROW = {
     "intensity": REAL,
     "roof_share": REAL,
     "bottleneck": TEXT,
+    "arithmetic": TEXT,
+    "interfaces": TEXT,
+    "collectives": TEXT,
+    "in_place": BOOLEAN,
+    "reduction": TEXT,
+    "root": INTEGER,
+    "p99_s": REAL,
+    "slowest_s": REAL,
 }
 ROW = _FIRST_OF_ROW | _REST_OF_ROW
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}
@@ -143,6 +151,8 @@ PER_RANK = {
 RANK_DETAILS = dict.fromkeys(("numa", "gpu_numa", "driver", "link_rates"), TEXT)
 RANK_PATHS = dict.fromkeys(("path_intra", "path_inter", "interfaces"), TEXT)
 RANK_ERRORS = dict.fromkeys(("ecc_errors", "port_errors"), INTEGER)
+RANK_FABRIC = dict.fromkeys(("nic", "nvlink_domain"), TEXT)
+RANK_PREEMPTION = dict.fromkeys(("preempted_share", "local_preempted_share"), REAL)
 PROBE_ROUNDS = 4
 PROBE = {"peer": INTEGER, "latency_s": REAL, "bandwidth": REAL}
 RANKS = (
@@ -155,6 +165,8 @@ RANKS = (
     | RANK_PATHS
     | RANK_ERRORS
     | {f"probe{turn + 1}_{name}": PROBE[name] for turn in range(PROBE_ROUNDS) for name in PROBE}
+    | RANK_FABRIC
+    | RANK_PREEMPTION
 )
 
 

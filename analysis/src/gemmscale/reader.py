@@ -259,8 +259,10 @@ def _rank_reader(file: h5py.File) -> Callable[[h5py.Group], Record]:
             place[f"probe{turn + 1}_{name}"] = turns[turn] if known else np.full(count, np.nan)
 
     def read(case: h5py.Group) -> Record:
-        values = place | {name: _texts(case, name, count) for name in columns.RANK_PATHS}
-        for name in columns.PER_ITERATION | columns.PER_RANK | columns.RANK_ERRORS:
+        texts = columns.RANK_PATHS | columns.RANK_FABRIC
+        values = place | {name: _texts(case, name, count) for name in texts}
+        numbers = columns.PER_RANK | columns.RANK_ERRORS | columns.RANK_PREEMPTION
+        for name in columns.PER_ITERATION | numbers:
             if name not in case or case[name].size == 0:
                 values[name] = np.full(count, np.nan)
             elif name in columns.PER_ITERATION:

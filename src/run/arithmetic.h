@@ -1,0 +1,15 @@
+/* Marks the rows whose products are not made in the type that they name. */
+#ifndef GS_RUN_ARITHMETIC_H
+#define GS_RUN_ARITHMETIC_H
+
+#include "base/types.h"
+#include "plan/machine.h"
+#include "record/row.h"
+
+/* A CBLAS has no tensor-core types, so the host converts them to f32. */
+void gs_row_host_arithmetic(gs_device_kind device, gs_type type, gs_row *row);
+
+/* Adds the environment variables that make cuBLAS compute in another type. */
+void gs_row_cublas_arithmetic(gs_type type, gs_row *row);
+
+#endif
