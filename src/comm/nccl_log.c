@@ -1,5 +1,6 @@
 #include "comm/nccl_log.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "comm/nccl_conf.h"
 
 static bool starts_with(const char *text, const char *start)
 {
@@ -71,7 +73,7 @@ void gs_nccl_read_line(gs_nccl_facts *facts, const char *line)
 {
     static const char selected[] = "Selected provider is ";
     const char *via = strstr(line, " via "), *provider = strcasestr(line, selected);
-    const char *adapters = strstr(line, "NET/IB");
+    const char *adapters = strstr(line, "NET/IB"), *channels = strstr(line, " coll channels");
     if (via && strstr(line, "Channel ")) {
         gs_paths path = 0;
         via += strlen(" via ");
@@ -82,6 +84,10 @@ void gs_nccl_read_line(gs_nccl_facts *facts, const char *line)
         else if (starts_with(via, "NET/"))
             path = network_of(facts, via + strlen("NET/"));
         facts->seen |= path ? path : GS_PATHS(GS_PATH_UNKNOWN);
+    } else if (channels) {
+        while (channels > line && isdigit((unsigned char)channels[-1]))
+            channels--;
+        facts->channels = (int)strtol(channels, NULL, 10);
     } else if (provider) {
         facts->provider = provider_named(provider + strlen(selected));
     } else if (adapters) {
@@ -112,7 +118,8 @@ static void end_line(void)
     }
 }
 
-gs_paths gs_nccl_log_paths(void)
+/* NCCL has written a line by the time that its call returns, so this is up to date. */
+static gs_nccl_facts current_facts(void)
 {
     char block[4096];
     pthread_mutex_lock(&capture.lock);
@@ -124,16 +131,26 @@ gs_paths gs_nccl_log_paths(void)
                 end_line();
         }
     }
-    gs_paths seen = capture.facts.seen;
+    gs_nccl_facts facts = capture.facts;
     pthread_mutex_unlock(&capture.lock);
-    return seen;
+    return facts;
+}
+
+gs_paths gs_nccl_log_paths(void)
+{
+    return current_facts().seen;
+}
+
+int gs_nccl_log_channels(void)
+{
+    return current_facts().channels;
 }
 
 static void *follow(void *unused)
 {
     for (;;) {
         poll(&(struct pollfd){.fd = capture.pipe[0], .events = POLLIN}, 1, -1);
-        gs_nccl_log_paths();
+        current_facts();
     }
     return unused;
 }
@@ -155,13 +172,30 @@ static FILE *open_users_file(const char *pattern, const char *host)
     return file ? file : stderr;
 }
 
+/* Connections are logged under INIT, which says nothing while transfers are timed. `list` names
+ * the subsystems that the user wants, or after a ^ those that they do not. */
+static void include_init(char *list)
+{
+    char text[512] = "";
+    if (list[0] != '^') {
+        gs_text_append(text, sizeof text, "%s%sINIT", list, list[0] ? "," : "");
+    } else {
+        for (char *rest = list + 1, *name; (name = strsep(&rest, ","));)
+            if (strcasecmp(name, "INIT") != 0 && strcasecmp(name, "ALL") != 0)
+                gs_text_append(text, sizeof text, "%c%s", text[0] ? ',' : '^', name);
+    }
+    setenv("NCCL_DEBUG_SUBSYS", text[0] ? text : "ALL", true);
+}
+
 gs_status gs_nccl_log_capture(const char *host)
 {
-    const char *level = getenv("NCCL_DEBUG"), *file = getenv("NCCL_DEBUG_FILE");
-    const char *subsystems = getenv("NCCL_DEBUG_SUBSYS");
-    if (level && level[0]) {
-        capture.user = file ? open_users_file(file, host) : stderr;
-        capture.passes_all = starts_with(level, "INFO") || starts_with(level, "TRACE");
+    char level[16], file[PATH_MAX], subsystems[256] = "";
+    gs_nccl_variable("NCCL_DEBUG", level, sizeof level);
+    gs_nccl_variable("NCCL_DEBUG_FILE", file, sizeof file);
+    if (level[0] && !starts_with(level, "NONE")) {
+        capture.user = open_users_file(file, host);
+        capture.passes_all = starts_with(level, "INFO") || starts_with(level, "ABORT") ||
+                             starts_with(level, "TRACE");
         capture.passes_warnings = !starts_with(level, "VERSION");
     }
     pthread_t thread;
@@ -170,16 +204,11 @@ gs_status gs_nccl_log_capture(const char *host)
         return GS_FAIL(GS_ERR_RUN, "cannot start reading NCCL's log");
     pthread_detach(thread);
 
-    /* Connections are logged under INIT, which says nothing while transfers are timed. */
-    char text[256] = "";
-    if (capture.passes_all && subsystems && subsystems[0] != '^')
-        gs_text_append(text, sizeof text, "%s,", subsystems);
-    gs_text_append(text, sizeof text, "INIT");
-    if (!capture.passes_all || text[strlen("INIT")])
-        setenv("NCCL_DEBUG_SUBSYS", text, true);
-    if (!capture.passes_all)
-        setenv("NCCL_DEBUG", "INFO", true);
-    snprintf(text, sizeof text, "/proc/self/fd/%d", capture.pipe[1]);
-    setenv("NCCL_DEBUG_FILE", text, true);
+    /* NCCL's default subsystems include INIT. */
+    if (!capture.passes_all || gs_nccl_variable("NCCL_DEBUG_SUBSYS", subsystems, sizeof subsystems))
+        include_init(subsystems);
+    setenv("NCCL_DEBUG", capture.passes_all ? level : "INFO", true);
+    snprintf(file, sizeof file, "/proc/self/fd/%d", capture.pipe[1]);
+    setenv("NCCL_DEBUG_FILE", file, true);
     return GS_OK;
 }

@@ -11,6 +11,7 @@ typedef struct {
     gs_paths seen;
     gs_paths adapter[GS_MAX_ADAPTERS]; /* InfiniBand or RoCE, by NCCL's number for the adapter */
     gs_paths provider;                 /* libfabric's */
+    int channels;
 } gs_nccl_facts;
 
 void gs_nccl_read_line(gs_nccl_facts *facts, const char *line);
@@ -22,5 +23,9 @@ gs_status gs_nccl_log_capture(const char *host);
 
 /* The paths of all connections that this rank has made so far. */
 gs_paths gs_nccl_log_paths(void);
+
+/* The channels, and so the CTAs, of the collectives on the communicator that this rank made last.
+ * It is 0 before the first, and where the log is not captured. */
+int gs_nccl_log_channels(void);
 
 #endif
