@@ -10,7 +10,7 @@ typedef struct {
     int64_t size;
 } gs_table;
 
-/* From its path, which may be a pipe. UTF-16 becomes UTF-8. The caller frees `text`. */
+/* From its path, as gs_text_file_read does. The caller frees `text`. */
 gs_status gs_table_read(gs_table *table);
 
 /* Collective. Gives every rank what rank 0 has, if `status`, that of its reading, is no failure. */

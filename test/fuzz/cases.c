@@ -1,5 +1,5 @@
 /* A cases file, for gemm and for contract. The one that a study writes must give the same cases. */
-#include "base/utf16.h"
+#include "base/text_file.h"
 #include "cli/study.h"
 #include "cli/sweep.h"
 #include "fuzz.h"
@@ -41,8 +41,8 @@ static void try_command(unsigned command, const char *text, int64_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = text_of(data, size);
-    int64_t length = (int64_t)size;
-    if (gs_utf16_decode(&text, &length) == GS_OK) {
+    if (gs_text_decode(&text, size) == GS_OK) {
+        int64_t length = (int64_t)strlen(text);
         try_command(GS_OPTION_OF_GEMM, text, length);
         try_command(GS_OPTION_OF_CONTRACT, text, length);
     }

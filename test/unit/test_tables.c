@@ -3,7 +3,7 @@
 
 #include "base/cells.h"
 #include "base/text.h"
-#include "base/utf16.h"
+#include "base/text_file.h"
 #include "check.h"
 #include "cli/case_rows.h"
 #include "cli/study.h"
@@ -133,22 +133,40 @@ static void numbers_are_respelt_or_left_alone(void **state)
     }
 }
 
+static gs_status decode(const void *bytes, size_t size, char *shown, size_t room)
+{
+    char *text = malloc(size + 1);
+    assert_non_null(text);
+    memcpy(text, bytes, size);
+    gs_status status = gs_text_decode(&text, size);
+    gs_text_copy(shown, room, text);
+    free(text);
+    return status;
+}
+
 static void utf16_of_either_order_becomes_utf8(void **state)
 {
     (void)state;
-    static const uint16_t units[] = {0xFEFF, 'n', 0xE9, 0x20AC, 0xD83D, 0xDE00, 0xD83D};
-    for (int big = 0; big < 2; big++) {
-        int64_t size = sizeof units;
-        char *text = malloc((size_t)size);
-        assert_non_null(text);
-        for (int i = 0; i < size; i++)
-            text[i] = (char)(units[i / 2] >> 8 * (i % 2 != big));
-        assert_refused(gs_utf16_decode(&text, &(int64_t){size - 1}), "ends inside");
-        assert_ok(gs_utf16_decode(&text, &size));
-        assert_string_equal(text, "n\u00E9\u20AC\U0001F600\uFFFD");
-        assert_int_equal(size, strlen(text));
-        free(text);
+    static const uint16_t units[] = {0xFEFF, 'n', 0xE9, 0x20AC, '\r', '\n', 0xD83D, 0xDE00};
+    char bytes[sizeof units], text[32];
+    for (size_t big = 0; big < 2; big++) {
+        for (size_t i = 0; i < sizeof bytes; i++)
+            bytes[i] = (char)(units[i / 2] >> 8 * (i % 2 != big));
+        assert_ok(decode(bytes, sizeof bytes, text, sizeof text));
+        assert_string_equal(text, "n\u00E9\u20AC\n\U0001F600");
+        for (size_t cut = 1; cut < 4; cut++)
+            assert_refused(decode(bytes, sizeof bytes - cut, text, sizeof text), "its UTF-16");
+        assert_refused(decode(bytes + 2, sizeof bytes - 2, text, sizeof text), "not UTF-8");
     }
+}
+
+static void every_line_ends_in_lf_and_marks_go(void **state)
+{
+    (void)state;
+    static const char saved[] = "\uFEFFa\r\nb\r\rc\r\r\n\uFEFFd \xE9\n\r";
+    char text[32];
+    assert_ok(decode(saved, strlen(saved), text, sizeof text));
+    assert_string_equal(text, "a\nb\n\nc\nd \xE9\n\n");
 }
 
 static char *repeated(const char *header, const char *row, int count)
@@ -241,6 +259,7 @@ int main(void)
         cmocka_unit_test(doubtful_cases_name_their_place),
         cmocka_unit_test(numbers_are_respelt_or_left_alone),
         cmocka_unit_test(utf16_of_either_order_becomes_utf8),
+        cmocka_unit_test(every_line_ends_in_lf_and_marks_go),
         cmocka_unit_test(too_long_a_file_is_refused_before_anything_is_built),
         cmocka_unit_test(a_saved_tuning_file_keeps_its_remarks),
         cmocka_unit_test(a_bad_tuning_file_names_its_cause),
