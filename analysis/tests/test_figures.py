@@ -195,6 +195,15 @@ def test_the_breakdown_pools_repeats_and_marks_contention(plan):
     assert [tick.get_text() for tick in axes.get_xticklabels()] == ["2", "4†"]
 
 
+def test_a_rank_without_work_is_idle_in_the_breakdown(plan):
+    # Rank 1 ends at once, and rank 0 multiplies for 0.85 of the iteration.
+    parts = {"compute_s": 0.85, "pack_s": 0.05, "wait_s": 0.1}
+    datasets = {name: np.outer([share, 0], np.ones(7)) for name, share in parts.items()}
+    (plot,) = plan([case(2, 1, datasets=datasets)], "time-breakdown").plots
+    assert values(plot, "share of compute") == approx({2: 42.5})
+    assert values(plot, "share of idle") == approx({2: 50})
+
+
 def test_one_slow_rank_of_4096_keeps_its_value_in_the_heat_map(plan):
     cases = [product(4096, 10), product(4096, 10, slow=1000, type="f64")]
     (plot,) = plan(cases, "rank-heat-map").plots

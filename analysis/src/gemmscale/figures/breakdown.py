@@ -13,16 +13,18 @@ from gemmscale.figures.style import BARS
 from gemmscale.reader import Datasets
 from gemmscale.stats import Samples
 
-_PARTS = {"compute_s": "compute", "pack_s": "packing", "wait_s": "exposed waiting"}
+_BUSY = {"compute_s": "compute", "pack_s": "packing", "wait_s": "exposed waiting"}
+_PARTS = _BUSY | {"idle_s": "idle"}
 _PANELS, _PICTURES = 4, 2
 _CAPTION = (
     "Each bar divides the time of all ranks and iterations, repeats included, into multiplies, "
-    "packs, and waiting for data or for other ranks that compute did not hide."
+    "packing (copies, transposes and conversions), exposed waiting (for data that compute did not "
+    "hide), and idle time, from a rank's last step until the slowest rank ends."
 )
 
 
 def time_breakdown(rows: Rows, x: str) -> Drawing:
-    """Stacked shares of compute, packing and exposed waiting, a panel per family."""
+    """Stacked shares of compute, packing, exposed waiting and idle time, a panel per family."""
     points = scaling.fastest(rows.points, x)
     points = points[points.groupby("family")["ranks"].transform("max") > 1]
     points = points.sort_values("no_measure", kind="stable").drop_duplicates(["family", x])
@@ -30,7 +32,7 @@ def time_breakdown(rows: Rows, x: str) -> Drawing:
     plots = []
     for sheet in sheets:
         runs = rows.runs[rows.runs["point"].isin(sheet.index)]
-        sums = rows.read(runs, list(_PARTS), _sums)
+        sums = rows.read(runs, list(_BUSY), _sums)
         if not sums:
             continue
         seconds = pd.DataFrame(list(sums.values()), index=list(sums), columns=list(_PARTS))
@@ -50,9 +52,13 @@ def time_breakdown(rows: Rows, x: str) -> Drawing:
 
 
 def _sums(datasets: Datasets) -> Samples | None:
-    if len(datasets) < len(_PARTS):
+    """The parts add up to the time for which the job held its ranks."""
+    shapes = {times.shape for times in datasets.values()}
+    if len(datasets) < len(_BUSY) or len(shapes) > 1 or len(shapes.pop()) != 2:
         return None
-    sums = np.array([max(datasets[name].sum(), 0) for name in _PARTS])
+    own = np.sum([datasets[name] for name in _BUSY], axis=0)
+    idle = own.max(axis=0, initial=0) - own
+    sums = np.array([max(times.sum(), 0) for times in (*map(datasets.__getitem__, _BUSY), idle)])
     return sums if np.isfinite(sums).all() and sums.any() else None
 
 

@@ -79,7 +79,8 @@ def _plot(run: pd.DataFrame, datasets: Datasets) -> Plot:
             unit,
             (0, max(_top(wait), 2 * float(np.median(wait.values)), 0.1 * typical)),
             colours="viridis",
-            caption="Ranks that wait for data or for a slower rank are bright in the waiting time.",
+            caption="Ranks that wait for data are bright in the waiting time. A rank with less "
+            "work, which ends early, is dark in both.",
         ),
     ]
     blocks = zip(compute.steps, ("ranks", "iterations"), strict=True)
