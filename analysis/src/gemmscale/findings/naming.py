@@ -1,5 +1,6 @@
 """Names for series that can be the subject of a sentence."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from gemmscale import labels
@@ -22,17 +23,25 @@ def names(families: Mapping[int, Record]) -> dict[int, str]:
     """Each family's scaling, and no more of the rest than tells it from the others."""
     phrases = {family: labels.series_phrases(row) for family, row in families.items()}
     topics = dict.fromkeys([*_WORDED, *(topic for own in phrases.values() for topic in own)])
-    named = {}
-    for family, own in phrases.items():
-        rivals = [other for other in phrases.values() if other["scaling"] == own["scaling"]]
-        telling = {}
-        for topic in topics:
-            alike = [other for other in rivals if other.get(topic) == own.get(topic)]
-            if len(alike) < len(rivals) and (phrase := own.get(topic)):
-                telling[topic] = phrase
-            rivals = alike
-        named[family] = _name(families[family], telling)
-    return named
+    telling: dict[int, dict[str, str]] = {family: {} for family in families}
+    # Each topic splits the sets of families that agree in all topics before it.
+    rivals = _split(phrases, list(phrases), "scaling")
+    for topic in topics:
+        sets = [_split(phrases, alike, topic) for alike in rivals]
+        for family in (one for parts in sets if len(parts) > 1 for part in parts for one in part):
+            if phrase := phrases[family].get(topic):
+                telling[family][topic] = phrase
+        rivals = [part for parts in sets for part in parts if len(part) > 1]
+    return {family: _name(row, telling[family]) for family, row in families.items()}
+
+
+def _split(
+    phrases: Mapping[int, Mapping[str, str | None]], families: list[int], topic: str
+) -> list[list[int]]:
+    parts: dict[str | None, list[int]] = defaultdict(list)
+    for family in families:
+        parts[phrases[family].get(topic)].append(family)
+    return list(parts.values())
 
 
 def _name(row: Record, telling: Mapping[str, str]) -> str:
