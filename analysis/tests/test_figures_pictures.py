@@ -10,7 +10,7 @@ from pytest import approx
 import kernel_cases
 from clusters import speeds
 from figure_cases import contraction, matrix, message, product, sized
-from gemmscale.figures import FIGURES, STYLES, budget, draw_all, is_ours
+from gemmscale.figures import FIGURES, STYLES, budget, draw_all
 from gemmscale.figures.layout import compose
 from gemmscale.figures.rows import Rows
 from gemmscale.figures.style import applied
@@ -103,7 +103,6 @@ def test_files_have_their_true_size_and_their_font(tmp_path):
     assert b'width="244.8pt"' in single.contents["svg"]
     assert b"/FontFile2" in single.contents["pdf"]
     assert set(single.data["quantity"]) == {"efficiency", "ideal efficiency"}
-    assert all(is_ours(f"{picture.stem}.pdf") for picture in section.pictures)
 
 
 def test_pictures_beyond_the_budget_are_named(tmp_path, monkeypatch):
@@ -117,8 +116,3 @@ def test_pictures_beyond_the_budget_are_named(tmp_path, monkeypatch):
 def test_failed_runs_give_no_section(tmp_path):
     cases = [product(r, 1, status="wrong") for r in (1, 2)] + [matrix(2, 0, status="wrong")]
     assert draw_all(read_study([study(tmp_path, cases)]), "ranks", "paper") == []
-
-
-def test_only_our_file_names_are_ours():
-    assert all(map(is_ours, ["strong-scaling.png", "weak-scaling-part4.pdf", "energy.csv"]))
-    assert not any(map(is_ours, ["strong-scaling-mine.png", "energy.tex", "my-energy.png"]))

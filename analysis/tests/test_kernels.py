@@ -59,7 +59,6 @@ def test_kernels_and_tuning_have_tables_and_are_in_no_series(launch):
         *("fleet", "roofs-1", "roofline-1", "kernels-blas", "kernels-precision", "kernels-copy"),
         "tuning",
     }
-    assert all(tables.is_ours(f"{stem}.tex") for stem in found)
     assert found["roofline-1"].data["roof_share"].tolist() == approx([1, 1, 1, 0.5, 0.5, 0.25])
     assert found["tuning"].lines[0][-2:] == ["grid=2x1", "1.250"]
     assert launch.points.empty

@@ -158,7 +158,6 @@ def test_tables_mark_them_and_give_the_error(mixed):
     assert made["results-strong-1"].lines[1][-2] == "1.25"
     assert tables.inventory.notices(mixed)[0].startswith("1 prediction with status skipped")
     assert len(tables.inventory.notices(mixed)) == 1
-    assert all(tables.is_ours(f"{stem}.tex") for stem in made)
 
 
 def test_a_report_of_predictions_alone_says_so_and_passes_nothing(tmp_path, monkeypatch, capsys):

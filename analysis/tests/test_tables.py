@@ -32,7 +32,6 @@ def made(folder, cases=None):
         study(folder, cases)
     chapters = tables.chapters(read_study([folder]))
     found = {table.stem: table for chapter in chapters for table in chapter.tables}
-    assert all(tables.is_ours(f"{stem}.tex") for stem in found)
     return found
 
 

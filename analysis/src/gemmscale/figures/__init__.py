@@ -1,6 +1,5 @@
 """The report's figures. A new one is a function of (rows, x) and a line in FIGURES."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -22,14 +21,14 @@ from gemmscale.figures.precision import speed_against_error
 from gemmscale.figures.roofline import roofline
 from gemmscale.figures.rows import Rows
 from gemmscale.figures.scalings import strong_scaling, weak_scaling
-from gemmscale.figures.selection import MAX_PARTS
 from gemmscale.figures.sizes import rate_by_size
 from gemmscale.figures.stress import stress_timeline
 from gemmscale.figures.style import STYLES, Style, applied
 from gemmscale.figures.sweeps import kernel_sweep
+from gemmscale.messages import progress
 from gemmscale.study import Study
 
-__all__ = ["STYLES", "Picture", "Section", "draw_all", "is_ours"]
+__all__ = ["STYLES", "Picture", "Section", "draw_all"]
 
 
 class FigureSpec(NamedTuple):
@@ -71,6 +70,7 @@ FIGURES = (
 
 def draw_all(study: Study, x: str = "ranks", style: str = "paper") -> list[Section]:
     """A section for every figure that has data. `x` is `ranks` or `nodes`."""
+    progress("choosing what to draw")
     rows, sizes = Rows(study), STYLES[style]
     drawings = {figure: figure.plan(rows, x) for figure in FIGURES}
     offered = {figure: list(_candidates(figure, drawings[figure].plots)) for figure in FIGURES}
@@ -92,16 +92,6 @@ def draw_all(study: Study, x: str = "ranks", style: str = "paper") -> list[Secti
     return sections
 
 
-def is_ours(file_name: str) -> bool:
-    """Whether a report may have written a picture, or a picture's data, under this name."""
-    match = re.fullmatch(rf"(.+)\.(?:{'|'.join(layout.FORMATS)}|csv)", file_name)
-    parts = [f"part{part}" for part in range(2, MAX_PARTS + 1)]
-    return match is not None and any(
-        match[1] in (figure.name, *(f"{figure.name}-{end}" for end in (*parts, *figure.singles)))
-        for figure in FIGURES
-    )
-
-
 def _candidates(figure: FigureSpec, plots: list[Plot]) -> Iterator[Candidate]:
     """The figure's parts, then the first one's single panels."""
     scaling = figure.plan in (strong_scaling, weak_scaling)
@@ -118,6 +108,7 @@ def _candidates(figure: FigureSpec, plots: list[Plot]) -> Iterator[Candidate]:
 
 def _picture(candidate: Candidate, style: Style) -> Picture:
     stem, plot = candidate.stem, candidate.plot
+    progress(f"drawing {stem}")
     figure = layout.compose(plot, style)
     contents = layout.encode(figure)
     width = float(figure.get_figwidth())

@@ -1,9 +1,7 @@
 """The report's tables."""
 
-import re
 from dataclasses import dataclass
 
-from gemmscale.kernels import NAMES, STRESS
 from gemmscale.scaling import PREDICTED, REPLAY, UNMEASURED
 from gemmscale.study import Study
 from gemmscale.tables import (
@@ -18,15 +16,7 @@ from gemmscale.tables import (
 )
 from gemmscale.tables.table import Table
 
-__all__ = ["Chapter", "Table", "chapters", "is_ours"]
-
-_FILE_NAME = re.compile(
-    r"((allocation|machine|roofs|roofline"
-    r"|(results|predicted|replay)-(strong|weak|weak-work|contractions))"
-    r"-[1-9][0-9]*|links|links-by-size|link-pairs|left-out|paths|environment|files|commands"
-    rf"|kernels-({'|'.join((*NAMES, STRESS, kernels.OTHER))})|fleet|tuning"
-    r"|prediction-error)\.(tex|md|csv)"
-)
+__all__ = ["Chapter", "Table", "chapters"]
 
 
 @dataclass(frozen=True)
@@ -58,8 +48,3 @@ def chapters(study: Study) -> list[Chapter]:
         for anchor, heading, tables in made
         if (filled := [table for table in tables if table.lines])
     ]
-
-
-def is_ours(file_name: str) -> bool:
-    """Whether a report may have written a table under this name."""
-    return bool(_FILE_NAME.fullmatch(file_name))
