@@ -81,7 +81,7 @@ def _report(options: argparse.Namespace) -> int:
     from gemmscale.report import write_report
 
     kinds = parse_kinds(options.fail_on)
-    study = read_study(options.paths, options.baseline_ranks)
+    study = read_study(options.paths, options.baseline_ranks, options.x)
     outcome = accept(study, find(study), options.require, kinds)
     page = write_report(study, outcome.findings, options.output, options.x, options.style)
     for finding in outcome.unchecked:

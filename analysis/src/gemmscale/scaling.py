@@ -59,7 +59,7 @@ POINT_KEY = (
     "tuning",
     "ctas",
 )
-_OF_BASELINE = ("ranks", "tflops", "time_s", "oversubscribed", "mode", "series")
+_OF_BASELINE = ("ranks", "tflops", "time_s", "oversubscribed", "mode", "series", "point")
 BASELINE = tuple(f"baseline_{name}" for name in _OF_BASELINE)
 DEFAULT_TUNING = "default"
 _CTAS = re.compile(r"ctas=\d+")
@@ -137,13 +137,20 @@ def fastest(points: pd.DataFrame, x: str = "ranks") -> pd.DataFrame:
     return ordered.drop_duplicates(["series", x])
 
 
-def add_baselines(points: pd.DataFrame, baseline_ranks: int | None = None) -> pd.DataFrame:
-    """Give each point its series' baseline, and its speed-up and efficiency against that."""
-    best = fastest(points)
+def add_baselines(
+    points: pd.DataFrame, baseline_ranks: int | None = None, x: str = "ranks"
+) -> pd.DataFrame:
+    """Give each point its series' baseline, and its speed-up and efficiency against that.
+
+    The baseline is the first point that a figure along `x` draws: along nodes, the fullest one.
+    """
+    best = fastest(points).rename_axis(None).assign(point=lambda table: table.index)
     # One rank cannot share a GPU, so a shared-GPU series starts from its family's lone rank.
     lone = best[(best["mode"] == MEASURED).fillna(False) & (best["ranks"] == 1)]
     shared = best.loc[(best["mode"] == SHARED_GPU).fillna(False), ["family", "series"]]
     lent = lone.drop(columns="series").merge(shared.drop_duplicates(), on="family")
+    if baseline_ranks is None:
+        best = best[best[x].isna() | best.index.isin(fastest(points, x).index)]
     candidates = pd.concat([best, lent]) if len(lent) else best
     if baseline_ranks is not None:
         candidates = candidates[candidates["ranks"] == baseline_ranks]
@@ -161,7 +168,7 @@ def summarise(rows: pd.DataFrame, runs: pd.DataFrame, points: pd.DataFrame) -> p
     derived = add_ratios(runs.join(baselines, on="point"))
     summary = rows.assign(**{name: derived[name].reindex(rows.index) for name in columns.DERIVED})
     others = [name for name in rows.columns if name not in columns.SUMMARY]
-    return summary[[*columns.SUMMARY, *others]].astype(columns.DERIVED)
+    return summary.reindex(columns=[*columns.SUMMARY, *others]).astype(columns.DERIVED)
 
 
 def number(rows: pd.DataFrame, key: Iterable[str]) -> "pd.Series[int]":

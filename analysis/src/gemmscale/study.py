@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from gemmscale import lineage, reader, scaling
+from gemmscale import lineage, reader, scaling, trust
 from gemmscale.fleet import Fleet, read_fleet
 from gemmscale.sources import PathArgument
 
@@ -20,11 +20,21 @@ class Study:
     summary: pd.DataFrame
     points: pd.DataFrame
     point_of: "pd.Series[int]"  # by index of `summary`, for the cases that are in a point
+    machines: dict[str, reader.Machine]  # by file
+    doubts: trust.Doubts  # what each row's own run has against it
 
     @cached_property
     def fleet(self) -> Fleet:
         """Each device against its peers in the kernels, which findings, figures and tables use."""
         return read_fleet(self.results)
+
+    def doubting(self, more: trust.Doubts) -> "Study":
+        """The study with these doubts too, and all of them in its summary and its points."""
+        doubts = self.doubts | {i: self.doubts.get(i, []) + some for i, some in more.items()}
+        summary, points = trust.mark(
+            self.summary, self.points, self.point_of, self.machines, doubts
+        )
+        return replace(self, summary=summary, points=points, doubts=doubts)
 
     def without(self, *modes: str) -> "Study":
         """The study less the cases of these modes, and less the files that hold no others."""
@@ -40,16 +50,22 @@ class Study:
             sources={file: source for file, source in whole.sources.items() if file not in gone},
         )
         points = self.points[~self.points["mode"].isin(modes)]
-        return Study(results, summary, points, self.point_of[self.point_of.isin(points.index)])
+        point_of = self.point_of[self.point_of.isin(points.index)]
+        return replace(self, results=results, summary=summary, points=points, point_of=point_of)
 
 
-def read_study(paths: Sequence[PathArgument], baseline_ranks: int | None = None) -> Study:
-    """Read `paths`, pool the repeats and find each series' baseline."""
+def read_study(
+    paths: Sequence[PathArgument], baseline_ranks: int | None = None, x: str = "ranks"
+) -> Study:
+    """Read `paths`, pool the repeats, find each series' baseline and mark the doubtful rows."""
     results = reader.read_results(paths)
     runs = scaling.classify(results.rows)
     samples = reader.read_samples(results, scaling.repeats(runs))
-    points = lineage.continued(scaling.add_baselines(scaling.pool(runs, samples), baseline_ranks))
-    return Study(results, scaling.summarise(results.rows, runs, points), points, runs["point"])
+    points = scaling.add_baselines(scaling.pool(runs, samples), baseline_ranks, x)
+    points = lineage.continued(points)
+    summary = scaling.summarise(results.rows, runs, points)
+    study = Study(results, summary, points, runs["point"], reader.read_machines(results), {})
+    return study.doubting(trust.of_rows(results, results.rows))
 
 
 def load(

@@ -25,6 +25,7 @@ KINDS = (
     "incomplete",
     "device-rates",
     "high-efficiency",
+    "compute-slowed",
     "bandwidth-bound",
     "latency-bound",
     "communication-bound",

@@ -101,6 +101,7 @@ def _finding(matches: list[tuple[Point, Point]]) -> Finding:
         "clear": clear,
         "time_ratio": _ratio(lead),
         "comm_only_ratio": comm[1] / comm[0] if comm else None,
+        "cases": words.origins(lead[0].rows + lead[1].rows),
         "problems": [
             {"time_ratio": _ratio(match), "cases": words.origins(match[0].rows + match[1].rows)}
             for match in matches[: words.LISTED]
