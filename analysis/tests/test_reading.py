@@ -1,5 +1,6 @@
 """Finding and reading files."""
 
+import shutil
 import subprocess
 import sys
 
@@ -8,7 +9,7 @@ import pandas as pd
 import pytest
 
 import gemmscale
-from gemmscale import columns
+from gemmscale import columns, reader
 from synthetic import case, write
 
 
@@ -56,6 +57,51 @@ def test_folders_are_searched_and_each_file_counts_once(tmp_path):
     (tmp_path / "link.h5").symlink_to(tmp_path / "a.h5")
     summary = gemmscale.load(tmp_path, tmp_path / "deep/../a.h5")
     assert summary["name"].tolist() == ["a.h5", "deep/er/b.hdf5"]
+
+
+def test_a_link_to_a_folder_is_followed_once_and_never_upwards(tmp_path):
+    for name in ("runs/small/a.h5", "scratch/large/b.h5", "scratch/other.h5", "beside.h5"):
+        write(tmp_path / name, [case(1, 1, name=name)])
+    (tmp_path / "scratch/large/study.txt").touch()
+    links = {
+        "runs/large": "scratch/large",
+        "runs/larger": "scratch/large",
+        "runs/latest": "runs/small",
+        "runs/small/up": ".",
+        "runs/unmounted": "absent",
+        "runs/last.log": "absent",
+        "scratch/large/back": "runs",
+        "scratch/large/top": "scratch",
+    }
+    for link, target in links.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    runs = tmp_path / "runs"
+    results = reader.read_results([runs])
+    assert list(results.sources) == [f"{runs}/small/a.h5", f"{runs}/large/b.h5"]
+    assert results.studies == [runs / "large"]
+    assert results.skipped == {f"{runs}/unmounted": "a link that leads nowhere"}
+
+
+def test_copies_and_earlier_publications_of_a_run_count_once(tmp_path, capsys):
+    cases = [case(1, samples=[1, 1.01]), case(1, samples=[2, 2.1], name="second")]
+    write(tmp_path / "0.h5", [], complete=False)
+    write(tmp_path / "1.h5", cases[:1], complete=False)
+    write(tmp_path / "2.h5", cases, complete=False)
+    whole = write(tmp_path / "3.h5", cases)
+    shutil.copy(whole, tmp_path / "4.h5")
+    results = reader.read_results([tmp_path])
+    assert results.copies == {str(tmp_path / f"{n}.h5"): str(whole) for n in (0, 1, 2, 4)}
+    assert (len(results.rows), results.skipped) == (2, {})
+    assert reader.INCOMPLETE not in capsys.readouterr().err
+    pd.testing.assert_frame_equal(gemmscale.load(tmp_path), gemmscale.load(whole))
+
+
+def test_runs_that_only_resemble_each_other_all_count(tmp_path):
+    skipped = case(1, 1, status="skipped")
+    write(tmp_path / "a.h5", [skipped, case(1, 1)])
+    write(tmp_path / "b.h5", [skipped, case(1, 1.001)])
+    write(tmp_path / "c.h5", [skipped, case(1, 1)], started="2025-01-01T00:00:01Z")
+    assert len(gemmscale.load(tmp_path)) == 6
 
 
 def test_a_name_renames_the_system_but_a_path_may_hold_an_equals_sign(tmp_path):

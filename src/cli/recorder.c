@@ -92,7 +92,8 @@ gs_status gs_recorder_add(gs_recorder *r, const gs_result *result)
     gs_status status = gs_grow(&r->waiting, r->waiting_count, sizeof *r->waiting);
     if (status == GS_OK) {
         gs_results_add(r->results, result);
-        r->waiting[r->waiting_count++] = result->row;
+        r->waiting[r->waiting_count] = result->row;
+        gs_row_hide_secrets(&r->waiting[r->waiting_count++]);
     }
     pthread_mutex_unlock(&r->lock);
     GS_TRY(status);

@@ -6,11 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "record/secrets.h"
+
+/* Takes over `text`, which is NULL where memory ran out. */
+static void keep(gs_provenance *provenance, const char *name, char *text)
+{
+    assert(provenance->count < GS_MAX_FACTS);
+    provenance->facts[provenance->count].name = name;
+    provenance->facts[provenance->count].text = text;
+    provenance->count += text != NULL;
+}
 
 void gs_provenance_add(gs_provenance *provenance, const char *name, const char *format, ...)
 {
-    assert(provenance->count < GS_MAX_FACTS);
     char *text;
     va_list args;
     va_start(args, format);
@@ -18,24 +26,13 @@ void gs_provenance_add(gs_provenance *provenance, const char *name, const char *
     va_end(args);
     if (length < 0)
         return;
-    provenance->facts[provenance->count].name = name;
-    provenance->facts[provenance->count++].text = text;
+    keep(provenance, name, gs_secrets_hide(text));
+    free(text);
 }
 
 void gs_provenance_add_command(gs_provenance *provenance, int argc, char *const *argv)
 {
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return;
-    for (int i = 0; i < argc; i++) {
-        fputs(i ? " " : "", out);
-        gs_put_shell_text(out, argv[i]);
-    }
-    fclose(out);
-    gs_provenance_add(provenance, "command_line", "%s", text);
-    free(text);
+    keep(provenance, "command_line", gs_secrets_hide_command(argc, argv));
 }
 
 void gs_provenance_free(gs_provenance *provenance)
@@ -66,13 +63,12 @@ bool gs_environment_is_recorded(const char *entry)
                                           "SLURM_NTASKS=",
                                           "SLURM_CPUS_PER_TASK=",
                                           "SLURM_GPUS_ON_NODE="};
-    /* In a name or a value. The last are what Open MPI's launcher tells its ranks: the job's key,
-     * its daemons' addresses and the user's folders. */
-    static const char *const secret[] = {"key",        "token",      "secret",
-                                         "passw",      "credential", "auth",
-                                         "_MCA_orte_", "_MCA_ess",   "_MCA_initial_wdir"};
-    for (int i = 0; i < GS_COUNT(secret); i++)
-        if (strcasestr(entry, secret[i]))
+    /* Open MPI's launcher tells its ranks the job's key, its daemons' addresses and the user's
+     * folders. */
+    static const char *const of_launcher[] = {"OMPI_MCA_orte_", "OMPI_MCA_ess",
+                                              "OMPI_MCA_initial_wdir"};
+    for (int i = 0; i < GS_COUNT(of_launcher); i++)
+        if (strncmp(entry, of_launcher[i], strlen(of_launcher[i])) == 0)
             return false;
     for (int i = 0; i < GS_COUNT(allowed); i++)
         if (strncmp(entry, allowed[i], strlen(allowed[i])) == 0)

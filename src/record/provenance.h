@@ -32,6 +32,7 @@ typedef struct {
     const gs_rank_place *places;
 } gs_provenance;
 
+/* Both hide any secrets in the text. */
 void gs_provenance_add(gs_provenance *provenance, const char *name, const char *format, ...)
     GS_PRINTF(3, 4);
 
@@ -40,7 +41,8 @@ void gs_provenance_add_command(gs_provenance *provenance, int argc, char *const 
 
 void gs_provenance_free(gs_provenance *provenance);
 
-/* Whether a "NAME=value" of the environment belongs in a result file, which users pass around. */
+/* Whether a "NAME=value" of the environment belongs in a result file, once its secrets are hidden.
+ */
 bool gs_environment_is_recorded(const char *entry);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "record/h5.h"
+#include "record/secrets.h"
 
 struct gs_results {
     gs_h5 h5;
@@ -13,6 +14,10 @@ struct gs_results {
     hsize_t count;
     int ranks;
 };
+
+#define TEXT(column, size) size,
+#define OTHER(column) 0,
+const size_t gs_text_column_sizes[] = {GS_ROW_COLUMNS(TEXT, OTHER, OTHER, OTHER)};
 
 void gs_result_free(gs_result *result)
 {
@@ -39,13 +44,17 @@ static int by_text(const void *a, const void *b)
 static void write_environment(gs_h5 *h5)
 {
     enum { MOST = 2048 }; /* an attribute holds 64 KiB, and each entry takes 16 bytes of it */
-    const char *entries[MOST];
+    char *entries[MOST];
     size_t count = 0;
     for (char **entry = environ; *entry && count < MOST; entry++)
-        if (gs_environment_is_recorded(*entry) && gs_utf8_valid(*entry))
-            entries[count++] = *entry;
+        if (gs_environment_is_recorded(*entry) && (entries[count] = gs_secrets_hide(*entry)))
+            gs_utf8_mend(entries[count++]);
     qsort(entries, count, sizeof *entries, by_text);
     gs_h5_list(h5, h5->file, "environment", h5->text, entries, count);
+    while (count > 0)
+        free(entries[--count]);
+    /* Files without this left out whole variables, so a reader cannot take them for unset. */
+    gs_h5_text(h5, h5->file, "secrets", GS_SECRET_MARK);
 }
 
 static void write_numbers(gs_h5 *h5, hid_t group, const gs_dataset *data, hsize_t ranks)
@@ -61,16 +70,18 @@ static void write_numbers(gs_h5 *h5, hid_t group, const gs_dataset *data, hsize_
 static void write_texts(gs_h5 *h5, hid_t group, const char *name, const char *first, size_t stride,
                         hsize_t ranks)
 {
-    const char **texts = calloc(ranks, sizeof *texts);
+    char **texts = calloc(ranks, sizeof *texts);
     if (!texts) {
         gs_h5_check(h5, -1);
         return;
     }
     for (hsize_t r = 0; r < ranks; r++)
-        texts[r] = first + r * stride;
+        gs_h5_check(h5, (texts[r] = gs_secrets_hide(first + r * stride)) ? 0 : -1);
     hid_t dataset = gs_h5_dataset(h5, group, name, h5->text, 1, &ranks, "text");
     gs_h5_write_box(h5, dataset, h5->text, 1, (hsize_t[]){0}, &ranks, texts);
     gs_h5_check(h5, H5Dclose(dataset));
+    for (hsize_t r = 0; r < ranks; r++)
+        free(texts[r]);
     free(texts);
 }
 
@@ -203,16 +214,30 @@ static void append_row(gs_results *results, const gs_row *row)
     free(json);
 }
 
+void gs_row_hide_secrets(gs_row *row)
+{
+    for (int i = 0; i < gs_column_count; i++) {
+        char *text = (char *)row + gs_columns[i].offset;
+        if (gs_columns[i].type != GS_COLUMN_TEXT || !gs_text_has_secret(text))
+            continue;
+        char *hidden = gs_secrets_hide(text);
+        gs_text_copy(text, gs_text_column_sizes[i], hidden ? hidden : GS_SECRET_MARK);
+        free(hidden);
+    }
+}
+
 void gs_results_add(gs_results *results, const gs_result *result)
 {
     gs_h5 *h5 = &results->h5;
     if (h5->failure)
         return;
+    gs_row row = result->row;
+    gs_row_hide_secrets(&row);
     char name[32];
     snprintf(name, sizeof name, "%06llu", (unsigned long long)results->count);
     hid_t group = gs_h5_group(h5, results->cases, name);
     for (int i = 0; i < gs_column_count; i++)
-        write_column(h5, group, &result->row, &gs_columns[i]);
+        write_column(h5, group, &row, &gs_columns[i]);
     gs_h5_value(h5, group, "seed", H5T_NATIVE_UINT64, &result->seed);
     gs_h5_text(h5, group, "local_extents", result->local_extents);
     for (int i = 0; i < result->dataset_count; i++)
@@ -220,7 +245,7 @@ void gs_results_add(gs_results *results, const gs_result *result)
     for (const gs_text_dataset *t = result->texts; t < result->texts + result->text_count; t++)
         write_texts(h5, group, t->name, t->texts, t->size, (hsize_t)results->ranks);
     gs_h5_check(h5, H5Gclose(group));
-    append_row(results, &result->row);
+    append_row(results, &row);
 }
 
 gs_status gs_results_publish(gs_results *results, bool complete)

@@ -34,6 +34,11 @@ typedef struct {
 
 void gs_result_free(gs_result *result);
 
+/* The room in each of gs_columns, or 0 where it holds no text. */
+extern const size_t gs_text_column_sizes[];
+
+void gs_row_hide_secrets(gs_row *row);
+
 typedef struct gs_results gs_results;
 
 /* Publishes the file with no case yet, so that a bad path fails before anything is measured. */

@@ -90,26 +90,24 @@ static bool is_wanted(const char *name, const char *const *columns)
 
 void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *columns, gs_row *row)
 {
-#define TEXT(column, size) size,
-#define OTHER(column) 0,
-    static const size_t text_sizes[] = {GS_ROW_COLUMNS(TEXT, OTHER, OTHER, OTHER)};
     char name[32];
     snprintf(name, sizeof name, "cases/%06" PRId64, number);
     gs_row_clear(row);
     hid_t group = H5Gopen2(stored->file, name, H5P_DEFAULT);
-    for (int i = 0; i < GS_COUNT(text_sizes); i++) {
+    for (int i = 0; i < gs_column_count; i++) {
         const gs_column *column = &gs_columns[i];
         char *value = (char *)row + column->offset;
         if (!is_wanted(column->name, columns))
             continue;
         if (column->type == GS_COLUMN_TEXT)
-            read_text(group, column->name, value, text_sizes[i]);
+            read_text(group, column->name, value, gs_text_column_sizes[i]);
         else
             read_value(group, column->name,
                        column->type == GS_COLUMN_REAL ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64,
                        value);
     }
     H5Gclose(group);
+    gs_row_hide_secrets(row);
 }
 
 /* The whole dataset, for the caller to free; NULL and a count of 0 where there is none. */

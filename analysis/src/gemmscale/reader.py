@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import h5py
@@ -13,8 +15,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gemmscale import columns, kinds
+from gemmscale import columns, kinds, secrets
 from gemmscale.columns import BOOLEAN, INTEGER, TEXT, Record
+from gemmscale.copies import Publication, find_copies
 from gemmscale.messages import InputError, warn
 from gemmscale.sources import PathArgument, Source, find_sources
 from gemmscale.stats import Samples
@@ -31,6 +34,9 @@ FILES = {
     "command_line": TEXT,
 }
 
+# A file without the attribute `secrets` left out each variable that held one of these anywhere.
+_ONCE_LEFT_OUT = re.compile("key|token|secret|passw|credential|auth", re.IGNORECASE)
+
 # What h5py and NumPy raise on a file whose contents are not what its header promises.
 _DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError, OverflowError)
 
@@ -45,7 +51,9 @@ class Results:
     rows: pd.DataFrame  # a line per case
     files: pd.DataFrame  # a line per file that was read
     sources: dict[str, Source]  # by the `file` column
-    skipped: dict[str, str]  # why each of the other files was not read
+    skipped: dict[str, str]  # why each unusable file or folder was not read
+    copies: dict[str, str] = field(default_factory=dict)  # the file that was read in each's place
+    studies: list[Path] = field(default_factory=list)  # the study folders that were searched
 
 
 @dataclass(frozen=True)
@@ -55,40 +63,60 @@ class Machine:
     attributes: Record
     ranks: Datasets
 
+    @cached_property
+    def environment(self) -> dict[str, str]:
+        """The recorded variables."""
+        entries = self.attributes.get("environment")
+        settings = [str(entry) for entry in entries] if isinstance(entries, list) else []
+        return {name: value for name, _, value in (entry.partition("=") for entry in settings)}
+
+    def is_silent_on(self, name: str, value: str) -> bool:
+        """Whether this file would lack the variable even if its run had had that value."""
+        if name in self.environment or "secrets" in self.attributes:
+            return False
+        return secrets.MARK in value or bool(_ONCE_LEFT_OUT.search(f"{name}={value}"))
+
 
 class _Unreadable(Exception):
     """A file cannot be used; the text says why."""
 
 
 def read_results(arguments: Sequence[PathArgument]) -> Results:
-    """Read the rows of every usable file, and name the others on stderr."""
-    rows: list[Record] = []
-    files: list[Record] = []
-    sources: dict[str, Source] = {}
-    skipped: dict[str, str] = {}
-    for source in find_sources(arguments):
+    """Read the rows of every usable file, each run once, and name the others on stderr."""
+    found = find_sources(arguments)
+    skipped = dict(found.skipped)
+    read: dict[str, Publication] = {}
+    for source in found.sources:
         try:
             with _open(source) as file:
-                cases = _read_rows(file, source)
-                about = {name: _plain(file.attrs.get(name)) or None for name in FILES}
-                complete = bool(file.attrs.get("complete", True))
+                read[source.label] = _read_publication(file, source)
         except _Unreadable as error:
             skipped[source.label] = str(error)
-            warn(f"skipped {source.label}: {error}")
-            continue
-        if not complete:
-            warn(f"{source.label}: {INCOMPLETE}")
-        rows += cases
-        files.append(about | {"file": source.label, "cases": len(cases), "complete": complete})
-        sources[source.label] = source
-    if not sources:
+    for label, reason in skipped.items():
+        warn(f"skipped {label}: {reason}")
+    if not read:
         places = ", ".join(os.fspath(argument) for argument in arguments) or "an empty list"
         raise InputError(f"no readable result file (*.h5, *.hdf5) in {places}")
+    copies = find_copies(read)
+    rows: list[Record] = []
+    files: list[Record] = []
+    for label, run in read.items():
+        if label in copies:
+            warn(f"{label} holds the same run as {copies[label]}, which counts once")
+            continue
+        if not run.complete:
+            warn(f"{label}: {INCOMPLETE}")
+        rows += [row | {"file": label} for row in run.rows]
+        about = {name: run.attributes.get(name) or None for name in FILES}
+        files.append(about | {"file": label, "cases": len(run.rows), "complete": run.complete})
+    kept = read.keys() - copies.keys()
     return Results(
         columns.to_frame(rows, columns.ROW | columns.ORIGIN),
         columns.to_frame(files, FILES),
-        sources,
+        {source.label: source for source in found.sources if source.label in kept},
         skipped,
+        copies,
+        found.studies,
     )
 
 
@@ -131,7 +159,7 @@ def read_machines(results: Results, files: Iterable[str] | None = None) -> dict[
     for label in results.sources if files is None else files:
         try:
             with _open(results.sources[label]) as file:
-                attributes = {name: _plain(value) for name, value in file.attrs.items()}
+                attributes = _attributes(file)
                 ranks = {name: _array(data) for name, data in file.get("ranks", {}).items()}
         except _Unreadable as error:
             warn(f"skipped the machine of {label}: {error}")
@@ -174,7 +202,7 @@ def _member(group: h5py.Group, name: str) -> NDArray[Any]:
 def _array(dataset: h5py.Dataset) -> NDArray[Any]:
     """Numbers as float64, and text as Python strings."""
     if dataset.dtype.kind in "OS":
-        return np.array([_plain(text) for text in dataset[()]], dtype=object)
+        return np.array([_shown(_plain(text)) for text in dataset[()]], dtype=object)
     return np.asarray(dataset[()], dtype=np.float64)
 
 
@@ -204,6 +232,23 @@ def _check_format(file: h5py.File) -> None:
         )
 
 
+def _attributes(file: h5py.File) -> Record:
+    attributes = {name: _plain(value) for name, value in file.attrs.items()}
+    return {
+        name: secrets.hide_in_command(value)
+        if name == "command_line" and isinstance(value, str)
+        else _shown(value)
+        for name, value in attributes.items()
+    }
+
+
+def _read_publication(file: h5py.File, source: Source) -> Publication:
+    attributes, ranks = _attributes(file), file.get("ranks", {})
+    complete = bool(attributes.pop("complete", True))
+    places = [_array(ranks[name]).tolist() for name in ("host", "gpu_uuid") if name in ranks]
+    return Publication(attributes, places, _read_rows(file, source), complete)
+
+
 def _read_rows(file: h5py.File, source: Source) -> list[Record]:
     names = sorted(file.get("cases", ()), key=int)
     rows = _rows_from_table(file, len(names)) or [
@@ -212,9 +257,12 @@ def _read_rows(file: h5py.File, source: Source) -> list[Record]:
     ]
     renamed = {"system": source.system} if source.system else {}
     return [
-        {key: None if value is None else columns.checked(key, value) for key, value in row.items()}
+        {
+            key: None if value is None else columns.checked(key, _shown(value))
+            for key, value in row.items()
+        }
         | renamed
-        | {"file": source.label, "case": int(name)}
+        | {"case": int(name)}
         for name, row in zip(names, rows, strict=True)
     ]
 
@@ -279,13 +327,20 @@ def _rank_reader(file: h5py.File) -> Callable[[h5py.Group], Record]:
 
 def _texts(group: h5py.Group, name: str, count: int) -> NDArray[Any]:
     texts: Iterable[Any] = group[name][()] if name in group else [""] * count
-    return np.array([_plain(text) or None for text in texts], dtype=object)
+    return np.array([_shown(_plain(text)) or None for text in texts], dtype=object)
 
 
 def _numbers(dataset: h5py.Dataset, dimensions: int) -> Samples:
     if dataset.ndim != dimensions:
         raise ValueError(f"{dataset.name} has the shape {dataset.shape}")
     return np.asarray(dataset[()], dtype=np.float64)
+
+
+def _shown(value: Any) -> Any:
+    """A value without its secrets. All text that leaves this module passes through here."""
+    if isinstance(value, list):
+        return [_shown(item) for item in value]
+    return secrets.hide(value) if isinstance(value, str) else value
 
 
 def _plain(value: Any) -> Any:

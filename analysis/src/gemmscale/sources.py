@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gemmscale.messages import InputError, warn
@@ -10,6 +10,7 @@ from gemmscale.messages import InputError, warn
 PathArgument = str | os.PathLike[str]
 
 SUFFIXES = (".h5", ".hdf5")
+STUDY_FILE = "study.txt"
 
 
 @dataclass(frozen=True)
@@ -25,19 +26,30 @@ class Source:
         return _valid_text(str(self.path))
 
 
-def find_sources(arguments: Iterable[PathArgument]) -> list[Source]:
+@dataclass
+class Found:
+    """What the arguments stand for."""
+
+    sources: list[Source] = field(default_factory=list)
+    studies: list[Path] = field(default_factory=list)  # the folders of `gemmscale study` among them
+    skipped: dict[str, str] = field(default_factory=dict)  # why a folder could not be searched
+
+
+def find_sources(arguments: Iterable[PathArgument]) -> Found:
     """Every file once, in the order given. A file keeps the first name that it was given."""
-    found: dict[str, Source] = {}
+    found = Found()
+    sources: dict[str, Source] = {}
     for argument in arguments:
         system, path = _split(argument)
-        for file in _walk(path) if path.is_dir() else [path]:
+        for file in _walk(path, found) if os.path.isdir(path) else [path]:
             identity = os.path.realpath(file)
-            earlier = found.get(identity)
+            earlier = sources.get(identity)
             if earlier is None or earlier.system is None:
-                found[identity] = Source(earlier.path if earlier else file, system)
+                sources[identity] = Source(earlier.path if earlier else file, system)
             elif system not in (None, earlier.system):
                 warn(f"{file} is given twice; it counts once, as {earlier.system}")
-    return list(found.values())
+    found.sources = list(sources.values())
+    return found
 
 
 def _split(argument: PathArgument) -> tuple[str | None, Path]:
@@ -51,15 +63,33 @@ def _split(argument: PathArgument) -> tuple[str | None, Path]:
     raise InputError(f"{text or 'an empty path'}: no such file or folder")
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    def unreadable(error: OSError) -> None:
-        warn(f"skipped {error.filename}: {error.strerror}")
+def _walk(top: Path, found: Found) -> Iterator[Path]:
+    """Each folder once. Links come last, so that a folder goes by its own name if it can."""
 
-    for parent, folders, files in os.walk(folder, onerror=unreadable):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(files):
-            if not name.startswith(".") and name.lower().endswith(SUFFIXES):
-                yield Path(parent, name)
+    def unreadable(error: OSError) -> None:
+        found.skipped[_valid_text(error.filename)] = str(error.strerror)
+
+    seen: set[Path] = set()
+    roots = [top]
+    for root in roots:
+        for name, folders, files in os.walk(root, onerror=unreadable):
+            parent = Path(name)
+            if (real := parent.resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            links = (parent / name for name in folders if os.path.islink(parent / name))
+            # A link that leads upwards is a loop, and would bring in all that lies beside `top`.
+            above = {*real.parents, *top.resolve().parents}
+            roots += [link for link in links if link.resolve() not in above]
+            if STUDY_FILE in files and real not in map(Path.resolve, found.studies):
+                found.studies.append(parent)
+            for file in (parent / name for name in sorted(files) if not name.startswith(".")):
+                if file.name.lower().endswith(SUFFIXES):
+                    yield file
+                elif not file.suffix[1:].isalpha() and not os.path.exists(file):
+                    found.skipped[_valid_text(str(file))] = "a link that leads nowhere"
 
 
 def _valid_text(text: str) -> str:
