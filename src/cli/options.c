@@ -66,14 +66,21 @@ SETTER(timeout, gs_value_above_zero(text, 's', &to->settings->timeout_s))
 
 SETTER(budget, gs_value_above_zero(text, 's', &to->settings->budget_s))
 SETTER(tuning, gs_value_path(text, &to->settings->tuning))
-SETTER(ctas, gs_is_auto(text) ? (to->request->ctas = 0, GS_OK)
-                              : gs_setting_ctas(text, &to->request->ctas))
+SETTER(mpi_staging, gs_value_switch(text, true, &to->settings->session.mpi_staging))
 
 SETTER(kernel_type, gs_kernel_type_parse(text, &to->settings->kernel.type))
 SETTER(kernel_n, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.n))
 SETTER(kernel_batch, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->kernel.batch))
 SETTER(duration, gs_value_above_zero(text, 's', &to->settings->kernel.duration_s))
 SETTER(peak, gs_value_above_zero(text, '\0', &to->settings->peak_tflops))
+
+static gs_status set_ctas(const gs_option_target *to, const char *text)
+{
+    to->request->ctas = gs_is_auto(text) ? 0 : GS_NCCL_CHOOSES;
+    return gs_is_auto(text) || gs_name_equal(text, "nccl")
+               ? GS_OK
+               : gs_setting_ctas(text, &to->request->ctas);
+}
 
 static gs_status set_cache(const gs_option_target *to, const char *text)
 {
@@ -221,7 +228,8 @@ const gs_option gs_options[] = {
      "auto, summa, allgather, cannon, stationary-a or stationary-b"},
     {"panel", 0, "SIZES", NUMBERS, "auto", set_panel, "depth of each local GEMM"},
     {"ctas", 0, "COUNTS", NUMBERS | LINKS, "auto", set_ctas,
-     "the multiprocessors that NCCL's kernels take; 8 unless tuned"},
+     "the multiprocessors that NCCL's kernels take; auto is 8 unless tuned; nccl, the default of "
+     "links, leaves it to NCCL"},
     {"strategy", 0, "LIST", CONTRACT_NAMES, "auto", set_strategy,
      "how a rank multiplies: auto, gemm, permute-gemm or fused"},
     {"type", 0, "LIST", KERNEL_NAMES, NULL, set_kernel_type,
@@ -275,6 +283,8 @@ const gs_option gs_options[] = {
      "for each rank, as 80Gi"},
     {"message-size", 0, "BYTES", LAUNCH | LINKS | TUNE, "auto", set_message_size,
      "of the mpi transport's messages; auto is 1Mi on GPUs and 256Ki on the host"},
+    {"mpi-staging", 0, NULL, LAUNCH | LINKS | TUNE | GS_OPTION_OF_DOCTOR, NULL, set_mpi_staging,
+     "pass MPI no GPU memory, even if it claims to take it"},
     {"timeout", 0, "SECONDS", LAUNCH | ALL, "300", set_timeout,
      "without progress, after which all end"},
     {"system", 0, "NAME", ALSO_PLAN | TIMED | TUNE, NULL, set_system,
@@ -322,6 +332,13 @@ int gs_option_find_for(const char *name, unsigned command)
         if (gs_options[i].flags & command && gs_name_equal(name, gs_options[i].name))
             return i;
     return -1;
+}
+
+int gs_option_meant(int index, unsigned command, const char *value)
+{
+    (void)command;
+    (void)value;
+    return index;
 }
 
 gs_word gs_option_spelling(const gs_option *option)

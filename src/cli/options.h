@@ -62,12 +62,16 @@ typedef struct {
 /* In a sweep, later axes of the table vary faster. */
 extern const gs_option gs_options[];
 extern const int gs_option_count;
-enum { GS_MAX_OPTIONS = 80 };
+enum { GS_MAX_OPTIONS = 112 };
 
 /* The option's place in the table, or -1. */
 int gs_option_find(const char *name);
 /* The same among one command's options: `kernels` has a -n, --type and --batch of its own. */
 int gs_option_find_for(const char *name, unsigned command);
+
+/* The option that a user of `command` means by the one at `index`: itself, except that `links`
+ * takes -o sum for a reduction, as nccl-tests does, and not for a file. `value` may be NULL. */
+int gs_option_meant(int index, unsigned command, const char *value);
 
 /* "-n" or "--type". */
 gs_word gs_option_spelling(const gs_option *option);

@@ -109,6 +109,11 @@ static gs_word bytes(int64_t value)
     return known(value != GS_UNKNOWN, "%s", gs_format_bytes(value).text);
 }
 
+static gs_word percent(double share)
+{
+    return known(isfinite(share), "%.0f%%", 100 * share);
+}
+
 static void put_case(const gs_printer *printer, const gs_row *row, bool header)
 {
     bool contracts = printer->expr_width > 0;
@@ -148,9 +153,9 @@ static void put_speed(const gs_row *row, bool header, bool predicted)
         cell(header, "+-", 6, known(isfinite(reach), "%.1f%%", 100 * reach).text);
     cell(header, "TFLOP/s", 9,
          known(isfinite(row->tflops), row->tflops < 1000 ? "%.4g" : "%.0f", row->tflops).text);
+    cell(header, "vs-local", 8, percent(row->gemm_share).text);
     if (!predicted)
-        cell(header, "bound", 5, known(isfinite(row->bound_share), "%.2f", row->bound_share).text);
-    cell(header, "gemm", 5, known(isfinite(row->gemm_share), "%.2f", row->gemm_share).text);
+        cell(header, "overlap", 7, percent(row->bound_share).text);
 }
 
 static void put_link(const gs_row *row, bool header)
@@ -242,6 +247,20 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
     fputc('\n', gs_print_stream());
 }
 
+static bool multiplies(const gs_row *row)
+{
+    return strcmp(row->kind, "gemm") == 0 || strcmp(row->kind, "contract") == 0;
+}
+
+/* It goes to the log, since standard output has a header and rows alone. */
+static void explain_shares(const gs_printer *printer)
+{
+    gs_log("vs-local: the rate per rank, as a share of one GEMM that needs no communication");
+    if (!printer->predicted)
+        gs_log("overlap: how well compute and communication hide each other; a slow run can "
+               "overlap well too");
+}
+
 void gs_print_row(gs_printer *printer, const gs_row *row)
 {
     if (printer->format == GS_FORMAT_TABLE && is_kernel(row) &&
@@ -250,6 +269,8 @@ void gs_print_row(gs_printer *printer, const gs_row *row)
         gs_text_copy(printer->kernel, sizeof printer->kernel, row->name);
         printer->started = false;
     }
+    if (!printer->started && printer->format == GS_FORMAT_TABLE && multiplies(row))
+        explain_shares(printer);
     if (!printer->started && printer->format != GS_FORMAT_JSON)
         put_line(printer, row, true);
     printer->started = true;

@@ -252,6 +252,9 @@ gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool s
 gs_status gs_sweep_expand_sizeless(gs_sweep *sweep, gs_arguments arguments)
 {
     arguments.text[gs_option_find("n")] = "0";
+    const char **ctas = &arguments.text[gs_option_find("ctas")];
+    if (!*ctas && arguments.command & (GS_OPTION_OF_LINKS | GS_OPTION_OF_DOCTOR))
+        *ctas = "nccl"; /* no GEMM needs the multiprocessors */
     return gs_sweep_expand(sweep, &arguments, false);
 }
 

@@ -34,6 +34,25 @@ typedef struct {
     int oldest, open;
 } state;
 
+/* Open MPI 4 answers MPIX_Query_cuda_support by how it was built, even where this control variable
+ * has turned CUDA off. Other libraries do not have the variable. */
+static bool cuda_is_turned_off(void)
+{
+    int threading, index, count;
+    if (MPI_T_init_thread(MPI_THREAD_FUNNELED, &threading) != MPI_SUCCESS)
+        return false;
+    MPI_T_cvar_handle handle;
+    int64_t value = 0; /* room for a bool or an int, whichever this version keeps */
+    bool off = false;
+    if (MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS &&
+        MPI_T_cvar_handle_alloc(index, NULL, &handle, &count) == MPI_SUCCESS) {
+        off = count == 1 && MPI_T_cvar_read(handle, &value) == MPI_SUCCESS && value == 0;
+        MPI_T_cvar_handle_free(&handle);
+    }
+    MPI_T_finalize();
+    return off;
+}
+
 bool gs_mpi_takes_gpu_memory(void)
 {
     char version[128];
@@ -41,7 +60,7 @@ bool gs_mpi_takes_gpu_memory(void)
     if (strcasestr(version, "cray"))
         return gs_environment_number("MPICH_GPU_SUPPORT_ENABLED", 0) == 1;
     int (*query)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
-    return query && query() == 1;
+    return query && query() == 1 && !cuda_is_turned_off();
 }
 
 static gs_status copy(gs_transport *transport, void *to, const void *from, int64_t bytes)
@@ -246,7 +265,7 @@ gs_status gs_mpi_open(gs_transport *transport, const gs_transport_settings *sett
     transport->ops = &mpi_ops;
     s->comm = MPI_COMM_NULL;
     s->on_gpu = transport->device->kind == GS_DEVICE_CUDA;
-    s->staged = s->on_gpu && !gs_mpi_takes_gpu_memory();
+    s->staged = settings->staged;
     s->message_bytes = gs_round_up(settings->message_bytes, 16);
     gs_watch("waiting for the other ranks in MPI_Comm_dup");
     GS_TRY(GS_MPI(MPI_Comm_dup, transport->world->all, &s->comm));

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "comm/nccl_log.h"
 #include "comm/transport.h"
 #include "comm/watchdog.h"
 
@@ -17,11 +18,14 @@ enum { KEPT = 4 }; /* communicators beside the world's: each holds buffers on th
 typedef struct {
     ncclComm_t comm;
     gs_group group;
+    int channels;
     int64_t last_use;
 } split;
 
 typedef struct {
+    int ctas; /* as asked for */
     ncclComm_t all;
+    int channels; /* of `all` */
     split splits[KEPT];
     int64_t uses;
 } state;
@@ -44,12 +48,23 @@ void gs_nccl_describe(gs_provenance *provenance)
 }
 
 /* A split does not inherit its parent's settings, so every communicator gets them anew. */
-static ncclConfig_t configuration(const gs_transport *transport)
+static ncclConfig_t configuration(const state *s)
 {
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     /* The GEMM leaves these multiprocessors free either way, so NCCL may as well use them all. */
-    config.minCTAs = config.maxCTAs = transport->multiprocessors;
+    if (s->ctas != GS_NCCL_CHOOSES)
+        config.minCTAs = config.maxCTAs = s->ctas;
     return config;
+}
+
+/* Collective, right after the ranks have made a communicator. Its channels need not be the CTAs
+ * that were asked for, since NCCL_MIN_NCHANNELS and NCCL_MAX_NCHANNELS win over those. */
+static gs_status count_channels(const gs_world *world, int *channels)
+{
+    double most = gs_nccl_log_channels();
+    GS_TRY(gs_world_max(world, &most, 1));
+    *channels = (int)most;
+    return GS_OK;
 }
 
 static gs_status join(gs_transport *transport, state *s)
@@ -58,11 +73,11 @@ static gs_status join(gs_transport *transport, state *s)
     ncclUniqueId id = {{0}};
     GS_TRY(gs_world_agree(world, world->rank == 0 ? NCCL(ncclGetUniqueId, &id) : GS_OK));
     GS_TRY(gs_world_broadcast(world, &id, sizeof id));
-    ncclConfig_t config = configuration(transport);
+    ncclConfig_t config = configuration(s);
     gs_watch("waiting for the other ranks in ncclCommInitRankConfig");
     GS_TRY(NCCL(ncclCommInitRankConfig, &s->all, world->size, id, world->rank, &config));
     gs_unwatch();
-    return GS_OK;
+    return count_channels(world, &s->channels);
 }
 
 static split *find_split(state *s, gs_group group)
@@ -85,8 +100,9 @@ static gs_status connect_group(gs_transport *transport, gs_group group)
         if (place->comm)
             GS_TRY(NCCL(ncclCommDestroy, place->comm));
         *place = (split){.group = group};
-        ncclConfig_t config = configuration(transport);
+        ncclConfig_t config = configuration(s);
         GS_TRY(NCCL(ncclCommSplit, s->all, group.first, group.self, &place->comm, &config));
+        GS_TRY(count_channels(transport->world, &place->channels));
     }
     place->last_use = ++s->uses;
     return GS_OK;
@@ -95,15 +111,24 @@ static gs_status connect_group(gs_transport *transport, gs_group group)
 static gs_status connect_grid(gs_transport *transport, gs_grid grid)
 {
     state *s = transport->context;
-    if (transport->world->size < gs_grid_ranks(grid)) /* a replay, which sends to itself */
-        return s->all ? GS_OK : join(transport, s);
-    for (int axis = 0; axis < GS_AXES; axis++) {
-        gs_group group = gs_grid_group(grid, axis, transport->world->rank);
+    const gs_world *world = transport->world;
+    bool replays = world->size < gs_grid_ranks(grid); /* the rank then sends to itself */
+    if (replays && !s->all)
+        GS_TRY(join(transport, s));
+    transport->channels = replays ? s->channels : 0;
+    for (int axis = 0; axis < GS_AXES && !replays; axis++) {
+        gs_group group = gs_grid_group(grid, axis, world->rank);
+        if (group.size == 1)
+            continue;
         gs_watch("waiting for the other ranks in ncclCommSplit");
-        if (group.size > 1 && (group.size < transport->world->size || grid.dealt))
+        if (group.size < world->size || grid.dealt)
             GS_TRY(connect_group(transport, group));
+        const split *part = find_split(s, group);
+        transport->channels = (int)gs_max(transport->channels, part ? part->channels : s->channels);
     }
     gs_unwatch();
+    transport->multiprocessors =
+        transport->channels > 0 ? transport->channels : gs_nccl_ctas((int)gs_max(0, s->ctas));
     return GS_OK;
 }
 
@@ -219,7 +244,7 @@ gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *set
         return GS_NO_MEMORY();
     transport->context = s;
     transport->ops = &nccl_ops;
-    transport->multiprocessors = settings->ctas;
+    s->ctas = settings->ctas;
     if (settings->gpus_shared)
         pose_as_hosts(transport->world);
     return transport->world->size > 1 ? join(transport, s) : GS_OK;

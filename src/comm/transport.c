@@ -21,6 +21,8 @@ bool gs_nccl_ctas_are_set(void)
 int gs_nccl_ctas(int wanted)
 {
     enum { DEFAULT_CTAS = 8 };
+    if (wanted == GS_NCCL_CHOOSES)
+        return wanted;
     return (int)gs_max(gs_environment_number("NCCL_MAX_CTAS", wanted > 0 ? wanted : DEFAULT_CTAS),
                        gs_environment_number("NCCL_MIN_CTAS", 1));
 }

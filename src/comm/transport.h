@@ -9,6 +9,8 @@ typedef enum { GS_TRANSPORT_NCCL, GS_TRANSPORT_MPI } gs_transport_kind;
 enum { GS_TRANSPORT_KINDS = GS_TRANSPORT_MPI + 1 };
 extern const char *const gs_transport_names[GS_TRANSPORT_KINDS];
 
+enum { GS_NCCL_CHOOSES = -1 }; /* in place of a count of CTAs */
+
 typedef struct gs_transport gs_transport;
 
 typedef enum { GS_TRANSFER_DONE, GS_TRANSFER_MOVING, GS_TRANSFER_WAITING } gs_transfer_state;
@@ -29,14 +31,17 @@ struct gs_transport {
     const gs_transport_ops *ops; /* NULL until it is open */
     gs_world *world;
     gs_device *device;
-    int multiprocessors; /* that its kernels take from the GEMM */
+    int multiprocessors; /* that its kernels take from the GEMM, on the grid connected last */
+    int channels;        /* nccl: the same where its log confirms it, else 0 */
     void *context;
 };
 
 typedef struct {
     int64_t message_bytes; /* mpi: the longest message */
+    bool staged;           /* mpi: messages pass through host memory of ours */
+    bool staging_forced;   /* mpi: the user asked for that */
     bool gpus_shared;      /* nccl: some ranks have the same GPU */
-    int ctas;              /* nccl */
+    int ctas;              /* nccl: a count, or GS_NCCL_CHOOSES */
 } gs_transport_settings;
 
 /* Collective. */
@@ -47,8 +52,8 @@ gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_
 gs_status gs_mpi_open(gs_transport *transport, const gs_transport_settings *settings);
 gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *settings);
 bool gs_mpi_takes_gpu_memory(void);
-/* Each takes a multiprocessor from the GEMM. `wanted` may be 0; NCCL's own variables win over it.
- */
+/* What to ask NCCL for. `wanted` is a count, GS_NCCL_CHOOSES, or 0 for the default. NCCL's own
+ * variables win over a count. */
 int gs_nccl_ctas(int wanted);
 bool gs_nccl_ctas_are_set(void);
 void gs_nccl_describe(gs_provenance *provenance);

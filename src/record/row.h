@@ -109,7 +109,9 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     TEXT(reduction, GS_WORD_MAX)                                                                   \
     INTEGER(root)                                                                                  \
     REAL(p99_s)                                                                                    \
-    REAL(slowest_s)
+    REAL(slowest_s)                                                                                \
+    TEXT(average, GS_WORD_MAX)                                                                     \
+    INTEGER(channels)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
 #define GS_INTEGER_FIELD(name) int64_t name;

@@ -1,5 +1,6 @@
 #include "run/request.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,6 +8,8 @@
 #include "plan/bound.h"
 #include "run/arithmetic.h"
 #include "run/settings.h"
+
+#define CTAS "ctas="
 
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device)
 {
@@ -21,13 +24,30 @@ int gs_request_ctas(const gs_request *request, const gs_tuned *tuned, gs_source 
     if (found.source == GS_BY_DEFAULT) /* an entry for any case holds for `links` too */
         found = gs_tuned_find(tuned, GS_TUNE_CTAS, &(gs_tuning_key){""});
     int64_t ctas = request->ctas;
-    if (ctas > 0 || gs_nccl_ctas_are_set())
+    if (ctas == GS_NCCL_CHOOSES)
+        found.source = gs_nccl_ctas_are_set() ? GS_BY_OPTION : GS_BY_DEFAULT;
+    else if (ctas > 0 || gs_nccl_ctas_are_set())
         found.source = GS_BY_OPTION;
     else if (found.setting.text[0])
         gs_setting_ctas(found.setting.text, &ctas);
     if (by)
         *by = found.source;
     return gs_nccl_ctas((int)ctas);
+}
+
+void gs_request_keep_channels(const gs_transport *transport, gs_row *row)
+{
+    if (transport->channels == 0 || row->channels != GS_UNKNOWN)
+        return;
+    row->channels = transport->channels;
+    char settings[sizeof row->settings];
+    gs_text_copy(settings, sizeof settings, row->settings);
+    const char *count = strstr(settings, CTAS);
+    if (!count || !isdigit((unsigned char)*(count += strlen(CTAS))))
+        return;
+    row->settings[count - settings] = '\0';
+    gs_text_append(row->settings, sizeof row->settings, "%d%s", transport->channels,
+                   count + strcspn(count, " "));
 }
 
 gs_machine gs_request_machine(const gs_request *request, gs_device_kind device,
@@ -178,12 +198,14 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
     const char *gap = row->settings[0] ? " " : "";
     if (gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL) {
         gs_source by;
-        gs_text_append(row->settings, sizeof row->settings, "%sctas=%d", gap,
-                       gs_request_ctas(request, session->tuned, &by));
+        int ctas = gs_request_ctas(request, session->tuned, &by);
+        gs_text_append(row->settings, sizeof row->settings, "%s" CTAS "%s", gap,
+                       ctas == GS_NCCL_CHOOSES ? "nccl" : gs_format_real(ctas).text);
         gs_row_tuned(row, GS_TUNE_CTAS, by);
     } else {
-        gs_text_append(row->settings, sizeof row->settings, "%smessage-size=%" PRId64, gap,
-                       session->transport_settings.message_bytes);
+        gs_text_append(row->settings, sizeof row->settings, "%smessage-size=%" PRId64 "%s", gap,
+                       session->transport_settings.message_bytes,
+                       session->transport_settings.staging_forced ? " mpi-staging" : "");
     }
     if (session->device.kind == GS_DEVICE_CUDA && !row->operation[0])
         gs_row_cublas_arithmetic(request->spec.type, row);

@@ -12,7 +12,7 @@ typedef struct {
     gs_choice wish;
     gs_grid replay; /* the grid of which one rank is run; all 0 for none */
     int transport;  /* a gs_transport_kind, or GS_AUTO */
-    int64_t ctas;   /* or 0 */
+    int64_t ctas;   /* or GS_NCCL_CHOOSES, or 0 */
     gs_timing timing;
     uint64_t seed;
     bool verify, bounds, trace;
@@ -30,8 +30,12 @@ static inline bool gs_request_replays(const gs_request *request)
     return request->replay.side[GS_AXIS_P] > 0;
 }
 
-/* NCCL's. `by` may be NULL. */
+/* What NCCL is asked for: a count, or GS_NCCL_CHOOSES. `by` may be NULL. */
 int gs_request_ctas(const gs_request *request, const gs_tuned *tuned, gs_source *by);
+
+/* Records the channels of the connected transport, and mends a count in the row's settings that
+ * NCCL did not follow. A row keeps those of the first call. */
+void gs_request_keep_channels(const gs_transport *transport, gs_row *row);
 
 /* The machine as the request's transport uses it. */
 gs_machine gs_request_machine(const gs_request *request, gs_device_kind device,

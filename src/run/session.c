@@ -91,6 +91,10 @@ gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session
     if (settings->message_bytes == GS_AUTO)
         session->transport_settings.message_bytes =
             session->device.kind == GS_DEVICE_CUDA ? GS_MIB : GS_MIB / 4;
+    session->transport_settings.staging_forced = settings->mpi_staging;
+    session->transport_settings.staged =
+        settings->mpi_staging ||
+        (session->device.kind == GS_DEVICE_CUDA && !gs_mpi_takes_gpu_memory());
     GS_TRY(compare_devices(session));
     GS_TRY(describe_machine(session, settings));
     session->spare_core = cores > gs_max(1, session->device.threads);
@@ -120,13 +124,14 @@ gs_status gs_session_transport(gs_session *session, gs_transport_kind kind, int 
 {
     *transport = &session->transports[kind];
     bool nccl = kind == GS_TRANSPORT_NCCL, open = (*transport)->ops != NULL;
-    if (open && (!nccl || ctas == 0 || ctas == (*transport)->multiprocessors))
+    if (open && (!nccl || ctas == 0 || ctas == session->transport_settings.ctas))
         return GS_OK;
     if (open)
         (*transport)->ops->close(*transport);
-    else if (nccl && session->world->size > 1)
+    else if (nccl)
         GS_TRY(gs_nccl_log_capture(session->world->host));
-    session->transport_settings.ctas = gs_nccl_ctas(ctas);
+    if (nccl)
+        session->transport_settings.ctas = gs_nccl_ctas(ctas);
     return gs_transport_open(*transport, kind, session->world, &session->device,
                              &session->transport_settings);
 }
@@ -141,7 +146,7 @@ void gs_session_describe(gs_session *session, gs_provenance *provenance)
         gs_nccl_describe(provenance);
         gs_provenance_add(provenance, "driver_version", "%s", session->places[0].driver);
         gs_provenance_add(provenance, "mpi_gpu_memory", "%s",
-                          gs_mpi_takes_gpu_memory() ? "direct" : "staged");
+                          session->transport_settings.staged ? "staged" : "direct");
     }
     provenance->memory_limit = session->machine.memory;
     provenance->ranks = session->world->size;

@@ -15,6 +15,7 @@ typedef struct {
     int64_t memory_limit;                /* bytes per rank, or GS_NO_LIMIT */
     int64_t message_bytes;               /* or GS_AUTO */
     const gs_interconnect *interconnect; /* it outlives the session */
+    bool mpi_staging;                    /* even where MPI says that it takes GPU memory */
 } gs_session_settings;
 
 typedef struct {
@@ -52,7 +53,7 @@ void gs_session_close(gs_session *session);
 void gs_session_tune(gs_session *session, gs_tuned *tuned);
 
 /* Collective. Opens the transport on first use, and NCCL anew for another number of CTAs than it
- * has. With 0 of them, any will do. */
+ * was asked for. With 0 of them, any will do. */
 gs_status gs_session_transport(gs_session *session, gs_transport_kind kind, int ctas,
                                gs_transport **transport);
 

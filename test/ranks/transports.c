@@ -133,8 +133,11 @@ static gs_status try_gather(const gs_world *world)
 
 static gs_status try_all(rig *r, gs_world *world, int argc, char **argv)
 {
-    gs_session_settings settings = {strcmp(argv[1], "cuda") == 0 ? GS_DEVICE_CUDA : GS_DEVICE_HOST,
-                                    true, GS_NO_LIMIT, strtoll(argv[3], NULL, 10), NULL};
+    gs_session_settings settings = {.device = strcmp(argv[1], "cuda") == 0 ? GS_DEVICE_CUDA
+                                                                           : GS_DEVICE_HOST,
+                                    .share_gpu = true,
+                                    .memory_limit = GS_NO_LIMIT,
+                                    .message_bytes = strtoll(argv[3], NULL, 10)};
     GS_TRY(gs_session_open(&r->session, world, &settings));
     gs_transport_kind kind = strcmp(argv[2], "nccl") == 0 ? GS_TRANSPORT_NCCL : GS_TRANSPORT_MPI;
     GS_TRY(gs_session_transport(&r->session, kind, 0, &r->transport));
