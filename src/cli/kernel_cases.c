@@ -157,7 +157,7 @@ gs_status gs_kernels_read(gs_sweep *sweep, gs_arguments arguments, bool speaks)
     GS_TRY(check_words(&s, "tile", tiles_of));
     GS_TRY(check_heeded(&s));
     const char **max_time = &arguments.text[option_of("max-time")];
-    *max_time = *max_time ? *max_time : "0.5";
+    *max_time = *max_time ? *max_time : "1"; /* long enough for a swing at the power limit */
     return gs_sweep_expand_sizeless(sweep, arguments);
 }
 

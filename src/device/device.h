@@ -66,8 +66,9 @@ struct gs_device {
     char library[32];       /* with a choice of kernels: its name and version, as cublas=13.1.0 */
     char uuid[48], pci[24]; /* empty on the host */
     bool has_type[GS_TYPE_COUNT];
-    int threads;         /* of the BLAS; 0 on a GPU */
-    int64_t cache_bytes; /* a GPU's L2, or the host's last level; 0 if unknown */
+    int threads;              /* of the BLAS; 0 on a GPU */
+    int64_t cache_bytes;      /* a GPU's L2, or the host's last level; 0 if unknown */
+    double heat_s, heated_at; /* of load at its power limit, and when that ended; see run/heat.h */
     void *workspace;
     void *stream[GS_LANES]; /* cudaStream_t, for the transport; NULL on the host */
     void *context;

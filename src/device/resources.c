@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <glob.h>
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -75,6 +76,16 @@ int64_t gs_limit_memory(void)
 int gs_limit_cores(void)
 {
     return (int)gs_min(INT32_MAX, tightest("/sys/fs/cgroup", "", cores_v2));
+}
+
+gs_thread_times gs_thread_times_of(int thread)
+{
+    char path[64] = "", line[96], *rest;
+    gs_text_append(path, sizeof path, "/proc/self/task/%d/schedstat", thread);
+    if (!gs_text_read_line(path, "", line, sizeof line))
+        return (gs_thread_times){NAN, NAN};
+    double ran_ns = strtod(line, &rest);
+    return (gs_thread_times){1e-9 * ran_ns, 1e-9 * strtod(rest, NULL)};
 }
 
 int64_t gs_last_cache_bytes(void)

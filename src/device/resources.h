@@ -11,6 +11,13 @@ int64_t gs_limit_memory(void);
 /* A container's CPU quota, in whole cores; INT32_MAX without one. */
 int gs_limit_cores(void);
 
+/* How long a thread of this process has run, and waited for a core; NaN where Linux does not say.
+ */
+typedef struct {
+    double ran_s, waited_s;
+} gs_thread_times;
+gs_thread_times gs_thread_times_of(int thread);
+
 /* The largest cache of the CPU that this thread is on; 0 if unknown. */
 int64_t gs_last_cache_bytes(void);
 

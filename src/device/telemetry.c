@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 enum { CLOCK_SM = 1, SENSOR_DIE = 0, FIELD_POWER_INSTANT = 186 };
@@ -15,16 +14,41 @@ static void *find(const gs_telemetry *telemetry, const char *name)
     return telemetry->library ? dlsym(telemetry->library, name) : NULL;
 }
 
+static bool is_partitioned(const gs_telemetry *telemetry)
+{
+    unsigned current, pending;
+    int (*get)(void *, unsigned *, unsigned *) =
+        (int (*)(void *, unsigned *, unsigned *))find(telemetry, "nvmlDeviceGetMigMode");
+    return get && get(telemetry->gpu, &current, &pending) == 0 && current != 0;
+}
+
+static double power_limit(const gs_telemetry *telemetry)
+{
+    unsigned milliwatts;
+    int (*get)(void *, unsigned *) =
+        (int (*)(void *, unsigned *))find(telemetry, "nvmlDeviceGetEnforcedPowerLimit");
+    return get && get(telemetry->gpu, &milliwatts) == 0 ? 1e-3 * milliwatts : 0;
+}
+
 void gs_telemetry_open(gs_telemetry *telemetry, const char *pci)
 {
-    *telemetry = (gs_telemetry){pci[0] ? dlopen("libnvidia-ml.so.1", RTLD_NOW) : NULL, NULL};
+    *telemetry = (gs_telemetry){.library = pci[0] ? dlopen("libnvidia-ml.so.1", RTLD_NOW) : NULL};
     int (*init)(void) = (int (*)(void))find(telemetry, "nvmlInit_v2");
     int (*by_address)(const char *, void **) =
         (int (*)(const char *, void **))find(telemetry, "nvmlDeviceGetHandleByPciBusId_v2");
+    void *gpu;
     if (!init || !by_address || init() != 0)
         telemetry->library = NULL;
-    else if (by_address(pci, &telemetry->gpu) != 0)
-        telemetry->gpu = NULL;
+    else if (by_address(pci, &gpu) == 0)
+        *telemetry = gs_telemetry_of(telemetry->library, gpu);
+}
+
+gs_telemetry gs_telemetry_of(void *library, void *gpu)
+{
+    gs_telemetry telemetry = {library, .gpu = gpu};
+    telemetry.partitioned = is_partitioned(&telemetry);
+    telemetry.power_limit_w = power_limit(&telemetry);
+    return telemetry;
 }
 
 void gs_telemetry_close(gs_telemetry *telemetry)
@@ -73,7 +97,7 @@ static double read_power(const gs_telemetry *telemetry)
     int (*get)(void *, int, struct field *) =
         (int (*)(void *, int, struct field *))find(telemetry, "nvmlDeviceGetFieldValues");
     bool read = telemetry->gpu && get && get(telemetry->gpu, 1, &power) == 0 && power.result == 0;
-    return read ? power.milliwatts * 1e-3 : NAN;
+    return read && !telemetry->partitioned ? power.milliwatts * 1e-3 : NAN;
 }
 
 double gs_telemetry_throttling(const gs_telemetry *telemetry)
@@ -88,8 +112,8 @@ double gs_telemetry_throttling(const gs_telemetry *telemetry)
 gs_word gs_throttle_name(int bit)
 {
     static const char *const names[GS_THROTTLE_BITS] = {
-        [2] = "power-cap",  [3] = "hw-slowdown", [4] = "sync-boost",
-        [5] = "sw-thermal", [6] = "hw-thermal",  [7] = "power-brake"};
+        [2] = "power-cap",  [3] = "hw-slowdown", [4] = "sync-boost",  [5] = "sw-thermal",
+        [6] = "hw-thermal", [7] = "power-brake", [9] = "board-limit", [10] = "reliability"};
     gs_word word;
     if (names[bit])
         snprintf(word.text, sizeof word.text, "%s", names[bit]);
@@ -105,7 +129,8 @@ double gs_telemetry_memory_used(const gs_telemetry *telemetry)
     } memory;
     int (*get)(void *, struct memory *) =
         (int (*)(void *, struct memory *))find(telemetry, "nvmlDeviceGetMemoryInfo");
-    return telemetry->gpu && get && get(telemetry->gpu, &memory) == 0 ? (double)memory.used : NAN;
+    bool read = telemetry->gpu && get && get(telemetry->gpu, &memory) == 0;
+    return read && !telemetry->partitioned ? (double)memory.used : NAN;
 }
 
 gs_reading gs_telemetry_read(const gs_telemetry *telemetry)
@@ -120,6 +145,8 @@ gs_reading gs_telemetry_read(const gs_telemetry *telemetry)
 
 double gs_telemetry_energy(const gs_telemetry *telemetry)
 {
+    if (telemetry->partitioned)
+        return NAN;
     return 1e-3 * read_counter(telemetry, "nvmlDeviceGetTotalEnergyConsumption");
 }
 

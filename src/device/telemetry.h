@@ -3,13 +3,16 @@
 #ifndef GS_DEVICE_TELEMETRY_H
 #define GS_DEVICE_TELEMETRY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/numbers.h"
 
 typedef struct {
     void *library;
-    void *gpu; /* NULL without NVML */
+    void *gpu;        /* NULL without NVML */
+    bool partitioned; /* by MIG: power, energy and memory are the whole board's, and are not read */
+    double power_limit_w; /* 0 if unknown */
 } gs_telemetry;
 
 typedef struct {
@@ -19,6 +22,8 @@ typedef struct {
 
 /* Finds the GPU by its PCI address, since NVML numbers GPUs differently from CUDA. */
 void gs_telemetry_open(gs_telemetry *telemetry, const char *pci);
+/* The same from a started NVML, and its handle of the GPU. */
+gs_telemetry gs_telemetry_of(void *library, void *gpu);
 void gs_telemetry_close(gs_telemetry *telemetry);
 /* The driver's version, or empty text. */
 void gs_telemetry_driver(const gs_telemetry *telemetry, char *text, size_t size);

@@ -160,6 +160,7 @@ gs_status gs_bench_measure(gs_bench *bench, gs_samples *samples)
     double burst_s;
     if (bench->c.cache == GS_WARM)
         GS_TRY(gs_bench_pace(bench, BURST_S, &burst_s));
-    const gs_timed timed = {trial->session, bench, start_together, finish, .apart = true};
+    const gs_timed timed = {trial->session,   bench,        start_together, finish,
+                            .computes = true, .apart = true};
     return gs_measure_timed(&timed, &trial->request->timing, trial->observer, samples);
 }

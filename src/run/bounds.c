@@ -1,19 +1,40 @@
 #include "run/bounds.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
+
+/* The bounds that compute share one swing of the power controller. */
+static double swings_of(const gs_trial *trial)
+{
+    return trial->result->row.ranks > 1 ? 0.5 : 1;
+}
+
+static double median_of(double *values, int64_t count)
+{
+    gs_sort(values, count);
+    return gs_interval_of(values, count).median;
+}
+
+static gs_status time_lane(const gs_trial *trial, gs_executor *executor, gs_lanes lane,
+                           gs_medians *seconds)
+{
+    gs_samples samples = {0};
+    gs_status status = gs_measure(executor, &trial->request->timing, trial->observer,
+                                  &(gs_bound_timing){lane, true, swings_of(trial)}, &samples);
+    if (status == GS_OK)
+        *seconds = (gs_medians){median_of(samples.times[GS_TIME_TOTAL], samples.count),
+                                median_of(samples.slowest, samples.count)};
+    gs_samples_free(&samples);
+    return status;
+}
 
 gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor)
 {
     gs_row *row = &trial->result->row;
-    const gs_timing *timing = &trial->request->timing;
     /* On one rank the timed iterations were the compute lane alone already. */
     gs_medians compute = {row->time_s, row->time_s}, comm = {0, 0};
-    trial->observer->report(trial->observer->context, "measuring the bounds", GS_AUTO);
-    if (row->ranks > 1) {
-        GS_TRY(gs_measure_briefly(executor, GS_COMPUTE_ONLY, GS_TIME_TOTAL, timing, &compute));
-        GS_TRY(gs_measure_briefly(executor, GS_COMM_ONLY, GS_TIME_TOTAL, timing, &comm));
+    if (row->ranks > 1) { /* compute last, so that the local GEMM finds the GPU hot */
+        GS_TRY(time_lane(trial, executor, GS_COMM_ONLY, &comm));
+        GS_TRY(time_lane(trial, executor, GS_COMPUTE_ONLY, &compute));
     }
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"compute_only_s", "s", 0, &compute.mine}, NULL));
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"comm_only_s", "s", 0, &comm.mine}, NULL));
@@ -24,16 +45,12 @@ gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor)
     return GS_OK;
 }
 
-static gs_status time_local(const gs_trial *trial, gs_executor *executor)
+static gs_status keep_local(const gs_trial *trial, const gs_problem *problem, gs_samples *samples)
 {
-    const gs_problem *problem = &executor->program.plan->problem;
-    /* As long as the case's own, or this would be timed at the higher clock of a rested GPU. */
-    gs_timing timing = trial->request->timing;
-    timing.warmup = timing.warmup == 0 ? 1 : timing.warmup;
-    GS_TRY(gs_warm_up(executor, &timing, trial->observer));
-    gs_medians seconds;
-    GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, GS_TIME_COMPUTE, &timing, &seconds));
-    double tflops = gs_problem_flops(problem) / seconds.mine * 1e-12;
+    double *seconds = samples->times[GS_TIME_COMPUTE];
+    GS_TRY(gs_trial_keep(trial, (gs_dataset){"local_s", "s", samples->count, seconds}, NULL));
+    GS_TRY(gs_trial_keep_preemption(trial, "local_preempted_share", samples));
+    double tflops = gs_problem_flops(problem) / median_of(seconds, samples->count) * 1e-12;
     const double *all;
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"local_tflops", "TFLOP/s", 0, &tflops}, &all));
     if (!all)
@@ -41,17 +58,27 @@ static gs_status time_local(const gs_trial *trial, gs_executor *executor)
 
     gs_result *result = trial->result;
     int ranks = trial->session->world->size;
-    double *sorted = malloc((size_t)ranks * sizeof *sorted);
-    if (!sorted)
-        return GS_NO_MEMORY();
-    memcpy(sorted, all, (size_t)ranks * sizeof *sorted);
-    gs_sort(sorted, ranks);
-    result->row.local_tflops = gs_interval_of(sorted, ranks).median;
+    gs_interval rate;
+    GS_TRY(gs_interval_of_unsorted(all, ranks, &rate));
+    result->row.local_tflops = rate.median;
     result->row.gemm_share =
         result->row.tflops / (double)result->row.ranks / result->row.local_tflops;
     gs_problem_extents(problem, result->local_extents, sizeof result->local_extents);
-    free(sorted);
     return GS_OK;
+}
+
+static gs_status time_local(const gs_trial *trial, gs_executor *executor)
+{
+    gs_timing timing = trial->request->timing;
+    timing.warmup = timing.warmup == 0 ? 1 : timing.warmup;
+    gs_samples samples = {0};
+    gs_status status =
+        gs_measure(executor, &timing, trial->observer,
+                   &(gs_bound_timing){GS_BOTH_LANES, false, swings_of(trial)}, &samples);
+    if (status == GS_OK)
+        status = keep_local(trial, &executor->program.plan->problem, &samples);
+    gs_samples_free(&samples);
+    return status;
 }
 
 /* Halves the longest size, k before the others and the batch last; false once all are 1. */

@@ -4,10 +4,13 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "comm/watchdog.h"
+#include "device/resources.h"
 
 /* Naps between polls double from the first to the longest while nothing moves. */
 static const double FIRST_NAP_S = 20e-6, LONGEST_NAP_S = 320e-6;
@@ -152,6 +155,7 @@ static gs_status issue_all(gs_executor *e, gs_lanes lanes)
 static void *compute_thread(void *executor)
 {
     gs_executor *e = executor;
+    e->thread_id = (int)syscall(SYS_gettid);
     /* On a core that they share, this thread's wake-ups then do not displace the other. */
     pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     gs_status status = e->session->device.ops->attach(&e->session->device);
@@ -241,6 +245,16 @@ gs_status gs_executor_finish(gs_executor *e, double times[GS_TIMES])
     times[GS_TIME_WAIT] =
         fmax(0, times[GS_TIME_TOTAL] - times[GS_TIME_COMPUTE] - times[GS_TIME_PACK]);
     return GS_OK;
+}
+
+double gs_executor_preempted_s(const gs_executor *e)
+{
+    gs_thread_times main_thread = gs_thread_times_of(getpid());
+    if (!e->threaded)
+        return main_thread.waited_s;
+    /* Without a core of its own, the communication lane takes its time from the other too. */
+    double waited = e->thread_id ? gs_thread_times_of(e->thread_id).waited_s : 0;
+    return waited - (e->session->spare_core ? 0 : main_thread.ran_s);
 }
 
 gs_status gs_executor_open(gs_executor *e, gs_session *session, gs_transport *transport,

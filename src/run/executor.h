@@ -30,6 +30,7 @@ typedef struct {
 
     bool threaded;
     pthread_t thread;
+    atomic_int thread_id; /* Linux's, once it runs */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     /* Under the lock. */
@@ -53,5 +54,8 @@ void gs_executor_stop(gs_executor *executor);
  */
 gs_status gs_executor_start(gs_executor *executor, gs_lanes lanes);
 gs_status gs_executor_finish(gs_executor *executor, double times[GS_TIMES]);
+
+/* A clock of the time in which the computing thread was ready, and other work had its core. */
+double gs_executor_preempted_s(const gs_executor *executor);
 
 #endif

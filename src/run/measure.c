@@ -8,7 +8,10 @@
 
 enum { MOST_WARMUPS = 25, MOST_ITERATIONS = 10000, BRIEF_ITERATIONS = 7 };
 
-static const double WARMUP_S = 0.2;      /* a GPU's clocks settle under load in about this time */
+static const double WARMUP_S = 0.2; /* clocks rise from idle in about this time */
+static const double NOISE = 0.01;   /* of `--noise auto`, and the least reach on a GPU */
+static const double SWINGING_NOISE =
+    0.05;                                /* the same at a GPU's power limit, which swings so far */
 static const double READING_GAP_S = 0.1; /* NVML's sensors change no faster */
 static const double MARK_GAP_S = 0.01;   /* a longer iteration has its reasons read at both ends */
 
@@ -27,57 +30,72 @@ gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIME
     return gs_executor_finish(executor, times);
 }
 
-static gs_status start_executor(void *executor)
+typedef struct {
+    gs_executor *executor;
+    gs_lanes lanes;
+} execution;
+
+static gs_status start_execution(void *context)
 {
-    GS_TRY(line_up(executor, GS_BOTH_LANES));
-    return gs_executor_start(executor, GS_BOTH_LANES);
+    const execution *e = context;
+    GS_TRY(line_up(e->executor, e->lanes));
+    return gs_executor_start(e->executor, e->lanes);
 }
 
-static gs_status finish_executor(void *executor, double times[GS_TIMES])
+static gs_status finish_execution(void *context, double times[GS_TIMES])
 {
-    return gs_executor_finish(executor, times);
+    const execution *e = context;
+    return gs_executor_finish(e->executor, times);
 }
 
-static gs_timed timed_of(gs_executor *executor)
+static double preempted_execution(void *context)
 {
-    return (gs_timed){executor->session, executor, start_executor, finish_executor, false};
+    const execution *e = context;
+    return gs_executor_preempted_s(e->executor);
 }
 
-/* The largest of the ranks' `seconds`, and of their times since `start`: all then stop together. */
-static gs_status compare_ranks(const gs_session *session, double start, double *seconds,
-                               double *elapsed)
+/* One timing loop. A bound is brief: it stops after a few iterations, or its share of a swing. */
+typedef struct {
+    const gs_timed *timed;
+    const gs_timing *timing;
+    const gs_observer *observer;
+    const gs_bound_timing *bound; /* NULL for a case itself */
+    gs_heating heating;
+    double start_s;    /* of the timed iterations, on the heating's clock */
+    int64_t next_look; /* the count at which the interval is next worked out */
+} loop;
+
+static gs_status iterate(const loop *l, int64_t done, double *seconds)
 {
-    double largest[] = {*seconds, gs_now() - start};
-    GS_TRY(gs_world_max(session->world, largest, GS_COUNT(largest)));
-    *seconds = largest[0];
-    *elapsed = largest[1];
+    double times[GS_TIMES];
+    l->observer->report(l->observer->context, "warming up", done);
+    GS_TRY(l->timed->start(l->timed->context));
+    GS_TRY(l->timed->finish(l->timed->context, times));
+    *seconds = times[GS_TIME_TOTAL];
     return GS_OK;
 }
 
-static gs_status warm_up(const gs_timed *timed, const gs_timing *timing,
-                         const gs_observer *observer)
+static gs_status warm_up(loop *l)
 {
-    bool automatic = timing->warmup == GS_AUTO;
-    double start = 0;
-    for (int64_t done = 0; done < (automatic ? MOST_WARMUPS : timing->warmup); done++) {
-        double times[GS_TIMES], elapsed;
-        observer->report(observer->context, "warming up", done);
-        GS_TRY(timed->start(timed->context));
-        GS_TRY(timed->finish(timed->context, times));
-        if (done == 0) /* it loads kernels and connects peers, which is no load on the device */
-            start = gs_now();
-        GS_TRY(compare_ranks(timed->session, start, &times[GS_TIME_TOTAL], &elapsed));
-        bool costly = times[GS_TIME_TOTAL] > timing->max_time_s / 4;
-        if (automatic && (costly || elapsed >= fmin(WARMUP_S, timing->max_time_s / 4)))
-            break;
+    const gs_timing *timing = l->timing;
+    bool automatic = timing->warmup == GS_AUTO, has_run = l->bound && l->bound->has_run;
+    int64_t most = has_run ? 0 : automatic ? MOST_WARMUPS : timing->warmup, done = 0;
+    double seconds = 0;
+    if (most > 0) { /* the first loads kernels and connects peers, which is no load on the device */
+        GS_TRY(iterate(l, done++, &seconds));
+        GS_TRY(gs_world_max(l->timed->session->world, &seconds, 1));
     }
-    return GS_OK;
-}
-
-gs_status gs_warm_up(gs_executor *executor, const gs_timing *timing, const gs_observer *observer)
-{
-    const gs_timed timed = timed_of(executor);
-    return warm_up(&timed, timing, observer);
+    GS_TRY(
+        gs_heating_begin(&l->heating, l->timed->session, l->timed->computes, timing->max_time_s));
+    for (;;) {
+        bool brief = seconds > timing->max_time_s / 4 ||
+                     l->heating.elapsed_s >= fmin(WARMUP_S, timing->max_time_s / 4);
+        bool cold = automatic && seconds < GS_HEATING_S && gs_heating_is_cold(&l->heating);
+        if (!cold && (done >= most || (automatic && brief)))
+            return GS_OK;
+        GS_TRY(iterate(l, done++, &seconds));
+        GS_TRY(gs_heating_note(&l->heating, &seconds));
+    }
 }
 
 static double either_reasons(double a, double b)
@@ -115,39 +133,57 @@ static gs_status add_sample(gs_samples *samples, const double times[GS_TIMES], d
     return GS_OK;
 }
 
-/* Moves the newest of the slowest times to its place among the others. */
-static void sort_newest(gs_samples *samples)
+/* How far a GPU's median may lie from the one over a long time, as a share of it. The clock
+ * wanders, so neighbouring samples are alike, and their own interval would be far too narrow. */
+static gs_status find_wander(const loop *l, gs_samples *samples)
 {
-    double *sorted = samples->slowest, newest = sorted[samples->count - 1];
-    int64_t at = samples->count - 1;
-    for (; at > 0 && sorted[at - 1] > newest; at--)
-        sorted[at] = sorted[at - 1];
-    sorted[at] = newest;
+    if (l->heating.scale == 0)
+        return GS_OK;
+    return gs_batch_reach(samples->slowest, samples->count, &samples->wander);
 }
 
-static gs_status have_enough(const gs_timed *timed, const gs_timing *timing, gs_samples *samples,
-                             double elapsed, bool *enough)
+static gs_status is_steady(const loop *l, gs_samples *samples, bool *steady)
 {
-    const gs_world *world = timed->session->world;
-    if (timing->iterations != GS_AUTO) {
-        *enough = samples->count >= timing->iterations;
-        return GS_OK;
-    }
-    sort_newest(samples);
-    if (samples->count < GS_LEAST_FOR_INTERVAL)
-        return GS_OK;
-    gs_interval time = gs_interval_of(samples->slowest, samples->count);
-    double excess = fmax(time.high - time.median, time.median - time.low) -
-                    timing->noise_percent / 100 * time.median;
-    if (timed->apart) {
+    gs_interval time;
+    GS_TRY(gs_interval_of_unsorted(samples->slowest, samples->count, &time));
+    GS_TRY(find_wander(l, samples));
+    double allowed = l->timing->noise_percent / 100;
+    if (l->timing->noise_percent == GS_AUTO)
+        allowed = l->heating.near_limit ? SWINGING_NOISE : NOISE;
+    double excess =
+        fmax(fmax(time.high - time.median, time.median - time.low), samples->wander * time.median) -
+        allowed * time.median;
+    if (l->timed->apart) {
         double largest = time.median;
-        GS_TRY(gs_world_max(world, &largest, 1));
+        GS_TRY(gs_world_max(l->timed->session->world, &largest, 1));
         excess = time.median == largest ? excess : 0;
-        GS_TRY(gs_world_max(world, &excess, 1));
+        GS_TRY(gs_world_max(l->timed->session->world, &excess, 1));
     }
-    *enough = excess <= 0 || elapsed >= timing->max_time_s ||
-              samples->count >= gs_min(MOST_ITERATIONS, GS_MAX_SAMPLES / world->size);
+    *steady = excess <= 0;
     return GS_OK;
+}
+
+static gs_status have_enough(loop *l, gs_samples *samples, bool *enough)
+{
+    const gs_timing *timing = l->timing;
+    int64_t count = samples->count, most = timing->iterations;
+    if (most == GS_AUTO)
+        most = gs_min(MOST_ITERATIONS, GS_MAX_SAMPLES / l->timed->session->world->size);
+    double elapsed = l->heating.elapsed_s - l->start_s;
+    *enough = count >= most;
+    if (*enough || gs_heating_is_short(&l->heating, l->start_s, l->bound ? l->bound->swings : 1))
+        return GS_OK;
+    if (l->bound) {
+        *enough = count >= BRIEF_ITERATIONS || elapsed >= timing->max_time_s / 4;
+        return GS_OK;
+    }
+    if (timing->iterations != GS_AUTO || count < GS_LEAST_FOR_INTERVAL)
+        return GS_OK;
+    *enough = elapsed >= timing->max_time_s;
+    if (*enough || count < l->next_look)
+        return GS_OK;
+    l->next_look = count + count / 16; /* the device rests while the samples are sorted */
+    return is_steady(l, samples, enough);
 }
 
 typedef struct {
@@ -177,40 +213,64 @@ static gs_status iterate_and_read(const gs_timed *timed, sensors *read, gs_sampl
     return GS_OK;
 }
 
-gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
-                           const gs_observer *observer, gs_samples *samples)
+static gs_status run_loop(loop *l, gs_samples *samples)
 {
-    const gs_session *session = timed->session;
-    samples->ecc_errors = -gs_telemetry_ecc_errors(&session->telemetry);
-    GS_TRY(warm_up(timed, timing, observer));
+    const gs_timed *timed = l->timed;
+    const gs_telemetry *telemetry = &timed->session->telemetry;
+    samples->ecc_errors = -gs_telemetry_ecc_errors(telemetry);
+    GS_TRY(warm_up(l));
 
     sensors read = {0};
-    double energy = gs_telemetry_energy(&session->telemetry), start = gs_now(), busy = 0;
-    double elapsed;
+    double preempted = timed->preempted_s ? timed->preempted_s(timed->context) : NAN;
+    double energy = gs_telemetry_energy(telemetry), busy = 0;
+    l->start_s = l->heating.elapsed_s;
     for (bool enough = false; !enough;) {
-        observer->report(observer->context, "timing", samples->count);
+        l->observer->report(l->observer->context, l->bound ? "measuring the bounds" : "timing",
+                            samples->count);
         double times[GS_TIMES];
         GS_TRY(iterate_and_read(timed, &read, samples, times));
         double slowest = times[GS_TIME_TOTAL];
-        GS_TRY(compare_ranks(session, start, &slowest, &elapsed));
+        GS_TRY(gs_heating_note(&l->heating, &slowest));
         GS_TRY(add_sample(samples, times, timed->apart ? times[GS_TIME_TOTAL] : slowest));
         busy += slowest;
-        GS_TRY(have_enough(timed, timing, samples, elapsed, &enough));
+        GS_TRY(have_enough(l, samples, &enough));
     }
+    gs_heating_end(&l->heating);
 
-    energy = gs_telemetry_energy(&session->telemetry) - energy;
+    double elapsed = l->heating.elapsed_s - l->start_s;
+    energy = gs_telemetry_energy(telemetry) - energy;
     samples->energy_j = gs_energy_counts(busy, elapsed) ? energy / (double)samples->count : NAN;
-    samples->ecc_errors += gs_telemetry_ecc_errors(&session->telemetry);
+    samples->ecc_errors += gs_telemetry_ecc_errors(telemetry);
     samples->telemetry = gs_readings_summary(read.all);
+    preempted = timed->preempted_s ? timed->preempted_s(timed->context) - preempted : NAN;
+    samples->preempted_share = preempted < 0 ? 0 : preempted > elapsed ? 1 : preempted / elapsed;
+    GS_TRY(find_wander(l, samples));
+    if (l->heating.scale > 0) {
+        samples->wander = fmax(samples->wander, NOISE);
+        GS_TRY(gs_world_max(timed->session->world, &samples->wander, 1));
+    }
     gs_sort(samples->slowest, samples->count);
     return GS_OK;
 }
 
-gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
-                     gs_samples *samples)
+gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
+                           const gs_observer *observer, gs_samples *samples)
 {
-    const gs_timed timed = timed_of(executor);
-    return gs_measure_timed(&timed, timing, observer, samples);
+    return run_loop(&(loop){timed, timing, observer, .bound = NULL}, samples);
+}
+
+gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
+                     const gs_bound_timing *bound, gs_samples *samples)
+{
+    execution e = {executor, bound ? bound->lanes : GS_BOTH_LANES};
+    const gs_timed timed = {
+        executor->session,
+        &e,
+        start_execution,
+        finish_execution,
+        preempted_execution,
+        .computes = e.lanes != GS_COMM_ONLY && executor->program.gemm_count > 0};
+    return run_loop(&(loop){&timed, timing, observer, .bound = bound}, samples);
 }
 
 void gs_samples_free(gs_samples *samples)
@@ -228,13 +288,15 @@ gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
     int64_t most = BRIEF_ITERATIONS, count = 0;
     if (timing->iterations != GS_AUTO)
         most = gs_min(most, timing->iterations);
-    double mine[BRIEF_ITERATIONS], slowest[BRIEF_ITERATIONS], start = gs_now(), elapsed;
+    double mine[BRIEF_ITERATIONS], slowest[BRIEF_ITERATIONS], start = gs_now(), largest[2];
     do {
         double times[GS_TIMES];
         GS_TRY(gs_iterate(executor, lanes, times));
-        slowest[count] = mine[count] = times[which];
-        GS_TRY(compare_ranks(executor->session, start, &slowest[count++], &elapsed));
-    } while (count < most && elapsed < timing->max_time_s / 4);
+        largest[0] = mine[count] = times[which];
+        largest[1] = gs_now() - start;
+        GS_TRY(gs_world_max(executor->session->world, largest, GS_COUNT(largest)));
+        slowest[count++] = largest[0];
+    } while (count < most && largest[1] < timing->max_time_s / 4);
     gs_sort(mine, count);
     gs_sort(slowest, count);
     *seconds =

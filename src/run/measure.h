@@ -2,15 +2,16 @@
 #ifndef GS_RUN_MEASURE_H
 #define GS_RUN_MEASURE_H
 
-#include "record/stats.h"
 #include "run/executor.h"
+#include "run/heat.h"
+#include "run/series.h"
 
 /* Samples of all ranks together, in one dataset: it keeps a gather well under 2 GiB. */
 #define GS_MAX_SAMPLES ((int64_t)1 << 25)
 
 typedef struct {
     int64_t iterations, warmup; /* or GS_AUTO */
-    double noise_percent;       /* the interval's reach, of the median */
+    double noise_percent;       /* the interval's reach, of the median; or GS_AUTO */
     double max_time_s;
 } gs_timing;
 
@@ -24,10 +25,12 @@ typedef struct {
     int64_t count;
     double *times[GS_TIMES]; /* this rank's, in order */
     double *slowest;         /* of each iteration's ranks, sorted; for kernels, see `apart` */
-    double energy_j;         /* this rank's GPU, per iteration; NaN if unknown */
-    double ecc_errors;       /* the rise of its count, corrected or not */
-    gs_reading telemetry;    /* means of clock and power, the highest temperature, all reasons */
-    double *reasons; /* for which each of this rank's was throttled, where they are marked */
+    double wander; /* on a GPU: the least reach of the median's interval, as a share of it */
+    double preempted_share; /* of the time, in which other work had this rank's core; or NaN */
+    double energy_j;        /* this rank's GPU, per iteration; NaN if unknown */
+    double ecc_errors;      /* the rise of its count, corrected or not */
+    gs_reading telemetry;   /* means of clock and power, the highest temperature, all reasons */
+    double *reasons;        /* for which each of this rank's was throttled, where they are marked */
 } gs_samples;
 
 typedef struct {
@@ -48,23 +51,30 @@ static inline bool gs_energy_counts(double busy_s, double elapsed_s)
 
 /* Work that is timed in iterations. A GPU is still at work between the two calls. */
 typedef struct {
-    const gs_session *session;
+    gs_session *session;
     void *context;
     gs_status (*start)(void *context); /* collective: the ranks start at once */
     gs_status (*finish)(void *context, double times[GS_TIMES]);
+    double (*preempted_s)(void *context); /* so far; may be NULL */
+    bool computes; /* it is more than transfers, and so may bring a GPU to its power limit */
     /* No rank waits for another: `slowest` gets this rank's own times, it is the largest median
      * that has to be steady, and the throttle reasons are read for every sample. */
     bool apart;
 } gs_timed;
 
-/* All are collective. */
+/* A bound is timed in the same state as its case, but briefly. */
+typedef struct {
+    gs_lanes lanes;
+    bool has_run;  /* the plan needs no warm-up beyond heating */
+    double swings; /* of the power controller, to time at least */
+} gs_bound_timing;
+
+/* All are collective. `bound` is NULL for a case itself. Free the samples after a failure too. */
 gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
-                     gs_samples *samples);
+                     const gs_bound_timing *bound, gs_samples *samples);
 gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
                            const gs_observer *observer, gs_samples *samples);
 void gs_samples_free(gs_samples *samples);
-
-gs_status gs_warm_up(gs_executor *executor, const gs_timing *timing, const gs_observer *observer);
 
 /* One iteration that starts on all ranks at once. */
 gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIMES]);

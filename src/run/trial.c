@@ -81,6 +81,13 @@ static double median_of_slowest(const double *all, int ranks, int64_t count, dou
     return gs_interval_of(scratch, count).median;
 }
 
+gs_status gs_trial_keep_preemption(const gs_trial *trial, const char *name, gs_samples *samples)
+{
+    if (trial->session->device.kind != GS_DEVICE_HOST)
+        return GS_OK;
+    return gs_trial_keep(trial, (gs_dataset){name, "1", 0, &samples->preempted_share}, NULL);
+}
+
 gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples)
 {
     static const char *const names[GS_TIMES] = {"total_s", "compute_s", "pack_s", "comm_s",
@@ -101,10 +108,13 @@ gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples)
     gs_interval time = gs_interval_of(samples->slowest, samples->count);
     row->iterations = samples->count;
     row->time_s = time.median;
-    row->time_lo_s = time.low;
-    row->time_hi_s = time.high;
+    if (samples->count >= GS_LEAST_FOR_INTERVAL) {
+        row->time_lo_s = fmin(time.low, time.median / (1 + samples->wander));
+        row->time_hi_s = fmax(time.high, time.median * (1 + samples->wander));
+    }
     if (!trial->fit)
         return keep_telemetry(trial, samples);
+    GS_TRY(gs_trial_keep_preemption(trial, "preempted_share", samples));
     double flops = gs_problem_flops(&trial->fit->problem);
     if (flops > 0 && gs_scalar_is(trial->fit->problem.alpha, 0))
         gs_row_note(row, "no rate: with alpha 0 a BLAS may skip the product");
@@ -116,7 +126,8 @@ gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples)
 static gs_status time_it(const gs_trial *trial, gs_executor *executor)
 {
     gs_samples samples = {0};
-    gs_status status = gs_measure(executor, &trial->request->timing, trial->observer, &samples);
+    gs_status status =
+        gs_measure(executor, &trial->request->timing, trial->observer, NULL, &samples);
     if (status == GS_OK)
         status = gs_trial_keep_samples(trial, &samples);
     gs_samples_free(&samples);

@@ -41,6 +41,9 @@ gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor);
 /* Keeps `total_s` and the telemetry, and sets the row's times. */
 gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples);
 
+/* On the host, keeps the samples' `preempted_share` under this name. */
+gs_status gs_trial_keep_preemption(const gs_trial *trial, const char *name, gs_samples *samples);
+
 /* Keeps this rank's error, and sets the row's verdict. A tolerance of 0 makes it a count. */
 gs_status gs_trial_judge(const gs_trial *trial, double error, double tolerance);
 

@@ -174,7 +174,8 @@ static void wrap_suite(gs_device *device)
 static gs_status make_up_gpu(gs_session *session, int readings)
 {
     f.readings_left = readings;
-    session->telemetry = (gs_telemetry){dlopen("./nvml.so", RTLD_NOW), &f.readings_left};
+    session->counts_energy = true;
+    session->telemetry = gs_telemetry_of(dlopen("./nvml.so", RTLD_NOW), &f.readings_left);
     return session->telemetry.library ? GS_OK : GS_FAIL(GS_ERR_RUN, "%s", dlerror());
 }
 

@@ -6,6 +6,8 @@ SLOWDOWNS = {
     0x20: "thermal limit",
     0x40: "thermal slowdown",
     0x80: "power brake",
+    0x200: "board limit",
+    0x400: "reliability limit",
 }
 _NAMES = {POWER_CAP: "power cap", 0x10: "sync boost"} | SLOWDOWNS
 

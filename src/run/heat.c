@@ -1,0 +1,83 @@
+#include "run/heat.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+static const double HEAT_S = 1.15;
+static const double COOLING = 4; /* seconds of load that a second of rest undoes */
+static const double NEAR_LIMIT = 0.7;
+/* A power reading is up to 0.1 s old. Work that shows no high one by PROBE_S needs no heating. */
+static const double STALE_S = 0.1, READING_GAP_S = 0.05, PROBE_S = 0.3;
+/* With shorter iterations, the GPU rests between them for about as long as it works. */
+static const double SHORTEST_LOAD_S = 100e-6;
+
+gs_status gs_heating_begin(gs_heating *heating, gs_session *session, bool computes,
+                           double max_time_s)
+{
+    const gs_device *device = &session->device;
+    bool has_limit = device->kind == GS_DEVICE_CUDA || session->telemetry.power_limit_w > 0;
+    double began = gs_now();
+    double left = fmax(0, device->heat_s - COOLING * (began - device->heated_at));
+    double largest[] = {HEAT_S - left, computes && has_limit}; /* a rank may have no part */
+    GS_TRY(gs_world_max(session->world, largest, GS_COUNT(largest)));
+    double scale = largest[1] * fmin(1, max_time_s / GS_SWING_S);
+    *heating = (gs_heating){session,
+                            scale,
+                            began,
+                            .needed_s = largest[0],
+                            .reading = scale > 0,
+                            .iteration_s = SHORTEST_LOAD_S};
+    return GS_OK;
+}
+
+/* What cannot be read counts as near. */
+static bool reads_near_limit(gs_heating *heating)
+{
+    double now = gs_now();
+    if (!heating->reading || now - heating->began < STALE_S ||
+        now - heating->read_at < READING_GAP_S)
+        return false;
+    heating->read_at = now;
+    const gs_telemetry *telemetry = &heating->session->telemetry;
+    gs_reading reading = gs_telemetry_read(telemetry);
+    return reading.throttle_reasons > 0 ||
+           !(reading.power_w < NEAR_LIMIT * telemetry->power_limit_w);
+}
+
+gs_status gs_heating_note(gs_heating *heating, double *seconds)
+{
+    bool near = *seconds >= SHORTEST_LOAD_S && reads_near_limit(heating);
+    double largest[] = {*seconds, gs_now() - heating->began, near};
+    GS_TRY(gs_world_max(heating->session->world, largest, GS_COUNT(largest)));
+    heating->iteration_s = *seconds = largest[0];
+    heating->elapsed_s = largest[1];
+    heating->near_limit = heating->near_limit || largest[2] > 0;
+    heating->reading = heating->reading && !heating->near_limit && heating->elapsed_s < PROBE_S;
+    return GS_OK;
+}
+
+static bool may_reach_limit(const gs_heating *heating)
+{
+    return heating->near_limit || (heating->reading && heating->iteration_s >= SHORTEST_LOAD_S);
+}
+
+bool gs_heating_is_cold(const gs_heating *heating)
+{
+    return may_reach_limit(heating) && heating->elapsed_s < heating->scale * heating->needed_s;
+}
+
+bool gs_heating_is_short(const gs_heating *heating, double since_s, double swings)
+{
+    return may_reach_limit(heating) &&
+           heating->elapsed_s - since_s < heating->scale * swings * GS_SWING_S;
+}
+
+void gs_heating_end(const gs_heating *heating)
+{
+    if (!heating->near_limit)
+        return;
+    gs_device *device = &heating->session->device;
+    device->heat_s = fmin(HEAT_S, HEAT_S - heating->needed_s + heating->elapsed_s);
+    device->heated_at = gs_now();
+}

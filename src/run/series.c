@@ -1,0 +1,38 @@
+#include "run/series.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+gs_status gs_interval_of_unsorted(const double *values, int64_t count, gs_interval *interval)
+{
+    double *sorted = malloc((size_t)count * sizeof *sorted);
+    if (!sorted)
+        return GS_NO_MEMORY();
+    memcpy(sorted, values, (size_t)count * sizeof *sorted);
+    gs_sort(sorted, count);
+    *interval = gs_interval_of(sorted, count);
+    free(sorted);
+    return GS_OK;
+}
+
+gs_status gs_batch_reach(const double *values, int64_t count, double *reach)
+{
+    enum { BATCHES = 16 };
+    static const double STUDENT_T = 2.131; /* with 15 degrees of freedom */
+    *reach = 0;
+    if (count < BATCHES)
+        return GS_OK;
+    gs_interval batch[BATCHES];
+    double mean = 0, squares = 0;
+    for (int b = 0; b < BATCHES; b++) {
+        int64_t first = count * b / BATCHES, end = count * (b + 1) / BATCHES;
+        GS_TRY(gs_interval_of_unsorted(values + first, end - first, &batch[b]));
+        mean += batch[b].median / BATCHES;
+    }
+    for (int b = 0; b < BATCHES; b++)
+        squares += pow(batch[b].median - mean, 2);
+    if (mean > 0)
+        *reach = STUDENT_T * sqrt(squares / (BATCHES - 1) / BATCHES) / mean;
+    return GS_OK;
+}
