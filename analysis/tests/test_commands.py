@@ -153,13 +153,14 @@ def test_report_writes_its_files_and_later_clears_only_them(run, tmp_path):
     assert not re.search(r"https?:|<script", page)
 
     mine = {"notes.txt", "figures/strong-scaling-mine.png", "tables/allocation-mine.tex"}
-    for name in (*mine, "figures/strong-scaling-part2.pdf"):
+    mine.add("figures/strong-scaling-part2.pdf")  # a name of ours, but no report wrote this one
+    for name in mine:
         (folder / name).touch()
     write(tmp_path / "empty.h5", [])
     assert run("report", "empty.h5")[0] == 0
     left = {str(path.relative_to(folder)) for path in folder.rglob("*.*")}
     tables = {f"tables/{a}.{b}" for a in ("files", "commands") for b in ("tex", "md", "csv")}
-    assert left == mine | tables | {"index.html", "summary.csv", "findings.json"}
+    assert left == mine | tables | {"index.html", "summary.csv", "findings.json", ".gemmscale-report"}
 
 
 def test_the_page_lists_every_doubt_and_escapes_text(run, tmp_path):

@@ -1,5 +1,6 @@
 """Whether a study passes `--require` and `--fail-on`, and which hosts are the reason."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
@@ -7,8 +8,9 @@ from typing import cast
 import numpy as np
 from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
-from gemmscale import reader
-from gemmscale.findings import Finding, words
+from gemmscale import reader, trust
+from gemmscale.findings import Finding, counters, words
+from gemmscale.findings.finding import Severity
 from gemmscale.findings.survey import Case, Survey, ranks_of, read_survey
 from gemmscale.kinds import KERNELS, ROOFLINE, TUNE, kernels
 from gemmscale.labels import count, significant
@@ -52,13 +54,17 @@ def accept(
         if is_numeric_dtype(dtype) and not is_bool_dtype(dtype)
     ]
     parsed = [parse_requirement(text, numeric) for text in dict.fromkeys(requirements)]
-    own = list(_unsearched(findings, kinds))
     measured = study.without(*UNMEASURED)
+    own = []
     if measured.summary.empty and not study.summary.empty:
         own = list(_unmeasured(parsed, kinds))
-    elif parsed:
+    elif parsed or kinds:
         survey = read_survey(measured)
+        own += [*_unsearched(findings, kinds), *_unread(survey, kinds)]
         own += [finding for requirement in parsed for finding in _check(survey, requirement)]
+    # What is missing did not run, and has met no requirement.
+    if parsed or "not-run" in kinds:
+        kinds = [*kinds, "incomplete"]
     failures = [finding for finding in own if finding.severity == "fault"]
     failures += [replace(one, severity="fault") for one in findings if one.kind in kinds]
     unchecked = [finding for finding in own if finding.severity == "warning"]
@@ -81,6 +87,35 @@ def _unsearched(findings: list[Finding], kinds: Sequence[str]) -> Iterator[Findi
         if searched.get(kind) == 0:
             text = f"--fail-on {kind} checked nothing: no run holds sound evidence on enough ranks."
             yield Finding("unchecked", text, severity="warning", evidence={"kind": kind})
+
+
+def _unread(survey: Survey, kinds: Sequence[str]) -> Iterator[Finding]:
+    """A check of readings fails where the hardware should have given them, and gave none."""
+    ran = [case for case in survey.cases if case.ok and case.launch and case.row["kind"] != TUNE]
+    for kind in kinds:
+        why = ""
+        severity: Severity = "fault"
+        if kind == "wrong-result":
+            if unverified := sum(case.has(trust.UNVERIFIED) for case in survey.cases):
+                why = f"the result was not verified in {count(unverified, 'case')}"
+                if any(case.row["verified"] for case in survey.cases):
+                    severity = "warning"
+        elif (source := "throttling" if kind == "power-cap" else kind) in counters.KINDS:
+            if kind == "port-errors":
+                due = [case for case in ran if (case.row["nodes"] or 0) > 1]
+                due = [case for case in due if case.row["kind"] != KERNELS]
+            else:
+                due = [case for case in ran if case.row["device"] != "host"]
+            read = counters.read_on(source, survey.cases)
+            devices = {device for case in due if case.launch for device in case.launch.devices}
+            if hosts := survey.hosts(devices - read):
+                why = f"no run has that reading from {words.hosts(hosts)}"
+            elif not read:
+                why = "no run " + ("spanned nodes" if kind == "port-errors" else "used a GPU")
+                severity = "warning"
+        if why:
+            text = f"--fail-on {kind} was not checked: {why}."
+            yield Finding("unchecked", text, severity=severity, evidence={"kind": kind})
 
 
 def _unmeasured(requirements: Sequence[Requirement], kinds: Sequence[str]) -> Iterator[Finding]:
@@ -131,10 +166,11 @@ def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
     # `links` rows have no efficiency, nor has a copy any flops, and that is no fault of theirs.
     sorts = {_sort(case) for case in cases if case.index in values}
     cases = [case for case in cases if _sort(case) in sorts or not case.ok]
-    if column in _AGAINST_BASELINE:  # which a baseline would meet, or miss, by definition
-        cases = [case for case in cases if case.row["ranks"] != case.row["baseline_ranks"]]
-    broken = [case for case in cases if not case.ok]
-    known = [case for case in cases if case.ok and case.index in values]
+    if column in _AGAINST_BASELINE:  # which the baseline, and what is below it, say nothing of
+        cases = [case for case in cases if _is_scaled(case) or not _counts(case, column)]
+    broken = [case for case in cases if not _counts(case, column)]
+    cases = [case for case in cases if _counts(case, column)]
+    known = [case for case in cases if case.index in values]
     misses = [(case, _misses(requirement, values[case.index])) for case in known]
     misses = [(case, where) for case, where in misses if where.any()]
     evidence = {"requirement": requirement.text, "checked": len(known)}
@@ -142,21 +178,23 @@ def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
     if misses:
         yield _failure(survey, requirement, misses, values, len(known))
     if broken:
+        row = broken[0].row
+        why = trust.reasons(row, *_voiding(column)) or row["status"]
         text = (
-            f"{subject} is not met by {count(len(broken), 'case')} that did not end ok, such as "
-            f"{words.case(broken[0].row)} ({broken[0].row['status']})."
+            f"{subject} is not met by {count(len(broken), 'case')} that did not end ok or cannot "
+            f"be trusted, such as {words.case(row)} ({why})."
         )
         listed = {"cases": words.origins([case.row for case in broken])}
         yield Finding("requirement", text, severity="fault", evidence=evidence | listed)
     if not known:
+        if broken:
+            return
         beyond = " beyond its baseline" if column in _AGAINST_BASELINE else ""
         text = f"{subject} cannot be checked: no case{beyond} that ended ok has {column}."
         yield Finding("requirement", text, severity="fault", evidence=evidence)
         return
     if gaps := [
-        case.row
-        for case in cases
-        if case.ok and (case.index not in values or np.isnan(values[case.index]).any())
+        case.row for case in cases if case.index not in values or np.isnan(values[case.index]).any()
     ]:
         text = (
             f"{subject} was not checked where {column} is unknown: in "
@@ -167,6 +205,19 @@ def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
     if not misses and not broken:
         text = f"{subject} is met in {count(len(known), 'case')}.{_caveat(known)}"
         yield Finding("requirement-met", text, evidence=evidence)
+
+
+def _voiding(column: str) -> list[str]:
+    """The doubts with which a case meets no requirement on this column."""
+    return [trust.WRONG, trust.UNVERIFIED] + [trust.UNFAIR_BASELINE] * (column in _AGAINST_BASELINE)
+
+
+def _counts(case: Case, column: str) -> bool:
+    return case.ok and not any(map(case.has, _voiding(column)))
+
+
+def _is_scaled(case: Case) -> bool:
+    return bool(case.row["ranks"] > (case.row["baseline_ranks"] or 0))
 
 
 def _is_subject(case: Case, column: str) -> bool:
@@ -188,7 +239,10 @@ def _misses(requirement: Requirement, values: Samples) -> Mask:
 
 def _caveat(cases: list[Case]) -> str:
     spoilt = sum(not case.sound for case in cases)
-    return f" In {spoilt} of them ranks shared a GPU or a core." if spoilt else ""
+    text = f" In {spoilt} of them ranks shared a GPU or a core." if spoilt else ""
+    doubts = Counter(kind for case in cases for kind in trust.kinds_in(case.row["doubts"]))
+    marked = ", ".join(f"{trust.LABELS[kind]} ({number})" for kind, number in doubts.items())
+    return text + f" Some are marked: {marked}." * bool(marked)
 
 
 def _failure(

@@ -16,19 +16,21 @@ from gemmscale.acceptance import accept
 from gemmscale.compare import NOT_MEASURED, TOLERANCE, compare
 from gemmscale.compare_output import FORMATS, write_comparison
 from gemmscale.csvfile import write_csv
-from gemmscale.findings import find
+from gemmscale.findings import examine
 from gemmscale.hostlist import host_list
 from gemmscale.labels import count
-from gemmscale.messages import PROGRAM, InputError, warn
+from gemmscale.loading import load
+from gemmscale.messages import PROGRAM, InputError, progress, showing_progress, warn
 from gemmscale.reader import read_ranks, read_results
 from gemmscale.requirements import parse_kinds
-from gemmscale.study import load, read_study
+from gemmscale.study import read_study
 from gemmscale.trace import write_trace
 from gemmscale.version import VERSION
 
 EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_CHECK_FAILED = 0, 1, 2, 3
 
 _MOST_RANKS = 2**24
+_MOST_NAMED = 20
 
 EXPORTS: dict[str, Callable[[list[str]], pd.DataFrame]] = {
     "summary": load,
@@ -81,9 +83,13 @@ def _report(options: argparse.Namespace) -> int:
     from gemmscale.report import write_report
 
     kinds = parse_kinds(options.fail_on)
-    study = read_study(options.paths, options.baseline_ranks, options.x)
-    outcome = accept(study, find(study), options.require, kinds)
-    page = write_report(study, outcome.findings, options.output, options.x, options.style)
+    with showing_progress():
+        progress("reading the result files")
+        study = read_study(options.paths, options.baseline_ranks, options.x)
+        progress("looking for findings")
+        study, findings = examine(study)
+        outcome = accept(study, findings, options.require, kinds)
+        page = write_report(study, outcome.findings, options.output, options.x, options.style)
     for finding in outcome.unchecked:
         warn(finding.text)
     for finding in outcome.failures:
@@ -103,15 +109,17 @@ def _compare(options: argparse.Namespace) -> int:
         write_comparison(comparison, options.format, sys.stdout)
     if not options.fail_on_slower:
         return EXIT_DONE
+    for one in comparison.missing[:_MOST_NAMED]:
+        warn(f"failed: NEW lacks {one['name']}: {one['why']}")
     if not comparison.cases:
         warn("failed: no case matches, so nothing was checked")
     elif all(case["verdict"] == NOT_MEASURED for case in comparison.cases):
         warn("failed: no case was measured on both sides, so nothing was checked")
     elif comparison.regressions:
-        warn(f"failed: {count(comparison.regressions, 'case')} got slower or stopped working")
-    else:
+        warn(f"failed: {count(comparison.regressions, 'case')} got slower or gave no sound result")
+    elif not comparison.missing:
         if unclear := sum(case["verdict"] == "unclear" for case in comparison.cases):
-            warn(f"{count(unclear, 'case')} could not be judged; more iterations would help")
+            warn(f"{count(unclear, 'case')} could not be judged; study --repeat would help")
         return EXIT_DONE
     return EXIT_CHECK_FAILED
 
@@ -218,7 +226,7 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     versus.add_argument(
         "--fail-on-slower",
         action="store_true",
-        help="exit with 3 if a case got slower or stopped working, or if none matches",
+        help="exit with 3 if a case got slower or does not work, or if NEW is not whole",
     )
     versus.add_argument(
         "--tolerance",

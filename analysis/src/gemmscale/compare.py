@@ -1,22 +1,26 @@
 """Two sets of results, case by case: the same, faster, slower or unclear."""
 
-import math
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from gemmscale import columns, kinds, reader
+from gemmscale import columns, kinds, ratios, reader, trust
 from gemmscale.columns import Record
-from gemmscale.differences import differences
+from gemmscale.differences import differences, of_nodes
+from gemmscale.findings import with_faults
+from gemmscale.gaps import Gap
+from gemmscale.labels import count
 from gemmscale.scaling import MEASURED, PREDICTED, REPLAY, UNMEASURED, split_settings
 from gemmscale.sources import PathArgument
-from gemmscale.stats import Samples, median_interval
+from gemmscale.stats import Samples
+from gemmscale.study import Study, read_study
 
 TOLERANCE = 0.05
 NOT_MEASURED = "not-measured"  # the verdict on a prediction, or on a replay beside a real run
-FEWEST_SAMPLES = 4  # their range holds the median 7 times in 8
+NOT_COMPARED = "not-compared"  # neither side gave a right result every time
 
 # Rows match if they agree in this. The extents tell apart weak runs from different bases.
 KEY = ("kind", "problem", "ranks", "scaling", "extents")
@@ -37,27 +41,23 @@ class Comparison:
     cases: list[Record]
     unmatched: list[Record]
     differences: list[Record]
+    missing: list[Record]  # `name` and `why`, of what NEW lacks
 
     @property
     def regressions(self) -> int:
-        """The cases that got slower, or that no longer end ok."""
-        return sum(case["verdict"] in ("slower", "broken") for case in self.cases)
-
-
-@dataclass(frozen=True)
-class _Time:
-    samples: Samples
-    median: float
-    interval: tuple[float, float] | None
+        """The cases that got slower, or that do not give a checked, right result as they should."""
+        failing = ("slower", "broken", NOT_COMPARED, trust.UNVERIFIED)
+        return sum(case["verdict"] in failing for case in self.cases)
 
 
 def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) -> Comparison:
     """Match the cases of two files or folders, and judge each by its samples."""
-    sides = [reader.read_results([path]) for path in (old, new)]
-    samples = [reader.read_samples(side, side.rows) for side in sides]
+    examined = [with_faults(read_study([path])) for path in (old, new)]
+    sides = [study for study, _ in examined]
+    samples = [reader.read_samples(side.results, side.results.rows) for side in sides]
     keyed: dict[tuple[object, ...], tuple[Rows, Rows]] = defaultdict(lambda: ({}, {}))
     for number, side in enumerate(sides):
-        timed = side.rows[~kinds.untimed(side.rows)]
+        timed = side.summary[~kinds.untimed(side.summary)]
         for index, row in zip(timed.index, columns.to_records(timed), strict=True):
             row["asked_settings"] = split_settings(row["settings"])[0]
             row["asked_strategy"] = row["asked_strategy"] or "auto"
@@ -80,7 +80,21 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
                 if first["mode"] in UNMEASURED and f"mode={first['mode']}" not in variant:
                     case["variant"] = f"mode={first['mode']} {variant}".strip()
                 unmatched.append(case | {"verdict": "only-old" if rows[0] else "only-new"})
-    return Comparison(cases, unmatched, differences(sides[0], sides[1], matches))
+    differing = of_nodes(*examined) + differences(sides[0], sides[1], matches)
+    missing = [{"name": gap.name, "why": gap.why} for gap in _lacking(sides[0], sides[1], new)]
+    return Comparison(cases, unmatched, differing, missing)
+
+
+def _lacking(old: Study, new: Study, path: PathArgument) -> list[Gap]:
+    """A folder of loose files has no list of what was to run, so OLD's jobs stand in for it."""
+    is_file = any(os.fspath(path).endswith(one.path.name) for one in new.results.sources.values())
+    if new.results.studies or is_file:
+        return new.gaps
+    before, after = (
+        set(side.without(*UNMEASURED).summary["ranks"].dropna()) for side in (old, new)
+    )
+    why = "OLD has a run of that size, and NEW has none"
+    return new.gaps + [Gap(count(ranks, "rank"), why, []) for ranks in sorted(before - after)]
 
 
 def _split(
@@ -104,8 +118,8 @@ def _is_ok(row: Record) -> bool:
     return row["status"] == "ok" and row["verified"] is not False
 
 
-def _time(rows: Rows, stored: dict[int, Samples]) -> _Time | None:
-    """The pooled samples of the repeats that ended ok."""
+def _time(rows: Rows, stored: dict[int, Samples]) -> ratios.Timing | None:
+    """The samples of the repeats that ended ok."""
     repeats = []
     for index, row in rows.items():
         if not _is_ok(row):
@@ -116,37 +130,27 @@ def _time(rows: Rows, stored: dict[int, Samples]) -> _Time | None:
             repeats.append(np.array([row["time_s"]]))
         elif row["bytes"] and row["bandwidth"]:  # a row of `links matrix` has only a rate
             repeats.append(np.array([row["bytes"] / row["bandwidth"]]))
-    if not repeats:
-        return None
-    pooled = np.sort(np.concatenate(repeats))
-    if len(pooled) < FEWEST_SAMPLES:
-        return _Time(pooled, float(np.median(pooled)), None)
-    # Launches differ by more than the iterations of one, and pooling alone would hide that.
-    ends = [*_interval(pooled), *_interval(np.array([np.median(one) for one in repeats]))]
-    return _Time(pooled, float(np.median(pooled)), (min(ends), max(ends)))
-
-
-def _interval(samples: Samples) -> tuple[float, float]:
-    _, low, high = median_interval(samples)
-    return low or float(samples.min()), high or float(samples.max())
+    on_host = any(row["device"] == "host" for row in rows.values())
+    return ratios.Timing(repeats, on_host) if repeats else None
 
 
 def _judge(
-    rows: tuple[Rows, Rows], old: _Time | None, new: _Time | None, tolerance: float
+    rows: tuple[Rows, Rows], old: ratios.Timing | None, new: ratios.Timing | None, tolerance: float
 ) -> Record:
     result: Record = {
         "verdict": "unclear",
         "old_time_s": old and old.median,
         "new_time_s": new and new.median,
-        **dict.fromkeys(("ratio", "ratio_lo", "ratio_hi")),
+        **dict.fromkeys(("ratio", "ratio_lo", "ratio_hi", "margin")),
         "old_samples": len(old.samples) if old else 0,
         "new_samples": len(new.samples) if new else 0,
     }
     faults = [sorted({_fault(row) for row in side.values() if not _is_ok(row)}) for side in rows]
+    doubts = [_doubts(side) for side in rows]
     notes = [
-        f"{name}: {', '.join(found)}"
-        for name, found in zip(("old", "new"), faults, strict=True)
-        if found
+        f"{name}: {', '.join(own + more)}"
+        for name, own, more in zip(("old", "new"), faults, doubts, strict=True)
+        if own or more
     ]
     if any(
         row["mode"] not in (MEASURED, *UNMEASURED) or row["oversubscribed"]
@@ -162,30 +166,31 @@ def _judge(
     ]
     modes = [row["mode"] for row in firsts]
     if PREDICTED in modes or modes.count(REPLAY) == 1:
-        ratio = new.median / old.median if old and new else None
-        return result | {"verdict": NOT_MEASURED, "ratio": ratio, "note": "; ".join(notes)}
+        value = new.median / old.median if old and new else None
+        return result | {"verdict": NOT_MEASURED, "ratio": value, "note": "; ".join(notes)}
     if old and new:
-        ratio = result["ratio"] = new.median / old.median
+        ratio = ratios.ratio(old, new)
+        result |= {"ratio": ratio.value, "margin": max(ratio.margin - 1, tolerance)}
         if np.array_equal(old.samples, new.samples):
             result |= {"verdict": "same", "ratio_lo": 1.0, "ratio_hi": 1.0}
             notes.append("the very same samples")
-        elif old.interval and new.interval:
-            # The two medians' errors are independent, so they add in quadrature.
-            below = math.hypot(
-                *np.log([new.median / new.interval[0], old.interval[1] / old.median])
-            )
-            above = math.hypot(
-                *np.log([new.interval[1] / new.median, old.median / old.interval[0]])
-            )
-            low, high = ratio * math.exp(-below), ratio * math.exp(above)
-            verdict = _verdict(low, ratio, high, 1 + tolerance)
-            result |= {"verdict": verdict, "ratio_lo": low, "ratio_hi": high}
+        elif ratio.interval:
+            result |= dict(zip(("ratio_lo", "ratio_hi"), ratio.interval, strict=True))
+            result["verdict"] = _verdict(ratio, 1 + tolerance)
         else:
             notes.append("too few samples")
-    elif not old and not new and faults[0] == faults[1]:
+    elif faults[0] == faults[1] == ["skipped"]:
         result["verdict"] = "same"
+    # A product that nobody checked may be fast because it was not computed.
+    unverified = [trust.LABELS[trust.UNVERIFIED] in side for side in doubts]
+    if unverified[1] and result["verdict"] != "slower" and not unverified[0] and old:
+        result["verdict"] = trust.UNVERIFIED
+    elif any(unverified) and result["verdict"] == "faster":
+        result["verdict"] = "unclear"
     if faults[1] and not faults[0]:
         result["verdict"] = "broken"
+    elif set(faults[1]) - {"skipped"}:
+        result |= {"verdict": NOT_COMPARED} | dict.fromkeys(("ratio", "ratio_lo", "ratio_hi"))
     return result | {"note": "; ".join(notes)}
 
 
@@ -193,9 +198,17 @@ def _fault(row: Record) -> str:
     return "wrong" if row["status"] == "ok" else str(row["status"])
 
 
-def _verdict(low: float, ratio: float, high: float, margin: float) -> str:
-    if low >= 1 / margin and high <= margin:
+def _doubts(rows: Rows) -> list[str]:
+    """What there is against the times of a side's repeats, which their interval does not show."""
+    found = {kind for row in rows.values() for kind in trust.kinds_in(row["doubts"])}
+    shown = (trust.UNVERIFIED, trust.FAULT, trust.DISTURBED)
+    return [trust.LABELS[kind] for kind in shown if kind in found]
+
+
+def _verdict(ratio: ratios.Ratio, tolerance: float) -> str:
+    assert ratio.interval
+    if ratio.interval[0] >= 1 / tolerance and ratio.interval[1] <= tolerance:
         return "same"
-    if low > 1 and ratio > margin:
-        return "slower"
-    return "faster" if high < 1 and ratio < 1 / margin else "unclear"
+    if not ratio.sign or 1 / tolerance <= ratio.value <= tolerance:
+        return "unclear"
+    return "slower" if ratio.sign > 0 else "faster"

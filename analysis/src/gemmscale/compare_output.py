@@ -22,6 +22,7 @@ COLUMNS = {
     **dict.fromkeys(("old_time_s", "new_time_s", "ratio", "ratio_lo", "ratio_hi"), REAL),
     **dict.fromkeys(("old_samples", "new_samples"), INTEGER),
     "note": TEXT,
+    "margin": REAL,
 }
 
 _WHOLE = ("links", "kernels")  # kinds whose `problem` is short enough to be their name
@@ -36,6 +37,8 @@ def write_comparison(comparison: Comparison, form: str, stream: TextIO) -> None:
         write_csv(columns.to_frame(comparison.cases + comparison.unmatched, COLUMNS), stream)
         for one in comparison.differences:
             warn(f"{one['what']} differs: {one['old']} -> {one['new']}")
+        for one in comparison.missing:
+            warn(f"NEW lacks {one['name']}: {one['why']}")
     else:
         stream.write("\n".join(_tables(comparison)))
 
@@ -49,6 +52,7 @@ def _tables(comparison: Comparison) -> list[str]:
         lines = [(name, *_cells(case)) for name, case in zip(names, cases, strict=False)]
         tally = Counter(case["verdict"] for case in cases)
         parts += [_table(head, lines), ", ".join(f"{n} {v}" for v, n in tally.most_common()) + "\n"]
+        parts[-1] += _margins(cases)
     else:
         parts.append("No case matches.\n")
     if unmatched:
@@ -57,6 +61,9 @@ def _tables(comparison: Comparison) -> list[str]:
             for name, case in zip(names[len(cases) :], unmatched, strict=True)
         ]
         parts.append(_table(("no match", "ranks", "only in"), lines))
+    if comparison.missing:
+        lines = [(one["name"], one["why"]) for one in comparison.missing]
+        parts.append(_table(("missing from NEW", ""), lines))
     if comparison.differences:
         lines = [
             (one["what"], one["old"], one["new"], count(n, "case") if (n := one["cases"]) else "")
@@ -66,6 +73,17 @@ def _tables(comparison: Comparison) -> list[str]:
     else:
         parts.append("Nothing that was recorded of the machines, software or plans differs.\n")
     return parts
+
+
+def _margins(cases: list[Record]) -> str:
+    margins = sorted(case["margin"] for case in cases if case["margin"] is not None)
+    if not margins:
+        return ""
+    span = " to ".join(dict.fromkeys(map(words.percent, (margins[0], margins[-1]))))
+    return (
+        f"Slower or faster takes a change of over {span}: the tolerance, or the margin for drift "
+        "between launches.\nA single launch drifts most; study --repeat narrows that margin.\n"
+    )
 
 
 def _names(cases: list[Record]) -> list[str]:

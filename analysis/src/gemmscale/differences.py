@@ -3,11 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from gemmscale import reader
 from gemmscale.columns import Record
+from gemmscale.findings import Finding, words
+from gemmscale.findings.pairs import read_pairs
+from gemmscale.findings.survey import read_survey
 from gemmscale.hostlist import host_list
-from gemmscale.scaling import DEFAULT_TUNING
+from gemmscale.scaling import DEFAULT_TUNING, UNMEASURED
+from gemmscale.study import Study
 
+LINK_CHANGE = 2  # the factor by which a node's best link must differ; the probe is short
+
+_FAULTS = ("slow-link", "slow-device", "throttling", "ecc-errors", "port-errors")
 _SOFTWARE = ("version", "commit", "blas", "mpi_gpu_memory")
 _HARDWARE = ("gpu_name", "driver", "link_rates")
 _ROW = (
@@ -16,45 +25,123 @@ _ROW = (
     *("grid", "algorithm", "panel", "strategy", "placement", "rates", "tile"),
     "tuning",
 )
+_LATER = ("arithmetic", "interfaces", "collectives")  # older files are silent on these
 # These differ from job to job, or say again what a row does.
 _VOLATILE = (
     *("SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_JOB_NODELIST", "SLURM_NTASKS"),
     *("OMPI_MCA_orte_", "OMPI_MCA_ess", "OMPI_MCA_pmix", "OMPI_MCA_initial_wdir"),
     *("OMPI_MCA_num_procs", "OMPI_MCA_shmem_RUNTIME_QUERY_hint"),
 )
-_UNSET = "(unset)"
+_UNSET, _NONE = "(unset)", "(none)"
 
 Match = tuple[list[Record], list[Record]]
 
 
-def differences(old: reader.Results, new: reader.Results, matches: Sequence[Match]) -> list[Record]:
+def of_nodes(old: tuple[Study, list[Finding]], new: tuple[Study, list[Finding]]) -> list[Record]:
+    """The nodes that have a fault on one side alone, or whose links changed their rate."""
+    found = []
+    for kind in _FAULTS:
+        sides = [[one for one in side if one.kind == kind and one.hosts] for _, side in (old, new)]
+        before, after = ({host for one in side for host in one.hosts} for side in sides)
+        if before != after:
+            said = [
+                f"{host_list(hosts)} ({max(one.evidence['measured'] for one in side)})"
+                if hosts
+                else _NONE
+                for hosts, side in zip((before, after), sides, strict=True)
+            ]
+            found.append(_difference(kind, said[0], said[1]))
+    # Against its own past, a link can be seen to fall where it has too few peers to be blamed.
+    earlier, later = _best_links(old[0]), _best_links(new[0])
+    changed: dict[tuple[str, bool], dict[str, tuple[float, float]]] = defaultdict(dict)
+    for key in sorted(earlier.keys() & later.keys()):
+        (where, host, _), rates = key, (earlier[key], later[key])
+        if max(rates) > LINK_CHANGE * min(rates):
+            changed[where, rates[1] < rates[0]][host] = rates
+    for (where, _), by_host in changed.items():
+        said = [f"{words.size(rate)}/s" for rate in np.median(list(by_host.values()), axis=0)]
+        found.append(_difference(f"links of {host_list(by_host)} {where}", said[0], said[1]))
+    return found
+
+
+def _best_links(study: Study) -> dict[tuple[str, str, int], float]:
+    """By network, host and way of measuring: the best rate of the host's worse direction."""
+    survey = read_survey(study.without(*UNMEASURED))
+    best: dict[tuple[str, str, int], list[float]] = defaultdict(lambda: [0.0, 0.0])
+    for pairs in read_pairs(survey):
+        row = pairs.cases[0].row
+        place = "within the node" if pairs.within else "to other nodes"
+        where = f"{place} ({row['interconnect']}, {row['transport']})"
+        method = row["bytes"] if row["operation"] == "matrix" else 0
+        for way, ends in enumerate((pairs.senders, pairs.receivers)):
+            rates = np.zeros(len(survey.devices))
+            np.maximum.at(rates, ends, pairs.rates)
+            for device in np.flatnonzero(rates):
+                own = best[where, survey.devices[device].host, method]
+                own[way] = max(own[way], float(rates[device]))
+    return {key: min(ways) for key, ways in best.items() if min(ways)}
+
+
+def differences(old: Study, new: Study, matches: Sequence[Match]) -> list[Record]:
     """`what`, `old` and `new`; and `cases`, how many, for what is a property of a case."""
-    facts = []
+    sides = []
     for number, side in enumerate((old, new)):
         files = {row["file"] for match in matches for row in match[number]}
-        machines = reader.read_machines(side)
-        facts.append(_facts([machines[file] for file in machines if file in files or not files]))
-    found: list[Record] = []
+        sides.append([one for file, one in side.machines.items() if file in files or not files])
+    facts = [_facts(machines) for machines in sides]
+    found = []
     for what in sorted({*facts[0], *facts[1]}, key=lambda what: (what.startswith("$"), what)):
         before, after = (side.get(what, {_UNSET}) for side in facts)
-        if before != after:
+        if what in _HARDWARE and (changes := _by_host(what, sides)):
+            found += changes
+        elif before != after and not _is_unrecorded(what, before ^ after, sides):
             join = host_list if what == "hosts" else _join
-            found.append({"what": what, "old": join(before), "new": join(after), "cases": None})
-    for name in _ROW:
-        changes = [
-            tuple({_value(row, name) for row in rows} for rows in match) for match in matches
+            found.append(_difference(what, join(before), join(after)))
+    for name in _ROW + _LATER:
+        pairs = [tuple({_value(row, name) for row in rows} for rows in match) for match in matches]
+        pairs = [
+            one for one in pairs if one[0] != one[1] and not (name in _LATER and {_NONE} in one)
         ]
-        if changes := [change for change in changes if change[0] != change[1]]:
-            before, after = (set[str]().union(*side) for side in zip(*changes, strict=True))
-            found.append(
-                {"what": name, "old": _join(before), "new": _join(after), "cases": len(changes)}
-            )
+        if pairs:
+            before, after = (set[str]().union(*side) for side in zip(*pairs, strict=True))
+            found.append(_difference(name, _join(before), _join(after), len(pairs)))
     return found
+
+
+def _difference(what: str, old: str, new: str, cases: int | None = None) -> Record:
+    return {"what": what, "old": old, "new": new, "cases": cases}
+
+
+def _by_host(name: str, sides: list[list[reader.Machine]]) -> list[Record]:
+    """The changes of a rank's property on the hosts of both sides, unless all changed alike."""
+    values: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    for number, machines in enumerate(sides):
+        for ranks in (machine.ranks for machine in machines):
+            for host, value in zip(ranks.get("host", ()), ranks.get(name, ()), strict=False):
+                values[str(host)][number].add(str(value) or _UNSET)
+    both = {host: (_join(old), _join(new)) for host, (old, new) in values.items() if old and new}
+    hosts = defaultdict(list)
+    for host, change in both.items():
+        hosts[change].append(host)
+    return [
+        _difference(f"{name} on {host_list(some)}", old, new)
+        for (old, new), some in hosts.items()
+        if old != new and len(hosts) > 1
+    ]
+
+
+def _is_unrecorded(what: str, values: set[str], sides: list[list[reader.Machine]]) -> bool:
+    """Whether a variable seems to differ only because one side's files could not hold it."""
+    return what.startswith("$") and any(
+        all(one.is_silent_on(what[1:], value) for one in side for value in values - {_UNSET})
+        for side in sides
+        if side and values - {_UNSET}
+    )
 
 
 def _value(row: Record, name: str) -> str:
     if row[name] is None:  # older files have no `tuning`
-        return DEFAULT_TUNING if name == "tuning" else "(none)"
+        return DEFAULT_TUNING if name == "tuning" else _NONE
     return str(row[name])
 
 
@@ -75,9 +162,8 @@ def _facts(machines: list[reader.Machine]) -> dict[str, set[str]]:
 
 
 def _environment(machine: reader.Machine) -> dict[str, str]:
-    entries = machine.attributes.get("environment")
-    settings = [str(entry).partition("=") for entry in entries] if isinstance(entries, list) else []
-    return {name: value for name, _, value in settings if not name.startswith(_VOLATILE)}
+    variables = machine.environment.items()
+    return {name: value for name, value in variables if not name.startswith(_VOLATILE)}
 
 
 def _join(values: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -69,6 +69,7 @@ class Fleet:
     devices: list[Device]
     launches: dict[str, Launch]
     contests: list[Contest]
+    slow_in_gemm: frozenset[Device] = frozenset()  # by the products' own evidence
 
     @cached_property
     def places(self) -> dict[int, Record]:
@@ -122,6 +123,10 @@ class Fleet:
         entries, losses = (np.bincount(some, minlength=size) for some in (entrants, entrants[slow]))
         slow_shares = dict(zip(*peers.medians(entrants[slow], shares[slow]), strict=True))
         for device, share in zip(*peers.medians(entrants, shares), strict=True):
+            # What is too little to name a device suffices where the products have named it.
+            if share < 1 - peers.GPU_MARGIN and self.devices[device] in self.slow_in_gemm:
+                off[device] = True
+                slow_shares.setdefault(device, share)
             standing = {
                 "model": models[device],
                 "on_gpu": kind[device] != "host",
@@ -136,7 +141,7 @@ class Fleet:
             yield int(device), standing
 
 
-def read_fleet(results: reader.Results) -> Fleet:
+def read_fleet(results: reader.Results, machines: Mapping[str, reader.Machine]) -> Fleet:
     """Compare the devices in every case that is sound evidence, within and across launches."""
     rows = results.rows
     rows = rows[kinds.kernels(rows) & rows["name"].isin(list(_RESOURCE_OF))]
@@ -150,7 +155,7 @@ def read_fleet(results: reader.Results) -> Fleet:
     long = (call >= SHORTEST_CALL_S) & ((sample >= SHORTEST_SAMPLE_S) | rows["repeats"].isna())
     rows = rows[long.astype(float).groupby(same).transform("mean") >= 0.5]
 
-    launches, devices = read_launches(results, rows)
+    launches, devices = read_launches(machines, rows)
     times = reader.read_datasets(results, rows, ["total_s"], _digest)
     groups: dict[tuple[object, ...], dict[int, Record]] = defaultdict(dict)
     for index, row in zip(rows.index, to_records(rows[list(_KEPT)]), strict=True):

@@ -1,6 +1,7 @@
 """Where each file's ranks ran, with one number for a device in all files."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -39,15 +40,15 @@ class Launch:
 
 
 def read_launches(
-    results: reader.Results, rows: pd.DataFrame
+    machines: Mapping[str, reader.Machine], rows: pd.DataFrame
 ) -> tuple[dict[str, Launch], list[Device]]:
     """The launches behind `rows`, by file, and all their devices."""
     systems = dict(zip(rows["file"].tolist(), rows["system"].fillna("").tolist(), strict=True))
     numbers: dict[Device, int] = {}
     launches = {
         file: _launch(machine.ranks, systems[file], numbers)
-        for file, machine in reader.read_machines(results, systems).items()
-        if "host" in machine.ranks
+        for file in systems
+        if (machine := machines.get(file)) and "host" in machine.ranks
     }
     return launches, list(numbers)
 

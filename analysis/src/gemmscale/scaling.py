@@ -162,6 +162,39 @@ def add_baselines(
     return add_ratios(points.join(taken, on="series"))
 
 
+def twin_baselines(
+    runs: pd.DataFrame, points: pd.DataFrame, within: "pd.Series[str]"
+) -> pd.DataFrame:
+    """The runs of one-node baselines that differ only in a network that they did not use.
+
+    Their `point` numbers the twins. `within` is what each run's settings say of links in a node.
+    """
+    spanning = points.groupby("series")["nodes"].transform("max") > 1
+    unused = (points["ranks"] == 1) | ((points["nodes"] == 1) & spanning)
+    is_baseline = points["baseline_point"] == points.index
+    chosen = points.index[(unused & is_baseline & (points["mode"] == MEASURED)).fillna(False)]
+    runs = runs[runs["point"].isin(chosen)]
+    key = [name for name in (*SERIES_KEY, *POINT_KEY) if name != "interconnect"]
+    twin = number(runs.assign(within=within[runs.index].where(runs["ranks"] > 1)), [*key, "within"])
+    return runs.assign(point=twin)[runs["point"].groupby(twin).transform("nunique") > 1]
+
+
+def share_baselines(
+    points: pd.DataFrame,
+    point_of: "pd.Series[int]",
+    twin_of: "pd.Series[int]",
+    pooled: pd.DataFrame,
+) -> pd.DataFrame:
+    """Give twin baselines the time of all their runs together, so that their series share it."""
+    twins = twin_of.groupby(point_of[twin_of.index]).first()
+    points = points.copy()
+    for name in (*_TIMES, "tflops", "runs", "iterations"):
+        points.loc[twins.index, name] = twins.map(pooled[name])
+    for name in ("tflops", "time_s"):
+        points[f"baseline_{name}"] = points["baseline_point"].map(points[name]).astype("Float64")
+    return add_ratios(points)
+
+
 def summarise(rows: pd.DataFrame, runs: pd.DataFrame, points: pd.DataFrame) -> pd.DataFrame:
     """Every row, with its own rate compared with its series' baseline."""
     baselines = points[["baseline_ranks", "baseline_tflops"]]

@@ -1,6 +1,7 @@
 """A set of result files, read and analysed: what every command starts from."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,7 +10,10 @@ import pandas as pd
 
 from gemmscale import lineage, reader, scaling, trust
 from gemmscale.fleet import Fleet, read_fleet
+from gemmscale.gaps import Gap, find_gaps
 from gemmscale.sources import PathArgument
+
+_NCCL_WITHIN_NODE = re.compile("NCCL_(?!IB_|NET|SOCKET|CROSS_NIC|COLLNET|PXN|OOB|DEBUG|MNNVL)")
 
 
 @dataclass(frozen=True)
@@ -20,13 +24,15 @@ class Study:
     summary: pd.DataFrame
     points: pd.DataFrame
     point_of: "pd.Series[int]"  # by index of `summary`, for the cases that are in a point
+    gaps: list[Gap]  # what is missing
     machines: dict[str, reader.Machine]  # by file
     doubts: trust.Doubts  # what each row's own run has against it
+    newest_fleet: Fleet | None = None  # once the findings have told the nodes' visits apart
 
     @cached_property
     def fleet(self) -> Fleet:
         """Each device against its peers in the kernels, which findings, figures and tables use."""
-        return read_fleet(self.results)
+        return self.newest_fleet or read_fleet(self.results, self.machines)
 
     def doubting(self, more: trust.Doubts) -> "Study":
         """The study with these doubts too, and all of them in its summary and its points."""
@@ -54,17 +60,29 @@ class Study:
         return replace(self, results=results, summary=summary, points=points, point_of=point_of)
 
 
+def _within_node(machine: reader.Machine) -> str:
+    """The settings of NCCL that also act within a node."""
+    settings = sorted(machine.environment.items())
+    return str([one for one in settings if _NCCL_WITHIN_NODE.match(one[0])])
+
+
 def read_study(
     paths: Sequence[PathArgument], baseline_ranks: int | None = None, x: str = "ranks"
 ) -> Study:
     """Read `paths`, pool the repeats, find each series' baseline and mark the doubtful rows."""
     results = reader.read_results(paths)
+    machines = reader.read_machines(results)
     runs = scaling.classify(results.rows)
     samples = reader.read_samples(results, scaling.repeats(runs))
     points = scaling.add_baselines(scaling.pool(runs, samples), baseline_ranks, x)
+    within = {file: _within_node(machine) for file, machine in machines.items()}
+    twins = scaling.twin_baselines(runs, points, runs["file"].map(within))
+    if len(twins):
+        pooled = scaling.pool(twins, reader.read_samples(results, twins))
+        points = scaling.share_baselines(points, runs["point"], twins["point"], pooled)
     points = lineage.continued(points)
     summary = scaling.summarise(results.rows, runs, points)
-    study = Study(results, summary, points, runs["point"], reader.read_machines(results), {})
+    study = Study(results, summary, points, runs["point"], find_gaps(results), machines, {})
     return study.doubting(trust.of_rows(results, results.rows))
 
 

@@ -4,6 +4,7 @@ It is kept in two columns of `Study.summary` and `Study.points`. `doubts` lists 
 and `warnings` gives the reasons in words. Both are unknown where there is nothing against a line.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -40,12 +41,10 @@ LONGEST_LANE = 1.25  # of an iteration's time, which compute or communication ca
 # Caches give a few percent over linear scaling. Far more means that the baseline ran slowly.
 LINEAR, IMPLAUSIBLE = 1.10, 1.25
 
+_NEXT = re.compile(f"; (?=(?:{'|'.join(LABELS.values())}): )")
 _LIBRARIES = {"blas": "BLAS", "cublas_version": "cuBLAS version"}
 _COMPUTE_VARIABLES = ("OPENBLAS_CORETYPE", "BLIS_ARCH", "MKL_CBWR", "MKL_ENABLE_INS", "CUBLAS")
-_OF_ROW = (
-    *("status", "verified", "mode", "oversubscribed", "bound_share", "file", "efficiency"),
-    *("time_s", "time_lo_s", "time_hi_s", "ranks", "baseline_ranks", "local_tflops"),
-)
+_OF_ROW = ("time_s", "time_lo_s", "time_hi_s", "efficiency", "ranks", "baseline_ranks", "file")
 _OF_POINT = (
     *("time_s", "time_lo_s", "time_hi_s", "efficiency", "ranks", "mode", "series"),
     *("baseline_ranks", "baseline_point"),
@@ -71,6 +70,12 @@ def having(table: pd.DataFrame, *wanted: str) -> "pd.Series[bool]":
     """Which lines of the summary or the points have a doubt of one of these kinds."""
     found = [not set(wanted).isdisjoint(kinds_in(doubts)) for doubts in table["doubts"]]
     return pd.Series(found, index=table.index, dtype=bool)
+
+
+def reasons(line: Record, *wanted: str) -> str:
+    """Those of a line's `warnings` that are of these kinds."""
+    starts = tuple(f"{LABELS[kind]}: " for kind in wanted)
+    return "; ".join(one for one in _NEXT.split(line["warnings"] or "") if one.startswith(starts))
 
 
 def reach(row: Record) -> float | None:
@@ -176,12 +181,8 @@ def _software(machine: reader.Machine) -> set[tuple[str, str]]:
     facts = {
         (said, str(attributes[name])) for name, said in _LIBRARIES.items() if attributes.get(name)
     }
-    entries = attributes.get("environment")
-    for entry in entries if isinstance(entries, list) else ():
-        name, _, value = str(entry).partition("=")
-        if name.startswith(_COMPUTE_VARIABLES):
-            facts.add((name, value))
-    return facts
+    variables = machine.environment.items()
+    return facts | {one for one in variables if one[0].startswith(_COMPUTE_VARIABLES)}
 
 
 def _unfair(
@@ -195,7 +196,9 @@ def _unfair(
         return [Doubt(UNFAIR_BASELINE, f"it ran with {', and '.join(parts)}")]
     if steepest and steepest["efficiency"] > IMPLAUSIBLE:
         share, ranks = steepest["efficiency"], steepest["ranks"]
-        return [Doubt(UNFAIR_BASELINE, f"so slow that {ranks} ranks reach {share:.0%} efficiency")]
+        return [
+            Doubt(UNFAIR_BASELINE, f"it is so slow that {ranks} ranks reach {share:.0%} efficiency")
+        ]
     return []
 
 
@@ -207,8 +210,8 @@ def _inherited(doubts: Iterable[Doubt]) -> list[Doubt]:
 def _with_columns(table: pd.DataFrame, doubts: Doubts) -> pd.DataFrame:
     listed, worded = [], []
     for index in table.index:
-        reasons = dict(reversed(doubts[index]))  # the first of each kind
-        found = [kind for kind in LABELS if kind in reasons]
+        said = dict(reversed(doubts[index]))  # the first of each kind
+        found = [kind for kind in LABELS if kind in said]
         listed.append(" ".join(found) or None)
-        worded.append("; ".join(f"{LABELS[kind]}: {reasons[kind]}" for kind in found) or None)
+        worded.append("; ".join(f"{LABELS[kind]}: {said[kind]}" for kind in found) or None)
     return table.assign(doubts=pd.array(listed, "string"), warnings=pd.array(worded, "string"))

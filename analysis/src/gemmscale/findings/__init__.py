@@ -1,41 +1,38 @@
 """What the results say, in sentences, each with its evidence."""
 
-from gemmscale.findings import (
-    devices,
-    fleet,
-    health,
-    interconnects,
-    limits,
-    links,
-    noise,
-    rates,
-    verdict,
-)
+from gemmscale.findings import faults, health, interconnects, limits, noise, rates
 from gemmscale.findings.finding import KINDS, SEVERITIES, Finding
 from gemmscale.findings.series import read_series
-from gemmscale.findings.survey import read_survey
+from gemmscale.findings.survey import read_survey, resurveyed
 from gemmscale.scaling import PREDICTED
 from gemmscale.study import Study
 
-__all__ = ["KINDS", "Finding", "find"]
+__all__ = ["KINDS", "Finding", "examine", "find", "with_faults"]
 
 
-def find(study: Study) -> list[Finding]:
-    """The study's findings, the gravest first. A prediction is evidence of nothing."""
+def with_faults(study: Study) -> tuple[Study, list[Finding]]:
+    """The study with the rows marked that a fault touched, and the findings on faults alone."""
+    return faults.locate(study, read_survey(study.without(PREDICTED)))
+
+
+def examine(study: Study) -> tuple[Study, list[Finding]]:
+    """As `with_faults`, with every finding, the gravest first. A prediction is evidence of none."""
     survey = read_survey(study.without(PREDICTED))
-    slow_devices, slow_links = devices.judge(survey), links.judge(survey)
+    study, found = faults.locate(study, survey)
+    survey = resurveyed(survey, study.without(PREDICTED))
     series = read_series(survey)
-    found = [
+    found += [
         *health.find(survey),
-        *slow_devices.findings,
-        *fleet.find(study.fleet, study.results),
         *rates.find(study.summary),
-        *slow_links.findings,
-        *verdict.waiting(survey, slow_devices, slow_links),
-        *verdict.checked(survey, slow_devices, slow_links, study.fleet),
         *limits.efficiency(series),
         *limits.bounds(series),
         *noise.find(survey, series),
-        *interconnects.gains(series),
+        *interconnects.find(survey, series),
     ]
-    return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), KINDS.index(one.kind)))
+    found.sort(key=lambda one: (SEVERITIES.index(one.severity), KINDS.index(one.kind)))
+    return study, found
+
+
+def find(study: Study) -> list[Finding]:
+    """The findings of `examine`."""
+    return examine(study)[1]

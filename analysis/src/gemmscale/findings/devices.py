@@ -65,7 +65,8 @@ def judge(survey: Survey) -> Verdict:
         )
         listed = [survey.devices[device]._asdict() for device in passing[: words.LISTED]]
         findings.append(Finding("noise", text, severity="warning", evidence={"devices": listed}))
-    return Verdict(findings, culprits, cases, int(np.count_nonzero(entries)))
+    compared = [case for contest in contests for case in contest.cases]
+    return Verdict(findings, culprits, cases, int(np.count_nonzero(entries)), compared)
 
 
 def _contests(survey: Survey) -> Iterator[_Contest]:

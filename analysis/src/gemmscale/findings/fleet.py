@@ -9,6 +9,8 @@ from gemmscale import kernels, reader
 from gemmscale.columns import Record, to_records
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
+from gemmscale.findings.survey import Survey, ranks_of
+from gemmscale.findings.verdict import Verdict
 from gemmscale.fleet import FEWEST_TO_NAME, Contest, Fleet
 from gemmscale.labels import count, rate
 from gemmscale.stats import Samples
@@ -19,13 +21,51 @@ _SENSORS = ("clock_hz", "temperature_c", "power_w")
 Loss = tuple[float, Contest]  # a share of the typical rate, and where
 
 
-def find(fleet: Fleet, results: reader.Results) -> list[Finding]:
+def judge(fleet: Fleet, survey: Survey) -> Verdict:
     """Name those that are off. Of two devices, say only that they differ."""
     standings = to_records(fleet.standings)
     off = [one for one in standings if one["off"]]
-    found = [_blame(fleet, results, off)] if off else []
+    found = [_blame(fleet, survey.study.results, off)] if off else []
     pairs = [one for one in standings if one["consistent"] and one["peers"] + 1 < FEWEST_TO_NAME]
-    return found + ([_differ(fleet, pairs)] if pairs else [])
+    found += [_differ(fleet, pairs)] if pairs else []
+
+    guilty = sorted({one["device"] for one in off})
+    decisive = [one for one in fleet.contests if len(one.devices) >= FEWEST_TO_NAME]
+    compared = {index for one in decisive for index in one.rows}
+    lost = {i for one in decisive if np.isin(one.devices[one.slow], guilty).any() for i in one.rows}
+    numbers = {device: number for number, device in enumerate(survey.devices)}
+    return Verdict(
+        found,
+        [numbers[fleet.devices[device]] for device in guilty],
+        [case for case in survey.cases if case.index in lost],
+        len({one["device"] for one in standings if one["peers"] + 1 >= FEWEST_TO_NAME}),
+        [case for case in survey.cases if case.index in compared],
+    )
+
+
+def joined(survey: Survey, gemm: Verdict, suite: Verdict) -> Verdict:
+    """One verdict on the devices, whichever of the products and the kernels shows them slow."""
+    culprits = sorted({*gemm.culprits, *suite.culprits})
+    names = {survey.devices[device].name for device in gemm.culprits}
+    blames, rest = [], []
+    for one in gemm.findings + suite.findings:
+        if one.kind == "slow-device":
+            blames.append(one)
+        # The products have already told which of two that differ is the odd one.
+        elif one.kind != "uneven-devices" or not all(
+            pair["devices"][0] in names for pair in one.evidence["pairs"]
+        ):
+            rest.append(one)
+    cases = gemm.cases + suite.cases
+    if len(blames) > 1:
+        hosts, (file, ranks) = survey.hosts(culprits), ranks_of(culprits, cases)
+        some = "1 device is" if len(culprits) == 1 else f"{len(culprits)} devices are"
+        evidence = blames[0].evidence | {"ranks_in": file}
+        evidence["devices"] = [device for one in blames for device in one.evidence["devices"]]
+        details = [line for one in blames for line in (one.text, *one.details)]
+        text = f"{some} slow, on {words.hosts(hosts)}."
+        blames = [Finding("slow-device", text, ranks, hosts, "fault", evidence, details)]
+    return Verdict(blames + rest, culprits, cases, max(gemm.judged, suite.judged))
 
 
 def _losses(fleet: Fleet, standing: Record) -> list[Loss]:

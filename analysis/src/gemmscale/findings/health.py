@@ -1,17 +1,15 @@
-"""What the runs themselves reported: statuses, paths, error counters and throttling."""
+"""What the runs themselves reported: statuses and paths, and what is missing or in doubt."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
-import numpy as np
-
+from gemmscale import trust
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding, Severity
 from gemmscale.findings.survey import Case, Survey, ranks_of
 from gemmscale.kinds import KERNELS, ROOFLINE
 from gemmscale.labels import count
 from gemmscale.scaling import REPLAY, SHARED_GPU
-from gemmscale.throttling import POWER_CAP, SLOWDOWNS
 
 
 def find(survey: Survey) -> Iterator[Finding]:
@@ -19,9 +17,8 @@ def find(survey: Survey) -> Iterator[Finding]:
     ran = [c for c in survey.cases if (c.row["kind"], c.row["name"]) != (KERNELS, ROOFLINE)]
     yield from _statuses(survey, ran)
     yield from _mixed_paths(survey.cases)
-    yield from _counter(survey, "ecc_errors", "The GPUs' ECC errors", "fault")
-    yield from _counter(survey, "port_errors", "The network ports' errors", "warning")
-    yield from _throttling(survey)
+    yield from _unverified(ran)
+    yield from _unfair(ran)
     yield from _no_measure(ran)
     yield from _incomplete(survey)
 
@@ -95,54 +92,30 @@ def _mixed_paths(cases: list[Case]) -> Iterator[Finding]:
         )
 
 
-def _counter(survey: Survey, name: str, subject: str, severity: Severity) -> Iterator[Finding]:
-    cases = [case for case in survey.cases if np.any(case.ranks.get(name, 0) > 0)]
-    if not cases:
-        return
-    devices: set[int] = set()
-    for case in cases:
-        assert case.launch
-        devices.update(case.launch.devices[case.ranks[name] > 0].tolist())
-    hosts, (file, ranks) = survey.hosts(devices), ranks_of(devices, cases)
-    most = int(max(np.nanmax(case.ranks[name]) for case in cases))
-    text = (
-        f"{subject} rose on {words.hosts(hosts)} during {count(len(cases), 'case')}, "
-        f"by up to {most} in one."
-    )
-    evidence = {"ranks_in": file, "most": most, "cases": words.origins([c.row for c in cases])}
-    yield Finding(name.replace("_", "-"), text, ranks, hosts, severity, evidence)
-
-
-def _throttling(survey: Survey) -> Iterator[Finding]:
-    for kind, bits in (("throttling", sum(SLOWDOWNS)), ("power-cap", POWER_CAP)):
-        devices: set[int] = set()
-        cases, clocks, seen = [], list[float](), 0
-        for case in survey.cases:
-            if case.launch is None or "throttle_reasons" not in case.ranks:
-                continue
-            reasons = np.nan_to_num(case.ranks["throttle_reasons"]).astype(np.int64) & bits
-            if reasons.any():
-                cases.append(case)
-                seen |= int(np.bitwise_or.reduce(reasons))
-                devices.update(case.launch.devices[reasons > 0].tolist())
-                own = case.ranks.get("clock_hz", np.zeros(len(reasons)))[reasons > 0]
-                clocks += [float(own[own > 0].min())] if np.any(own > 0) else []
-        if not cases:
-            continue
-        lowest = min(clocks, default=None)
-        extent = f"in {count(len(cases), 'case')}" + (
-            f", with a mean clock as low as {lowest / 1e6:.0f} MHz." if lowest else "."
+def _unverified(cases: list[Case]) -> Iterator[Finding]:
+    if rows := [case.row for case in cases if case.has(trust.UNVERIFIED)]:
+        text = (
+            f"The result was not checked in {len(rows)} of {count(len(cases), 'case')}, such as "
+            f"{words.case(rows[0])}. Their times may be those of a wrong computation."
         )
-        gpus = count(len(devices), "GPU")
-        evidence = {"lowest_clock_hz": lowest, "cases": words.origins([c.row for c in cases])}
-        if kind == "power-cap":
-            text = f"The power cap throttled {gpus} {extent} That is usual for large GEMMs."
-            yield Finding(kind, text, evidence=evidence)
-        else:
-            hosts, (file, ranks) = survey.hosts(devices), ranks_of(devices, cases)
-            why = ", ".join(name for bit, name in SLOWDOWNS.items() if seen & bit)
-            text = f"{gpus} on {words.hosts(hosts)} throttled ({why}) {extent}"
-            yield Finding(kind, text, ranks, hosts, "warning", evidence | {"ranks_in": file})
+        evidence = {"count": len(rows), "cases": words.origins(rows)}
+        yield Finding("unverified", text, severity="warning", evidence=evidence)
+
+
+def _unfair(cases: list[Case]) -> Iterator[Finding]:
+    rows = [case.row for case in cases if case.has(trust.UNFAIR_BASELINE)]
+    if not rows:
+        return
+    rows.sort(key=lambda row: -row["efficiency"])
+    lines = [
+        f"The {words.percent(row['efficiency'])} efficiency of {words.case(row)} rests on an "
+        f"{trust.reasons(row, trust.UNFAIR_BASELINE)}."
+        for row in rows[: words.SPELLED_OUT + 1]
+    ]
+    text = f"{lines[0]} Measure the baseline again, or choose another with --baseline-ranks."
+    evidence = {"count": len(rows), "cases": words.origins(rows)}
+    details = words.details(lines[1:], len(rows) - 1)
+    yield Finding("unfair-baseline", text, [], [], "warning", evidence, details)
 
 
 def _no_measure(cases: list[Case]) -> Iterator[Finding]:
@@ -166,13 +139,15 @@ def _no_measure(cases: list[Case]) -> Iterator[Finding]:
 
 
 def _incomplete(survey: Survey) -> Iterator[Finding]:
+    if not (gaps := survey.study.gaps):
+        return
     results = survey.study.results
-    cut = results.files.loc[~results.files["complete"], "file"].tolist()
-    parts = [
-        *([f"{count(len(results.skipped), 'file')} could not be read"] if results.skipped else []),
-        *([f"{count(len(cut), 'run')} did not reach the end"] if cut else []),
-    ]
-    if parts:
-        text = f"Results may be missing: {' and '.join(parts)}."
-        evidence = {"unread": list(results.skipped), "unfinished": cut}
-        yield Finding("incomplete", text, severity="warning", evidence=evidence)
+    lines = [f"{gap.name}: {gap.why}." for gap in gaps]
+    text = f"Results are missing from {count(len(gaps), 'run')}."
+    files = [file for gap in gaps for file in gap.files]
+    evidence = {
+        "missing": [{"name": gap.name, "why": gap.why} for gap in gaps],
+        "unread": [file for file in files if file in results.skipped],
+        "unfinished": [file for file in files if file not in results.skipped],
+    }
+    yield Finding("incomplete", text, [], [], "warning", evidence, words.details(lines))

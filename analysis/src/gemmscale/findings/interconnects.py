@@ -1,86 +1,131 @@
-"""How much one interconnect gains over another, with all else the same."""
+"""How much one interconnect gains over another, with all else the same, and what they shared."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
+import numpy as np
+
+from gemmscale import ratios, reader, trust
 from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.series import Point, Series
+from gemmscale.findings.survey import Survey
 from gemmscale.labels import count, significant
 from gemmscale.scaling import SERIES_KEY
+from gemmscale.stats import Samples
 
 MOST_FINDINGS = 4
+# Communication alone is one median of a few short samples, so it drifts more than an iteration.
+ALONE_DRIFT = 2  # the power of the iteration's margin that it must exceed
 
 _ALL_ELSE = tuple(name for name in SERIES_KEY if name != "interconnect")
 _LAYOUT = ("ranks", "nodes", "extents")
 _PLAN = ("grid", "algorithm", "panel")
+_SPOILING = (trust.UNVERIFIED, trust.FAULT, trust.DISTURBED)
 
 
-def gains(all_series: list[Series]) -> Iterator[Finding]:
+class _Match(NamedTuple):
+    """One problem over two interconnects. A sign is 1 where the first is clearly the faster."""
+
+    first: Point
+    second: Point
+    sign: int
+    sign_alone: int
+    margin: float
+
+    @property
+    def ratio(self) -> float:
+        return float(self.second.values["time_s"] / self.first.values["time_s"])
+
+    @property
+    def alone(self) -> tuple[float, float] | None:
+        first, second = (point.typical("comm_only_s") for point in self[:2])
+        return (first, second) if first and second else None
+
+    def swapped(self) -> "_Match":
+        return _Match(self.second, self.first, -self.sign, -self.sign_alone, self.margin)
+
+
+def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
     """A finding per pair of interconnects, from the most ranks at which both ran."""
     rivals: dict[object, dict[str, Series]] = defaultdict(dict)
     for series in all_series:
         values = series.points[0].values
         key = tuple(values[name] for name in _ALL_ELSE)
         rivals[key][values["interconnect"] or "default"] = series
-    matches: dict[tuple[str, str], list[tuple[Point, Point]]] = defaultdict(list)
+    met: dict[tuple[str, str], list[tuple[Point, Point]]] = defaultdict(list)
     for named in rivals.values():
         for one, other in combinations(sorted(named), 2):
             theirs = {_layout(point): point for point in named[other].points}
             both = [p for p in named[one].points if p.ranks > 1 and _layout(p) in theirs]
             if both:
-                matches[one, other].append((both[-1], theirs[_layout(both[-1])]))
-    found = sorted(map(_finding, matches.values()), key=lambda one: -one.evidence["time_ratio"])
-    yield from found[:MOST_FINDINGS]
+                met[one, other].append((both[-1], theirs[_layout(both[-1])]))
+    results = survey.study.results
+    cases = {c.index for pairs in met.values() for pair in pairs for p in pair for c in p.cases}
+    samples = reader.read_samples(results, results.rows.loc[sorted(cases)])
+    found = [_finding([_match(*pair, samples) for pair in pairs]) for pairs in met.values()]
+    yield from sorted(found, key=lambda one: -one.evidence["time_ratio"])[:MOST_FINDINGS]
+    yield from _shared_interfaces(survey)
 
 
 def _layout(point: Point) -> tuple[object, ...]:
     return tuple(point.values[name] for name in _LAYOUT)
 
 
-def _ratio(match: tuple[Point, Point]) -> float:
-    return float(match[1].values["time_s"] / match[0].values["time_s"])
+def _match(first: Point, second: Point, samples: dict[int, Samples]) -> _Match:
+    def timing(point: Point) -> ratios.Timing:
+        launches = [samples.get(case.index, np.array([case.row["time_s"]])) for case in point.cases]
+        return ratios.Timing(launches, point.values["device"] == "host")
+
+    ratio = ratios.ratio(timing(first), timing(second))
+    least = ratio.margin**ALONE_DRIFT
+    sign_alone = _is_ahead_alone(first, second, least) - _is_ahead_alone(second, first, least)
+    return _Match(first, second, ratio.sign, sign_alone, ratio.margin)
 
 
-def _is_clear(fast: Point, slow: Point) -> bool:
-    high, low = fast.values["time_hi_s"], slow.values["time_lo_s"]
-    return high is not None and low is not None and bool(high < low)
+def _is_ahead_alone(fast: Point, slow: Point, factor: float) -> bool:
+    """Whether every launch of one beats every launch of the other by `factor`."""
+    own, theirs = ([row["comm_only_s"] or 0 for row in point.rows] for point in (fast, slow))
+    return bool(0 < max(own) * factor < min(theirs))
 
 
-def _weight(match: tuple[Point, Point]) -> tuple[float, ...]:
-    """The largest job leads; among its problems a clear difference, and then the longest."""
-    return match[0].ranks, _is_clear(*match) or _is_clear(*match[::-1]), match[0].values["time_s"]
-
-
-def _alone(match: tuple[Point, Point]) -> tuple[float, float] | None:
-    first, second = (point.typical("comm_only_s") for point in match)
-    return (first, second) if first and second else None
-
-
-def _finding(matches: list[tuple[Point, Point]]) -> Finding:
-    lead = max(matches, key=_weight)
-    if _ratio(lead) < 1:
-        lead, matches = (lead[1], lead[0]), [(second, first) for first, second in matches]
-    fast, slow = (point.values for point in lead)
+def _finding(matches: list[_Match]) -> Finding:
+    # The largest job leads; among its problems a clear difference, and then the longest.
+    lead = max(
+        matches, key=lambda one: (one.first.ranks, abs(one.sign), one.first.values["time_s"])
+    )
+    if lead.ratio < 1:
+        lead, matches = lead.swapped(), [match.swapped() for match in matches]
+    fast, slow = lead.first.values, lead.second.values
     one, other = fast["interconnect"], slow["interconnect"]
-    times = f"{words.seconds(fast['time_s'])} against {words.seconds(slow['time_s'])}"
-    clear, comm = _is_clear(*lead), _alone(lead)
+    case = words.case(lead.first.rows[0] | {"interconnect": None})
+    clear, comm = lead.sign > 0, lead.alone
+    every = sorted(match.ratio for match in matches)
+    span = f"{significant(every[0], 3)} to {_times(every[-1])}"
     if clear:
-        text = f"Interconnect {one} is {_times(_ratio(lead))} as fast as {other}"
+        text = f"Interconnect {one} is {_times(lead.ratio)} as fast as {other} in {case}."
+        text += f" Over all {len(matches)} problems it is {span} as fast." * (len(matches) > 1)
     else:
-        text = f"Interconnects {one} and {other} show no clear difference in time"
-    text += f" on {lead[0].job}"
-    text += f", in one of {len(matches)} problems." if clear and len(matches) > 1 else "."
-    if against := sum(_is_clear(*match[::-1]) for match in matches):
+        text = f"Interconnects {one} and {other} show no clear difference in time in {case}."
+    if against := sum(match.sign < 0 for match in matches):
         text += f" In {count(against, 'other problem')}, {other} is clearly faster."
-    details = [f"That is in {words.case(lead[0].rows[0] | {'interconnect': None})}: {times}."]
+    # These times have no interval, so they make a headline only if every problem agrees.
+    alone = {match.sign_alone for match in matches if match.alone}
+    if clear_alone := bool(comm and alone in ({1}, {-1})):
+        assert comm
+        ahead = one if lead.sign_alone > 0 else other
+        text += f" In communication alone {ahead} is {_times(max(comm) / min(comm))} as fast."
+    text += "".join(_caveats(lead))
+
+    details = [
+        f"An iteration takes {words.seconds(fast['time_s'])} over {one} and "
+        f"{words.seconds(slow['time_s'])} over {other}. Launches drift, so a difference counts "
+        f"from {words.percent(lead.margin - 1)}; with study --repeat, a smaller one does."
+    ]
     if comm:
-        # These times have no interval, so they make a headline only if every problem agrees.
-        if len({first <= second for first, second in filter(None, map(_alone, matches))}) == 1:
-            ahead = one if comm[0] <= comm[1] else other
-            text += f" In communication alone {ahead} is {_times(max(comm) / min(comm))} as fast."
         details.append(
             f"Communication alone takes {words.seconds(comm[0])} over {one} and "
             f"{words.seconds(comm[1])} over {other}."
@@ -89,26 +134,65 @@ def _finding(matches: list[tuple[Point, Point]]) -> Finding:
         details.append("Both ran within one node, so this says nothing of the links between nodes.")
     if any(fast[name] != slow[name] for name in _PLAN):
         details.append("The two runs also differ in their grid, algorithm or panel.")
-    if len(matches) > 1:
-        ratios = sorted(map(_ratio, matches))
-        details.append(
-            f"Across {len(matches)} problems, {other} takes {significant(ratios[0], 3)} to "
-            f"{_times(ratios[-1])} as long."
-        )
+    if len(matches) > 1 and not clear:
+        details.append(f"Across {len(matches)} problems, {other} takes {span} as long.")
     evidence: Record = {
         "faster": one,
         "slower": other,
         "clear": clear,
-        "time_ratio": _ratio(lead),
+        "clear_alone": clear_alone,
+        "time_ratio": lead.ratio,
         "comm_only_ratio": comm[1] / comm[0] if comm else None,
-        "cases": words.origins(lead[0].rows + lead[1].rows),
+        "cases": words.origins(lead.first.rows + lead.second.rows),
         "problems": [
-            {"time_ratio": _ratio(match), "cases": words.origins(match[0].rows + match[1].rows)}
-            for match in matches[: words.LISTED]
+            {"time_ratio": one.ratio, "cases": words.origins(one.first.rows + one.second.rows)}
+            for one in matches[: words.LISTED]
         ],
     }
     return Finding("interconnect", text, evidence=evidence, details=details)
 
 
+def _caveats(lead: _Match) -> Iterator[str]:
+    for values in (lead.first.values, lead.second.values):
+        if said := trust.reasons(values, *_SPOILING):
+            yield f" The time over {values['interconnect']} is in doubt ({said})."
+
+
 def _times(ratio: float) -> str:
     return f"{significant(ratio, 3)} times"
+
+
+def _shared_interfaces(survey: Survey) -> Iterator[Finding]:
+    """Two names for one network make a comparison of nothing."""
+    spanning = [case for case in survey.cases if case.ok and (case.row["nodes"] or 0) > 1]
+    if len({case.row["interconnect"] for case in spanning}) < 2:
+        return
+    results = survey.study.results
+    older = results.rows.loc[[case.index for case in spanning if case.row["interfaces"] is None]]
+    by_rank = reader.read_datasets(
+        results, older, ["interfaces"], lambda data: ",".join(map(str, data.get("interfaces", ())))
+    )
+    used: dict[object, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for case in spanning:
+        row = case.row
+        names = (row["interfaces"] or by_rank.get(case.index, "")).split(",")
+        own = used[row["system"], row["device"], row["transport"]]
+        own[row["interconnect"] or "default"].update(set(names) - {"", "lo"})
+    pairs = [
+        (one, other, sorted(own[one] & own[other]), own[one] == own[other])
+        for own in used.values()
+        for one, other in combinations(sorted(own), 2)
+        if own[one] & own[other]
+    ]
+    if pairs:
+        lines = [
+            f"Interconnects {one} and {other} used {'' if alike else 'some of '}the same "
+            f"interfaces: {', '.join(shared)}."
+            for one, other, shared, alike in sorted(pairs, key=lambda pair: not pair[3])
+        ]
+        listed = [{"interconnects": pair[:2], "interfaces": pair[2]} for pair in pairs]
+        text = f"{lines[0]} If they are meant to be different networks, check their settings."
+        evidence = {"pairs": listed[: words.LISTED]}
+        yield Finding(
+            "same-interfaces", text, [], [], "warning", evidence, words.details(lines[1:])
+        )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gemmscale import kinds, labels
+from gemmscale import kinds, labels, trust
 from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
@@ -12,7 +12,7 @@ from gemmscale.findings.series import Point, Series
 from gemmscale.findings.survey import Survey
 
 NOISY = 0.05
-DISTURBED = 1.25  # of an iteration's time, which one of its lanes cannot truly take alone
+DISTURBED = trust.LONGEST_LANE
 
 
 class _Measurement(NamedTuple):
@@ -23,17 +23,25 @@ class _Measurement(NamedTuple):
 
 
 def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
-    """One finding, on the series' points and the kernels' cases."""
+    """One finding, on the series' points, the kernels' cases and whatever was disturbed."""
     every = [_of_point(series, point) for series in all_series for point in series.points]
     every += [
-        _Measurement(words.case(case.row), _reach(case.row), _reach(case.row) or 0, [case.row])
+        _Measurement(
+            words.case(case.row), trust.reach(case.row), trust.reach(case.row) or 0, [case.row]
+        )
         for case in survey.cases
         if case.sound and case.row["kind"] == kinds.KERNELS and case.row["time_s"]
     ]
     noisy = sorted((one for one in every if one.doubt > NOISY), key=lambda one: -one.doubt)
     short = [one for one in every if one.reach is None]
-    disturbed = [one for one in every if any((r["bound_share"] or 0) > DISTURBED for r in one.rows)]
+    disturbed = [case.row for case in survey.cases if case.has(trust.DISTURBED)]
     sentences = []
+    if disturbed:
+        sentences.append(
+            f"Timing was disturbed in {len(disturbed)} of "
+            f"{labels.count(len(survey.cases), 'case')}: something else was using the machine. "
+            "That is no fault of a device."
+        )
     if noisy:
         sentences.append(
             f"Timings are noisy: uncertain by more than 5% in {_some(noisy, every)}, "
@@ -43,20 +51,14 @@ def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
         sentences.append(
             f"There are too few iterations to judge the noise in {_some(short, every)}."
         )
-    if disturbed:
-        sentences.append(
-            f"In {_some(disturbed, every)}, compute or communication alone took far longer than "
-            "both together: something else was using the machine."
-        )
     if sentences:
-        rows = [row for one in (*noisy, *short, *disturbed) for row in one.rows]
+        rows = disturbed + [row for one in (*noisy, *short) for row in one.rows]
         counts = {"noisy": len(noisy), "short": len(short), "disturbed": len(disturbed)}
+        lines = [f"{words.case(row)}, {trust.reasons(row, trust.DISTURBED)}." for row in disturbed]
+        lines += [f"{one.name}: ±{words.percent(one.doubt)}." for one in noisy]
+        evidence = counts | {"cases": words.origins(rows)}
         yield Finding(
-            "noise",
-            " ".join(sentences),
-            severity="warning",
-            evidence=counts | {"cases": words.origins(rows)},
-            details=words.details([f"{one.name}: ±{words.percent(one.doubt)}." for one in noisy]),
+            "noise", " ".join(sentences), [], [], "warning", evidence, words.details(lines)
         )
 
 
@@ -67,18 +69,12 @@ def _some(some: list[_Measurement], every: list[_Measurement]) -> str:
     return f"{share} {labels.count(len(every), 'measurement')}"
 
 
-def _reach(row: Record) -> float | None:
-    """The interval's further end from the median, as in the program's own `+-`."""
-    time, low, high = row["time_s"], row["time_lo_s"], row["time_hi_s"]
-    return None if low is None or high is None else float(max(time - low, high - time) / time)
-
-
 def _of_point(series: Series, point: Point) -> _Measurement:
     """Half the range of its repeats on the same hosts counts too."""
     times: dict[object, list[float]] = defaultdict(list)
     for case in point.cases:
         times[case.launch and case.launch.hosts.tobytes()].append(case.row["time_s"])
     widest = max(max(repeats) - min(repeats) for repeats in times.values())
-    reach = _reach(point.values)
+    reach = trust.reach(point.values)
     doubt = max(widest / 2 / point.values["time_s"], reach or 0)
     return _Measurement(f"{series.name}, {point.job}", reach, doubt, point.rows)

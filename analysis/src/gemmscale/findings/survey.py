@@ -1,11 +1,11 @@
 """What the findings need of a study's files, read once."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gemmscale import columns, kinds, reader
+from gemmscale import columns, kinds, reader, trust
 from gemmscale.columns import Record
 from gemmscale.launches import Device, Launch, read_launches
 from gemmscale.scaling import MEASURED
@@ -31,6 +31,10 @@ class Case:
     def ok(self) -> bool:
         """Whether it ran, and nothing was found wrong with it."""
         return self.row["status"] == "ok" and self.row["verified"] is not False
+
+    def has(self, doubt: str) -> bool:
+        """Whether the row has a doubt of this kind."""
+        return doubt in trust.kinds_in(self.row["doubts"])
 
     @property
     def sound(self) -> bool:
@@ -59,7 +63,7 @@ def is_measure(row: Record) -> bool:
 def read_survey(study: Study) -> Survey:
     """Read the files' machines, and reduce each case to a few numbers per rank."""
     results, summary = study.results, study.summary
-    launches, devices = read_launches(results, summary)
+    launches, devices = read_launches(study.machines, summary)
     # A fleet has tens of thousands of kernels' cases, and of most only the counters matter.
     timed = summary[~kinds.untimed(summary)]
     plain = kinds.kernels(timed) & timed["throttled_by"].isna()
@@ -73,6 +77,13 @@ def read_survey(study: Study) -> Survey:
         fitting = {name: array for name, array in values.items() if array.shape == shape}
         cases.append(Case(index, row, launch, fitting, jitter))
     return Survey(study, cases, devices)
+
+
+def resurveyed(survey: Survey, study: Study) -> Survey:
+    """The survey, of the same study with more doubts."""
+    doubts = columns.to_records(study.summary[list(trust.COLUMNS)])
+    pairs = zip(survey.cases, doubts, strict=True)
+    return Survey(study, [replace(case, row=case.row | new) for case, new in pairs], survey.devices)
 
 
 def ranks_of(devices: Iterable[int], cases: Iterable[Case]) -> tuple[str, list[int]]:

@@ -7,9 +7,10 @@ import numpy as np
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.survey import Case, Survey
-from gemmscale.fleet import FEWEST_TO_NAME, Fleet
+from gemmscale.fleet import Fleet
 from gemmscale.kinds import KERNELS, TUNE
 from gemmscale.labels import count
+from gemmscale.peers import CPU_MARGIN
 
 NOTABLE_WAIT = 0.10
 
@@ -22,6 +23,7 @@ class Verdict:
     culprits: list[int]  # devices
     cases: list[Case]  # those that the fault showed in
     judged: int  # how many devices had peers to be compared with
+    compared: list[Case] | None = None  # the cases that had peers, unless all had
 
 
 def waiting(survey: Survey, devices: Verdict, links: Verdict) -> list[Finding]:
@@ -62,23 +64,26 @@ def waiting(survey: Survey, devices: Verdict, links: Verdict) -> list[Finding]:
 def checked(survey: Survey, devices: Verdict, links: Verdict, fleet: Fleet) -> list[Finding]:
     """Say what was searched in vain, and what could not be searched."""
     standings = fleet.standings
-    named = standings[standings["peers"] + 1 >= FEWEST_TO_NAME]["device"].nunique()
     sentences = []
     if not devices.judged and standings.empty:
         sentences.append("Devices were not checked: none could be compared with another.")
-    elif devices.judged and not devices.culprits and not standings["off"].any():
+    elif devices.judged and not devices.culprits:
         sentences.append(f"No slow device was found among {devices.judged}.")
-    if len(standings) and not standings["consistent"].any():
+    if len(standings) and not devices.culprits and not standings["consistent"].any():
+        lowest = standings["share"].min()
         sentences.append(
             f"In the kernels, none of {standings['device'].nunique()} devices is off from its "
-            f"peers; the lowest has {words.percent(standings['share'].min())} of their rate."
+            f"peers; the lowest has {words.percent(lowest)} of their rate."
+            if lowest >= 1 - 2 * CPU_MARGIN
+            else f"In the kernels, one device has {words.percent(lowest)} of its peers' rate, but "
+            "in too few or too noisy comparisons to be named; run them again."
         )
     if links.judged:
         if not links.culprits:
             sentences.append(f"No slow link was found among {count(links.judged, 'rank')}.")
     elif not survey.cases or any(case.row["kind"] not in (KERNELS, TUNE) for case in survey.cases):
         sentences.append("Links were not checked: too few were measured to single one out.")
-    evidence = {"slow-device": max(devices.judged, int(named)), "slow-link": links.judged}
+    evidence = {"slow-device": devices.judged, "slow-link": links.judged}
     if not sentences and not all(evidence.values()):  # `--fail-on` reads the evidence
         sentences.append("The kernels do not check the links between devices.")
     return [Finding("checked", " ".join(sentences), evidence=evidence)] if sentences else []
