@@ -101,3 +101,11 @@ def test_a_calibrated_plan_finds_the_slow_network_and_the_time_of_another_case(c
     measured = srun(cluster, 3, f"{case} {timing} --no-bounds --overwrite", network("slow0")).row
     assert (predicted["interconnect"], predicted["rates"]) == ("slow", "calibrated")
     assert predicted["comm_only_s"] == pytest.approx(measured["bytes_received"] / 125e6, rel=0.25)
+
+
+def test_an_expected_interface_is_checked(cluster):
+    options = "gemm -n 512 --iterations 3 --no-bounds --overwrite"
+    row = srun(cluster, 2, options, f"{network('slow0')} expect=slow0").expect(0).row
+    assert (row["interfaces"], row["note"]) == ("slow0", None)
+    row = srun(cluster, 2, options, "slow:expect=slow0").expect(3).row
+    assert "expects slow0 between nodes, and the data took fast0" in row["note"]

@@ -116,8 +116,11 @@ static void ignore(void *context, const char *phase, int64_t done)
 /* Its cost does not grow with the job. Over MPI an all-gather would connect every pair of ranks. */
 static gs_link_case small_case(gs_transport_kind transport, int ranks)
 {
-    gs_link_case link = {
-        GS_LINK_SEND_RECEIVE, {.side = {1, ranks, 1}}, GS_AXIS_Q, GS_MIB, transport};
+    gs_link_case link = {.operation = GS_LINK_SEND_RECEIVE,
+                         .grid = {.side = {1, ranks, 1}},
+                         .axis = GS_AXIS_Q,
+                         .bytes = GS_MIB,
+                         .transport = transport};
     if (transport == GS_TRANSPORT_NCCL) {
         link.operation = GS_LINK_ALL_GATHER;
         link.bytes = gs_min(ranks * (256 * GS_KIB), 16 * GS_MIB);
@@ -146,8 +149,9 @@ static gs_status try_transport(gs_session *session, const gs_request *request, i
     *failed = *failed || strcmp(row->status, "ok") != 0;
     if (!session->world->speaks)
         return GS_OK;
-    fprintf(gs_print_stream(), "\n%s: within nodes %s, between nodes %s; %s\n", row->transport,
-            or_dash(row->path_intra), or_dash(row->path_inter), row->status);
+    fprintf(gs_print_stream(), "\n%s: within nodes %s, between nodes %s%s%s; %s\n", row->transport,
+            or_dash(row->path_intra), or_dash(row->path_inter),
+            row->interfaces[0] ? ", through " : "", row->interfaces, row->status);
     GS_TRY(gs_print_flush());
     if (row->note[0])
         gs_log("%s", row->note);

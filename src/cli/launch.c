@@ -6,7 +6,23 @@
 
 #include "base/text.h"
 #include "cli/version.h"
+#include "comm/steering.h"
+#include "comm/watchdog.h"
 #include "record/publish.h"
+
+/* As far as the command line tells, which is all that a rank knows before MPI starts. */
+static bool names_mpi(const gs_arguments *arguments, gs_device_kind device)
+{
+    const char *list = arguments->text[gs_option_find("transport")];
+    return device == GS_DEVICE_HOST || (list && strcasestr(list, "mpi"));
+}
+
+static gs_device_kind likely_device(const gs_settings *settings)
+{
+    if (settings->session.device != GS_AUTO)
+        return (gs_device_kind)settings->session.device;
+    return gs_cuda_count(&(int){0}) == GS_OK ? GS_DEVICE_CUDA : GS_DEVICE_HOST;
+}
 
 gs_status gs_launch_read(gs_launch *launch, const gs_syntax *syntax, int argc, char **argv)
 {
@@ -18,7 +34,10 @@ gs_status gs_launch_read(gs_launch *launch, const gs_syntax *syntax, int argc, c
     GS_TRY(gs_arguments_settings(&launch->arguments, &launch->settings));
     GS_TRY(gs_launch_interconnect(&launch->arguments, &launch->settings, &launch->interconnect));
     launch->settings.session.interconnect = &launch->interconnect;
-    gs_interconnect_apply(&launch->interconnect);
+    /* Only a preset has settings for MPI alone. Others may choose the GPUs, so CUDA must wait. */
+    gs_interconnect_apply(&launch->interconnect,
+                          launch->interconnect.for_mpi > 0 &&
+                              names_mpi(&launch->arguments, likely_device(&launch->settings)));
     return GS_OK;
 }
 
@@ -30,6 +49,24 @@ gs_status gs_launch_interconnect(const gs_arguments *arguments, const gs_setting
                                      "compare several, launch once for each");
     gs_status status = gs_interconnect_parse(settings->interconnect, interconnect);
     return status == GS_OK ? GS_OK : GS_FAIL(status, "--interconnect: %s", gs_error());
+}
+
+gs_status gs_launch_check_steering(const gs_interconnect *interconnect,
+                                   const gs_arguments *arguments, const gs_sweep *sweep,
+                                   gs_device_kind device, bool other_build)
+{
+    bool used[GS_TRANSPORT_KINDS] = {false};
+    for (int i = 0; i < sweep->count; i++)
+        used[gs_request_transport(&sweep->requests[i], device)] = true;
+    for (int kind = 0; kind < GS_TRANSPORT_KINDS; kind++)
+        if (used[kind])
+            GS_TRY(gs_steering_check(interconnect, (gs_transport_kind)kind, !other_build));
+    if (used[GS_TRANSPORT_MPI] && interconnect->for_mpi > 0 && !names_mpi(arguments, device))
+        return GS_FAIL(GS_ERR_INPUT,
+                       "--interconnect %s must steer MPI before the cases file is read; name mpi "
+                       "in --transport too",
+                       interconnect->name);
+    return GS_OK;
 }
 
 void gs_launch_free(gs_launch *launch)
@@ -55,7 +92,10 @@ gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world)
     for (int i = 0; i < launch->arguments.word_count; i++)
         mine = hashed(mine, launch->arguments.words[i]);
     const uint64_t ctas = 2 * (uint64_t)gs_nccl_ctas(0) + gs_nccl_ctas_are_set();
-    uint64_t first[] = {mine, ctas};
+    char *spec = gs_interconnect_spec(&launch->interconnect);
+    const uint64_t settings = hashed(0, spec ? spec : "");
+    free(spec);
+    uint64_t first[] = {mine, ctas, settings};
     GS_TRY(gs_world_broadcast(world, first, sizeof first));
     gs_status status = GS_OK;
     if (mine != first[0])
@@ -63,6 +103,9 @@ gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world)
     else if (ctas != first[1])
         status = GS_FAIL(GS_ERR_INPUT, "its NCCL_MAX_CTAS or NCCL_MIN_CTAS is not rank 0's; pass "
                                        "them to every node (mpirun -x), or use --ctas");
+    else if (settings != first[2])
+        status = GS_FAIL(GS_ERR_INPUT, "the file of its --interconnect does not hold what rank 0's "
+                                       "does; every rank reads it, so use one on a shared disk");
     return gs_world_agree(world, status);
 }
 
@@ -77,12 +120,26 @@ gs_status gs_launch_cases(gs_launch *launch, gs_world *world)
                                            : GS_OK);
 }
 
+static void warn_of_suffix(const char *output)
+{
+    static const char *const others[] = {".csv", ".tsv",  ".txt", ".json",   ".jsonl", ".xlsx",
+                                         ".xls", ".html", ".md",  ".tex",    ".pdf",   ".png",
+                                         ".svg", ".log",  ".out", ".parquet"};
+    const char *suffix = output ? strrchr(output, '.') : NULL;
+    for (int i = 0; suffix && i < GS_COUNT(others); i++)
+        if (strcasecmp(suffix, others[i]) == 0)
+            gs_log("%s will be HDF5, whatever its name; gemmscale export makes CSV of it, and "
+                   "gemmscale report makes figures",
+                   output);
+}
+
 static gs_status check_files(const gs_launch *launch)
 {
     const gs_settings *settings = &launch->settings;
     const char *const paths[] = {settings->output, settings->dump, settings->cases,
                                  settings->tuning};
     GS_TRY(gs_targets_check(paths, 2, GS_COUNT(paths), settings->overwrite));
+    warn_of_suffix(settings->output);
     if (settings->dump && launch->sweep.count > 1)
         return GS_FAIL(GS_ERR_INPUT, "--dump takes one case, and these options make %d",
                        launch->sweep.count);
@@ -96,8 +153,30 @@ gs_status gs_launch_sweep(gs_launch *launch, gs_world *world)
                           gs_sweep_expand(&launch->sweep, &launch->arguments, world->speaks));
 }
 
+/* One rank moves nothing, so it is a baseline for any interconnect. */
+static gs_status check_steering(const gs_launch *launch, const gs_world *world)
+{
+    const gs_interconnect *asked = &launch->interconnect;
+    if (world->size == 1 || asked->count == 0)
+        return GS_OK;
+    gs_watch("looking for GPUs");
+    gs_device_kind device = likely_device(&launch->settings);
+    gs_unwatch();
+    GS_TRY(gs_launch_check_steering(asked, &launch->arguments, &launch->sweep, device, false));
+    /* Such an MPI goes from GPU to GPU as it sees fit, and no counter shows how. */
+    if (!asked->custom && asked->for_mpi == 0 && asked->expected[GS_INTRA][0] &&
+        device == GS_DEVICE_CUDA && names_mpi(&launch->arguments, device) &&
+        !launch->settings.session.mpi_staging && gs_mpi_takes_gpu_memory())
+        return GS_FAIL(GS_ERR_INPUT,
+                       "--interconnect %s cannot steer the mpi transport of a CUDA-aware MPI; give "
+                       "its own settings, as in NAME:UCX_TLS=^cuda_ipc, or use --transport nccl",
+                       asked->name);
+    return GS_OK;
+}
+
 gs_status gs_launch_check_files(const gs_launch *launch, gs_world *world)
 {
+    GS_TRY(gs_world_agree(world, check_steering(launch, world)));
     return gs_world_agree(world, world->rank == 0 ? check_files(launch) : GS_OK);
 }
 

@@ -2,9 +2,11 @@
 
 #include <glob.h>
 #include <limits.h>
+#include <net/if_arp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -79,6 +81,7 @@ static void read_port(gs_counters *counters, const char *folder, const char *ada
 
 void gs_counters_read(gs_counters *counters, const char *root)
 {
+    counters->root = root;
     counters->count = 0;
     char pattern[PATH_MAX] = "";
     gs_text_append(pattern, sizeof pattern, "%s/sys/class/infiniband/", root);
@@ -110,9 +113,17 @@ static bool is_loopback(const gs_counter *counter)
     return strcmp(counter->name, "lo") == 0;
 }
 
+bool gs_counters_would_show(const gs_counters *rise, int64_t bytes)
+{
+    for (int i = 0; i < rise->count; i++)
+        if (is_loopback(&rise->items[i])) /* every node has it, if the counters can be read */
+            return bytes >= LEAST_VISIBLE;
+    return false;
+}
+
 gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS], gs_level level)
 {
-    int64_t loopback = -1, sockets = 0, rdma = 0, busiest = 0, enough = bytes[level] / 2;
+    int64_t loopback = 0, sockets = 0, rdma = 0, busiest = 0, enough = bytes[level] / 2;
     gs_path fabric = GS_PATH_UNKNOWN;
     for (const gs_counter *c = rise->items; c < rise->items + rise->count; c++) {
         if (is_loopback(c))
@@ -124,7 +135,7 @@ gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS]
             fabric = c->path;
         }
     }
-    if (bytes[level] < LEAST_VISIBLE || loopback < 0)
+    if (!gs_counters_would_show(rise, bytes[level]))
         return GS_PATH_UNKNOWN;
     /* IP over InfiniBand raises a port's counter as much as its interface's. */
     if (level == GS_INTER && sockets >= enough && sockets >= rdma / 2)
@@ -139,15 +150,45 @@ gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS]
     return GS_PATH_UNKNOWN;
 }
 
-void gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS], char *text,
-                      size_t size)
+static bool is_busy(const gs_counter *counter, const int64_t bytes[GS_LEVELS])
 {
-    text[0] = '\0';
-    for (const gs_counter *c = rise->items; c < rise->items + rise->count; c++) {
-        int64_t moved = bytes[is_loopback(c) || bytes[GS_INTER] == 0 ? GS_INTRA : GS_INTER];
-        if (moved >= LEAST_VISIBLE && c->bytes >= gs_max(moved / 8, LEAST_VISIBLE / 2))
-            gs_text_append(text, size, "%s%s", text[0] ? "," : "", c->name);
+    int64_t moved = bytes[is_loopback(counter) || bytes[GS_INTER] == 0 ? GS_INTRA : GS_INTER];
+    return moved >= LEAST_VISIBLE && counter->bytes >= gs_max(moved / 8, LEAST_VISIBLE / 2);
+}
+
+static bool lies_under(const char *root, const gs_counter *lower, const gs_counter *upper)
+{
+    char path[PATH_MAX] = "";
+    gs_text_append(path, sizeof path, "%s/sys/class/net/%s/upper_%s", root, lower->name,
+                   upper->name);
+    return lower != upper && access(path, F_OK) == 0;
+}
+
+gs_interfaces gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS])
+{
+    gs_interfaces busy = {""};
+    const gs_counter *end = rise->items + rise->count;
+    for (const gs_counter *c = rise->items; c < end; c++) {
+        bool listed = is_busy(c, bytes);
+        for (const gs_counter *upper = rise->items; listed && upper < end; upper++)
+            listed = !is_busy(upper, bytes) || !lies_under(rise->root, c, upper);
+        if (listed)
+            gs_interfaces_add(&busy, c->name);
     }
+    return busy;
+}
+
+gs_interfaces gs_counters_over_infiniband(const gs_counters *counters, const gs_interfaces *used)
+{
+    gs_interfaces found = {""};
+    for (const gs_counter *c = counters->items; c < counters->items + counters->count; c++) {
+        char folder[PATH_MAX] = "", type[64];
+        gs_text_append(folder, sizeof folder, "%s/sys/class/net/%s", counters->root, c->name);
+        if (gs_interfaces_have(used, c->name) && read_in(folder, "type", type) &&
+            strtol(type, NULL, 10) == ARPHRD_INFINIBAND)
+            gs_interfaces_add(&found, c->name);
+    }
+    return found;
 }
 
 void gs_counters_rates(const char *root, char *text, size_t size)

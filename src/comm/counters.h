@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "comm/interconnect.h"
+#include "comm/interfaces.h"
 #include "comm/path.h"
 
 enum { GS_MAX_COUNTERS = 128 };
@@ -19,6 +19,7 @@ typedef struct {
 } gs_counter;
 
 typedef struct {
+    const char *root;
     int count;
     gs_counter items[GS_MAX_COUNTERS];
 } gs_counters;
@@ -33,9 +34,15 @@ void gs_counters_subtract(gs_counters *counters, const gs_counters *before);
  * whole node's, so this is `unknown` unless they have risen by about that much. */
 gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS], gs_level level);
 
-/* The interfaces that carried a good part of their level's `bytes`, with commas between them. */
-void gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS], char *text,
-                      size_t size);
+/* Whether `bytes` between nodes are enough to show in the counters, had they taken sockets. */
+bool gs_counters_would_show(const gs_counters *rise, int64_t bytes);
+
+/* The interfaces that carried a good part of their level's `bytes`. A bond, bridge or VLAN stands
+ * for the interfaces beneath it. */
+gs_interfaces gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS]);
+
+/* Those of `used` that are IP over InfiniBand. */
+gs_interfaces gs_counters_over_infiniband(const gs_counters *counters, const gs_interfaces *used);
 
 /* The rate of each interface and active port that states one: "mlx5_0:1 400 Gb/s, eth0 25 Gb/s". */
 void gs_counters_rates(const char *root, char *text, size_t size);

@@ -1,6 +1,5 @@
 #include "comm/nccl_log.h"
 
-#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -16,83 +15,6 @@
 static bool starts_with(const char *text, const char *start)
 {
     return strncasecmp(text, start, strlen(start)) == 0;
-}
-
-/* "NET/IB : Using [0]mlx5_0:1/IB [1]mlx5_1:1/RoCE [RO]; OOB ..." */
-static void read_adapters(gs_nccl_facts *facts, const char *list)
-{
-    for (const char *at = list; (at = strchr(at, '['));) {
-        char *name;
-        long number = strtol(++at, &name, 10);
-        if (name == at || *name != ']' || number < 0 || number >= GS_MAX_ADAPTERS)
-            continue;
-        name += 1 + strspn(name + 1, " ");
-        const char *layer = memchr(name, '/', strcspn(name, " "));
-        if (layer && starts_with(layer, "/RoCE"))
-            facts->adapter[number] = GS_PATHS(GS_PATH_ROCE);
-        else if (layer && starts_with(layer, "/IB"))
-            facts->adapter[number] = GS_PATHS(GS_PATH_IB);
-    }
-}
-
-static gs_paths provider_named(const char *name)
-{
-    if (starts_with(name, "efa"))
-        return GS_PATHS(GS_PATH_EFA);
-    if (starts_with(name, "cxi"))
-        return GS_PATHS(GS_PATH_SLINGSHOT);
-    return starts_with(name, "tcp") || starts_with(name, "sockets") ? GS_PATHS(GS_PATH_SOCKET) : 0;
-}
-
-/* An adapter that NCCL made by joining ports has a number of its own, and no line. */
-static gs_paths adapter_kind(const gs_nccl_facts *facts, long number)
-{
-    if (number >= 0 && number < GS_MAX_ADAPTERS && facts->adapter[number])
-        return facts->adapter[number];
-    gs_paths all = 0;
-    for (int i = 0; i < GS_MAX_ADAPTERS; i++)
-        all |= facts->adapter[i];
-    return all & (all - 1) ? 0 : all;
-}
-
-/* What follows "via NET/": "IB/0/GDRDMA", "AWS Libfabric/0". */
-static gs_paths network_of(const gs_nccl_facts *facts, const char *text)
-{
-    const char *number = strchr(text, '/');
-    gs_paths path = 0;
-    if (starts_with(text, "Socket/"))
-        path = GS_PATHS(GS_PATH_SOCKET);
-    else if (number && (starts_with(text, "IB/") || starts_with(text, "IBext")))
-        path = adapter_kind(facts, strtol(number + 1, NULL, 10));
-    else if (strcasestr(text, "Libfabric/") || starts_with(text, "OFI/"))
-        path = facts->provider;
-    return path != GS_PATHS(GS_PATH_SOCKET) && strstr(text, "/GDRDMA") ? path << 1 : path;
-}
-
-void gs_nccl_read_line(gs_nccl_facts *facts, const char *line)
-{
-    static const char selected[] = "Selected provider is ";
-    const char *via = strstr(line, " via "), *provider = strcasestr(line, selected);
-    const char *adapters = strstr(line, "NET/IB"), *channels = strstr(line, " coll channels");
-    if (via && strstr(line, "Channel ")) {
-        gs_paths path = 0;
-        via += strlen(" via ");
-        if (starts_with(via, "P2P/"))
-            path = GS_PATHS(starts_with(via, "P2P/MNNVL") ? GS_PATH_MNNVL : GS_PATH_P2P);
-        else if (starts_with(via, "SHM/"))
-            path = GS_PATHS(GS_PATH_SHM);
-        else if (starts_with(via, "NET/"))
-            path = network_of(facts, via + strlen("NET/"));
-        facts->seen |= path ? path : GS_PATHS(GS_PATH_UNKNOWN);
-    } else if (channels) {
-        while (channels > line && isdigit((unsigned char)channels[-1]))
-            channels--;
-        facts->channels = (int)strtol(channels, NULL, 10);
-    } else if (provider) {
-        facts->provider = provider_named(provider + strlen(selected));
-    } else if (adapters) {
-        read_adapters(facts, adapters);
-    }
 }
 
 static struct {
@@ -118,8 +40,9 @@ static void end_line(void)
     }
 }
 
-/* NCCL has written a line by the time that its call returns, so this is up to date. */
-static gs_nccl_facts current_facts(void)
+/* Takes the lock. NCCL has written a line by the time that its call returns, so the facts are then
+ * up to date. */
+static gs_nccl_facts *lock_facts(void)
 {
     char block[4096];
     pthread_mutex_lock(&capture.lock);
@@ -131,26 +54,76 @@ static gs_nccl_facts current_facts(void)
                 end_line();
         }
     }
-    gs_nccl_facts facts = capture.facts;
-    pthread_mutex_unlock(&capture.lock);
-    return facts;
-}
-
-gs_paths gs_nccl_log_paths(void)
-{
-    return current_facts().seen;
+    return &capture.facts;
 }
 
 int gs_nccl_log_channels(void)
 {
-    return current_facts().channels;
+    int channels = lock_facts()->channels;
+    pthread_mutex_unlock(&capture.lock);
+    return channels;
+}
+
+static int by_end(const void *a, const void *b)
+{
+    uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}
+
+/* The log numbers ranks within a communicator that it does not name, so a line does not tell the
+ * peer's node. But both ends log a connection alike: it is local if its other end is on this node.
+ */
+static gs_status place(const gs_world *world, const gs_nccl_connection *fresh, int count,
+                       gs_paths paths[GS_LEVELS])
+{
+    int64_t most = world->nodes > 1 ? -count : 0;
+    GS_TRY(gs_world_least(world, &most));
+    size_t each = (size_t)-most + 1, all = each * (size_t)world->node_size;
+    uint64_t *mine = calloc(each, sizeof *mine), *theirs = NULL;
+    for (int i = 0; mine && world->nodes > 1 && i < count; i++)
+        mine[i] = fresh[i].end;
+    gs_status status =
+        mine ? gs_node_gather(world, mine, (int)(each * sizeof *mine), &theirs) : GS_NO_MEMORY();
+    if (status == GS_OK) {
+        memset(theirs + each * (size_t)world->node_rank, 0, each * sizeof *theirs);
+        qsort(theirs, all, sizeof *theirs, by_end);
+    }
+    for (int i = 0; status == GS_OK && i < count; i++) {
+        uint64_t other_end = fresh[i].end ^ 1;
+        bool local = world->nodes == 1 || bsearch(&other_end, theirs, all, sizeof *theirs, by_end);
+        paths[local ? GS_INTRA : GS_INTER] |= fresh[i].paths;
+    }
+    free(mine);
+    free(theirs);
+    return status;
+}
+
+gs_status gs_nccl_log_route(const gs_world *world, gs_route *route)
+{
+    static gs_paths placed[GS_LEVELS];
+    /* Once every rank is here, both ends of each connection are in the logs. */
+    GS_TRY(gs_world_barrier(world));
+    gs_nccl_facts *facts = lock_facts();
+    gs_nccl_connection *fresh = facts->connections;
+    int count = facts->connection_count;
+    facts->connections = NULL;
+    facts->connection_count = 0;
+    *route = gs_nccl_route(facts, world->node_size);
+    pthread_mutex_unlock(&capture.lock);
+
+    gs_status status = place(world, fresh, count, placed);
+    free(fresh);
+    for (int level = 0; level < GS_LEVELS; level++)
+        route->paths[level] |= placed[level];
+    return status;
 }
 
 static void *follow(void *unused)
 {
     for (;;) {
         poll(&(struct pollfd){.fd = capture.pipe[0], .events = POLLIN}, 1, -1);
-        current_facts();
+        lock_facts();
+        pthread_mutex_unlock(&capture.lock);
     }
     return unused;
 }

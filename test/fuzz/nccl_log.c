@@ -1,5 +1,6 @@
 /* Lines of NCCL's log. */
-#include "comm/nccl_log.h"
+#include "base/text.h"
+#include "comm/nccl_lines.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -12,7 +13,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         gs_nccl_read_line(&facts, line);
         free(line);
     }
-    REQUIRE(facts.seen < GS_PATHS(GS_PATH_COUNT));
+    gs_route route = gs_nccl_route(&facts, 4);
+    for (int i = 0; i < facts.connection_count; i++)
+        route.paths[GS_INTER] |= facts.connections[i].paths;
+    REQUIRE((route.paths[GS_INTRA] | route.paths[GS_INTER]) < GS_PATHS(GS_PATH_COUNT));
+    REQUIRE(gs_utf8_valid(route.plugin) && gs_utf8_valid(route.interfaces.names) &&
+            gs_utf8_valid(route.nic.names) && gs_utf8_valid(route.nvlink_domain));
+    free(facts.connections);
     free(text);
     return 0;
 }

@@ -8,10 +8,26 @@
 #include "base/text.h"
 #include "check.h"
 #include "comm/counters.h"
-#include "comm/nccl_log.h"
+#include "comm/interconnect.h"
+#include "comm/nccl_lines.h"
+#include "random.h"
 
 #define VIA "n1:70:91 [0] NCCL INFO Channel 00/0 : 0[0] -> 1[0] [send] via "
 #define ADAPTERS "n1:70:91 [0] NCCL INFO NET/IB : Using "
+
+/* The route after two lines, with all its paths as those within a node. */
+static gs_route route_of(const char *first, const char *second)
+{
+    gs_nccl_facts facts = {0};
+    gs_nccl_read_line(&facts, first);
+    gs_nccl_read_line(&facts, second);
+    gs_route route = gs_nccl_route(&facts, 1);
+    route.paths[GS_INTRA] |= route.paths[GS_INTER];
+    for (int i = 0; i < facts.connection_count; i++)
+        route.paths[GS_INTRA] |= facts.connections[i].paths;
+    free(facts.connections);
+    return route;
+}
 
 static void every_form_of_log_line_is_read(void **state)
 {
@@ -19,7 +35,9 @@ static void every_form_of_log_line_is_read(void **state)
     static const char *const table[][3] = {
         {"", VIA "P2P/CUMEM", "p2p"},
         {"", VIA "P2P/IPC/read", "p2p"},
-        {"", VIA "P2P/MNNVL", "p2p/mnnvl"},
+        {"", VIA "P2P/MNNVL", "p2p,p2p/mnnvl"},
+        {"", "NCCL INFO NVLS comm 0x5 headRank 0 nHeads 8 buffSize 1048576", "p2p"},
+        {"", "NCCL INFO NVLS multicast support is available on dev 0", ""},
         {"", VIA "SHM/direct/direct", "shm"},
         {"", VIA "NET/Socket/0", "net/socket"},
         {ADAPTERS "[0]mlx5_0:1/IB [RO]; OOB ib0:192.0.2.1<0>", VIA "NET/IB/0", "net/ib"},
@@ -33,47 +51,105 @@ static void every_form_of_log_line_is_read(void **state)
         {"NET/OFI Selected provider is cxi, fabric", VIA "NET/Libfabric/1/GDRDMA",
          "net/slingshot+gdr"},
         {"NET/OFI Selected provider is tcp;ofi_rxm", VIA "NET/OFI/0", "net/socket"},
-        {"NET/OFI Selected provider is verbs", VIA "NET/OFI/0", "unknown"},
-        {"", VIA "NET/FasTrak/0", "unknown"},
+        {"NET/OFI Selected provider is psm3", VIA "NET/OFI/0", "net/psm3"},
+        {ADAPTERS "[0]mlx5_0:1/IB", VIA "NET/OFI/0", "unknown"},
+        {ADAPTERS "[0]mlx5_0:1/IB/SHARP", VIA "NET/NCCL RDMA Plugin v8/7/GDRDMA", "net/ib+gdr"},
+        {ADAPTERS "[0]mlx5_0:1/IB [1]mlx5_1:1/IB", VIA "NET/SPCX/1/GDRDMA(PCI)", "net/ib+gdr"},
+        {ADAPTERS "[0]mlx5_0:1:0:2/RoCE", VIA "NET/SPCX/0(3)/GDRDMA/Shared", "net/roce+gdr"},
+        {ADAPTERS "[0]mlx5_0:1/RoCE", VIA "NET/UCX-RMA/0", "net/roce"},
+        {ADAPTERS "[0]={[0] a:1/RoCE, [1] b:1/RoCE} [1]c:1/IB", VIA "NET/IB/0", "net/roce"},
+        {ADAPTERS "[0]={[0] a:1/RoCE, [1] b:1/RoCE} [1]c:1/IB", VIA "NET/IB/1", "net/ib"},
+        {"NET/Mine : Using [0]mlx5_0:1/RoCE", VIA "NET/Mine/0", "net/roce"},
+        {"", VIA "NET/SPCX/1/GDRDMA(PCI)", "net/spcx+gdr"},
+        {"", VIA "NET/FasTrak/0", "net/fastrak"},
+        {ADAPTERS "[0]mlx5_0:1/IB", VIA "NET/GPUDirectTCPX_v7/0/GDRDMA",
+         "net/gpudirecttcpx-v7+gdr"},
+        {"", "NCCL INFO CollNet 00/0 : 0 [send] via COLLNET/SHARP/0/GDRDMA", "net/ib+gdr"},
         {"", VIA, "unknown"},
         {VIA "P2P/IPC", VIA "SHM/direct/direct", "p2p,shm"},
         {"NCCL INFO Using network Socket", "NCCL INFO Channel 00/02 : 0 1", ""}};
     for (int i = 0; i < GS_COUNT(table); i++) {
-        gs_nccl_facts facts = {0};
         char text[96];
-        gs_nccl_read_line(&facts, table[i][0]);
-        gs_nccl_read_line(&facts, table[i][1]);
-        gs_paths_format(facts.seen, text, sizeof text);
+        gs_route route = route_of(table[i][0], table[i][1]);
+        gs_paths_format(route.paths[GS_INTRA], route.plugin, text, sizeof text);
         assert_string_equal(text, table[i][2]);
     }
+}
+
+static void the_log_names_the_interfaces_that_were_used(void **state)
+{
+    (void)state;
+    static const char *const table[][3] = {
+        {"NET/Socket : Using [0]ib0:fe80::1%ib0<0> [1]eth0:192.0.2.1<0>", VIA "NET/Socket/0",
+         "ib0"},
+        {"NET/Socket : Using [0]ib0:192.0.2.9<0> [1]eth0:192.0.2.1<0>", VIA "NET/Socket/1", "eth0"},
+        {ADAPTERS "[0]mlx5_0:1/IB [1]mlx5_3:1:7/IB", VIA "NET/IB/1(4)/GDRDMA", "mlx5_3:1"},
+        {ADAPTERS "[0]={[0] a:1/IB, [1] b:1/IB} [1]c:1/IB", VIA "NET/IB/0", "a:1,b:1"},
+        {ADAPTERS "[0]a:1/IB [1]b:1/IB", VIA "NET/IB/2", "ib/2"},
+        {"", VIA "NET/Libfabric/3", "libfabric/3"},
+        {ADAPTERS "[0]mlx5_0:1/IB", VIA "P2P/IPC", ""}};
+    for (int i = 0; i < GS_COUNT(table); i++) {
+        gs_route route = route_of(table[i][0], table[i][1]);
+        assert_string_equal(route.interfaces.names, table[i][2]);
+    }
+}
+
+static void a_set_of_interfaces_is_in_order_and_says_when_it_is_cut(void **state)
+{
+    (void)state;
+    gs_interfaces set = {""};
+    char text[24];
+    gs_interfaces_add(&set, "mlx5_10:1,eth0");
+    gs_interfaces_add(&set, "mlx5_2:1,eth0,slow0,bond0");
+    assert_string_equal(set.names, "bond0,eth0,mlx5_2:1,mlx5_10:1,slow0");
+    gs_interfaces_format(&set, text, sizeof text);
+    assert_string_equal(text, "bond0,eth0,mlx5_2:1,...");
+    assert_true(gs_interfaces_have(&(gs_interfaces){"eth0,mlx5_1"}, "mlx5_1:1"));
+    assert_false(gs_interfaces_have(&(gs_interfaces){"eth0,mlx5_1"}, "mlx5_10:1"));
 }
 
 static void expectations_are_met_by_their_kind_of_path(void **state)
 {
     (void)state;
-    assert_true(gs_paths_satisfy(GS_PATHS(GS_PATH_IB_GDR), "net/ib"));
-    assert_true(gs_paths_satisfy(GS_PATHS(GS_PATH_ROCE), "net"));
-    assert_true(gs_paths_satisfy(GS_PATHS(GS_PATH_IB), "net/ib-gdr"));
-    assert_true(gs_paths_satisfy(GS_PATHS(GS_PATH_UNKNOWN), "net/ib"));
-    assert_false(gs_paths_satisfy(GS_PATHS(GS_PATH_IB_GDR), "net/ib-gdr"));
-    assert_false(gs_paths_satisfy(GS_PATHS(GS_PATH_IB), "net/ib+gdr"));
-    assert_false(gs_paths_satisfy(GS_PATHS(GS_PATH_ROCE), "net/ib"));
-    assert_false(gs_paths_satisfy(GS_PATHS(GS_PATH_IB) | GS_PATHS(GS_PATH_SOCKET), "net/ib"));
+    assert_false(gs_paths_contradict("net/ib+gdr", "net/ib"));
+    assert_false(gs_paths_contradict("net/roce", "net"));
+    assert_false(gs_paths_contradict("net/ib", "net/ib-gdr"));
+    assert_false(gs_paths_contradict("unknown", "net/ib"));
+    assert_true(gs_paths_contradict("net/ib+gdr", "net/ib-gdr"));
+    assert_true(gs_paths_contradict("net/ib", "net/ib+gdr"));
+    assert_true(gs_paths_contradict("net/roce", "net/ib"));
+    assert_true(gs_paths_contradict("net/ibext-v8", "net/ib"));
+    assert_true(gs_paths_contradict("net/socket,net/ib", "net/ib"));
 }
 
 static void every_path_that_can_be_seen_can_be_expected(void **state)
 {
     (void)state;
-    for (int path = 0; path < GS_PATH_UNKNOWN; path++) {
+    static const char *const plugins[] = {"spcx", "ucx", "fastrak", "psm3", "ibext-v8"};
+    for (int i = 0; i < GS_PATH_UNKNOWN * GS_COUNT(plugins); i++) {
+        int path = i % GS_PATH_UNKNOWN;
         char name[GS_PATH_MAX], spec[64] = "";
-        gs_paths_format(GS_PATHS(path), name, sizeof name);
+        gs_paths_format(GS_PATHS(path), plugins[i / GS_PATH_UNKNOWN], name, sizeof name);
         gs_text_append(spec, sizeof spec, "mine:expect=%s", name);
         gs_interconnect parsed;
         assert_ok(gs_interconnect_parse(spec, &parsed));
-        assert_string_equal(parsed.expected[GS_PATHS(path) & GS_LOCAL_PATHS ? GS_INTRA : GS_INTER],
-                            name);
+        assert_string_equal(parsed.expected[path <= GS_PATH_SHM ? GS_INTRA : GS_INTER], name);
         gs_interconnect_free(&parsed);
     }
+}
+
+static void a_preset_leaves_mpi_alone_unless_it_carries_the_data(void **state)
+{
+    (void)state;
+    gs_interconnect tcp;
+    assert_ok(gs_interconnect_parse("tcp", &tcp));
+    unsetenv("OMPI_MCA_btl");
+    gs_interconnect_apply(&tcp, false);
+    assert_string_equal(getenv("NCCL_NET"), "Socket");
+    assert_null(getenv("OMPI_MCA_btl"));
+    gs_interconnect_apply(&tcp, true);
+    assert_string_equal(getenv("OMPI_MCA_btl"), "self,vader,tcp");
+    gs_interconnect_free(&tcp);
 }
 
 static void put(const char *name, const char *text)
@@ -113,22 +189,21 @@ static void counters_tell_the_paths_apart(void **state)
         gs_path intra, inter;
         const char *busy;
     } table[] = {{0, 1, 100, GS_PATH_UNKNOWN, GS_PATH_IB, "mlx5_0:1"},
-                 {100, 100, 104, GS_PATH_SOCKET, GS_PATH_SOCKET, "mlx5_0:1,lo,ib0"},
+                 {100, 100, 104, GS_PATH_SOCKET, GS_PATH_SOCKET, "ib0,lo,mlx5_0:1"},
                  {1, 1, 1, GS_PATH_SHM, GS_PATH_UNKNOWN, ""}};
     const int64_t bytes[GS_LEVELS] = {100 * GS_MIB, 100 * GS_MIB};
     for (int i = 0; i < GS_COUNT(table); i++) {
         gs_counters before, rise;
-        char busy[96];
         read_node(&before, 900, 900, 900);
         read_node(&rise, 900 + table[i].loopback, 900 + table[i].ipoib, 900 + table[i].port);
         gs_counters_subtract(&rise, &before);
         assert_int_equal(gs_counters_path(&rise, bytes, GS_INTRA), table[i].intra);
         assert_int_equal(gs_counters_path(&rise, bytes, GS_INTER), table[i].inter);
         assert_int_equal(gs_counters_path(&rise, (int64_t[]){8, 8}, GS_INTER), GS_PATH_UNKNOWN);
-        gs_counters_busy(&rise, bytes, busy, sizeof busy);
-        assert_string_equal(busy, table[i].busy);
-        gs_counters_busy(&rise, (int64_t[]){100 * GS_GIB, bytes[GS_INTER]}, busy, sizeof busy);
-        assert_int_equal(strstr(busy, "mlx5_0:1") != NULL, table[i].port >= 100);
+        gs_interfaces busy = gs_counters_busy(&rise, bytes);
+        assert_string_equal(busy.names, table[i].busy);
+        busy = gs_counters_busy(&rise, (int64_t[]){100 * GS_GIB, bytes[GS_INTER]});
+        assert_int_equal(strstr(busy.names, "mlx5_0:1") != NULL, table[i].port >= 100);
     }
 }
 
@@ -153,8 +228,8 @@ static void a_port_that_is_down_has_no_rate(void **state)
 static void custom_settings_stay_text_and_read_back(void **state)
 {
     (void)state;
-    put("settings", "# a remark\r\nexport A=1,2  \r\nB='x \"y\" $(z)'\r\n\r\nC=it\"'\"s "
-                    "two\r\nexpect=net/ib\r\n");
+    put("settings", "# a remark\r\nexport A=1,2  \r\nB='x \"y\" $(z)'\r\n\r\nC=it\"'s "
+                    "two\"\r\nexpect=net/ib\r\n");
     char *spec = strdup("mine:@counters-root/settings");
     for (int round = 0; round < 2; round++) {
         gs_interconnect parsed;
@@ -172,6 +247,111 @@ static void custom_settings_stay_text_and_read_back(void **state)
     free(spec);
 }
 
+static gs_status parse_file(const char *text, gs_interconnect *parsed)
+{
+    put("settings", text);
+    return gs_interconnect_parse("mine:@counters-root/settings", parsed);
+}
+
+static void a_file_is_read_alike_however_it_is_typed(void **state)
+{
+    (void)state;
+    static const char *const files[] = {
+        "NCCL_IB_HCA=mlx5_0  # rail 0, isn't it\nA=1\t#\nexpect=net/ib",
+        "NCCL_IB_HCA=mlx5_0\nA=1 expect=net/ib\n",
+        "Expect=NET/IB\nNCCL_IB_HCA=mlx5_0\nA=1\nEXPECT=net/ib\nA=1\n",
+        "# rail 0\rNCCL_IB_HCA=mlx5_0\rA=1\rexpect=net/ib\r",
+        "\xEF\xBB\xBFNCCL_IB_HCA=mlx5_0\r\nA=1\r\nexpect=net/ib\r\n",
+        "#!/bin/sh\nexport\tNCCL_IB_HCA=\"mlx5_0\" A='1'\n  export  expect=net/ib\n",
+        "NCCL_IB_HCA = mlx5_0\nA =1\nexpect= net/ib\n",
+        "export NCCL_IB_HCA=mlx5_0;export A=1; expect=net/ib;\n",
+        "NCCL_IB_HCA=mlx5_0;A=1 ;\nexpect=net/ib;;\n",
+        "NCCL_IB_HCA=mlx5_0 \\\n  A=1 \\\n  expect=net/ib\n",
+        "export\u00A0NCCL_IB_HCA=mlx5_0\u00A0\n\u00A0A=1\u00A0# caf\xE9\nexpect=net/ib\u202F\n"};
+    for (int i = 0; i < GS_COUNT(files); i++) {
+        gs_interconnect parsed;
+        assert_ok(parse_file(files[i], &parsed));
+        char *spec = gs_interconnect_spec(&parsed);
+        assert_string_equal(spec, "mine:NCCL_IB_HCA=mlx5_0 A=1 expect=net/ib");
+        free(spec);
+        gs_interconnect_free(&parsed);
+    }
+}
+
+static void a_line_that_may_mean_two_things_is_refused_without_its_value(void **state)
+{
+    (void)state;
+    static const char *const table[][2] = {
+        {"B=$hush", "nothing is expanded"},
+        {"B=\"${hush}\"", "nothing is expanded"},
+        {"B=`hush`", "nothing is expanded"},
+        {"B=~/hush", "nothing is expanded"},
+        {"B=\\^hush", "nothing is expanded"},
+        {"B=\u201Chush\u201D", "curly quote"},
+        {"B=hush\u200B", "invisible"},
+        {"B=hush\xA0", "not UTF-8"},
+        {"B=hush#0", "a space before a comment"},
+        {"B=hush;rail", "a shell would not keep"},
+        {"B=<hush>", "a shell would not keep"},
+        {"B=hush,expect=shm", "comma"},
+        {"B=hush, hush", "comma"},
+        {"B=hush // hush", "what follows B is not VAR=VALUE"},
+        {"B=x hush", "quote a value that has spaces"},
+        {"B= expect=shm", "its value or another setting"},
+        {"B='hush\nC=it's", "never closed"},
+        {"B: hush", "not VAR=VALUE"},
+        {"setenv B hush", "not VAR=VALUE"},
+        {"\"B=hush expect=shm\"", "not VAR=VALUE"},
+        {"hush", "not VAR=VALUE"},
+        {"A=hush", "A is given two values"},
+        {"expected=shm", "did you mean expect"},
+        {"exepct=shm", "did you mean expect"},
+        {"expect=p2p expect=shm", "both p2p and shm"},
+        {"expect=infiniband", "the choices are"},
+        {"expect=net/tcp", "the choices are"},
+        {"expect=net/rocee+gdr", "did you mean net/roce"},
+        {"nccl_ib_hca=hush", "did you mean NCCL_IB_HCA"},
+        {"OMPI_MCA_BTL=hush", "did you mean OMPI_MCA_btl"},
+        {"btl_tcp_if_include = hush", "did you mean OMPI_MCA_btl_tcp_if_include"}};
+    for (int i = 0; i < GS_COUNT(table); i++) {
+        char text[96] = "A=1\n\n";
+        gs_text_append(text, sizeof text, "%s\n", table[i][0]);
+        gs_interconnect parsed;
+        assert_int_equal(parse_file(text, &parsed), GS_ERR_INPUT);
+        gs_interconnect_free(&parsed);
+        if (!strstr(gs_error(), "settings: line 3: ") || !strstr(gs_error(), table[i][1]) ||
+            strstr(gs_error(), "hush"))
+            fail_msg("%s gave: %s", table[i][0], gs_error());
+    }
+}
+
+static void any_value_reads_back_from_a_file_and_from_a_command_line(void **state)
+{
+    (void)state;
+    static const char *const pieces[] = {"a",  "B=", " ", ",",  ";",      "#",      "$",      "'",
+                                         "\"", "\\", "~", "\t", "\u201C", "\u00A0", "export "};
+    uint64_t seed = 1;
+    for (int round = 0; round < 500; round++) {
+        char setting[64] = "A=", *settings[] = {setting, (char[]){"Z=1"}};
+        for (int length = round % 6; length > 0; length--)
+            gs_text_append(setting, sizeof setting, "%s",
+                           pieces[draw(&seed, 0, GS_COUNT(pieces) - 1)]);
+        const gs_interconnect given = {"mine", true, 2, settings,
+                                       .interfaces = {{"lo"}, {"ib0,ib1"}}};
+        char *texts[] = {gs_interconnect_file(&given), gs_interconnect_spec(&given)};
+        for (int i = 0; i < GS_COUNT(texts); i++) {
+            gs_interconnect parsed;
+            assert_ok(i == 0 ? parse_file(texts[i], &parsed)
+                             : gs_interconnect_parse(texts[i], &parsed));
+            assert_int_equal(parsed.count, 2);
+            assert_string_equal(parsed.settings[0], setting);
+            assert_memory_equal(parsed.interfaces, given.interfaces, sizeof given.interfaces);
+            gs_interconnect_free(&parsed);
+            free(texts[i]);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +361,12 @@ int main(void)
         cmocka_unit_test(counters_tell_the_paths_apart),
         cmocka_unit_test(a_port_that_is_down_has_no_rate),
         cmocka_unit_test(custom_settings_stay_text_and_read_back),
+        cmocka_unit_test(the_log_names_the_interfaces_that_were_used),
+        cmocka_unit_test(a_set_of_interfaces_is_in_order_and_says_when_it_is_cut),
+        cmocka_unit_test(a_preset_leaves_mpi_alone_unless_it_carries_the_data),
+        cmocka_unit_test(a_file_is_read_alike_however_it_is_typed),
+        cmocka_unit_test(a_line_that_may_mean_two_things_is_refused_without_its_value),
+        cmocka_unit_test(any_value_reads_back_from_a_file_and_from_a_command_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
