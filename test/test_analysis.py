@@ -3,13 +3,15 @@
 import csv
 import io
 import json
+import os
 import runpy
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, ROOT, gemm, run, words
+from harness import BIN, PROGRAM, ROOT, gemm, run, words
 
 gemmscale = pytest.importorskip("gemmscale", reason="the analysis package is not installed")
 
@@ -71,6 +73,31 @@ def test_the_sample_of_format_1_opens_whole():
     assert list(ran["tflops"] * ran["time_s"]) == pytest.approx([2 * 96**3 / 1e12] * 2)
     ranks = [row for row in table(sample, "--what", "ranks") if row["total_s"]]
     assert [row["rank"] for row in ranks] == ["0", "1", "0", "1"]
+
+
+@pytest.mark.parametrize("program", [PROGRAM, BIN / "gemmscale-analysis"])
+def test_a_notebooks_backend_and_a_modules_packages_do_no_harm(program):
+    for package in ("numpy", "matplotlib"):
+        Path("module", package).mkdir(parents=True)
+        Path("module", package, "__init__.py").write_text("raise ImportError('another Python')")
+    env = {
+        "MPLBACKEND": "module://matplotlib_inline.backend_inline"
+        if program == PROGRAM
+        else "inline",
+        "PYTHONPATH": os.pathsep.join([f"{Path.cwd()}/module/", os.environ.get("PYTHONPATH", "")]),
+    }
+    sample = ROOT / "test/samples/format-1.h5"
+    assert run([program, "export", sample], env).expect(0).out.count("\n") == 5
+    run([program, "report", sample], env).expect(0)
+    assert list(Path("report/figures").glob("*.png"))
+
+
+def test_the_analysis_starts_no_blas_thread():
+    script = (
+        "import os, gemmscale.__main__ as m; m.main(); print(len(os.listdir('/proc/self/task')))"
+    )
+    command = [sys.executable, "-c", script, "export", ROOT / "test/samples/format-1.h5"]
+    assert run(command, {"OPENBLAS_NUM_THREADS": "8"}).expect(0).out.endswith("\n1\n")
 
 
 def test_without_the_package_the_commands_say_how_to_get_it():
