@@ -11,6 +11,7 @@ import resource
 import shlex
 import shutil
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -20,6 +21,7 @@ import numpy as np
 import pytest
 
 from harness import (
+    BIN,
     ON_GPU,
     ONCE,
     PROGRAM,
@@ -165,6 +167,57 @@ def test_a_file_is_replaced_only_when_asked_and_only_by_a_run_that_starts(option
     gemm(f"-n 8 {option} old.h5 --overwrite {ONCE}").expect(0)
     assert h5py.is_hdf5("old.h5")
     assert list(Path().glob(".*")) == []
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_file_stays_until_the_first_row_replaces_it(how):
+    Path("old.h5").write_text("precious")
+    process = start(gemm_command("-n 1500 --iterations 100000 -o old.h5 --overwrite"))
+    assert any("writing old.h5" in line for line in process.stderr)
+    process.send_signal(how)
+    assert finish(process, timeout=20).code != 0
+    assert (os.listdir(), Path("old.h5").read_text()) == (["old.h5"], "precious")
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"gemm -n 8,9 --device host {ONCE} -o old.h5 --overwrite",
+        f"gemm -n 8 --device host {ONCE} --dump old.h5 --overwrite",
+        "tune plan -n 8 --device host --budget 0.1 --tuning t.csv -o old.h5 --overwrite",
+        "plan --ranks 2 -o old.h5 --overwrite -- gemm -n 8 --device host",
+    ],
+)
+def test_a_replaced_file_keeps_its_mode(command, mode):
+    Path("old.h5").touch()
+    Path("old.h5").chmod(mode)
+    tunes = command.startswith("tune")  # its budget is too small, so its one row is `skipped`
+    run([*launcher(2 if tunes else 0), PROGRAM, *command.split()]).expect(2 if tunes else 0)
+    assert h5py.is_hdf5("old.h5")
+    assert Path("old.h5").stat().st_mode & 0o777 == mode
+
+
+def test_a_replaced_file_keeps_its_access_list():
+    """Its mode alone would give the whole group what one colleague had."""
+    entries = [(0x01, 6, -1), (0x02, 4, 4242), (0x04, 0, -1), (0x10, 4, -1), (0x20, 0, -1)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+    Path("old.h5").touch()
+    try:
+        os.setxattr("old.h5", "system.posix_acl_access", acl)
+    except OSError:
+        pytest.skip("this file system has no access lists")
+    gemm(f"-n 8 {ONCE} -o old.h5 --overwrite").expect(0)
+    assert os.getxattr("old.h5", "system.posix_acl_access") == acl
+
+
+def test_files_are_written_and_read_where_locks_fail():
+    env = {"LD_PRELOAD": str(BIN / "libno-locks.so"), "HDF5_USE_FILE_LOCKING": "TRUE"}
+    gemm(f"-n 64 --device host {ONCE} -o r.h5", env=env).expect(0)
+    plan = "plan --from r.h5 --ranks 2 -- gemm -n 64 --device host"
+    run([PROGRAM, *plan.split()], env).expect(0)
+    pytest.importorskip("gemmscale", reason="the analysis package is not installed")
+    run([PROGRAM, "export", "r.h5"], env).expect(0)
 
 
 def test_of_two_jobs_with_one_name_one_is_refused():

@@ -57,16 +57,9 @@ static gs_status write_whole(const gs_tuning *tuning, const char *path)
         unlink(target.scratch);
         return GS_ERR_RUN;
     }
-    struct stat old;
-    bool existed = stat(path, &old) == 0;
     gs_status status = gs_target_adopt(&target);
     if (status == GS_OK)
         status = gs_target_publish(&target);
-    if (status == GS_OK && existed) { /* a group may share it */
-        if (chown(path, -1, old.st_gid) != 0)
-            gs_log("%s has lost its group, of which you are no member", path);
-        chmod(path, old.st_mode & ACCESSPERMS);
-    }
     gs_target_close(&target);
     return status;
 }

@@ -7,6 +7,19 @@
 
 #include "base/text.h"
 
+/* Locks fail on many NFS and Lustre mounts, and a published file never changes. Every release of
+ * HDF5 heeds this variable, and setenv is safe only before MPI has started its threads. */
+__attribute__((constructor)) static void turn_locks_off(void)
+{
+    setenv("HDF5_USE_FILE_LOCKING", "FALSE", true);
+}
+
+void gs_h5_start(void)
+{
+    H5dont_atexit(); /* its exit handler crashes on a file that failed to flush */
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+}
+
 hid_t gs_h5_check(gs_h5 *h5, hid_t result)
 {
     if (result < 0 && !h5->failure)
@@ -35,13 +48,10 @@ gs_status gs_h5_create(gs_h5 *h5, const char *path, bool overwrite)
 {
     *h5 = (gs_h5){.file = H5I_INVALID_HID};
     GS_TRY(gs_target_init(&h5->target, path, overwrite));
-    H5dont_atexit(); /* its exit handler crashes on a file that failed to flush */
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    h5->target.sealed = true;
+    gs_h5_start();
 
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    H5Pset_file_locking(access, false, true); /* locks fail on many NFS and Lustre mounts */
-#endif
     /* The oldest format: every release reads it, and it has no "open for writing" flag, so a copy
      * of the flushed file is a finished file. */
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110);

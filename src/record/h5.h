@@ -14,6 +14,9 @@ typedef struct {
     int failure;         /* errno of the first failure, or 0 */
 } gs_h5;
 
+/* Comes before any call of HDF5. */
+void gs_h5_start(void);
+
 /* Nothing appears at `path` before the first gs_h5_publish. */
 gs_status gs_h5_create(gs_h5 *h5, const char *path, bool overwrite);
 gs_status gs_h5_publish(gs_h5 *h5);

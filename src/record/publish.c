@@ -8,9 +8,11 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "record/damage.h"
 
 static gs_status cannot_write(const gs_target *target, gs_status status)
 {
@@ -37,6 +39,7 @@ gs_status gs_target_init(gs_target *target, const char *path, bool overwrite)
                            S_ISDIR(there.st_mode) ? "a folder" : "not a plain file");
         if (!overwrite)
             return taken(target);
+        target->displaces = true;
         /* Replace what a link points to, not the link. A rename would heed no write protection. */
         if (!realpath(path, target->path) || access(path, W_OK) != 0)
             return cannot_write(target, GS_ERR_INPUT);
@@ -102,14 +105,41 @@ static bool is_displaced(const gs_target *target)
     return displaced;
 }
 
-static gs_status write_copy(gs_target *target)
+/* A file system that has no owners, modes or access lists refuses these, and nothing is lost. */
+static void inherit_permissions(int copy, const char *path, const struct stat *old)
 {
-    int copy = open(target->scratch, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    mode_t mode = old->st_mode & ACCESSPERMS;
+    bool same_group =
+        fchown(copy, old->st_uid, old->st_gid) == 0 || fchown(copy, -1, old->st_gid) == 0;
+    struct stat ours;
+    if (!same_group && fstat(copy, &ours) == 0 && ours.st_gid != old->st_gid) {
+        gs_log("%s has lost its group, of which you are no member", path);
+        fchmod(copy, (mode & ~S_IRWXG) | (mode & S_IRWXO) << 3);
+        return;
+    }
+    static const char access_list[] = "system.posix_acl_access";
+    char entries[4096];
+    ssize_t size = getxattr(path, access_list, entries, sizeof entries);
+    if (size > 0)
+        fsetxattr(copy, access_list, entries, (size_t)size, 0);
+    else
+        fremovexattr(copy, access_list);
+    fchmod(copy, mode);
+}
+
+static gs_status write_copy(gs_target *target, uint64_t *mark)
+{
+    struct stat old;
+    bool replaces = target->may_replace && stat(target->path, &old) == 0;
+    int copy = open(target->scratch, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
     if (copy < 0)
         return cannot_write(target, GS_ERR_RUN);
+    if (replaces)
+        inherit_permissions(copy, target->path, &old);
     gs_status status = GS_OK;
-    if (!copy_all(target->working, copy) || fsync(copy) != 0)
+    if (!copy_all(target->working, copy) || (target->sealed && !gs_seal(copy)) || fsync(copy) != 0)
         status = cannot_write(target, GS_ERR_RUN);
+    *mark = mark_of(copy);
     if (close(copy) != 0 && status == GS_OK)
         status = cannot_write(target, GS_ERR_RUN);
     return status;
@@ -153,7 +183,8 @@ static gs_status move_aside(gs_target *target)
 
 gs_status gs_target_publish(gs_target *target)
 {
-    gs_status status = write_copy(target);
+    uint64_t mark = 0;
+    gs_status status = write_copy(target, &mark);
     if (status == GS_OK)
         status = is_displaced(target) ? GS_ERR_INPUT : put_in_place(target);
     if (status == GS_ERR_INPUT && (target->published || target->yields))
@@ -161,7 +192,7 @@ gs_status gs_target_publish(gs_target *target)
     unlink(target->scratch);
     if (status == GS_OK) {
         target->may_replace = target->published = true;
-        target->mark = mark_of(target->working);
+        target->mark = mark;
     }
     return status;
 }

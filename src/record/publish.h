@@ -12,7 +12,9 @@ typedef struct {
     char path[PATH_MAX];
     char scratch[PATH_MAX]; /* a hidden name beside it, unique to this process */
     bool may_replace;
-    bool yields; /* even the first time, take another name rather than fail */
+    bool yields;    /* even the first time, take another name rather than fail */
+    bool displaces; /* a file was there at the start */
+    bool sealed;    /* each copy gets the seal of damage.h */
     bool published;
     uint64_t mark; /* of the file last published */
     int working;   /* the descriptor of the working file, which has no name; or -1 */
@@ -25,8 +27,9 @@ gs_status gs_target_init(gs_target *target, const char *path, bool overwrite);
  * its name, so that no kill can leave it behind. */
 gs_status gs_target_adopt(gs_target *target);
 
-/* Copies the working file to `path`. From then on that file is ours to replace. If another
- * job replaces it, `path` changes to a free name, with a warning. */
+/* Copies the working file to `path`, with the permissions of the file that it replaces. From then
+ * on that file is ours to replace. If another job replaces it, `path` changes to a free name, with
+ * a warning. */
 gs_status gs_target_publish(gs_target *target);
 
 void gs_target_close(gs_target *target);

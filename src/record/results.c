@@ -31,7 +31,7 @@ void gs_result_free(gs_result *result)
 void gs_results_version(char *text, size_t size)
 {
     unsigned major = 0, minor = 0, release = 0;
-    H5dont_atexit();
+    gs_h5_start();
     H5get_libversion(&major, &minor, &release);
     snprintf(text, size, "%u.%u.%u", major, minor, release);
 }
@@ -251,6 +251,9 @@ void gs_results_add(gs_results *results, const gs_result *result)
 gs_status gs_results_publish(gs_results *results, bool complete)
 {
     gs_h5 *h5 = &results->h5;
+    bool nothing_to_show = results->count == 0 && !complete && !h5->failure;
+    if (nothing_to_show && h5->target.displaces)
+        return GS_OK;
     if (!h5->failure)
         gs_h5_value(h5, h5->file, "complete", h5->boolean, &(int8_t){(int8_t)complete});
     return gs_h5_publish(h5);

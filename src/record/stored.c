@@ -1,16 +1,15 @@
 #include "record/stored.h"
 
-#include <errno.h>
-#include <fts.h>
-#include <hdf5.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/text.h"
+#include "record/damage.h"
+#include "record/h5.h"
 #include "record/results.h"
+#include "record/runs.h"
 #include "record/stats.h"
 
 /* Leaves `value` alone unless the attribute holds exactly one. */
@@ -45,16 +44,10 @@ static void read_text(hid_t object, const char *name, char *text, size_t size)
     H5Tclose(type);
 }
 
-gs_status gs_stored_open(gs_stored *stored, const char *path)
+gs_status gs_stored_reopen(gs_stored *stored, const char *path)
 {
-    H5dont_atexit();
-    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-    H5Pset_file_locking(access, false, true); /* locks fail on many NFS and Lustre mounts */
-#endif
-    *stored = (gs_stored){H5Fopen(path, H5F_ACC_RDONLY, access), .memory_limit = GS_UNKNOWN};
-    H5Pclose(access);
+    gs_h5_start();
+    *stored = (gs_stored){H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), .memory_limit = GS_UNKNOWN};
     if (stored->file < 0)
         return GS_FAIL(GS_ERR_INPUT, "cannot read %s as HDF5", path);
 
@@ -81,6 +74,13 @@ void gs_stored_close(gs_stored *stored)
     H5Fclose(stored->file);
 }
 
+static hid_t open_case(const gs_stored *stored, int64_t number)
+{
+    char name[32];
+    snprintf(name, sizeof name, "cases/%06" PRId64, number);
+    return H5Gopen2(stored->file, name, H5P_DEFAULT);
+}
+
 static bool is_wanted(const char *name, const char *const *columns)
 {
     while (columns && *columns && strcmp(*columns, name) != 0)
@@ -90,10 +90,8 @@ static bool is_wanted(const char *name, const char *const *columns)
 
 void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *columns, gs_row *row)
 {
-    char name[32];
-    snprintf(name, sizeof name, "cases/%06" PRId64, number);
     gs_row_clear(row);
-    hid_t group = H5Gopen2(stored->file, name, H5P_DEFAULT);
+    hid_t group = open_case(stored, number);
     for (int i = 0; i < gs_column_count; i++) {
         const gs_column *column = &gs_columns[i];
         char *value = (char *)row + column->offset;
@@ -110,18 +108,23 @@ void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *c
     gs_row_hide_secrets(row);
 }
 
-/* The whole dataset, for the caller to free; NULL and a count of 0 where there is none. */
+/* A dataset's values, for the caller to free; NULL if it has none or they cannot be read. */
+static void *read_all(hid_t dataset, hid_t type, int64_t *count)
+{
+    hid_t space = H5Dget_space(dataset);
+    *count = H5Sget_simple_extent_npoints(space);
+    H5Sclose(space);
+    void *values = *count > 0 ? calloc((size_t)*count, H5Tget_size(type)) : NULL;
+    if (values && H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0)
+        return values;
+    free(values);
+    return NULL;
+}
+
 static void *read_dataset(const gs_stored *stored, const char *name, hid_t type, int64_t *count)
 {
-    hid_t dataset = H5Dopen2(stored->file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
-    *count = H5Sget_simple_extent_npoints(space);
-    void *values = *count > 0 ? calloc((size_t)*count, H5Tget_size(type)) : NULL;
-    if (!values || H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) < 0) {
-        free(values);
-        values = NULL;
-        *count = 0;
-    }
-    H5Sclose(space);
+    hid_t dataset = H5Dopen2(stored->file, name, H5P_DEFAULT);
+    void *values = read_all(dataset, type, count);
     H5Dclose(dataset);
     return values;
 }
@@ -166,39 +169,100 @@ gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes)
     return pair;
 }
 
-static bool has_result_suffix(const char *name)
+static uint64_t hash_text(uint64_t hash, const char *text)
 {
-    const char *dot = strrchr(name, '.');
-    return name[0] != '.' && dot && (!strcasecmp(dot, ".h5") || !strcasecmp(dot, ".hdf5"));
+    do
+        hash = (hash ^ (unsigned char)*text) * 0x100000001B3; /* as in FNV-1a */
+    while (*text++);
+    return hash;
 }
 
-static gs_status visit_entry(const FTSENT *entry, gs_stored_visit visit, void *context)
+uint64_t gs_stored_run(const gs_stored *stored)
 {
-    bool named = entry->fts_level == FTS_ROOTLEVEL;
-    if (entry->fts_info != FTS_F || !(named || has_result_suffix(entry->fts_name)))
-        return GS_OK;
-    gs_stored stored;
-    gs_status status = gs_stored_open(&stored, entry->fts_path);
-    if (status != GS_OK && !named) {
-        gs_log("%s; it is left out", gs_error());
-        return GS_OK;
+    static const char *const facts[] = {"started", "job_id", "command_line"};
+    char text[4096];
+    uint64_t hash = 1;
+    for (int i = 0; i < GS_COUNT(facts); i++) {
+        text[0] = '\0';
+        read_text(stored->file, facts[i], text, sizeof text);
+        hash = hash_text(hash, text);
     }
-    GS_TRY(status);
-    status = visit(context, &stored);
-    gs_stored_close(&stored);
+    /* Two launches that started alike differ in their first time, which has every digit. */
+    gs_row row = {.time_s = NAN};
+    for (int64_t i = 0; i < stored->row_count && isnan(row.time_s); i++)
+        gs_stored_row(stored, i, (const char *[]){"time_s", "ranks", "problem", "system", NULL},
+                      &row);
+    snprintf(text, sizeof text, "%a %" PRId64 " %s %s", row.time_s, row.ranks, row.problem,
+             row.system);
+    return hash_text(hash, text);
+}
+
+static herr_t read_attribute(hid_t object, const char *name, const H5A_info_t *info, void *unused)
+{
+    (void)unused;
+    hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(attribute);
+    void *values = malloc(info->data_size + 1);
+    herr_t status = values ? H5Aread(attribute, type, values) : -1;
+    free(values);
+    H5Tclose(type);
+    H5Aclose(attribute);
     return status;
+}
+
+/* This runs in a child that soon ends, so the texts that HDF5 hands over are never freed. */
+static herr_t read_object(hid_t parent, const char *name, const H5L_info_t *link, void *unused)
+{
+    (void)link;
+    gs_trial_step();
+    hid_t object = H5Oopen(parent, name, H5P_DEFAULT);
+    bool whole =
+        H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, read_attribute, NULL) >= 0;
+    if (whole && H5Iget_type(object) == H5I_GROUP) {
+        whole = H5Literate(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, read_object, unused) >= 0;
+    } else if (whole) {
+        hid_t type = H5Dget_type(object);
+        int64_t count;
+        char **values = read_all(object, type, &count);
+        bool rows = values && strcmp(name, "rows") == 0 && H5Tis_variable_str(type) > 0;
+        whole = rows ? values[count - 1] != NULL : values || count == 0;
+        free(values);
+        H5Tclose(type);
+    }
+    H5Oclose(object);
+    return whole ? 0 : -1;
+}
+
+/* HDF5 takes zeros for numbers, and for free room where the last attributes were. */
+static bool ends_in_zeros(const gs_stored *stored, const char *path)
+{
+    hid_t last = open_case(stored, stored->row_count - 1);
+    hsize_t end = 0;
+    if (H5Aexists(stored->file, "hdf5_version") > 0 && H5Aexists(last, "local_extents") == 0) {
+        H5Fget_filesize(stored->file, &end);
+    } else {
+        hid_t times = H5Dopen2(last, "total_s", H5P_DEFAULT);
+        if (H5Dget_offset(times) != HADDR_UNDEF)
+            end = H5Dget_offset(times) + H5Dget_storage_size(times);
+    }
+    return end > 0 && gs_file_is_zero_from(path, (int64_t)end - 8);
+}
+
+/* What is refused as it is opened passes, to be named for that cause. */
+static bool read_everything(const char *path)
+{
+    gs_stored stored;
+    if (gs_stored_reopen(&stored, path) != GS_OK)
+        return true;
+    return read_object(stored.file, ".", NULL, NULL) >= 0 && !ends_in_zeros(&stored, path);
+}
+
+gs_status gs_stored_open(gs_stored *stored, const char *path)
+{
+    GS_TRY(gs_damage_check(path, read_everything));
+    return gs_stored_reopen(stored, path);
 }
 
 gs_status gs_stored_each(const char *path, gs_stored_visit visit, void *context)
 {
-    FTS *walk = access(path, R_OK) == 0
-                    ? fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL | FTS_NOCHDIR, NULL)
-                    : NULL;
-    if (!walk)
-        return GS_FAIL(GS_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
-    gs_status status = GS_OK;
-    for (const FTSENT *entry; status == GS_OK && (entry = fts_read(walk));)
-        status = visit_entry(entry, visit, context);
-    fts_close(walk);
-    return status;
+    return gs_runs_each(&path, 1, visit, context);
 }

@@ -12,8 +12,10 @@ typedef struct {
     bool complete;        /* its launch reached the last case */
 } gs_stored;
 
-/* GS_ERR_INPUT unless it is a result file of a format that this release knows. */
+/* GS_ERR_INPUT unless it is an undamaged result file of a format that this release knows. */
 gs_status gs_stored_open(gs_stored *stored, const char *path);
+/* The same without the check for damage, for a file that has passed it. */
+gs_status gs_stored_reopen(gs_stored *stored, const char *path);
 void gs_stored_close(gs_stored *stored);
 
 /* A column that the file lacks is unknown. Attributes are slow to read, so `columns` may name the
@@ -24,6 +26,9 @@ void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *c
 /* The medians of the launch's short probe, over the pairs on one node or on two; NaN without any.
  */
 gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes);
+
+/* A number that the copies and earlier publications of one run have in common. */
+uint64_t gs_stored_run(const gs_stored *stored);
 
 /* Hands over the result file at `path`, or each one in that folder and below. A file in a folder
  * that cannot be read is left out with a warning. */

@@ -110,6 +110,8 @@ _REST_OF_ROW = {
     "root": INTEGER,
     "p99_s": REAL,
     "slowest_s": REAL,
+    "average": TEXT,
+    "channels": INTEGER,
 }
 ROW = _FIRST_OF_ROW | _REST_OF_ROW
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gemmscale import columns, kinds, secrets
+from gemmscale import columns, damage, kinds, secrets
 from gemmscale.columns import BOOLEAN, INTEGER, TEXT, Record
 from gemmscale.copies import Publication, find_copies
 from gemmscale.messages import InputError, warn
@@ -39,6 +39,24 @@ _ONCE_LEFT_OUT = re.compile("key|token|secret|passw|credential|auth", re.IGNOREC
 
 # What h5py and NumPy raise on a file whose contents are not what its header promises.
 _DAMAGE = (OSError, LookupError, ValueError, TypeError, RuntimeError, AttributeError, OverflowError)
+
+_DAMAGED = "damaged, as by a crash or a bad copy"
+
+# Locks fail on many cluster file systems, and a published file never changes. The releases of HDF5
+# that lack the option look at this variable whenever they open a file.
+_HDF5 = h5py.version.hdf5_version_tuple
+_NO_LOCKS = {"locking": False} if _HDF5 >= (1, 12, 1) or (1, 10, 7) <= _HDF5 < (1, 11) else {}
+if not _NO_LOCKS:
+    os.environ["HDF5_USE_FILE_LOCKING"] = "FALSE"
+
+# How a row of `links` joins its ranks' times, by its `average`. Other rows take the slowest.
+_AVERAGES: dict[str, Callable[[Samples], Samples]] = {
+    "rank0": lambda ranks: ranks[0],
+    "mean": lambda ranks: ranks.mean(axis=0),
+    "min": lambda ranks: ranks.min(axis=0),
+    "max": lambda ranks: ranks.max(axis=0),
+    "device": lambda ranks: ranks[np.median(ranks, axis=1).argmax()],
+}
 
 _T = TypeVar("_T")
 Datasets = dict[str, NDArray[Any]]
@@ -86,8 +104,11 @@ def read_results(arguments: Sequence[PathArgument]) -> Results:
     found = find_sources(arguments)
     skipped = dict(found.skipped)
     read: dict[str, Publication] = {}
+    damaged = damage.find_damaged([source.path for source in found.sources], _read_everything)
     for source in found.sources:
         try:
+            if source.path in damaged:
+                raise _Unreadable(_DAMAGED)
             with _open(source) as file:
                 read[source.label] = _read_publication(file, source)
         except _Unreadable as error:
@@ -123,18 +144,23 @@ def read_results(arguments: Sequence[PathArgument]) -> Results:
 def read_samples(results: Results, rows: pd.DataFrame) -> dict[int, Samples]:
     """The times whose median is `time_s`, by index of `rows`, where they were recorded.
 
-    They are the slowest rank's in each iteration; of a kernel, all those of the slowest device.
+    They are the slowest rank's in each iteration; of a kernel, all those of the slowest device;
+    and of `links`, what its `average` says.
     """
 
-    def slowest(case: h5py.Group, apart: bool) -> Samples | None:
+    def join(average: str, case: h5py.Group) -> Samples | None:
         if "total_s" not in case or not (ranks := _numbers(case["total_s"], dimensions=2)).size:
             return None
-        times: Samples = ranks[np.median(ranks, axis=1).argmax()] if apart else ranks.max(axis=0)
+        times = _AVERAGES.get(average, _AVERAGES["max"])(ranks)
         return times if np.all(np.isfinite(times) & (times > 0)) else None
 
-    kernels = rows["kind"].isin([kinds.KERNELS])
-    found = _read_cases(results, rows[~kernels], lambda _: partial(slowest, apart=False))
-    found |= _read_cases(results, rows[kernels], lambda _: partial(slowest, apart=True))
+    def read(average: str, alike: pd.DataFrame) -> dict[int, Samples | None]:
+        return _read_cases(results, alike, lambda _: partial(join, average))
+
+    averages = results.rows.loc[rows.index, "average"].fillna("max")
+    found: dict[int, Samples | None] = {}
+    for average, alike in rows.groupby(averages.mask(rows["kind"].isin([kinds.KERNELS]), "device")):
+        found |= read(str(average), alike)
     return {index: times for index, times in found.items() if times is not None}
 
 
@@ -209,17 +235,56 @@ def _array(dataset: h5py.Dataset) -> NDArray[Any]:
 @contextmanager
 def _open(source: Source) -> Iterator[h5py.File]:
     """Open a result file. Damage met while it is open is raised as _Unreadable too."""
-    if not source.path.is_file():
+    if not os.path.isfile(source.path):
         raise _Unreadable("not a regular file")
     try:
-        # Locks fail on many cluster file systems, and a published file never changes.
-        with h5py.File(source.path, "r", locking=False) as file:
+        with h5py.File(source.path, "r", **_NO_LOCKS) as file:
             _check_format(file)
             yield file
     except PermissionError as error:
         raise _Unreadable("permission denied") from error
     except _DAMAGE as error:
         raise _Unreadable(f"truncated, damaged or not HDF5 ({error})") from error
+
+
+def _read_everything(path: Path) -> Iterator[None]:
+    """The trial for damage. What is refused as it is opened passes, to be named for that cause."""
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(_open(Source(path, None)))
+        except _Unreadable:
+            return
+        _attributes(file)
+        for dataset in file.get("ranks", {}).values():
+            _array(dataset)
+        names = list(file.get("cases", ()))
+        table = file["rows"][()] if "rows" in file and file["rows"].shape == (len(names),) else []
+        if not all(table):
+            raise ValueError("a row is missing")
+        for name in names:
+            yield
+            case = file["cases"][name]
+            if name == names[-1] or len(table) == 0:
+                dict(case.attrs)
+            _read_members(case)
+        if names and _ends_in_zeros(path, file, case):
+            raise ValueError("its end is lost")
+
+
+def _ends_in_zeros(path: Path, file: h5py.File, last: h5py.Group) -> bool:
+    """HDF5 takes zeros for numbers, and for free room where the last attributes were."""
+    if "hdf5_version" in file.attrs and "local_extents" not in last.attrs:
+        return damage.is_zero_from(path, path.stat().st_size - 8)
+    start = last["total_s"].id.get_offset() if "total_s" in last else None
+    return bool(start) and damage.is_zero_from(path, start + last["total_s"].nbytes - 8)
+
+
+def _read_members(group: h5py.Group) -> None:
+    for name in group:
+        if isinstance(h5py.h5o.open(group.id, name.encode()), h5py.h5g.GroupID):
+            _read_members(group[name])
+        else:
+            _member(group, name)
 
 
 def _check_format(file: h5py.File) -> None:

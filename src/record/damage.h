@@ -1,0 +1,26 @@
+/* Tells a damaged file before HDF5 reads it in this process, where it might spin for ever or crash.
+ * The analysis package does the same in damage.py. */
+#ifndef GS_RECORD_DAMAGE_H
+#define GS_RECORD_DAMAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/status.h"
+
+/* Appends a checksum to a finished HDF5 file, after the last byte that HDF5 knows of. The
+ * descriptor is open for reading and writing. A failure sets errno. */
+bool gs_seal(int file);
+
+/* Reads all that may be read later, and calls gs_trial_step after each small part. */
+typedef bool (*gs_trial)(const char *path);
+void gs_trial_step(void);
+
+/* Fails if the file's seal is broken. Version 0.1.0 wrote none, and HDF5 drops it when a user edits
+ * the file; it then fails if `trial`, run in a child process, fails, crashes or spins. */
+gs_status gs_damage_check(const char *path, gs_trial trial);
+
+/* Whether the file holds only zeros from `offset` on. */
+bool gs_file_is_zero_from(const char *path, int64_t offset);
+
+#endif
