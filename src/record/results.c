@@ -46,9 +46,11 @@ static void write_environment(gs_h5 *h5)
     enum { MOST = 2048 }; /* an attribute holds 64 KiB, and each entry takes 16 bytes of it */
     char *entries[MOST];
     size_t count = 0;
-    for (char **entry = environ; *entry && count < MOST; entry++)
-        if (gs_environment_is_recorded(*entry) && (entries[count] = gs_secrets_hide(*entry)))
+    for (char **entry = environ; *entry && count < MOST; entry++) {
+        entries[count] = gs_environment_is_recorded(*entry) ? gs_secrets_hide(*entry) : NULL;
+        if (entries[count])
             gs_utf8_mend(entries[count++]);
+    }
     qsort(entries, count, sizeof *entries, by_text);
     gs_h5_list(h5, h5->file, "environment", h5->text, entries, count);
     while (count > 0)
