@@ -1,6 +1,10 @@
 """Times `report` on made-up result files of a large job, and prints its peak memory.
 
 python bench/large_report.py [--ranks 4096] [--iterations 100] [--cases 50] [--keep DIR]
+python bench/large_report.py --series 5000
+
+With --series, it times a sweep of that many sizes, and one of a tenth as many: on one rank, and
+then on one and two ranks. It fails if the larger takes over 12 times as long.
 """
 
 import argparse
@@ -15,9 +19,11 @@ import h5py
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "analysis/tests"))
+import figure_cases
 import synthetic
 
 RANKS_PER_NODE = 4
+MOST_GROWTH = 12
 TYPES = ("f64", "f32", "tf32", "f16", "bf16")
 
 
@@ -89,23 +95,51 @@ def make_file(path, ranks, iterations, cases):
         file["ranks/probe_bandwidth"] = random.normal(4e10, 4e8, (ranks, 4))
 
 
+def make(function, *arguments):
+    """In a process of its own, since a child's peak memory starts at its parent's."""
+    maker = multiprocessing.Process(target=function, args=arguments)
+    maker.start()
+    maker.join()
+    if maker.exitcode:
+        sys.exit(1)
+
+
+def report(folder):
+    """The seconds that the report of `folder`/runs takes, and its use of resources."""
+    command = [sys.executable, "-m", "gemmscale", "report", folder / "runs", "-o", folder / "out"]
+    start = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
+    if status:
+        sys.exit(1)
+    return time.perf_counter() - start, usage
+
+
+def measure_sweeps(folder, most):
+    lines, worst = [], 0
+    for counts in ((1,), (1, 2)):
+        times = []
+        for series in (most // 10, most):
+            place = folder / f"{series}-series-{len(counts)}"
+            make(figure_cases.sweep, place / "runs", series, counts)
+            seconds, usage = report(place)
+            times.append((seconds, usage.ru_utime + usage.ru_stime))
+            lines.append(
+                f"{series:6} series on {list(counts)} ranks: {seconds:.1f} s "
+                f"({times[-1][1]:.1f} s of CPU), {usage.ru_maxrss / 2**10:.0f} MiB"
+            )
+        wall, cpu = np.divide(times[1], times[0])
+        lines.append(f"       {wall:.1f} times as long ({cpu:.1f} times the CPU)")
+        worst = max(worst, wall)
+    print(*lines, sep="\n")
+    return int(worst > MOST_GROWTH)
+
+
 def measure(folder, options):
     """Smaller jobs join the large one, so that the scaling figures and tables are made too."""
     counts = sorted({max(1, options.ranks // share) for share in (64, 16, 4, 1)})
     for ranks in counts:
-        # In a process of its own, since a child's peak memory starts at its parent's.
-        arguments = (folder / f"runs/{ranks:05d}.h5", ranks, options.iterations, options.cases)
-        maker = multiprocessing.Process(target=make_file, args=arguments)
-        maker.start()
-        maker.join()
-        if maker.exitcode:
-            return 1
-    command = [sys.executable, "-m", "gemmscale", "report", folder / "runs", "-o", folder / "out"]
-    start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
-    seconds = time.perf_counter() - start
-    if status:
-        return 1
+        make(make_file, folder / f"runs/{ranks:05d}.h5", ranks, options.iterations, options.cases)
+    seconds, usage = report(folder)
     stored = sum(path.stat().st_size for path in folder.glob("runs/*"))
     print(f"{options.cases} cases of {options.iterations} iterations on each of {counts} ranks")
     print(f"result files  {stored / 2**20:.0f} MiB")
@@ -120,10 +154,14 @@ def main():
     parser.add_argument("--ranks", type=int, default=4096)
     parser.add_argument("--iterations", type=int, default=100)
     parser.add_argument("--cases", type=int, default=50)
+    parser.add_argument("--series", type=int, help="time sweeps of sizes instead")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the files and the report")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        return measure(options.keep or Path(scratch), options)
+        folder = options.keep or Path(scratch)
+        if options.series:
+            return measure_sweeps(folder, options.series)
+        return measure(folder, options)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from synthetic import case, problem
+from synthetic import case, problem, study
 
 
 def product(ranks, time, *, slow=None, iterations=7, per_node=4, **changes):
@@ -26,6 +26,18 @@ def sized(n, time, *, k=None, ranks=1, **changes):
     k = k or n
     text = problem(n, changes.get("type", "f32")).replace(f"k={n}", f"k={k}")
     return case(ranks, time, teraflop=2e-12 * n * n * k, problem=text, m=n, n=n, k=k, **changes)
+
+
+def sweep(folder, series, counts=(1,), **changes):
+    """The files of `gemm -m 1:M -n 1:50 -k 8` on each count of ranks: a series for every size."""
+    cases = []
+    for number in range(series):
+        m, n = 1 + number // 50, 1 + number % 50
+        extents = f"m={m},n={n},k=8"
+        text = problem().replace("m=4096,n=4096,k=4096", extents)
+        row = {"m": m, "n": n, "k": 8, "extents": extents, "problem": text, "teraflop": m * n / 1e9}
+        cases += [product(ranks, 1e-3 / ranks**0.5, **row | changes) for ranks in counts]
+    return study(folder, cases)
 
 
 def contraction(name, time, strategy, pack, ranks=1, **changes):
