@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from gemmscale import labels
+from gemmscale import labels, trust
 from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
-from gemmscale.findings.noise import DISTURBED
 from gemmscale.findings.pairs import typical_link
 from gemmscale.findings.series import Point, Series
 
 EFFICIENT = 0.8
-EXPLAINS = 0.5  # of the time, which the longer lane must take to be called its limit
+EXPLAINS = 0.5  # of the time, which compute or communication must take to be called its limit
 FLOWING = 0.25  # of the communication's time, which its bytes must take at the probed rate
 
 _LIMITED_BY = {
     "compute-bound": "compute",
+    "compute-slowed": "a slower GEMM",
     "bandwidth-bound": "bandwidth",
     "latency-bound": "latency",
     "communication-bound": "communication",
@@ -37,14 +37,14 @@ class _Entry(NamedTuple):
 
 
 def bounds(all_series: list[Series]) -> Iterator[Finding]:
-    """A finding per kind of limit, with the series that end in it."""
+    """A finding per kind of limit, with the series that meet it on their most ranks."""
     found: dict[str, list[_Entry]] = defaultdict(list)
     for series in all_series:
-        if limits := [limit for limit in map(_limit, series.points) if limit]:
+        if limits := [limit for point in series.points if (limit := _limit(series, point))]:
             found[limits[-1]["bound"]].append(_bound(series, limits))
     total = sum(map(len, found.values()))
     for kind, entries in found.items():
-        yield _gather(kind, entries, total, "{} series end with this limit.")
+        yield _gather(kind, entries, total, "{} series have this limit in their largest job.")
 
 
 def efficiency(all_series: list[Series]) -> Iterator[Finding]:
@@ -53,6 +53,8 @@ def efficiency(all_series: list[Series]) -> Iterator[Finding]:
     for series in all_series:
         base = series.points[0].values
         if base["baseline_ranks"] is None or base["baseline_oversubscribed"]:
+            continue
+        if any(trust.UNFAIR_BASELINE in trust.kinds_in(p.values["doubts"]) for p in series.points):
             continue
         if points := [point for point in series.points if point.ranks > base["baseline_ranks"]]:
             (high if all(map(_efficient, points)) else low).append(_efficiency(series, points))
@@ -89,6 +91,8 @@ def _bound(series: Series, limits: list[Record]) -> _Entry:
     balance = min(lanes) / max(lanes) if max(lanes) else 1
     if kind == "overhead-bound":
         why = "neither compute nor communication takes half of the time"
+    elif kind == "compute-slowed":
+        why = f"a rank multiplies {_slower(last, values)}"
     elif kind == "compute-bound":
         why = f"compute takes {compute}, and communication {comm}"
     else:
@@ -97,16 +101,22 @@ def _bound(series: Series, limits: list[Record]) -> _Entry:
         f"{series.name}, {job}: {time} an iteration, {compute} for compute alone, "
         f"{comm} for communication alone."
     )
+    if kind == "overhead-bound":
+        detail += " The rest goes on starting steps and on waiting between them."
+    if _slowed(last):
+        detail += f" {_cause(last)}"
     if last["bytes_over_bound"] and kind in ("bandwidth-bound", "communication-bound"):
-        times = labels.significant(last["bytes_over_bound"], 3)
-        detail += f" A rank receives up to {times} times the lower bound on its bytes."
+        detail += f" {_traffic(last['bytes_over_bound'])}"
     stages = [
         (bound, list(stage)[-1]["ranks"])
         for bound, stage in groupby(limits, key=lambda limit: limit["bound"])
     ]
     if earlier := [f"{bound} up to {labels.job(values, ranks)}" for bound, ranks in stages[:-1]]:
         detail += f" It is {', then '.join(earlier)}."
-    headline = f"{series.name} is limited by {_LIMITED_BY[kind]} on {job}: {why}."
+    point = next(point for point in series.points if point.ranks == last["ranks"])
+    doubt = words.in_doubt([point.values["doubts"]], to_baseline=kind == "compute-slowed")
+    headline = f"{series.name} is limited by {_LIMITED_BY[kind]} on {job}: {why}.{doubt}"
+    detail += doubt
     evidence = {"series": series.name, "points": limits}
     return _Entry((-last["ranks"], balance), headline, detail, evidence)
 
@@ -123,8 +133,12 @@ def _efficiency(series: Series, points: list[Point]) -> _Entry:
         headline += "." if told is last else f", and is at {_share(last)} on {last.ranks}."
     else:
         headline = f"{series.name} keeps {_share(told)} efficiency on {told.job}."
-    doubt = " (80% is within its noise)" if _straddles(told) else ""
-    detail = f"{series.name}, against {against}: {_share(told)} on {told.job}{doubt}{then}."
+    close = " (too noisy to tell from 80%)" if _straddles(told) else ""
+    detail = f"{series.name}, against {against}: {_share(told)} on {told.job}{close}{then}."
+    if first and _slowed(rates := _gemm_rates(series, last)):
+        headline += f" On {last.ranks}, the GEMM itself runs {_slower(rates, last.values)}."
+    doubt = words.in_doubt([told.values["doubts"], last.values["doubts"]], to_baseline=True)
+    headline, detail = headline + doubt, detail + doubt
     evidence = {
         "series": series.name,
         "baseline_ranks": baseline,
@@ -136,20 +150,82 @@ def _efficiency(series: Series, points: list[Point]) -> _Entry:
     return _Entry(order, headline, detail, evidence)
 
 
-def _limit(point: Point) -> Record | None:
+def _gemm_rates(series: Series, point: Point) -> Record:
+    """A rank's TFLOP/s without communication, here and in the baseline, where both are known."""
+
+    def rate(one: Point) -> float | None:
+        values = one.values
+        alone = one.typical("compute_only_s")
+        if one.ranks == 1:  # it has nothing to communicate, and its time has more samples
+            alone = values["time_s"]
+        return values["tflops_per_rank"] * values["time_s"] / alone if alone else None
+
+    base = next((p for p in series.points if p.ranks == point.values["baseline_ranks"]), None)
+    if base is None or base.ranks >= point.ranks:
+        return {}
+    here, there = rate(point), rate(base)
+    if not here or not there:
+        return {}
+    return {
+        "compute_tflops": here,
+        "baseline_compute_tflops": there,
+        "compute_slowdown": there / here,
+        "local_tflops": point.typical("local_tflops"),
+        "baseline_local_tflops": base.typical("local_tflops"),
+    }
+
+
+def _slowed(rates: Record) -> bool:
+    """Whether compute alone is slow enough to put the efficiency under the threshold."""
+    return bool(round(1 / rates.get("compute_slowdown", 1), 9) < EFFICIENT)
+
+
+def _slower(rates: Record, values: Record) -> str:
+    times = labels.significant(rates["compute_slowdown"], 3)
+    baseline = labels.job(values, values["baseline_ranks"])
+    return f"{times} times slower than on {baseline}"
+
+
+def _cause(rates: Record) -> str:
+    here, there = (labels.rate(rates[f"{of}compute_tflops"]) for of in ("", "baseline_"))
+    said = f"Without any communication, the rate per rank fell from {there} to {here}."
+    local, before = rates["local_tflops"], rates["baseline_local_tflops"]
+    if not local or not before:
+        return said
+    if local < EFFICIENT * before:
+        return (
+            f"{said} A rank's part as one plain GEMM slowed too, from {labels.rate(before)} to "
+            f"{labels.rate(local)}: that part is too small, or the ranks compete for cores, "
+            "memory bandwidth or power."
+        )
+    return (
+        f"{said} A rank's part as one plain GEMM still runs at {labels.rate(local)}, so suspect "
+        "thin panels (--panel), packing, an uneven split or one slow rank."
+    )
+
+
+def _traffic(over_least: float) -> str:
+    if over_least < 1.005:
+        return "No algorithm would move less data."
+    times = labels.significant(over_least, 3)
+    return f"The busiest rank receives {times} times as much data as the best algorithm would need."
+
+
+def _limit(series: Series, point: Point) -> Record | None:
     compute, comm = point.typical("compute_only_s"), point.typical("comm_only_s")
     if point.ranks == 1 or compute is None or comm is None:
         return None
     time, case = point.values["time_s"], point.cases[0]
     limit: Record = {"ranks": point.ranks, "time_s": time, "cases": words.origins(point.rows)}
     limit |= {"compute_only_s": compute, "comm_only_s": comm}
+    limit |= _gemm_rates(series, point)
     limit["bytes_over_bound"] = point.typical("bytes_over_bound")
-    if max(compute, comm) > DISTURBED * time:
+    if max(compute, comm) > trust.LONGEST_LANE * time:
         return None
     if max(compute, comm) < EXPLAINS * time:
         return limit | {"bound": "overhead-bound"}
     if compute >= comm:
-        return limit | {"bound": "compute-bound"}
+        return limit | {"bound": "compute-slowed" if _slowed(limit) else "compute-bound"}
     link, received = case.launch and typical_link(case.launch), case.row["bytes_received"]
     if not link or received is None:
         return limit | {"bound": "communication-bound"}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from gemmscale import trust
 from gemmscale.columns import Record
 from gemmscale.hostlist import host_list
 from gemmscale.labels import count, extents, job, significant, time_unit
@@ -49,6 +50,15 @@ def case(row: Record) -> str:
     where = f" on {job(row)}" if row["ranks"] else ""
     link = "" if row["interconnect"] in (None, "default") else f" over {row['interconnect']}"
     return f"{what}{where}{link}"
+
+
+def in_doubt(doubts: Iterable[str | None], to_baseline: bool = False) -> str:
+    """The sentence, if any, to append to a statement on rows or points with these `doubts`."""
+    found = {kind for one in doubts for kind in trust.kinds_in(one)}
+    if not to_baseline:
+        found -= set(trust.OF_EFFICIENCY)
+    said = ", ".join(label for kind, label in trust.LABELS.items() if kind in found)
+    return said and f" That is in doubt: {said}."
 
 
 def details(lines: Sequence[str], total: int | None = None) -> list[str]:
