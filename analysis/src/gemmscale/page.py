@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import jinja2
 
-from gemmscale import evidence, kinds, labels, scaling
+from gemmscale import evidence, kinds, labels, scaling, trust
 from gemmscale.figures import Picture, Section
 from gemmscale.findings import Finding
 from gemmscale.study import Study
@@ -51,6 +51,7 @@ def render(
         sections=sections,
         chapters=chapters,
         limits=_LIMITS,
+        trust=trust,
         version=VERSION,
     )
 
