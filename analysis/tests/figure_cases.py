@@ -28,11 +28,11 @@ def sized(n, time, *, k=None, ranks=1, **changes):
     return case(ranks, time, teraflop=2e-12 * n * n * k, problem=text, m=n, n=n, k=k, **changes)
 
 
-def sweep(folder, series, counts=(1,), **changes):
-    """The files of `gemm -m 1:M -n 1:50 -k 8` on each count of ranks: a series for every size."""
+def sweep(folder, series, counts=(1,), width=50, **changes):
+    """The files of `gemm -m 1:M -n 1:WIDTH -k 8` on each rank count: a series for every size."""
     cases = []
     for number in range(series):
-        m, n = 1 + number // 50, 1 + number % 50
+        m, n = 1 + number // width, 1 + number % width
         extents = f"m={m},n={n},k=8"
         text = problem().replace("m=4096,n=4096,k=4096", extents)
         row = {"m": m, "n": n, "k": 8, "extents": extents, "problem": text, "teraflop": m * n / 1e9}

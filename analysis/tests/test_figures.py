@@ -132,7 +132,7 @@ def test_choices_and_doubts_are_said(plan):
     (plot,) = plan([(row | {"mode": "guessed"}, data) for row, data in cases]).plots
     assert values(plot, "time") == {1: 8, 2: 5}
     assert "At ranks = 2, runs differ in grid; the fastest is drawn" in plot.caption
-    assert "Unverified: 1 of 2" in plot.caption
+    assert "in doubt (unverified: the result was not checked" in plot.caption
     assert "guessed (not measured)" in plot.subject
 
 

@@ -109,8 +109,8 @@ def test_only_predictions_are_dashed_and_in_their_series_colour(mixed):
     }
     bounds = plot.data[plot.data["quantity"] == "time of communication alone"]
     assert set(bounds["mode"]) == {"measured"}
-    assert list(plot.data.columns[-2:]) == ["rates", "baseline_mode"]
-    assert "Unverified" not in plot.caption
+    assert list(plot.data.columns[-4:]) == ["rates", "baseline_mode", "doubts", "warnings"]
+    assert "unverified" not in plot.caption
     for name in ("time-breakdown", "rank-heat-map"):
         (other,) = drawings[name].plots
         assert other.data["ranks"].max() == 4

@@ -22,7 +22,7 @@ def write_report(
 ) -> Path:
     """Write the report and return the page's path. Only an earlier report's files are touched."""
     check(folder, (PAGE, _SUMMARY, _FINDINGS))  # so that a refusal need not wait for the drawing
-    sections = figures.draw_all(study, x, style)
+    sections = figures.draw_all(study, x, style, findings)
     progress("making the tables")
     chapters = tables.chapters(study)
     entries = [evidence.plain(finding.as_json()) for finding in findings]

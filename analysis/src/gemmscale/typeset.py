@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from gemmscale.tables import Table
 
@@ -21,6 +22,7 @@ _SYMBOLS = {
     "·": r"$\cdot$",
     "\N{MULTIPLICATION SIGN}": r"$\times$",
     "µ": r"$\mu$",
+    "±": r"$\pm$",
     "°": r"$^\circ$",
     "…": r"\ldots{}",
     "\N{EN DASH}": "{--}",
@@ -89,6 +91,7 @@ def markdown(table: Table) -> str:
     return caption + "\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
+@lru_cache(maxsize=1024)  # thousands of tables may share their headings and captions
 def latex_text(text: str) -> str:
     """Text that any LaTeX sets as it reads. A character that it may lack appears as its code."""
     escaped = (_latex_character(char) for char in unicodedata.normalize("NFC", one_line(text)))

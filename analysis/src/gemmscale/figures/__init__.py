@@ -1,6 +1,6 @@
 """The report's figures. A new one is a function of (rows, x) and a line in FIGURES."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ from gemmscale.figures.sizes import rate_by_size
 from gemmscale.figures.stress import stress_timeline
 from gemmscale.figures.style import STYLES, Style, applied
 from gemmscale.figures.sweeps import kernel_sweep
+from gemmscale.findings import Finding
 from gemmscale.messages import progress
 from gemmscale.study import Study
 
@@ -68,10 +69,12 @@ FIGURES = (
 )
 
 
-def draw_all(study: Study, x: str = "ranks", style: str = "paper") -> list[Section]:
+def draw_all(
+    study: Study, x: str = "ranks", style: str = "paper", findings: Sequence[Finding] = ()
+) -> list[Section]:
     """A section for every figure that has data. `x` is `ranks` or `nodes`."""
     progress("choosing what to draw")
-    rows, sizes = Rows(study), STYLES[style]
+    rows, sizes = Rows(study, findings), STYLES[style]
     drawings = {figure: figure.plan(rows, x) for figure in FIGURES}
     offered = {figure: list(_candidates(figure, drawings[figure].plots)) for figure in FIGURES}
     drawn = affordable(

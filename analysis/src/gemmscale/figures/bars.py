@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from gemmscale.figures import axes as scales
-from gemmscale.figures import lines, words
+from gemmscale.figures import doubts, lines, words
 from gemmscale.figures.marks import floats
 from gemmscale.figures.plot import Key, Panel, Room
 from gemmscale.figures.style import BARS
@@ -54,6 +54,7 @@ def side_by_side(
             x = floats(bars[across.column].map(places)) + (look + 0.5) * width - 0.4
             draw_bars(axes, x, width, np.zeros(len(x)), floats(bars["value"]), look)
             lines.draw_intervals(axes, x, bars, "black", room.style.scale)
+            doubts.draw_rings(axes, x, floats(bars["value"]), bars, room.style.scale)
         scales.slot_axis(axes, room, across.label, list(names.values()))
         scales.zero_axis(axes, room, label)
 

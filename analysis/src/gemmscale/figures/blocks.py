@@ -49,6 +49,8 @@ class Block:
                 line_2d = Line2D(along, [middle] * 3, transform=inches, markevery=[1], **key.look)
                 if key.look.get("marker") in STARS:
                     line_2d.set_markersize(7 * style.scale)
+                elif "markersize" in key.look:
+                    line_2d.set_markersize(key.look["markersize"] * style.scale)
                 figure.add_artist(line_2d)
 
 

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from gemmscale import scaling
 from gemmscale.figures import axes as scales
-from gemmscale.figures import bars, lines, marks, selection, words
+from gemmscale.figures import bars, doubts, lines, marks, selection, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
 from gemmscale.figures.rows import Rows
 from gemmscale.figures.style import BARS
@@ -76,6 +76,7 @@ def _panel(points: pd.DataFrame, shares: pd.DataFrame, x: str) -> Panel:
             high = low + marks.floats(table["value"])
             bars.draw_bars(axes, range(len(points)), 0.7, low, high, look)
             low = high
+        doubts.draw_rings(axes, range(len(points)), low, tables[0], room.style.scale)
         scales.slot_axis(axes, room, across.label, list(bars.slots(points, across).values()))
         scales.zero_axis(axes, room, "Share of time (%)", top=100)
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from gemmscale import scaling
 from gemmscale.columns import to_records
 from gemmscale.figures import axes as scales
-from gemmscale.figures import bars, lines, marks, selection, text, words
+from gemmscale.figures import bars, doubts, lines, marks, selection, text, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
 from gemmscale.figures.rows import Rows, at_most_ranks, series_key
 from gemmscale.figures.style import BARS
@@ -80,6 +80,7 @@ def _plot(points: pd.DataFrame, choices: list[str]) -> Plot:
                 bars.draw_bars(axes, x, 0.75, np.zeros(len(x)), high, int(own["look"].iloc[0]))
             x = marks.floats(table["series"])
             lines.draw_intervals(axes, x, table, "black", room.style.scale)
+            doubts.draw_rings(axes, x, marks.floats(table["value"]), table, room.style.scale)
             scales.slot_axis(axes, room, "", names)
             if not last:
                 axes.set_xticks([])

@@ -1,11 +1,12 @@
 """The GPUs' energy, by rank count and by case."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from gemmscale import labels, scaling
 from gemmscale.figures import axes as scales
-from gemmscale.figures import lines, marks, selection, text, words
+from gemmscale.figures import doubts, lines, marks, selection, text, words
 from gemmscale.figures.plot import Drawing, Panel, Plot, Room
 from gemmscale.figures.rows import Rows, positive
 from gemmscale.figures.style import BARS
@@ -84,6 +85,7 @@ def _bars(axes: Axes, room: Room, table: pd.DataFrame, label: str) -> None:
     values, slot = marks.floats(table["value"]), _slot(table)
     middles = [(place + 1) * slot - 0.9 for place in range(len(table))]
     axes.barh(middles, values, 1, **BARS[0], gid="bars")
+    doubts.draw_rings(axes, np.zeros(len(table)), middles, table, room.style.scale)
     right = values.max() * room.width / (room.width - 3.5)
     for middle, name, value in zip(middles, _names(table), values, strict=True):
         axes.text(0.01 * right, middle - 0.6, name, va="bottom")

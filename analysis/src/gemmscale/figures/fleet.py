@@ -7,21 +7,33 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import labels
+from gemmscale import labels, trust
 from gemmscale.figures import axes as scales
-from gemmscale.figures import text, words
+from gemmscale.figures import doubts, text, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
 from gemmscale.figures.rows import Rows
 from gemmscale.figures.selection import MAX_PARTS
 from gemmscale.figures.style import LINES
 from gemmscale.fleet import FEWEST_TO_NAME, RESOURCES, Fleet
+from gemmscale.tables.fleet import UNVERIFIED
 
 _SOUND: dict[str, Any] = {"color": LINES[0]["color"], "marker": "o", "linestyle": ""}
 _NAMED = [look | {"linestyle": ""} for look in LINES[1:6]]
 _REST: dict[str, Any] = {"color": LINES[1]["color"], "marker": "x", "linestyle": ""}
 _MANY = 512  # more dots than this are an image in the vector formats
 _NAME_WIDTH = 12  # in units of the font's size
-_DATA = ("system", "model", "host", "name", "pci", "file", "rank", "resource", "off")
+_DATA = (
+    "system",
+    "model",
+    "host",
+    "name",
+    "pci",
+    "file",
+    "rank",
+    "resource",
+    "off",
+    *trust.COLUMNS,
+)
 _CAPTION = (
     "A dot is a device's median over the cases of its own rate over the median device's. A device "
     "that is off is drawn at its median over the cases in which it was slow."
@@ -33,6 +45,10 @@ def fleet_view(rows: Rows, x: str) -> Drawing:
     standings = rows.fleet.standings
     if standings.empty:
         return Drawing()
+    unchecked = standings["host"].isin(rows.unverified_hosts)
+    standings = standings.assign(
+        doubts=unchecked.map({True: trust.UNVERIFIED}), warnings=unchecked.map({True: UNVERIFIED})
+    )
     sheets = [one for _, one in standings.groupby(["system", "model"], sort=False)]
     sheets.sort(key=lambda one: not one["off"].any())
     plots = [_plot(rows.fleet, sheet) for sheet in sheets[:MAX_PARTS]]
@@ -98,6 +114,8 @@ def _panel(
         dots(off[~off["device"].isin(named)], _REST, "off")
         for device, key in named.items():
             dots(off[off["device"] == device], dict(key.look), "off")
+        places = standings["place"], standings["value"]
+        doubts.draw_rings(axes, *places, standings, room.style.scale)
         _device_axis(axes, room, *across)
         scales.zero_axis(axes, room, "Share of peers' rate (%)", top)
 

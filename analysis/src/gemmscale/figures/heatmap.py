@@ -5,7 +5,7 @@ import pandas as pd
 
 from gemmscale import labels
 from gemmscale.columns import to_records
-from gemmscale.figures import maps, words
+from gemmscale.figures import doubts, maps, words
 from gemmscale.figures.plot import Drawing, Plot
 from gemmscale.figures.rows import MACHINE, NETWORK, Rows, at_most_ranks
 from gemmscale.reader import Datasets
@@ -86,6 +86,7 @@ def _plot(run: pd.DataFrame, datasets: Datasets) -> Plot:
     blocks = zip(compute.steps, ("ranks", "iterations"), strict=True)
     block = " and ".join(f"{step} {noun}" for step, noun in blocks if step > 1)
     warnings = [f"A cell is the longest time of {block}."] * bool(block) + words.contention(run)
+    warnings += doubts.of_run(run)
     subject = words.describe(run, job=True).shared
     notes = [f"This is one run, on grid {row['grid']} with {row['algorithm']}; nothing is pooled."]
     return Plot("Time by rank and iteration", subject, panels, notes, warnings, height=18)

@@ -16,16 +16,18 @@ def interconnects(rows: Rows, x: str) -> Drawing:
     """Time, communication time alone and achieved bandwidth, a picture per problem."""
     points = rows.points[rows.points["ranks"] > 1]
     chosen = scaling.fastest(points, x)
-    problems = [
-        problem
-        for _, problem in chosen.groupby(number(chosen, series_key(*NETWORK)))
-        if problem["family"].nunique() > 1
-    ]
-    problems.sort(key=lambda problem: -len(problem))
-    drawn = problems[: selection.MAX_PARTS]
-    omissions = words.left_out(len(drawn), len(problems), "problems", "those with the most points")
+    problems = number(chosen, series_key(*NETWORK))
+    merit = chosen.groupby(problems)["family"].agg(["nunique", "size"])
+    merit = merit[merit["nunique"] > 1].sort_values("size", ascending=False, kind="stable")
+    # A finding's sentence and the first picture show the same case.
+    of_series = dict(zip(chosen["series"], problems, strict=True))
+    cited = (of_series.get(one) for one in rows.points.loc[rows.cited("interconnect"), "series"])
+    order = dict.fromkeys([*(one for one in cited if one in merit.index), *merit.index])
+    drawn = list(order)[: selection.MAX_PARTS]
+    rule = "those that the findings name, then those with the most points"
+    omissions = words.left_out(len(drawn), len(merit), "problems", rule)
     plots = []
-    for problem in drawn:
+    for problem in (chosen[problems == one] for one in drawn):
         (sheet,), excess = selection.deal(problem, x, 1)
         plots.append(_plot(sheet, x, selection.choices(sheet, points, x)))
         omissions += excess

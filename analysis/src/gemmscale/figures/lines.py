@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gemmscale.figures import axes as scales
-from gemmscale.figures import looks, words
+from gemmscale.figures import doubts, looks, words
 from gemmscale.figures.marks import floats
 from gemmscale.figures.plot import Key, Panel, Room
 from gemmscale.figures.style import STARS
@@ -137,6 +137,7 @@ def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float) -> N
     hollow = line["no_measure"].to_numpy(dtype=bool)
     draw_intervals(axes, x, line, looks.colour(line), scale)
     axes.plot(x, y, **look, markevery=list(~hollow), zorder=layer, clip_on=False, gid="series")
+    doubts.draw_rings(axes, x, y, line, scale)
     if hollow.any():
         look |= {"linestyle": "", "mfc": "white"}
         axes.plot(x[hollow], y[hollow], **look, zorder=3, clip_on=False, gid="hollow")
@@ -174,7 +175,8 @@ def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:
 
 def _slim(table: pd.DataFrame, x: str, *more: str) -> pd.DataFrame:
     """Just the columns that are drawn, in the order of `x`."""
-    names = [x, "value", "low", "high", "no_measure", "series", "look", "mode", "dash", *more]
+    names = [x, "value", "low", "high", "no_measure", "doubts", "series", "look", "mode", "dash"]
+    names += more
     return table[[name for name in names if name in table]].sort_values(x)
 
 

@@ -60,6 +60,7 @@ def panel(
         data[f"first_{column}"] = place * step
         data[f"last_{column}"] = np.minimum((place + 1) * step, size) - 1
     data |= {"quantity": quantity.lower(), "unit": unit[1], "value": values[known]}
+    data["warnings"] = row["warnings"]
 
     def draw(axes: Axes, room: Room) -> None:
         top, right = (size * step for size, step in zip(values.shape, cells.steps, strict=True))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gemmscale import labels, scaling
-from gemmscale.figures import looks
+from gemmscale.figures import doubts, looks
 from gemmscale.stats import Samples
 
 _IDENTITY = (
@@ -29,10 +29,13 @@ def table(
     values: "pd.Series[float]",
     power: int = 0,
     extra: tuple[str, ...] = (),
+    *,
+    to_baseline: bool = False,
 ) -> pd.DataFrame:
     """A line per point with a known value.
 
     Where the value goes with the time to the `power` 1 or -1, the time's interval carries over.
+    Only a ratio `to_baseline` keeps the doubts about the baseline.
     """
     value = floats(values)
     ends = [np.full(len(points), np.nan)] * 2
@@ -44,6 +47,8 @@ def table(
     lines = points[[name for name in (*_STEERING, *_IDENTITY, *extra) if name in points]].assign(
         quantity=quantity, unit=unit, value=value, low=ends[0], high=ends[1]
     )
+    doubted = points["doubts"] if to_baseline else doubts.of_times(points["doubts"])
+    lines = lines.assign(doubts=doubted.array, warnings=points["warnings"].array)
     return lines[np.isfinite(value)]
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gemmscale import labels
 from gemmscale.columns import to_records
-from gemmscale.figures import maps, selection, words
+from gemmscale.figures import doubts, maps, selection, words
 from gemmscale.figures.plot import Drawing, Plot
 from gemmscale.figures.rows import MACHINE, NETWORK, Rows, at_most_ranks, regroup
 from gemmscale.reader import Datasets
@@ -69,6 +69,7 @@ def _plot(run: pd.DataFrame, rates: maps.Cells, latencies: maps.Cells | None) ->
         )
     step = rates.steps[0]
     warnings = [f"A cell is the worst pair of {step} by {step} ranks."] * (step > 1)
+    warnings += doubts.of_run(run)
     notes = [
         "Darker is worse: a rank that sends slowly is a dark column, and one that receives slowly "
         "a dark row. White cells have no pair. This is one run; nothing is pooled."

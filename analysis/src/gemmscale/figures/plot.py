@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from gemmscale import trust
+from gemmscale.figures import doubts
 from gemmscale.figures.style import Style
 from gemmscale.labels import SEPARATOR
 
-_LAST = ("rates", "baseline_mode")  # so that older columns keep their places
+_LAST = ("rates", "baseline_mode", *trust.COLUMNS)  # so that older columns keep their places
 
 
 @dataclass(frozen=True)
@@ -60,18 +63,23 @@ class Plot:
     @property
     def caption(self) -> str:
         panels = dict.fromkeys(panel.caption for panel in self.panels if panel.caption)
-        return " ".join([f"{self.title}: {self.subject}.", *panels, *self.warnings, *self.notes])
+        warnings = [*self.warnings, *doubts.reasons(self.data)]
+        return " ".join([f"{self.title}: {self.subject}.", *panels, *warnings, *self.notes])
 
     @property
     def keys(self) -> list[Key]:
-        return list({key.text: key for panel in self.panels for key in panel.keys}.values())
+        keys = {key.text: key for panel in self.panels for key in panel.keys}
+        ringed = doubts.legend(self.data)
+        return [*keys.values(), *[Key(ringed, doubts.RING, guide=True)] * bool(ringed)]
 
-    @property
+    @cached_property
     def data(self) -> pd.DataFrame:
         """The panels' numbers, less the columns that only steer the drawing."""
         table = pd.concat([panel.data for panel in self.panels], ignore_index=True)
         table = table.drop(columns=["family", "series", "look", "dash"], errors="ignore")
-        return table[sorted(table.columns, key=lambda name: name in _LAST)]
+        return table[
+            sorted(table.columns, key=lambda name: _LAST.index(name) if name in _LAST else -1)
+        ]
 
     def only(self, panel: Panel) -> "Plot":
         """One of its panels as a picture for one column."""

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from gemmscale import kernels, labels
 from gemmscale.columns import to_records
 from gemmscale.figures import axes as scales
-from gemmscale.figures import marks, words
+from gemmscale.figures import doubts, marks, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
 from gemmscale.figures.rows import Rows, positive
 from gemmscale.figures.style import LINES
@@ -44,6 +44,8 @@ def _plot(cases: pd.DataFrame) -> Plot:
             ends, level = [line["mean_error"], line["max_error"]], [line["value"]] * 2
             axes.plot(ends, level, **look, markevery=[0], ms=5 * scale, gid="series")
             axes.plot(ends[1], level[1], "|", color=look["color"], ms=5 * scale)
+        means, speedups = marks.floats(table["mean_error"]), marks.floats(table["value"])
+        doubts.draw_rings(axes, means, speedups, table, scale)
         axes.update_datalim([(1, 1)], updatex=False)
         ends = [table["mean_error"].min() / 4, table["max_error"].max() * 4]
         scales.decade_axis(axes, room, f"Error against {reference}, mean to largest", ends)

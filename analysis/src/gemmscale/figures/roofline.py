@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from gemmscale import kernels, labels
 from gemmscale.columns import Record, to_records
 from gemmscale.figures import axes as scales
-from gemmscale.figures import marks, words
+from gemmscale.figures import doubts, marks, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
 from gemmscale.figures.rows import Rows, marked, positive
 from gemmscale.figures.style import LINES
@@ -100,6 +100,8 @@ def _under_roof(
                 look |= {"mec": "white", "mew": 0.3 * room.style.scale}
             size = (5 - 0.2 * order) * room.style.scale  # so that one on top hides none whole
             axes.plot(*place, **look, ms=size, gid="series")
+            doubts.draw_rings(axes, *place, own, room.style.scale)
+        doubts.draw_rings(axes, [height / slope], [height], top, room.style.scale)
         scales.decade_axis(axes, room, "Intensity (flop/B)", ends)
         scales.log_axis(axes, room, f"Rate ({unit[1]})")
 
@@ -118,11 +120,13 @@ def _without_flops(memory: pd.DataFrame, points: pd.DataFrame) -> Panel:
     def draw(axes: Axes, room: Room) -> None:
         axes.plot([-1, len(names)], [height] * 2, **_ROOF, gid="roof")
         for slot, name in enumerate(names):
-            values = marks.floats(table.loc[table["label"] == name, "value"])
+            own = table[table["label"] == name]
+            values = marks.floats(own["value"])
             step = 0.6 / max(len(values) - 1, 4)
             across = slot + (np.arange(len(values)) - (len(values) - 1) / 2) * step
             size = min(3.5, 12 / math.sqrt(len(values))) * room.style.scale
             axes.plot(across, values, "o", color="0.4", mew=0, ms=size, gid="series")
+            doubts.draw_rings(axes, across, values, own, room.style.scale)
         scales.slot_axis(axes, room, "Kernels without flops", names or [""])
         scales.log_axis(axes, room, "Bandwidth (GB/s)")
 

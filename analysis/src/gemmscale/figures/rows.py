@@ -7,11 +7,14 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from gemmscale import kernels, reader, scaling
+from gemmscale import kernels, reader, scaling, trust
+from gemmscale.figures import doubts
+from gemmscale.findings import Finding
 from gemmscale.fleet import Fleet
 from gemmscale.scaling import number
 from gemmscale.stats import median_interval
 from gemmscale.study import Study
+from gemmscale.tables.fleet import unverified_hosts
 
 _T = TypeVar("_T")
 
@@ -23,6 +26,7 @@ LINK_KEY = (
     *("mode", "type", "ranks", "nodes", "group", "grid"),
     "oversubscribed",
 )
+_MESSAGE = ("problem", "operation", "bytes", "path_intra", "path_inter")
 _SIZES = ["expr", "m", "n", "k", "batch"]
 _MEDIANS = ["compute_only_s", "comm_only_s", "bytes_received", "pack_s", "energy_j"]
 
@@ -30,8 +34,21 @@ _MEDIANS = ["compute_only_s", "comm_only_s", "bytes_received", "pack_s", "energy
 class Rows:
     """A study's rows, in the shapes that figures need."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: Study, findings: Sequence[Finding] = ()) -> None:
         self._study = study
+        self._findings = findings
+
+    def cited(self, kind: str) -> list[int]:
+        """The points that the findings of this kind are about, in the findings' order."""
+        places = zip(self.runs["file"], self.runs["case"], strict=True)
+        points = dict(zip(places, self.runs["point"], strict=True))
+        cases = (
+            (case["file"], case["case"])
+            for finding in self._findings
+            if finding.kind == kind
+            for case in finding.evidence.get("cases", ())
+        )
+        return [points[case] for case in cases if case in points]
 
     @cached_property
     def runs(self) -> pd.DataFrame:
@@ -55,13 +72,13 @@ class Rows:
         """A line per LINK_KEY, operation, size and observed path of `links`."""
         rows = self._links[~self._links["operation"].isin(["matrix"])]
         rows = positive(rows, "bytes", "time_s")
-        rows = rows.assign(
-            point=number(rows, [*LINK_KEY, "operation", "bytes", "path_intra", "path_inter"])
-        )
+        rows = rows.assign(point=number(rows, [*LINK_KEY, *_MESSAGE]))
         repeats = scaling.repeats(rows)
         samples = reader.read_samples(self._study.results, repeats)
         points = rows.drop_duplicates("point").set_index("point")
         points["runs"] = rows.groupby("point").size()
+        points = points.drop(columns=list(trust.COLUMNS))
+        points = points.join(doubts.of_repeats(rows, rows["point"]))
         pooled = {}
         for point, group in repeats.groupby("point"):
             if all(index in samples for index in group.index):
@@ -83,7 +100,7 @@ class Rows:
     @property
     def every(self) -> pd.DataFrame:
         """All rows, whatever their status."""
-        return self._study.results.rows
+        return self._study.summary
 
     @cached_property
     def kernels(self) -> pd.DataFrame:
@@ -94,6 +111,11 @@ class Rows:
     def fleet(self) -> Fleet:
         """Each device against its peers."""
         return self._study.fleet
+
+    @property
+    def unverified_hosts(self) -> set[str]:
+        """The hosts on which some case of `kernels` was not checked."""
+        return unverified_hosts(self._study)
 
     def read(
         self,
@@ -107,11 +129,12 @@ class Rows:
 
     @cached_property
     def _runs(self) -> pd.DataFrame:
-        return marked(scaling.classify(self._study.results.rows))
+        runs = scaling.classify(self._study.results.rows)
+        return marked(runs.join(self.every[list(trust.COLUMNS)]))
 
     @cached_property
     def _links(self) -> pd.DataFrame:
-        rows = measured(self._study.results.rows)
+        rows = measured(self.every)
         good = rows["kind"].isin(["links"]) & rows["status"].isin(["ok"])
         return marked(positive(rows[good & rows["verified"].fillna(True)], "ranks"))
 

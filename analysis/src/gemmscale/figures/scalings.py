@@ -12,6 +12,7 @@ from gemmscale.figures.rows import Rows, measured
 from gemmscale.figures.text import DASH
 
 _BOTH_BOUNDS = 2  # more families than this show only the bound that limits them
+_OF_LEGEND = ("family", "series", "look", "mode", "ranks", "nodes", "baseline_series")
 
 _Panels = Callable[[pd.DataFrame, lines.Across, list[Key]], list[Panel]]
 
@@ -49,12 +50,10 @@ def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawin
     for sheet in sheets:
         said = words.describe(sheet, without=["scaling"] if panels is _strong else [])
         sheet = marks.labelled(sheet, said)
-        records = to_records(
-            sheet[["family", "series", "look", "mode", "baseline_series", *lines.BASELINE]]
-        )
+        records = to_records(sheet[[*_OF_LEGEND, *lines.BASELINE]])
         texts = {
             family: DASH.join(
-                filter(None, [own, _baselines(records, family, words.rank_name(sheet))])
+                filter(None, [own, _baselines(records, family, words.rank_name(sheet), x)])
             )
             for family, own in said.own.items()
         }
@@ -99,7 +98,7 @@ def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> li
         bounds_apart=both,
         caption="Time is that of one product."
         + (
-            " Its bounds, compute alone and communication alone, are measured in the same run"
+            " It cannot be less than compute alone or communication alone, which the same run timed"
             + ("." if both else "; only the larger is drawn.")
         )
         * any(map(len, bounds)),
@@ -108,7 +107,9 @@ def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> li
     if points["speedup"].isna().all():
         return [time]
     speedup = lines.panel(
-        marks.table(points, "speed-up", "", points["speedup"], -1, lines.BASELINE),
+        marks.table(
+            points, "speed-up", "", points["speedup"], -1, lines.BASELINE, to_baseline=True
+        ),
         across,
         "Speed-up over the baseline",
         legend,
@@ -150,7 +151,15 @@ def _weak(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list
 
 def _efficiency(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> Panel:
     return lines.panel(
-        marks.table(points, "efficiency", "%", points["efficiency"] * 100, -1, lines.BASELINE),
+        marks.table(
+            points,
+            "efficiency",
+            "%",
+            points["efficiency"] * 100,
+            -1,
+            lines.BASELINE,
+            to_baseline=True,
+        ),
         across,
         "Parallel efficiency (%)",
         legend,
@@ -172,7 +181,7 @@ def _bounds(points: pd.DataFrame, both: bool) -> dict[str, "pd.Series[float]"]:
     }
 
 
-def _baselines(points: list[Record], family: int, each: str) -> str:
+def _baselines(points: list[Record], family: int, each: str, x: str) -> str:
     """A family's baseline. Its shared-GPU series may have one of its own.
 
     One that it takes from a line of its colour, above it in the legend, is not repeated.
@@ -182,14 +191,19 @@ def _baselines(points: list[Record], family: int, each: str) -> str:
     alike = {point["series"] for point in points if point["look"] == own[0]["look"]}
     if own[0]["baseline_series"] in alike - {point["series"] for point in own}:
         return f"same {labels.mode(own[0]['baseline_mode'])} baseline"
+    nodes = {point["ranks"]: point["nodes"] for point in own}
     for point in own:
         ranks = point["baseline_ranks"]
+        job = labels.count(ranks, each)
+        if x == "nodes" and ranks in nodes:
+            job = f"{labels.count(nodes[ranks], 'node')} ({job})"
+        elif x == "nodes":
+            job += ", not drawn"
         whose = f"{labels.mode(point['baseline_mode'])} " * (point["mode"] in scaling.UNMEASURED)
         texts[point["mode"]] = (
             "no run at the baseline's rank count, so no ratios"
             if ranks is None
-            else f"{whose}baseline {labels.rate(point['baseline_tflops'])} on "
-            + labels.count(ranks, each)
+            else f"{whose}baseline {labels.rate(point['baseline_tflops'])} on {job}"
         )
     if len(set(texts.values())) == 1:
         return next(iter(texts.values()))

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from gemmscale import kernels, kinds, labels
 from gemmscale.columns import Record, to_records
 from gemmscale.figures import axes as scales
-from gemmscale.figures import words
+from gemmscale.figures import doubts, words
 from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
 from gemmscale.figures.rows import Rows, marked
 from gemmscale.figures.style import LINES, MAX_SERIES
@@ -105,7 +105,7 @@ def _plot(case: pd.DataFrame, datasets: Datasets) -> Plot:
             "cap is a GPU's normal state under load."
         )
     subject = kernels.subject(row, [row["type"], f"m=n=k={row['n']}", row["settings"]], True)
-    said = words.emulation(case) + words.contention(case, of="speed")
+    said = words.emulation(case) + words.contention(case, of="speed") + doubts.of_run(case)
     if row["runs"] > 1:
         said.append(f"Of {row['runs']} launches, this is the slowest.")
         notes.append(f"Its file is {row['file']}.")
@@ -173,4 +173,5 @@ def _panel(run: _Run, values: Samples, quantity: str, unit: str, strips: bool = 
     data = pd.concat(tables).reindex(
         columns=[*_IDENTITY, "rank", "elapsed_s", "quantity", "unit", "value", "throttled"]
     )
-    return Panel(data.astype({"rank": "Int64"}), draw, keys=keys, alone="rate" if strips else "")
+    data = data.astype({"rank": "Int64"}).assign(warnings=run.row["warnings"])
+    return Panel(data, draw, keys=keys, alone="rate" if strips else "")

@@ -126,8 +126,6 @@ def _statistics(points: pd.DataFrame, subject: str) -> list[str]:
         notes.append(f"{len(points) - bars} of {len(points)} points have too few samples for one.")
     if (points["runs"] > 1).any():
         notes.append("Repeated runs are pooled.")
-    if "unverified" in points and (unverified := int(points["unverified"].sum())):
-        notes.append(f"Unverified: {unverified} of {len(points)} points had no result check.")
     return notes
 
 

@@ -73,5 +73,5 @@ def _pair(runs: list[Record], guesses: list[Record]) -> Record:
         "measured_time_s": run["time_s"],
         "predicted_time_s": guess["time_s"],
         "relative_error": guess["time_s"] / run["time_s"] - 1,
-        "remarks": "; ".join(differences),
+        "remarks": "; ".join([*points.doubts(run), *differences]),
     }

@@ -1,5 +1,6 @@
 """Each device beside its peers in the kernels."""
 
+from gemmscale import kinds, trust
 from gemmscale.columns import Record, to_records
 from gemmscale.fleet import RESOURCES
 from gemmscale.study import Study
@@ -7,6 +8,15 @@ from gemmscale.tables.table import Column, Table, band, build, formatted, words
 
 _SHARES = {resource: f"{resource.replace(' ', '_')}_share" for resource in RESOURCES}
 _PLACE = ("system", "model", "host", "name", "pci", "file", "rank")
+UNVERIFIED = f"{trust.LABELS[trust.UNVERIFIED]}: some results on this host were not checked"
+
+
+def unverified_hosts(study: Study) -> set[str]:
+    """The hosts on which some case of `kernels` was not checked."""
+    rows = study.summary
+    files = rows.loc[kinds.kernels(rows) & trust.having(rows, trust.UNVERIFIED), "file"]
+    machines = (study.machines[file] for file in set(files) if file in study.machines)
+    return {host for machine in machines for host in machine.ranks.get("host", ())}
 
 
 def table(study: Study) -> Table:
@@ -21,11 +31,13 @@ def table(study: Study) -> Table:
         if one["off"]:
             line["said"].append(
                 f"off in {one['resource']}: {one['slow_share']:.0%} in {one['slow_in']} of "
-                f"{one['comparisons']}"
+                f"{one['comparisons']} cases"
             )
     lines = sorted(devices.values(), key=lambda line: (not line["said"], line["lowest"]))
+    unchecked = unverified_hosts(study)
     for line in lines:
-        line["remarks"] = "; ".join(line["said"])
+        line["warnings"] = UNVERIFIED if line["host"] in unchecked else None
+        line["remarks"] = "; ".join(filter(None, [*line["said"], line["warnings"]]))
         line["own"] = " on ".join(filter(None, (line["model"], line["system"])))
     columns = (
         band("Model", "own"),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from gemmscale import kinds, labels, scaling
+from gemmscale import kinds, labels, scaling, trust
 from gemmscale.columns import to_records
 from gemmscale.reader import FILES, INCOMPLETE
 from gemmscale.study import Study
@@ -45,9 +45,15 @@ def notices(study: Study) -> list[str]:
         f"{labels.count(number, noun)} with status {status}: listed below, not plotted."
         for (noun, status), number in statuses.most_common()
     ]
-    checkable = ok & ~rows["mode"].isin(scaling.UNMEASURED) & ~kinds.untimed(rows)
-    if unchecked := int((checkable & rows["verified"].isna()).sum()):
+    doubted = Counter(kind for doubts in rows.loc[ok, "doubts"] for kind in trust.kinds_in(doubts))
+    if unchecked := doubted.pop(trust.UNVERIFIED, 0):
         said.append(f"{labels.count(unchecked, 'case')} unverified: the result was not checked.")
+    if others := [
+        f"{name} ({doubted[kind]})" for kind, name in trust.LABELS.items() if doubted[kind]
+    ]:
+        said.append(f"{'Also' if unchecked else 'Cases'} in doubt: {', '.join(others)}.")
+    if unchecked or others:
+        said[-1] += " Figures ring such values, and tables give the reason under Remarks."
     return said
 
 

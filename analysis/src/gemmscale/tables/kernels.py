@@ -82,14 +82,13 @@ def _lines(rows: pd.DataFrame) -> tuple[str, list[Record]]:
     for line in lines:
         line["own"], line["set_up"] = said.own[line["setup"]], kernels.subject(line)
         remarks = [line["note"], line["settings"], *_doubts(line)]
-        remarks += ["unverified"] * (line["verified"] is None)
         line["remarks"] = "; ".join(filter(None, remarks))
     return said.shared and f"Set-up: {said.shared}", lines
 
 
 def _doubts(line: Record) -> list[str]:
     spoilt = line["mode"] == scaling.SHARED_GPU or line["oversubscribed"]
-    return ["no measure of speed"] * bool(spoilt)
+    return ["no measure of speed"] * bool(spoilt) + [line["warnings"]] * bool(line["warnings"])
 
 
 def _rate(lines: Sequence[Record]) -> Column:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from gemmscale import labels, reader
+from gemmscale import labels
 from gemmscale.columns import Record, to_records
 from gemmscale.hostlist import host_list
 from gemmscale.reader import Machine
@@ -28,7 +28,7 @@ _MOST_CHARACTERS = 200
 
 def tables(study: Study) -> list[Table]:
     """A table for each system, the observed paths, and the recorded environment."""
-    machines = reader.read_machines(study.results)
+    machines = {file: one for file, one in study.machines.items() if file in study.results.sources}
     columns = ["system", "file", "device", "device_name"]
     systems: dict[str, list[Record]] = defaultdict(list)
     for line in to_records(study.summary[columns].drop_duplicates()):

@@ -79,7 +79,7 @@ def doubts(line: Record) -> list[str]:
         "oversubscribed: no measure of scaling": line["oversubscribed"],
         "baseline oversubscribed: no measure of scaling": crowded_baseline,
         "not measured": line["mode"] not in known,
-        "unverified": line["unverified"],
+        line["warnings"]: line["warnings"],
     }
     return [doubt for doubt, applies in said.items() if applies]
 

@@ -16,6 +16,7 @@ _FIELDS = (
     *("tflops", "baseline_ranks", "speedup", "efficiency", "remarks"),
     *("placement", "bytes_over_bound", "rates", "baseline_mode", "tuning"),
 )
+_TRAFFIC = number("Traffic over minimum", "bytes_over_bound", digits=3)
 _RATE = "The rate is of all ranks together"
 _MODES = {
     scaling.PREDICTED: "These are a model's predictions, not measurements",
@@ -62,7 +63,7 @@ def _gemms(stem: str, chosen: pd.DataFrame) -> Table:
         Column(f"95% interval ({unit})", lambda line: _interval(line, factor)),
         points.rate_column(lines),
         *points.RATIOS,
-        number("Bytes / bound", "bytes_over_bound", digits=3),
+        _TRAFFIC,
         points.TUNING,
         words("Remarks", "remarks"),
     )
@@ -88,7 +89,7 @@ def _contractions(stem: str, chosen: pd.DataFrame) -> Table:
         number(f"Packing ({unit})", "pack_s", factor, 3),
         points.rate_column(lines),
         *points.RATIOS,
-        number("Bytes / bound", "bytes_over_bound", digits=3),
+        _TRAFFIC,
         points.TUNING,
         words("Remarks", "remarks"),
     )
@@ -111,7 +112,8 @@ def _notes(lines: list[Record]) -> list[str | None]:
     notes = [_MODES.get(lines[0]["mode"]), _RATE]
     if any(line["bytes_over_bound"] is not None for line in lines):
         notes.append(
-            "Bytes / bound is the most that a rank receives, over the communication lower bound"
+            "Traffic over minimum is the data that the busiest rank receives, over the least that "
+            "any algorithm needs: near 1, no other grid or algorithm would move much less"
         )
     return notes
 

@@ -24,6 +24,7 @@ class Table:
     shown: int  # the most lines that the page holds
     folded: bool  # whether the page keeps it closed at first
     banded: bool  # whether the first column is better set as a band above the lines that share it
+    doubted: list[bool]  # by line
 
     def bands(self, lines: list[list[str]]) -> list[tuple[str, list[list[str]]]]:
         """Some of its lines, in runs under their band, and without the band's column."""
@@ -73,6 +74,7 @@ def build(
         shown,
         folded,
         bool(kept) and kept[0][0].band and _in_long_runs(kept[0][1]),
+        [bool(line.get("warnings")) for line in lines],
     )
 
 
