@@ -68,18 +68,21 @@ def _read(pairs: Pairs, node_of: Indices) -> _Reading:
     # One bad node of three is in two thirds of the pairs.
     typical = float(np.quantile(rates, 0.75, method="higher"))
     totals = np.array([np.bincount(end, minlength=size) for end in ends])
-    best = [_best(end, rates, size) for end in ends]
+    # A NIC that relays meets only its own rail, so the ranks that it relays for are partners too.
+    partners_of = [(0, pairs.receivers), (0, pairs.origins), (1, pairs.origins)]
+    best = [_best(theirs, rates, size)[theirs] for _, theirs in partners_of]
     nodes = node_of[pairs.senders]
     among_nodes = pairs.within and len(np.unique(nodes)) > 1
 
     def suspects(limit: float) -> Mask:
         found = np.zeros((2, size), dtype=bool)
         slow = rates < limit
-        for side, (mine, theirs) in enumerate((ends, ends[::-1])):
+        for (side, theirs), their_best in zip(partners_of, best, strict=True):
             # A pair counts against one end only if the other end does far better elsewhere.
-            pinned = slow & (rates < SLOW * best[1 - side][theirs])
+            mine, pinned = ends[side], slow & (rates < SLOW * their_best)
             partners = np.unique(mine[pinned] * size + theirs[pinned]) // size
-            found[side] = np.bincount(partners, minlength=size) >= 2
+            found[side] |= np.bincount(partners, minlength=size) >= 2
+        for side, mine in enumerate(ends):
             found[side] &= np.bincount(mine[slow], minlength=size) >= NEARLY_ALL * totals[side]
         if among_nodes:  # both ends of a pair are that node's
             found |= (totals > 0) & (_best(nodes, rates, size)[node_of] < limit)
@@ -121,7 +124,13 @@ def _convict(readings: list[_Reading], node_of: Indices) -> Mask:
 def _where(pairs: Pairs) -> str:
     row = pairs.cases[0].row
     named = "" if row["interconnect"] in (None, "default") else f"{row['interconnect']}, "
-    return f"{'within a node' if pairs.within else 'between nodes'} ({named}{row['transport']})"
+    between = "between nodes over NVLink" if pairs.nvlink else "between nodes"
+    return f"{'within a node' if pairs.within else between} ({named}{row['transport']})"
+
+
+def _nics(devices: list[int], readings: list[_Reading]) -> list[str]:
+    named = {reading.pairs.nics.get(device, "") for reading in readings for device in devices}
+    return sorted(named - {""})
 
 
 def _blame(survey: Survey, guilty: Mask, readings: list[_Reading]) -> Finding:
@@ -143,6 +152,8 @@ def _blame(survey: Survey, guilty: Mask, readings: list[_Reading]) -> Finding:
         file, ranks = ranks_of(devices, pairs.cases)
         ways = [way for way, mask in zip(("sends", "receives"), own, strict=True) if mask.any()]
         who = f"rank {ranks[0]}" if len(ranks) == 1 else count(len(ranks), "rank")
+        nics = _nics(devices, [reading])
+        who += f", through {' and '.join(nics)}" if nics else ""
         sentences.append(
             f"Node {host} ({who}) {' and '.join(ways)} at {words.size(rate)}/s, against "
             f"{words.size(reading.typical)}/s for other pairs; {slow} of its "
@@ -150,18 +161,22 @@ def _blame(survey: Survey, guilty: Mask, readings: list[_Reading]) -> Finding:
         )
         listed.append(
             {"host": host, "file": file, "ranks": ranks, "directions": ways, "slow_pairs": slow}
-            | {"bandwidth": rate, "typical_bandwidth": reading.typical}
+            | {"bandwidth": rate, "typical_bandwidth": reading.typical, "nics": nics}
         )
     hosts = survey.hosts(culprits)
     file, ranks = ranks_of(culprits, cases)
     share = min(node["bandwidth"] / node["typical_bandwidth"] for node in listed)
+    rails = _nics(culprits, readings)
+    rail = rails[0] if len(rails) == 1 else None
+    through = f", {'on the rail of' if len(hosts) > 1 else 'through'} {rail}" if rail else ""
     text = (
-        f"The links {_where(readings[0].pairs)} are slow at {words.hosts(hosts)}: "
+        f"The links {_where(readings[0].pairs)} are slow at {words.hosts(hosts)}{through}: "
         f"{'down to ' if len(hosts) > 1 else ''}{words.percent(share)} of the usual bandwidth."
     )
     evidence = {
         "ranks_in": file,
         "within_node": readings[0].pairs.within,
+        "rail": rail,
         "nodes": listed,
         "files": list(dict.fromkeys(case.row["file"] for case in cases))[: words.LISTED],
     }
@@ -174,10 +189,10 @@ def _unexplained(
 ) -> list[tuple[str, Record]]:
     """The pairs that are slow in most of their measurements, and have no culprit at an end."""
     size = len(guilty)
-    keys = np.concatenate([one.pairs.senders * size + one.pairs.receivers for one in readings])
+    keys = np.concatenate([one.pairs.origins * size + one.pairs.receivers for one in readings])
     rates = np.concatenate([one.pairs.rates for one in readings])
     shares = np.concatenate([one.pairs.rates / one.typical for one in readings])
-    slow = np.concatenate([one.slow for one in readings])
+    slow = np.concatenate([one.slow & ~guilty[one.pairs.senders] for one in readings])
     slow &= ~guilty[keys // size] & ~guilty[keys % size]
     unique, pair, times = np.unique(keys, return_inverse=True, return_counts=True)
     lasting = np.bincount(pair[slow], minlength=len(unique)) > times / 2

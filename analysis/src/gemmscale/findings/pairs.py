@@ -1,14 +1,16 @@
 """Rates between pairs of ranks, from the short probe and from `links matrix`."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from gemmscale import reader
+from gemmscale.findings.routes import Routes, read_routes
 from gemmscale.findings.survey import Case, Survey
 from gemmscale.launches import Launch
-from gemmscale.stats import Indices, Samples
+from gemmscale.stats import Indices, Mask, Samples
 
 SMALLEST_MESSAGE = 256 * 1024  # a smaller one times the latency
 NEAR, FAR = 16, 96  # the partners of each rank that are taken from a large matrix
@@ -25,9 +27,16 @@ class Pairs:
     network: tuple[object, ...]
     within: bool  # a node, or else between nodes
     cases: list[Case]
-    senders: Indices  # devices
+    senders: Indices  # devices; between nodes, the one whose NIC the data left through
     receivers: Indices
     rates: Samples
+    origins: Indices  # the devices that the data came from
+    nics: dict[int, str]  # by device, where known
+
+    @property
+    def nvlink(self) -> bool:
+        """Whether these pairs are on different nodes of one NVLink domain."""
+        return bool(self.network[-1])
 
 
 def read_pairs(survey: Survey) -> list[Pairs]:
@@ -50,34 +59,65 @@ def read_pairs(survey: Survey) -> list[Pairs]:
                 if "matrix" in data and data["matrix"].shape == launch.hosts.shape * 2:
                     found.append((case, row["bytes"], _from_matrix(launch, data.pop("matrix"))))
 
-    groups: dict[tuple[tuple[object, ...], bool, object], list[tuple[Case, _Measured]]]
-    groups = defaultdict(list)
-    for case, method, (senders, receivers, rates) in found:
-        assert case.launch
-        row, devices = case.row, case.launch.devices
-        network = tuple(row[name] for name in _NETWORK)
+    # The probe has no datasets of its own, and the file's other cases have the same ranks.
+    crossing = {
+        (case.row["file"], case.row["transport"]): case
+        for case in reversed(survey.cases)
+        if case.launch and case.row["path_inter"]
+    }
+    sources = [
+        crossing.get((case.row["file"], case.row["transport"]), case) if how == "probe" else case
+        for case, how, _ in found
+    ]
+    routes = read_routes(survey, sources)
+
+    groups: dict[tuple[tuple[object, ...], object], list[Pairs]] = defaultdict(list)
+    for (case, method, measured), source in zip(found, sources, strict=True):
+        row = case.row
         alike = (method, row["device_name"]) if row["nodes"] == 1 else (method, case.index)
-        inside = case.launch.hosts[senders] == case.launch.hosts[receivers]
-        masks = {(False, ""): ~inside}
-        if row["device_name"] != "mixed":
-            names, layouts = np.unique(_layouts(case), return_inverse=True)
-            theirs = layouts[senders]
-            masks |= {(True, name): inside & (theirs == at) for at, name in enumerate(names)}
-        for (within, layout), chosen in masks.items():
-            if chosen.any():
-                part = devices[senders[chosen]], devices[receivers[chosen]], rates[chosen]
-                groups[network, within, (alike, layout)].append((case, part))
+        for layout, pairs in _split(case, measured, routes[source.index]):
+            groups[pairs.network, (pairs.within, alike, layout)].append(pairs)
     return [
         Pairs(
-            network,
-            within,
-            [case for case, _ in parts],
-            np.concatenate([part[0] for _, part in parts]),
-            np.concatenate([part[1] for _, part in parts]),
-            np.concatenate([part[2] for _, part in parts]),
+            parts[0].network,
+            parts[0].within,
+            [case for part in parts for case in part.cases],
+            np.concatenate([part.senders for part in parts]),
+            np.concatenate([part.receivers for part in parts]),
+            np.concatenate([part.rates for part in parts]),
+            np.concatenate([part.origins for part in parts]),
+            {device: nic for part in parts for device, nic in part.nics.items()},
         )
-        for (network, within, _), parts in groups.items()
+        for parts in groups.values()
     ]
+
+
+def _split(case: Case, measured: _Measured, routes: Routes) -> Iterator[tuple[str, Pairs]]:
+    """A measurement's pairs by their kind of link, and within nodes by the node's layout."""
+    assert case.launch
+    (origins, receivers, rates), devices = measured, case.launch.devices
+    network = tuple(case.row[name] for name in _NETWORK)
+
+    def part(chosen: Mask, *, within: bool, link: str = "") -> Pairs:
+        source, target = origins[chosen], receivers[chosen]
+        by_nic = not within and not link and bool((routes.nics != "").any())
+        senders = routes.relays(source, target) if by_nic else source
+        nics = dict(zip(devices.tolist(), routes.nics.tolist(), strict=True)) if by_nic else {}
+        ends = devices[senders], devices[target]
+        return Pairs((*network, link), within, [case], *ends, rates[chosen], devices[source], nics)
+
+    inside = routes.hosts[origins] == routes.hosts[receivers]
+    nvlink = routes.share_nvlink(origins, receivers)
+    # An older file does not say which of its pairs NVLink joined.
+    if not routes.mixed or (routes.domains != "").any():
+        for link, chosen in ("", ~inside & ~nvlink), ("nvlink", ~inside & nvlink):
+            if chosen.any():
+                yield "", part(chosen, within=False, link=link)
+    if case.row["device_name"] != "mixed":
+        names, layouts = np.unique(_layouts(case), return_inverse=True)
+        for at, name in enumerate(names):
+            if (chosen := inside & (layouts[origins] == at)).any():
+                yield name, part(chosen, within=True)
 
 
 def typical_link(launch: Launch) -> tuple[float, float] | None:
