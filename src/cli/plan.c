@@ -197,6 +197,7 @@ static gs_status print_plans(forecast *f, int argc, char **argv)
               closed = gs_recorder_close(&f->recorder, status != GS_ERR_RUN);
     GS_TRY(closed);
     GS_TRY(status);
+    gs_tuned_report(&f->tuned);
     return gs_print_flush();
 }
 

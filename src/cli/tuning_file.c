@@ -37,6 +37,9 @@ gs_status gs_tuning_file_load(gs_tuned *tuned, const gs_arguments *arguments,
         status = gs_world_broadcast(world, tuned->system, sizeof tuned->system);
     if (status == GS_OK) {
         status = gs_tuned_load(tuned, table.path, table.text, (size_t)table.size);
+        bool warns = table.text && arguments->command != GS_OPTION_OF_TUNE;
+        if (status == GS_OK && warns && (!world || world->rank == 0))
+            status = gs_tuned_watch(tuned, table.path);
         status = world ? gs_world_agree(world, status) : status;
     }
     free(table.text);

@@ -92,8 +92,17 @@ static bool is_heading(const char *cell)
     return gs_csv_heads_notes(cell);
 }
 
+static bool is_header(const gs_csv *csv)
+{
+    for (int c = 0; c < csv->count; c++)
+        if (csv->cells[c][0] && !is_heading(csv->cells[c]))
+            return false;
+    return true;
+}
+
 static gs_status read_header(const gs_csv *csv, header *h)
 {
+    *h = (header){0};
     memset(h->cell_of, -1, sizeof h->cell_of);
     for (int c = 0; c < csv->count; c++) {
         int column;
@@ -116,76 +125,117 @@ static gs_status read_header(const gs_csv *csv, header *h)
     return GS_OK;
 }
 
-/* With single spaces between its words. */
+/* In place, to single spaces between words. */
+static void squeeze(char *text)
+{
+    char *to = text;
+    for (const char *at = text; *at;) {
+        int space = gs_space_length(at);
+        if (!space || (to > text && at[space] && !gs_space_length(at + space)))
+            *to++ = (char)(space ? ' ' : *at);
+        at += space ? space : 1;
+    }
+    *to = '\0';
+}
+
 static gs_status take(const char *cell, int column, char *to, size_t size)
 {
     if (strlen(cell) >= size || !gs_utf8_valid(cell))
         return GS_FAIL(GS_ERR_INPUT, "its %s is not UTF-8 of under %zu bytes", column_names[column],
                        size);
-    if (!cell[0] && column < NEEDED)
+    if (!cell[0])
         return GS_FAIL(GS_ERR_INPUT, "it has no %s%s", column_names[column],
                        column < WHAT || column == CASE ? "; write * for any" : "");
-    while (*cell) {
-        int space = gs_space_length(cell);
-        if (!space || !gs_space_length(cell + space))
-            *to++ = (char)(space ? ' ' : *cell);
-        cell += space ? space : 1;
+    gs_text_copy(to, size, cell);
+    squeeze(to);
+    return GS_OK;
+}
+
+/* A vendor, architecture or device is compared whole, so a pattern would never match. */
+static gs_status take_name(const char *cell, int column, char *to, size_t size)
+{
+    GS_TRY(take(cell, column, to, size));
+    bool has_name = false;
+    for (const char *at = to; *at; at++)
+        has_name |= isalnum((unsigned char)*at) != 0;
+    bool like_any = !has_name || strchr(to, '*') || gs_name_equal(to, "any") ||
+                    gs_name_equal(to, "all") || gs_name_equal(to, "n/a");
+    if (like_any && strcmp(to, ANY) != 0)
+        return GS_FAIL(GS_ERR_INPUT, "'%s' is no %s; write its whole name, or * alone for any", to,
+                       column_names[column]);
+    return GS_OK;
+}
+
+/* A GPU's is also written as sm90, 90 or 9.0, of which a spreadsheet makes 9 or 9,0. */
+static gs_status read_architecture(const char *cell, gs_identity *of)
+{
+    char *text = of->architecture;
+    GS_TRY(take_name(cell, ARCHITECTURE, text, sizeof of->architecture));
+    const char *number = text + (strncasecmp(text, "sm", 2) == 0 ? 2 + strspn(text + 2, "_- ") : 0);
+    if (!isdigit((unsigned char)*number))
+        return GS_OK;
+    char *end;
+    long version = strtol(number, &end, 10);
+    if (version < 20) {
+        bool minor = (end[0] == '.' || end[0] == ',') && isdigit((unsigned char)end[1]);
+        version = 10 * version + (minor ? end[1] - '0' : 0);
+        end += minor ? 2 : 0;
     }
-    *to = '\0';
+    if (version > 999 || (*end && strcmp(end, "a") != 0))
+        return GS_FAIL(GS_ERR_INPUT, "'%s' is no architecture such as sm_90 or x86_64", text);
+    snprintf(text, sizeof of->architecture, "sm_%d", (int)version);
     return GS_OK;
 }
 
 static gs_status read_device(const char *cell, gs_identity *of)
 {
-    GS_TRY(take(cell, DEVICE, of->device, sizeof of->device));
+    GS_TRY(take_name(cell, DEVICE, of->device, sizeof of->device));
     if (strcmp(of->vendor, ANY) == 0 && strcmp(of->architecture, ANY) == 0 &&
         strcmp(of->device, ANY) == 0)
         return GS_FAIL(GS_ERR_INPUT, "it names no vendor, architecture or device");
     return GS_OK;
 }
 
-/* Where the value of the word NAME=VALUE starts, or NULL. */
-static const char *value_in(const char *key, const char *name)
+/* A list of NAME=VALUE, without the spaces round = or the commas between them that people type. */
+static gs_status take_parts(const char *cell, int column, char *text, size_t size)
 {
-    for (const char *at = key; (at = strcasestr(at, name)); at++)
-        if ((at == key || at[-1] == ' ') && at[strlen(name)] == '=')
-            return at + strlen(name) + 1;
-    return NULL;
+    GS_TRY(take(cell, column, text, size));
+    char *to = text;
+    for (const char *at = text; *at; at++) {
+        const char *next = at + 1 + (at[1] == ' ');
+        size_t name = strspn(next, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_");
+        if (*at == ',' && name > 0 && next[name + (next[name] == ' ')] == '=')
+            *to++ = ' ';
+        else if (*at != ' ' || (at[1] != '=' && (to == text || to[-1] != '=')))
+            *to++ = *at;
+    }
+    *to = '\0';
+    squeeze(text);
+    return GS_OK;
 }
 
-/* A case is compared as text, so one that is written in another way would never apply. */
-static gs_status read_key(const char *cell, gs_tunable what, gs_tuning_key *key)
+static gs_status check_repeats(const char *setting)
 {
-    static const char *const needed[][8] = {
-        {"system", "interconnect", "transport", "ranks", "nodes", "type", "out_type"},
-        {"type", "out_type", "op", "m", "n", "k", "batch", "spared"},
-        {"type", "n", "cache"}};
-    static const char *const counts[] = {"ranks", "nodes", "m", "n", "k", "batch"};
-    GS_TRY(take(cell, CASE, key->text, sizeof key->text));
-    const char *const *names = needed[(what >= GS_TUNE_BLAS) + (what > GS_TUNE_BLAS)];
-    for (int i = 0; i < GS_COUNT(needed[0]) && names[i] && strcmp(key->text, ANY) != 0; i++)
-        if (!value_in(key->text, names[i]))
-            return GS_FAIL(GS_ERR_INPUT,
-                           "the case '%.60s' is neither * nor one that tune writes: it lacks %s=",
-                           key->text, names[i]);
-    for (int i = 0; i < GS_COUNT(counts); i++) {
-        const char *value = value_in(key->text, counts[i]);
-        if (value && strspn(value, "0123456789") != strcspn(value, " "))
-            return GS_FAIL(GS_ERR_INPUT, "write the case's %s=%.*s in plain digits", counts[i],
-                           (int)strcspn(value, " "), value);
+    for (const char *word = setting, *next; (next = strchr(word, ' ')); word = next + 1) {
+        int name = (int)strcspn(word, "= ") + 1;
+        for (const char *other = next; other && word[name - 1] == '=';
+             other = strchr(other + 1, ' '))
+            if (strncasecmp(word, other + 1, (size_t)name) == 0)
+                return GS_FAIL(GS_ERR_INPUT, "the setting has %.*s twice", name, word);
     }
     return GS_OK;
 }
 
 /* After the columns that come before it in column_names. */
-static gs_status read_cell(const char *cell, int column, gs_setting_check check, gs_tuning_entry *e)
+static gs_status read_cell(const char *cell, int column, const gs_tuning_rules *rules,
+                           gs_tuning_entry *e)
 {
     int what;
     switch (column) {
     case VENDOR:
-        return take(cell, column, e->of.vendor, sizeof e->of.vendor);
+        return take_name(cell, column, e->of.vendor, sizeof e->of.vendor);
     case ARCHITECTURE:
-        return take(cell, column, e->of.architecture, sizeof e->of.architecture);
+        return read_architecture(cell, &e->of);
     case DEVICE:
         return read_device(cell, &e->of);
     case WHAT:
@@ -193,17 +243,21 @@ static gs_status read_cell(const char *cell, int column, gs_setting_check check,
         e->what = (gs_tunable)what;
         return GS_OK;
     case CASE:
-        return read_key(cell, e->what, &e->key);
+        GS_TRY(take_parts(cell, column, e->key.text, sizeof e->key.text));
+        return strcmp(e->key.text, ANY) == 0 ? GS_OK : rules->respell_case(e->what, &e->key);
     case SETTING:
-        GS_TRY(take(cell, column, e->setting.text, sizeof e->setting.text));
+        GS_TRY(take_parts(cell, column, e->setting.text, sizeof e->setting.text));
+        GS_TRY(check_repeats(e->setting.text));
         if (gs_name_equal(e->setting.text, GS_DEFAULT_SETTING))
             return GS_OK;
         if (e->what == GS_TUNE_CTAS)
             GS_TRY(gs_cell_respell_count(e->setting.text, ';'));
-        return check(e->what, e->setting.text);
-    default: /* a gain is never in the thousands, so its comma is a decimal one */
-        GS_TRY(take(cell, column, e->gain, sizeof e->gain));
-        return isdigit((unsigned char)e->gain[0]) ? gs_cell_respell_real(e->gain, ';') : GS_OK;
+        return rules->check_setting(e->what, e->setting.text);
+    default: /* A gain is only for people, so even a date that a spreadsheet made of it may stay. */
+        gs_text_copy(e->gain, sizeof e->gain, cell);
+        if (isdigit((unsigned char)e->gain[0]))
+            gs_cell_respell_real(e->gain, ';'); /* it is never in the thousands */
+        return GS_OK;
     }
 }
 
@@ -216,7 +270,7 @@ static gs_status add_note(gs_tuning_entry *e, const char *text)
     return made ? GS_OK : GS_NO_MEMORY();
 }
 
-static gs_status read_entry(const gs_csv *csv, const header *h, gs_setting_check check,
+static gs_status read_entry(const gs_csv *csv, const header *h, const gs_tuning_rules *rules,
                             gs_tuning_entry *e)
 {
     for (int c = 0; c < csv->count; c++) {
@@ -236,7 +290,7 @@ static gs_status read_entry(const gs_csv *csv, const header *h, gs_setting_check
     *e = (gs_tuning_entry){.line = csv->line};
     for (int column = 0; column < NOTE; column++) {
         int c = h->cell_of[column];
-        if (read_cell(c >= 0 && c < csv->count ? csv->cells[c] : "", column, check, e) != GS_OK)
+        if (read_cell(c >= 0 && c < csv->count ? csv->cells[c] : "", column, rules, e) != GS_OK)
             return gs_csv_blame(csv, c);
     }
     for (int c = 0; c < csv->count; c++)
@@ -257,27 +311,32 @@ static gs_status check_twins(const gs_tuning *tuning)
     return GS_OK;
 }
 
-static gs_status read_table(gs_tuning *tuning, gs_csv *csv, gs_setting_check check)
+static gs_status read_table(gs_tuning *tuning, gs_csv *csv, const gs_tuning_rules *rules)
 {
     GS_TRY(gs_csv_read_header(csv, is_heading));
     if (csv->count == 0)
         return GS_OK;
-    header h = {0};
+    header h;
     int count;
     GS_TRY(read_header(csv, &h));
     GS_TRY(gs_csv_count(csv, MOST_ENTRIES, &count));
     if (count > MOST_ENTRIES)
         return GS_FAIL(GS_ERR_INPUT, "it may have %d entries at most", MOST_ENTRIES);
-    for (;; tuning->count++) {
+    for (;;) {
         GS_TRY(gs_csv_read(csv));
         if (csv->count == 0)
             return GS_OK;
+        if (is_header(csv)) { /* of a second file, joined to the first */
+            GS_TRY(read_header(csv, &h));
+            continue;
+        }
         GS_TRY(gs_grow(&tuning->entries, tuning->count, sizeof *tuning->entries));
-        GS_TRY(read_entry(csv, &h, check, &tuning->entries[tuning->count]));
+        GS_TRY(read_entry(csv, &h, rules, &tuning->entries[tuning->count]));
+        tuning->count++;
     }
 }
 
-gs_status gs_tuning_parse(gs_tuning *tuning, char *text, size_t size, gs_setting_check check)
+gs_status gs_tuning_parse(gs_tuning *tuning, char *text, size_t size, const gs_tuning_rules *rules)
 {
     gs_csv csv;
     GS_TRY(gs_csv_open(&csv, text, size));
@@ -286,7 +345,7 @@ gs_status gs_tuning_parse(gs_tuning *tuning, char *text, size_t size, gs_setting
     csv.remarks = open_memstream(&remarks, &length);
     if (!csv.remarks)
         return GS_NO_MEMORY();
-    gs_status status = read_table(tuning, &csv, check);
+    gs_status status = read_table(tuning, &csv, rules);
     /* A later format explains whatever else is wrong. */
     gs_status kept = fclose(csv.remarks) == 0 ? keep_comments(tuning, remarks) : GS_NO_MEMORY();
     free(remarks);
@@ -320,6 +379,9 @@ void gs_tuning_free(gs_tuning *tuning)
 
 gs_status gs_tuning_put(gs_tuning *tuning, const gs_tuning_entry *entry)
 {
+    gs_tuning_entry added = *entry;
+    squeeze(added.of.device); /* some CPUs have runs of spaces in their names */
+    entry = &added;
     for (int i = 0; i < tuning->count; i++) {
         gs_tuning_entry *old = &tuning->entries[i];
         if (by_place(old, entry) == 0) {
@@ -338,7 +400,7 @@ gs_status gs_tuning_put(gs_tuning *tuning, const gs_tuning_entry *entry)
 
 static bool same(const char *a, const char *b)
 {
-    return strcasecmp(a, b) == 0;
+    return gs_name_equal(a, b);
 }
 
 static gs_source guessed_source(const gs_identity *entry, const gs_identity *job)
@@ -353,7 +415,7 @@ static gs_source guessed_source(const gs_identity *entry, const gs_identity *job
 
 /* What suits one device is worth a try on another of its architecture, but not on all its vendor's.
  */
-static gs_source source_of(const gs_identity *entry, const gs_identity *job)
+gs_source gs_tuning_source(const gs_identity *entry, const gs_identity *job)
 {
     if (job->unseen)
         return guessed_source(entry, job);
@@ -385,11 +447,13 @@ gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs
                         const gs_tuning_key *key)
 {
     gs_found found = {.source = GS_BY_DEFAULT};
+    gs_identity job = *identity;
+    squeeze(job.device);
     gs_tuning_entry wanted[] = {{.what = what, .key = {ANY}}, {.what = what, .key = *key}};
     for (int best = 0, start = 0, end; start < tuning->count; start = end) {
         end = next_device(tuning, start);
         const gs_identity *of = &tuning->entries[start].of;
-        gs_source source = source_of(of, identity);
+        gs_source source = gs_tuning_source(of, &job);
         for (int exact = 0; exact < 2 && source != GS_BY_DEFAULT; exact++) {
             wanted[exact].of = *of;
             const gs_tuning_entry *e = bsearch(&wanted[exact], &tuning->entries[start],
@@ -399,8 +463,8 @@ gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs
             if (!e || rank <= best)
                 continue;
             best = rank;
-            found =
-                (gs_found){source, e->setting, source != GS_BY_DEVICE && !same(of->device, ANY)};
+            found = (gs_found){source, e->setting, source != GS_BY_DEVICE && !same(of->device, ANY),
+                               exact, e->line};
         }
     }
     if (gs_name_equal(found.setting.text, GS_DEFAULT_SETTING))

@@ -66,11 +66,14 @@ typedef struct {
     char *comments;
 } gs_tuning;
 
-/* Fails for a setting that makes no sense. */
-typedef gs_status (*gs_setting_check)(gs_tunable what, const char *setting);
+/* What the layers above know of the cells. Both fail for one that makes no sense. */
+typedef struct {
+    gs_status (*respell_case)(gs_tunable what, gs_tuning_key *key);
+    gs_status (*check_setting)(gs_tunable what, const char *setting);
+} gs_tuning_rules;
 
 /* Reads `text`, which it overwrites. A failure names the line. */
-gs_status gs_tuning_parse(gs_tuning *tuning, char *text, size_t size, gs_setting_check check);
+gs_status gs_tuning_parse(gs_tuning *tuning, char *text, size_t size, const gs_tuning_rules *rules);
 void gs_tuning_write(const gs_tuning *tuning, FILE *out);
 void gs_tuning_free(gs_tuning *tuning);
 
@@ -81,7 +84,12 @@ typedef struct {
     gs_source source;
     gs_setting setting; /* empty for the default, which an entry may name too */
     bool borrowed;      /* from another device of the architecture */
+    bool exact;         /* for this very case, and not for * */
+    int line;           /* of the entry in the user's file, or 0 */
 } gs_found;
+
+/* On what ground an entry's device stands for the job's; GS_BY_DEFAULT if on none. */
+gs_source gs_tuning_source(const gs_identity *entry, const gs_identity *job);
 
 gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs_tunable what,
                         const gs_tuning_key *key);

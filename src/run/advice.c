@@ -18,8 +18,8 @@ static bool adds_to(const gs_choice *wish, const gs_choice *advice)
            (wish->panel == 0 && advice->panel > 0);
 }
 
-static void advise_plan(gs_request *request, gs_found found, gs_device_kind device,
-                        const gs_machine *machine, int ranks)
+static void advise_plan(gs_request *request, const gs_tuned *tuned, gs_found found,
+                        gs_device_kind device, const gs_machine *machine, int ranks)
 {
     gs_request tried = *request;
     gs_fit fit;
@@ -27,9 +27,12 @@ static void advise_plan(gs_request *request, gs_found found, gs_device_kind devi
     bool named = found.setting.text[0] != '\0';
     if (named && gs_setting_plan(found.setting.text, &tried.advice) != GS_OK)
         return;
-    if (adds_to(&request->wish, &tried.advice) &&
-        (!named || gs_request_fit(&tried, device, machine, ranks, &fit) == GS_OK))
+    if (!adds_to(&request->wish, &tried.advice))
+        return;
+    if (!named || gs_request_fit(&tried, device, machine, ranks, &fit) == GS_OK)
         *request = tried;
+    else
+        gs_tuned_pass_over(tuned, &found, gs_error());
 }
 
 gs_request gs_advised(gs_request request, const gs_tuned *tuned, gs_device_kind device,
@@ -37,9 +40,10 @@ gs_request gs_advised(gs_request request, const gs_tuned *tuned, gs_device_kind 
 {
     gs_tuning_key key = gs_key_of_job(job);
     if (!gs_request_replays(&request))
-        advise_plan(&request, gs_tuned_find(tuned, GS_TUNE_PLAN, &key), device, machine,
+        advise_plan(&request, tuned, gs_tuned_find(tuned, GS_TUNE_PLAN, &key), device, machine,
                     (int)job->ranks);
-    request.ctas_found = gs_tuned_find(tuned, GS_TUNE_CTAS, &key);
+    if (gs_request_transport(&request, device) == GS_TRANSPORT_NCCL)
+        request.ctas_found = gs_tuned_find(tuned, GS_TUNE_CTAS, &key);
     return request;
 }
 

@@ -4,13 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "gemmscale_tuning.h"
 #include "run/settings.h"
+#include "run/tuning_case.h"
+
+const gs_tuning_rules gs_tuned_rules = {gs_tuning_case_respell, gs_setting_check_any};
 
 gs_status gs_tuned_parse(gs_tuning *tuning, const char *path, char *text, size_t size)
 {
-    gs_status status = gs_tuning_parse(tuning, text, size, gs_setting_check_any);
+    gs_status status = gs_tuning_parse(tuning, text, size, &gs_tuned_rules);
     return status == GS_OK ? GS_OK : GS_FAIL(status, "%s: %s", path, gs_error());
 }
 
@@ -28,8 +32,31 @@ gs_status gs_tuned_load(gs_tuned *tuned, const char *path, char *text, size_t si
     return text ? gs_tuned_parse(&tuned->file, path, text, size) : GS_OK;
 }
 
+gs_status gs_tuned_watch(gs_tuned *tuned, const char *path)
+{
+    tuned->use = malloc(sizeof *tuned->use);
+    if (!tuned->use)
+        return GS_NO_MEMORY();
+    *tuned->use = (gs_tuning_use){.path = path, .file = &tuned->file};
+    return GS_OK;
+}
+
+void gs_tuned_report(const gs_tuned *tuned)
+{
+    if (tuned->use)
+        gs_tuning_use_report(tuned->use);
+}
+
+void gs_tuned_pass_over(const gs_tuned *tuned, const gs_found *found, const char *why)
+{
+    if (tuned->use && found->line > 0)
+        gs_tuning_use_warn(tuned->use, found->line, why);
+}
+
 void gs_tuned_free(gs_tuned *tuned)
 {
+    free(tuned->use);
+    tuned->use = NULL;
     gs_tuning_free(&tuned->file);
     gs_tuning_free(&tuned->built_in);
 }
@@ -38,12 +65,14 @@ gs_found gs_tuned_find(const gs_tuned *tuned, gs_tunable what, const gs_tuning_k
 {
     const gs_identity *identity = &tuned->identity;
     gs_found found = gs_tuning_find(&tuned->file, identity, what, key);
+    if (tuned->use)
+        gs_tuning_use_note(tuned->use, identity, what, key, &found);
     if (found.source != GS_BY_DEFAULT)
         return found;
     /* Nobody asked for these, so they hold only for the devices that they name. */
     gs_found shipped = gs_tuning_find(&tuned->built_in, identity, what, key);
     if (!shipped.borrowed && shipped.setting.text[0])
-        found = (gs_found){GS_BY_BUILT_IN, shipped.setting, false};
+        found = (gs_found){.source = GS_BY_BUILT_IN, .setting = shipped.setting};
     return found;
 }
 
@@ -91,6 +120,26 @@ gs_tuning_key gs_key_of_gemm(const gs_gemm_shape *shape, const gs_device *device
     return key;
 }
 
+static int64_t trait_of(const char *kernel, const char *trait)
+{
+    gs_setting copy;
+    gs_text_copy(copy.text, sizeof copy.text, kernel);
+    int64_t number = GS_UNKNOWN;
+    for (char *rest = copy.text, *value; (value = strsep(&rest, " "));)
+        if (gs_name_equal(strsep(&value, "="), trait) && value)
+            gs_parse_count(value, &number);
+    return number;
+}
+
+/* A person may have put the traits in another order. */
+static bool same_kernel(const char *a, const char *b)
+{
+    for (int i = 0; i < GS_KERNEL_TRAITS; i++)
+        if (trait_of(a, gs_kernel_trait_names[i]) != trait_of(b, gs_kernel_trait_names[i]))
+            return false;
+    return true;
+}
+
 gs_status gs_tuned_gemm(const gs_tuned *tuned, gs_device *device, gs_gemm_shape *shape,
                         gs_source *source)
 {
@@ -107,11 +156,13 @@ gs_status gs_tuned_gemm(const gs_tuned *tuned, gs_device *device, gs_gemm_shape 
     int count;
     GS_TRY(device->ops->gemm_kernels(device, shape, offered, &count));
     for (int i = 0; i < count && *source == GS_BY_DEFAULT; i++) {
-        if (strcasecmp(offered[i].text, found.setting.text) == 0) {
+        if (same_kernel(offered[i].text, found.setting.text)) {
             shape->kernel = 1 + i;
             *source = found.source;
         }
     }
+    if (*source == GS_BY_DEFAULT)
+        gs_tuned_pass_over(tuned, &found, "cuBLASLt does not offer that algorithm; tune it again");
     return GS_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "device/device.h"
 #include "record/row.h"
-#include "record/tuning.h"
+#include "run/tuning_use.h"
 
 /* In place of a file: not even the built-in entries. */
 #define GS_NO_TUNING "none"
@@ -17,14 +17,24 @@ typedef struct {
     bool given;
     char system[GS_NAME_MAX];
     gs_identity identity;
+    gs_tuning_use *use; /* only on the rank that warns */
 } gs_tuned;
+
+extern const gs_tuning_rules gs_tuned_rules;
 
 /* `path` is the option's value or NULL, and `text` that file's. */
 gs_status gs_tuned_load(gs_tuned *tuned, const char *path, char *text, size_t size);
 gs_status gs_tuned_parse(gs_tuning *tuning, const char *path, char *text, size_t size);
+/* From now on this rank warns of entries of the file at `path` that go unused. */
+gs_status gs_tuned_watch(gs_tuned *tuned, const char *path);
+/* Warns if no entry has matched. It comes after the last case. */
+void gs_tuned_report(const gs_tuned *tuned);
 void gs_tuned_free(gs_tuned *tuned);
 
 gs_found gs_tuned_find(const gs_tuned *tuned, gs_tunable what, const gs_tuning_key *key);
+
+/* Warns that the entry behind `found` cannot be used. */
+void gs_tuned_pass_over(const gs_tuned *tuned, const gs_found *found, const char *why);
 
 /* Of a plan or of NCCL's CTAs, from a row that has its sizes and its place. */
 gs_tuning_key gs_key_of_job(const gs_row *row);

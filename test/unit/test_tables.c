@@ -9,7 +9,7 @@
 #include "cli/study.h"
 #include "cli/sweep.h"
 #include "record/tuning.h"
-#include "run/settings.h"
+#include "run/tuned.h"
 
 static const gs_arguments gemm = {.command = GS_OPTION_OF_GEMM};
 
@@ -195,7 +195,7 @@ static void too_long_a_file_is_refused_before_anything_is_built(void **state)
 
     text = repeated("vendor,architecture,device,what,case,setting\n", "V,*,*,ctas,*,8\n", 100001);
     gs_tuning tuning = {0};
-    assert_refused(gs_tuning_parse(&tuning, text, strlen(text), gs_setting_check_any), "at most");
+    assert_refused(gs_tuning_parse(&tuning, text, strlen(text), &gs_tuned_rules), "at most");
     assert_null(tuning.entries);
     gs_tuning_free(&tuning);
     free(text);
@@ -209,7 +209,7 @@ static void a_saved_tuning_file_keeps_its_remarks(void **state)
                   "\"# one; two\";;;\r\n"
                   "1,15;8,0;*;CTAS;A\u00A0100;*;V;\"caf\xE9\n# no comment\";more\r\n";
     gs_tuning tuning = {0};
-    assert_ok(gs_tuning_parse(&tuning, text, strlen(text), gs_setting_check_any));
+    assert_ok(gs_tuning_parse(&tuning, text, strlen(text), &gs_tuned_rules));
     char *written;
     size_t size;
     FILE *out = open_memstream(&written, &size);
@@ -237,15 +237,14 @@ static void a_bad_tuning_file_names_its_cause(void **state)
          "it lacks system="},
         {"vendor,architecture,device,what,case,setting\nV,*,*,nbody,type=f64 n=4Ki "
          "cache=warm,default\n",
-         "n=4Ki in plain digits"},
+         "n=4Ki: write it in plain digits"},
         {"V,*,*,wmma,*,default\nvendor,architecture,device,what,case,setting\n",
          "line 1: column 1: this looks like data"}};
     for (int i = 0; i < GS_COUNT(table); i++) {
         char text[128];
         gs_text_copy(text, sizeof text, table[i][0]);
         gs_tuning tuning = {0};
-        assert_refused(gs_tuning_parse(&tuning, text, strlen(text), gs_setting_check_any),
-                       table[i][1]);
+        assert_refused(gs_tuning_parse(&tuning, text, strlen(text), &gs_tuned_rules), table[i][1]);
         gs_tuning_free(&tuning);
     }
 }
