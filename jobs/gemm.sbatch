@@ -8,6 +8,8 @@
 # With the default, Slurm 22.05 can let a rank leave MPI_Init early.
 export SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring}
 
-# --mpi=pmix is for Open MPI. Since Slurm 22.05, srun may not inherit --cpus-per-task.
-srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --kill-on-bad-exit \
+# --mpi=pmix is for Open MPI. Since Slurm 22.05, srun may not inherit --cpus-per-task. The ranks go
+# round the sockets, so that each GPU has one near it.
+srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" --distribution=block:cyclic \
+    --export=ALL --kill-on-bad-exit \
     gemmscale gemm --device cuda -n 64Ki --type f64,bf16 -o "run-$SLURM_JOB_ID.h5" "$@"

@@ -43,9 +43,9 @@ def wait_for(condition, timeout=60):
         time.sleep(0.1)
 
 
-def cluster_or_skip():
+def cluster_or_skip(options="--gpus 2"):
     """Yields the cluster once, for a fixture."""
-    sandbox = [ROOT / "test/slurm-sandbox", "--gpus", "2", "--", sys.executable, __file__]
+    sandbox = [ROOT / "test/slurm-sandbox", *words(options), "--", sys.executable, __file__]
     # The sandbox must not reach the site's own Slurm, nor take on its defaults.
     theirs = [name for name in os.environ if name.startswith(("SLURM", "SBATCH_", "SRUN_"))]
     process = start(

@@ -6,9 +6,9 @@ from pathlib import Path
 import h5py
 import pytest
 
-from cluster import network, wait_for
+from cluster import cluster_or_skip, network, wait_for
 from harness import BIN, ONCE, ROOT, open_mpi, words
-from studies import ENDLESS, KILL_ONCE_RUNNING, TINY, states, stored_rows
+from studies import ENDLESS, KILL_ONCE_RUNNING, TINY, stand_in, states, stored_rows
 
 NETWORKS = ["--interconnect", network("fast0"), "--interconnect", network("slow0")]
 
@@ -174,6 +174,149 @@ def test_each_node_resumes_on_the_node_that_failed(cluster):
         "--nodes=1 --ntasks=2 --ntasks-per-node=2"
         in Path("runs/study-1/each-of-4.2.sh").read_text()
     )
+
+
+def test_ranks_see_a_prologue_from_windows_even_when_sbatch_exports_nothing(cluster):
+    lines = ["OMPI_MCA_btl=self,vader", "OMPI_MCA_mpi_yield_when_idle=1", "NCCL_IB_HCA=mlx5_0"]
+    text = "".join(f"export {line}\r\n" for line in lines)
+    Path("prologue").write_bytes(text.encode("utf-8-sig"))
+    options = "--ranks 1 --prologue prologue --sbatch=--export=NONE --wait"
+    study(cluster, options, TINY).expect(0)
+    with h5py.File("runs/study-1/ranks-1.1.h5") as file:
+        assert set(lines) <= set(file.attrs["environment"])
+
+
+def test_a_private_prologue_closes_the_log_wherever_it_is(cluster):
+    Path("prologue").write_text("set -x\nword=hunter2\n")
+    Path("prologue").chmod(0o600)
+    options = "--ranks 1 --prologue prologue --sbatch='-o mine.log -e errors.log' --wait"
+    study(cluster, options, TINY).expect(0)
+    assert "hunter2" in Path("errors.log").read_text()
+    assert {Path(log).stat().st_mode & 0o077 for log in ("mine.log", "errors.log")} == {0}
+
+
+# The ranks print what Slurm gave them, in place of running a program that needs GPUs.
+REPORTING = ["--exe", "gemmscale", "--wrap", "bash -c 'env | grep ^SLURM_' --"]
+ON_GPUS = "-- doctor --device cuda"
+
+
+def given(variable, output="runs/study-1/*.out"):
+    text = "".join(path.read_text() for path in sorted(Path().glob(output)))
+    return re.findall(f"^SLURM_{variable}=(.*)", text, re.MULTILINE)
+
+
+@pytest.fixture
+def unequal_nodes():
+    yield from cluster_or_skip("--nodes 3 --cores 96,96,40 --gpus 4")
+
+
+def test_ranks_share_the_smallest_node_and_with_gpus_all_of_it(unequal_nodes):
+    node = [*REPORTING, "--ranks-per-node", "4", "--wait"]
+    study(unequal_nodes, [*node, "--nodes", "3"], "-- doctor --device host").expect(0)
+    assert given("CPUS_PER_TASK") == ["10"] * 12
+    study(unequal_nodes, [*node, "--ranks", "2", "--sbatch=-wn1"], ON_GPUS).expect(0)
+    assert given("CPUS_PER_TASK", "runs/study-2/*.out") == ["48"] * 2
+    assert given("DISTRIBUTION", "runs/study-2/*.out") == ["block:cyclic"] * 2
+    theirs = ["--ranks", "4", "--cpus-per-rank", "8", "--sbatch=--cpus-per-gpu=8 -m block:block"]
+    study(unequal_nodes, [*node, *theirs], ON_GPUS).expect(0)
+    assert given("CPUS_PER_TASK", "runs/study-3/*.out") == ["8"] * 4
+    assert given("DISTRIBUTION", "runs/study-3/*.out") == ["block:block"] * 4
+
+
+def real(name):
+    """For a stand-in: the command that it hides."""
+    return f"PATH=${{PATH#*:}} {name}"
+
+
+def test_a_request_that_the_site_rejects_can_be_left_out(cluster):
+    site = stand_in(
+        "sbatch",
+        'grep -q "^#SBATCH.*--gpus-per-node" "${@: -1}" && echo "error: use --gres=gpu" && exit 1\n'
+        f'{real("sbatch")} "$@"',
+    )
+    refused = study(cluster, [*REPORTING, "--ranks", "1"], ON_GPUS, site).expect(1)
+    assert "--omit gpus-per-node" in refused.err
+    study(cluster, "--resume runs --omit gpus-per-node --wait", env=site).expect(0)
+
+
+def test_a_refusal_of_gpus_names_the_host_device(cluster):
+    refused = study(cluster, [*REPORTING, *words("--ranks 3 --ranks-per-node 3")], ON_GPUS)
+    assert "--device host" in refused.expect(1).err
+    refused = study(cluster, [*REPORTING, "--ranks", "1", "--sbatch=-pabsent"], ON_GPUS)
+    assert "--device host" not in refused.expect(1).err
+
+
+def queue(cluster):
+    return cluster.run("squeue --noheader --format=%A --sort=i").expect(0).out.split()
+
+
+def cancel_all(cluster):
+    cluster.run(["scancel", *queue(cluster)]).expect(0)
+    cluster.drain()
+
+
+def test_a_job_whose_answer_was_lost_is_found_and_submitted_once(cluster):
+    study(cluster, "--ranks 1 --sbatch=--hold -o other", TINY).expect(0)
+    lost = "sbatch: error: Batch job submission failed: Socket timed out on send/recv operation"
+    busy = stand_in("sbatch", f'{real("sbatch")} "$@" >/dev/null; echo {lost} >&2; exit 1')
+    study(cluster, "--ranks 1 --sbatch=--hold", TINY, busy).expect(0)
+    number = Path("runs/study-1/ranks-1.1.id")
+    assert queue(cluster)[1:] == number.read_text().split()
+
+    number.unlink()  # as if the job had reached the queue only after study ended
+    assert states(study(cluster, "--status runs"))["ranks-1"][0] == "queued"
+    assert "nothing is missing" in study(cluster, "--resume runs").expect(0).err
+    assert len(queue(cluster)) == 2
+    cancel_all(cluster)
+
+
+@pytest.mark.parametrize(
+    "stranger",
+    [
+        "sbatch --hold --uid=nobody --chdir=/ --job-name=gemmscale-ranks-1 --wrap=true",
+        "sbatch --hold --wrap=true",
+        "gemmscale study --ranks 1 --sbatch=--hold -o other -- gemm -n 8",
+    ],
+    ids=["owner", "name", "study"],
+)
+def test_a_job_that_has_taken_our_number_is_not_ours(cluster, stranger):
+    study(cluster, "--ranks 1 --sbatch=-pabsent", TINY).expect(1)
+    cluster.run(stranger).expect(0)
+    Path("runs/study-1/ranks-1.1.id").write_text(queue(cluster)[0])
+    study(cluster, "--resume runs --sbatch=--hold").expect(0)
+    assert len(queue(cluster)) == 2
+    cancel_all(cluster)
+
+
+def test_a_requeued_job_goes_on_from_the_first_missing_case(cluster):
+    Path("wrap").write_text(
+        '[[ $* == *--continue* || -e hurry ]] || set -- "$@" --noise 0 --max-time 1\nexec "$@"\n'
+    )
+    command = "-- gemm --device host -n 200:229 --no-bounds --warmup 0 --max-time 0"
+    study(cluster, "--ranks 2 --sbatch=--requeue --wrap 'bash wrap'", command).expect(0)
+    (job,) = queue(cluster)
+    wait_for(lambda: stored_rows("runs"))
+    cluster.run(f"scontrol requeuehold {job}").expect(0)
+    wait_for(lambda: states(study(cluster, "--status runs"))["ranks-2"][0] == "queued")
+    assert "nothing is missing" in study(cluster, "--resume runs").expect(0).err
+    assert 0 < len(stored_rows("runs")) < 30
+
+    Path("hurry").touch()
+    cluster.run(f"scontrol update JobId={job} StartTime=now").expect(0)
+    cluster.run(f"scontrol release {job}").expect(0)
+    status = study(cluster, "--status runs --wait").expect(0)
+    assert f"submitted ranks-2, attempt 2, as job {job}" in status.out
+    assert [row["n"] for row in stored_rows("runs")] == [*range(200, 230)]
+
+
+def test_a_script_that_is_submitted_twice_runs_once(cluster):
+    study(cluster, "--ranks 1 --sbatch=-pabsent", TINY).expect(1)
+    study(cluster, "--resume runs --sbatch=--hold").expect(0)
+    cluster.run("sbatch --wait -p sandbox runs/study-1/ranks-1.1.sh").expect(1)
+    assert "is now up to job" in Path("runs/study-1/ranks-1.1.log").read_text()
+    cluster.run(["scontrol", "release", queue(cluster)[0]]).expect(0)
+    study(cluster, "--status runs --wait").expect(0)
+    assert [row["file"] for row in stored_rows("runs")] == ["ranks-1.2.h5"]
 
 
 def test_the_ready_jobs(cluster):

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
@@ -21,28 +22,20 @@ from harness import (
     start,
     words,
 )
-from studies import TINY, states, stored_rows
+from studies import (
+    TINY,
+    dry,
+    jobs,
+    keep_rows,
+    minutes_of,
+    script,
+    stand_in,
+    states,
+    stored_rows,
+    study,
+)
 
-
-def study(options, command=(), env=None):
-    return run([PROGRAM, "study", *words(options), *words(command)], env)
-
-
-def dry(options, command="-- gemm --device cuda -n 32Ki", plugins="pmix"):
-    """A dry run for Slurm. Its srun is a stand-in: a real one looks for the site's cluster."""
-    Path("srun").write_text(f"#!/bin/sh\necho {plugins}\n")
-    Path("srun").chmod(0o755)
-    path = f"{Path.cwd()}:{os.environ['PATH']}"
-    return study(f"--launcher slurm --dry-run {options}", command, {"PATH": path})
-
-
-def script(name):
-    return Path(f"runs/dry-run-1/{name}.1.sh").read_text()
-
-
-def jobs(outcome):
-    lines = [line.split() for line in outcome.expect(0).out.splitlines()]
-    return {line[0]: line[1:] for line in lines if line[0].startswith("ranks-")}
+NODE = "--nodes 1 --ranks-per-node 4"
 
 
 @pytest.mark.parametrize(
@@ -80,6 +73,24 @@ def jobs(outcome):
         ("--ranks 1 -- gemm -n 64 --hel", "gemm --help"),
         ("--ranks 1 --scaling weak -- gemm -n 64 --scal strong", "given to both"),
         ("--ranks 2 -- doctor --stirct", "did you mean --strict"),
+        ("--ranks 1 -- gemm -n 64 --time=30", "--sbatch='--time=30'"),
+        ("--ranks 1 -- gemm -n 64 --tim 30", "if you mean --timeout, write it in full"),
+        ("--ranks 1 -- gemm -n 64 --mem 4G", "--sbatch='--mem ...'"),
+        ("--ranks 2 -- links --time 30", "--sbatch"),
+        ("--ranks 1 -- gemm -n 64 -t 30", "--sbatch"),
+        ("--ranks 1 -- gemm -n 64 --account=x", "--sbatch"),
+        ("--ranks 1 -- gemm -n 64 --nodes 2", "study's own --nodes"),
+        ("--ranks 1 --partition=gpu -- gemm -n 64", "--sbatch='--partition=gpu'"),
+        ("--ranks 1 --part gpu -- gemm -n 64", "--sbatch"),
+        ("--ranks 1 -p gpu -- gemm -n 64", "--sbatch='-p ...'"),
+        ("--ranks 1 -Aproject -- gemm -n 64", "--sbatch"),
+        ("--ranks 1 --time 30 -- gemm -n 64", "--sbatch"),
+        ("--ranks 1 --res=mine -- gemm -n 64", "if you mean --resume"),
+        ("--ranks 1 --cpus-per-task=8 -- gemm -n 64", "study's own --cpus-per-rank"),
+        ("--ranks 1 --cpu-bind=cores -- gemm -n 64", "--srun='--cpu-bind=cores'"),
+        ("--ranks 1 --omit gpus-per-nod -- gemm -n 64", "gpus-per-node"),
+        ("--nodes 2 --each-node --sbatch=--requeue -- gemm -n 64", "to other nodes"),
+        ("--ranks 2 --interconnect a:NCCL_SOCKET_IFNAME=x -- gemm -n 64 --transport mpi", "steer"),
         ("--status runs", "does not go with --status"),
     ],
 )
@@ -97,6 +108,15 @@ def test_a_mistake_is_caught_before_anything_is_written(options, message):
         ("--ranks 1 --wrap 'evn A=1'", "--ranks 1 --wrap 'env A=1'", "cannot find"),
         ("--ranks 1 --prologue header", "--ranks 1 --prologue /dev/null", "has no effect"),
         ("--ranks 8 --sbatch=--ntasks-per-node=4", "--ranks 8 --sbatch=--nice", "count of tasks"),
+        *(
+            (f"{NODE} {binding}", f"{NODE} {binding} --srun=--gpu-bind=none", "--gpu-bind=none")
+            for binding in [
+                "--sbatch=--gpus-per-task=1",
+                "--srun='--gpus-per-task 1'",
+                "--sbatch=--tres-per-task=gres/gpu:1",
+                "--sbatch=--gpu-bind=closest",
+            ]
+        ),
     ],
 )
 def test_a_likely_mistake_gets_a_warning(doubtful, sound, message):
@@ -127,8 +147,7 @@ def test_the_build_chooses_the_device_and_an_unknown_fit_is_said():
 
 def minutes(options, command, ranks=1, name="gemm"):
     outcome = dry(f"--ranks {ranks} {options}", f"-- {name} --device cuda {command}")
-    hours, rest, _ = map(int, jobs(outcome)[f"ranks-{ranks}"][-2].split(":"))
-    return 60 * hours + rest
+    return minutes_of(outcome, f"ranks-{ranks}")
 
 
 def test_time_limits_cover_max_time_and_the_mandatory_passes():
@@ -152,6 +171,41 @@ def test_time_limits_cover_slow_links_shared_gpus_and_a_launch_that_hangs():
     assert minutes(node, shared, 8) > 1000 * 2 * 32768**3 / 5.3e12 / 60
     links = "--interconnect ib --interconnect ib-nogdr --interconnect tcp"
     assert minutes(links, "-n 64 --timeout 600", 2) > 2 * 10
+
+
+@pytest.mark.parametrize(
+    ("name", "sweep"),
+    [("gemm", "-n 1:600"), ("kernels", "copy --type f32 --variant device --cache warm -n 1:600")],
+)
+def test_time_limits_cover_the_heating_of_a_gpu(name, sweep):
+    heated, unheated = (minutes("", f"{sweep} {more}", 1, name) for more in ("", "--warmup 2"))
+    assert heated - unheated >= 600 * 3 / 60 - 1
+
+
+def test_only_a_launch_that_may_use_sockets_gets_the_time_for_them():
+    def limit(*links, more=""):
+        options = "--ranks-per-node 8 " + " ".join(f"--interconnect {link}" for link in links)
+        return minutes(options, f"-n 256Ki --type bf16 {more}", 64)
+
+    fabric, sockets = limit("ib"), limit("tcp")
+    assert limit() == fabric < sockets / 5
+    assert limit("mine:NCCL_ODD=1") == sockets
+    assert limit(more="--transport mpi") > 4 * fabric
+    assert limit("ib", "tcp") == pytest.approx(fabric + sockets, abs=4)
+
+
+def test_the_examples_for_sites_ask_for_under_an_hour_and_follow_their_manuals():
+    env = stand_in("srun", "echo pmix") | {"IMAGE": "x.sqsh"}
+    pyxis = run([ROOT / "jobs/pyxis.sh", "--dry-run", "-o", "pyxis"], env)
+    assert 10 < minutes_of(pyxis, "ranks-64") < 45
+    run([ROOT / "jobs/cray.sh", "--dry-run"], env).expect(0)
+    for wanted in [
+        "export FI_CXI_DISABLE_HOST_REGISTER=1",
+        "export FI_MR_CACHE_MONITOR=userfaultfd",
+        "export NCCL_NET_GDR_LEVEL=PHB",
+        "#SBATCH --network=single_node_vni",
+    ]:
+        assert wanted in script("ranks-4")
 
 
 def test_a_shared_gpu_is_planned_as_the_run_plans_it():
@@ -214,6 +268,38 @@ def test_a_later_study_adds_to_the_folder_and_takes_its_memory_limit():
     assert "TFLOP/s" in later.out
     assert "gemmscale:" not in later.out
     assert "2 done, 3 rows stored" in study("--status runs").out
+
+
+def test_a_study_keeps_its_dates():
+    Path("wrap").write_text('[[ -e mended ]] && exec "$@"\n')
+    before = datetime.now(timezone.utc).replace(microsecond=0)
+    study("--launcher local --ranks 1 --wrap 'bash wrap'", TINY, {"TZ": "XYZ-9"}).expect(1)
+    Path("mended").touch()
+    study("--resume runs").expect(0)
+    after = datetime.now(timezone.utc)
+    shutil.copytree("runs", "copy", copy_function=shutil.copy)
+    found = re.findall(r"^(\S+)Z  (.*)", study("--status copy").out, re.MULTILINE)
+    events = ["made", "started ranks-1, attempt 1", "started ranks-1, attempt 2"]
+    assert [event for _, event in found] == events
+    dates = [before, *(datetime.fromisoformat(f"{date}+00:00") for date, _ in found), after]
+    assert dates == sorted(dates)
+
+
+@pytest.mark.parametrize("fate", ["damaged", "removed"])
+def test_the_cases_of_a_lost_file_are_run_again(fate):
+    study("--launcher local --ranks 1", [*TINY, "-n", "8:11"]).expect(0)
+    first = Path("runs/study-1/ranks-1.1.h5")
+    keep_rows(first, 2)
+    study("--resume runs").expect(0)
+    if fate == "damaged":
+        first.write_bytes(first.read_bytes()[:1000])
+    else:
+        first.unlink()
+    state, why = states(study("--status runs"))["ranks-1"]
+    assert state == "failed"
+    assert ("ranks-1.1.h5" if fate == "damaged" else "are gone") in why
+    study("--resume runs").expect(0)
+    assert [row["n"] for row in stored_rows("runs")] == [8, 9, 10, 11]
 
 
 def test_the_cases_file_has_the_order_of_the_run():

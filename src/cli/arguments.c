@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "study/slurm_options.h"
 
 enum { FIRST_KEY = 256, HELP_KEY = 'h' };
 
@@ -39,6 +40,17 @@ static bool is_word(const progress *p, int key, const char *value, const struct 
     int from = key_of(gs_option_find("from"));
     return key == from || (key == ARGP_KEY_ARG && p->last_key == from && !state->quoted &&
                            !gs_name_equal(value, "gemm") && !gs_name_equal(value, "contract"));
+}
+
+gs_status gs_arguments_check_abbreviation(const char *word, const char *name)
+{
+    const char *theirs = strncmp(word, "--", 2) == 0 ? gs_slurm_option_in(word) : NULL;
+    int length = (int)strcspn(word, "=");
+    /* --node may as well be short for our --nodes as for Slurm's. */
+    if (!theirs || strcmp(theirs, name) == 0 || length == 2 + (int)strlen(name))
+        return GS_OK;
+    gs_slurm_option_refuse(word);
+    return GS_FAIL(GS_ERR_INPUT, "%s; if you mean --%s, write it in full", gs_error(), name);
 }
 
 /* argp reads -overwrite as -o verwrite, and -o --overwrite as a file of that name. */
@@ -81,8 +93,11 @@ static error_t take(int key, char *value, struct argp_state *state)
            !(key_of(index) == key && gs_options[index].flags & p->syntax->options))
         index++;
     if (index < gs_option_count) {
-        p->slip =
-            check_slips(&gs_options[index], state->argv[gs_min(p->next, state->argc - 1)], value);
+        index = gs_option_meant(index, p->syntax->options, value);
+        const char *word = state->argv[gs_min(p->next, state->argc - 1)];
+        p->slip = check_slips(&gs_options[index], word, value);
+        if (p->slip == GS_OK && arguments->in_study)
+            p->slip = gs_arguments_check_abbreviation(word, gs_options[index].name);
         if (p->slip != GS_OK)
             return EINVAL;
         arguments->repeated[index] = arguments->text[index] && value;
@@ -162,6 +177,8 @@ static gs_status explain(const gs_syntax *syntax, const gs_arguments *arguments,
                            option->argument ? "needs a value" : "takes no value");
     }
     const char *nearest = gs_name_nearest(name, names, count);
+    if (arguments->in_study && (word[1] == '-' || !word[2] || !nearest))
+        GS_TRY(gs_slurm_option_refuse(word));
     if (nearest)
         return GS_FAIL(GS_ERR_INPUT, "unknown option %.60s; did you mean %s?", word,
                        gs_option_spelling(&gs_options[gs_option_find(nearest)]).text);

@@ -15,6 +15,7 @@ typedef struct {
     const char *text[GS_MAX_OPTIONS]; /* NULL where the option was not given */
     bool repeated[GS_MAX_OPTIONS];
     bool help;
+    bool in_study;    /* set by the caller, where an option may be meant for Slurm */
     unsigned command; /* the flag of the command that was read last */
     int word_count;   /* the names of `links` and `kernels`, or the paths of --from */
     const char *words[512];
@@ -27,6 +28,10 @@ gs_status gs_arguments_read(const gs_syntax *syntax, int argc, char **argv,
                             gs_arguments *arguments);
 void gs_arguments_help(const gs_syntax *syntax);
 void gs_arguments_warn(const gs_arguments *arguments);
+
+/* Fails if `word` was read as the option `name`, but is more likely to be one of Slurm's, as --time
+ * is. */
+gs_status gs_arguments_check_abbreviation(const char *word, const char *name);
 
 /* A bit for each of `names` that is among the words, which may be lists. */
 gs_status gs_arguments_names(const gs_arguments *arguments, const char *what,

@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "study/folder.h"
+#include "study/privacy.h"
 #include "study/script.h"
 #include "study/slurm.h"
 #include "study/survey.h"
@@ -54,6 +55,7 @@ static gs_status check_budget(double node_hours, const gs_study_line *line)
 
 static gs_status start_job(const gs_study *study, gs_job *job, int *stop)
 {
+    GS_TRY(gs_folder_date(study, job));
     if (!study->local) {
         GS_TRY(gs_slurm_submit(study, job));
         gs_log("%s is job %s", job->name, job->id);
@@ -87,12 +89,14 @@ static gs_status start_jobs(gs_study *study, bool dry, int *refused)
 
 static gs_status conclude(const gs_words *folders, bool wait, int refused)
 {
-    if (wait)
-        return gs_study_wait(folders);
+    if (wait) {
+        GS_TRY(gs_study_watch(folders));
+        return gs_study_judge(folders);
+    }
     if (refused > 0)
         return GS_FAIL(GS_ERR_RUN,
                        "%d job(s) did not start; --resume tries them again, and takes "
-                       "a new --sbatch",
+                       "a new --sbatch, or --omit for a request that the site rejects",
                        refused);
     return GS_OK;
 }
@@ -100,8 +104,8 @@ static gs_status conclude(const gs_words *folders, bool wait, int refused)
 /* Options that are given replace the study's. */
 static gs_status take_slurm_options(gs_study *study, const gs_study_line *line)
 {
-    const gs_words *given[] = {&line->sbatch, &line->srun};
-    gs_words *kept[] = {&study->sbatch, &study->srun};
+    const gs_words *given[] = {&line->sbatch, &line->srun, &line->omitted};
+    gs_words *kept[] = {&study->sbatch, &study->srun, &study->omitted};
     for (int i = 0; i < GS_COUNT(given); i++) {
         if (!line->text[GS_STUDY_SBATCH + i] || study->local)
             continue;
@@ -120,12 +124,15 @@ static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line
     GS_TRY(take_slurm_options(study, line));
     GS_TRY(gs_study_set_site(study, line));
     GS_TRY(gs_study_set_jobs(study, line, plan));
+    GS_TRY(gs_study_check_slurm_options(study));
     GS_TRY(check_budget(print_jobs(study, plan->memory), line));
     /* Under another name, or a later --resume would run it beside the real study. */
     GS_TRY(gs_folder_create(study, parent, dry ? "dry-run" : "study"));
     GS_TRY(gs_words_add(folders, "%s", study->folder.text));
+    GS_TRY(gs_privacy_protect(study, line->text[GS_STUDY_PROLOGUE], &line->interconnects));
     if (plan->cases)
-        GS_TRY(gs_file_write(gs_path_of("%s/cases.csv", study->folder.text).text, plan->cases));
+        GS_TRY(gs_file_write(gs_path_of("%s/cases.csv", study->folder.text).text, GS_SHARED,
+                             plan->cases));
 
     int lock, refused = 0;
     GS_TRY(gs_folder_lock(study, &lock));
@@ -163,13 +170,18 @@ typedef struct {
 
 static gs_status resume_locked(gs_study *study, const gs_study_line *line, resumption *r)
 {
+    GS_TRY(gs_survey(study, false)); /* by the options that its jobs were submitted with */
+    if (study->program.count == 0)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "cannot read %s/private.txt; only the study's owner can resume it",
+                       study->folder.text);
     GS_TRY(take_slurm_options(study, line));
-    GS_TRY(gs_survey(study, false));
     r->any_local |= study->local != 0;
     if (!r->starts) {
         r->node_hours += print_jobs(study, NULL);
-        return GS_OK;
+        return gs_study_check_slurm_options(study);
     }
+    GS_TRY(gs_privacy_protect_loaded(study));
     GS_TRY(gs_folder_save(study));
     return start_jobs(study, false, &r->refused);
 }
@@ -196,6 +208,7 @@ static gs_status resume(const gs_study_line *line, gs_words *folders)
 {
     resumption r = {0};
     GS_TRY(gs_folder_list(line->text[GS_STUDY_RESUME], folders));
+    GS_TRY(gs_study_settle(folders));
     GS_TRY(resume_each(folders, line, &r));
     GS_TRY(check_budget(r.node_hours, line));
     if (r.node_hours == 0)
@@ -214,7 +227,7 @@ static gs_status show_status(const gs_study_line *line, gs_words *folders)
     if (line->text[GS_STUDY_WAIT])
         GS_TRY(gs_study_watch(folders));
     GS_TRY(gs_study_print_status(folders));
-    return conclude(folders, line->text[GS_STUDY_WAIT] != NULL, 0);
+    return line->text[GS_STUDY_WAIT] ? gs_study_judge(folders) : GS_OK;
 }
 
 gs_status gs_command_study(int argc, char **argv)
@@ -224,6 +237,8 @@ gs_status gs_command_study(int argc, char **argv)
     gs_status status = gs_study_line_read(&line, argc - 1, argv + 1);
     if (status == GS_OK && line.text[GS_STUDY_HELP])
         gs_study_help();
+    else if (status == GS_OK && line.text[GS_STUDY_CONTINUE])
+        status = gs_study_continue(line.text[GS_STUDY_CONTINUE]);
     else if (status == GS_OK && line.text[GS_STUDY_STATUS])
         status = show_status(&line, &folders);
     else if (status == GS_OK)

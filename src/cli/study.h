@@ -22,18 +22,20 @@ typedef enum {
     GS_STUDY_OUTPUT,
     GS_STUDY_SBATCH, /* from here on they also go with --resume */
     GS_STUDY_SRUN,
+    GS_STUDY_OMIT,
     GS_STUDY_MAX_NODE_HOURS,
     GS_STUDY_DRY_RUN,
     GS_STUDY_RESUME,
     GS_STUDY_WAIT, /* and from here on with --status */
     GS_STUDY_STATUS,
+    GS_STUDY_CONTINUE,
     GS_STUDY_HELP,
 } gs_study_option;
 enum { GS_STUDY_OPTIONS = GS_STUDY_HELP + 1 };
 
 typedef struct {
-    const char *text[GS_STUDY_OPTIONS];   /* the last given, or NULL */
-    gs_words interconnects, sbatch, srun; /* these add up */
+    const char *text[GS_STUDY_OPTIONS];            /* the last given, or NULL */
+    gs_words interconnects, sbatch, srun, omitted; /* these add up */
     double max_node_hours;
     char **command;
     int command_count;
@@ -48,6 +50,11 @@ void gs_study_help(void);
 gs_status gs_study_set_site(gs_study *study, const gs_study_line *line);
 /* Once the device is known. */
 gs_status gs_study_set_binding(gs_study *study);
+/* Fails for Slurm's options that cannot work in this study, and warns of those that may not. */
+gs_status gs_study_check_slurm_options(const gs_study *study);
+
+/* study_continue.c: writes `script`, the next attempt of the Slurm job that we are running in. */
+gs_status gs_study_continue(const char *script);
 
 /* What planning found, beyond the study itself. */
 typedef struct {
@@ -67,9 +74,11 @@ gs_status gs_study_memory_from(const char *path, gs_device_kind device, int64_t 
 
 /* study_status.c. All take the folders of studies. */
 gs_status gs_study_print_status(const gs_words *folders);
-/* Shows progress until no job is left. */
+/* Waits for the files of the jobs that have just ended, which a file server may show late. */
+gs_status gs_study_settle(const gs_words *folders);
+/* Shows progress until no job is left, and then does the same. */
 gs_status gs_study_watch(const gs_words *folders);
-/* The same, and then fails unless every point is done. */
-gs_status gs_study_wait(const gs_words *folders);
+/* Fails unless every point is done. */
+gs_status gs_study_judge(const gs_words *folders);
 
 #endif

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 #include "cli/study.h"
+#include "study/requests.h"
+#include "study/slurm_options.h"
 
 enum { FIRST_KEY = 256 };
 
@@ -30,11 +32,13 @@ static const struct argp_option options[GS_STUDY_OPTIONS + 1] = {
                          GS_STUDY_OUTPUT + 1},
     OPTION(SBATCH, "sbatch", "ARGS", "options for sbatch, which win over ours"),
     OPTION(SRUN, "srun", "ARGS", "options for srun, which win over ours"),
+    OPTION(OMIT, "omit", "LIST", "our requests of Slurm to leave out, as gpus-per-node,mem"),
     OPTION(MAX_NODE_HOURS, "max-node-hours", "HOURS", "refuse jobs whose limits add up to more"),
     OPTION(DRY_RUN, "dry-run", NULL, "plan and write the scripts, but start nothing"),
     OPTION(RESUME, "resume", "DIR", "run what the folder's studies still lack"),
     OPTION(WAIT, "wait", NULL, "show progress until the last job ends"),
     OPTION(STATUS, "status", "DIR", "show the state of each point, and the results so far"),
+    OPTION(CONTINUE, "continue", "SCRIPT", "what a requeued job calls, to write its next script"),
     [GS_STUDY_HELP] = {"help", 'h', NULL, 0, "show this help", -1},
 };
 
@@ -48,6 +52,8 @@ static gs_status add_up(gs_study_line *line, int option, const char *value)
 {
     if (option == GS_STUDY_INTERCONNECT)
         return gs_words_add(&line->interconnects, "%s", value);
+    if (option == GS_STUDY_OMIT)
+        return gs_requests_parse(value, &line->omitted);
     if (option == GS_STUDY_SBATCH && strpbrk(value, "\r\n"))
         return GS_FAIL(GS_ERR_INPUT, "it may not hold a line break");
     if (option == GS_STUDY_SBATCH || option == GS_STUDY_SRUN)
@@ -70,6 +76,10 @@ static error_t take(int key, char *value, struct argp_state *state)
     for (int i = 0; i < GS_STUDY_OPTIONS; i++) {
         if (options[i].key != key)
             continue;
+        p->status = gs_arguments_check_abbreviation(state->argv[gs_min(p->next, state->argc - 1)],
+                                                    options[i].name);
+        if (p->status != GS_OK)
+            return EINVAL;
         p->status = add_up(p->line, i, value ? value : "true");
         if (p->status != GS_OK)
             gs_error_set("--%s: %s", options[i].name, gs_error());
@@ -101,9 +111,14 @@ static gs_status explain(const char *word)
             return GS_FAIL(GS_ERR_INPUT, "--%s %s", names[i],
                            options[i].arg ? "needs a value" : "takes no value");
     }
-    if (gs_option_find(name) >= 0)
-        return GS_FAIL(GS_ERR_INPUT, "%.60s belongs to the command; put it after the '--'", word);
+    const char *of_slurm = gs_slurm_option_in(word);
+    int of_command = gs_option_find(name);
+    if (of_command >= 0 && (!of_slurm || strcmp(name, gs_options[of_command].name) == 0))
+        return GS_FAIL(GS_ERR_INPUT, "%.60s belongs to the command; put it after the '--'%s", word,
+                       of_slurm ? ", or in --sbatch if it is meant for Slurm" : "");
     const char *nearest = gs_name_nearest(name, names, GS_STUDY_OPTIONS);
+    if (word[1] == '-' || !word[2] || !nearest)
+        GS_TRY(gs_slurm_option_refuse(word));
     if (nearest)
         return GS_FAIL(GS_ERR_INPUT, "unknown option %.60s; did you mean --%s?", word, nearest);
     return GS_FAIL(GS_ERR_INPUT, "unknown option %.60s; see gemmscale study --help", word);
@@ -112,6 +127,12 @@ static gs_status explain(const char *word)
 static gs_status check_together(const gs_study_line *line)
 {
     const char *const *text = line->text;
+    if (text[GS_STUDY_CONTINUE]) {
+        for (int i = 0; i < GS_STUDY_CONTINUE; i++)
+            if (text[i])
+                return GS_FAIL(GS_ERR_INPUT, "--%s does not go with --continue", options[i].name);
+        return GS_OK;
+    }
     if (!text[GS_STUDY_STATUS] && !text[GS_STUDY_RESUME]) {
         if (!text[GS_STUDY_RANKS] == !text[GS_STUDY_NODES] || line->command_count == 0)
             return GS_FAIL(GS_ERR_INPUT, "study needs either --ranks or --nodes, and a command, as "
@@ -144,6 +165,7 @@ void gs_study_line_free(gs_study_line *line)
     gs_words_free(&line->interconnects);
     gs_words_free(&line->sbatch);
     gs_words_free(&line->srun);
+    gs_words_free(&line->omitted);
 }
 
 void gs_study_help(void)

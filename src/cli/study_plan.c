@@ -8,6 +8,7 @@
 #include "cli/axis.h"
 #include "cli/commands.h"
 #include "cli/kernel_cases.h"
+#include "cli/launch.h"
 #include "cli/link_cases.h"
 #include "cli/study.h"
 #include "cli/tuning_file.h"
@@ -29,6 +30,9 @@ typedef struct {
     gs_sweep sweep;
     gs_settings settings;
     gs_axis counts;
+    gs_interconnect *links; /* one for each of the study's, or the default */
+    int link_count;
+    int64_t *link_seconds; /* of a launch of the job in hand, on each */
 } planner;
 
 static bool multiplies(const planner *p)
@@ -61,6 +65,7 @@ static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_se
     const gs_syntax *syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax, &gs_links_syntax,
                                    &gs_kernels_syntax, &gs_doctor_syntax};
     const gs_words *words = &p->study->command;
+    arguments->in_study = true;
     GS_TRY(gs_arguments_read(syntaxes[p->command], words->count, words->word, arguments));
     if (arguments->help)
         return GS_FAIL(GS_ERR_INPUT, "for its options, see gemmscale %s --help", words->word[0]);
@@ -73,7 +78,7 @@ static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_se
     if (p->adds_scaling && arguments->repeated[gs_option_find("scaling")])
         return GS_FAIL(GS_ERR_INPUT, "--scaling is given to both study and %s", words->word[0]);
     /* The options that a study adds would come after it. */
-    if (strcmp(words->word[words->count - 1], "--") == 0 || gs_words_value(words, "--", 0))
+    if (gs_words_have(words, "--"))
         return GS_FAIL(GS_ERR_INPUT, "the command may not have a '--' of its own");
     return gs_arguments_settings(arguments, settings);
 }
@@ -163,7 +168,8 @@ static gs_status set_memory(planner *p, int64_t given, const char *from)
     return gs_words_add(&p->study->command, "%" PRId64, p->memory_limit);
 }
 
-static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int64_t *memory)
+static gs_status plan_cases(const planner *p, gs_job *job, double seconds[GS_CARRIERS],
+                            int64_t *memory)
 {
     gs_machine machine = gs_machine_typical(p->device, p->memory_limit);
     gs_machine_set_nodes(&machine, gs_nodes_of((int)gs_ceil_div(job->ranks, job->nodes)));
@@ -177,7 +183,9 @@ static gs_status plan_cases(const planner *p, gs_job *job, double *seconds, int6
             return status;
         if (status == GS_OK) {
             job->cases = i + 1;
-            *seconds += gs_estimate_case(job, request, &fit, p->device, machine.takes_turns);
+            for (int carrier = 0; carrier < GS_CARRIERS; carrier++)
+                seconds[carrier] += gs_estimate_case(job, request, &fit, p->device,
+                                                     machine.takes_turns, (gs_carrier)carrier);
             *memory = gs_max(*memory, fit.memory);
         } else if (++skipped <= MOST_REMARKS) {
             gs_log("ranks-%" PRId64 ": a %s case is skipped: %s", job->ranks,
@@ -229,7 +237,7 @@ static gs_status add_job(planner *p, int64_t ranks)
         if (study->jobs[j].nodes == nodes && (study->each_node || study->jobs[j].ranks == ranks))
             return GS_OK; /* ranges may overlap */
 
-    double seconds = gs_estimate_start(&job);
+    double seconds = gs_estimate_start(&job), cases_s[GS_CARRIERS] = {0};
     int64_t memory = GS_UNKNOWN;
     if (!multiplies(p) && check_unplanned(p, (int)job.ranks) != GS_OK) {
         gs_log("ranks-%" PRId64 " is skipped: %s", job.ranks, gs_error());
@@ -242,18 +250,22 @@ static gs_status add_job(planner *p, int64_t ranks)
     if (p->command == KERNELS)
         GS_TRY(plan_kernels(p, &job, &seconds));
     if (multiplies(p)) {
-        GS_TRY(plan_cases(p, &job, &seconds, &memory));
+        GS_TRY(plan_cases(p, &job, cases_s, &memory));
         if (job.cases == 0)
             return GS_OK;
     }
     /* A launch on a dead link hangs until --timeout, and must leave the next one its time. */
-    if (job.ranks > 1 && (study->link_names.count > 1 || study->repeats > 1))
-        seconds = fmax(seconds, gs_estimate_start(&job) + p->settings.timeout_s);
+    bool others_wait = job.ranks > 1 && (study->link_names.count > 1 || study->repeats > 1);
+    double least = others_wait ? gs_estimate_start(&job) + p->settings.timeout_s : 0;
+    for (int i = 0; i < p->link_count; i++) {
+        double launch_s = fmax(least, seconds + cases_s[gs_estimate_carrier(&p->links[i])]);
+        p->link_seconds[i] = (int64_t)ceil(fmin(launch_s, MOST_SECONDS));
+        job.launch_s = gs_max(job.launch_s, p->link_seconds[i]);
+    }
     job.nodes = nodes;
-    job.launch_s = (int64_t)ceil(fmin(seconds, MOST_SECONDS));
     GS_TRY(gs_grow(&p->plan->memory, study->job_count, sizeof memory));
     p->plan->memory[study->job_count] = memory;
-    return gs_study_add_job(study, &job);
+    return gs_study_add_job(study, &job, p->link_seconds);
 }
 
 static gs_status add_jobs(planner *p, const gs_study_line *line)
@@ -278,8 +290,9 @@ static gs_status add_jobs(planner *p, const gs_study_line *line)
 }
 
 /* A job that does not use a link is its baseline, but a study of baselines compares nothing. */
-static gs_status warn_of_idle_links(const gs_study *study)
+static void warn_of_idle_links(const planner *p)
 {
+    const gs_study *study = p->study;
     bool used[GS_LEVELS] = {false};
     for (int j = 0; j < study->job_count; j++) {
         int64_t nodes = study->each_node ? 1 : study->jobs[j].nodes;
@@ -287,11 +300,9 @@ static gs_status warn_of_idle_links(const gs_study *study)
         used[GS_INTER] |= nodes > 1;
     }
     for (int i = 0; i < study->link_specs.count; i++) {
-        gs_interconnect link = {0};
-        gs_status status = gs_interconnect_parse(study->link_specs.word[i], &link);
-        bool within = link.expected[GS_INTRA][0], between = link.expected[GS_INTER][0];
-        gs_interconnect_free(&link);
-        GS_TRY(status);
+        const gs_interconnect *link = &p->links[i];
+        bool within = link->expected[GS_INTRA][0] || link->interfaces[GS_INTRA].names[0];
+        bool between = link->expected[GS_INTER][0] || link->interfaces[GS_INTER].names[0];
         if (between && !within && !used[GS_INTER])
             gs_log("%s is a link between nodes, and no launch has two nodes",
                    study->link_names.word[i]);
@@ -299,6 +310,32 @@ static gs_status warn_of_idle_links(const gs_study *study)
             gs_log("%s is a link within a node, and no node has two ranks",
                    study->link_names.word[i]);
     }
+}
+
+static gs_status read_links(planner *p)
+{
+    const gs_words *specs = &p->study->link_specs;
+    int count = (int)gs_max(1, specs->count);
+    p->links = calloc((size_t)count, sizeof *p->links);
+    p->link_seconds = calloc((size_t)count, sizeof *p->link_seconds);
+    if (!p->links || !p->link_seconds)
+        return GS_NO_MEMORY();
+    p->link_count = count;
+    for (int i = 0; i < count; i++)
+        GS_TRY(gs_interconnect_parse(specs->count > 0 ? specs->word[i] : "default", &p->links[i]));
+    return GS_OK;
+}
+
+/* A launch would refuse these too, but only after its wait in the queue. */
+static gs_status check_steering(const planner *p, const gs_study_line *line)
+{
+    bool sends = false;
+    for (int j = 0; j < p->study->job_count; j++)
+        sends |= p->study->jobs[j].ranks > 1;
+    bool other_build = line->text[GS_STUDY_EXE] || line->text[GS_STUDY_WRAP];
+    for (int i = 0; sends && i < p->link_count; i++)
+        GS_TRY(gs_launch_check_steering(&p->links[i], &p->arguments, &p->sweep, p->device,
+                                        other_build));
     return GS_OK;
 }
 
@@ -309,14 +346,20 @@ static gs_status plan_study(planner *p, const gs_study_line *line)
     GS_TRY(read_command(p));
     GS_TRY(set_device(p, session, line->text[GS_STUDY_EXE] || line->text[GS_STUDY_DRY_RUN]));
     GS_TRY(set_memory(p, session->memory_limit, line->text[GS_STUDY_FROM]));
+    GS_TRY(read_links(p));
     GS_TRY(add_jobs(p, line));
-    return warn_of_idle_links(p->study);
+    warn_of_idle_links(p);
+    return check_steering(p, line);
 }
 
 gs_status gs_study_set_jobs(gs_study *study, const gs_study_line *line, gs_study_plan *plan)
 {
     planner p = {.study = study, .plan = plan};
     gs_status status = plan_study(&p, line);
+    for (int i = 0; i < p.link_count; i++)
+        gs_interconnect_free(&p.links[i]);
+    free(p.links);
+    free(p.link_seconds);
     gs_axis_free(&p.counts);
     gs_sweep_free(&p.sweep);
     return status;

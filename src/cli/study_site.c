@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "cli/study.h"
 #include "comm/interconnect.h"
 #include "study/slurm.h"
+#include "study/slurm_options.h"
 
 static gs_status read_count(const char *option, const char *text, int64_t *value)
 {
@@ -27,7 +29,7 @@ static gs_status choose_launcher(gs_study *study, const gs_study_line *line)
     static const char *const names[] = {"slurm", "local"};
     const char *const *text = line->text;
     bool asks_for_slurm = text[GS_STUDY_SBATCH] || text[GS_STUDY_SRUN] || text[GS_STUDY_NODES] ||
-                          text[GS_STUDY_EACH_NODE];
+                          text[GS_STUDY_EACH_NODE] || text[GS_STUDY_OMIT];
     int local = !asks_for_slurm && !gs_program_exists("sbatch");
     if (text[GS_STUDY_LAUNCHER])
         GS_TRY(gs_name_find("launcher", text[GS_STUDY_LAUNCHER], names, GS_COUNT(names), &local));
@@ -35,8 +37,9 @@ static gs_status choose_launcher(gs_study *study, const gs_study_line *line)
         gs_log("there is no sbatch here, so the study is for this machine");
     study->local = local;
     if (local && asks_for_slurm)
-        return GS_FAIL(GS_ERR_INPUT, "--nodes, --each-node, --sbatch and --srun are for Slurm, and "
-                                     "--launcher local stays on this machine");
+        return GS_FAIL(GS_ERR_INPUT,
+                       "--nodes, --each-node, --sbatch, --srun and --omit are for Slurm, and "
+                       "--launcher local stays on this machine");
     if (!local && !text[GS_STUDY_DRY_RUN] && !gs_program_exists("sbatch"))
         return GS_FAIL(GS_ERR_INPUT, "this study needs Slurm, and there is no sbatch here; "
                                      "--dry-run writes its scripts all the same");
@@ -80,7 +83,7 @@ gs_status gs_study_set_binding(gs_study *study)
 static gs_status set_srun(gs_study *study)
 {
     GS_TRY(gs_words_add(&study->launcher, "srun"));
-    if (!built_with_open_mpi() || gs_words_value(&study->srun, "--mpi", 0))
+    if (!built_with_open_mpi() || gs_slurm_value(&study->srun, "mpi"))
         return GS_OK;
     if (gs_slurm_may_have_pmix())
         return gs_words_add(&study->launcher, "--mpi=pmix");
@@ -94,7 +97,7 @@ static gs_status set_prologue(gs_study *study, const char *path)
     if (!path)
         return GS_OK;
     char *text;
-    GS_TRY(gs_file_read(path, &text));
+    GS_TRY(gs_text_file_read(path, &text));
     gs_words complaints = {0};
     int code = 0;
     gs_status status = gs_words_lines(&study->prologue, text);
@@ -171,6 +174,38 @@ static void warn_of_doubts(const gs_study *study)
             gs_log("--%s has a count of tasks, which the plan does not follow; use --ranks and "
                    "--ranks-per-node",
                    i == 0 ? "sbatch" : "srun");
+}
+
+/* Whether the options give each task GPUs of its own. Those of srun win over those of sbatch. */
+static bool binds_gpus(const gs_study *study)
+{
+    static const struct {
+        const char *name, *holding;
+    } options[] = {{"gpu-bind", ""},
+                   {"tres-bind", "gpu"},
+                   {"gpus-per-task", ""},
+                   {"tres-per-task", "gpu"},
+                   {"ntasks-per-gpu", ""}};
+    for (int i = 0; i < GS_COUNT(options); i++) {
+        const char *value = gs_slurm_value(&study->srun, options[i].name);
+        value = value ? value : gs_sbatch_value(&study->sbatch, options[i].name);
+        if (value && strstr(value, options[i].holding))
+            return !strstr(value, "none");
+    }
+    return false;
+}
+
+gs_status gs_study_check_slurm_options(const gs_study *study)
+{
+    if (study->each_node && gs_slurm_value(&study->sbatch, "requeue"))
+        return GS_FAIL(GS_ERR_INPUT,
+                       "--requeue could move an --each-node job to other nodes; leave it "
+                       "out, since --resume asks for the nodes that lack rows");
+    if (!study->local && study->gpus_per_node > 1 && binds_gpus(study))
+        gs_log(
+            "these options give each rank a GPU of its own, and under cgroups hide the others, so "
+            "NCCL may fail with 'invalid device ordinal'; add --srun=--gpu-bind=none");
+    return GS_OK;
 }
 
 gs_status gs_study_set_site(gs_study *study, const gs_study_line *line)

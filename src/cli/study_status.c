@@ -14,6 +14,11 @@
 
 enum { MOST_FAILED_LOOKS = 10, LONGEST_PAUSE_S = 30 };
 
+/* How long the files of a job that has left the queue are waited for. NFS may hide them for a
+ * minute, but only a job that completed is sure to have written them. */
+static const int patience_s[] = {
+    [GS_END_UNKNOWN] = 15, [GS_END_COMPLETED] = 60, [GS_END_FAILED] = 5};
+
 static const char *const state_names[GS_POINT_STATES] = {"not started", "queued", "running", "done",
                                                          "failed"};
 
@@ -21,7 +26,8 @@ typedef struct {
     int points[GS_POINT_STATES];
     int64_t rows;
     bool active, bad_check, resumable;
-    char obstacle[160]; /* what holds a job back, other than its turn */
+    bool awaited[GS_COUNT(patience_s)]; /* by how a job ended, whether its files may yet come */
+    char obstacle[160];                 /* what holds a job back, other than its turn */
 } tally;
 
 typedef void visitor(const gs_study *study);
@@ -48,6 +54,7 @@ static void count(const gs_study *study, tally *sum)
             sum->points[job->points[i].state]++;
             sum->rows += job->points[i].rows;
             sum->bad_check |= job->points[i].bad_check;
+            sum->awaited[job->end] |= job->points[i].unexplained;
             sum->resumable |= !job->points[i].whole && !gs_job_is_active(job);
         }
     }
@@ -173,13 +180,31 @@ static void warn_of_prologue(const gs_study *study)
     }
 }
 
+static void print_dates(const gs_study *study)
+{
+    if (study->created.count > 0)
+        printf("%s  made\n", study->created.word[0]);
+    for (const gs_job *job = study->jobs; job < study->jobs + study->job_count; job++) {
+        for (int attempt = 1; attempt <= job->attempts; attempt++) {
+            gs_pathname date = gs_folder_note(study, job, attempt, "date");
+            gs_pathname id = gs_folder_note(study, job, attempt, "id");
+            if (date.text[0])
+                printf("%s  %s %s, attempt %d%s%s\n", date.text,
+                       study->local ? "started" : "submitted", job->name, attempt,
+                       id.text[0] ? ", as job " : "", id.text);
+        }
+    }
+}
+
 static void print_study(const gs_study *study)
 {
     warn_of_prologue(study);
     printf("%s:", study->folder.text);
     for (int i = 0; i < study->command.count; i++)
         gs_put_shell_word(stdout, study->command.word[i]);
-    printf("\n%-32s %-11s %6s\n", "point", "state", "rows");
+    putchar('\n');
+    print_dates(study);
+    printf("%-32s %-11s %6s\n", "point", "state", "rows");
     for (int j = 0; j < study->job_count; j++) {
         for (int i = 0; i < study->jobs[j].point_count; i++) {
             const gs_point *point = &study->jobs[j].points[i];
@@ -221,6 +246,33 @@ static void log_failures(const gs_study *study)
     }
 }
 
+/* `sum` is the last look, and `lately` says that the jobs ended just now even if Slurm has
+ * forgotten them. */
+static gs_status await_files(const gs_words *folders, tally *sum, bool lately)
+{
+    double start = gs_now();
+    for (int looks = 0;; looks++) {
+        double waited = gs_now() - start;
+        bool patient = false;
+        for (int end = 0; end < GS_COUNT(patience_s); end++)
+            patient |=
+                sum->awaited[end] && waited < patience_s[end] && (lately || end != GS_END_UNKNOWN);
+        if (!patient)
+            return GS_OK;
+        if (looks == 0)
+            gs_log("a job has ended without all of its files; waiting a little for them");
+        gs_sleep(0.5 + waited / 4);
+        GS_TRY(look(folders, NULL, sum));
+    }
+}
+
+gs_status gs_study_settle(const gs_words *folders)
+{
+    tally sum;
+    GS_TRY(look(folders, NULL, &sum));
+    return await_files(folders, &sum, false);
+}
+
 /* Looks less often as time passes, since every look is a call to Slurm's controller. */
 gs_status gs_study_watch(const gs_words *folders)
 {
@@ -230,9 +282,10 @@ gs_status gs_study_watch(const gs_words *folders)
         tally sum;
         gs_status status = look(folders, NULL, &sum);
         failed_looks = status == GS_OK ? 0 : failed_looks + 1;
-        if (status == GS_ERR_INPUT || failed_looks == MOST_FAILED_LOOKS ||
-            (status == GS_OK && !sum.active))
+        if (status == GS_ERR_INPUT || failed_looks == MOST_FAILED_LOOKS)
             return status;
+        if (status == GS_OK && !sum.active)
+            return await_files(folders, &sum, true);
         gs_pathname line = status == GS_OK ? summary(&sum) : gs_path_of("%s", gs_error());
         if (strcmp(line.text, shown.text) != 0)
             gs_log("%s", line.text);
@@ -241,9 +294,8 @@ gs_status gs_study_watch(const gs_words *folders)
     }
 }
 
-gs_status gs_study_wait(const gs_words *folders)
+gs_status gs_study_judge(const gs_words *folders)
 {
-    GS_TRY(gs_study_watch(folders));
     tally sum;
     GS_TRY(look(folders, log_failures, &sum));
     if (sum.points[GS_POINT_FAILED] + sum.points[GS_POINT_UNSUBMITTED] > 0)

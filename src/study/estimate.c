@@ -1,8 +1,10 @@
 #include "study/estimate.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/sizes.h"
+#include "run/heat.h"
 #include "run/links.h"
 
 enum {
@@ -10,7 +12,6 @@ enum {
     LEAST_ITERATIONS = 6,
     LEAST_WARMUPS = 2,
     CHECK_PASSES = 3, /* filling the inputs, and the check */
-    BOUND_PASSES = 4, /* each lane alone, and the local GEMM with its warm-up */
 };
 
 static const double STEP_S = 1e-3; /* the barriers and launches of a pass on several ranks */
@@ -21,6 +22,14 @@ static double link_rate(const gs_job *job, gs_device_kind device)
 {
     double port = device == GS_DEVICE_CUDA ? 1e9 : 1e8;
     return (job->nodes == 1 ? 4 : 1) * port / (double)gs_ceil_div(job->ranks, job->nodes);
+}
+
+/* The user's own settings may lead anywhere, unless they say where. */
+gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect)
+{
+    const char *between = interconnect->expected[GS_INTER];
+    bool unknown = strcmp(between, "net") == 0 || (interconnect->custom && !between[0]);
+    return unknown || strstr(between, "socket") ? GS_OVER_SOCKETS : GS_OVER_FABRIC;
 }
 
 double gs_estimate_start(const gs_job *job)
@@ -37,36 +46,55 @@ static double warmups_of(const gs_timing *timing)
 static double passes_of(const gs_timing *timing)
 {
     return (timing->iterations == GS_AUTO ? LEAST_ITERATIONS : (double)timing->iterations) +
-           warmups_of(timing) + CHECK_PASSES;
+           warmups_of(timing);
+}
+
+static double heating_of(const gs_timing *timing, gs_device_kind device)
+{
+    return device == GS_DEVICE_CUDA && timing->warmup == GS_AUTO ? GS_HEATING_S : 0;
+}
+
+static double receiving_rate(const gs_job *job, const gs_request *request,
+                             const gs_machine *typical, gs_device_kind device, gs_carrier carrier)
+{
+    if (gs_request_replays(request))
+        return typical->copy_rate / SLOWER;
+    /* The mpi transport may stage through the host, and ranks that share a GPU use sockets. */
+    bool fast = carrier == GS_OVER_FABRIC && device == GS_DEVICE_CUDA &&
+                request->transport != GS_TRANSPORT_MPI;
+    return fast ? typical->port_rate / SLOWER : link_rate(job, device);
 }
 
 double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
-                        gs_device_kind device, bool takes_turns)
+                        gs_device_kind device, bool takes_turns, gs_carrier carrier)
 {
     gs_machine typical = gs_machine_typical(device, GS_NO_LIMIT);
-    double compute_s = gs_problem_flops(&fit->problem) / gs_grid_ranks(fit->choice.grid) /
-                           typical.flops[request->spec.type] +
-                       (double)fit->memory / typical.copy_rate;
-    compute_s *= takes_turns ? (double)gs_ceil_div(job->ranks, job->nodes) : 1;
-    double pass_s =
-        SLOWER * compute_s +
+    double slower = SLOWER * (takes_turns ? (double)gs_ceil_div(job->ranks, job->nodes) : 1);
+    double memory_s = slower * (double)fit->memory / typical.copy_rate;
+    double compute_s = memory_s + slower * gs_problem_flops(&fit->problem) /
+                                      gs_grid_ranks(fit->choice.grid) /
+                                      typical.flops[request->spec.type];
+    double comm_s =
         (double)fit->bytes_received /
-            (gs_request_replays(request) ? typical.copy_rate / SLOWER : link_rate(job, device));
-    pass_s += job->ranks > 1 ? STEP_S : STEP_S / 10;
+        receiving_rate(job, request, &typical, device, takes_turns ? GS_OVER_SOCKETS : carrier);
+    comm_s += job->ranks > 1 ? STEP_S : STEP_S / 10;
 
     const gs_timing *timing = &request->timing;
-    double passes = passes_of(timing) + request->trace +
-                    (request->bounds ? BOUND_PASSES + warmups_of(timing) : 0);
+    double seconds =
+        (passes_of(timing) + request->trace) * (compute_s + comm_s) + CHECK_PASSES * memory_s;
+    if (request->bounds) /* each lane alone, and the local GEMM with its warm-up */
+        seconds += compute_s + comm_s + (warmups_of(timing) + 1) * compute_s;
     /* The warm-ups and each bound may take a quarter of --max-time. */
     double spans = (timing->iterations == GS_AUTO) + 0.25 + (request->bounds ? 1 : 0);
-    return 1 + spans * timing->max_time_s + passes * pass_s;
+    return 1 + heating_of(timing, device) + spans * timing->max_time_s + seconds;
 }
 
 double gs_estimate_links(const gs_job *job, const gs_timing *timing, int64_t most_bytes,
                          gs_device_kind device)
 {
     double sizes = log2((double)most_bytes + 1) + 1, rate = link_rate(job, device);
-    double passes = passes_of(timing), size_s = 1.5 * timing->max_time_s + passes * STEP_S;
+    double passes = passes_of(timing) + CHECK_PASSES,
+           size_s = 1.5 * timing->max_time_s + passes * STEP_S;
     /* Doubling sizes add up to twice the last, and an all-reduce moves its bytes twice. */
     double operation_s = sizes * size_s + passes * 4 * (double)most_bytes / rate;
     /* A round of the matrix times a short message and a long one, each there and back. */
@@ -101,7 +129,8 @@ double gs_estimate_kernels(const gs_job *job, const gs_timing *timing, const gs_
         double pass_s = fmax(SLOWER * call_s, BURST_S) *
                         (takes_turns ? (double)gs_ceil_div(job->ranks, job->nodes) : 1);
         double spans = (timing->iterations == GS_AUTO) + 0.25;
-        seconds += 1 + c->duration_s + spans * timing->max_time_s + passes_of(timing) * pass_s;
+        seconds += 1 + heating_of(timing, site->device) + c->duration_s +
+                   spans * timing->max_time_s + (passes_of(timing) + CHECK_PASSES) * pass_s;
     }
     return seconds;
 }

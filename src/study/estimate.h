@@ -3,6 +3,7 @@
 #ifndef GS_STUDY_ESTIMATE_H
 #define GS_STUDY_ESTIMATE_H
 
+#include "comm/interconnect.h"
 #include "run/request.h"
 #include "study/study.h"
 #include "suite/suite.h"
@@ -10,9 +11,15 @@
 /* All in seconds. Starting the ranks, MPI and NCCL, once for each launch. */
 double gs_estimate_start(const gs_job *job);
 
+/* What a launch is expected to send over: the cluster's own links, or what may be sockets. */
+typedef enum { GS_OVER_FABRIC, GS_OVER_SOCKETS } gs_carrier;
+enum { GS_CARRIERS = GS_OVER_SOCKETS + 1 };
+
+gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect);
+
 /* With `takes_turns`, a node's ranks share one GPU. */
 double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
-                        gs_device_kind device, bool takes_turns);
+                        gs_device_kind device, bool takes_turns, gs_carrier carrier);
 
 /* A run of `links` whose sizes end at `most_bytes`. */
 double gs_estimate_links(const gs_job *job, const gs_timing *timing, int64_t most_bytes,

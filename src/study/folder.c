@@ -8,37 +8,54 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #define HEADING "gemmscale-study "
 
 enum { ROOM_FOR_NAMES = 320 };
 
+/* A list is a gs_words, with a line for each word. */
+typedef enum { NUMBER, LIST, PRIVATE_LIST } field_kind;
+
 static const struct {
     const char *key;
     size_t offset;
-    bool is_list; /* a gs_words, with a line for each word; otherwise an int64_t */
+    field_kind kind;
 } fields[] = {
-    {"local", offsetof(gs_study, local), false},
-    {"each-node", offsetof(gs_study, each_node), false},
-    {"repeats", offsetof(gs_study, repeats), false},
-    {"ranks-per-node", offsetof(gs_study, ranks_per_node), false},
-    {"cpus-per-rank", offsetof(gs_study, cpus_per_rank), false},
-    {"gpus-per-node", offsetof(gs_study, gpus_per_node), false},
-    {"from-table", offsetof(gs_study, from_table), false},
-    {"writes-file", offsetof(gs_study, writes_file), false},
-    {"directory", offsetof(gs_study, directory), true},
-    {"prologue", offsetof(gs_study, prologue), true},
-    {"launcher", offsetof(gs_study, launcher), true},
-    {"sbatch", offsetof(gs_study, sbatch), true},
-    {"srun", offsetof(gs_study, srun), true},
-    {"program", offsetof(gs_study, program), true},
-    {"command", offsetof(gs_study, command), true},
-    {"interconnect-name", offsetof(gs_study, link_names), true},
-    {"interconnect-spec", offsetof(gs_study, link_specs), true},
+    {"created", offsetof(gs_study, created), LIST},
+    {"local", offsetof(gs_study, local), NUMBER},
+    {"each-node", offsetof(gs_study, each_node), NUMBER},
+    {"repeats", offsetof(gs_study, repeats), NUMBER},
+    {"ranks-per-node", offsetof(gs_study, ranks_per_node), NUMBER},
+    {"cpus-per-rank", offsetof(gs_study, cpus_per_rank), NUMBER},
+    {"gpus-per-node", offsetof(gs_study, gpus_per_node), NUMBER},
+    {"from-table", offsetof(gs_study, from_table), NUMBER},
+    {"writes-file", offsetof(gs_study, writes_file), NUMBER},
+    {"private", offsetof(gs_study, is_private), NUMBER},
+    {"directory", offsetof(gs_study, directory), LIST},
+    {"prologue", offsetof(gs_study, prologue), PRIVATE_LIST},
+    {"launcher", offsetof(gs_study, launcher), LIST},
+    {"sbatch", offsetof(gs_study, sbatch), PRIVATE_LIST},
+    {"srun", offsetof(gs_study, srun), PRIVATE_LIST},
+    {"omit", offsetof(gs_study, omitted), LIST},
+    {"program", offsetof(gs_study, program), PRIVATE_LIST},
+    {"command", offsetof(gs_study, command), LIST},
+    {"interconnect-name", offsetof(gs_study, link_names), LIST},
+    {"interconnect-spec", offsetof(gs_study, link_specs), LIST},
 };
+
+static gs_pathname date_now(void)
+{
+    gs_pathname date;
+    struct tm now;
+    strftime(date.text, sizeof date.text, "%Y-%m-%dT%H:%M:%SZ",
+             gmtime_r(&(time_t){time(NULL)}, &now));
+    return date;
+}
 
 static gs_status resolve(const char *path, gs_pathname *absolute)
 {
@@ -62,7 +79,7 @@ gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind
     for (int number = 1;; number++) {
         study->folder = gs_path_of("%s/%s-%d", path.text, kind, number);
         if (mkdir(study->folder.text, 0777) == 0)
-            return GS_OK;
+            return gs_words_add(&study->created, "%s", date_now().text);
         if (errno != EEXIST)
             return GS_FAIL(GS_ERR_INPUT, "cannot create %s: %s", study->folder.text,
                            strerror(errno));
@@ -72,6 +89,11 @@ gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind
 static gs_pathname manifest_of(const char *folder)
 {
     return gs_path_of("%s/study.txt", folder);
+}
+
+static gs_pathname private_part_of(const char *folder)
+{
+    return gs_path_of("%s/private.txt", folder);
 }
 
 gs_status gs_folder_list(const char *parent, gs_words *folders)
@@ -104,26 +126,76 @@ static void put_word(FILE *out, const char *key, const char *word)
     fputc('\n', out);
 }
 
-gs_status gs_folder_save(const gs_study *study)
+static void put_fields(FILE *out, const gs_study *study, bool private_part)
 {
-    gs_pathname path = manifest_of(study->folder.text);
-    FILE *out;
-    GS_TRY(gs_file_begin(path.text, &out));
-    fprintf(out, HEADING "%d\n", GS_STUDY_FORMAT);
     for (int f = 0; f < GS_COUNT(fields); f++) {
+        if (private_part != (study->is_private && fields[f].kind == PRIVATE_LIST))
+            continue;
         const void *value = (const char *)study + fields[f].offset;
         const gs_words *list = value;
-        if (!fields[f].is_list)
+        if (fields[f].kind == NUMBER)
             fprintf(out, "%s %" PRId64 "\n", fields[f].key, *(const int64_t *)value);
-        for (int i = 0; fields[f].is_list && i < list->count; i++)
+        for (int i = 0; fields[f].kind != NUMBER && i < list->count; i++)
             put_word(out, fields[f].key, list->word[i]);
     }
-    for (int j = 0; j < study->job_count; j++) {
-        const gs_job *job = &study->jobs[j];
-        fprintf(out, "job %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 "\n", job->ranks,
-                job->nodes, job->cases, job->launch_s);
+}
+
+static void put_job(FILE *out, const gs_study *study, const gs_job *job)
+{
+    fprintf(out, "job %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, job->ranks, job->nodes,
+            job->cases, job->launch_s);
+    const ptrdiff_t width = gs_job_width(study, job);
+    for (int link = 0; study->link_names.count > 1 && link < study->link_names.count; link++)
+        fprintf(out, " %" PRId64, job->points[link * width].seconds);
+    fputc('\n', out);
+}
+
+gs_status gs_folder_save(const gs_study *study)
+{
+    FILE *out;
+    gs_pathname path = private_part_of(study->folder.text);
+    if (study->is_private) {
+        GS_TRY(gs_file_begin(path.text, GS_OWNER_ONLY, &out));
+        put_fields(out, study, true);
+        GS_TRY(gs_file_end(path.text, out));
     }
+    path = manifest_of(study->folder.text);
+    struct stat old;
+    GS_TRY(gs_file_begin(path.text,
+                         stat(path.text, &old) == 0 ? old.st_mode & GS_SHARED : GS_SHARED, &out));
+    fprintf(out, HEADING "%d\n", GS_STUDY_FORMAT);
+    put_fields(out, study, false);
+    for (int j = 0; j < study->job_count; j++)
+        put_job(out, study, &study->jobs[j]);
     return gs_file_end(path.text, out);
+}
+
+static gs_status save_note(const gs_study *study, const gs_job *job, const char *suffix,
+                           const char *line)
+{
+    return gs_file_write(gs_study_file(study, job->name, job->attempts, suffix).text, GS_SHARED,
+                         gs_path_of("%s\n", line).text);
+}
+
+gs_status gs_folder_date(const gs_study *study, const gs_job *job)
+{
+    return save_note(study, job, "date", date_now().text);
+}
+
+gs_status gs_folder_save_id(const gs_study *study, const gs_job *job)
+{
+    return save_note(study, job, "id", job->id);
+}
+
+gs_pathname gs_folder_note(const gs_study *study, const gs_job *job, int attempt,
+                           const char *suffix)
+{
+    gs_pathname line;
+    if (!gs_text_read_line(gs_study_file(study, job->name, attempt, suffix).text, "", line.text,
+                           sizeof line.text))
+        line.text[0] = '\0';
+    line.text[strcspn(line.text, "\r\n")] = '\0';
+    return line;
 }
 
 static const char *unescape(char *word)
@@ -138,38 +210,61 @@ static const char *unescape(char *word)
     return word;
 }
 
+static gs_status read_number(char **text, int64_t *number)
+{
+    GS_TRY(gs_parse_count(*text ? strsep(text, " ") : "", number));
+    return *number <= INT32_MAX ? GS_OK : GS_FAIL(GS_ERR_INPUT, "a number is too large");
+}
+
 static gs_status read_job(gs_study *study, char *text)
 {
     gs_job job = {0};
     int64_t *numbers[] = {&job.ranks, &job.nodes, &job.cases, &job.launch_s};
-    for (int i = 0; i < GS_COUNT(numbers); i++) {
-        GS_TRY(gs_parse_count(text ? strsep(&text, " ") : "", numbers[i]));
-        if (*numbers[i] > INT32_MAX)
-            return GS_FAIL(GS_ERR_INPUT, "a number is too large");
-    }
+    for (int i = 0; i < GS_COUNT(numbers); i++)
+        GS_TRY(read_number(&text, numbers[i]));
     if (job.ranks < 1 || job.nodes < 1 || study->repeats < 1 || study->ranks_per_node < 1 ||
         study->directory.count != 1 || study->link_names.count != study->link_specs.count)
         return GS_FAIL(GS_ERR_INPUT, "the job, or the settings before it, are incomplete");
-    return gs_study_add_job(study, &job);
+    if (!text || study->link_names.count == 0)
+        return gs_study_add_job(study, &job, NULL);
+    int64_t *seconds = calloc((size_t)study->link_names.count, sizeof *seconds);
+    gs_status status = seconds ? GS_OK : GS_NO_MEMORY();
+    for (int link = 0; status == GS_OK && link < study->link_names.count; link++)
+        status = read_number(&text, &seconds[link]);
+    if (status == GS_OK)
+        status = gs_study_add_job(study, &job, seconds);
+    free(seconds);
+    return status;
 }
 
 static gs_status read_line(gs_study *study, char *line)
 {
     const char *key = strsep(&line, " ");
-    if (!line || (study->job_count > 0 && strcmp(key, "job") != 0))
-        return GS_FAIL(GS_ERR_INPUT, "'%.60s' has no value, or comes after the jobs", key);
+    if (!line)
+        return GS_FAIL(GS_ERR_INPUT, "'%.60s' has no value", key);
     if (strcmp(key, "job") == 0)
         return read_job(study, line);
     for (int f = 0; f < GS_COUNT(fields); f++) {
         void *value = (char *)study + fields[f].offset;
-        if (strcmp(key, fields[f].key) == 0)
-            return fields[f].is_list ? gs_words_add(value, "%s", unescape(line))
-                                     : gs_parse_count(line, value);
+        if (strcmp(key, fields[f].key) != 0)
+            continue;
+        if (study->job_count > 0 && fields[f].kind != PRIVATE_LIST)
+            return GS_FAIL(GS_ERR_INPUT, "'%s' comes after the jobs", key);
+        return fields[f].kind != NUMBER ? gs_words_add(value, "%s", unescape(line))
+                                        : gs_parse_count(line, value);
     }
     return GS_FAIL(GS_ERR_INPUT, "unknown key '%.60s'", key);
 }
 
-static gs_status read_lines(gs_study *study, const char *path, const gs_words *lines)
+static gs_status read_lines(gs_study *study, const char *path, const gs_words *lines, int first)
+{
+    for (int i = first; i < lines->count; i++)
+        if (read_line(study, lines->word[i]) != GS_OK)
+            return GS_FAIL(GS_ERR_INPUT, "%s, line %d: %s", path, i + 1, gs_error());
+    return GS_OK;
+}
+
+static gs_status read_manifest(gs_study *study, const char *path, const gs_words *lines)
 {
     int64_t version;
     if (lines->count == 0 || strncmp(lines->word[0], HEADING, strlen(HEADING)) != 0 ||
@@ -178,9 +273,7 @@ static gs_status read_lines(gs_study *study, const char *path, const gs_words *l
     if (version > GS_STUDY_FORMAT)
         return GS_FAIL(GS_ERR_INPUT, "%s has format %" PRId64 "; use a newer gemmscale", path,
                        version);
-    for (int i = 1; i < lines->count; i++)
-        if (read_line(study, lines->word[i]) != GS_OK)
-            return GS_FAIL(GS_ERR_INPUT, "%s, line %d: %s", path, i + 1, gs_error());
+    GS_TRY(read_lines(study, path, lines, 1));
     return study->job_count > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "%s lists no job", path);
 }
 
@@ -191,7 +284,11 @@ gs_status gs_folder_load(gs_study *study, const char *folder)
     gs_words lines = {0};
     gs_status status = gs_file_lines(path.text, &lines);
     if (status == GS_OK)
-        status = read_lines(study, path.text, &lines);
+        status = read_manifest(study, path.text, &lines);
+    gs_words_free(&lines);
+    path = private_part_of(folder);
+    if (status == GS_OK && study->is_private && gs_file_lines(path.text, &lines) == GS_OK)
+        status = read_lines(study, path.text, &lines, 0);
     gs_words_free(&lines);
     return status;
 }

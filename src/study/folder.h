@@ -12,9 +12,18 @@ gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind
 /* The absolute paths of the studies in `parent`, oldest first; or of itself, if it is one. */
 gs_status gs_folder_list(const char *parent, gs_words *folders);
 
-/* study.txt. Free the study after a failure too. */
+/* study.txt, and a private study's private.txt. Someone who may not read that can still survey the
+ * study, whose `program` is then empty. Free the study after a failure too. */
 gs_status gs_folder_save(const gs_study *study);
 gs_status gs_folder_load(gs_study *study, const char *folder);
+
+/* Records that the job's last attempt is being submitted now. */
+gs_status gs_folder_date(const gs_study *study, const gs_job *job);
+/* Records the job's `id` for its last attempt. */
+gs_status gs_folder_save_id(const gs_study *study, const gs_job *job);
+/* The line in an attempt's "date" or "id" file; empty without one. */
+gs_pathname gs_folder_note(const gs_study *study, const gs_job *job, int attempt,
+                           const char *suffix);
 
 /* Keeps others from starting the study's jobs, until `*lock` is closed here and in every child. */
 gs_status gs_folder_lock(const gs_study *study, int *lock);

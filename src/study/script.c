@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "base/csv.h"
-#include "base/sizes.h"
 #include "base/text.h"
+#include "study/requests.h"
 #include "study/slurm.h"
+#include "study/slurm_options.h"
 
 static void put_words(FILE *out, const gs_words *words)
 {
@@ -15,65 +16,22 @@ static void put_words(FILE *out, const gs_words *words)
         gs_put_shell_word(out, words->word[i]);
 }
 
-static int64_t ranks_on_a_node(const gs_study *study, const gs_job *job)
+/* This comes before the prologue, which may end the job or print a secret. */
+static void put_arrival(FILE *out, const gs_study *study, const gs_job *job)
 {
-    return gs_min(job->ranks, study->ranks_per_node);
-}
-
-/* A later directive replaces an earlier one, but these would clash with the user's instead. */
-static void put_resources(FILE *out, const gs_study *study, const gs_job *job)
-{
-    const gs_words *theirs = &study->sbatch;
-    if (!gs_words_any_starts(theirs, "--oversubscribe") && !gs_words_any_starts(theirs, "-s"))
-        fputs("#SBATCH --exclusive\n", out);
-    if (!gs_words_value(theirs, "--mem-per-cpu", 0) && !gs_words_value(theirs, "--mem-per-gpu", 0))
-        fputs("#SBATCH --mem=0\n", out);
-    const char *generic = gs_words_value(theirs, "--gres", 0);
-    if (study->gpus_per_node > 0 && !gs_words_any_starts(theirs, "--gpus") &&
-        !gs_words_any_starts(theirs, "-G") && !(generic && strstr(generic, "gpu")))
-        fprintf(out, "#SBATCH --gpus-per-node=%" PRId64 "\n",
-                gs_min(study->gpus_per_node, job->ranks));
-    if (study->cpus_per_rank > 0)
-        fprintf(out, "#SBATCH --cpus-per-task=%" PRId64 "\n", study->cpus_per_rank);
-}
-
-/* Slurm reads the log's path as a pattern, in which % is doubled; but a backslash anywhere turns
- * patterns off, and is itself doubled. */
-static void put_log(FILE *out, const char *path)
-{
-    char pattern[2 * PATH_MAX], *to = pattern;
-    char special = strchr(path, '\\') ? '\\' : '%';
-    for (; *path; *to++ = *path++)
-        if (*path == special)
-            *to++ = special;
-    *to = '\0';
-    fputs("#SBATCH --output", out);
-    gs_put_directive_word(out, pattern);
-    fputc('\n', out);
-}
-
-static void put_directives(FILE *out, const gs_study *study, const gs_job *job,
-                           const gs_words *options)
-{
-    gs_booking booking = gs_job_booking(study, job);
-    fprintf(out, "#SBATCH --job-name=gemmscale-%s\n", job->name);
-    fprintf(out, "#SBATCH --nodes=%" PRId64 " --ntasks=%" PRId64 " --ntasks-per-node=%" PRId64 "\n",
-            booking.nodes, job->ranks * (study->each_node ? booking.nodes : 1),
-            ranks_on_a_node(study, job));
-    put_resources(out, study, job);
-    fprintf(out, "#SBATCH --time=%s --signal=USR1@60 --no-requeue\n",
-            gs_slurm_time(booking.minutes).text);
-    put_log(out, gs_study_file(study, job->name, job->attempts, "log").text);
-    for (int i = 0; i < options->count; i++) {
-        fputs(i == 0 ? "#SBATCH" : "", out);
-        gs_put_directive_word(out, options->word[i]);
-    }
-    fputs(options->count > 0 ? "\n" : "", out);
+    if (study->is_private)
+        fputs(
+            "for log in /dev/stdout /dev/stderr; do [[ ! -f $log ]] || chmod go= \"$log\"; done\n",
+            out);
+    fputs("# So that --status and --resume also see a job that was submitted by hand.\nid=", out);
+    gs_put_shell_text(out, gs_study_file(study, job->name, job->attempts, "id").text);
+    fprintf(out, "\n[[ -e $id ]] || echo \"$SLURM_JOB_ID%s\" >\"$id\"\n",
+            gs_sbatch_value(&study->sbatch, "clusters") ? ";$SLURM_CLUSTER_NAME" : "");
 }
 
 static void put_setting_up(FILE *out, const gs_study *study, const gs_job *job)
 {
-    fputs("\ncd", out);
+    fputs("cd", out);
     put_words(out, &study->directory);
     fputs(" || exit\n", out);
     if (study->prologue.count > 0)
@@ -81,49 +39,71 @@ static void put_setting_up(FILE *out, const gs_study *study, const gs_job *job)
     for (int i = 0; i < study->prologue.count; i++)
         fprintf(out, "%s\n", study->prologue.word[i]);
     fputs(study->prologue.count > 0 ? "\ntrap - ERR" : "", out);
-    fputs("\nfolder=", out);
+    fputs(study->local ? "\nset +eu -o pipefail\nfolder=" : "\nset +eu\nfolder=", out);
     gs_put_shell_text(out, study->folder.text);
     fputs("\ntrap 'exit 1' INT TERM\n", out);
     if (study->local && study->cpus_per_rank > 0)
         fprintf(out, "export OMP_NUM_THREADS=%" PRId64 " OPENBLAS_NUM_THREADS=%" PRId64 "\n",
                 study->cpus_per_rank, study->cpus_per_rank);
-    if (!study->local) /* so that --status and --resume also see a job that was submitted by hand */
-        fprintf(out, "[[ -e $folder/%s.%d.id ]] || echo \"$SLURM_JOB_ID\" >\"$folder/%s.%d.id\"\n",
-                job->name, job->attempts, job->name, job->attempts);
     if (!study->local)
-        fprintf(out, "cpus=${SLURM_CPUS_PER_TASK:-$((SLURM_CPUS_ON_NODE / %" PRId64 "))}\n",
-                study->ranks_per_node);
-    if (!study->local)
-        fputs("# With the default, Slurm 22.05 can let a rank leave MPI_Init early.\n"
-              "export SLURM_PMIX_FENCE=${SLURM_PMIX_FENCE:-ring}\n",
-              out);
+        gs_requests_put_step_setup(out, study, job);
     if (study->each_node)
         fprintf(out,
                 "list=$folder/%s.hosts\n"
                 "[[ -s $list ]] || scontrol show hostnames \"$SLURM_JOB_NODELIST\" >\"$list\"\n"
                 "mapfile -t hosts <\"$list\"\n",
                 job->name);
-}
-
-static void put_launch(FILE *out, const gs_study *study, const gs_job *job)
-{
-    fprintf(out,
-            "\n# launch NAME %s[OPTION...]: one that fails does not stop the next.\n"
-            "launch() {\n    local files=$folder/$1 code=0\n   %s",
-            study->each_node ? "HOST " : "", study->local ? " {" : "");
+    fputs("\nlauncher=(", out);
     put_words(out, &study->launcher);
     if (study->local)
         fprintf(out, " -np %" PRId64, job->ranks);
     else
-        fprintf(out,
-                " --nodes=%" PRId64 " --ntasks=%" PRId64 "%s \\\n"
-                "        --cpus-per-task=$((cpus > 0 ? cpus : 1)) --kill-on-bad-exit",
-                study->each_node ? 1 : job->nodes, job->ranks,
-                study->each_node ? " --nodelist=\"$2\"" : "");
+        gs_requests_put_step(out, study, job);
     put_words(out, &study->srun);
-    fputs(" \\\n       ", out);
+    fputs(" )\nprogram=(", out);
     put_words(out, &study->program);
-    fputs(" \\\n       ", out);
+    fputs(" )\n", out);
+}
+
+/* Only the program can tell which cases have their rows, so it writes the script that takes over.
+ */
+static void put_second_start(FILE *out, const gs_study *study, const gs_job *job)
+{
+    const gs_point *first = job->points;
+    while (first->whole)
+        first++;
+    fprintf(out,
+            "\n# This attempt has run before, as after a requeue, or a later one has replaced it.\n"
+            "next=%d\n"
+            "if [[ -e $folder/%s.%d.out || -e $folder/%s.$next.sh ]]; then\n",
+            job->attempts + 1, first->name, job->attempts, job->name);
+    if (study->each_node)
+        fputs("    echo 'gemmscale: this script has had its turn; --resume runs what is missing' "
+              ">&2\n"
+              "    exit 1\n",
+              out);
+    else
+        fprintf(out,
+                "    while [[ -e $folder/%s.$next.sh ]]; do next=$((next + 1)); done\n"
+                "    next=$folder/%s.$next\n"
+                "    \"${launcher[@]}\" \"${program[@]}\" study --continue \"$next.sh\" </dev/null "
+                "|| exit\n"
+                "    [[ -e $next.sh ]] || exit 0 # nothing is missing\n"
+                "    exec bash \"$next.sh\" &>\"$next.log\"\n",
+                job->name, job->name);
+    fputs("fi\n", out);
+}
+
+static void put_launch(FILE *out, const gs_study *study)
+{
+    fprintf(out,
+            "\n# launch NAME %s[OPTION...]: one that fails does not stop the next.\n"
+            "launch() {\n    local files=$folder/$1 code=0\n",
+            study->each_node ? "HOST " : "");
+    if (study->is_private) /* libraries print their settings when they are asked to */
+        fputs("    (umask 077 && : >>\"$files.out\")\n", out);
+    fprintf(out, "    %s\"${launcher[@]}\"%s \"${program[@]}\" \\\n       ",
+            study->local ? "{ " : "", study->each_node ? " --nodelist=\"$2\"" : "");
     put_words(out, &study->command);
     fprintf(out, " \\\n        \"${@:%d}\"%s </dev/null", study->each_node ? 3 : 2,
             study->writes_file ? " -o \"$files.h5\"" : "");
@@ -133,9 +113,17 @@ static void put_launch(FILE *out, const gs_study *study, const gs_job *job)
     else
         fputs(" &>\"$files.out\"", out);
     fputs(" || code=$?\n", out);
-    fputs("    echo \"$code\" >\"$files.exit\"\n    return \"$code\"\n}\n\n", out);
-    fputs(study->local ? "set +e -o pipefail\n" : "set +e\n", out);
-    fputs("failed=0\n", out);
+    fputs("    echo \"$code\" >\"$files.exit\"\n    return \"$code\"\n}\n\nfailed=0\n", out);
+}
+
+static void put_interconnect(FILE *out, const gs_study *study, int link)
+{
+    const char *spec = study->link_specs.word[link];
+    fputs(" --interconnect", out);
+    if (gs_study_link_is_private(study, link))
+        gs_put_shell_word(out, gs_path_of("%s%s", spec, gs_study_link_file(study, link).text).text);
+    else
+        gs_put_shell_word(out, spec);
 }
 
 static void put_points(FILE *out, const gs_study *study, const gs_job *job)
@@ -147,10 +135,8 @@ static void put_points(FILE *out, const gs_study *study, const gs_job *job)
             gs_put_shell_word(out, gs_path_of("%s.%d", point->name, job->attempts).text);
             if (study->each_node)
                 fprintf(out, " \"${hosts[%d]}\"", point->node);
-            if (study->link_specs.count > 0) {
-                fputs(" --interconnect", out);
-                gs_put_shell_word(out, study->link_specs.word[point->link]);
-            }
+            if (study->link_specs.count > 0)
+                put_interconnect(out, study, point->link);
             if (job->cases > 0 && point->rows > 0)
                 fprintf(out, " --cases \"$folder/%s.%d.csv\"", point->name, job->attempts);
             else if (study->from_table)
@@ -173,7 +159,7 @@ static gs_status write_tail(const char *path, char *table, int64_t done)
     for (int64_t record = 0; record <= done; record++)
         GS_TRY(gs_csv_read(&csv));
     FILE *out;
-    GS_TRY(gs_file_begin(path, &out));
+    GS_TRY(gs_file_begin(path, GS_SHARED, &out));
     fprintf(out, "%s\n%s", header.text, csv.next);
     return gs_file_end(path, out);
 }
@@ -181,12 +167,13 @@ static gs_status write_tail(const char *path, char *table, int64_t done)
 /* Sees to it that no row of a point that was cut short will be in the folder twice. */
 static gs_status prepare_rest(const gs_study *study, const gs_job *job, const gs_point *point)
 {
-    if (job->cases == 0) { /* such a command can only start over */
-        for (int attempt = 1; attempt < job->attempts; attempt++)
-            rename(gs_study_file(study, point->name, attempt, "h5").text,
-                   gs_study_file(study, point->name, attempt, "h5.unfinished").text);
+    /* A command without cases can only start over. */
+    for (int attempt = job->cases == 0 ? 1 : point->first_lost;
+         attempt > 0 && attempt < job->attempts; attempt++)
+        rename(gs_study_file(study, point->name, attempt, "h5").text,
+               gs_study_file(study, point->name, attempt, "h5.unfinished").text);
+    if (job->cases == 0 || point->rows == 0)
         return GS_OK;
-    }
     char *table;
     GS_TRY(gs_file_read(gs_path_of("%s/cases.csv", study->folder.text).text, &table));
     gs_status status = write_tail(gs_study_file(study, point->name, job->attempts, "csv").text,
@@ -199,13 +186,18 @@ static gs_status write_script(const gs_study *study, const gs_job *job, const gs
 {
     gs_pathname path = gs_study_file(study, job->name, job->attempts, "sh");
     FILE *out;
-    GS_TRY(gs_file_begin(path.text, &out));
+    GS_TRY(gs_file_begin(path.text, gs_study_mode(study), &out));
     fprintf(out, "#!/bin/bash\n# Written by gemmscale study. It stands alone: %s %s.%d.sh\n",
             study->local ? "bash" : "sbatch", job->name, job->attempts);
     if (!study->local)
-        put_directives(out, study, job, options);
+        gs_requests_put_directives(out, study, job, options);
+    fputc('\n', out);
+    if (!study->local)
+        put_arrival(out, study, job);
     put_setting_up(out, study, job);
-    put_launch(out, study, job);
+    if (!study->local)
+        put_second_start(out, study, job);
+    put_launch(out, study);
     put_points(out, study, job);
     return gs_file_end(path.text, out);
 }
@@ -213,8 +205,9 @@ static gs_status write_script(const gs_study *study, const gs_job *job, const gs
 gs_status gs_script_write(const gs_study *study, gs_job *job)
 {
     job->attempts++;
+    job->id[0] = '\0';
     for (int i = 0; i < job->point_count; i++)
-        if (!job->points[i].whole && job->points[i].rows > 0)
+        if (!job->points[i].whole)
             GS_TRY(prepare_rest(study, job, &job->points[i]));
     gs_words options = {0};
     gs_status status = gs_slurm_options(study, job, &options);

@@ -7,7 +7,8 @@
 /* What a job's log says of each such line. */
 #define GS_PROLOGUE_FAILED "a line of the prologue failed"
 
-/* Begins the job's next attempt: writes a script for whatever its points still lack. */
+/* Begins the job's next attempt: writes a script for what its points still lack, which must
+ * be something. */
 gs_status gs_script_write(const gs_study *study, gs_job *job);
 
 #endif

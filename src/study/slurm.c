@@ -6,31 +6,22 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "study/folder.h"
+#include "study/queue.h"
+#include "study/requests.h"
+#include "study/slurm_options.h"
 
-static bool mentions(const gs_words *lines, const char *text)
-{
-    for (int i = 0; i < lines->count; i++)
-        if (strstr(lines->word[i], text))
-            return true;
-    return false;
-}
-
-static gs_status fail_with(const gs_words *lines, const char *program, int code)
-{
-    gs_error_set("%s ended with status %d", program, code);
-    for (int i = 0; i < lines->count; i++)
-        gs_error_set("%s%s%s", i ? gs_error() : "", i ? "; " : "", lines->word[i]);
-    return GS_ERR_RUN;
-}
+enum { LOOKS_AFTER_A_LOST_ANSWER = 5 };
 
 bool gs_slurm_may_have_pmix(void)
 {
     gs_words lines = {0};
     int code = 1;
     gs_program_run((const char *[]){"srun", "--mpi=list", NULL}, &lines, &code);
-    bool may = code != 0 || mentions(&lines, "pmix");
+    bool may = code != 0 || gs_words_mention(&lines, "pmix");
     gs_words_free(&lines);
     return may;
 }
@@ -77,7 +68,7 @@ static gs_status take_id(gs_job *job, const gs_words *lines, int code)
         else
             gs_log("%s", line);
     }
-    return job->id[0] ? GS_OK : fail_with(lines, "sbatch", code);
+    return job->id[0] ? GS_OK : gs_program_failure("sbatch", lines, code);
 }
 
 static bool is_of_another_job(const char *name)
@@ -96,13 +87,21 @@ static bool is_of_another_job(const char *name)
 
 /* A job inherits our environment. In an allocation that describes the wrong job, and srun would
  * heed it; and sbatch lets some variables win over the script that was planned and printed. */
-static gs_status clear_environment(void)
+static gs_status clear_environment(const gs_study *study)
 {
-    static const char *const overrides[] = {
-        "SBATCH_TIMELIMIT", "SBATCH_SIGNAL",  "SBATCH_OUTPUT",        "SBATCH_ERROR",
-        "SBATCH_ARRAY_INX", "SBATCH_REQUEUE", "SBATCH_GPUS_PER_NODE", "SBATCH_EXCLUSIVE"};
+    static const struct {
+        const char *variable, *request;
+    } overrides[] = {{"SBATCH_TIMELIMIT", "time"},
+                     {"SBATCH_SIGNAL", "signal"},
+                     {"SBATCH_OUTPUT", "output"},
+                     {"SBATCH_ERROR", "output"},
+                     {"SBATCH_ARRAY_INX", ""},
+                     {"SBATCH_REQUEUE", "no-requeue"},
+                     {"SBATCH_GPUS_PER_NODE", "gpus-per-node"},
+                     {"SBATCH_EXCLUSIVE", "exclusive"}};
     for (int i = 0; i < GS_COUNT(overrides); i++)
-        unsetenv(overrides[i]);
+        if (!gs_words_have(&study->omitted, overrides[i].request))
+            unsetenv(overrides[i].variable);
     if (!getenv("SLURM_JOB_ID"))
         return GS_OK;
     gs_words names = {0};
@@ -145,92 +144,78 @@ static gs_status run_sbatch(const gs_words *options, const char *script, gs_word
     return status;
 }
 
+/* A busy controller may queue a job and yet fail to say so in time. */
+static bool lost_its_answer(const gs_words *lines, int code)
+{
+    return code == 0 || code > 128 || gs_words_mention(lines, "timed out") ||
+           gs_words_mention(lines, "Zero Bytes") || gs_words_mention(lines, "receive failure");
+}
+
+static bool was_queued_after_all(const gs_study *study, gs_job *job, int looks)
+{
+    for (int look = 0; look < looks && !job->id[0]; look++) {
+        gs_sleep(look);
+        gs_queue_look(study, job, 1); /* sbatch's failure is the one to report */
+        if (!job->id[0])              /* a script that has started leaves its number */
+            gs_text_copy(job->id, sizeof job->id,
+                         gs_folder_note(study, job, job->attempts, "id").text);
+    }
+    return job->id[0];
+}
+
+static const char *cure_for(const gs_study *study, const gs_words *lines, int code)
+{
+    static const char *const of_gpus[] = {"configuration is not available", "gres", "GRES",
+                                          "--gpus"};
+    if (lost_its_answer(lines, code))
+        return "; it is not in the queue yet, and --status and --resume will look again";
+    for (int i = 0; i < GS_COUNT(of_gpus); i++)
+        if (study->gpus_per_node > 0 && gs_requests_include(study, "gpus-per-node") &&
+            gs_words_mention(lines, of_gpus[i]))
+            return "; the job asks for a GPU for each of --ranks-per-node: on nodes without any, "
+                   "give "
+                   "the command --device host, and where the site asks for them in another way, "
+                   "use --omit gpus-per-node";
+    return "";
+}
+
+static gs_status conclude(const gs_study *study, gs_job *job, const gs_words *lines, int code)
+{
+    if (take_id(job, lines, code) == GS_OK)
+        return gs_folder_save_id(study, job);
+    gs_pathname failure = gs_path_of("%s%s", gs_error(), cure_for(study, lines, code));
+    if (was_queued_after_all(study, job,
+                             lost_its_answer(lines, code) ? LOOKS_AFTER_A_LOST_ANSWER : 1)) {
+        gs_log("sbatch failed for %s, but Slurm has the job", job->name);
+        return gs_folder_save_id(study, job);
+    }
+    GS_TRY(gs_file_write(gs_study_file(study, job->name, job->attempts, "log").text,
+                         gs_study_mode(study), gs_path_of("%s\n", failure.text).text));
+    return GS_FAIL(GS_ERR_RUN, "%s", failure.text);
+}
+
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job)
 {
-    GS_TRY(clear_environment());
+    GS_TRY(clear_environment(study));
     gs_words options = {0}, lines = {0};
     int code = 1;
     gs_status status = gs_slurm_options(study, job, &options);
     if (status == GS_OK)
         status = run_sbatch(&options, gs_study_file(study, job->name, job->attempts, "sh").text,
                             &lines, &code);
-    gs_words_free(&options);
     if (status == GS_OK)
-        status = take_id(job, &lines, code);
+        status = conclude(study, job, &lines, code);
+    gs_words_free(&options);
     gs_words_free(&lines);
-    GS_TRY(gs_file_write(
-        gs_study_file(study, job->name, job->attempts, status == GS_OK ? "id" : "log").text,
-        gs_path_of("%s\n", status == GS_OK ? job->id : gs_error()).text));
-    return status;
-}
-
-static void read_queue_line(gs_study *study, char *line)
-{
-    const char *id = strsep(&line, "|"), *state = strsep(&line, "|");
-    for (int j = 0; line && j < study->job_count; j++) {
-        gs_job *job = &study->jobs[j];
-        if (!job->id[0] || strtoll(job->id, NULL, 10) != strtoll(id, NULL, 10))
-            continue;
-        job->queue = strcmp(state, "PENDING") == 0 ? GS_POINT_QUEUED : GS_POINT_RUNNING;
-        gs_text_copy(job->reason, sizeof job->reason, line);
-    }
-}
-
-static gs_status ask_queue(gs_study *study, const char *ids, const char *cluster)
-{
-    gs_pathname clusters = gs_path_of("--clusters=%s", cluster ? cluster + 1 : "");
-    const char *argv[] = {"squeue",
-                          "--noheader",
-                          "--all",
-                          "--format=%A|%T|%r",
-                          "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED,COMPLETING",
-                          ids,
-                          cluster ? clusters.text : NULL,
-                          NULL};
-    /* A user's own defaults for squeue would hide jobs, and they would be submitted twice. */
-    static const char *const filters[] = {"SQUEUE_ACCOUNT",   "SQUEUE_LICENSES", "SQUEUE_NAMES",
-                                          "SQUEUE_PARTITION", "SQUEUE_QOS",      "SQUEUE_USERS"};
-    for (int i = 0; i < GS_COUNT(filters); i++)
-        unsetenv(filters[i]);
-    gs_words lines = {0};
-    int code = 1;
-    gs_status status = gs_program_run(argv, &lines, &code);
-    /* Asked for one job alone that it has forgotten, it fails. */
-    if (status == GS_OK && code != 0 && !mentions(&lines, "Invalid job id"))
-        status = fail_with(&lines, "squeue", code);
-    for (int i = 0; status == GS_OK && i < lines.count; i++)
-        read_queue_line(study, lines.word[i]);
-    gs_words_free(&lines);
-    return status;
-}
-
-gs_status gs_slurm_look(gs_study *study)
-{
-    if (!gs_program_exists("squeue")) /* the folder has been copied off the cluster */
-        return GS_OK;
-    size_t size = (size_t)(study->job_count + 1) * sizeof study->jobs->id;
-    char *ids = calloc(size, 1);
-    if (!ids)
-        return GS_NO_MEMORY();
-    const char *cluster = NULL;
-    for (int j = 0; j < study->job_count; j++) {
-        const char *id = study->jobs[j].id;
-        if (!id[0])
-            continue;
-        gs_text_append(ids, size, "%s%.*s", ids[0] ? "," : "--jobs=", (int)strcspn(id, ";"), id);
-        cluster = cluster ? cluster : strchr(id, ';');
-    }
-    gs_status status = ids[0] ? ask_queue(study, ids, cluster) : GS_OK;
-    free(ids);
     return status;
 }
 
 /* Slurm's forms are M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. */
 int64_t gs_slurm_minutes(const gs_study *study, int64_t ours)
 {
-    const char *text = gs_words_value(&study->sbatch, "--time", 't');
+    const char *text = gs_slurm_value(&study->sbatch, "time");
     if (!text)
-        return ours;
+        return gs_words_have(&study->omitted, "time") ? GS_YEAR_MINUTES : ours;
     if (!isdigit((unsigned char)text[0])) /* UNLIMITED, INFINITE or -1 */
         return GS_YEAR_MINUTES;
     const char *dash = strchr(text, '-');
@@ -247,7 +232,7 @@ int64_t gs_slurm_minutes(const gs_study *study, int64_t ours)
 /* It is N or LEAST-MOST. */
 int64_t gs_slurm_nodes(const gs_study *study, int64_t ours)
 {
-    const char *text = gs_words_value(&study->sbatch, "--nodes", 'N');
+    const char *text = gs_slurm_value(&study->sbatch, "nodes");
     if (!text)
         return ours;
     const char *dash = strchr(text, '-');

@@ -1,8 +1,10 @@
-/* Slurm's commands. It never asks sacct, which a site may lack. */
+/* Submits jobs to Slurm, and asks srun what it can do. */
 #ifndef GS_STUDY_SLURM_H
 #define GS_STUDY_SLURM_H
 
 #include "study/study.h"
+
+#define GS_JOB_NAME_PREFIX "gemmscale-"
 
 /* False only if srun answers, and lists no PMIx. */
 bool gs_slurm_may_have_pmix(void);
@@ -17,9 +19,6 @@ gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *o
 /* Submits the job's last script and keeps its number. A refusal fails with Slurm's own words, which
  * also become the job's log. */
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job);
-
-/* Sets `queue` and `reason` of the jobs that Slurm still holds, by their `id`. */
-gs_status gs_slurm_look(gs_study *study);
 
 /* What a job without a limit counts as. */
 enum { GS_YEAR_MINUTES = 365 * 24 * 60 };

@@ -2,19 +2,21 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
 
 /* For the prologue, and for the warning that comes up to two minutes before the limit. */
 enum { SPARE_MINUTES = 3 };
+enum { MOST_DOUBLINGS = 6 };
 
 int gs_job_width(const gs_study *study, const gs_job *job)
 {
     return study->each_node ? (int)job->nodes : 1;
 }
 
-gs_status gs_study_add_job(gs_study *study, const gs_job *job)
+gs_status gs_study_add_job(gs_study *study, const gs_job *job, const int64_t *seconds)
 {
     int links = (int)gs_max(1, study->link_names.count), width = gs_job_width(study, job);
     int64_t count = gs_mul_capped(study->repeats, (int64_t)links * width), total = count;
@@ -39,6 +41,7 @@ gs_status gs_study_add_job(gs_study *study, const gs_job *job)
         gs_point *point = &added->points[i];
         point->node = i % width;
         point->link = i / width % links;
+        point->seconds = seconds ? seconds[point->link] : job->launch_s;
         gs_text_copy(point->name, sizeof point->name, added->name);
         if (study->link_names.count > 0)
             gs_text_append(point->name, sizeof point->name, "-%s",
@@ -53,9 +56,9 @@ gs_status gs_study_add_job(gs_study *study, const gs_job *job)
 
 void gs_study_free(gs_study *study)
 {
-    gs_words *lists[] = {&study->directory, &study->prologue,   &study->launcher,
-                         &study->sbatch,    &study->srun,       &study->program,
-                         &study->command,   &study->link_names, &study->link_specs};
+    gs_words *lists[] = {&study->directory,  &study->prologue, &study->launcher, &study->sbatch,
+                         &study->srun,       &study->program,  &study->command,  &study->link_names,
+                         &study->link_specs, &study->created,  &study->omitted};
     for (int i = 0; i < GS_COUNT(lists); i++)
         gs_words_free(lists[i]);
     for (int j = 0; j < study->job_count; j++) {
@@ -69,6 +72,22 @@ void gs_study_free(gs_study *study)
 gs_pathname gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix)
 {
     return gs_path_of("%s/%s.%d.%s", study->folder.text, name, attempt, suffix);
+}
+
+mode_t gs_study_mode(const gs_study *study)
+{
+    return study->is_private ? GS_OWNER_ONLY : GS_SHARED;
+}
+
+bool gs_study_link_is_private(const gs_study *study, int link)
+{
+    const char *colon = strchr(study->link_specs.word[link], ':');
+    return colon && strcmp(colon, ":@") == 0;
+}
+
+gs_pathname gs_study_link_file(const gs_study *study, int link)
+{
+    return gs_path_of("%s/%s.interconnect", study->folder.text, study->link_names.word[link]);
 }
 
 bool gs_job_is_active(const gs_job *job)
@@ -102,16 +121,22 @@ gs_status gs_job_hosts_needed(const gs_job *job, char **hosts)
 gs_booking gs_job_booking(const gs_study *study, const gs_job *job)
 {
     gs_booking booking = {job->nodes, 0};
-    int width = gs_job_width(study, job), rounds = 0, counted = -1;
-    for (int i = 0; i < job->point_count; i++) {
-        if (!job->points[i].whole && i / width != counted) {
-            counted = i / width;
-            rounds++;
-        }
+    int width = gs_job_width(study, job);
+    int64_t seconds = 0;
+    for (const gs_point *round = job->points; round < job->points + job->point_count;
+         round += width) {
+        int64_t longest = 0;
+        /* The estimate was too short for this machine, and the same limit would end the same way.
+         */
+        for (const gs_point *point = round; point < round + width; point++)
+            if (!point->whole)
+                longest = gs_max(longest, gs_max(1, point->seconds)
+                                              << gs_min(point->timeouts, MOST_DOUBLINGS));
+        seconds += longest;
     }
     for (int node = 0; node < job->hosts.count; node++)
         booking.nodes -= !needs_node(job, node);
-    if (rounds > 0 && !gs_job_is_active(job))
-        booking.minutes = gs_ceil_div(rounds * job->launch_s, 60) + SPARE_MINUTES;
+    if (seconds > 0 && !gs_job_is_active(job))
+        booking.minutes = gs_ceil_div(seconds, 60) + SPARE_MINUTES;
     return booking;
 }

@@ -18,20 +18,27 @@ typedef enum {
 enum { GS_POINT_STATES = GS_POINT_FAILED + 1 };
 
 typedef struct {
-    char name[224]; /* "ranks-8-ib": the start of its files' names */
-    int link;       /* its place among the study's interconnects */
-    int node;       /* with each_node, its line in the job's list of hosts */
+    char name[224];  /* "ranks-8-ib": the start of its files' names */
+    int link;        /* its place among the study's interconnects */
+    int node;        /* with each_node, its line in the job's list of hosts */
+    int64_t seconds; /* the time allowed for its launch */
     gs_point_state state;
-    int64_t rows;   /* that all attempts have stored */
-    bool whole;     /* nothing is left to run, though a case may have gone wrong */
-    bool bad_check; /* a wrong result, or a wrong path */
+    int64_t rows;     /* that its attempts have stored, from the first case on */
+    int timeouts;     /* attempts that the time limit cut short */
+    int first_lost;   /* the first attempt whose file is damaged or follows a gap; or 0 */
+    bool unexplained; /* rows are missing, and no file tells of a failure */
+    bool whole;       /* nothing is left to run, though a case may have gone wrong */
+    bool bad_check;   /* a wrong result, or a wrong path */
     char why[GS_MESSAGE_MAX];
 } gs_point;
+
+/* How a job ended, for the few minutes in which Slurm remembers it. */
+typedef enum { GS_END_UNKNOWN, GS_END_COMPLETED, GS_END_FAILED } gs_job_end;
 
 typedef struct {
     int64_t ranks, nodes; /* with each_node, the ranks of one node */
     int64_t cases;        /* up to the last that can run; 0 where the command is not planned */
-    int64_t launch_s;     /* the time allowed for one point */
+    int64_t launch_s;     /* the most time allowed for one point */
     char name[48];        /* "ranks-8" */
     gs_point *points;     /* by repeat, then interconnect, then node */
     int point_count;
@@ -41,15 +48,18 @@ typedef struct {
     char id[64];          /* as sbatch gave it for the last attempt: "17" or "17;cluster" */
     gs_point_state queue; /* GS_POINT_QUEUED or GS_POINT_RUNNING while it is in the queue */
     char reason[64];      /* for which it waits */
-    gs_words hosts;       /* with each_node, once it has started */
+    gs_job_end end;
+    gs_words hosts; /* with each_node, once it has started */
 } gs_job;
 
 typedef struct {
     gs_pathname folder; /* absolute */
+    gs_words created;   /* one word, the date; none in the folders of older releases */
     gs_words directory; /* one word: where the jobs run, so that relative paths keep their sense */
     gs_words prologue;  /* lines of shell */
     gs_words launcher;  /* srun or mpirun, with the options that suit this build's MPI */
     gs_words sbatch, srun; /* the user's options */
+    gs_words omitted;      /* the names of our requests that are left out */
     gs_words program;      /* the wrapper, if any, and the executable */
     gs_words command;
     gs_words link_names, link_specs; /* none: the program's default */
@@ -58,16 +68,25 @@ typedef struct {
     int64_t gpus_per_node; /* at most */
     int64_t from_table;    /* the user's cases came from a file, so every launch reads cases.csv */
     int64_t writes_file;   /* otherwise the exit status is the whole result */
+    int64_t is_private;    /* only the owner may read the scripts, their output and their sources */
     gs_job *jobs;
     int job_count;
 } gs_study;
 
-/* Takes `job`'s first four fields, and lays out its points. Set the rest of the study first. */
-gs_status gs_study_add_job(gs_study *study, const gs_job *job);
+/* Takes `job`'s first four fields, and lays out its points. Set the rest of the study first.
+ * `seconds` has a launch's time for each interconnect, or is NULL for the job's `launch_s`. */
+gs_status gs_study_add_job(gs_study *study, const gs_job *job, const int64_t *seconds);
 void gs_study_free(gs_study *study);
 
 /* The file of an attempt of a job or a point: FOLDER/NAME.ATTEMPT.SUFFIX. */
 gs_pathname gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix);
+
+/* The mode of a file that holds the user's own lines or options, or what they print. */
+mode_t gs_study_mode(const gs_study *study);
+
+/* A private interconnect has the spec "NAME:@", and its settings are in this file. */
+bool gs_study_link_is_private(const gs_study *study, int link);
+gs_pathname gs_study_link_file(const gs_study *study, int link);
 
 bool gs_job_is_active(const gs_job *job);
 

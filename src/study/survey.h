@@ -8,4 +8,7 @@
 /* `busy`: another process is running this local study now. */
 gs_status gs_survey(gs_study *study, bool busy);
 
+/* One job, by its files alone. */
+void gs_survey_files(const gs_study *study, gs_job *job);
+
 #endif

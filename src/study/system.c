@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+
 gs_pathname gs_path_of(const char *format, ...)
 {
     gs_pathname path;
@@ -65,9 +66,12 @@ gs_status gs_file_lines(const char *path, gs_words *lines)
     return drain_lines(fopen(path, "re"), path, lines);
 }
 
-gs_status gs_file_begin(const char *path, FILE **out)
+gs_status gs_file_begin(const char *path, mode_t mode, FILE **out)
 {
-    *out = fopen(gs_path_of("%s.part", path).text, "we");
+    gs_pathname part = gs_path_of("%s.part", path);
+    unlink(part.text); /* one that was left behind would keep its mode */
+    int file = open(part.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    *out = file < 0 ? NULL : fdopen(file, "w");
     return *out ? GS_OK : GS_FAIL(GS_ERR_RUN, "cannot write %s: %s", path, strerror(errno));
 }
 
@@ -82,10 +86,10 @@ gs_status gs_file_end(const char *path, FILE *out)
     return GS_ERR_RUN;
 }
 
-gs_status gs_file_write(const char *path, const char *text)
+gs_status gs_file_write(const char *path, mode_t mode, const char *text)
 {
     FILE *out;
-    GS_TRY(gs_file_begin(path, &out));
+    GS_TRY(gs_file_begin(path, mode, &out));
     fputs(text, out);
     return gs_file_end(path, out);
 }
@@ -134,6 +138,14 @@ gs_status gs_program_run(const char *const *argv, gs_words *lines, int *code)
         return GS_FAIL(GS_ERR_RUN, "cannot run %s: %s", argv[0], strerror(error ? error : errno));
     *code = WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how);
     return status;
+}
+
+gs_status gs_program_failure(const char *name, const gs_words *lines, int code)
+{
+    gs_error_set("%s ended with status %d", name, code);
+    for (int i = 0; i < lines->count; i++)
+        gs_error_set("%s%s%s", i ? gs_error() : "", i ? "; " : "", lines->word[i]);
+    return GS_ERR_RUN;
 }
 
 /* Returns the signal that ended the job, or 0. */

@@ -3,6 +3,7 @@
 #define GS_STUDY_SYSTEM_H
 
 #include <limits.h>
+#include <sys/types.h>
 
 #include "study/words.h"
 
@@ -14,14 +15,17 @@ typedef struct {
 gs_pathname gs_path_of(const char *format, ...) GS_PRINTF(1, 2);
 bool gs_path_exists(const char *path);
 
-/* The caller frees `*text`. */
+/* These read our own files and logs, byte for byte. The caller frees `*text`. */
 gs_status gs_file_read(const char *path, char **text);
 gs_status gs_file_lines(const char *path, gs_words *lines);
 
-/* A file is written under another name and then renamed, so that no reader meets half of it. */
-gs_status gs_file_begin(const char *path, FILE **out);
+enum { GS_OWNER_ONLY = 0600, GS_SHARED = 0666 };
+
+/* A file is written under another name and then renamed, so that no reader meets half of it. The
+ * umask narrows its `mode`. */
+gs_status gs_file_begin(const char *path, mode_t mode, FILE **out);
 gs_status gs_file_end(const char *path, FILE *out);
-gs_status gs_file_write(const char *path, const char *text);
+gs_status gs_file_write(const char *path, mode_t mode, const char *text);
 
 /* Whether the shell would find it. */
 bool gs_program_exists(const char *name);
@@ -29,6 +33,9 @@ bool gs_program_exists(const char *name);
 /* Runs `argv`, which ends in NULL, and waits. With `lines`, they receive both of its output
  * streams. `*code` is its exit status, as a shell gives it. */
 gs_status gs_program_run(const char *const *argv, gs_words *lines, int *code);
+
+/* Fails with the words of a program that ended with the status `code`. */
+gs_status gs_program_failure(const char *name, const gs_words *lines, int code);
 
 /* Runs `argv` as a process group of its own, and waits. A signal to end this process ends that
  * whole group instead; `*stop` is then its number, and the caller should end too. Otherwise it is

@@ -82,18 +82,20 @@ bool gs_words_any_starts(const gs_words *words, const char *prefix)
     return false;
 }
 
-const char *gs_words_value(const gs_words *words, const char *name, char letter)
+bool gs_words_have(const gs_words *words, const char *word)
 {
-    const char *value = NULL;
-    size_t length = strlen(name);
-    for (int i = 0; i < words->count; i++) {
-        const char *word = words->word[i], *next = i + 1 < words->count ? words->word[i + 1] : NULL;
-        if (strncmp(word, name, length) == 0 && (!word[length] || word[length] == '='))
-            value = word[length] ? word + length + 1 : next;
-        else if (letter && word[0] == '-' && word[1] == letter)
-            value = word[2] ? word + 2 : next;
-    }
-    return value;
+    for (int i = 0; i < words->count; i++)
+        if (strcmp(words->word[i], word) == 0)
+            return true;
+    return false;
+}
+
+bool gs_words_mention(const gs_words *words, const char *text)
+{
+    for (int i = 0; i < words->count; i++)
+        if (strstr(words->word[i], text))
+            return true;
+    return false;
 }
 
 void gs_put_shell_word(FILE *out, const char *word)

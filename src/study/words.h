@@ -20,11 +20,9 @@ gs_status gs_words_split(gs_words *words, const char *text);
 /* Adds each line of `text` as a word. */
 gs_status gs_words_lines(gs_words *words, const char *text);
 
+bool gs_words_have(const gs_words *words, const char *word);
 bool gs_words_any_starts(const gs_words *words, const char *prefix);
-
-/* The last value of an option, given as "--time 5", "--time=5", "-t 5" or "-t5"; or NULL.
- * `letter` is 0 where the option has none. */
-const char *gs_words_value(const gs_words *words, const char *name, char letter);
+bool gs_words_mention(const gs_words *words, const char *text);
 
 /* Each writes a space, then the word: quoted for bash, or for an #SBATCH line. */
 void gs_put_shell_word(FILE *out, const char *word);
