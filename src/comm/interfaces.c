@@ -27,6 +27,8 @@ static void add_one(gs_interfaces *set, const char *name)
 
 void gs_interfaces_add(gs_interfaces *set, const char *names)
 {
+    if (strcmp(set->names, names) == 0) /* as for nearly every rank of a large job */
+        return;
     gs_interfaces more;
     gs_text_copy(more.names, sizeof more.names, names);
     for (char *rest = more.names, *name; (name = strsep(&rest, ","));)
