@@ -49,7 +49,7 @@ static gs_status continue_job(const gs_study *study, const char *script, const c
         gs_pathname start = gs_path_of("%s/%s.", study->folder.text, job->name);
         if (strncmp(script, start.text, strlen(start.text)) != 0)
             continue;
-        gs_survey_files(study, job);
+        GS_TRY(gs_survey_files(study, job));
         if (study->program.count > 0 && !study->local && !study->each_node &&
             strcmp(script, gs_study_file(study, job->name, job->attempts + 1, "sh").text) == 0)
             return write_next(study, job, number);

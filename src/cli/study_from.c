@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "cli/study.h"
-#include "record/stored.h"
+#include "record/runs.h"
 
 typedef struct {
     gs_device_kind device;
@@ -23,7 +23,7 @@ static gs_status lower_by_file(void *context, const gs_stored *stored)
 gs_status gs_study_memory_from(const char *path, gs_device_kind device, int64_t *bytes)
 {
     least found = {device, GS_NO_LIMIT};
-    if (gs_stored_each(path, lower_by_file, &found) != GS_OK)
+    if (gs_runs_each(&path, 1, lower_by_file, &found) != GS_OK)
         return GS_FAIL(GS_ERR_INPUT, "--from: %s", gs_error());
     *bytes = found.bytes;
     if (*bytes == GS_NO_LIMIT)

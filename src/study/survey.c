@@ -92,8 +92,8 @@ static int64_t cases_before(const gs_study *study, const gs_point *point, int at
 
 /* Rows count only as far as they follow each other without a gap, since a launch goes on from
  * there. `loss` receives what is wrong with the first file that does not count. */
-static void read_results(const gs_study *study, const gs_job *job, gs_point *point,
-                         gs_pathname *loss)
+static gs_status read_results(const gs_study *study, const gs_job *job, gs_point *point,
+                              gs_pathname *loss)
 {
     for (int attempt = 1; attempt <= job->attempts; attempt++) {
         gs_pathname path = gs_study_file(study, point->name, attempt, "h5");
@@ -102,7 +102,10 @@ static void read_results(const gs_study *study, const gs_job *job, gs_point *poi
         gs_stored stored;
         int64_t before = cases_before(study, point, attempt);
         bool follows = before <= point->rows;
-        if (follows && gs_stored_open(&stored, path.text) == GS_OK) {
+        gs_status status = follows ? gs_stored_open(&stored, path.text) : GS_ERR_INPUT;
+        if (status == GS_ERR_RUN) /* the fault is not the file's */
+            return status;
+        if (status == GS_OK) {
             judge_rows(point, &stored);
             point->rows = gs_max(point->rows, before + stored.row_count);
             point->whole |= stored.complete;
@@ -114,6 +117,7 @@ static void read_results(const gs_study *study, const gs_job *job, gs_point *poi
                             : gs_path_of("the rows before those of %s are gone", path.text);
         }
     }
+    return GS_OK;
 }
 
 /* Slurm warns a launch of the time limit by a signal, or else says so when it ends it. */
@@ -177,20 +181,20 @@ static void explain_missing(const gs_study *study, const gs_job *job, gs_point *
     }
 }
 
-static void survey_point(const gs_study *study, const gs_job *job, gs_point *point)
+static gs_status survey_point(const gs_study *study, const gs_job *job, gs_point *point)
 {
     point->rows = point->timeouts = point->first_lost = 0;
     point->whole = point->bad_check = point->unexplained = false;
     point->why[0] = '\0';
     gs_pathname loss = {""};
     if (study->writes_file)
-        read_results(study, job, point, &loss);
+        GS_TRY(read_results(study, job, point, &loss));
     for (int attempt = 1; !study->writes_file && attempt <= job->attempts; attempt++)
         point->whole |= exit_status(study, point, attempt) == 0;
     point->whole |= job->cases > 0 && point->rows >= job->cases;
     if (point->whole) {
         point->state = point->why[0] ? GS_POINT_FAILED : GS_POINT_DONE;
-        return;
+        return GS_OK;
     }
     explain_missing(study, job, point);
     if (point->first_lost && point->state != GS_POINT_QUEUED) {
@@ -199,6 +203,7 @@ static void survey_point(const gs_study *study, const gs_job *job, gs_point *poi
     }
     for (int attempt = 1; !gs_job_is_active(job) && attempt <= job->attempts; attempt++)
         point->timeouts += ran_out_of_time(study, point, attempt);
+    return GS_OK;
 }
 
 static void survey_job(const gs_study *study, gs_job *job, bool busy)
@@ -216,16 +221,17 @@ static void survey_job(const gs_study *study, gs_job *job, bool busy)
         gs_words_free(&job->hosts);
 }
 
-static void survey_points(const gs_study *study, const gs_job *job)
+static gs_status survey_points(const gs_study *study, const gs_job *job)
 {
     for (int i = 0; i < job->point_count; i++)
-        survey_point(study, job, &job->points[i]);
+        GS_TRY(survey_point(study, job, &job->points[i]));
+    return GS_OK;
 }
 
-void gs_survey_files(const gs_study *study, gs_job *job)
+gs_status gs_survey_files(const gs_study *study, gs_job *job)
 {
     survey_job(study, job, false);
-    survey_points(study, job);
+    return survey_points(study, job);
 }
 
 gs_status gs_survey(gs_study *study, bool busy)
@@ -240,6 +246,6 @@ gs_status gs_survey(gs_study *study, bool busy)
     if (folder >= 0)
         close(folder);
     for (int j = 0; j < study->job_count; j++)
-        survey_points(study, &study->jobs[j]);
+        GS_TRY(survey_points(study, &study->jobs[j]));
     return GS_OK;
 }

@@ -9,6 +9,6 @@
 gs_status gs_survey(gs_study *study, bool busy);
 
 /* One job, by its files alone. */
-void gs_survey_files(const gs_study *study, gs_job *job);
+gs_status gs_survey_files(const gs_study *study, gs_job *job);
 
 #endif
