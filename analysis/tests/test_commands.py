@@ -160,7 +160,12 @@ def test_report_writes_its_files_and_later_clears_only_them(run, tmp_path):
     assert run("report", "empty.h5")[0] == 0
     left = {str(path.relative_to(folder)) for path in folder.rglob("*.*")}
     tables = {f"tables/{a}.{b}" for a in ("files", "commands") for b in ("tex", "md", "csv")}
-    assert left == mine | tables | {"index.html", "summary.csv", "findings.json", ".gemmscale-report"}
+    assert left == mine | tables | {
+        "index.html",
+        "summary.csv",
+        "findings.json",
+        ".gemmscale-report",
+    }
 
 
 def test_the_page_lists_every_doubt_and_escapes_text(run, tmp_path):

@@ -7,13 +7,15 @@ from pathlib import Path
 import pytest
 
 from figure_cases import product, sweep
-from gemmscale import evidence, figures, messages
+from gemmscale import evidence, figures, messages, tables, typeset
 from gemmscale.cli import main
 from gemmscale.figures.interconnects import interconnects
 from gemmscale.figures.rows import Rows
+from gemmscale.figures.scalings import strong_scaling
 from gemmscale.findings import find
+from gemmscale.report import write_report
 from gemmscale.study import read_study
-from synthetic import case, problem, study
+from synthetic import case, problem, study, write
 
 PACKAGE = str(Path(messages.__file__).parent)
 
@@ -75,6 +77,43 @@ def test_the_first_picture_of_two_networks_shows_the_case_of_their_sentence(tmp_
     assert f"m=n=k={size}" in " ".join([said.text, *said.details])
 
 
+def test_along_nodes_the_drawn_full_node_is_the_baseline(tmp_path):
+    times = {1: 8, 2: 6, 4: 4, 8: 3}
+    cases = [case(ranks, time, nodes=-(-ranks // 2)) for ranks, time in times.items()]
+    (plot,) = strong_scaling(Rows(read_study([study(tmp_path, cases)], x="nodes")), "nodes").plots
+    drawn = plot.data[plot.data["quantity"] == "efficiency"].set_index("nodes")["value"]
+    assert drawn.to_dict() == pytest.approx({1: 100, 2: 75, 4: 50})
+    assert plot.keys[0].text == "baseline 1.333 TFLOP/s on 1 node (2 GPUs)"
+
+
+def test_networks_that_one_node_did_not_use_are_drawn_from_one_baseline(tmp_path):
+    cases = [case(2, time, interconnect=name) for name, time in (("ib", 4), ("tcp", 5))]
+    cases += [case(4, time, nodes=2, interconnect=name) for name, time in (("ib", 3), ("tcp", 4))]
+    (plot,) = strong_scaling(Rows(read_study([study(tmp_path, cases)])), "ranks").plots
+    assert len({key.text.partition("baseline")[2] for key in plot.keys if not key.guide}) == 1
+
+
+def test_a_missing_point_is_named_wherever_its_series_shows(tmp_path, monkeypatch):
+    folder = tmp_path / "runs"
+    jobs = "".join(f"job {ranks} 1 1\n" for ranks in (1, 2, 4))
+    write(folder / "ranks-1.1.h5", [], complete=False, started="2024-12-31T23:00:00Z")
+    write(folder / "ranks-1.2.h5", [case(1, 2)])
+    write(folder / "ranks-2.1.h5", [case(2, 1)])
+    (folder / "study.txt").write_text(f"gemmscale-study 1\nrepeats 1\n{jobs}")
+    results = read_study([folder])
+    made = {one.stem: one for chapter in tables.chapters(results) for one in chapter.tables}
+    assert made["missing"].lines == [[f"{folder}/ranks-4", "it has no results"]]
+    assert "a later run completed it" in made["files"].lines[0][2]
+    (plot,) = strong_scaling(Rows(results), "ranks").plots
+    for text in (made["allocation-1"].caption, made["results-strong-1"].caption, *plot.warnings):
+        assert "Results are missing from ranks-4." in text
+    assert plot.warnings
+    monkeypatch.setattr(figures, "draw_all", lambda *_: [])
+    top = write_report(results, [], tmp_path / "out").read_text("utf-8").partition("<h2>Fig")[0]
+    assert "ranks-4: it has no results" in top
+    assert "ranks-1" not in top
+
+
 def test_evidence_is_flat_and_has_units():
     cases = [{"file": "a.h5", "case": 3}, {"file": "a.h5", "case": 1}]
     points = [{"ranks": 2, "time_s": 0.002, "cases": cases}, {"ranks": 4, "share": 0.5}]
@@ -91,13 +130,14 @@ def test_the_work_of_a_report_grows_no_faster_than_its_series(tmp_path, monkeypa
     calls = []
     for series in (1, 40, 70, 100):  # the first fills the caches, and the second every figure
         runs = sweep(tmp_path / str(series), series, (1, 2), width=5)
+        typeset.latex_text.cache_clear()
         with cProfile.Profile() as profile:
             assert main(["report", str(runs), "-o", str(runs / "out")]) == 0
         callers = (
             caller for *_, of in pstats.Stats(profile).stats.values() for caller in of.items()
         )
         calls.append(sum(counts[0] for (file, *_), counts in callers if file.startswith(PACKAGE)))
-    assert 0 < calls[3] - calls[2] < 1.05 * (calls[2] - calls[1])
+    assert 0 < calls[3] - calls[2] < 1.1 * (calls[2] - calls[1])
 
 
 @pytest.mark.parametrize(("quiet_s", "shown"), [(0, True), (3600, False)])

@@ -34,6 +34,7 @@ _NAMES = {
     "short": "measurements with too few iterations",
     "disturbed": "disturbed measurements",
     "clear": "difference beyond the noise",
+    "clear_alone": "difference in communication beyond the noise",
     "slow-device": "devices compared",
     "slow-link": "ranks whose links were compared",
     "checked": "cases checked",
@@ -69,7 +70,7 @@ def exhibits(evidence: Mapping[str, Any]) -> list[Exhibit]:
     for name, value in plain(evidence).items():
         if _are_records(value) and not _are_cases(value):
             records = [line for item in value[:_MOST_ITEMS] for line in _flattened(item)]
-            keys = dict.fromkeys(key for one in records for key in one if one[key] is not None)
+            keys = dict.fromkeys(key for one in records for key in one if _short(key, one[key]))
             lines = [[_short(key, one.get(key)) for key in keys] for one in records]
             made.append(Exhibit(_name(name), _rest(value).strip(), list(map(_name, keys)), lines))
         elif text := _short(name, value):

@@ -15,6 +15,7 @@ from gemmscale.scaling import number
 from gemmscale.stats import median_interval
 from gemmscale.study import Study
 from gemmscale.tables.fleet import unverified_hosts
+from gemmscale.tables.inventory import shortfall
 
 _T = TypeVar("_T")
 
@@ -116,6 +117,11 @@ class Rows:
     def unverified_hosts(self) -> set[str]:
         """The hosts on which some case of `kernels` was not checked."""
         return unverified_hosts(self._study)
+
+    @property
+    def shortfall(self) -> list[str]:
+        """The warning that runs are missing, if any are."""
+        return shortfall(self._study)
 
     def read(
         self,

@@ -20,16 +20,20 @@ _Panels = Callable[[pd.DataFrame, lines.Across, list[Key]], list[Panel]]
 def strong_scaling(rows: Rows, x: str) -> Drawing:
     """Time, speed-up and efficiency."""
     points = rows.all_points
-    return _figure(points[points["scaling"] == "strong"], x, "Strong scaling", _strong)
+    return _figure(
+        points[points["scaling"] == "strong"], x, "Strong scaling", _strong, rows.shortfall
+    )
 
 
 def weak_scaling(rows: Rows, x: str) -> Drawing:
     """Rate per rank and efficiency. Not time: at constant memory, a rank's work grows."""
     points = rows.all_points
-    return _figure(points[points["scaling"] != "strong"], x, "Weak scaling", _weak)
+    return _figure(points[points["scaling"] != "strong"], x, "Weak scaling", _weak, rows.shortfall)
 
 
-def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawing:
+def _figure(
+    points: pd.DataFrame, x: str, title: str, panels: _Panels, shortfall: list[str]
+) -> Drawing:
     if points["ranks"].nunique() < 2:
         return Drawing()
     omissions = []
@@ -58,7 +62,7 @@ def _figure(points: pd.DataFrame, x: str, title: str, panels: _Panels) -> Drawin
             for family, own in said.own.items()
         }
         across = lines.counts(sheet, x)
-        warnings = words.unmeasured(sheet) + words.contention(sheet, lines.HOLLOW)
+        warnings = words.unmeasured(sheet) + words.contention(sheet, lines.HOLLOW) + shortfall
         if sheet["baseline_oversubscribed"].any():
             warnings.append("A baseline was oversubscribed, so ratios to it are no measure either.")
         notes = [

@@ -1,6 +1,6 @@
 """The report's tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gemmscale.scaling import PREDICTED, REPLAY, UNMEASURED
 from gemmscale.study import Study
@@ -30,16 +30,21 @@ class Chapter:
 
 def chapters(study: Study) -> list[Chapter]:
     """Every table that has a line, in the page's order."""
+    shortfall = inventory.shortfall(study)
+
+    def warned(tables: list[Table]) -> list[Table]:
+        return [replace(one, caption=" ".join([one.caption, *shortfall])) for one in tables]
+
     measured = study.without(*UNMEASURED)
     predictions = [accuracy.prediction_error(study), *results.tables(study, PREDICTED)]
     made = (
-        ("allocation", "For an allocation proposal", allocation.tables(measured)),
-        ("results", "Results", [*results.tables(study), *links.tables(study)]),
+        ("allocation", "For an allocation proposal", warned(allocation.tables(measured))),
+        ("results", "Results", warned([*results.tables(study), *links.tables(study)])),
         ("kernels", "Kernels", [fleet.table(study), *kernels.tables(study)]),
         ("tuning", "Tuning", [kernels.tuning(study)]),
         ("predictions", "Predictions", predictions),
         ("replays", "Replays", results.tables(study, REPLAY)),
-        ("left-out", "Cases left out", [inventory.left_out(study)]),
+        ("left-out", "Cases left out", [inventory.missing(study), inventory.left_out(study)]),
         ("machine", "Machine", machine.tables(study.without(PREDICTED))),
         ("files", "Files", [inventory.files(study), inventory.commands(study)]),
     )

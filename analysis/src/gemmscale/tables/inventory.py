@@ -1,6 +1,7 @@
 """What went into the report, and what did not."""
 
 from collections import Counter
+from pathlib import PurePath
 
 from gemmscale import kinds, labels, scaling, trust
 from gemmscale.columns import to_records
@@ -9,7 +10,7 @@ from gemmscale.study import Study
 from gemmscale.tables import links
 from gemmscale.tables.table import Column, Table, build, words
 
-_NAMED = 5
+_NAMED, _BRIEFLY = 5, 3
 _NOUNS = {scaling.PREDICTED: "prediction", scaling.REPLAY: "replay"}
 
 
@@ -32,10 +33,11 @@ def unmeasured(study: Study) -> str:
 
 def notices(study: Study) -> list[str]:
     """What the reader must know before trusting the figures."""
-    read, rows = study.results.files, study.summary
-    skipped = [f"Skipped {file}: {why}." for file, why in study.results.skipped.items()]
-    cut = [f"{file}: {INCOMPLETE}." for file in read.loc[~read["complete"], "file"]]
-    said = _first(skipped, "skipped") + _first(cut, "incomplete")
+    rows, unread = study.summary, study.results.skipped
+    skipped = [f"Skipped {file}: {why}." for file, why in unread.items()]
+    lacking = [f"{gap.name}: {gap.why}." for gap in study.gaps if gap.name not in unread]
+    said = _first(skipped, "files are skipped; see Files")
+    said += _first(lacking, "runs lack results; see Cases left out")
     ok = rows["status"].isin(["ok"])
     statuses = Counter(
         (_NOUNS.get(row["mode"], "case"), row["status"] or "unknown")
@@ -55,6 +57,21 @@ def notices(study: Study) -> list[str]:
     if unchecked or others:
         said[-1] += " Figures ring such values, and tables give the reason under Remarks."
     return said
+
+
+def shortfall(study: Study) -> list[str]:
+    """The warning for tables and figures of series, which may end too soon, if runs are missing."""
+    names = [PurePath(gap.name).name for gap in study.gaps]
+    more = f" and {len(names) - _BRIEFLY} more" * (len(names) > _BRIEFLY)
+    return [f"Results are missing from {', '.join(names[:_BRIEFLY])}{more}."] * bool(names)
+
+
+def missing(study: Study) -> Table:
+    """The studies' points and the files that lack rows."""
+    lines = [{"name": gap.name, "why": gap.why} for gap in study.gaps]
+    columns = (words("Run", "name"), words("Why", "why"))
+    caption = "These runs have no results, or only some. A study runs them again with --resume."
+    return build("missing", "Missing results", caption, lines, columns, ("name", "why"))
 
 
 def left_out(study: Study) -> Table:
@@ -89,7 +106,14 @@ def files(study: Study) -> Table:
         for file, why in study.results.skipped.items()
     ]
     read = sorted(to_records(study.results.files), key=lambda file: file["complete"])
-    lines += [file | {"state": "complete" if file["complete"] else INCOMPLETE} for file in read]
+    lacking = {file for gap in study.gaps for file in gap.files}
+    for file in read:
+        cut = INCOMPLETE if file["file"] in lacking else "cut short; a later run completed it"
+        lines.append(file | {"state": "complete" if file["complete"] else cut})
+    lines += [
+        dict.fromkeys(FILES) | {"file": file, "state": f"skipped: a copy of {kept}"}
+        for file, kept in study.results.copies.items()
+    ]
     modes = study.summary[["file", "mode"]].drop_duplicates()
     holds = {
         row["file"]: f"{_NOUNS[row['mode']]}s" for row in to_records(modes) if row["mode"] in _NOUNS
@@ -115,7 +139,7 @@ def commands(study: Study) -> Table:
     return build("commands", "Command lines", "", lines, columns, fields, folded=len(lines) > 4)
 
 
-def _first(notes: list[str], state: str) -> list[str]:
+def _first(notes: list[str], rest: str) -> list[str]:
     if len(notes) <= _NAMED + 1:
         return notes
-    return [*notes[:_NAMED], f"{len(notes) - _NAMED} more files are {state}; see Files."]
+    return [*notes[:_NAMED], f"{len(notes) - _NAMED} more {rest}."]
