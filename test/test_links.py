@@ -30,16 +30,16 @@ def links(options, ranks):
 @pytest.mark.device
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_every_collective_on_the_world_and_on_the_grid(transport):
-    sizes = "-b 4Mi -e 4Mi" if ON_GPU else "-b 100 -e 3Mi -f 30000"
+    sizes = "-b 4Mi -e 4Mi -n 1" if ON_GPU else "-b 100 -e 3Mi -f 30000 -n 1"
     options = f"{sizes} --group world,row,column --transport {transport} --iterations 2 --warmup 0"
     rows = links(f"{' '.join(BUS_FACTORS)} {options}", 6).expect(0).rows
-    assert len(rows) == 6 * 3 * (1 if ON_GPU else 2)
+    assert len(rows) == 10 * 3 * (1 if ON_GPU else 2)  # four of the six work in place too
     with h5py.File("r.h5") as file:
         samples = [case["total_s"][()] for case in file["cases"].values()]
     for row, times in zip(rows, samples, strict=True):
         n = {"world": 6, "row": 3, "column": 2}[row["group"]]
         assert (row["kind"], row["verified"], times.shape) == ("links", True, (6, 2))
-        assert row["latency_s"] == row["time_s"] == pytest.approx(np.median(times.max(axis=0)))
+        assert row["latency_s"] == row["time_s"] == pytest.approx(np.median(times.mean(axis=0)))
         assert row["bandwidth"] == pytest.approx(row["bytes"] / row["time_s"])
         factor = BUS_FACTORS[row["operation"]](n)
         assert row["bus_bandwidth"] == pytest.approx(factor * row["bandwidth"])
@@ -48,10 +48,10 @@ def test_every_collective_on_the_world_and_on_the_grid(transport):
 
 
 @pytest.mark.device
-def test_an_all_reduce_needs_equal_pieces_only_over_mpi():
-    rows = links(f"all-reduce -b 8 -e 16 --transport {','.join(TRANSPORTS)} --iterations 1", 3).rows
-    sizes = {"nccl": [(8, True), (16, True)], "mpi": [(12, True)]}
-    expected = [size for transport in TRANSPORTS for size in sizes[transport]]
+def test_an_all_reduce_needs_no_equal_pieces():
+    options = f"-b 8 -e 16 -n 1 --transport {','.join(TRANSPORTS)} --iterations 1"
+    rows = links(f"all-reduce {options}", 3).rows
+    expected = [(size, True) for _ in TRANSPORTS for size in (8, 8, 16, 16)]
     assert [(row["bytes"], row["verified"]) for row in rows] == expected
 
 
@@ -86,9 +86,10 @@ def test_every_gemm_launch_probes_a_few_pairs():
 
 def test_a_size_that_cannot_fit_is_skipped():
     rows = (
-        links("broadcast -b 1Ki -e 1Mi -f 1024 --memory-limit 4Ki --iterations 1", 2).expect(0).rows
+        links("broadcast -b 1Ki -e 1Mi -f 32 --memory-limit 32Ki --iterations 1", 2).expect(0).rows
     )
-    assert [row["status"] for row in rows] == ["ok", "skipped"]
+    assert [row["status"] for row in rows] == ["ok", "ok", "skipped", "ok", "skipped", "skipped"]
+    assert max(row["memory_bytes"] for row in rows if row["status"] == "ok") == 32 * 1024
 
 
 @pytest.mark.parametrize(
@@ -97,8 +98,8 @@ def test_a_size_that_cannot_fit_is_skipped():
         ("", 0, "needs 2 ranks or more"),
         ("allreduce", 2, "did you mean all-reduce"),
         ("-b 1Mi -e 1Ki", 2, "-e is below -b"),
-        ("-f 1", 0, "it must be 2 or more"),
-        ("-n 4", 0, "unknown option -n"),
+        ("-f 0", 0, "it must be 1 or more"),
+        ("-k 4", 0, "unknown option -k"),
         ("broadcast --group column", 3, "a column of the grid 1x3 has one rank"),
         ("all-gather -b 4 -e 4", 2, "raise -e"),
     ],

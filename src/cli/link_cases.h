@@ -5,7 +5,7 @@
 #include "cli/sweep.h"
 #include "run/links.h"
 
-/* Makes a request for each transport and grid, and settles the last size. */
+/* Makes a request for each transport and grid, and settles the operations and sizes. */
 gs_status gs_links_read(gs_sweep *sweep, gs_arguments arguments, gs_settings *settings);
 
 typedef struct {

@@ -14,8 +14,9 @@
 const gs_syntax gs_links_syntax = {
     "links", GS_OPTION_OF_LINKS, "[OPERATION...]",
     "Time broadcast, all-gather, reduce-scatter, all-reduce, all-to-all, send-receive and the "
-    "rank-to-rank matrix, or those named, and check their data."
-    "\vExample:\n  mpirun -np 8 gemmscale links all-reduce -b 8 -e 1Gi -f 4"};
+    "rank-to-rank matrix, or those named, and check their data. reduce, gather, scatter and "
+    "hypercube run only if named. The options and names of nccl-tests work too."
+    "\vExample:\n  mpirun -np 8 gemmscale links all_reduce_perf -b 8 -e 1G -f 2 -g 1"};
 
 typedef struct {
     gs_session *session;
@@ -37,6 +38,8 @@ static gs_status run_collective(run *r, gs_trial trial, const gs_listed_link *it
     gs_link_row(&trial, link->operation, gs_group_names[item->group], gs_link_bytes(link));
     if (item->group != GS_GROUP_WORLD)
         GS_ROW_SET(&result.row, grid, gs_grid_format(link->grid).text);
+    if (item->group != GS_GROUP_WORLD && item->request->wish.grid.side[GS_AXIS_P] > 0)
+        gs_text_append(result.row.problem, sizeof result.row.problem, " grid=%s", result.row.grid);
     gs_outlet_announce(&r->outlet, &result.row, 0);
     gs_status status = gs_link_run(&trial, link);
     if (status == GS_OK)
@@ -62,6 +65,9 @@ static gs_status keep_levels(run *r, gs_trial trial, const gs_pair typical[GS_LE
             GS_ROW_SET(&result.row, path_intra, all->path_intra);
         else
             GS_ROW_SET(&result.row, path_inter, all->path_inter);
+        if (level == GS_INTER || world->nodes == 1)
+            GS_ROW_SET(&result.row, interfaces, all->interfaces);
+        GS_ROW_SET(&result.row, settings, all->settings);
         result.row.verified = all->verified;
         result.row.latency_s = typical[level].latency_s;
         result.row.bandwidth = result.row.bus_bandwidth = typical[level].bandwidth;
@@ -95,8 +101,12 @@ static gs_status run_all(run *r, const gs_listed_link *list, int count)
     for (int i = 0; i < count; i++)
         if (list[i].link.operation == GS_LINK_MATRIX)
             rows += (world->nodes < world->size) + (world->nodes > 1);
-    GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch,
-                          (gs_printer){.format = r->launch->settings.format}, rows));
+    const gs_link_choices *choices = &r->launch->settings.links;
+    const gs_printer printer = {.format = r->launch->settings.format,
+                                .shows_type = choices->types != 1U << GS_DATA_F32,
+                                .shows_reduction = choices->reductions != 1U << GS_SUM,
+                                .shows_root = choices->root != 0};
+    GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch, printer, rows));
     for (const gs_listed_link *item = list; item < list + count; item++) {
         const gs_trial trial = {
             .session = r->session, .request = item->request, .observer = &r->outlet.observer};
@@ -106,11 +116,24 @@ static gs_status run_all(run *r, const gs_listed_link *list, int count)
     return GS_OK;
 }
 
+static gs_status check_mpi(const gs_session *session, const gs_settings *settings)
+{
+    if (settings->links.implementations >> GS_MPI_COLLECTIVES & 1 &&
+        session->transport_settings.staged)
+        return GS_FAIL(
+            GS_ERR_INPUT, "--collectives mpi hands MPI the device's memory, which %s; use %s",
+            settings->session.mpi_staging ? "--mpi-staging forbids" : "this MPI does not take",
+            settings->session.mpi_staging ? "one or the other"
+                                          : "--device host, or an MPI with CUDA turned on");
+    return GS_OK;
+}
+
 static gs_status run_links(gs_session *session, const gs_launch *launch)
 {
     run r = {session, launch, .outlet = {0}};
     gs_listed_link *list;
     int count;
+    GS_TRY(gs_world_agree(session->world, check_mpi(session, &launch->settings)));
     gs_status status = gs_world_agree(
         session->world, gs_links_list(&launch->sweep, &launch->settings, session->device.kind,
                                       session->world->size, &list, &count));

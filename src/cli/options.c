@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/link_options.h"
 #include "cli/values.h"
 #include "run/settings.h"
 
@@ -31,7 +32,8 @@ SETTER(transport, gs_value_name_or_auto("transport", text, gs_transport_names, G
                                         &to->request->transport))
 SETTER(iterations, gs_value_count_or_auto(text, 1, GS_AUTO, &to->request->timing.iterations))
 SETTER(warmup, gs_value_count_or_auto(text, 0, GS_AUTO, &to->request->timing.warmup))
-SETTER(noise, gs_value_real(text, '%', &to->request->timing.noise_percent))
+SETTER(noise, gs_is_auto(text) ? (to->request->timing.noise_percent = GS_AUTO, GS_OK)
+                               : gs_value_real(text, '%', &to->request->timing.noise_percent))
 SETTER(max_time, gs_value_real(text, 's', &to->request->timing.max_time_s))
 SETTER(no_verify, gs_value_switch(text, false, &to->request->verify))
 SETTER(trace, gs_value_switch(text, true, &to->request->trace))
@@ -56,16 +58,18 @@ SETTER(from, gs_value_path(text, &to->settings->from))
 SETTER(link_bandwidth, gs_parse_bandwidth(text, &to->settings->link.rate))
 SETTER(link_latency, gs_parse_duration(text, &to->settings->link.latency_s))
 
-SETTER(first_bytes, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->first_bytes))
-SETTER(last_bytes, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->last_bytes))
-SETTER(factor, gs_value_count(text, 2, GS_MIB, &to->settings->factor))
 SETTER(strict, gs_value_switch(text, true, &to->settings->strict))
 SETTER(all, gs_value_switch(text, true, &to->settings->all))
 
-SETTER(timeout, gs_value_above_zero(text, 's', &to->settings->timeout_s))
+SETTER(timeout,
+       strcmp(text, "0") == 0
+           ? GS_FAIL(GS_ERR_INPUT, "it must be above 0; for no limit, give a long one, as 86400")
+           : gs_value_above_zero(text, 's', &to->settings->timeout_s))
 
 SETTER(budget, gs_value_above_zero(text, 's', &to->settings->budget_s))
 SETTER(tuning, gs_value_path(text, &to->settings->tuning))
+SETTER(bind,
+       gs_value_either("binding", text, "near", "launcher", &to->settings->session.keep_binding))
 SETTER(mpi_staging, gs_value_switch(text, true, &to->settings->session.mpi_staging))
 
 SETTER(kernel_type, gs_kernel_type_parse(text, &to->settings->kernel.type))
@@ -87,22 +91,6 @@ static gs_status set_cache(const gs_option_target *to, const char *text)
     int index;
     GS_TRY(gs_name_find("cache", text, gs_cache_names, GS_CACHES, &index));
     to->settings->kernel.cache = (gs_cache)index;
-    return GS_OK;
-}
-
-const char *const gs_group_names[GS_GROUPS] = {"world", "row", "column"};
-
-static gs_status set_groups(const gs_option_target *to, const char *text)
-{
-    char copy[64];
-    gs_text_copy(copy, sizeof copy, text);
-    to->settings->groups = 0;
-    for (char *rest = copy; rest;) {
-        int index;
-        GS_TRY(gs_name_find("group", gs_text_trim(strsep(&rest, ",")), gs_group_names, GS_GROUPS,
-                            &index));
-        to->settings->groups |= 1U << index;
-    }
     return GS_OK;
 }
 
@@ -260,10 +248,11 @@ const gs_option gs_options[] = {
     {"iterations", 0, "N", CASE | TIMED, "auto", set_iterations,
      "timed iterations; auto is 6 or more, until --noise or --max-time is reached"},
     {"warmup", 0, "N", CASE | TIMED, "auto", set_warmup, "iterations before timing"},
-    {"noise", 0, "PERCENT", CASE | TIMED, "1%", set_noise,
-     "how close the 95% interval must lie to the median"},
+    {"noise", 0, "PERCENT", CASE | TIMED, "auto", set_noise,
+     "how close the 95% interval must lie to the median; auto is 1%, or 5% on a GPU at its power "
+     "limit"},
     {"max-time", 0, "SECONDS", CASE | TIMED, "10", set_max_time,
-     "of timing for each case; links and kernels take 0.5"},
+     "of timing for each case; links takes 0.5 for each size, and kernels 1"},
     {"seed", 0, "N", CASE | KERNELS | TUNE, "1", set_seed, "of the inputs"},
     {"no-verify", 0, NULL, CASE | TIMED, "false", set_no_verify, "skip the check of the result"},
     {"no-bounds", 0, NULL, CASE, "false", set_no_bounds, "skip measuring the bounds"},
@@ -276,16 +265,19 @@ const gs_option gs_options[] = {
     {"budget", 0, "SECONDS", TUNE, "300", set_budget, "for the whole search"},
     {"device", 0, "NAME", ALSO_PLAN | ALL, "auto", set_device, "auto, cuda or host"},
     {"interconnect", 0, "SPEC", LAUNCH | ALL, "default", set_interconnect,
-     "nvlink, shm, ib, ib-nogdr, roce, efa, slingshot, tcp, ib-only, tcp-only, or 'NAME:VAR=VALUE "
+     "nvlink, mnnvl, shm, ib, ib-nogdr, roce, efa, slingshot, tcp, ib-only, tcp-only, or "
+     "'NAME:VAR=VALUE "
      "expect=PATH'"},
     {"share-gpu", 0, NULL, LAUNCH | ALL, NULL, set_share_gpu, "let ranks share a GPU, for testing"},
+    {"bind", 0, "NAME", LAUNCH | ALL, "near", set_bind,
+     "near moves each rank to the CPUs near its GPU; launcher keeps the launcher's binding"},
     {"memory-limit", 0, "BYTES", ALSO_PLAN | TIMED | TUNE, NULL, set_memory_limit,
      "for each rank, as 80Gi"},
     {"message-size", 0, "BYTES", LAUNCH | LINKS | TUNE, "auto", set_message_size,
      "of the mpi transport's messages; auto is 1Mi on GPUs and 256Ki on the host"},
     {"mpi-staging", 0, NULL, LAUNCH | LINKS | TUNE | GS_OPTION_OF_DOCTOR, NULL, set_mpi_staging,
      "pass MPI no GPU memory, even if it claims to take it"},
-    {"timeout", 0, "SECONDS", LAUNCH | ALL, "300", set_timeout,
+    {"timeout", 'T', "SECONDS", LAUNCH | ALL, "300", set_timeout,
      "without progress, after which all end"},
     {"system", 0, "NAME", ALSO_PLAN | TIMED | TUNE, NULL, set_system,
      "the machine's name in reports"},
@@ -297,10 +289,63 @@ const gs_option gs_options[] = {
      "write one small case's A, B and C to an HDF5 file"},
     {"format", 0, "NAME", ALSO_PLAN | TIMED | TUNE, "table", set_format,
      "of the rows: table, csv or json"},
-    {"minbytes", 'b', "BYTES", LINKS, "8", set_first_bytes, "the first size"},
-    {"maxbytes", 'e', "BYTES", LINKS, "128Mi", set_last_bytes, "the last size"},
-    {"stepfactor", 'f', "N", LINKS, "2", set_factor, "from one size to the next"},
-    {"group", 0, "LIST", LINKS, "world", set_groups, "world, or each row or column of the grid"},
+    {"minbytes", 'b', "BYTES", LINKS, "8", gs_links_set_first,
+     "the first size; K, M and G are binary"},
+    {"maxbytes", 'e', "BYTES", LINKS, "128Mi", gs_links_set_last, "the last size"},
+    {"stepfactor", 'f', "N", LINKS, "2", gs_links_set_factor,
+     "from one size to the next; 1 adds -i instead"},
+    {"stepbytes", 'i', "BYTES", LINKS, "1Mi", gs_links_set_step,
+     "from one size to the next, unless -f is given and above 1"},
+    {"group", 0, "LIST", LINKS, "world", gs_links_set_groups,
+     "world, or each row or column of the grid"},
+    {"collectives", 0, "LIST", LINKS, "gemmscale", gs_links_set_collectives,
+     "what --transport mpi times: gemmscale (those that gemm uses) or mpi (the library's own)"},
+    {"in-place", 0, "WHICH", LINKS, "both", gs_links_set_placements, "no, yes or both"},
+    {"datatype", 'd', "LIST", LINKS, "float", gs_links_set_types,
+     "int8, uint8, int32, uint32, int64, uint64, half, float, double, bfloat16, f8e4m3, f8e5m2 or "
+     "all"},
+    {"type", 0, "LIST", LINKS, NULL, gs_links_set_types,
+     "the same; f32, bf16, i8 and so on work too"},
+    {"op", 0, "LIST", LINKS, "sum", gs_links_set_reductions,
+     "the reduction: sum, prod, max, min, avg, mulsum or all; -o takes these too"},
+    {"root", 'r', "RANK", LINKS, "0", gs_links_set_root,
+     "of broadcast, reduce, gather and scatter, or all"},
+    {"iters", 'n', "N", LINKS, "auto", gs_links_set_iters,
+     "run back to back for each of --iterations; auto is 20, or fewer where those outlast "
+     "--max-time"},
+    {"agg_iters", 'm', "N", LINKS, "1", gs_links_set_aggregated,
+     "operations in each of -n, which NCCL launches as one"},
+    {"warmup_iters", 'w', "N", LINKS, "1", gs_links_set_warmups, "operations before timing"},
+    {"check", 'c', "N", LINKS, "1", gs_links_set_checks, "operations whose data is checked"},
+    {"run_cycles", 'N', "N", LINKS, "1", gs_links_set_cycles, "runs over all the sizes"},
+    {"blocking", 'z', "MODE", LINKS, "auto", gs_links_set_blocking,
+     "after each of -n: 0 nothing, 1 a timed barrier, 2 a wait, 3 an untimed barrier; auto is 3 "
+     "for MPI's collectives, as in OSU, else 0"},
+    {"average", 'a', "MODE", LINKS, "1", gs_links_set_average,
+     "of the ranks' times: 0 rank 0's, 1 the mean, 2 the least, 3 the largest"},
+    {"cudagraph", 'G', "N", LINKS, "0", gs_links_set_graph,
+     "capture the -n operations as a CUDA graph, and launch it so often"},
+    {"unalign", 'u', "N", LINKS, "0", gs_links_set_unalign,
+     "elements by which the buffers start late"},
+    {"ngpus", 'g', "N", LINKS, NULL, gs_links_one_gpu, "only 1: start a rank for each GPU"},
+    {"nthreads", 't', "N", LINKS, NULL, gs_links_one_gpu, "only 1, likewise"},
+    {"per_iter_timing", 'I', "0|1", LINKS, NULL, gs_links_no_effect,
+     "no effect: rows always have p99_s and slowest_s"},
+    {"memory", 'M', "0|1", LINKS, NULL, gs_links_no_effect,
+     "no effect: rows always have memory_bytes"},
+    {"parallel_init", 'p', "0|1", LINKS, NULL, gs_links_no_effect, "no effect with one GPU a rank"},
+    {"per_iter_skip", 'K', "0", LINKS, NULL, gs_links_no_skip, "only 0; use -w"},
+    {"local_register", 'R', "0", LINKS, NULL, gs_links_only_zero,
+     "only 0: buffers are not registered"},
+    {"device_implementation", 'D', "0", LINKS, NULL, gs_links_only_zero,
+     "only 0: NCCL's own kernels"},
+    {"stream_null", 'y', "0", LINKS, NULL, gs_links_only_zero, "only 0: a stream of its own"},
+    {"report_cputime", 'C', "0", LINKS, NULL, gs_links_only_zero,
+     "only 0: times run until the operations end"},
+    {"report_timestamps", 'S', "0", LINKS, NULL, gs_links_only_zero, "only 0"},
+    {"cta_policy", 'x', "N", LINKS, NULL, gs_links_no_policy, "refused; set NCCL_CTA_POLICY"},
+    {"device_cta_count", 'V', "N", LINKS, NULL, gs_links_no_cta_count, "refused; use --ctas"},
+    {"output_file", 'J', "FILE", LINKS, NULL, gs_links_no_json_file, "refused; use --format json"},
     {"peak", 0, "TFLOPS", KERNELS, NULL, set_peak, "a data sheet's rate to compare with"},
     {"strict", 0, NULL, GS_OPTION_OF_DOCTOR, NULL, set_strict, "exit 3 if there is a warning"},
     {"all", 0, NULL, GS_OPTION_OF_DOCTOR, NULL, set_all, "a line for every rank, however many"},
@@ -336,9 +381,9 @@ int gs_option_find_for(const char *name, unsigned command)
 
 int gs_option_meant(int index, unsigned command, const char *value)
 {
-    (void)command;
-    (void)value;
-    return index;
+    bool reduces = command == LINKS && index == gs_option_find("output") && value &&
+                   gs_links_is_reduction(value);
+    return reduces ? gs_option_find_for("op", command) : index;
 }
 
 gs_word gs_option_spelling(const gs_option *option)

@@ -4,11 +4,25 @@
 #define GS_CLI_OPTIONS_H
 
 #include "run/kernel.h"
+#include "run/link_case.h"
 
 typedef enum { GS_FORMAT_TABLE, GS_FORMAT_CSV, GS_FORMAT_JSON } gs_output_format;
 
 enum { GS_GROUP_WORLD, GS_GROUP_ROW, GS_GROUP_COLUMN, GS_GROUPS };
 extern const char *const gs_group_names[GS_GROUPS];
+
+enum { GS_OUR_COLLECTIVES, GS_MPI_COLLECTIVES, GS_IMPLEMENTATIONS };
+enum { GS_EVERY_ROOT = -1 };
+
+/* What `links` runs at each size. A set has a bit for each choice. */
+typedef struct {
+    unsigned implementations; /* over mpi */
+    unsigned types, reductions;
+    unsigned placements; /* bit 0 is out of place, and bit 1 in place */
+    int64_t root, cycles;
+    int blocking; /* a gs_blocking, or GS_AUTO */
+    gs_link_method method;
+} gs_link_choices;
 
 /* What holds for a whole launch. Text points into the command line. */
 typedef struct {
@@ -20,13 +34,14 @@ typedef struct {
     int64_t ranks, ranks_per_node; /* of `plan` */
     const char *from;              /* of `plan`: the last of the arguments' words */
     gs_hop_rates link;             /* of `plan`: the network to ask about; NaN where not given */
-    int64_t first_bytes, last_bytes, factor; /* of `links` */
-    unsigned groups;                         /* of `links`: a bit for each of gs_group_names */
-    unsigned operations;                     /* of `links`: a bit for each of gs_link_names */
-    bool strict, all;                        /* of `doctor` */
-    gs_kernel_case kernel;                   /* of `kernels`: where its axes put a value */
-    double peak_tflops;                      /* of `kernels`; 0 where not given */
-    double budget_s;                         /* of `tune` */
+    int64_t first_bytes, last_bytes, factor, step_bytes; /* of `links` */
+    gs_link_choices links;
+    unsigned groups;       /* of `links`: a bit for each of gs_group_names */
+    unsigned operations;   /* of `links`: a bit for each of gs_link_names */
+    bool strict, all;      /* of `doctor` */
+    gs_kernel_case kernel; /* of `kernels`: where its axes put a value */
+    double peak_tflops;    /* of `kernels`; 0 where not given */
+    double budget_s;       /* of `tune` */
 } gs_settings;
 
 typedef enum {

@@ -109,6 +109,11 @@ static gs_word bytes(int64_t value)
     return known(value != GS_UNKNOWN, "%s", gs_format_bytes(value).text);
 }
 
+static gs_word seconds(double value)
+{
+    return known(isfinite(value), "%s", gs_format_seconds(value).text);
+}
+
 static gs_word percent(double share)
 {
     return known(isfinite(share), "%.0f%%", 100 * share);
@@ -147,8 +152,7 @@ static void put_case(const gs_printer *printer, const gs_row *row, bool header)
 static void put_speed(const gs_row *row, bool header, bool predicted)
 {
     double reach = fmax(row->time_hi_s - row->time_s, row->time_s - row->time_lo_s) / row->time_s;
-    cell(header, "time", 8,
-         known(isfinite(row->time_s), "%s", gs_format_seconds(row->time_s).text).text);
+    cell(header, "time", 8, seconds(row->time_s).text);
     if (!predicted)
         cell(header, "+-", 6, known(isfinite(reach), "%.1f%%", 100 * reach).text);
     cell(header, "TFLOP/s", 9,
@@ -158,15 +162,34 @@ static void put_speed(const gs_row *row, bool header, bool predicted)
         cell(header, "overlap", 7, percent(row->bound_share).text);
 }
 
-static void put_link(const gs_row *row, bool header)
+/* Sizes that were rounded to equal pieces, or that step evenly, would else look alike. */
+static gs_word exact_bytes(int64_t value)
+{
+    int64_t units = value;
+    while (units >= 1024 && units % 1024 == 0)
+        units /= 1024;
+    return units < 1024 ? bytes(value) : known(true, "%" PRId64 " B", value);
+}
+
+static void put_link(const gs_printer *printer, const gs_row *row, bool header)
 {
     cell(header, "operation", -14, row->operation);
     cell(header, "group", -10, row->group);
     cell(header, "ranks", 5, count(row->ranks).text);
-    cell(header, "via", -4, row->transport);
-    cell(header, "size", 9, bytes(row->bytes).text);
-    cell(header, "latency", 9,
-         known(isfinite(row->latency_s), "%s", gs_format_seconds(row->latency_s).text).text);
+    bool by_library = strcmp(row->collectives, "mpi") == 0;
+    cell(header, "via", -7, by_library ? "mpi-lib" : row->transport);
+    if (printer->shows_type)
+        cell(header, "type", -8, row->type);
+    if (printer->shows_reduction)
+        cell(header, "op", -6, row->reduction);
+    if (printer->shows_root)
+        cell(header, "root", 4, count(row->root).text);
+    cell(header, "place", -5,
+         known(row->in_place != GS_UNKNOWN, "%s", row->in_place ? "in" : "out").text);
+    cell(header, "size", 11, exact_bytes(row->bytes).text);
+    cell(header, "latency", 9, seconds(row->latency_s).text);
+    cell(header, "p99", 8, seconds(row->p99_s).text);
+    cell(header, "slowest", 8, seconds(row->slowest_s).text);
     cell(header, "GB/s", 9, known(isfinite(row->bandwidth), "%.4g", row->bandwidth * 1e-9).text);
     cell(header, "bus GB/s", 9,
          known(isfinite(row->bus_bandwidth), "%.4g", row->bus_bandwidth * 1e-9).text);
@@ -181,8 +204,7 @@ static void put_tuned(const gs_row *row, bool header)
     cell(header, "m", 7, count(row->m).text);
     cell(header, "n", 9, count(row->n).text);
     cell(header, "k", 7, count(row->k).text);
-    cell(header, "time", 8,
-         known(isfinite(row->time_s), "%s", gs_format_seconds(row->time_s).text).text);
+    cell(header, "time", 8, seconds(row->time_s).text);
     cell(header, "gain", 5,
          known(isfinite(row->reference_ratio), "%.2f", row->reference_ratio).text);
 }
@@ -230,7 +252,7 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
         put_kernel(printer, row, header);
         put_status(row, header);
     } else if (row->operation[0]) {
-        put_link(row, header);
+        put_link(printer, row, header);
         put_status(row, header);
     } else {
         put_case(printer, row, header);

@@ -10,6 +10,7 @@ typedef struct {
     int name_width; /* 0: no case has a name of its own */
     int expr_width; /* 0: the cases are GEMMs */
     bool shows_batch, shows_scaling, shows_transport, shows_interconnect, shows_peak;
+    bool shows_type, shows_reduction, shows_root; /* of links */
     bool started;
     char kernel[GS_WORD_MAX]; /* whose header a table of kernels printed last */
 } gs_printer;

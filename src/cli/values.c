@@ -71,6 +71,15 @@ gs_status gs_value_switch(const char *text, bool if_on, bool *value)
     return GS_OK;
 }
 
+gs_status gs_value_either(const char *what, const char *text, const char *first, const char *second,
+                          bool *is_second)
+{
+    int index;
+    GS_TRY(gs_name_find(what, text, (const char *[]){first, second}, 2, &index));
+    *is_second = index == 1;
+    return GS_OK;
+}
+
 gs_status gs_value_above_zero(const char *text, char unit, double *value)
 {
     GS_TRY(gs_value_real(text, unit, value));

@@ -20,6 +20,8 @@ gs_status gs_value_label(const char *text, const char **value);
 gs_status gs_value_path(const char *text, const char **value);
 /* Sets `value` to `if_on` where the text says yes, and to its opposite otherwise. */
 gs_status gs_value_switch(const char *text, bool if_on, bool *value);
+gs_status gs_value_either(const char *what, const char *text, const char *first, const char *second,
+                          bool *is_second);
 gs_status gs_value_above_zero(const char *text, char unit, double *value);
 
 #endif

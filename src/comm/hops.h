@@ -6,33 +6,34 @@
 #ifndef GS_COMM_HOPS_H
 #define GS_COMM_HOPS_H
 
-#include "plan/plan.h"
+#include "comm/call.h"
 
 enum { GS_NOBODY = -1, GS_FAN_OUT = 2 };
 
 typedef struct {
-    gs_type type;
+    const gs_call *call;
     int64_t bytes;
     int from;           /* world ranks, or GS_NOBODY */
     int to[GS_FAN_OUT]; /* filled from the front */
     char *arrives_at, *leaves_from;
     bool forwards; /* it sends what it receives, so only afterwards */
-    /* The arrival is added to `arrives_at`. The hops that add to one place follow each other. */
+    /* The arrival is reduced into `arrives_at`. The hops that add to one place follow each other.
+     */
     bool adds, adds_first, adds_last;
 } gs_hop;
 
 typedef struct {
-    const gs_op *ops;
+    const gs_call *calls;
     int count;
-    void *const *buffers;
     int64_t message_bytes;
     /* Where the next hop is. */
     int64_t offset, longest;
-    int op, shift;
+    int call, shift;
 } gs_hops;
 
-/* `message_bytes` is a multiple of 16, so that no message splits an element. */
-gs_hops gs_hops_of(const gs_op *ops, int count, void *const *buffers, int64_t message_bytes);
+/* `message_bytes` is a multiple of 16, so that no message splits an element. No hop moves a
+ * member's own piece. */
+gs_hops gs_hops_of(const gs_call *calls, int count, int64_t message_bytes);
 bool gs_hops_next(gs_hops *hops, gs_hop *hop);
 
 #endif

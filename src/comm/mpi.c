@@ -29,6 +29,8 @@ typedef struct {
     char *staging, *sum;
     /* Messages so far to and from each rank. They tag the next, since forwards may overtake. */
     uint16_t *sent, *received;
+    gs_call *calls; /* of a plan's transfer */
+    int most_calls;
     gs_hops hops;
     slot slots[WINDOW];
     int oldest, open;
@@ -119,16 +121,6 @@ static gs_status check_arrival(gs_transport *transport, slot *at)
     return GS_OK;
 }
 
-static void add_reals(gs_type type, void *restrict sum, const void *restrict part, int64_t bytes)
-{
-    if (gs_types[type].size / gs_types[type].parts == sizeof(double))
-        for (int64_t i = 0; i < bytes / (int64_t)sizeof(double); i++)
-            ((double *)sum)[i] += ((const double *)part)[i];
-    else
-        for (int64_t i = 0; i < bytes / (int64_t)sizeof(float); i++)
-            ((float *)sum)[i] += ((const float *)part)[i];
-}
-
 /* Hops close in order, so a sum is the same on every run. */
 static gs_status add_arrival(gs_transport *transport, const slot *at)
 {
@@ -136,7 +128,12 @@ static gs_status add_arrival(gs_transport *transport, const slot *at)
     const gs_hop *hop = &at->hop;
     if (s->on_gpu && hop->adds_first)
         GS_TRY(copy(transport, s->sum, hop->arrives_at, hop->bytes));
-    add_reals(hop->type, s->on_gpu ? s->sum : hop->arrives_at, at->in, hop->bytes);
+    const gs_call *call = hop->call;
+    char *result = s->on_gpu ? s->sum : hop->arrives_at;
+    int64_t count = hop->bytes / gs_datatypes[call->type].size;
+    gs_reduce(call->type, call->reduction, result, at->in, count);
+    if (hop->adds_last)
+        gs_reduce_finish(call->type, call->reduction, call->group.size, result, count);
     if (s->on_gpu && hop->adds_last)
         GS_TRY(copy(transport, hop->arrives_at, s->sum, hop->bytes));
     return GS_OK;
@@ -179,16 +176,42 @@ static gs_status fill_window(gs_transport *transport)
     return GS_OK;
 }
 
-static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
+/* Out of place, a member's own piece has to get from one buffer to the other too. */
+static gs_status keep_own_piece(gs_transport *transport, const gs_call *call)
+{
+    const gs_call_shape *shape = &gs_call_shapes[call->kind];
+    if (call->kind == GS_OP_SEND || call->kind == GS_OP_RECEIVE ||
+        ((shape->from_root || shape->to_root) && call->group.self != call->peer))
+        return GS_OK;
+    int64_t piece = gs_call_piece_bytes(call), own = call->group.self * piece;
+    const char *from = call->send + (shape->sends_pieces ? own : 0);
+    char *to = call->receive + (shape->receives_pieces ? own : 0);
+    return from == to ? GS_OK : copy(transport, to, from, piece);
+}
+
+static gs_status make_calls(gs_transport *transport, const gs_call *calls, int count)
 {
     state *s = transport->context;
     /* Ranks may list sends and receives in any order, so all must be under way at once. Those
      * of a rank to itself come in pairs. */
-    for (int i = WINDOW; i < count; i++)
-        if ((ops[i].kind == GS_OP_SEND || ops[i].kind == GS_OP_RECEIVE) && ops[i].group.size > 1)
+    for (const gs_call *call = calls + gs_min(WINDOW, count); call < calls + count; call++)
+        if ((call->kind == GS_OP_SEND || call->kind == GS_OP_RECEIVE) && call->group.size > 1)
             return GS_FAIL(GS_ERR_RUN, "a transfer may hold %d sends and receives at most", WINDOW);
-    s->hops = gs_hops_of(ops, count, buffers, s->message_bytes);
-    return fill_window(transport);
+    s->hops = gs_hops_of(calls, count, s->message_bytes);
+    GS_TRY(fill_window(transport));
+    for (int i = 0; i < count; i++)
+        GS_TRY(keep_own_piece(transport, &calls[i]));
+    return GS_OK;
+}
+
+static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
+{
+    state *s = transport->context;
+    for (; s->most_calls < count; s->most_calls++)
+        GS_TRY(gs_grow(&s->calls, s->most_calls, sizeof *s->calls));
+    for (int i = 0; i < count; i++)
+        s->calls[i] = gs_call_of(&ops[i], buffers);
+    return make_calls(transport, s->calls, count);
 }
 
 static gs_status advance(gs_transport *transport, gs_transfer_state *result)
@@ -228,6 +251,7 @@ static void close_transport(gs_transport *transport)
         MPI_Comm_free(&s->comm);
     if (s->staging)
         transport->device->ops->release(transport->device, true, s->staging);
+    free(s->calls);
     free(s->sent);
     free(s);
 }
@@ -235,6 +259,7 @@ static void close_transport(gs_transport *transport)
 static const gs_transport_ops mpi_ops = {
     .connect = connect_grid,
     .start = start,
+    .call = make_calls,
     .poll = advance,
     .close = close_transport,
 };

@@ -5,6 +5,7 @@
  * timed region. The watchdog gives their calls a deadline. */
 #include <nccl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "comm/nccl_log.h"
@@ -28,6 +29,8 @@ typedef struct {
     int channels; /* of `all` */
     split splits[KEPT];
     int64_t uses;
+    ncclComm_t node;  /* while the nodes are separate, unless this rank is alone on its own */
+    int *node_member; /* then each world rank's number in it, or -1 */
 } state;
 
 static gs_status checked(ncclResult_t result, const char *call)
@@ -132,46 +135,140 @@ static gs_status connect_grid(gs_transport *transport, gs_grid grid)
     return GS_OK;
 }
 
-static gs_status issue(gs_transport *transport, const gs_op *op, void *buffer)
+/* NCCL gives every peer of a communicator as few channels for sends as its farthest peer gets, so
+ * on the world's a pair within a node would slow down as nodes are added. */
+static gs_status separate_nodes(gs_transport *transport, bool on)
 {
     state *s = transport->context;
-    const split *part = find_split(s, op->group);
+    const gs_world *world = transport->world;
+    if (world->nodes == 1 || world->nodes == world->size)
+        return GS_OK;
+    gs_watch("waiting for the other ranks to separate NCCL's nodes");
+    if (s->node)
+        GS_TRY(NCCL(ncclCommDestroy, s->node));
+    s->node = NULL;
+    if (on) {
+        int node = world->node_of[world->rank];
+        s->node_member =
+            s->node_member ? s->node_member : malloc((size_t)world->size * sizeof(int));
+        if (!s->node_member)
+            return GS_NO_MEMORY();
+        for (int rank = 0, members = 0; rank < world->size; rank++)
+            s->node_member[rank] = world->node_of[rank] == node ? members++ : -1;
+        ncclConfig_t config = configuration(s);
+        GS_TRY(NCCL(ncclCommSplit, s->all, world->node_size > 1 ? node : NCCL_SPLIT_NOCOLOR,
+                    world->rank, &s->node, &config));
+    }
+    gs_unwatch();
+    return GS_OK;
+}
+
+/* Older versions of nccl.h lack these, or hide them from C. The numbers are part of NCCL's binary
+ * interface. */
+enum { BFLOAT16 = 9, FLOAT8_E4M3 = 10, FLOAT8_E5M2 = 11 };
+
+static const int nccl_types[GS_DATATYPES] = {
+    [GS_DATA_F32] = ncclFloat32, [GS_DATA_F64] = ncclFloat64,  [GS_DATA_F16] = ncclFloat16,
+    [GS_DATA_BF16] = BFLOAT16,   [GS_DATA_E4M3] = FLOAT8_E4M3, [GS_DATA_E5M2] = FLOAT8_E5M2,
+    [GS_DATA_I8] = ncclInt8,     [GS_DATA_U8] = ncclUint8,     [GS_DATA_I32] = ncclInt32,
+    [GS_DATA_U32] = ncclUint32,  [GS_DATA_I64] = ncclInt64,    [GS_DATA_U64] = ncclUint64};
+
+bool gs_nccl_reduces(const gs_device *device, gs_datatype type)
+{
+    int version = 0;
+    ncclGetVersion(&version);
+    long architecture =
+        strtol(device->architecture + strcspn(device->architecture, "123456789"), NULL, 10);
+    return nccl_types[type] < FLOAT8_E4M3 ||
+           (version >= NCCL_VERSION(2, 24, 0) && architecture >= 90);
+}
+
+static gs_status reduce(const gs_call *c, ncclRedOp_t op, ncclComm_t comm, cudaStream_t stream)
+{
+    size_t count = (size_t)c->count;
+    ncclDataType_t type = (ncclDataType_t)nccl_types[c->type];
+    if (c->kind == GS_OP_REDUCE)
+        return NCCL(ncclReduce, c->send, c->receive, count, type, op, c->peer, comm, stream);
+    if (c->kind == GS_OP_REDUCE_SCATTER)
+        return NCCL(ncclReduceScatter, c->send, c->receive, count, type, op, comm, stream);
+    return NCCL(ncclAllReduce, c->send, c->receive, count, type, op, comm, stream);
+}
+
+static gs_status issue_reduction(const gs_call *c, ncclComm_t comm, cudaStream_t stream)
+{
+    static const ncclRedOp_t ops[GS_REDUCTIONS] = {[GS_SUM] = ncclSum,
+                                                   [GS_PROD] = ncclProd,
+                                                   [GS_MAX] = ncclMax,
+                                                   [GS_MIN] = ncclMin,
+                                                   [GS_AVG] = ncclAvg};
+    if (c->reduction != GS_MULSUM)
+        return reduce(c, ops[c->reduction], comm, stream);
+    uint64_t factor = 0; /* room for any type */
+    ncclRedOp_t op;
+    gs_datatype_store(c->type, &factor, 0, GS_MULSUM_FACTOR);
+    GS_TRY(NCCL(ncclRedOpCreatePreMulSum, &op, &factor, (ncclDataType_t)nccl_types[c->type],
+                ncclScalarHostImmediate, comm));
+    GS_TRY(reduce(c, op, comm, stream));
+    return NCCL(ncclRedOpDestroy, op, comm); /* the queued call has a copy */
+}
+
+/* All-to-all, gather and scatter. NCCL's own calls for them are newer than some that we build with,
+ * and make the same sends and receives. */
+static gs_status issue_exchange(const gs_call *c, ncclComm_t comm, cudaStream_t stream)
+{
+    const gs_call_shape *shape = &gs_call_shapes[c->kind];
+    size_t bytes = (size_t)gs_call_piece_bytes(c);
+    bool root = c->group.self == c->peer;
+    for (int peer = 0; peer < c->group.size; peer++) {
+        const char *send = c->send + (shape->sends_pieces ? (size_t)peer * bytes : 0);
+        char *receive = c->receive + (shape->receives_pieces ? (size_t)peer * bytes : 0);
+        if (peer == c->group.self && send == receive)
+            continue;
+        if ((!shape->from_root || root) && (!shape->to_root || peer == c->peer))
+            GS_TRY(NCCL(ncclSend, send, bytes, ncclUint8, peer, comm, stream));
+        if ((!shape->to_root || root) && (!shape->from_root || peer == c->peer))
+            GS_TRY(NCCL(ncclRecv, receive, bytes, ncclUint8, peer, comm, stream));
+    }
+    return GS_OK;
+}
+
+/* What is only moved goes as bytes, as it does inside NCCL. */
+static gs_status issue(gs_transport *transport, const gs_call *c)
+{
+    state *s = transport->context;
+    const split *part = find_split(s, c->group);
     ncclComm_t comm = part ? part->comm : s->all;
     cudaStream_t stream = transport->device->stream[GS_LANE_COMM];
-    const gs_type_info *type = &gs_types[op->type];
-    size_t bytes = (size_t)(op->count * type->size), members = (size_t)op->group.size;
-    char *all = (char *)buffer + op->offset * type->size;
-    char *mine = all + (size_t)op->group.self * bytes;
-    /* Only f32 and f64 are ever summed, a complex number as two of them. */
-    size_t reals = (size_t)(op->count * type->parts);
-    ncclDataType_t real = type->size / type->parts == 8 ? ncclFloat64 : ncclFloat32;
+    size_t bytes = (size_t)gs_call_piece_bytes(c);
+    if (gs_call_shapes[c->kind].reduces)
+        return issue_reduction(c, comm, stream);
+    if (c->kind == GS_OP_BROADCAST)
+        return NCCL(ncclBroadcast, c->send, c->receive, bytes, ncclUint8, c->peer, comm, stream);
+    if (c->kind == GS_OP_ALL_GATHER)
+        return NCCL(ncclAllGather, c->send, c->receive, bytes, ncclUint8, comm, stream);
+    if (c->kind != GS_OP_SEND && c->kind != GS_OP_RECEIVE)
+        return issue_exchange(c, comm, stream);
 
-    switch (op->kind) {
-    case GS_OP_BROADCAST:
-        return NCCL(ncclBroadcast, all, all, bytes, ncclUint8, op->peer, comm, stream);
-    case GS_OP_ALL_GATHER:
-        return NCCL(ncclAllGather, mine, all, bytes, ncclUint8, comm, stream);
-    case GS_OP_REDUCE:
-        return NCCL(ncclReduce, all, all, reals, real, ncclSum, op->peer, comm, stream);
-    case GS_OP_REDUCE_SCATTER:
-        return NCCL(ncclReduceScatter, all, mine, reals, real, ncclSum, comm, stream);
-    case GS_OP_SEND:
-        return NCCL(ncclSend, all, bytes, ncclUint8, op->peer, comm, stream);
-    case GS_OP_ALL_REDUCE:
-        return NCCL(ncclAllReduce, all, all, reals, real, ncclSum, comm, stream);
-    case GS_OP_ALL_TO_ALL:
-        for (int peer = 0; peer < op->group.size; peer++) {
-            char *piece = all + (size_t)peer * bytes;
-            if (peer == op->group.self)
-                continue;
-            GS_TRY(NCCL(ncclSend, piece, bytes, ncclUint8, peer, comm, stream));
-            GS_TRY(NCCL(ncclRecv, piece + members * bytes, bytes, ncclUint8, peer, comm, stream));
-        }
-        return GS_OK;
-    case GS_OP_RECEIVE:
-        break;
-    }
-    return NCCL(ncclRecv, all, bytes, ncclUint8, op->peer, comm, stream);
+    int peer = s->node ? s->node_member[gs_group_rank(c->group, c->peer)] : -1;
+    comm = peer >= 0 ? s->node : comm;
+    peer = peer >= 0 ? peer : c->peer;
+    if (c->kind == GS_OP_SEND)
+        return NCCL(ncclSend, c->send, bytes, ncclUint8, peer, comm, stream);
+    return NCCL(ncclRecv, c->receive, bytes, ncclUint8, peer, comm, stream);
+}
+
+static gs_status aggregate(gs_transport *transport, bool on)
+{
+    (void)transport;
+    return on ? NCCL(ncclGroupStart, ) : NCCL(ncclGroupEnd, );
+}
+
+static gs_status make_calls(gs_transport *transport, const gs_call *calls, int count)
+{
+    GS_TRY(aggregate(transport, true));
+    for (int i = 0; i < count; i++)
+        GS_TRY(issue(transport, &calls[i]));
+    return aggregate(transport, false);
 }
 
 /* Each communicator gets a group call of its own. Within one call, NCCL 2.26 and later launch them
@@ -181,8 +278,10 @@ static gs_status start(gs_transport *transport, const gs_op *ops, int count, voi
 {
     for (int i = 0; i < count;) {
         GS_TRY(NCCL(ncclGroupStart, ));
-        for (int end = i + gs_ops_together(&ops[i], count - i); i < end; i++)
-            GS_TRY(issue(transport, &ops[i], buffers[ops[i].buffer]));
+        for (int end = i + gs_ops_together(&ops[i], count - i); i < end; i++) {
+            const gs_call call = gs_call_of(&ops[i], buffers);
+            GS_TRY(issue(transport, &call));
+        }
         GS_TRY(NCCL(ncclGroupEnd, ));
     }
     return GS_OK;
@@ -202,6 +301,7 @@ static gs_status poll_errors(gs_transport *transport, gs_transfer_state *result)
     *result = GS_TRANSFER_DONE;
     for (int i = 0; i < KEPT; i++)
         GS_TRY(check_health(s->splits[i].comm));
+    GS_TRY(check_health(s->node));
     return check_health(s->all);
 }
 
@@ -212,9 +312,12 @@ static void close_transport(gs_transport *transport)
     for (int i = 0; i < KEPT; i++)
         if (s->splits[i].comm)
             ncclCommDestroy(s->splits[i].comm);
+    if (s->node)
+        ncclCommDestroy(s->node);
     if (s->all)
         ncclCommDestroy(s->all);
     gs_unwatch();
+    free(s->node_member);
     free(s);
 }
 
@@ -222,8 +325,11 @@ static const gs_transport_ops nccl_ops = {
     .stream_ordered = true,
     .connect = connect_grid,
     .start = start,
+    .call = make_calls,
     .poll = poll_errors,
     .close = close_transport,
+    .aggregate = aggregate,
+    .separate_nodes = separate_nodes,
 };
 
 /* NCCL refuses two ranks on one GPU of one host, so each poses as a host of its own. They then

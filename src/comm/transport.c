@@ -35,6 +35,13 @@ gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *set
     return GS_FAIL(GS_ERR_INPUT, "this gemmscale was built without CUDA and NCCL");
 }
 
+bool gs_nccl_reduces(const gs_device *device, gs_datatype type)
+{
+    (void)device;
+    (void)type;
+    return false;
+}
+
 void gs_nccl_describe(gs_provenance *provenance)
 {
     (void)provenance;

@@ -2,6 +2,7 @@
 #ifndef GS_COMM_TRANSPORT_H
 #define GS_COMM_TRANSPORT_H
 
+#include "comm/call.h"
 #include "comm/world.h"
 #include "device/device.h"
 
@@ -23,8 +24,16 @@ typedef struct {
     gs_status (*connect)(gs_transport *transport, gs_grid grid);
     /* `ops` and the plan's `buffers` stay valid until the transfer is done. */
     gs_status (*start)(gs_transport *transport, const gs_op *ops, int count, void *const *buffers);
+    /* The same for calls, which are all in one group and run at once. */
+    gs_status (*call)(gs_transport *transport, const gs_call *calls, int count);
     gs_status (*poll)(gs_transport *transport, gs_transfer_state *state);
     void (*close)(gs_transport *transport); /* collective */
+
+    /* Only nccl has the rest. While this is on, calls are held back, to be launched as one. */
+    gs_status (*aggregate)(gs_transport *transport, bool on);
+    /* Collective. While this is on, sends and receives between the ranks of a node take a
+     * communicator of that node alone. */
+    gs_status (*separate_nodes)(gs_transport *transport, bool on);
 } gs_transport_ops;
 
 struct gs_transport {
@@ -48,7 +57,13 @@ typedef struct {
 gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_world *world,
                             gs_device *device, const gs_transport_settings *settings);
 
-/* The transports' own parts of that, and their facts. */
+/* Collective. The MPI library's own collectives, in `group` and in those parallel to it. They have
+ * only `call`, `poll` and `close`, and take counts up to INT_MAX. */
+gs_status gs_mpi_collectives_open(gs_transport *transport, gs_world *world, gs_device *device,
+                                  gs_group group);
+bool gs_mpi_reduces(gs_datatype type, gs_reduction reduction);
+
+/* The transports' own parts of gs_transport_open, and their facts. */
 gs_status gs_mpi_open(gs_transport *transport, const gs_transport_settings *settings);
 gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *settings);
 bool gs_mpi_takes_gpu_memory(void);
@@ -56,6 +71,8 @@ bool gs_mpi_takes_gpu_memory(void);
  * variables win over a count. */
 int gs_nccl_ctas(int wanted);
 bool gs_nccl_ctas_are_set(void);
+/* Reductions in fp8 take NCCL 2.24 and a GPU of architecture 90. */
+bool gs_nccl_reduces(const gs_device *device, gs_datatype type);
 void gs_nccl_describe(gs_provenance *provenance);
 
 #endif

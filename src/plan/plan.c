@@ -163,12 +163,14 @@ int64_t gs_op_bytes_received(const gs_op *op)
     bool root = op->peer == op->group.self;
     switch (op->kind) {
     case GS_OP_BROADCAST:
+    case GS_OP_SCATTER:
         return root ? 0 : piece;
     case GS_OP_ALL_GATHER:
     case GS_OP_REDUCE_SCATTER:
     case GS_OP_ALL_TO_ALL:
         return piece * (op->group.size - 1);
     case GS_OP_REDUCE:
+    case GS_OP_GATHER:
         return root ? piece * (op->group.size - 1) : 0;
     case GS_OP_ALL_REDUCE:
         return 2 * piece * (op->group.size - 1) / op->group.size;

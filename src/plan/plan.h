@@ -35,10 +35,13 @@ typedef enum {
     GS_OP_REDUCE_SCATTER, /* the sum of piece i, over member i's own piece i */
     GS_OP_SEND,
     GS_OP_RECEIVE,
-    GS_OP_ALL_TO_ALL, /* piece i to member i; arrivals lie after the pieces, in the members' order
-                       */
-    GS_OP_ALL_REDUCE, /* the sum to all; nccl only, since it takes mpi two transfers */
+    /* Only `links` has the rest. */
+    GS_OP_ALL_TO_ALL, /* piece i to member i */
+    GS_OP_ALL_REDUCE, /* the sum to all; not over the mpi transport, which takes two transfers */
+    GS_OP_GATHER,     /* each member's piece to the root */
+    GS_OP_SCATTER,    /* the root's piece i to member i */
 } gs_op_kind;
+enum { GS_OP_KINDS = GS_OP_SCATTER + 1 };
 
 /* One operation of a transfer. All work in place on contiguous elements: `count` of them, or for
  * the kinds that speak of pieces one such piece for each member. */

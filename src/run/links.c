@@ -1,93 +1,9 @@
 #include "run/links.h"
 
 #include <inttypes.h>
-#include <string.h>
+#include <limits.h>
 
 #include "base/text.h"
-#include "run/traffic.h"
-
-const char *const gs_link_names[GS_LINK_OPERATIONS] = {"broadcast",  "all-gather", "reduce-scatter",
-                                                       "all-reduce", "all-to-all", "send-receive",
-                                                       "matrix"};
-
-enum { ELEMENT = sizeof(float), MOST_REPEATS = 20 };
-
-static int pieces_of(const gs_link_case *link)
-{
-    bool whole = link->operation == GS_LINK_BROADCAST || link->operation == GS_LINK_SEND_RECEIVE ||
-                 (link->operation == GS_LINK_ALL_REDUCE && link->transport == GS_TRANSPORT_NCCL);
-    return whole ? 1 : link->grid.side[link->axis];
-}
-
-int64_t gs_link_bytes(const gs_link_case *link)
-{
-    return link->bytes / ELEMENT / pieces_of(link) * pieces_of(link) * ELEMENT;
-}
-
-/* Turns bytes over time into the rate on the busiest link, whatever the group's size. */
-static double bus_factor(const gs_link_case *link)
-{
-    double size = link->grid.side[link->axis];
-    if (link->operation == GS_LINK_ALL_REDUCE)
-        return 2 * (size - 1) / size;
-    return pieces_of(link) == 1 ? 1 : (size - 1) / size;
-}
-
-static void add_operation(gs_plan *plan, const gs_link_case *link, gs_group group)
-{
-    static const gs_op_kind kinds[] = {GS_OP_BROADCAST,  GS_OP_ALL_GATHER, GS_OP_REDUCE_SCATTER,
-                                       GS_OP_ALL_REDUCE, GS_OP_ALL_TO_ALL, GS_OP_SEND};
-    gs_op_kind kind = kinds[link->operation];
-    int64_t piece = gs_link_bytes(link) / ELEMENT / pieces_of(link);
-    if (kind == GS_OP_ALL_REDUCE && link->transport != GS_TRANSPORT_NCCL) {
-        gs_traffic_add(plan, GS_OP_REDUCE_SCATTER, group, 0, 0, piece);
-        gs_plan_add_transfer(plan);
-        kind = GS_OP_ALL_GATHER;
-    }
-    gs_traffic_add(plan, kind, group, kind == GS_OP_SEND ? (group.self + 1) % group.size : 0, 0,
-                   piece);
-    if (kind == GS_OP_SEND)
-        gs_traffic_add(plan, GS_OP_RECEIVE, group, (group.self + group.size - 1) % group.size,
-                       piece, piece);
-    gs_plan_add_transfer(plan);
-}
-
-static int64_t buffer_elements(const gs_link_case *link)
-{
-    bool apart = link->operation == GS_LINK_ALL_TO_ALL || link->operation == GS_LINK_SEND_RECEIVE;
-    return gs_link_bytes(link) / ELEMENT * (apart ? 2 : 1);
-}
-
-static gs_group group_of(const gs_trial *trial)
-{
-    const gs_link_case *link = trial->detail;
-    return gs_grid_group(link->grid, link->axis, trial->session->world->rank);
-}
-
-static gs_group only(gs_group group, int member)
-{
-    return gs_group_of(gs_group_rank(group, member), 1, 0);
-}
-
-/* What the piece with that number should hold afterwards; a count of 0 where it is free. */
-static gs_origin origin_of(const gs_link_case *link, gs_group group, int number)
-{
-    int64_t piece = gs_link_bytes(link) / ELEMENT / pieces_of(link), at = number * piece;
-    switch (link->operation) {
-    case GS_LINK_REDUCE_SCATTER:
-        return (gs_origin){at, number == group.self ? piece : 0, at, group};
-    case GS_LINK_ALL_REDUCE:
-        return (gs_origin){at, piece, at, group};
-    case GS_LINK_ALL_TO_ALL:
-        return (gs_origin){group.size * piece + at, number == group.self ? 0 : piece,
-                           group.self * piece, only(group, number)};
-    case GS_LINK_SEND_RECEIVE:
-        return (gs_origin){piece, piece, 0,
-                           only(group, (group.self + group.size - 1) % group.size)};
-    default:
-        return (gs_origin){at, piece, at, only(group, number)};
-    }
-}
 
 gs_status gs_link_judge(const gs_trial *trial, double wrong)
 {
@@ -107,41 +23,6 @@ gs_status gs_link_judge(const gs_trial *trial, double wrong)
     return GS_OK;
 }
 
-static gs_status check_it(const gs_trial *trial, gs_executor *executor)
-{
-    const gs_link_case *link = trial->detail;
-    double times[GS_TIMES], wrong = 0;
-    GS_TRY(gs_traffic_fill(&executor->program, trial->session->world->rank));
-    GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
-    for (int piece = 0; piece < pieces_of(link); piece++)
-        GS_TRY(
-            gs_traffic_check(&executor->program, origin_of(link, group_of(trial), piece), &wrong));
-    return gs_link_judge(trial, wrong);
-}
-
-static gs_status time_it(const gs_trial *trial, gs_executor *executor)
-{
-    gs_row *row = &trial->result->row;
-    GS_TRY(gs_traffic_fill(&executor->program, trial->session->world->rank));
-    GS_TRY(gs_trial_time(trial, executor));
-    row->latency_s = row->time_s;
-    row->bandwidth = (double)row->bytes / row->time_s;
-    row->bus_bandwidth = row->bandwidth * bus_factor(trial->detail);
-    return GS_OK;
-}
-
-static gs_status run_plan(gs_trial trial, const gs_link_case *link, int repeats, gs_trial_use use)
-{
-    trial.detail = link;
-    trial.repeats = repeats;
-    gs_plan plan;
-    gs_traffic_init(&plan, buffer_elements(link));
-
-    for (int i = 0; i < repeats; i++)
-        add_operation(&plan, link, group_of(&trial));
-    return gs_trial_with_plan(&trial, &plan, link->grid, use);
-}
-
 void gs_link_row(const gs_trial *trial, gs_link_operation operation, const char *group,
                  int64_t bytes)
 {
@@ -155,8 +36,9 @@ void gs_link_row(const gs_trial *trial, gs_link_operation operation, const char 
     GS_ROW_SET(row, group, group);
     GS_ROW_SET(row, status, "ok");
     GS_ROW_SET(row, device, gs_device_names[session->device.kind]);
-    GS_ROW_SET(row, transport,
-               gs_transport_names[gs_request_transport(trial->request, session->device.kind)]);
+    gs_transport_kind transport = gs_request_transport(trial->request, session->device.kind);
+    GS_ROW_SET(row, transport, gs_transport_names[transport]);
+    GS_ROW_SET(row, collectives, transport == GS_TRANSPORT_NCCL ? "nccl" : "gemmscale");
     gs_text_append(row->problem, sizeof row->problem, "%s group=%s bytes=%" PRId64, row->operation,
                    group, bytes);
     row->ranks = session->world->size;
@@ -164,20 +46,124 @@ void gs_link_row(const gs_trial *trial, gs_link_operation operation, const char 
     gs_request_place(trial->request, session, row);
 }
 
+#define SAY(row, ...) gs_text_append((row)->problem, sizeof(row)->problem, __VA_ARGS__)
+
+/* `problem` is the key by which cases are matched, so it names all that sets one apart. It is
+ * silent on what the first release always did, and so matches the files of that. */
+static void describe(const gs_link_case *link, gs_row *row)
+{
+    const gs_link_method *method = &link->method;
+    GS_ROW_SET(row, type, gs_datatypes[link->type].name);
+    GS_ROW_SET(row, average, gs_average_names[method->average]);
+    row->in_place = link->in_place;
+    if (gs_link_shape(link->operation)->reduces)
+        GS_ROW_SET(row, reduction, gs_reduction_names[link->reduction]);
+    if (gs_link_has_root(link->operation))
+        row->root = link->root;
+    if (link->library) {
+        GS_ROW_SET(row, collectives, "mpi");
+        row->settings[0] = '\0'; /* they are those of our own transport */
+        SAY(row, " collectives=mpi");
+    }
+    if (link->type != GS_DATA_F32)
+        SAY(row, " type=%s", row->type);
+    if (link->reduction != GS_SUM)
+        SAY(row, " reduction=%s", row->reduction);
+    if (link->root != 0)
+        SAY(row, " root=%d", link->root);
+    if (method->aggregated > 1)
+        SAY(row, " aggregated=%" PRId64, method->aggregated);
+    if (method->graph_launches > 0)
+        SAY(row, " graph=%" PRId64, method->graph_launches);
+    if (method->unalign > 0)
+        SAY(row, " unalign=%" PRId64, method->unalign);
+    if (method->blocking != gs_link_usual_blocking(link))
+        SAY(row, " blocking=%d", (int)method->blocking);
+    if (method->average != GS_MEAN)
+        SAY(row, " average=%s", row->average);
+    if (!link->in_place && gs_link_works_in_place(link->operation))
+        SAY(row, " out-of-place");
+}
+
+/* Collective. Leaves the reason in the row's note. */
+static gs_status find_obstacle(const gs_trial *trial, const gs_link_case *link)
+{
+    const gs_session *session = trial->session;
+    gs_row *row = &trial->result->row;
+    int64_t reduces = link->transport != GS_TRANSPORT_NCCL ||
+                      !gs_link_shape(link->operation)->reduces ||
+                      gs_nccl_reduces(&session->device, link->type);
+    GS_TRY(gs_world_least(session->world, &reduces));
+    if (!reduces)
+        gs_row_note(row, "reductions in fp8 take NCCL 2.24 and GPUs of architecture 90, or later");
+    else if (row->memory_bytes > session->machine.memory)
+        gs_text_append(
+            row->note, sizeof row->note, "it needs %s per rank, and %s is available; lower -e",
+            gs_format_bytes(row->memory_bytes).text, gs_format_bytes(session->machine.memory).text);
+    else if (link->library && gs_link_largest_count(link) > INT_MAX)
+        gs_row_note(row, "MPI counts elements up to 2^31; lower -e, or take a wider type");
+    return GS_OK;
+}
+
+static gs_status time_and_check(const gs_trial *trial, gs_bursts *bursts)
+{
+    const gs_link_case *link = bursts->link;
+    gs_row *row = &trial->result->row;
+    GS_TRY(gs_link_time(trial, bursts));
+    row->latency_s = row->time_s;
+    row->bandwidth = gs_link_algorithm_bytes(link) / row->time_s;
+    row->bus_bandwidth = gs_link_bus_bytes(link) / row->time_s;
+    if (!trial->request->verify)
+        return GS_OK;
+    double wrong = 0;
+    for (int64_t i = 0; i < gs_max(1, link->method.checks); i++) {
+        trial->observer->report(trial->observer->context, "verifying", i);
+        GS_TRY(gs_burst_check(bursts, (uint64_t)i, &wrong));
+    }
+    return gs_link_judge(trial, wrong);
+}
+
+static gs_status run_over(const gs_trial *trial, const gs_link_case *link, gs_transport *transport)
+{
+    gs_world *world = trial->session->world;
+    gs_bursts bursts;
+    gs_status status =
+        gs_world_agree(world, gs_bursts_open(&bursts, trial->session, transport, link));
+    if (status == GS_OK) {
+        status = time_and_check(trial, &bursts);
+    } else if (world->failure_shared) {
+        GS_ROW_SET(&trial->result->row, status, "failed");
+        gs_row_note(&trial->result->row, gs_error());
+        status = gs_world_agree(world, GS_OK);
+    }
+    if (status == GS_OK)
+        gs_bursts_close(&bursts);
+    return status;
+}
+
 gs_status gs_link_run(const gs_trial *trial, const gs_link_case *link)
 {
+    gs_session *session = trial->session;
     gs_row *row = &trial->result->row;
-    int64_t memory = buffer_elements(link) * ELEMENT, available = trial->session->machine.memory;
-    if (memory > available) {
+    describe(link, row);
+    row->memory_bytes = gs_bursts_memory(link, session->machine.memory);
+    GS_TRY(find_obstacle(trial, link));
+    if (row->note[0]) {
         GS_ROW_SET(row, status, "skipped");
-        gs_text_append(row->note, sizeof row->note,
-                       "it needs %s per rank, and %s is available; lower -e",
-                       gs_format_bytes(memory).text, gs_format_bytes(available).text);
         return GS_OK;
     }
-    /* Short operations run back to back, or the ranks' leaving the barrier apart would be timed. */
-    int repeats = (int)gs_max(1, gs_min(MOST_REPEATS, 4 * GS_MIB / row->bytes));
-    GS_TRY(run_plan(*trial, link, repeats, time_it));
-    return trial->request->verify && row->iterations > 0 ? run_plan(*trial, link, 1, check_it)
-                                                         : GS_OK;
+    if (link->library) {
+        gs_transport library;
+        gs_group group = gs_grid_group(link->grid, link->axis, session->world->rank);
+        GS_TRY(gs_mpi_collectives_open(&library, session->world, &session->device, group));
+        GS_TRY(run_over(trial, link, &library));
+        library.ops->close(&library);
+        return GS_OK;
+    }
+    gs_transport *transport;
+    GS_TRY(gs_session_transport(session, link->transport,
+                                gs_request_ctas(trial->request, session->tuned, NULL), &transport));
+    GS_TRY(transport->ops->connect(transport, link->grid));
+    gs_request_keep_channels(transport, row);
+    return run_over(trial, link, transport);
 }

@@ -22,17 +22,20 @@ static gs_status time_it(const gs_trial *trial, gs_executor *executor)
 {
     meeting *m = (meeting *)trial->detail;
     double times[GS_TIMES];
-    GS_TRY(gs_traffic_fill(&executor->program, trial->session->world->rank));
+    const gs_world *world = trial->session->world;
+    gs_device *device = &trial->session->device;
+    const gs_pattern pattern = {.group = gs_group_of(0, world->size, world->rank)};
+    char *data = executor->program.buffers[0];
+    GS_TRY(gs_pattern_fill(device, &pattern, data, m->elements));
     GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
     if (m->receives && trial->request->verify)
-        GS_TRY(gs_traffic_check(&executor->program,
-                                (gs_origin){0, m->elements, 0, gs_group_of(m->partner, 1, 0)},
+        GS_TRY(gs_pattern_check(device, &pattern, (gs_origin){data, m->elements, 0, m->partner},
                                 &m->wrong));
     gs_medians seconds;
     GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, GS_TIME_TOTAL, &trial->request->timing,
                               &seconds));
     m->seconds = seconds.mine;
-    gs_count_traffic(trial->session->world, executor->program.plan, 2, m->moved);
+    gs_count_traffic(world, executor->program.plan, 2, m->moved);
     return GS_OK;
 }
 
@@ -87,6 +90,15 @@ static gs_status meet(const gs_trial *trial, meeting *m, int64_t bytes, gs_pair 
     return GS_OK;
 }
 
+static gs_status separate_nodes(const gs_trial *trial, bool on)
+{
+    gs_session *session = trial->session;
+    gs_transport *transport;
+    GS_TRY(gs_session_transport(session, gs_request_transport(trial->request, session->device.kind),
+                                gs_request_ctas(trial->request, session->tuned, NULL), &transport));
+    return transport->ops->separate_nodes ? transport->ops->separate_nodes(transport, on) : GS_OK;
+}
+
 static double median_at(const gs_world *world, const double *matrix, gs_level level,
                         double *scratch)
 {
@@ -130,6 +142,7 @@ static gs_status measure_all(const gs_trial *trial, double *rates, double *laten
 {
     const gs_world *world = trial->session->world;
     meeting m = {0};
+    GS_TRY(separate_nodes(trial, true));
     gs_counters before;
     gs_counters_read(&before, "");
     for (int round = 0; round < world->size; round++) {
@@ -140,6 +153,7 @@ static gs_status measure_all(const gs_trial *trial, double *rates, double *laten
         rates[m.partner] = pair.bandwidth;
         latencies[m.partner] = pair.latency_s;
     }
+    GS_TRY(separate_nodes(trial, false));
     GS_TRY(gs_observe_paths(trial, m.moved, &before));
     if (trial->request->verify)
         GS_TRY(gs_link_judge(trial, m.wrong));
@@ -179,6 +193,7 @@ gs_status gs_pairs_probe(gs_session *session, const gs_request *like)
 
     gs_pair mine[GS_PROBE_ROUNDS], (*all)[GS_PROBE_ROUNDS];
     int64_t tried = 0;
+    GS_TRY(separate_nodes(&trial, true));
     for (int round = 0; round < GS_PROBE_ROUNDS; round++) {
         int partner = world->rank ^ (int)bits[round];
         meeting m = {.partner = partner < world->size ? partner : world->rank};
@@ -187,6 +202,7 @@ gs_status gs_pairs_probe(gs_session *session, const gs_request *like)
             GS_TRY(meet(&trial, &m, bytes, &mine[round]));
         tried |= bits[round];
     }
+    GS_TRY(separate_nodes(&trial, false));
     gs_status status = gs_world_gather(world, mine, sizeof mine, &all);
     for (int r = 0; status == GS_OK && all && r < world->size; r++)
         for (int round = 0; round < GS_PROBE_ROUNDS; round++)

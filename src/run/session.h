@@ -15,6 +15,7 @@ typedef struct {
     int64_t memory_limit;                /* bytes per rank, or GS_NO_LIMIT */
     int64_t message_bytes;               /* or GS_AUTO */
     const gs_interconnect *interconnect; /* it outlives the session */
+    bool keep_binding;                   /* the launcher's, even if it is far from the GPU */
     bool mpi_staging;                    /* even where MPI says that it takes GPU memory */
 } gs_session_settings;
 

@@ -25,11 +25,20 @@ static bool same(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
+/* A plan's transfers are in place, on our own collectives. Any other case of `links` says what sets
+ * it apart after the size in its `problem`. */
+static bool is_like_a_plans_transfer(const gs_row *row)
+{
+    const char *size = strstr(row->problem, " bytes=");
+    return same(row->kind, "links") && !(size && strchr(size + 1, ' '));
+}
+
 static bool is_wanted(const gs_row *row, const gs_basis_filter *filter)
 {
     bool shared = same(row->mode, "shared-gpu");
     bool measured = same(row->mode, "measured") || same(row->mode, "replay");
-    bool known = same(row->kind, "gemm") || same(row->kind, "contract") || same(row->kind, "links");
+    bool known =
+        same(row->kind, "gemm") || same(row->kind, "contract") || is_like_a_plans_transfer(row);
     return known && same(row->status, "ok") && row->time_s > 0 && row->ranks > 0 &&
            row->ranks <= GS_MAX_RANKS && row->nodes <= row->ranks &&
            (shared ? filter->share_gpu : measured) &&
@@ -149,6 +158,28 @@ static void fit(gs_basis_network *n)
     }
 }
 
+/* Up to this size NCCL uses a channel or two, however many it has. */
+#define LATENCY_BOUND_BYTES (16 * GS_KIB)
+
+static bool lets_nccl_choose(const gs_row *row)
+{
+    return strstr(row->settings, "ctas=nccl") != NULL;
+}
+
+/* Left to itself NCCL takes more CTAs than `gemm` gives it, and is faster. So such a row of `links`
+ * with a long message only stands in where nothing else was measured on its job's links. */
+static bool is_superseded(const reading *r, const gs_row *row)
+{
+    if (!same(row->kind, "links") || !lets_nccl_choose(row))
+        return false;
+    for (const entry *e = r->entries; e < r->entries + r->count; e++)
+        if (e->row.ranks > 1 && e->row.nodes > 0 && (e->row.nodes > 1) == (row->nodes > 1) &&
+            !lets_nccl_choose(&e->row) && same(e->row.transport, row->transport) &&
+            same(e->row.interconnect, row->interconnect) && same(e->row.system, row->system))
+            return row->bytes > LATENCY_BOUND_BYTES;
+    return false;
+}
+
 static gs_status use_entries(gs_basis *basis, const reading *r)
 {
     if (r->crowded > 0)
@@ -158,9 +189,16 @@ static gs_status use_entries(gs_basis *basis, const reading *r)
                        r->filter->device == GS_AUTO ? "" : " of device ",
                        r->filter->device == GS_AUTO ? "" : gs_device_names[r->filter->device],
                        r->filter->share_gpu ? "" : "; shared-gpu rows count only with --share-gpu");
-    for (const entry *e = r->entries; e < r->entries + r->count; e++)
-        if (!r->has_system || same(e->row.system, r->filter->system))
-            GS_TRY(add_entry(basis, e));
+    bool optimistic = false;
+    for (const entry *e = r->entries; e < r->entries + r->count; e++) {
+        if ((r->has_system && !same(e->row.system, r->filter->system)) || is_superseded(r, &e->row))
+            continue;
+        optimistic |= lets_nccl_choose(&e->row) && e->row.bytes > LATENCY_BOUND_BYTES;
+        GS_TRY(add_entry(basis, e));
+    }
+    if (optimistic)
+        gs_log("--from: some bandwidths are of all the CTAs that NCCL wants, and gemm gives it "
+               "fewer; add a run of gemm, or of links --ctas auto");
     for (int i = 0; i < basis->network_count; i++)
         fit(&basis->networks[i]);
     return GS_OK;

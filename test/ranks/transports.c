@@ -1,6 +1,7 @@
 /* test-transports DEVICE TRANSPORT MESSAGE_BYTES COUNT...: runs every kind of operation on a
  * transport, in each grid row and column at once, and checks each element. Prints how many it did.
- * Past 2^27 elements it runs a broadcast alone, to try a single operation of over 2 GiB. */
+ * Past 2^27 elements it runs a broadcast alone, to try a single operation of over 2 GiB.
+ * Without arguments it prints whether MPI would be given GPU memory. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,12 +161,14 @@ static gs_status try_all(rig *r, gs_world *world, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    if (argc < 5)
+    if (argc > 1 && argc < 5)
         return GS_ERR_INPUT;
     gs_world world;
     rig r;
     gs_status status = gs_world_open(&world, 60);
-    if (status == GS_OK)
+    if (status == GS_OK && argc == 1)
+        puts(gs_mpi_takes_gpu_memory() ? "direct" : "staged");
+    else if (status == GS_OK)
         status = try_all(&r, &world, argc, argv);
     gs_world_close(&world, status);
     return (int)status;

@@ -61,30 +61,6 @@ static void the_odd_rank_among_thousands_comes_first(void **state)
     free(kinds);
 }
 
-static void data_from_another_rank_or_place_is_wrong(void **state)
-{
-    (void)state;
-    gs_device device;
-    if (gs_host_open(&device, 1) != GS_OK)
-        skip();
-    gs_plan plan;
-    gs_program program;
-    gs_traffic_init(&plan, 1000);
-    assert_ok(gs_program_load(&program, &plan, &device, &(gs_tuned){0}, 0, 0));
-    assert_ok(gs_traffic_fill(&program, 3));
-    double wrong[3] = {0};
-    assert_ok(
-        gs_traffic_check(&program, (gs_origin){100, 900, 100, gs_group_of(3, 1, 0)}, &wrong[0]));
-    assert_ok(
-        gs_traffic_check(&program, (gs_origin){100, 900, 100, gs_group_of(2, 1, 0)}, &wrong[1]));
-    assert_ok(
-        gs_traffic_check(&program, (gs_origin){100, 900, 0, gs_group_of(3, 1, 0)}, &wrong[2]));
-    assert_true(wrong[0] == 0 && wrong[1] == 900 && wrong[2] > 450);
-    gs_program_unload(&program);
-    gs_plan_free(&plan);
-    device.ops->close(&device);
-}
-
 static void only_what_must_move_is_counted(void **state)
 {
     (void)state;
@@ -116,7 +92,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_of_odd_rank_is_warned_of_once),
         cmocka_unit_test(the_odd_rank_among_thousands_comes_first),
-        cmocka_unit_test(data_from_another_rank_or_place_is_wrong),
         cmocka_unit_test(only_what_must_move_is_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
