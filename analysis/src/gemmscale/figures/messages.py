@@ -1,14 +1,26 @@
 """Bandwidth and latency by message size."""
 
+from typing import NamedTuple
+
 import pandas as pd
 
-from gemmscale import labels
+from gemmscale import labels, link_cases
+from gemmscale.columns import to_records
 from gemmscale.figures import lines, marks, selection, words
 from gemmscale.figures.plot import Drawing, Plot
 from gemmscale.figures.rows import LINK_KEY, Rows, positive, regroup
+from gemmscale.figures.style import MAX_SERIES
 
-_OPERATIONS = 6
+_OPERATIONS = 6  # in a picture
 _EXTRA = ("operation", "group", "bytes")
+
+
+class _Quantity(NamedTuple):
+    title: str
+    name: str
+    unit: str
+    power: int  # of the time, to which it is proportional
+    caption: str
 
 
 def message_bandwidth(rows: Rows, x: str) -> Drawing:
@@ -16,53 +28,75 @@ def message_bandwidth(rows: Rows, x: str) -> Drawing:
     points = positive(rows.messages, "bus_bandwidth")
     caption = (
         "Bus bandwidth is the buffer's size over the time, times 2(n-1)/n for all-reduce and "
-        "(n-1)/n for all-gather, reduce-scatter and all-to-all on n ranks, as in nccl-tests."
+        "(n-1)/n for the operations in which each of n ranks has a piece, as in nccl-tests."
     )
     points = points.assign(value=points["bus_bandwidth"] / 1e9)
-    return _figure(points, "Bandwidth by message size", "Bus bandwidth", "GB/s", -1, caption)
+    return _figure(
+        points, _Quantity("Bandwidth by message size", "Bus bandwidth", "GB/s", -1, caption)
+    )
 
 
 def message_latency(rows: Rows, x: str) -> Drawing:
     """The time of one operation, a panel per operation."""
     points = rows.messages.assign(value=rows.messages["time_s"] * 1e6)
     caption = "Latency is the time of one operation; where it is flat, the size does not matter."
-    return _figure(points, "Latency by message size", "Latency", "µs", 1, caption)
+    return _figure(points, _Quantity("Latency by message size", "Latency", "µs", 1, caption))
 
 
-def _figure(
-    points: pd.DataFrame, title: str, quantity: str, unit: str, power: int, caption: str
-) -> Drawing:
-    points = regroup(points[points["ranks"] > 1], LINK_KEY)
-    sheets, omissions = selection.deal(points, None, 1)
-    if not sheets:
-        return Drawing()
-    said = words.describe(sheets[0], job=True)
-    best = sheets[0].sort_values("time_s").drop_duplicates(["family", "operation", "bytes"])
+def _figure(points: pd.DataFrame, shown: _Quantity) -> Drawing:
+    points = points[points["ranks"] > 1]
+    manners = [link_cases.manner(row) for row in to_records(points[["problem", "in_place"]])]
+    points = regroup(points.assign(manner=manners), [*LINK_KEY, "manner"])
+    placements = [points]
+    if points["family"].nunique() > MAX_SERIES:  # else the two would crowd each other out
+        placements = [own for _, own in points.groupby(points["in_place"].fillna(True))]
+    plots: list[Plot] = []
+    omissions = []
+    for placed in placements:
+        sheets, excess = selection.deal(placed, None, 1)
+        omissions += excess
+        for sheet in sheets:
+            operations = list(sheet["operation"].dropna().unique())
+            for start in range(0, len(operations), _OPERATIONS):
+                own = sheet[sheet["operation"].isin(operations[start : start + _OPERATIONS])]
+                plots.append(_plot(own, shown, leads=not plots))
+    return Drawing(plots, list(dict.fromkeys(omissions)))
+
+
+def _describe(points: pd.DataFrame) -> labels.Labels:
+    """The manner is said where the settings are."""
+    settings = [
+        labels.SEPARATOR.join(filter(None, (row["settings"], row["manner"])))
+        for row in to_records(points[["settings", "manner"]])
+    ]
+    return words.describe(points.assign(settings=settings), job=True)
+
+
+def _plot(sheet: pd.DataFrame, shown: _Quantity, leads: bool) -> Plot:
+    said = _describe(sheet)
+    best = sheet.sort_values("time_s").drop_duplicates(["family", "operation", "bytes"])
     points = marks.labelled(best.sort_index(), said)
     notes = words.statistics(points)
-    if len(best) < len(sheets[0]):
+    if len(best) < len(sheet):
         notes.append("Where runs of one size differ in their observed path, the fastest is drawn.")
-    operations = list(points["operation"].dropna().unique())
-    omissions += words.left_out(_OPERATIONS, len(operations), "operations", "the first")
-    operations = operations[:_OPERATIONS]
-    first = "all-reduce" if "all-reduce" in operations else next(iter(operations), None)
+    operations = list(points["operation"].unique())
+    first = "all-reduce" if "all-reduce" in operations else operations[0]
     panels = []
     for operation in operations:
         own = points[points["operation"].isin([operation])]
         names = {int(size): labels.binary_size(size) for size in own["bytes"]}
         panels.append(
             lines.panel(
-                marks.table(own, quantity.lower(), unit, own["value"], power, _EXTRA),
+                marks.table(own, shown.name.lower(), shown.unit, own["value"], shown.power, _EXTRA),
                 lines.Across("bytes", "Message size (bytes)", names),
-                f"{quantity} ({unit})",
+                f"{shown.name} ({shown.unit})",
                 lines.keys(own, said.own),
                 log=10,
                 limits=(points["value"].min(), points["value"].max()),
-                caption=caption,
+                caption=shown.caption,
                 heading=operation,
-                alone="single" if operation == first else "",
+                alone="single" if leads and operation == first else "",
             )
         )
     warnings = words.contention(points, lines.HOLLOW)
-    plot = Plot(title, said.shared, panels, notes, warnings, height=14)
-    return Drawing([plot] if panels else [], omissions)
+    return Plot(shown.title, said.shared, panels, notes, warnings, height=14)

@@ -36,10 +36,13 @@ def find(rows: pd.DataFrame) -> Iterator[Finding]:
     ran = rows[rows["kind"].isin([kinds.KERNELS]) & ~kinds.roofline(rows)]
     ran = ran[~ran["status"].isin(["skipped"])]
     right = int((kinds.passed(ran) & ran["verified"].fillna(False)).sum())
-    text = (
-        f"{right} of {count(len(ran), 'kernel case')} passed their check"
-        f"{f' ({said.shared})' if said.shared else ''}."
-    )
+    unverified = int((kinds.passed(ran) & ran["verified"].isna()).sum())
+    where = f" ({said.shared})" if said.shared else ""
+    text = f"{right} of {count(len(ran) - unverified, 'kernel case')} passed their check{where}."
+    if unverified == len(ran):
+        text = f"{count(unverified, 'kernel case')} ran, unverified{where}."
+    elif unverified:
+        text += f" {unverified} more ran, unverified."
     if lines:
         text += " These are the best rates of one device."
     evidence = {"rates": listed[: words.LISTED]}

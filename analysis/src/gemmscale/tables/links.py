@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from gemmscale import kinds, labels, scaling
+from gemmscale import kinds, labels, link_cases, scaling
 from gemmscale.columns import Record, to_records
 from gemmscale.study import Study
 from gemmscale.tables.table import Column, Table, band, build, number, sentences, words
@@ -18,6 +18,7 @@ _SETUP = {
     "settings": "{}",
 }
 _PLACE = (*_SETUP, "mode", "ranks", "nodes", "grid", "operation", "group")
+_CASE = ("type", "collectives", "in_place", "reduction", "root", "manner")
 _ORIGIN = ("remarks", "file", "case")
 _PAIRS = {
     "world": "slowest",
@@ -25,7 +26,12 @@ _PAIRS = {
     "inter-node": "median between nodes",
 }
 _WHERE = (band("Set-up", "own"), Column("Ranks", "ranks"), Column("Nodes", "nodes"))
-_WHAT = (words("Operation", "operation"), words("Group", "group"), Column("Grid", "grid"))
+_WHAT = (
+    words("Operation", "operation"),
+    words("How", "manner"),
+    words("Group", "group"),
+    Column("Grid", "grid"),
+)
 _BUS = "Bus bandwidth is defined as in nccl-tests, and 1 GB is 10^9 bytes"
 
 
@@ -40,6 +46,7 @@ def tables(study: Study) -> list[Table]:
     differing = [name for name in _SETUP if len({line[name] for line in lines}) > 1]
     for line in lines:
         line["own"] = _setup(line, differing)
+        line["manner"] = link_cases.manner(line) or None
         line["remarks"] = _remarks(line)
     lines.sort(key=lambda line: (line["own"], line["ranks"] or 0))
     shared = _setup(lines[0], [name for name in _SETUP if name not in differing]) if lines else ""
@@ -53,16 +60,19 @@ def _ends(shared: str, lines: list[Record]) -> Table:
     sweeps: dict[tuple[object, ...], list[Record]] = defaultdict(list)
     for line in lines:
         if None not in (line["bytes"], line["bus_bandwidth"]):
-            sweeps[tuple(line[name] for name in (*_PLACE, "file"))].append(line)
+            sweeps[tuple(line[name] for name in (*_PLACE, "manner", "file"))].append(line)
     ends = []
     for sweep in sweeps.values():
         small = min(sweep, key=lambda line: line["bytes"])
         best = max(sweep, key=lambda line: line["bus_bandwidth"])
-        ends.append(
+        warnings = dict.fromkeys(filter(None, (small["warnings"], best["warnings"])))
+        end = (
             best
             | {"smallest_bytes": small["bytes"], "smallest_time_s": small["latency_s"]}
             | {"best_bytes": best["bytes"], "best_bus_bandwidth": best["bus_bandwidth"]}
+            | {"warnings": "; ".join(warnings) or None}
         )
+        ends.append(end | {"remarks": _remarks(end)})
     columns = (
         *_WHERE,
         *_WHAT,
@@ -75,7 +85,7 @@ def _ends(shared: str, lines: list[Record]) -> Table:
     )
     caption = sentences(shared, "A line is one run over the message sizes", _BUS)
     ending = ("smallest_bytes", "smallest_time_s", "best_bytes", "best_bus_bandwidth")
-    fields = (*_PLACE, "path_intra", "path_inter", *ending, "remarks", "file")
+    fields = (*_PLACE, "path_intra", "path_inter", *ending, "remarks", "file", *_CASE)
     return build("links", "Links: latency and bandwidth", caption, ends, columns, fields)
 
 
@@ -103,12 +113,16 @@ def _sizes(shared: str, lines: list[Record]) -> Table:
         *_WHAT,
         Column("Size (B)", "bytes"),
         number("Time (µs)", "latency_s", 1e6),
+        number("p99 (µs)", "p99_s", 1e6, 3),
+        number("Slowest (µs)", "slowest_s", 1e6, 3),
         number("Bandwidth (GB/s)", "bandwidth", 1e-9),
         number("Bus bandwidth (GB/s)", "bus_bandwidth", 1e-9),
         words("Remarks", "remarks"),
     )
-    fields = (*_PLACE, "bytes", "latency_s", "bandwidth", "bus_bandwidth", *_ORIGIN)
-    title, caption = "Links: every message size", sentences(shared, _BUS)
+    rates = ("bytes", "latency_s", "bandwidth", "bus_bandwidth")
+    fields = (*_PLACE, *rates, *_ORIGIN, *_CASE, "p99_s", "slowest_s")
+    tail = "p99 and Slowest are of single iterations, each on its slowest rank"
+    title, caption = "Links: every message size", sentences(shared, tail, _BUS)
     return build("links-by-size", title, caption, lines, columns, fields, shown=300, folded=True)
 
 
@@ -127,6 +141,6 @@ def _remarks(line: Record) -> str:
         "shared GPU: no measure of the links": line["mode"] == scaling.SHARED_GPU,
         "not measured": line["mode"] not in (scaling.MEASURED, scaling.SHARED_GPU),
         "oversubscribed": line["oversubscribed"],
-        "unverified": line["verified"] is None,
+        line["warnings"]: line["warnings"],
     }
     return "; ".join(remark for remark, applies in said.items() if applies)
