@@ -8,6 +8,7 @@ declare -A APT_PACKAGES=(
     [python]=python3-venv
     [mpi]='libopenmpi-dev openmpi-bin'
     [hdf5]=libhdf5-dev
+    [hwloc]=libhwloc-dev
     [cblas]=libopenblas-dev
     [fast_blas]=libopenblas-dev
     [cmocka]=libcmocka-dev

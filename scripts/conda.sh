@@ -9,6 +9,7 @@ declare -A CONDA_PACKAGES=(
     [python]='python=3.12'
     [mpi]=openmpi
     [hdf5]='hdf5=*=nompi*' # the other builds bring an MPI along
+    [hwloc]=libhwloc
     [cblas]=openblas
     [fast_blas]=openblas
     [cmocka]=cmocka

@@ -13,7 +13,7 @@ gs_embed(gemmscale_tuning.h tuning_ tune/builtin.csv)
 file(GLOB planner_sources CONFIGURE_DEPENDS base/*.c plan/*.c)
 add_library(gemmscale_planner STATIC ${planner_sources})
 target_include_directories(gemmscale_planner PUBLIC .)
-target_link_libraries(gemmscale_planner PUBLIC m)
+target_link_libraries(gemmscale_planner PUBLIC m PRIVATE Iconv::Iconv)
 
 file(GLOB core_sources CONFIGURE_DEPENDS
   cli/*.c comm/*.c device/*.c record/*.c run/*.c study/*.c suite/*.c tune/*.c)
@@ -29,9 +29,12 @@ set_source_files_properties(kernels/nbody.cu PROPERTIES COMPILE_OPTIONS --ftz=tr
 add_dependencies(gemmscale_core gemmscale_commit)
 target_include_directories(gemmscale_core PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(gemmscale_core
-  PUBLIC gemmscale_planner MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS} PRIVATE HDF5::HDF5)
+  PUBLIC gemmscale_planner MPI::MPI_C Threads::Threads ${CMAKE_DL_LIBS}
+  PRIVATE HDF5::HDF5 HWLOC::hwloc)
 
 if(GS_HAVE_CBLAS)
+  # Nothing calls it, so the linker would leave it out of a static library.
+  list(FILTER cblas_sources EXCLUDE REGEX "/host_start[.]c$")
   target_sources(gemmscale_core PRIVATE ${cblas_sources})
   target_link_libraries(gemmscale_core PRIVATE CBLAS::cblas)
 endif()
@@ -60,6 +63,6 @@ endif()
 add_subdirectory(kernels)
 target_link_libraries(gemmscale_core PUBLIC gemmscale_own)
 
-add_executable(gemmscale cli/main.c)
+add_executable(gemmscale cli/main.c $<$<BOOL:${GS_HAVE_CBLAS}>:device/host_start.c>)
 target_link_libraries(gemmscale PRIVATE gemmscale_core)
 install(TARGETS gemmscale)

@@ -198,20 +198,30 @@ def test_ranks_with_different_options_are_an_error():
 
 @no_gpu
 def test_auto_says_when_it_takes_the_host():
-    outcome = gemm(f"-n 8 --device auto {ONCE}", 2, env={"CUDA_VISIBLE_DEVICES": ""}).expect(0)
+    none = {"CUDA_VISIBLE_DEVICES": "", "SLURM_GPUS_PER_NODE": "0", "NVIDIA_VISIBLE_DEVICES": "all"}
+    outcome = gemm(f"-n 8 --device auto {ONCE}", 2, env=none).expect(0)
     assert outcome.err.count("so this runs on the host's CPUs") == 1
     assert (outcome.row["device"], outcome.row["transport"]) == ("host", "mpi")
 
 
 @no_gpu
 @pytest.mark.parametrize(
-    "variable", ["CUDA_VISIBLE_DEVICES", "SLURM_GPUS_ON_NODE", "SLURM_JOB_GPUS"]
+    ("variable", "value"),
+    [
+        ("CUDA_VISIBLE_DEVICES", "1"),
+        ("SLURM_GPUS_ON_NODE", "1"),
+        ("SLURM_JOB_GPUS", "0"),
+        ("SLURM_GPUS", "8"),
+        ("SLURM_GPUS_PER_NODE", "h100:4"),
+        ("SLURM_GPUS_PER_TASK", "1"),
+        ("NVIDIA_VISIBLE_DEVICES", "all"),
+    ],
 )
-def test_auto_fails_where_the_job_was_given_gpus_that_it_cannot_use(variable):
-    outcome = gemm("-n 8 --device auto", env={variable: "1"}).expect(1)
+def test_auto_fails_where_the_job_was_given_gpus_that_it_cannot_use(variable, value):
+    outcome = gemm("-n 8 --device auto", env={variable: value}).expect(1)
     assert f"was given GPUs ({variable} is set)" in outcome.err
     assert list(Path().iterdir()) == []
-    assert gemm(f"-n 8 --device host {ONCE}", env={variable: "1"}).expect(0).row["verified"]
+    assert gemm(f"-n 8 --device host {ONCE}", env={variable: value}).expect(0).row["verified"]
 
 
 @no_gpu

@@ -20,6 +20,7 @@ LAYERS = [
 HOMES = {
     r"nccl\.h": ("comm/nccl.c",),
     r"hdf5\.h": ("record/",),
+    r"hwloc.*": ("device/topology.c",),
     r"mpi\.h": ("comm/",),
     r"cu(da|blas).*": ("device/", "kernels/"),
 }

@@ -139,3 +139,12 @@ def test_faults_in_contractions_are_caught():
     outcomes, _ = drive([*commands, *(options for _, options, _ in cases)], 4, name="contract")
     assert [blamed(outcomes[i], i) for i in range(len(cases))] == [case[2] for case in cases]
     assert [outcome.row["verified"] for outcome in outcomes[len(cases) :]] == [True] * len(cases)
+
+
+def test_a_product_that_beta_c_would_hide_is_not_called_verified():
+    case = "-n 512 --beta 1 --iterations 1 --warmup 1 --no-bounds --alpha"
+    commands = [("drop:0:0", 0, f"{case} {alpha}") for alpha in ("1e-7", "1e-4", "1e-2")]
+    (hidden, seen, plain), _ = drive(commands, 1)
+    assert (hidden.expect(0).row["verified"], hidden.row["status"]) == (None, "ok")
+    assert "raise --alpha" in hidden.row["note"]
+    assert seen.expect(3).row["verified"] is plain.expect(3).row["verified"] is False

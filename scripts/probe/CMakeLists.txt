@@ -31,6 +31,9 @@ if(HDF5_IS_PARALLEL AND MPI_FOUND)
 endif()
 probe(hdf5 "${HDF5_FOUND}" hdf5.h H5Fcreate "${HDF5_INCLUDE_DIRS}" "${HDF5_LIBRARIES}")
 
+find_package(HWLOC 2)
+probe(hwloc "${HWLOC_FOUND}" hwloc.h hwloc_topology_init "${HWLOC_INCLUDE_DIR}" "${HWLOC_LIBRARY}")
+
 find_package(CBLAS)
 probe(cblas "${CBLAS_FOUND}" "${CBLAS_HEADER}" cblas_dgemm "${CBLAS_INCLUDE_DIR}" "${CBLAS_LIBRARIES}")
 if(cblas_links AND CBLAS_IS_REFERENCE AND NOT DEFINED ENV{BLA_VENDOR})

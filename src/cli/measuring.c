@@ -9,6 +9,7 @@
 #include "comm/launcher.h"
 #include "comm/watchdog.h"
 #include "run/health.h"
+#include "run/placement.h"
 
 static gs_status run_in_world(const gs_measuring_command *command, gs_launch *launch,
                               gs_world *world)
@@ -45,7 +46,11 @@ gs_status gs_measuring_main(const gs_measuring_command *command, int argc, char 
     gs_print_reserve_stdout();
     /* Even a bad option starts MPI, or the first rank to exit would have rank 0 killed unheard. */
     gs_world world;
-    gs_status status = gs_world_open(&world, launch.settings.timeout_s);
+    gs_status status = gs_world_watch(&world, launch.settings.timeout_s);
+    if (status == GS_OK && read == GS_OK)
+        gs_place_before_mpi(&launch.settings.session);
+    if (status == GS_OK)
+        status = gs_world_join(&world, launch.settings.timeout_s);
     if (status == GS_OK)
         status = gs_world_agree(&world, read);
     if (status == GS_OK)

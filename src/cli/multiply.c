@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/measuring.h"
 #include "cli/suites.h"
+#include "device/arena.h"
 #include "plan/seating.h"
 #include "run/advice.h"
 #include "run/collect.h"
@@ -48,13 +49,19 @@ static gs_status fit_case(const run *r, const gs_request *request, gs_fit *fit)
     return r->launch->settings.dump ? check_dump(request, fit) : GS_OK;
 }
 
-/* A sweep skips what cannot run. Where that is everything, the launch is refused. */
-static gs_status check_any_fits(const run *r, gs_fit *fit)
+/* A sweep skips what cannot run. Where that is everything, the launch is refused. `most_bytes` is
+ * what the largest of the others takes. */
+static gs_status fit_all(const run *r, gs_fit *fit, int64_t *most_bytes)
 {
     const gs_sweep *sweep = &r->launch->sweep;
-    for (int i = 0; i < sweep->count; i++)
-        if (fit_case(r, &sweep->requests[i], fit) == GS_OK)
-            return GS_OK;
+    *most_bytes = -1;
+    for (int i = 0; i < sweep->count; i++) {
+        const gs_request advised = gs_advised_here(&sweep->requests[i], r->session);
+        if (fit_case(r, &advised, fit) == GS_OK)
+            *most_bytes = gs_max(*most_bytes, fit->memory);
+    }
+    if (*most_bytes >= 0)
+        return GS_OK;
     gs_status status = fit_case(r, &sweep->requests[0], fit);
     if (sweep->count > 1)
         gs_error_set("none of the %d cases can run; the first: %s", sweep->count, gs_error());
@@ -89,24 +96,15 @@ static gs_status run_case(run *r, const gs_request *asked, gs_result *result)
     return gs_world_agree(session->world, r->dump ? gs_dump_publish(r->dump) : GS_OK);
 }
 
-static void warn_of_emulation(const run *r)
-{
-    const gs_sweep *sweep = &r->launch->sweep;
-    bool any = false;
-    for (int i = 0; i < sweep->count; i++)
-        any = any || gs_types[sweep->requests[i].spec.type].tensor_cores;
-    if (any && r->session->device.kind == GS_DEVICE_HOST && r->session->world->speaks)
-        gs_log("the host multiplies tf32, f16, bf16 and fp8 in f32, so their rates say nothing "
-               "of those types");
-}
-
 static gs_status run_cases(run *r)
 {
     gs_world *world = r->session->world;
     const gs_settings *settings = &r->launch->settings;
     const gs_sweep *sweep = &r->launch->sweep;
-    gs_fit first;
-    GS_TRY(gs_world_agree(world, check_any_fits(r, &first)));
+    gs_fit only; /* --dump takes one case */
+    int64_t bytes;
+    GS_TRY(gs_world_agree(world, fit_all(r, &only, &bytes)));
+    gs_arena_reserve(&r->session->device, bytes);
     if (!r->session->probed) {
         /* The first case may be one that is skipped for asking the host for NCCL. */
         bool on_gpus = r->session->device.kind == GS_DEVICE_CUDA;
@@ -117,11 +115,10 @@ static gs_status run_cases(run *r)
     }
     bool dumps = settings->dump && world->rank == 0;
     GS_TRY(gs_world_agree(
-        world, dumps ? gs_dump_create(&r->dump, settings->dump, settings->overwrite, &first.given)
+        world, dumps ? gs_dump_create(&r->dump, settings->dump, settings->overwrite, &only.given)
                      : GS_OK));
     GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch,
                           gs_printer_for(settings->format, sweep, false), sweep->count));
-    warn_of_emulation(r);
     for (int i = 0; i < sweep->count; i++) {
         gs_result result = {0};
         gs_status status = run_case(r, &sweep->requests[i], &result);

@@ -9,6 +9,7 @@
 #include "cli/measuring.h"
 #include "cli/tuning_file.h"
 
+#include "device/arena.h"
 #include "tune/subjects.h"
 
 const gs_syntax gs_tune_syntax = {
@@ -163,11 +164,23 @@ static gs_status run_task(run *r, const task *t, double share_s, double left_s)
     return keep(r, &subject, &verdict);
 }
 
+/* The search may try any plan that fits, so where MPI will see the GPU's buffers it takes all. */
+static void reserve_for_mpi(const run *r)
+{
+    gs_session *session = r->session;
+    if (session->device.kind != GS_DEVICE_CUDA || !gs_mpi_takes_gpu_memory())
+        return;
+    for (const task *t = r->tasks; t < r->tasks + r->count; t++)
+        if (t->request && t->request->transport == GS_TRANSPORT_MPI)
+            gs_arena_reserve(&session->device, session->machine.memory);
+}
+
 static gs_status run_tasks(run *r)
 {
     const gs_settings *settings = &r->launch->settings;
     GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch,
                           (gs_printer){.format = settings->format}, r->count));
+    reserve_for_mpi(r);
     double start = gs_now();
     for (int i = 0; i < r->count; i++) {
         double spent = gs_now() - start;

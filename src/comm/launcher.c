@@ -30,6 +30,31 @@ gs_launcher gs_launcher_find(void)
     return (gs_launcher){.size = 1};
 }
 
+int gs_launcher_local_rank(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK",
+                                            "MV2_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                            "PALS_LOCAL_RANKID", "FLUX_TASK_LOCAL_ID"};
+    for (int i = 0; i < GS_COUNT(variables); i++)
+        if (getenv(variables[i]))
+            return gs_environment_number(variables[i], -1);
+    /* A batch script has SLURM_LOCALID=0 too, and so have the ranks of a launcher that it starts.
+     */
+    int tasks = gs_environment_number("SLURM_STEP_NUM_TASKS", 0);
+    return tasks == gs_launcher_find().size ? gs_environment_number("SLURM_LOCALID", -1) : -1;
+}
+
+bool gs_launcher_binds_gpus(void)
+{
+    static const char *const variables[] = {"SLURM_TRES_BIND", "SLURM_TRES_PER_TASK"};
+    bool binds = getenv("SLURM_GPUS_PER_TASK") || getenv("SLURM_GPU_BIND");
+    for (int i = 0; i < GS_COUNT(variables); i++) {
+        const char *value = getenv(variables[i]);
+        binds = binds || (value && strstr(value, "gpu"));
+    }
+    return binds;
+}
+
 bool gs_launcher_is_doubtful(gs_launcher launcher, const char *mpi_version)
 {
     if (!launcher.found)

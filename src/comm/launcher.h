@@ -19,4 +19,10 @@ bool gs_launcher_is_doubtful(gs_launcher launcher, const char *mpi_version);
 /* A whole number from the environment, or `otherwise`. */
 int gs_environment_number(const char *name, int otherwise);
 
+/* This process's number on its node, before MPI can say; -1 where the launcher does not tell. */
+int gs_launcher_local_rank(void);
+
+/* Whether Slurm was asked to give each task GPUs of its own. */
+bool gs_launcher_binds_gpus(void);
+
 #endif

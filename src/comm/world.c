@@ -93,14 +93,24 @@ static void warn_of_launcher(gs_launcher launcher, const char *mpi)
         sleep(1); /* the first to fail has the launcher kill the one that speaks */
 }
 
-gs_status gs_world_open(gs_world *world, double timeout_s)
+gs_status gs_world_watch(gs_world *world, double timeout_s)
 {
     gs_launcher launcher = gs_launcher_find();
     *world = (gs_world){.all = MPI_COMM_WORLD, .size = 1, .speaks = launcher.rank == 0};
     gethostname(world->host, sizeof world->host - 1);
     gs_utf8_mend(world->host);
-    GS_TRY(gs_watchdog_start(timeout_s, launcher.rank, world->host));
+    return gs_watchdog_start(timeout_s, launcher.rank, world->host);
+}
 
+gs_status gs_world_open(gs_world *world, double timeout_s)
+{
+    GS_TRY(gs_world_watch(world, timeout_s));
+    return gs_world_join(world, timeout_s);
+}
+
+gs_status gs_world_join(gs_world *world, double timeout_s)
+{
+    gs_launcher launcher = gs_launcher_find();
     char mpi[128];
     gs_mpi_version(mpi, sizeof mpi);
     if (gs_launcher_is_doubtful(launcher, mpi))

@@ -23,6 +23,9 @@ typedef struct {
 } gs_world;
 
 gs_status gs_world_open(gs_world *world, double timeout_s);
+/* Its two halves, for work that needs a deadline and must come before MPI starts. */
+gs_status gs_world_watch(gs_world *world, double timeout_s);
+gs_status gs_world_join(gs_world *world, double timeout_s);
 
 /* Prints the failure, if `status` is one, and shuts MPI down. Where only this rank knows of it,
  * this ends every rank and does not return. */

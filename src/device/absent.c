@@ -13,6 +13,11 @@ gs_status gs_cuda_count(int *count)
     return GS_FAIL(GS_ERR_INPUT, "this gemmscale was built without CUDA and NCCL");
 }
 
+gs_status gs_cuda_select(int ordinal)
+{
+    return gs_cuda_count(&ordinal);
+}
+
 gs_status gs_cuda_open(gs_device *device, int ordinal)
 {
     (void)device;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "device/arena.h"
 #include "device/cuda_blas.h"
 #include "device/cuda_check.h"
 #include "device/suite_ops.h"
@@ -22,15 +23,21 @@ gs_status gs_cuda_count(int *count)
     return *count > 0 ? GS_OK : GS_FAIL(GS_ERR_RUN, "CUDA sees no GPU");
 }
 
+gs_status gs_cuda_select(int ordinal)
+{
+    return CUDA(cudaSetDevice, ordinal); /* since CUDA 12, this also makes its context */
+}
+
 static gs_status attach(gs_device *device)
 {
     const gs_cuda_context *context = device->context;
-    return CUDA(cudaSetDevice, context->ordinal);
+    return gs_cuda_select(context->ordinal);
 }
 
 static void close_device(gs_device *device)
 {
     gs_cuda_context *context = device->context;
+    gs_arena_free(device);
     cudaFree(device->workspace);
     if (context->blas)
         cublasLtDestroy(context->blas);
@@ -241,9 +248,10 @@ static gs_status identify(gs_device *device, gs_cuda_context *context)
         device->has_type[type] = capability >= needs[type];
     if (gs_gpu_check() != cudaSuccess)
         return GS_FAIL(GS_ERR_RUN,
-                       "this build cannot run on the %s (%s); rebuild it with "
+                       "this build cannot run on the %s (%s); rebuild it with %s"
                        "-DCMAKE_CUDA_ARCHITECTURES=%d",
-                       device->name, cudaGetErrorString(cudaGetLastError()), capability);
+                       device->name, cudaGetErrorString(cudaGetLastError()),
+                       gs_cuda_toolkit_advice(capability), capability);
     return GS_OK;
 }
 

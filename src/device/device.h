@@ -58,6 +58,13 @@ typedef struct {
     gs_status (*event_seconds)(gs_event *from, gs_event *to, double *seconds);
 } gs_device_ops;
 
+/* See device/arena.h. */
+typedef struct {
+    char *memory;
+    int64_t bytes, used;
+    int buffers; /* that are in use */
+} gs_arena;
+
 struct gs_device {
     const gs_device_ops *ops;
     const gs_suite_ops *suite;
@@ -69,6 +76,9 @@ struct gs_device {
     int threads;              /* of the BLAS; 0 on a GPU */
     int64_t cache_bytes;      /* a GPU's L2, or the host's last level; 0 if unknown */
     double heat_s, heated_at; /* of load at its power limit, and when that ended; see run/heat.h */
+    int node_ranks;           /* host: the ranks that share its memory; 0 is 1 */
+    int visible;              /* cuda: the GPUs that this rank sees */
+    gs_arena arena;
     void *workspace;
     void *stream[GS_LANES]; /* cudaStream_t, for the transport; NULL on the host */
     void *context;
@@ -83,5 +93,14 @@ gs_status gs_cuda_open(gs_device *device, int ordinal);
 
 /* Fails, with the reason, unless there is a GPU to use. */
 gs_status gs_cuda_count(int *count);
+
+/* What a message adds where the newest CUDA cannot compile for a compute capability, such as 70. */
+static inline const char *gs_cuda_toolkit_advice(int capability)
+{
+    return capability < 75 ? "CUDA 12, since CUDA 13 starts at architecture 75, and " : "";
+}
+
+/* Makes that GPU the current one, for the libraries that start later. */
+gs_status gs_cuda_select(int ordinal);
 
 #endif

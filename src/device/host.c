@@ -7,11 +7,18 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "device/arena.h"
 #include "device/host_blas.h"
 #include "device/host_tiled.h"
 #include "device/resources.h"
 #include "device/suite_ops.h"
+#include "device/topology.h"
 #include "kernels/host.h"
+
+/* Address space that a BLAS maps for each thread, and that the rest of a run takes. OpenBLAS does
+ * not fail where it cannot have its part: it tries again for ever. */
+#define THREAD_RESERVE (144 * GS_MIB)
+#define RUN_RESERVE (192 * GS_MIB)
 
 static gs_status attach(gs_device *device)
 {
@@ -21,6 +28,7 @@ static gs_status attach(gs_device *device)
 
 static void close_device(gs_device *device)
 {
+    gs_arena_free(device);
     free(device->workspace);
 }
 
@@ -32,8 +40,11 @@ static void describe(gs_device *device, gs_provenance *provenance)
 
 static gs_status free_memory(gs_device *device, int64_t *bytes)
 {
-    (void)device;
-    *bytes = gs_limit_memory() / 10 * 9; /* running out here kills, where a GPU only refuses */
+    int ranks = (int)gs_max(1, device->node_ranks);
+    int64_t node =
+        gs_limit_memory() / 10 * 9; /* running out here kills, where a GPU only refuses */
+    int64_t own = gs_limit_address_space() - RUN_RESERVE - device->threads * THREAD_RESERVE;
+    *bytes = own < node / ranks ? own * ranks : node;
     return GS_OK;
 }
 
@@ -220,8 +231,17 @@ gs_status gs_host_open(gs_device *device, int threads)
         gs_text_copy(device->vendor, sizeof device->vendor, "unknown");
     for (int type = 0; type < GS_TYPE_COUNT; type++)
         device->has_type[type] = true;
+    int64_t needed = RUN_RESERVE + threads * THREAD_RESERVE + 2 * GS_WORKSPACE_BYTES;
+    if (gs_limit_address_space() < needed)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "ulimit -v or -d leaves %s of memory, and %d BLAS thread%s need%s %s; raise "
+                       "it, or run in a job and not on the login node",
+                       gs_format_bytes(gs_max(0, gs_limit_address_space())).text, threads,
+                       threads == 1 ? "" : "s", threads == 1 ? "s" : "",
+                       gs_format_bytes(needed).text);
     GS_TRY(allocate(device, GS_WORKSPACE_BYTES, false, &device->workspace));
-    device->cache_bytes = gs_last_cache_bytes();
+    const cpu_set_t cpus = gs_cpus_allowed();
+    device->cache_bytes = gs_last_cache_bytes(&cpus);
     device->ops = &host_ops;
     device->suite = &gs_host_suite_ops;
     return attach(device);

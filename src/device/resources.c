@@ -1,11 +1,12 @@
 #include "device/resources.h"
 
 #include <ctype.h>
-#include <glob.h>
+#include <dlfcn.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
@@ -73,9 +74,28 @@ int64_t gs_limit_memory(void)
     return gs_min(bytes, tightest("/sys/fs/cgroup/memory", "memory", memory_left_v1));
 }
 
+static int64_t left_under(int resource, const char *used)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur > INT64_MAX)
+        return INT64_MAX;
+    return (int64_t)limit.rlim_cur - number_in("/proc/self", "status", used, 0) * GS_KIB;
+}
+
+int64_t gs_limit_address_space(void)
+{
+    return gs_min(left_under(RLIMIT_AS, "VmSize:"), left_under(RLIMIT_DATA, "VmData:"));
+}
+
 int gs_limit_cores(void)
 {
     return (int)gs_min(INT32_MAX, tightest("/sys/fs/cgroup", "", cores_v2));
+}
+
+bool gs_openmp_binds(void)
+{
+    int (*policy)(void) = (int (*)(void))dlsym(RTLD_DEFAULT, "omp_get_proc_bind");
+    return policy && policy() != 0;
 }
 
 gs_thread_times gs_thread_times_of(int thread)
@@ -86,53 +106,4 @@ gs_thread_times gs_thread_times_of(int thread)
         return (gs_thread_times){NAN, NAN};
     double ran_ns = strtod(line, &rest);
     return (gs_thread_times){1e-9 * ran_ns, 1e-9 * strtod(rest, NULL)};
-}
-
-int64_t gs_last_cache_bytes(void)
-{
-    enum { MOST_CACHES = 8 };
-    int64_t kib = 0;
-    for (int index = 0; index < MOST_CACHES; index++) {
-        char folder[96] = "";
-        gs_text_append(folder, sizeof folder, "/sys/devices/system/cpu/cpu%d/cache/index%d",
-                       sched_getcpu(), index);
-        kib = gs_max(kib, number_in(folder, "size", "", 0));
-    }
-    return kib > 0 ? kib * GS_KIB : gs_max(0, sysconf(_SC_LEVEL3_CACHE_SIZE));
-}
-
-void gs_cpus_format(const cpu_set_t *cpus, char *text, size_t size)
-{
-    text[0] = '\0';
-    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (!CPU_ISSET(cpu, cpus))
-            continue;
-        int first = cpu;
-        while (cpu + 1 < CPU_SETSIZE && CPU_ISSET(cpu + 1, cpus))
-            cpu++;
-        gs_text_append(text, size, "%s%d", text[0] ? "," : "", first);
-        if (cpu > first)
-            gs_text_append(text, size, "-%d", cpu);
-    }
-}
-
-void gs_numa_nodes_format(char *text, size_t size)
-{
-    static const char folder[] = "/sys/devices/system/node/node";
-    cpu_set_t mine, nodes;
-    glob_t found = {0};
-    text[0] = '\0';
-    CPU_ZERO(&nodes);
-    if (sched_getaffinity(0, sizeof mine, &mine) != 0 ||
-        glob("/sys/devices/system/node/node*/cpu[0-9]*", 0, NULL, &found) != 0)
-        return;
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        char *rest;
-        long node = strtol(found.gl_pathv[i] + strlen(folder), &rest, 10);
-        if (CPU_ISSET(strtol(rest + strlen("/cpu"), NULL, 10), &mine) && !CPU_ISSET(node, &nodes)) {
-            CPU_SET(node, &nodes);
-            gs_text_append(text, size, "%s%ld", text[0] ? "," : "", node);
-        }
-    }
-    globfree(&found);
 }

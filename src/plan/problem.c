@@ -145,12 +145,18 @@ double gs_problem_flops(const gs_problem *problem)
     return flops;
 }
 
-double gs_problem_typical(const gs_problem *problem)
+double gs_problem_typical_product(const gs_problem *problem)
 {
     double variance = gs_types[problem->operand[GS_A].type].parts / 3.0; /* of one input */
     double depth = (double)gs_problem_size(problem, GS_SUMMED) *
                    (double)gs_problem_lone(problem, GS_A) * (double)gs_problem_lone(problem, GS_B);
-    return hypot(hypot(problem->alpha.re, problem->alpha.im) * variance * sqrt(depth),
+    return hypot(problem->alpha.re, problem->alpha.im) * variance * sqrt(depth);
+}
+
+double gs_problem_typical(const gs_problem *problem)
+{
+    double variance = gs_types[problem->operand[GS_A].type].parts / 3.0;
+    return hypot(gs_problem_typical_product(problem),
                  hypot(problem->beta.re, problem->beta.im) * sqrt(variance));
 }
 

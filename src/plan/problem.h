@@ -57,6 +57,8 @@ double gs_problem_flops(const gs_problem *problem);
 
 /* Root mean square of an element of the result, for inputs uniform in [-1, 1). */
 double gs_problem_typical(const gs_problem *problem);
+/* The same of alpha A B alone. */
+double gs_problem_typical_product(const gs_problem *problem);
 
 /* "mk,kn->mn" and "m=4,n=5,k=6". */
 void gs_problem_expr(const gs_problem *problem, char *text, size_t size);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "comm/watchdog.h"
+#include "device/arena.h"
 #include "device/resources.h"
 
 /* Well within a stream's queue, even where a library call launches several kernels. */
@@ -33,7 +34,8 @@ gs_status gs_bench_allocate(gs_bench *bench, int64_t bytes, bool on_host, void *
                        "it needs %s of host memory per rank, and may pin %s; lower -n",
                        gs_format_bytes(bytes).text, gs_format_bytes(room).text);
     void *made;
-    GS_TRY(bench->device->ops->allocate(bench->device, bytes, on_host, &made));
+    GS_TRY(on_host ? bench->device->ops->allocate(bench->device, bytes, true, &made)
+                   : gs_arena_take(bench->device, bytes, &made));
     bench->buffers[bench->buffer_count].memory = made;
     bench->buffers[bench->buffer_count++].on_host = on_host;
     memcpy(memory, &made, sizeof made);
@@ -82,8 +84,12 @@ void gs_bench_close(gs_bench *bench)
     watch(bench); /* freeing waits for the GPU */
     if (bench->state && bench->c.kernel->unload)
         bench->c.kernel->unload(bench);
-    for (int i = 0; i < bench->buffer_count; i++)
-        device->ops->release(device, bench->buffers[i].on_host, bench->buffers[i].memory);
+    for (int i = 0; i < bench->buffer_count; i++) {
+        if (bench->buffers[i].on_host)
+            device->ops->release(device, true, bench->buffers[i].memory);
+        else
+            gs_arena_give_back(device, bench->buffers[i].memory);
+    }
     gs_unwatch();
     if (bench->begin)
         device->ops->event_free(bench->begin);

@@ -1,22 +1,20 @@
 #include "run/health.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "comm/counters.h"
-#include "device/resources.h"
+#include "comm/launcher.h"
+#include "device/topology.h"
 
-/* The NUMA node of the GPU; empty where it has none. */
+/* The NUMA node of the GPU; empty where it is no nearer to one than to another. */
 static void find_gpu_numa(const char *pci, char *text, size_t size)
 {
-    char path[128] = "";
-    gs_text_append(path, sizeof path, "/sys/bus/pci/devices/%s/numa_node", pci);
-    for (char *c = path; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    if (!pci[0] || !gs_text_read_line(path, "", text, size) || text[0] == '-')
+    const cpu_set_t near = gs_cpus_near(pci);
+    gs_numa_nodes_format(&near, text, size);
+    if (!pci[0] || strchr(text, ','))
         text[0] = '\0';
 }
 
@@ -32,7 +30,8 @@ void gs_health_describe(const gs_session *session, gs_rank_place *place)
     gs_text_copy(place->pci, sizeof place->pci, device->pci);
     gs_telemetry_driver(&session->telemetry, place->driver, sizeof place->driver);
     find_gpu_numa(device->pci, place->gpu_numa, sizeof place->gpu_numa);
-    gs_numa_nodes_format(place->numa, sizeof place->numa);
+    const cpu_set_t cpus = gs_cpus_allowed();
+    gs_numa_nodes_format(&cpus, place->numa, sizeof place->numa);
     gs_counters_rates("", place->link_rates, sizeof place->link_rates);
     for (int round = 0; round < GS_PROBE_ROUNDS; round++)
         place->probe[round] = (gs_pair){NAN, NAN, NAN};
@@ -133,8 +132,8 @@ static bool warn_of_far_cpus(const gs_session *session)
         return false;
     char name[GS_KIND_NAME_MAX];
     gs_health_name(session, far, name, sizeof name);
-    gs_log("the CPUs are far from the GPU for %s (NUMA node %s, and the GPU on %s); bind each rank "
-           "near its GPU (srun --cpu-bind), or not at all",
+    gs_log("the CPUs are far from the GPU for %s (NUMA node %s, and the GPU on %s); give the job "
+           "CPUs beside each GPU (sbatch --exclusive), or bind each rank there (srun --cpu-bind)",
            name, session->places[far.first].numa, session->places[far.first].gpu_numa);
     return true;
 }
@@ -160,6 +159,10 @@ int gs_health_warn(const gs_session *session)
         {session->transport_settings.gpus_shared,
          "ranks take turns on a GPU, so their times say nothing about scaling; start one rank for "
          "each GPU"},
+        {on_gpus && session->device.visible == 1 && session->world->node_size > 1 &&
+             !session->transport_settings.gpus_shared && gs_launcher_binds_gpus(),
+         "Slurm shows each rank its own GPU alone, and under cgroups NCCL then fails with 'invalid "
+         "device ordinal'; add --gpu-bind=none, or ask for --gpus-per-node"},
         {session->oversubscribed, "there are more ranks than cores, so their times say nothing "
                                   "about scaling; start fewer ranks on a node"},
         {on_gpus && session->world->size > 1 && !session->spare_core && !session->oversubscribed,

@@ -9,13 +9,12 @@
 #include "comm/launcher.h"
 #include "comm/watchdog.h"
 #include "device/resources.h"
+#include "device/topology.h"
 
 gs_status gs_place_on_cpus(gs_session *session, int *cores)
 {
     gs_world *world = session->world;
-    cpu_set_t mine, *theirs;
-    if (sched_getaffinity(0, sizeof mine, &mine) != 0)
-        memset(&mine, 0xFF, sizeof mine); /* more CPUs than the set holds */
+    cpu_set_t mine = gs_cpus_allowed(), *theirs;
     gs_cpus_format(&mine, session->cpus, sizeof session->cpus);
     GS_TRY(gs_node_gather(world, &mine, sizeof mine, &theirs));
 
@@ -38,19 +37,35 @@ gs_status gs_place_on_cpus(gs_session *session, int *cores)
     return GS_OK;
 }
 
-/* Why this process seems to have been given a GPU, or NULL. */
+#define SET(name) name, name " is set"
+
+static bool names_gpus(const char *value, bool counts)
+{
+    const char *colon = strrchr(value, ':');
+    if (counts && strcmp(colon ? colon + 1 : value, "0") == 0)
+        return false;
+    return value[0] && value[0] != '-' && strcmp(value, "NoDevFiles") != 0 &&
+           strcmp(value, "none") != 0 && strcmp(value, "void") != 0;
+}
+
+/* What says that this process was given a GPU, or NULL. */
 static const char *sign_of_gpus(void)
 {
-    if (gs_environment_number("SLURM_GPUS_ON_NODE", 0) > 0)
-        return "SLURM_GPUS_ON_NODE is set";
-    if (gs_environment_number("SLURM_STEP_GPUS", -1) >= 0)
-        return "SLURM_STEP_GPUS is set";
-    if (gs_environment_number("SLURM_JOB_GPUS", -1) >= 0)
-        return "SLURM_JOB_GPUS is set";
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-    if (visible) {
-        bool hidden = !visible[0] || visible[0] == '-' || strcmp(visible, "NoDevFiles") == 0;
-        return hidden ? NULL : "CUDA_VISIBLE_DEVICES is set";
+    /* Counts may name a model, as in h100:4. Lists start at GPU 0. */
+    static const struct {
+        const char *name, *sign;
+        bool counts;
+    } variables[] = {{SET("SLURM_GPUS_ON_NODE"), true},     {SET("SLURM_STEP_GPUS"), false},
+                     {SET("SLURM_JOB_GPUS"), false},        {SET("SLURM_GPUS"), true},
+                     {SET("SLURM_GPUS_PER_NODE"), true},    {SET("SLURM_GPUS_PER_TASK"), true},
+                     {SET("SLURM_GPUS_PER_SOCKET"), true},  {SET("CUDA_VISIBLE_DEVICES"), false},
+                     {SET("NVIDIA_VISIBLE_DEVICES"), false}};
+    for (int i = 0; i < GS_COUNT(variables); i++) {
+        const char *value = getenv(variables[i].name);
+        if (value && names_gpus(value, variables[i].counts))
+            return variables[i].sign;
+        if (value && strcmp(variables[i].name, "CUDA_VISIBLE_DEVICES") == 0)
+            return NULL; /* the user hid them */
     }
     /* Slurm's cgroup denies a job the device files of the GPUs that it was not given. */
     glob_t files = {0};
@@ -62,24 +77,82 @@ static const char *sign_of_gpus(void)
     return usable ? "/dev/nvidia* is open to it" : NULL;
 }
 
-static gs_status open_gpu(gs_session *session, int count)
+void gs_place_before_mpi(const gs_session_settings *settings)
+{
+    int local_rank = gs_launcher_local_rank(), count;
+    gs_watch("starting CUDA");
+    /* A failure here comes again once the ranks can agree on it. */
+    if (settings->device != GS_DEVICE_HOST && local_rank >= 0 && gs_cuda_count(&count) == GS_OK)
+        gs_cuda_select(local_rank % count);
+    gs_unwatch();
+}
+
+/* The launcher's local ranks stand if they number the ranks that MPI finds on the node. */
+static gs_status confirm_local_rank(const gs_world *world, int *local_rank)
+{
+    int *all;
+    *local_rank = gs_launcher_local_rank();
+    GS_TRY(gs_node_gather(world, local_rank, sizeof *local_rank, &all));
+    bool numbers_them = true;
+    for (int r = 0; r < world->node_size; r++) {
+        numbers_them = numbers_them && all[r] >= 0 && all[r] < world->node_size;
+        for (int other = 0; other < r; other++)
+            numbers_them = numbers_them && all[other] != all[r];
+    }
+    free(all);
+    if (!numbers_them)
+        *local_rank = world->node_rank;
+    return GS_OK;
+}
+
+static gs_status open_gpu(gs_session *session, int local_rank, int count)
 {
     gs_watch("starting CUDA");
-    gs_status status = gs_cuda_open(&session->device, session->world->node_rank % count);
+    gs_status status = gs_cuda_open(&session->device, local_rank % count);
     gs_unwatch();
+    session->device.visible = count;
     return status;
+}
+
+/* Slurm deals ranks round the sockets, while GPUs are numbered socket by socket, or against them.
+ */
+static gs_status move_near_gpu(gs_session *session, int cores)
+{
+    const gs_world *world = session->world;
+    gs_affinity mine = {gs_cpus_allowed(), gs_cpus_near(session->device.pci)}, *all;
+    GS_TRY(gs_node_gather(world, &mine, sizeof mine, &all));
+    cpu_set_t chosen;
+    if (gs_cpus_choose(all, world->node_size, world->node_rank, cores > 1 ? 2 : 1, &chosen) &&
+        gs_cpus_bind(&chosen))
+        gs_cpus_format(&chosen, session->cpus, sizeof session->cpus);
+    free(all);
+    return GS_OK;
 }
 
 /* One thread unless asked for more: a rank that took whatever cores were free would grow weaker as
  * ranks are added, and that is no measure of scaling. */
 static gs_status open_host(gs_session *session, int cores)
 {
-    int64_t threads = gs_environment_number("SLURM_CPUS_PER_TASK", 1);
-    threads = gs_environment_number("OMP_NUM_THREADS", (int)threads);
-    threads = gs_environment_number("OPENBLAS_NUM_THREADS", (int)threads);
-    threads = gs_max(1, gs_min(threads, cores));
+    int asked = gs_environment_number("SLURM_CPUS_PER_TASK", 1);
+    asked = gs_environment_number("OMP_NUM_THREADS", asked);
+    asked = gs_environment_number("OPENBLAS_NUM_THREADS", asked);
+    const cpu_set_t cpus = gs_cpus_allowed();
+    /* OpenMP would pin the threads of all such ranks to the same cores. */
+    int64_t apart =
+        !(gs_openmp_binds() && session->world->node_size > 1 && cores < CPU_COUNT(&cpus));
+    GS_TRY(gs_world_least(session->world, &apart));
+    int64_t threads = apart ? gs_max(1, gs_min(asked, cores)) : 1;
     GS_TRY(gs_world_least(session->world, &threads));
-    return gs_world_agree(session->world, gs_host_open(&session->device, (int)threads));
+    if (threads < asked && session->world->speaks)
+        gs_log("%d BLAS threads were asked for, and each rank gets %d: %s", asked, (int)threads,
+               apart
+                   ? "some rank has no more cores, or was asked for fewer; give each more (mpirun "
+                     "--bind-to none or --map-by slot:PE=N, srun --cpus-per-task)"
+                   : "OMP_PROC_BIND would put all ranks on the same cores; unset it, or bind each "
+                     "rank to cores of its own");
+    GS_TRY(gs_world_agree(session->world, gs_host_open(&session->device, (int)threads)));
+    session->device.node_ranks = session->world->node_size;
+    return GS_OK;
 }
 
 static gs_status open_device(gs_session *session, int wish, int cores)
@@ -105,7 +178,10 @@ static gs_status open_device(gs_session *session, int wish, int cores)
                         sign ? sign : "other ranks have one", gs_error());
     else if (found != GS_OK)
         gs_error_set("--device cuda: %s", gs_error());
-    return gs_world_agree(world, found == GS_OK ? open_gpu(session, count) : found);
+    GS_TRY(gs_world_agree(world, found));
+    int local_rank;
+    GS_TRY(confirm_local_rank(world, &local_rank));
+    return gs_world_agree(world, open_gpu(session, local_rank, count));
 }
 
 typedef struct {
@@ -150,7 +226,8 @@ static gs_status find_sharers(gs_session *session, bool allowed)
 gs_status gs_place_on_device(gs_session *session, const gs_session_settings *settings, int cores)
 {
     GS_TRY(open_device(session, settings->device, cores));
-    if (session->device.kind == GS_DEVICE_CUDA)
-        return find_sharers(session, settings->share_gpu);
-    return GS_OK;
+    if (session->device.kind != GS_DEVICE_CUDA)
+        return GS_OK;
+    GS_TRY(find_sharers(session, settings->share_gpu));
+    return move_near_gpu(session, cores);
 }

@@ -10,4 +10,8 @@ gs_status gs_place_on_cpus(gs_session *session, int *cores);
 /* Opens `device`, and finds out which ranks share a GPU. */
 gs_status gs_place_on_device(gs_session *session, const gs_session_settings *settings, int cores);
 
+/* Not collective. Selects the GPU by the launcher's local rank: UCX and other transports of MPI
+ * choose their network card by the GPU that is current when MPI starts. */
+void gs_place_before_mpi(const gs_session_settings *settings);
+
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "comm/watchdog.h"
+#include "device/arena.h"
 
 static gs_status set_nan(gs_program *program, int buffer)
 {
@@ -137,7 +138,7 @@ gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *d
         int64_t bytes = gs_buffer_bytes(&plan->buffers[b]);
         void *memory = NULL;
         if (bytes > 0)
-            GS_TRY(device->ops->allocate(device, bytes, false, &memory));
+            GS_TRY(gs_arena_take(device, bytes, &memory));
         program->buffers[b] = memory;
         program->allocated += bytes;
         GS_TRY(set_nan(program, b)); /* padding stays NaN, and gives away any read past an edge */
@@ -164,7 +165,7 @@ void gs_program_unload(gs_program *program)
         device->ops->gemm_free(program->gemms[i].gemm);
     for (int b = 0; b < GS_MAX_BUFFERS; b++)
         if (program->buffers[b])
-            device->ops->release(device, false, program->buffers[b]);
+            gs_arena_give_back(device, program->buffers[b]);
     free(program->gemms);
     free(program->steps);
     *program = (gs_program){0};

@@ -214,6 +214,7 @@ static gs_status load_and_use(const gs_trial *trial, const gs_plan *plan, gs_gri
     GS_TRY(gs_session_transport(session, gs_request_transport(trial->request, session->device.kind),
                                 gs_request_ctas(trial->request, session->tuned, NULL), &transport));
     GS_TRY(transport->ops->connect(transport, grid));
+    gs_request_keep_channels(transport, &trial->result->row);
     gs_executor executor;
     gs_status status =
         gs_world_agree(session->world,

@@ -21,6 +21,8 @@ static gs_status run_launch(const gs_measuring_command *command, gs_world *world
     GS_TRY(gs_tuning_file_load(&launch->tuned, &launch->arguments, &launch->settings, world));
     if (!session->world)
         GS_TRY(gs_session_open(session, world, &launch->settings.session));
+    /* No arena: compute-sanitizer then sees each buffer's edges, and a fault can refuse one. */
+    session->device.arena.bytes = INT64_MAX;
     session->interconnect = &launch->interconnect;
     gs_session_tune(session, &launch->tuned);
     session->probed = true; /* the probe's transfers would count towards the faults' numbers */
