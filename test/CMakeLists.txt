@@ -1,7 +1,9 @@
 # Programs that the pytest suite starts on several ranks.
 add_executable(test-driver ranks/driver.c ranks/faults.c)
+add_executable(test-observe ranks/observe.c)
 add_executable(test-transports ranks/transports.c)
 target_link_libraries(test-driver PRIVATE gemmscale_core)
+target_link_libraries(test-observe PRIVATE gemmscale_core)
 target_link_libraries(test-transports PRIVATE gemmscale_core)
 
 # Stand-ins for a library's calls, for LD_PRELOAD: preload/late_fence.c gives bin/liblate-fence.so.
@@ -56,3 +58,6 @@ foreach(name IN LISTS unit_tests)
   gs_unit_test(${name})
 endforeach()
 gs_unit_test(plans unit/proof.c)
+if(TARGET test-nccl) # it compiles comm/nccl.c against the stand-in unit/nccl.h
+  target_include_directories(test-nccl BEFORE PRIVATE unit)
+endif()

@@ -23,6 +23,8 @@ static gs_status run_in_world(const gs_measuring_command *command, gs_launch *la
     gs_session_tune(&session, &launch->tuned);
     if (status == GS_OK)
         status = command->run(&session, launch);
+    if (status == GS_OK || status == GS_ERR_CHECK)
+        gs_tuned_report(&launch->tuned);
     if (status == GS_OK || world->failure_shared)
         gs_session_close(&session);
     return status;

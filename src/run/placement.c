@@ -229,5 +229,5 @@ gs_status gs_place_on_device(gs_session *session, const gs_session_settings *set
     if (session->device.kind != GS_DEVICE_CUDA)
         return GS_OK;
     GS_TRY(find_sharers(session, settings->share_gpu));
-    return move_near_gpu(session, cores);
+    return settings->keep_binding ? GS_OK : move_near_gpu(session, cores);
 }
