@@ -182,6 +182,14 @@ def test_time_limits_cover_the_heating_of_a_gpu(name, sweep):
     assert heated - unheated >= 600 * 3 / 60 - 1
 
 
+def test_time_limits_count_every_case_of_links():
+    one = "all-reduce -b 1Gi -e 1Gi -n 100 -w 0"
+    once = minutes("", one, 2, "links")
+    assert once > 100 * 2**30 / 1e9 / 60
+    assert minutes("", f"{one} -d float,half,double", 2, "links") > 3 * (once - 6)
+    assert minutes("--interconnect ib", one, 2, "links") < once * 2 / 3
+
+
 def test_only_a_launch_that_may_use_sockets_gets_the_time_for_them():
     def limit(*links, more=""):
         options = "--ranks-per-node 8 " + " ".join(f"--interconnect {link}" for link in links)

@@ -209,18 +209,28 @@ static gs_status plan_kernels(const planner *p, const gs_job *job, double *secon
     return status;
 }
 
-/* links and doctor skip no case: one that cannot run stops the launch. */
-static gs_status check_unplanned(const planner *p, int ranks)
+static gs_status plan_links(const planner *p, const gs_job *job, double seconds[GS_CARRIERS])
 {
-    if (p->command == LINKS) {
-        gs_listed_link *list;
-        int count;
-        gs_status status = gs_links_list(&p->sweep, &p->settings, p->device, ranks, &list, &count);
-        free(list);
-        return status;
-    }
+    gs_listed_link *list;
+    int count;
+    gs_status status =
+        gs_links_list(&p->sweep, &p->settings, p->device, (int)job->ranks, &list, &count);
+    for (int i = 0; status == GS_OK && i < count; i++)
+        for (int carrier = 0; carrier < GS_CARRIERS; carrier++)
+            seconds[carrier] +=
+                gs_estimate_link(job, list[i].request, &list[i].link, p->settings.last_bytes,
+                                 p->device, (gs_carrier)carrier);
+    free(list);
+    return status;
+}
+
+/* links and doctor skip no case: one that cannot run stops the launch. */
+static gs_status check_unplanned(const planner *p, const gs_job *job, double seconds[GS_CARRIERS])
+{
+    if (p->command == LINKS)
+        return plan_links(p, job, seconds);
     for (int i = 0; i < p->sweep.count; i++)
-        GS_TRY(gs_request_check(&p->sweep.requests[i], p->device, ranks));
+        GS_TRY(gs_request_check(&p->sweep.requests[i], p->device, (int)job->ranks));
     return GS_OK;
 }
 
@@ -239,14 +249,10 @@ static gs_status add_job(planner *p, int64_t ranks)
 
     double seconds = gs_estimate_start(&job), cases_s[GS_CARRIERS] = {0};
     int64_t memory = GS_UNKNOWN;
-    if (!multiplies(p) && check_unplanned(p, (int)job.ranks) != GS_OK) {
+    if (!multiplies(p) && check_unplanned(p, &job, cases_s) != GS_OK) {
         gs_log("ranks-%" PRId64 " is skipped: %s", job.ranks, gs_error());
         return GS_OK;
     }
-    for (int i = 0; p->command == LINKS && i < p->sweep.count; i++)
-        seconds += __builtin_popcount(p->settings.groups) *
-                   gs_estimate_links(&job, &p->sweep.requests[i].timing, p->settings.last_bytes,
-                                     p->device);
     if (p->command == KERNELS)
         GS_TRY(plan_kernels(p, &job, &seconds));
     if (multiplies(p)) {

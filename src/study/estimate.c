@@ -5,7 +5,7 @@
 
 #include "base/sizes.h"
 #include "run/heat.h"
-#include "run/links.h"
+#include "run/link_timing.h"
 
 enum {
     SLOWER = 10, /* than the typical device */
@@ -29,7 +29,9 @@ gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect)
 {
     const char *between = interconnect->expected[GS_INTER];
     bool unknown = strcmp(between, "net") == 0 || (interconnect->custom && !between[0]);
-    return unknown || strstr(between, "socket") ? GS_OVER_SOCKETS : GS_OVER_FABRIC;
+    if (unknown || strstr(between, "socket"))
+        return GS_OVER_SOCKETS;
+    return between[0] ? GS_OVER_FABRIC : GS_OVER_DEFAULT;
 }
 
 double gs_estimate_start(const gs_job *job)
@@ -54,15 +56,15 @@ static double heating_of(const gs_timing *timing, gs_device_kind device)
     return device == GS_DEVICE_CUDA && timing->warmup == GS_AUTO ? GS_HEATING_S : 0;
 }
 
-static double receiving_rate(const gs_job *job, const gs_request *request,
-                             const gs_machine *typical, gs_device_kind device, gs_carrier carrier)
+static double receiving_rate(const gs_job *job, const gs_request *request, gs_device_kind device,
+                             bool on_fabric)
 {
+    const gs_machine typical = gs_machine_typical(device, GS_NO_LIMIT);
     if (gs_request_replays(request))
-        return typical->copy_rate / SLOWER;
-    /* The mpi transport may stage through the host, and ranks that share a GPU use sockets. */
-    bool fast = carrier == GS_OVER_FABRIC && device == GS_DEVICE_CUDA &&
-                request->transport != GS_TRANSPORT_MPI;
-    return fast ? typical->port_rate / SLOWER : link_rate(job, device);
+        return typical.copy_rate / SLOWER;
+    /* The mpi transport may stage through the host. */
+    bool fast = on_fabric && device == GS_DEVICE_CUDA && request->transport != GS_TRANSPORT_MPI;
+    return fast ? typical.port_rate / SLOWER : link_rate(job, device);
 }
 
 double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
@@ -74,9 +76,8 @@ double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_f
     double compute_s = memory_s + slower * gs_problem_flops(&fit->problem) /
                                       gs_grid_ranks(fit->choice.grid) /
                                       typical.flops[request->spec.type];
-    double comm_s =
-        (double)fit->bytes_received /
-        receiving_rate(job, request, &typical, device, takes_turns ? GS_OVER_SOCKETS : carrier);
+    bool on_fabric = carrier != GS_OVER_SOCKETS && !takes_turns; /* ranks on one GPU use sockets */
+    double comm_s = (double)fit->bytes_received / receiving_rate(job, request, device, on_fabric);
     comm_s += job->ranks > 1 ? STEP_S : STEP_S / 10;
 
     const gs_timing *timing = &request->timing;
@@ -89,17 +90,19 @@ double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_f
     return 1 + heating_of(timing, device) + spans * timing->max_time_s + seconds;
 }
 
-double gs_estimate_links(const gs_job *job, const gs_timing *timing, int64_t most_bytes,
-                         gs_device_kind device)
+double gs_estimate_link(const gs_job *job, const gs_request *request, const gs_link_case *link,
+                        int64_t most_bytes, gs_device_kind device, gs_carrier carrier)
 {
-    double sizes = log2((double)most_bytes + 1) + 1, rate = link_rate(job, device);
-    double passes = passes_of(timing) + CHECK_PASSES,
-           size_s = 1.5 * timing->max_time_s + passes * STEP_S;
-    /* Doubling sizes add up to twice the last, and an all-reduce moves its bytes twice. */
-    double operation_s = sizes * size_s + passes * 4 * (double)most_bytes / rate;
+    const gs_timing *timing = &request->timing;
+    /* links is run to find out what the libraries' choice is worth, so that may be slow. */
+    double rate = receiving_rate(job, request, device, carrier == GS_OVER_FABRIC);
+    if (link->operation != GS_LINK_MATRIX) /* an all-reduce moves its bytes twice */
+        return gs_link_seconds(link, timing, STEP_S + 2 * (double)gs_link_bytes(link) / rate);
+    double passes = passes_of(timing) + CHECK_PASSES;
+    double size_s = 1.5 * timing->max_time_s + passes * STEP_S;
     /* A round of the matrix times a short message and a long one, each there and back. */
     double round_s = 1 + 2 * size_s + passes * 2 * (double)gs_min(most_bytes, 16 * GS_MIB) / rate;
-    return GS_LINK_MATRIX * operation_s + (double)job->ranks * round_s;
+    return (double)job->ranks * round_s;
 }
 
 gs_kernel_site gs_estimate_site(gs_device_kind device, int64_t memory)

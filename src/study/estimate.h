@@ -4,6 +4,7 @@
 #define GS_STUDY_ESTIMATE_H
 
 #include "comm/interconnect.h"
+#include "run/link_case.h"
 #include "run/request.h"
 #include "study/study.h"
 #include "suite/suite.h"
@@ -11,8 +12,9 @@
 /* All in seconds. Starting the ranks, MPI and NCCL, once for each launch. */
 double gs_estimate_start(const gs_job *job);
 
-/* What a launch is expected to send over: the cluster's own links, or what may be sockets. */
-typedef enum { GS_OVER_FABRIC, GS_OVER_SOCKETS } gs_carrier;
+/* What a launch sends over: a fabric that was asked for, the libraries' choice, or perhaps sockets.
+ */
+typedef enum { GS_OVER_FABRIC, GS_OVER_DEFAULT, GS_OVER_SOCKETS } gs_carrier;
 enum { GS_CARRIERS = GS_OVER_SOCKETS + 1 };
 
 gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect);
@@ -21,9 +23,9 @@ gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect);
 double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
                         gs_device_kind device, bool takes_turns, gs_carrier carrier);
 
-/* A run of `links` whose sizes end at `most_bytes`. */
-double gs_estimate_links(const gs_job *job, const gs_timing *timing, int64_t most_bytes,
-                         gs_device_kind device);
+/* A case of `links`, in a run whose sizes end at `most_bytes`. */
+double gs_estimate_link(const gs_job *job, const gs_request *request, const gs_link_case *link,
+                        int64_t most_bytes, gs_device_kind device, gs_carrier carrier);
 
 /* A device that has every type, and a large cache. */
 gs_kernel_site gs_estimate_site(gs_device_kind device, int64_t memory);
