@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -98,3 +99,21 @@ def test_an_old_file_leaks_nothing(secrets):
     assert "https://REDACTED@h" in said
     assert "a:NCCL_ALGO=Ring NCCL_AUTH_TOKEN=REDACTED NCCL_IB_PKEY=0x8001" in written
     assert "NCCL_PROM_PWD" in written
+
+
+def test_compare_sees_a_changed_variable_but_not_one_that_an_old_file_left_out(secrets):
+    def changed(old, new):
+        command = [PROGRAM, "compare", old, new, "--format", "json"]
+        found = json.loads(run(command).expect(0).out)["differences"]
+        return [(one["what"], one["old"], one["new"]) for one in found]
+
+    env = {"NCCL_TOKEN": SECRET, "NCCL_PROM_PWD": SECRET, "NCCL_TOPO_FILE": "/home/mickey/t.xml"}
+    for key in ("0x8001", "0x8002"):
+        gemm(f"-n 8 {ONCE} -o {key}.h5", env=env | {"NCCL_IB_PKEY": key}).expect(0)
+    assert changed("0x8001.h5", "0x8002.h5") == [("$NCCL_IB_PKEY", "0x8001", "0x8002")]
+
+    with h5py.File(shutil.copy("0x8001.h5", "old.h5"), "r+") as file:  # as version 0.1.0 wrote it
+        kept = [one for one in file.attrs["environment"] if not re.search("(?i)key|token", one)]
+        file.attrs["environment"] = [one.replace("REDACTED", SECRET) for one in kept]
+        del file.attrs["secrets"]
+    assert changed("old.h5", "0x8001.h5") == changed("0x8001.h5", "old.h5") == []

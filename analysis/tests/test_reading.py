@@ -104,6 +104,15 @@ def test_runs_that_only_resemble_each_other_all_count(tmp_path):
     assert len(gemmscale.load(tmp_path)) == 6
 
 
+def test_samples_join_the_ranks_as_the_row_says(tmp_path):
+    times = {"total_s": [[2.0, 5.0], [4.0, 1.0]]}
+    expected = {None: [4, 5], "max": [4, 5], "min": [2, 1], "mean": [3, 3], "rank0": [2, 5]}
+    cases = [case(2, 1, kind="links", average=name, datasets=times) for name in expected]
+    results = reader.read_results([write(tmp_path / "a.h5", cases)])
+    samples = reader.read_samples(results, results.rows)
+    assert [samples[index].tolist() for index in results.rows.index] == list(expected.values())
+
+
 def test_a_name_renames_the_system_but_a_path_may_hold_an_equals_sign(tmp_path):
     plain = write(tmp_path / "n=4096.h5", [case(1, 1)])
     other = write(tmp_path / "n=8192.h5", [case(1, 1)])

@@ -1,6 +1,5 @@
 #include "record/secrets.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,7 +61,8 @@ static bool is_count(const char *value, size_t most_digits)
 /* `joint` is what parts the name from its value: '=', ':' or ' '. */
 static bool names_secret(span name, char joint, const char *value)
 {
-    bool strong = has(name, ANYWHERE, parts), weak = false, tokens = false, place = false;
+    bool strong = has(name, ANYWHERE, parts), weak = false, ends_weak = false;
+    bool tokens = false, place = false;
     for (const char *at = name.start; at < name.end;) {
         const char *small = at + strspn(at, UPPER);
         span word = {at, small + strspn(small, LOWER)};
@@ -70,12 +70,16 @@ static bool names_secret(span name, char joint, const char *value)
         if (word.start == word.end)
             continue;
         strong |= has(word, WHOLE, words);
-        weak |= has(word, WHOLE, weak_words) || has(word, ENDING, weak_endings) ||
-                (joint == '=' && has(word, ENDING, "key keys") && !has(word, WHOLE, fabric_keys));
+        ends_weak =
+            has(word, WHOLE, weak_words) || has(word, ENDING, weak_endings) ||
+            (joint == '=' && has(word, ENDING, "key keys") && !has(word, WHOLE, fabric_keys));
+        weak |= ends_weak;
         tokens |= has(word, WHOLE, "tokens");
         place = has(word, WHOLE, places);
     }
-    return !place && (strong || (weak && !is_count(value, tokens ? 9 : 5)));
+    /* API_TOKEN=1234 is a secret, unlike NCCL_AUTH=1, AUTH_TIMEOUT=1234 and key=128. */
+    size_t most_digits = tokens ? 9 : ends_weak && is_one_of(name.start[0], UPPER) ? 1 : 5;
+    return !place && (strong || (weak && !is_count(value, most_digits)));
 }
 
 /* All of a URL's user and password, since a token may stand for either; or in user:S@host. */

@@ -23,6 +23,7 @@ from gemmscale.sources import PathArgument, Source, find_sources
 from gemmscale.stats import Samples
 
 FORMAT_VERSION = 1
+FOREIGN = "not a gemmscale result file"
 INCOMPLETE = "the run was cut short or is still running"
 
 FILES = {
@@ -290,7 +291,7 @@ def _read_members(group: h5py.Group) -> None:
 def _check_format(file: h5py.File) -> None:
     version = _plain(file.attrs.get("format_version"))
     if _plain(file.attrs.get("format")) != "gemmscale" or not isinstance(version, int):
-        raise _Unreadable("not a gemmscale result file")
+        raise _Unreadable(FOREIGN)
     if version > FORMAT_VERSION:
         raise _Unreadable(
             f"format {version} is newer than format {FORMAT_VERSION}; upgrade gemmscale-analysis"
@@ -298,7 +299,7 @@ def _check_format(file: h5py.File) -> None:
 
 
 def _attributes(file: h5py.File) -> Record:
-    attributes = {name: _plain(value) for name, value in file.attrs.items()}
+    attributes = {_plain(name): _plain(value) for name, value in file.attrs.items()}
     return {
         name: secrets.hide_in_command(value)
         if name == "command_line" and isinstance(value, str)
@@ -317,7 +318,11 @@ def _read_publication(file: h5py.File, source: Source) -> Publication:
 def _read_rows(file: h5py.File, source: Source) -> list[Record]:
     names = sorted(file.get("cases", ()), key=int)
     rows = _rows_from_table(file, len(names)) or [
-        {key: _plain(value) for key, value in file["cases"][name].attrs.items() if key != "seed"}
+        {
+            _plain(key): _plain(value)
+            for key, value in file["cases"][name].attrs.items()
+            if key != "seed"
+        }
         for name in names
     ]
     renamed = {"system": source.system} if source.system else {}

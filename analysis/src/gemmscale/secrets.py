@@ -74,15 +74,16 @@ def _names_secret(name: str, joint: str, value: str) -> bool:
         return False
     if _PARTS.search(name.lower()) or _WORDS.intersection(words):
         return True
-    count = _COUNT.match(value)
-    if count and len(count[1]) <= (9 if "tokens" in words else 5):
-        return False
-    return any(
+    weak = [
         word in _WEAK_WORDS
         or word.endswith(_WEAK_ENDINGS)
         or (joint == "=" and word.endswith(("key", "keys")) and word not in _FABRIC_KEYS)
         for word in words
-    )
+    ]
+    # API_TOKEN=1234 is a secret, unlike NCCL_AUTH=1, AUTH_TIMEOUT=1234 and key=128.
+    most_digits = 9 if "tokens" in words else 1 if weak[-1] and name[0].isupper() else 5
+    count = _COUNT.match(value)
+    return any(weak) and not (count and len(count[1]) <= most_digits)
 
 
 def _login(text: str, at: int) -> Span | None:
