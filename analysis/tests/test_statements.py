@@ -106,7 +106,7 @@ def test_a_missing_point_is_named_wherever_its_series_shows(tmp_path, monkeypatc
     assert "a later run completed it" in made["files"].lines[0][2]
     (plot,) = strong_scaling(Rows(results), "ranks").plots
     for text in (made["allocation-1"].caption, made["results-strong-1"].caption, *plot.warnings):
-        assert "Results are missing from ranks-4." in text
+        assert "The report lacks results from runs/ranks-4." in text
     assert plot.warnings
     monkeypatch.setattr(figures, "draw_all", lambda *_: [])
     top = write_report(results, [], tmp_path / "out").read_text("utf-8").partition("<h2>Fig")[0]

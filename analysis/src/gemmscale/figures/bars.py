@@ -54,7 +54,7 @@ def side_by_side(
             x = floats(bars[across.column].map(places)) + (look + 0.5) * width - 0.4
             draw_bars(axes, x, width, np.zeros(len(x)), floats(bars["value"]), look)
             lines.draw_intervals(axes, x, bars, "black", room.style.scale)
-            doubts.draw_rings(axes, x, floats(bars["value"]), bars, room.style.scale)
+            doubts.draw_rings(axes, x, floats(bars["value"]), bars, room.style.scale, on_bars=True)
         scales.slot_axis(axes, room, across.label, list(names.values()))
         scales.zero_axis(axes, room, label)
 

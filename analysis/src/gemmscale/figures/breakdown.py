@@ -76,7 +76,9 @@ def _panel(points: pd.DataFrame, shares: pd.DataFrame, x: str) -> Panel:
             high = low + marks.floats(table["value"])
             bars.draw_bars(axes, range(len(points)), 0.7, low, high, look)
             low = high
-        doubts.draw_rings(axes, range(len(points)), low, tables[0], room.style.scale)
+        doubts.draw_rings(
+            axes, range(len(points)), 0.92 * low, tables[0], room.style.scale, on_bars=True
+        )
         scales.slot_axis(axes, room, across.label, list(bars.slots(points, across).values()))
         scales.zero_axis(axes, room, "Share of time (%)", top=100)
 

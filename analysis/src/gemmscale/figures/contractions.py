@@ -80,7 +80,9 @@ def _plot(points: pd.DataFrame, choices: list[str]) -> Plot:
                 bars.draw_bars(axes, x, 0.75, np.zeros(len(x)), high, int(own["look"].iloc[0]))
             x = marks.floats(table["series"])
             lines.draw_intervals(axes, x, table, "black", room.style.scale)
-            doubts.draw_rings(axes, x, marks.floats(table["value"]), table, room.style.scale)
+            doubts.draw_rings(
+                axes, x, marks.floats(table["value"]), table, room.style.scale, on_bars=True
+            )
             scales.slot_axis(axes, room, "", names)
             if not last:
                 axes.set_xticks([])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
 
 from gemmscale import trust
 
@@ -16,16 +17,18 @@ RING: dict[str, Any] = {
     "mfc": "none",
     "markersize": 8,
 }
-_SPELLED_OUT = 3
 
 
-def draw_rings(axes: Axes, x: Any, y: Any, table: pd.DataFrame, scale: float) -> None:
+def draw_rings(
+    axes: Axes, x: Any, y: Any, table: pd.DataFrame, scale: float, on_bars: bool = False
+) -> None:
     """Ring those of the places that belong to a doubted line of a table from `marks`."""
     doubted = table["doubts"].notna().to_numpy()
     if doubted.any():
         look = RING | {"markersize": RING["markersize"] * scale}
         places = np.asarray(x)[doubted], np.asarray(y)[doubted]
-        axes.plot(*places, **look, zorder=4, clip_on=False, gid="doubted")
+        halo = [withStroke(linewidth=2 * scale, foreground="white")] * on_bars
+        axes.plot(*places, **look, path_effects=halo, zorder=4, clip_on=False, gid="doubted")
 
 
 def of_times(doubts: "pd.Series[str]") -> "pd.Series[str]":
@@ -56,16 +59,18 @@ def legend(table: pd.DataFrame) -> str:
 
 
 def reasons(table: pd.DataFrame) -> list[str]:
-    """The first few reasons for its rings, the gravest first."""
+    """A reason for each kind of doubt behind its rings, the gravest first."""
     if "doubts" not in table:
         return []
     texts = table.dropna(subset="doubts")["warnings"].dropna().unique()
     found = dict.fromkeys(part for text in texts for part in text.split("; "))
-    ordered = [part for label in trust.LABELS.values() for part in found if part.startswith(label)]
-    more = "; the CSV has the rest, by point" * (len(ordered) > _SPELLED_OUT)
-    return [f"Ringed values are in doubt ({'; '.join(ordered[:_SPELLED_OUT])}{more})."] * bool(
-        found
+    firsts = (
+        next((part for part in found if part.startswith(label)), None)
+        for label in trust.LABELS.values()
     )
+    said = list(filter(None, firsts))
+    more = ", among others; the CSV has each point's" * (len(found) > len(said))
+    return [f"Ringed values are in doubt ({'; '.join(said)}{more})."] * bool(said)
 
 
 def of_run(run: pd.DataFrame) -> list[str]:

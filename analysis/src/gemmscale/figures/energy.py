@@ -85,7 +85,7 @@ def _bars(axes: Axes, room: Room, table: pd.DataFrame, label: str) -> None:
     values, slot = marks.floats(table["value"]), _slot(table)
     middles = [(place + 1) * slot - 0.9 for place in range(len(table))]
     axes.barh(middles, values, 1, **BARS[0], gid="bars")
-    doubts.draw_rings(axes, np.zeros(len(table)), middles, table, room.style.scale)
+    doubts.draw_rings(axes, np.zeros(len(table)), middles, table, room.style.scale, on_bars=True)
     right = values.max() * room.width / (room.width - 3.5)
     for middle, name, value in zip(middles, _names(table), values, strict=True):
         axes.text(0.01 * right, middle - 0.6, name, va="bottom")

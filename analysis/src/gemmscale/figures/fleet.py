@@ -35,8 +35,9 @@ _DATA = (
     *trust.COLUMNS,
 )
 _CAPTION = (
-    "A dot is a device's median over the cases of its own rate over the median device's. A device "
-    "that is off is drawn at its median over the cases in which it was slow."
+    "A dot is one device's rate as a share of a typical peer's; its peers are the devices of its "
+    "model that ran the same cases. It is the median over the cases. A device is off if it is "
+    "clearly slower than its peers, and is then drawn from the cases in which it was."
 )
 
 

@@ -137,7 +137,7 @@ def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float) -> N
     hollow = line["no_measure"].to_numpy(dtype=bool)
     draw_intervals(axes, x, line, looks.colour(line), scale)
     axes.plot(x, y, **look, markevery=list(~hollow), zorder=layer, clip_on=False, gid="series")
-    doubts.draw_rings(axes, x, y, line, scale)
+    doubts.draw_rings(axes, x, y, line, scale * size / 4)
     if hollow.any():
         look |= {"linestyle": "", "mfc": "white"}
         axes.plot(x[hollow], y[hollow], **look, zorder=3, clip_on=False, gid="hollow")

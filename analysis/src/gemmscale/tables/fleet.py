@@ -49,8 +49,9 @@ def table(study: Study) -> Table:
         words("Remarks", "remarks"),
     )
     caption = (
-        "A device's own rate over that of the median device of its model, as the median over the "
-        "cases; of two devices, over the faster. Those that are off come first, then the lowest."
+        "Each device's rate as a share of that of the median device of its model, or of two "
+        "devices the faster; a number is the median over the cases. Those that are off, which is "
+        "clearly slower than their peers, come first, then the lowest."
     )
     fields = (*_PLACE, *_SHARES.values(), "remarks")
     return build("fleet", "Devices beside their peers", caption, lines, columns, fields, shown=16)

@@ -61,9 +61,9 @@ def notices(study: Study) -> list[str]:
 
 def shortfall(study: Study) -> list[str]:
     """The warning for tables and figures of series, which may end too soon, if runs are missing."""
-    names = [PurePath(gap.name).name for gap in study.gaps]
+    names = ["/".join(PurePath(gap.name).parts[-2:]) for gap in study.gaps]
     more = f" and {len(names) - _BRIEFLY} more" * (len(names) > _BRIEFLY)
-    return [f"Results are missing from {', '.join(names[:_BRIEFLY])}{more}."] * bool(names)
+    return [f"The report lacks results from {', '.join(names[:_BRIEFLY])}{more}."] * bool(names)
 
 
 def missing(study: Study) -> Table:
