@@ -358,4 +358,4 @@ def test_the_acceptance_job(cluster):
     assert "net/socket" in status.out.split("study-2")[0]  # what doctor printed
     assert "all-reduce" in status.out
     rows = [(row["kind"], row["nodes"], row["status"]) for row in stored_rows("runs")]
-    assert rows == [("links", 2, "ok")] * 2 + [("gemm", 1, "ok")] * 2 + [("gemm", 2, "ok")]
+    assert rows == [("links", 2, "ok")] * 4 + [("gemm", 1, "ok")] * 2 + [("gemm", 2, "ok")]
