@@ -52,9 +52,7 @@ def main():
     parser.add_argument("-n", nargs="+", type=int, default=[4096, 8192, 16384, 32768])
     parser.add_argument("--launches", type=int, default=2, help="default runs of each case")
     args = parser.parse_args()
-    print(
-        "type      n  sustained  unheated  default runs over sustained  gemm_share  interval  added s"
-    )
+    print("type      n  sustained  unheated  default runs   gemm_share  interval  added s")
     pairs = []
     for kind in args.types:
         cases = [("--type", kind, "-n", n) for n in args.n]
@@ -66,18 +64,17 @@ def main():
         for peer, (brief, brief_s), *runs in zip(sustained, unheated, *launches, strict=True):
             rows = [row for row, _ in runs]
             pairs += [covers(a, b) for a in rows for b in rows if a is not b]
-            ratios = " ".join(f"{row['tflops'] / peer['tflops']:.3f}" for row in rows)
+            ratios = [f"{row['tflops'] / peer['tflops']:.3f}" for row in (brief, *rows)]
             shares = " ".join(f"{row['gemm_share']:.3f}" for row in rows)
             reach = max(row["time_hi_s"] / row["time_s"] - 1 for row in rows)
+            added = max(seconds for _, seconds in runs) - brief_s
             print(
-                f"{kind:4} {peer['n']:6} {peer['tflops']:10.1f} {brief['tflops'] / peer['tflops']:9.3f}"
-                f"  {ratios:>27}  {shares:>10}  {reach:8.1%}"
-                f"  {max(seconds for _, seconds in runs) - brief_s:7.2f}",
+                f"{kind:4} {peer['n']:6} {peer['tflops']:10.1f} {ratios[0]:>9}"
+                f"  {' '.join(ratios[1:]):>12}  {shares:>11}  {reach:8.1%}  {added:7.2f}",
                 flush=True,
             )
-    print(
-        f"{peer['device_name']}; an interval held another launch's time in {sum(pairs)} of {len(pairs)} pairs"
-    )
+    print(f"On {peer['device_name']}. Sustained is TFLOP/s, and the next two are shares of it.")
+    print(f"An interval held another launch's time in {sum(pairs)} of {len(pairs)} pairs.")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from harness import (
     assert_all_verified,
     drive,
     gemm,
+    gemm_command,
     gpu,
     launcher,
     needs_gpu,
@@ -58,6 +59,47 @@ def test_the_suites_ranks_may_use_every_core():
     assert int(run([*launcher(1), *ask]).expect(0).out) == len(os.sched_getaffinity(0))
 
 
+def describe_two_sockets(near, far):
+    """For hwloc: a made-up node that has the real GPU beside the CPUs `near`."""
+
+    def sets(cpus, nodes):
+        mask = sum(1 << cpu for cpu in cpus)
+        return " ".join(
+            f'{prefix}cpuset="{mask:#x}" {prefix}nodeset="{nodes:#x}"'
+            for prefix in ("", "complete_")
+        )
+
+    def package(number, cpus, inside):
+        parts = [f'<object type="NUMANode" os_index="{number}" {sets(cpus, 1 << number)}/>']
+        parts += [
+            f'<object type="PU" os_index="{cpu}" {sets([cpu], 1 << number)}/>' for cpu in cpus
+        ]
+        return f'<object type="Package" {sets(cpus, 1 << number)}>{"".join(parts)}{inside}</object>'
+
+    address = gpu("pci.bus_id")[-12:].lower()
+    card = (
+        f'<object type="PCIDev" pci_busid="{address}" pci_type="0302 [10de:2330] [10de:16c1] a1"/>'
+    )
+    Path("node.xml").write_text(
+        f'<topology version="2.0"><object type="Machine" {sets(near + far, 3)}>'
+        f"{package(0, far, '')}{package(1, near, card)}</object></topology>"
+    )
+
+
+def test_a_rank_moves_to_the_cpus_near_its_gpu_unless_told_not_to():
+    if not {0, 1, 2, 3} <= os.sched_getaffinity(0):
+        pytest.skip("needs CPUs 0 to 3")
+    describe_two_sockets([2, 3], [0, 1])
+    env = {"HWLOC_XMLFILE": "node.xml", "HWLOC_THISSYSTEM": "1"}
+    for bind, expected in (("near", ["2-3", "1", "1"]), ("launcher", ["0-3", "0,1", "1"])):
+        command = gemm_command(f"-n 64 {ONCE} --bind {bind} -o {bind}.h5")
+        run(["taskset", "-c", "0-3", *command], env).expect(0)
+        with h5py.File(f"{bind}.h5") as file:
+            assert [
+                file["ranks"][key].asstr()[0] for key in ("cpus", "numa", "gpu_numa")
+            ] == expected
+
+
 def test_settings_that_change_speed_or_arithmetic_are_in_the_row():
     env = {"NVIDIA_TF32_OVERRIDE": "0", "NCCL_MAX_CTAS": "4"}
     plain, changed = gemm(f"-n 64 --type f64,tf32 {ONCE}", env=env).expect(0).rows
@@ -92,6 +134,7 @@ def test_the_path_over_nccl_is_observed_and_checked():
     options = f"-n 512 --grid 2x2 {ONCE} -o r.h5 --overwrite"
     outcome = gemm(f"{options} --interconnect tcp-only", 4).expect(0)
     assert (outcome.row["path_intra"], outcome.row["path_inter"]) == ("net/socket", None)
+    assert outcome.row["interfaces"] == "lo"
     assert "NCCL INFO" not in outcome.err
     with h5py.File("r.h5") as file:
         assert list(file["cases/000000/path_intra"].asstr()) == ["net/socket"] * 4
