@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "comm/watchdog.h"
@@ -160,13 +161,19 @@ static gs_status finish(void *bench, double times[GS_TIMES])
     return gs_bench_finish(bench, &times[GS_TIME_TOTAL]);
 }
 
+static double preempted(void *bench)
+{
+    (void)bench;
+    return gs_thread_times_of(getpid()).waited_s;
+}
+
 gs_status gs_bench_measure(gs_bench *bench, gs_samples *samples)
 {
     const gs_trial *trial = bench->trial;
     double burst_s;
     if (bench->c.cache == GS_WARM)
         GS_TRY(gs_bench_pace(bench, BURST_S, &burst_s));
-    const gs_timed timed = {trial->session,   bench,        start_together, finish,
+    const gs_timed timed = {trial->session,   bench,        start_together, finish, preempted,
                             .computes = true, .apart = true};
     return gs_measure_timed(&timed, &trial->request->timing, trial->observer, samples);
 }

@@ -59,6 +59,8 @@ static gs_status keep_samples(const gs_bench *bench, gs_samples *samples)
         row->repeats = trial.repeats = bench->repeats;
     GS_TRY(follow_slowest_device(trial.session->world, samples));
     GS_TRY(gs_trial_keep_samples(&trial, samples));
+    if (!bench->c.kernel->sustained)
+        GS_TRY(gs_trial_keep_preemption(&trial, "preempted_share", samples));
     GS_TRY(keep_throttling(&trial, samples));
     const gs_reading *read = &samples->telemetry;
     double worst[] = {-read->clock_hz, read->power_w, read->temperature_c};

@@ -221,7 +221,7 @@ static gs_status run_loop(loop *l, gs_samples *samples)
     GS_TRY(warm_up(l));
 
     sensors read = {0};
-    double preempted = timed->preempted_s ? timed->preempted_s(timed->context) : NAN;
+    double preempted = timed->preempted_s(timed->context);
     double energy = gs_telemetry_energy(telemetry), busy = 0;
     l->start_s = l->heating.elapsed_s;
     for (bool enough = false; !enough;) {
@@ -242,7 +242,7 @@ static gs_status run_loop(loop *l, gs_samples *samples)
     samples->energy_j = gs_energy_counts(busy, elapsed) ? energy / (double)samples->count : NAN;
     samples->ecc_errors += gs_telemetry_ecc_errors(telemetry);
     samples->telemetry = gs_readings_summary(read.all);
-    preempted = timed->preempted_s ? timed->preempted_s(timed->context) - preempted : NAN;
+    preempted = timed->preempted_s(timed->context) - preempted;
     samples->preempted_share = preempted < 0 ? 0 : preempted > elapsed ? 1 : preempted / elapsed;
     GS_TRY(find_wander(l, samples));
     if (l->heating.scale > 0) {

@@ -55,7 +55,7 @@ typedef struct {
     void *context;
     gs_status (*start)(void *context); /* collective: the ranks start at once */
     gs_status (*finish)(void *context, double times[GS_TIMES]);
-    double (*preempted_s)(void *context); /* so far; may be NULL */
+    double (*preempted_s)(void *context); /* see gs_executor_preempted_s */
     bool computes; /* it is more than transfers, and so may bring a GPU to its power limit */
     /* No rank waits for another: `slowest` gets this rank's own times, it is the largest median
      * that has to be steady, and the throttle reasons are read for every sample. */
