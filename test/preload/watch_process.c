@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved
 int posix_memalign(void **memory, size_t alignment, size_t bytes)
 {
     if (bytes >= 1 << 20)
