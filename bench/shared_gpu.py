@@ -29,6 +29,7 @@ def links_seconds(n, operation):
     sizes = [blocks * (n // 2) ** 2 * size for size in SIZES.values()]
     sweep = ["-b", min(sizes), "-e", max(sizes), "-f", max(sizes) // min(sizes)]
     options = ["--group", "row,column", "--grid", "2x2", "--iterations", 3, "--no-verify"]
+    options += ["--in-place", "yes", "--ctas", "auto", "-n", 1, "-a", 3]  # as gemm's transfers are
     rows = rows_of("links", operation, *SHARED, *sweep, *options, ranks=4)
     return [repeats * sum(row["time_s"] for row in rows if row["bytes"] == size) for size in sizes]
 

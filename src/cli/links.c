@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/link_cases.h"
 #include "cli/measuring.h"
+#include "device/arena.h"
 #include "run/pairs.h"
 
 #define MATRIX_BYTES (16 * GS_MIB)
@@ -76,14 +77,19 @@ static gs_status keep_levels(run *r, gs_trial trial, const gs_pair typical[GS_LE
     return GS_OK;
 }
 
-static gs_status run_matrix(run *r, gs_trial trial)
+static int64_t matrix_bytes(const run *r)
 {
     int64_t bytes =
         gs_min(gs_min(MATRIX_BYTES, r->launch->settings.last_bytes), r->session->machine.memory);
+    return gs_max(4, bytes / 4 * 4);
+}
+
+static gs_status run_matrix(run *r, gs_trial trial)
+{
     gs_result result = {0};
     gs_pair typical[GS_LEVELS] = {{0}};
     trial.result = &result;
-    gs_link_row(&trial, GS_LINK_MATRIX, "world", gs_max(4, bytes / 4 * 4));
+    gs_link_row(&trial, GS_LINK_MATRIX, "world", matrix_bytes(r));
     gs_outlet_announce(&r->outlet, &result.row, INFINITY);
     gs_status status = gs_pairs_matrix(&trial, typical);
     if (status == GS_OK)
@@ -94,9 +100,22 @@ static gs_status run_matrix(run *r, gs_trial trial)
     return status;
 }
 
+static void reserve_memory(const run *r, const gs_listed_link *list, int count)
+{
+    int64_t most = 0, available = r->session->machine.memory;
+    for (const gs_listed_link *item = list; item < list + count; item++) {
+        int64_t bytes = item->link.operation == GS_LINK_MATRIX
+                            ? matrix_bytes(r)
+                            : gs_bursts_memory(&item->link, available);
+        most = bytes <= available ? gs_max(most, bytes) : most;
+    }
+    gs_arena_reserve(&r->session->device, most);
+}
+
 static gs_status run_all(run *r, const gs_listed_link *list, int count)
 {
     const gs_world *world = r->session->world;
+    reserve_memory(r, list, count);
     int rows = count;
     for (int i = 0; i < count; i++)
         if (list[i].link.operation == GS_LINK_MATRIX)

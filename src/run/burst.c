@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "comm/watchdog.h"
+#include "device/arena.h"
 
 enum { ALIGNMENT = 256 }; /* bytes */
 
@@ -55,7 +56,7 @@ gs_status gs_bursts_open(gs_bursts *b, gs_session *session, gs_transport *transp
                      .slots = slots_within(link, session->machine.memory)};
     int64_t bytes = gs_bursts_memory(link, session->machine.memory);
     void *memory;
-    GS_TRY(device->ops->allocate(device, bytes, false, &memory));
+    GS_TRY(gs_arena_take(device, bytes, &memory));
     b->memory = memory;
     b->send = b->memory + shift_of(link);
     b->receive = b->send + (link->in_place ? 0 : buffer_bytes(link, b->slots));
@@ -72,7 +73,7 @@ void gs_bursts_close(gs_bursts *b)
     if (b->done)
         device->ops->event_free(b->done);
     if (b->memory)
-        device->ops->release(device, false, b->memory);
+        gs_arena_give_back(device, b->memory);
 }
 
 static void watch(const gs_bursts *b)

@@ -102,17 +102,18 @@ static gs_status keep_tail(timer *t)
 static gs_status join_ranks(const gs_world *world, gs_average average, double *seconds,
                             double *elapsed)
 {
-    double largest[] = {*elapsed, *seconds, -*seconds, world->rank == 0 ? *seconds : 0};
+    double mine = *seconds, sum = mine;
+    GS_TRY(gs_world_sum(world, &sum, 1));
+    /* The sum may round differently on each rank, and all must come to the same decisions. */
+    double largest[GS_AVERAGES + 1] = {[GS_OF_RANK_0] = world->rank == 0 ? mine : 0,
+                                       [GS_MEAN] = sum / world->size,
+                                       [GS_LEAST] = -mine,
+                                       [GS_LARGEST] = mine,
+                                       [GS_AVERAGES] = *elapsed};
     GS_TRY(gs_world_max(world, largest, GS_COUNT(largest)));
-    GS_TRY(gs_world_sum(world, seconds, 1));
-    *elapsed = largest[0];
-    const double joined[GS_AVERAGES] = {[GS_OF_RANK_0] = largest[3],
-                                        [GS_MEAN] = *seconds / world->size,
-                                        [GS_LEAST] = -largest[2],
-                                        [GS_LARGEST] = largest[1]};
-    *seconds = joined[average];
-    /* A sum may round differently on each rank, and all must come to the same decisions. */
-    return gs_world_broadcast(world, seconds, sizeof *seconds);
+    *seconds = fabs(largest[average]);
+    *elapsed = largest[GS_AVERAGES];
+    return GS_OK;
 }
 
 static gs_status add_sample(gs_samples *samples, double mine, double joined)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "device/arena.h"
 #include "run/links.h"
 #include "run/observe.h"
 #include "run/traffic.h"
@@ -190,6 +191,7 @@ gs_status gs_pairs_probe(gs_session *session, const gs_request *like)
     const gs_trial trial = {.session = session, .request = &request, .result = &result};
     int64_t bytes = gs_min(session->machine.memory,
                            session->device.kind == GS_DEVICE_CUDA ? 8 * GS_MIB : GS_MIB);
+    gs_arena_reserve(&session->device, bytes);
 
     gs_pair mine[GS_PROBE_ROUNDS], (*all)[GS_PROBE_ROUNDS];
     int64_t tried = 0;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "record/stored.h"
+#include "record/runs.h"
 
 typedef struct {
     gs_row row;
@@ -209,9 +209,7 @@ gs_status gs_basis_load(gs_basis *basis, const char *const *paths, int count,
 {
     *basis = (gs_basis){.memory = GS_NO_LIMIT};
     reading r = {.filter = filter};
-    gs_status status = GS_OK;
-    for (int i = 0; i < count && status == GS_OK; i++)
-        status = gs_stored_each(paths[i], read_file, &r);
+    gs_status status = gs_runs_each(paths, count, read_file, &r);
     if (status == GS_OK)
         status = use_entries(basis, &r);
     free(r.entries);
