@@ -101,3 +101,6 @@ def test_a_prediction_counts_each_run_once_and_follows_links():
     for link, target in links.items():
         Path(link).symlink_to(target)
     assert plan_from("runs").expect(0) == expected
+    assert plan_from("runs/copy.h5", "runs/a.h5", "scratch/b.h5").expect(0) == expected
+    Path("runs/unmounted").symlink_to("absent")
+    assert "runs/unmounted is a link that leads nowhere" in plan_from("runs").expect(0).err

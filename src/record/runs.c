@@ -77,6 +77,8 @@ static gs_status add_entry(catalogue *found, FTS *walk, FTSENT *entry)
         fts_set(walk, entry, FTS_SKIP);
     else if (entry->fts_info == FTS_DNR)
         gs_log("cannot read %s: %s; it is left out", entry->fts_path, strerror(entry->fts_errno));
+    else if (entry->fts_info == FTS_SLNONE)
+        gs_log("%s is a link that leads nowhere; it is left out", entry->fts_path);
     else if (!folder && entry->fts_info != FTS_DP && entry->fts_info != FTS_DC &&
              (named || has_result_suffix(entry->fts_name)))
         return add_file(found, entry->fts_path);

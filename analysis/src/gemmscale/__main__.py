@@ -1,6 +1,7 @@
 """The start of `gemmscale-analysis` and `python -m gemmscale`, before any library is imported."""
 
 import os
+import site
 import sys
 from pathlib import Path
 
@@ -14,7 +15,7 @@ def main() -> int:
     # A module's NumPy may be for another Python, or too old for our pandas. So the packages that
     # were installed with this one come first, and PYTHONPATH supplies only what they lack.
     theirs = {os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep)}
-    theirs.discard(os.path.abspath(Path(__file__).parent.parent))
+    theirs -= {os.path.abspath(Path(__file__).parent.parent), *site.getsitepackages()}
     sys.path.sort(key=lambda path: os.path.abspath(path) in theirs)
 
     from gemmscale import cli
