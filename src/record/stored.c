@@ -9,7 +9,6 @@
 #include "record/damage.h"
 #include "record/h5.h"
 #include "record/results.h"
-#include "record/runs.h"
 #include "record/stats.h"
 
 /* Leaves `value` alone unless the attribute holds exactly one. */
@@ -260,9 +259,4 @@ gs_status gs_stored_open(gs_stored *stored, const char *path)
 {
     GS_TRY(gs_damage_check(path, read_everything));
     return gs_stored_reopen(stored, path);
-}
-
-gs_status gs_stored_each(const char *path, gs_stored_visit visit, void *context)
-{
-    return gs_runs_each(&path, 1, visit, context);
 }

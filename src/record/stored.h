@@ -30,9 +30,4 @@ gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes);
 /* A number that the copies and earlier publications of one run have in common. */
 uint64_t gs_stored_run(const gs_stored *stored);
 
-/* Hands over the result file at `path`, or each one in that folder and below. A file in a folder
- * that cannot be read is left out with a warning. */
-typedef gs_status (*gs_stored_visit)(void *context, const gs_stored *stored);
-gs_status gs_stored_each(const char *path, gs_stored_visit visit, void *context);
-
 #endif
