@@ -100,6 +100,9 @@ def _unread(survey: Survey, kinds: Sequence[str]) -> Iterator[Finding]:
                 why = f"the result was not verified in {count(unverified, 'case')}"
                 if any(case.row["verified"] for case in survey.cases):
                     severity = "warning"
+        elif kind == "unexpected-path":
+            if unseen := sum("is unconfirmed" in (case.row["note"] or "") for case in ran):
+                why = f"the path that was asked for is unconfirmed in {count(unseen, 'case')}"
         elif (source := "throttling" if kind == "power-cap" else kind) in counters.KINDS:
             if kind == "port-errors":
                 due = [case for case in ran if (case.row["nodes"] or 0) > 1]

@@ -116,7 +116,7 @@ def _compare(options: argparse.Namespace) -> int:
     elif all(case["verdict"] == NOT_MEASURED for case in comparison.cases):
         warn("failed: no case was measured on both sides, so nothing was checked")
     elif comparison.regressions:
-        warn(f"failed: {count(comparison.regressions, 'case')} got slower or gave no sound result")
+        warn(f"failed: {count(comparison.regressions, 'case')} got slower, broke or cannot be used")
     elif not comparison.missing:
         if unclear := sum(case["verdict"] == "unclear" for case in comparison.cases):
             warn(f"{count(unclear, 'case')} could not be judged; study --repeat would help")

@@ -7,20 +7,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gemmscale import columns, kinds, ratios, reader, trust
+from gemmscale import columns, kinds, ratios, trust
 from gemmscale.columns import Record
-from gemmscale.differences import differences, of_nodes
+from gemmscale.differences import differences, is_retimed, of_nodes
 from gemmscale.findings import with_faults
 from gemmscale.gaps import Gap
 from gemmscale.labels import count
 from gemmscale.scaling import MEASURED, PREDICTED, REPLAY, UNMEASURED, split_settings
 from gemmscale.sources import PathArgument
-from gemmscale.stats import Samples
 from gemmscale.study import Study, read_study
 
 TOLERANCE = 0.05
 NOT_MEASURED = "not-measured"  # the verdict on a prediction, or on a replay beside a real run
-NOT_COMPARED = "not-compared"  # neither side gave a right result every time
+NOT_COMPARED = "not-compared"  # both sides have bad rows, or were timed in different ways
 
 # Rows match if they agree in this. The extents tell apart weak runs from different bases.
 KEY = ("kind", "problem", "ranks", "scaling", "extents")
@@ -54,7 +53,7 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
     """Match the cases of two files or folders, and judge each by its samples."""
     examined = [with_faults(read_study([path])) for path in (old, new)]
     sides = [study for study, _ in examined]
-    samples = [reader.read_samples(side.results, side.results.rows) for side in sides]
+    runs = [ratios.read_runs(side.results, side.summary) for side in sides]
     keyed: dict[tuple[object, ...], tuple[Rows, Rows]] = defaultdict(lambda: ({}, {}))
     for number, side in enumerate(sides):
         timed = side.summary[~kinds.untimed(side.summary)]
@@ -73,7 +72,7 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
             first = next(iter((rows[0] or rows[1]).values()))
             case = {name: first[name] for name in ("name", "type", *KEY)} | {"variant": variant}
             if rows[0] and rows[1]:
-                times = [_time(*side) for side in zip(rows, samples, strict=True)]
+                times = [_time(*side) for side in zip(rows, runs, strict=True)]
                 cases.append(case | _judge(rows, times[0], times[1], tolerance))
                 matches.append((list(rows[0].values()), list(rows[1].values())))
             else:
@@ -118,18 +117,9 @@ def _is_ok(row: Record) -> bool:
     return row["status"] == "ok" and row["verified"] is not False
 
 
-def _time(rows: Rows, stored: dict[int, Samples]) -> ratios.Timing | None:
+def _time(rows: Rows, runs: dict[int, ratios.Run]) -> ratios.Timing | None:
     """The samples of the repeats that ended ok."""
-    repeats = []
-    for index, row in rows.items():
-        if not _is_ok(row):
-            continue
-        if index in stored:
-            repeats.append(stored[index])
-        elif row["time_s"]:
-            repeats.append(np.array([row["time_s"]]))
-        elif row["bytes"] and row["bandwidth"]:  # a row of `links matrix` has only a rate
-            repeats.append(np.array([row["bytes"] / row["bandwidth"]]))
+    repeats = [runs[index] for index, row in rows.items() if _is_ok(row) and index in runs]
     on_host = any(row["device"] == "host" for row in rows.values())
     return ratios.Timing(repeats, on_host) if repeats else None
 
@@ -187,9 +177,11 @@ def _judge(
         result["verdict"] = trust.UNVERIFIED
     elif any(unverified) and result["verdict"] == "faster":
         result["verdict"] = "unclear"
+    if retimed := old and new and is_retimed(rows[0].values(), rows[1].values()):
+        notes.append("timed by different methods; measure OLD again")
     if faults[1] and not faults[0]:
         result["verdict"] = "broken"
-    elif set(faults[1]) - {"skipped"}:
+    elif retimed or set(faults[1]) - {"skipped"}:
         result |= {"verdict": NOT_COMPARED} | dict.fromkeys(("ratio", "ratio_lo", "ratio_hi"))
     return result | {"note": "; ".join(notes)}
 

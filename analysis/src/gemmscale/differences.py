@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gemmscale import reader
+from gemmscale import reader, trust
 from gemmscale.columns import Record
 from gemmscale.findings import Finding, words
 from gemmscale.findings.pairs import read_pairs
@@ -14,7 +14,7 @@ from gemmscale.hostlist import host_list
 from gemmscale.scaling import DEFAULT_TUNING, UNMEASURED
 from gemmscale.study import Study
 
-LINK_CHANGE = 2  # the factor by which a node's best link must differ; the probe is short
+LINK_CHANGE = 2  # the factor by which a node's best link must differ; squared on busy hosts
 
 _FAULTS = ("slow-link", "slow-device", "throttling", "ecc-errors", "port-errors")
 _SOFTWARE = ("version", "commit", "blas", "mpi_gpu_memory")
@@ -25,7 +25,13 @@ _ROW = (
     *("grid", "algorithm", "panel", "strategy", "placement", "rates", "tile"),
     "tuning",
 )
-_LATER = ("arithmetic", "interfaces", "collectives")  # older files are silent on these
+_LATER = (
+    "arithmetic",
+    "interfaces",
+    "collectives",
+    "average",
+    "channels",
+)  # older files are silent on these
 # These differ from job to job, or say again what a row does.
 _VOLATILE = (
     *("SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_JOB_NODELIST", "SLURM_NTASKS"),
@@ -39,7 +45,7 @@ Match = tuple[list[Record], list[Record]]
 
 def of_nodes(old: tuple[Study, list[Finding]], new: tuple[Study, list[Finding]]) -> list[Record]:
     """The nodes that have a fault on one side alone, or whose links changed their rate."""
-    found = []
+    found, blamed = [], set()
     for kind in _FAULTS:
         sides = [[one for one in side if one.kind == kind and one.hosts] for _, side in (old, new)]
         before, after = ({host for one in side for host in one.hosts} for side in sides)
@@ -51,12 +57,15 @@ def of_nodes(old: tuple[Study, list[Finding]], new: tuple[Study, list[Finding]])
                 for hosts, side in zip((before, after), sides, strict=True)
             ]
             found.append(_difference(kind, said[0], said[1]))
+            blamed |= before ^ after if kind == "slow-link" else set()
     # Against its own past, a link can be seen to fall where it has too few peers to be blamed.
     earlier, later = _best_links(old[0]), _best_links(new[0])
+    busy = any(trust.having(side.summary, trust.DISTURBED).any() for side, _ in (old, new))
     changed: dict[tuple[str, bool], dict[str, tuple[float, float]]] = defaultdict(dict)
     for key in sorted(earlier.keys() & later.keys()):
         (where, host, _), rates = key, (earlier[key], later[key])
-        if max(rates) > LINK_CHANGE * min(rates):
+        factor = LINK_CHANGE ** (2 if busy and not blamed else 1)
+        if max(rates) > factor * min(rates) and (host in blamed or not blamed):
             changed[where, rates[1] < rates[0]][host] = rates
     for (where, _), by_host in changed.items():
         said = [f"{words.size(rate)}/s" for rate in np.median(list(by_host.values()), axis=0)]
@@ -70,7 +79,9 @@ def _best_links(study: Study) -> dict[tuple[str, str, int], float]:
     best: dict[tuple[str, str, int], list[float]] = defaultdict(lambda: [0.0, 0.0])
     for pairs in read_pairs(survey):
         row = pairs.cases[0].row
-        place = "within the node" if pairs.within else "to other nodes"
+        place = (
+            "within the node" if pairs.within else "to other nodes" + " over NVLink" * pairs.nvlink
+        )
         where = f"{place} ({row['interconnect']}, {row['transport']})"
         method = row["bytes"] if row["operation"] == "matrix" else 0
         for way, ends in enumerate((pairs.senders, pairs.receivers)):
@@ -97,6 +108,11 @@ def differences(old: Study, new: Study, matches: Sequence[Match]) -> list[Record
         elif before != after and not _is_unrecorded(what, before ^ after, sides):
             join = host_list if what == "hosts" else _join
             found.append(_difference(what, join(before), join(after)))
+    if retimed := sum(is_retimed(*match) for match in matches):
+        methods = ["first release's", "as nccl-tests"]
+        if next(one for one in matches if is_retimed(*one))[0][0]["average"]:
+            methods.reverse()
+        found.append(_difference("timing method of links", methods[0], methods[1], retimed))
     for name in _ROW + _LATER:
         pairs = [tuple({_value(row, name) for row in rows} for rows in match) for match in matches]
         pairs = [
@@ -106,6 +122,11 @@ def differences(old: Study, new: Study, matches: Sequence[Match]) -> list[Record
             before, after = (set[str]().union(*side) for side in zip(*pairs, strict=True))
             found.append(_difference(name, _join(before), _join(after), len(pairs)))
     return found
+
+
+def is_retimed(old: Iterable[Record], new: Iterable[Record]) -> bool:
+    """Whether `links` timed these rows in two ways. Its first way had no `average`."""
+    return len({row["average"] is None for row in (*old, *new)}) > 1
 
 
 def _difference(what: str, old: str, new: str, cases: int | None = None) -> Record:

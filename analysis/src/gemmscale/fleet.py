@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gemmscale import kernels, kinds, peers, reader, scaling
+from gemmscale import kernels, kinds, peers, reader, scaling, trust
 from gemmscale.columns import Record, to_records
 from gemmscale.launches import Device, Launch, read_launches
 from gemmscale.stats import MAD_TO_SIGMA, Indices, Mask, Samples
@@ -156,7 +156,7 @@ def read_fleet(results: reader.Results, machines: Mapping[str, reader.Machine]) 
     rows = rows[long.astype(float).groupby(same).transform("mean") >= 0.5]
 
     launches, devices = read_launches(machines, rows)
-    times = reader.read_datasets(results, rows, ["total_s"], _digest)
+    times = reader.read_datasets(results, rows, ["total_s", "preempted_share"], _digest)
     groups: dict[tuple[object, ...], dict[int, Record]] = defaultdict(dict)
     for index, row in zip(rows.index, to_records(rows[list(_KEPT)]), strict=True):
         launch, own = launches.get(row["file"]), times.get(index)
@@ -173,7 +173,7 @@ def read_fleet(results: reader.Results, machines: Mapping[str, reader.Machine]) 
 
 
 def _digest(datasets: reader.Datasets) -> Samples | None:
-    """By rank: the median time, the lower quartile, and the relative scatter."""
+    """By rank: the median time, the lower quartile, the relative scatter, the share preempted."""
     times = datasets.get("total_s")
     if times is None or times.ndim != 2 or times.shape[1] < FEWEST_SAMPLES:
         return None
@@ -182,7 +182,9 @@ def _digest(datasets: reader.Datasets) -> Samples | None:
     count, ordered = times.shape[1], np.sort(times, axis=1)
     middle = (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
     low, high = ordered[:, count // 4], ordered[:, -1 - count // 4]
-    return np.column_stack([middle, low, MAD_TO_SIGMA * np.log(high / low) / 2])
+    preempted = datasets.get("preempted_share", np.empty(0))
+    preempted = np.nan_to_num(preempted) if preempted.shape == low.shape else 0 * low
+    return np.column_stack([middle, low, MAD_TO_SIGMA * np.log(high / low) / 2, preempted])
 
 
 def _contests(
@@ -214,6 +216,10 @@ def _contests(
             continue
         shares = 1 / middle / typical
         slow = shares < math.exp(-gap)
+        _, preempted = peers.medians(entrants[chosen], own[chosen, 3])
+        on_core = shares / peers.left_by(preempted)
+        beyond = peers.beyond_disturbance(shares, on_core / np.median(on_core[~slow]))
+        slow &= beyond | (preempted <= trust.PREEMPTED)
         # A CPU may lose a short case whole to another process.
         steady = not on_host or resource == SUSTAINED
         confirmed = slow & (quick * typical > math.exp(gap * peers.CONFIRMING)) & steady

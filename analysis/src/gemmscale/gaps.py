@@ -18,7 +18,6 @@ from gemmscale.labels import count
 from gemmscale.sources import Source
 
 _MOST_POINTS = 10**6  # far more than `gemmscale study` plans
-_FOREIGN = "not a gemmscale result file"  # sound HDF5 of some other program
 _ATTEMPT = re.compile(r"(.+)\.\d+\.h5")
 
 
@@ -64,7 +63,7 @@ def find_gaps(results: reader.Results) -> list[Gap]:
             name = Source(folder / point.name, None).label + f" ({point.host})" * bool(point.host)
             gaps.append(Gap(name, _shortfall(point, rows, bool(damaged)), files))
     for file, why in results.skipped.items():
-        if file not in accounted and why != _FOREIGN:
+        if file not in accounted and why != reader.FOREIGN:
             gaps.append(Gap(file, why, [file]))
     for one in to_records(results.files):
         if not one["complete"] and one["file"] not in accounted:

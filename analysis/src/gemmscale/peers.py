@@ -10,6 +10,7 @@ GPU_MARGIN, CPU_MARGIN = 0.10, 0.15  # sound devices of one model differ by less
 FEW = 4  # fewer devices than this show no spread, and the margin is doubled
 SPREADS, JITTERS = 5, 3
 CONFIRMING = 0.75  # of the gap, by which other evidence must be off too
+GROSS = 0.5  # of the typical rate: no scatter of the samples, nor a shared core, excuses less
 
 
 def standard(rates: Samples, margin: float, jitter: float) -> tuple[float, float]:
@@ -19,9 +20,23 @@ def standard(rates: Samples, margin: float, jitter: float) -> tuple[float, float
     gap = max(
         -math.log(1 - margin * (2 if len(rates) < FEW else 1)),
         SPREADS * MAD_TO_SIGMA * float(np.median(faster - faster[0])),
-        JITTERS * jitter,
+        min(JITTERS * jitter, -math.log(GROSS)),
     )
     return math.exp(faster[0]), gap
+
+
+def left_by(preempted: Samples) -> Samples:
+    """The share of the time that a rank had its core. A share near none is not to be divided by."""
+    return np.maximum(1 - np.nan_to_num(preempted), 0.05)
+
+
+def beyond_disturbance(shares: Samples, shares_on_core: Samples) -> Mask:
+    """Which disturbed CPUs are too slow for it, by their shares of the typical rate.
+
+    Other work takes a core away, which `shares_on_core` allows for. It also slows a core by up to a
+    half through the caches and the core's other hardware thread, which nothing records.
+    """
+    return np.asarray((shares < GROSS) & (shares_on_core < GROSS**CONFIRMING))
 
 
 def mostly(lost: Samples, entered: Samples, confirmed: Mask) -> Mask:

@@ -2,34 +2,49 @@
 
 The iterations of one launch agree far better than two launches do, so an interval from samples
 alone finds a difference between a run and its own repeat. A difference must therefore also exceed
-the drift between launches, and show in the quickest samples, which other work disturbs least.
+the drift between launches, and show in the quickest samples, which other work disturbs least. On a
+busy host it must also be more than the waiting for cores can explain.
 """
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from gemmscale import reader, trust
+from gemmscale.columns import to_records
 from gemmscale.peers import CONFIRMING
 from gemmscale.stats import Samples, median_interval
 
 FEWEST_SAMPLES = 4  # their range holds the median 7 times in 8
 # The factor by which two launches of one case may differ. A CPU shares more with other work.
 GPU_DRIFT, CPU_DRIFT = 1.15, 1.25
+# Ranks that pass data on a busy host lose a time slice or two in every iteration, however short.
+SLICES_S = 0.006
+
+
+class Run(NamedTuple):
+    """One launch of a case."""
+
+    samples: Samples
+    preempted: Samples  # the share of the time that each rank waited for a core; empty if unknown
+    busy: bool  # whether other work was seen on the ranks' cores
 
 
 @dataclass(frozen=True)
 class Timing:
     """The times of one case, in each of its launches."""
 
-    launches: list[Samples]
+    launches: list[Run]
     on_host: bool
 
     @cached_property
     def samples(self) -> Samples:
         """All of them, in rising order."""
-        return np.sort(np.concatenate(self.launches))
+        return np.sort(np.concatenate([run.samples for run in self.launches]))
 
     @property
     def median(self) -> float:
@@ -46,7 +61,7 @@ class Timing:
         """The median's interval, widened to that of the launches' own medians."""
         if len(self.samples) < FEWEST_SAMPLES:
             return None
-        medians = np.array([np.median(launch) for launch in self.launches])
+        medians = np.array([np.median(run.samples) for run in self.launches])
         ends = [*_interval(self.samples), *_interval(medians)]
         return min(ends), max(ends)
 
@@ -59,6 +74,23 @@ class Ratio:
     interval: tuple[float, float] | None  # about 95%; None with too few samples
     margin: float  # the factor that drift between so few launches can explain
     sign: int  # 1 if the second is clearly slower, -1 if it is clearly faster, or else 0
+
+
+def read_runs(results: reader.Results, rows: pd.DataFrame) -> dict[int, Run]:
+    """Those of these lines of the summary that have a time, by index."""
+    samples = reader.read_samples(results, rows)
+    on_host = rows[rows["device"].isin(["host"])]
+    shares = reader.read_datasets(results, on_host, ["preempted_share"], dict)
+    lines = to_records(rows[["time_s", "bytes", "bandwidth", "oversubscribed", "doubts"]])
+    runs = {}
+    for index, row in zip(rows.index, lines, strict=True):
+        # A row of `links matrix` has only a rate.
+        time = row["time_s"] or (row["bandwidth"] and (row["bytes"] or 0) / row["bandwidth"])
+        if index in samples or time:
+            preempted = np.nan_to_num(shares.get(index, {}).get("preempted_share", [])).ravel()
+            busy = trust.DISTURBED in trust.kinds_in(row["doubts"]) or bool(row["oversubscribed"])
+            runs[index] = Run(samples.get(index, np.array([time])), preempted, busy)
+    return runs
 
 
 def drift(on_host: bool, first: int, second: int) -> float:
@@ -80,10 +112,26 @@ def ratio(first: Timing, second: Timing) -> Ratio:
         *np.log([second.interval[1] / second.median, first.median / first.interval[0]])
     )
     low, high = value * math.exp(-below), value * math.exp(above)
-    quick = second.quick / first.quick
-    slower = low > 1 and value > margin and quick > margin**CONFIRMING
-    faster = high < 1 and value < 1 / margin and quick < margin**-CONFIRMING
+    slower = low > 1 and _exceeds(second, first, margin)
+    faster = high < 1 and _exceeds(first, second, margin)
     return Ratio(value, (low, high), margin, slower - faster)
+
+
+def _exceeds(slow: Timing, fast: Timing, margin: float) -> bool:
+    least = margin**CONFIRMING
+    if slow.median <= margin * fast.median or slow.quick <= least * fast.quick:
+        return False
+    if not any(run.busy for run in slow.launches):
+        return True
+    # An iteration waits for whichever rank is held up, so the ranks' waits may add up.
+    lowest = [
+        run.samples.min() * (1 - np.sort(run.preempted)[-2:].sum())
+        - SLICES_S * (run.busy and len(run.preempted) > 1)
+        for run in slow.launches
+    ]
+    highest = [np.median(run.samples) * (1 - run.preempted.max(initial=0)) for run in fast.launches]
+    on_core = np.median(lowest) > least * np.median(highest)
+    return bool(on_core and slow.samples[0] > least * fast.median)
 
 
 def _interval(samples: Samples) -> tuple[float, float]:

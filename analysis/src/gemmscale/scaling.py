@@ -119,8 +119,6 @@ def pool(runs: pd.DataFrame, samples: Mapping[int, Samples]) -> pd.DataFrame:
     points = runs.drop_duplicates("point").set_index("point")[kept].sort_index()
     points["runs"] = by_point.size()
     points["iterations"] = by_point["iterations"].sum(min_count=1)
-    checkable = ~points["mode"].isin(UNMEASURED)
-    points["unverified"] = (by_point["verified"].count() < points["runs"]) & checkable
     pooled = {point: _pool(group, samples) for point, group in repeats(runs).groupby("point")}
     if pooled:
         for name in (*_TIMES, "tflops"):

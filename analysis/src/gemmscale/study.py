@@ -1,8 +1,7 @@
 """A set of result files, read and analysed: what every command starts from."""
 
-import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -84,18 +83,3 @@ def read_study(
     summary = scaling.summarise(results.rows, runs, points)
     study = Study(results, summary, points, runs["point"], find_gaps(results), machines, {})
     return study.doubting(trust.of_rows(results, results.rows))
-
-
-def load(
-    path: PathArgument | Iterable[PathArgument],
-    *more: PathArgument,
-    baseline_ranks: int | None = None,
-) -> pd.DataFrame:
-    """The summary of result files, or of folders of them: a line per case.
-
-    A string `NAME=PATH` renames the system. Each series is compared with its smallest rank count
-    that ran, or with `baseline_ranks`. Unusable files are named on stderr and skipped; InputError
-    is raised if a path does not exist or nothing can be read.
-    """
-    first = [path] if isinstance(path, str | os.PathLike) else list(path)
-    return read_study([*first, *more], baseline_ranks).summary

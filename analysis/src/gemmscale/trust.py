@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from gemmscale import kinds, reader
-from gemmscale.columns import Record, to_records
+from gemmscale.columns import RANK_PREEMPTION, Record, to_records
 from gemmscale.scaling import MEASURED, UNMEASURED
 
 WRONG, WRONG_PATH, UNVERIFIED, FAULT = "wrong", "wrong-path", "unverified", "fault"
@@ -86,9 +86,9 @@ def reach(row: Record) -> float | None:
 
 def of_rows(results: reader.Results, rows: pd.DataFrame) -> Doubts:
     """What each row's own run has against it, but for the width of its interval."""
-    timed = rows[~kinds.untimed(rows) & ~rows["mode"].isin(UNMEASURED)]
+    timed = rows[~kinds.tuning(rows) & ~rows["mode"].isin(UNMEASURED)]
     on_host = timed[timed["device"].isin(["host"]) & timed["status"].isin(["ok"])]
-    waits = reader.read_datasets(results, on_host, ["preempted_share"], _longest_wait)
+    waits = reader.read_datasets(results, on_host, list(RANK_PREEMPTION), _longest_wait)
     lines = to_records(timed[["status", "verified", "mode", "oversubscribed", "bound_share"]])
     return {
         index: list(_of_row(row, waits.get(index, 0)))
@@ -142,7 +142,7 @@ def mark(
 
 
 def _longest_wait(datasets: reader.Datasets) -> float:
-    return float(np.nan_to_num(datasets.get("preempted_share", 0.0)).max(initial=0))
+    return max((float(np.nan_to_num(one).max(initial=0)) for one in datasets.values()), default=0)
 
 
 def _of_row(row: Record, preempted: float) -> Iterator[Doubt]:

@@ -4,6 +4,7 @@ from gemmscale.findings import faults, health, interconnects, limits, noise, rat
 from gemmscale.findings.finding import KINDS, SEVERITIES, Finding
 from gemmscale.findings.series import read_series
 from gemmscale.findings.survey import read_survey, resurveyed
+from gemmscale.messages import progress
 from gemmscale.scaling import PREDICTED
 from gemmscale.study import Study
 
@@ -18,7 +19,9 @@ def with_faults(study: Study) -> tuple[Study, list[Finding]]:
 def examine(study: Study) -> tuple[Study, list[Finding]]:
     """As `with_faults`, with every finding, the gravest first. A prediction is evidence of none."""
     survey = read_survey(study.without(PREDICTED))
+    progress("looking for faults")
     study, found = faults.locate(study, survey)
+    progress("judging the series")
     survey = resurveyed(survey, study.without(PREDICTED))
     series = read_series(survey)
     found += [

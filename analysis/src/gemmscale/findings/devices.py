@@ -4,25 +4,40 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gemmscale import peers
+from gemmscale import peers, trust
 from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.survey import Case, Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
 from gemmscale.labels import count, rate
+from gemmscale.ratios import SLICES_S
 from gemmscale.stats import Indices, Samples
 
 SHORTEST_GPU_S = 1e-3  # below this a GEMM times the launch of its kernel
+LEAST_LEFT = 0.3  # of its core, that a rank is taken to have had; waits at barriers inflate more
 
 # One-node files that agree in all this ran the same local GEMM.
 _SAME_GEMM = (
     *("system", "device", "device_name", "threads", "ranks", "kind", "type", "problem"),
     *("scaling", "extents", "grid", "algorithm", "strategy", "settings"),
 )
+
+
+class _Entrants(NamedTuple):
+    """Each array has an entry per rank, which is NaN where it is unknown."""
+
+    devices: Indices
+    classes: NDArray[Any]  # of peers
+    tflops: Samples
+    times: Samples  # in the multiplies of a timed iteration
+    on_core: Samples  # TFLOP/s, less the time that the rank waited for a core
+    preempted: Samples
 
 
 @dataclass(frozen=True)
@@ -83,34 +98,47 @@ def _contests(survey: Survey) -> Iterator[_Contest]:
         key = tuple(row[name] for name in _SAME_GEMM) if row["nodes"] == 1 else case.index
         groups[key].append(case)
     for cases in groups.values():
-        devices, classes, tflops, times = (
-            np.concatenate(part) for part in zip(*map(_entrants, cases), strict=True)
-        )
-        measured = np.isfinite(tflops) & (tflops > 0)
-        for alike in np.unique(classes[measured]):
-            chosen = measured & (classes == alike)
-            if len(np.unique(devices[chosen])) > 1:
-                yield _contest(cases, devices[chosen], tflops[chosen], times[chosen])
+        entrants = _Entrants(*map(np.concatenate, zip(*map(_entrants, cases), strict=True)))
+        measured = np.isfinite(entrants.tflops) & (entrants.tflops > 0)
+        for alike in np.unique(entrants.classes[measured]):
+            chosen = measured & (entrants.classes == alike)
+            if len(np.unique(entrants.devices[chosen])) > 1:
+                yield _contest(cases, _Entrants(*(part[chosen] for part in entrants)))
 
 
-def _entrants(case: Case) -> tuple[Indices, Samples, Samples, Samples]:
-    """Each rank's device, class of peers, local rate and time in multiplies."""
+def _entrants(case: Case) -> _Entrants:
     assert case.launch
-    classes = case.launch.models
-    if case.row["device"] == "host":  # ranks on a fuller node have less cache and memory bandwidth
-        classes = case.launch.crowds
-    tflops = case.ranks["local_tflops"]
-    times = case.ranks.get("compute_s", np.full(len(tflops), np.nan))
-    return case.launch.devices, classes, tflops, times
+    own, tflops = case.ranks, case.ranks["local_tflops"]
+    unknown = np.full(len(tflops), np.nan)
+    if case.row["device"] != "host":
+        times = own.get("compute_s", unknown)
+        return _Entrants(case.launch.devices, case.launch.models, tflops, times, unknown, unknown)
+    # Other work lengthens most of a CPU's samples, so its quickest ones speak for it.
+    on_core, preempted = unknown, own.get("local_preempted_share", unknown)
+    times = own.get("quickest_compute_s", unknown)
+    if "local_s" in own and np.all((quickest := own["quickest_local_s"]) > 0):
+        work, left = tflops * own["local_s"], peers.left_by(preempted)
+        on_core = work / own["mean_local_s"] / left
+        # No sample that outlasts a time slice escapes, so the waiting is taken out of those.
+        least = np.minimum(quickest, own["mean_local_s"] * np.maximum(left, LEAST_LEFT))
+        least = np.where(quickest > SLICES_S, least, quickest)
+        tflops, times = work / least, times * least / quickest
+    # Ranks on a fuller node have less cache and memory bandwidth.
+    return _Entrants(case.launch.devices, case.launch.crowds, tflops, times, on_core, preempted)
 
 
-def _contest(cases: list[Case], entrants: Indices, tflops: Samples, times: Samples) -> _Contest:
-    devices, tflops = peers.medians(entrants, tflops)
-    _, times = peers.medians(entrants, times)
-    margin = peers.CPU_MARGIN if cases[0].row["device"] == "host" else peers.GPU_MARGIN
+def _contest(cases: list[Case], entrants: _Entrants) -> _Contest:
+    devices, tflops = peers.medians(entrants.devices, entrants.tflops)
+    times, on_core, preempted = (peers.medians(entrants.devices, part)[1] for part in entrants[3:])
+    on_host = cases[0].row["device"] == "host"
+    margin = peers.CPU_MARGIN if on_host else peers.GPU_MARGIN
     typical, gap = peers.standard(tflops, margin, float(np.median([case.jitter for case in cases])))
     is_slow = tflops < typical * math.exp(-gap)
     is_late = times > np.median(times[~is_slow]) * math.exp(gap * peers.CONFIRMING)
+    if on_host:
+        disturbed = np.fmax(preempted, np.median(preempted[~is_slow])) > trust.PREEMPTED
+        beyond = peers.beyond_disturbance(tflops / typical, on_core / np.median(on_core[~is_slow]))
+        is_slow &= (is_late | ~(times > 0)) & (beyond | ~disturbed)
     slow, confirmed = np.flatnonzero(is_slow), np.flatnonzero(is_slow & is_late)
     return _Contest(cases, devices, tflops, typical, slow, confirmed)
 

@@ -128,7 +128,7 @@ def _blame(fleet: Fleet, results: reader.Results, off: list[Record]) -> Finding:
     noun = "GPU" if all(one["on_gpu"] for one in off) else "device"
     are, their, which = ("is", "its", "It") if len(culprits) == 1 else ("are", "their", "The worst")
     text = (
-        f"The kernels show that {count(len(culprits), noun)} {are} off from {their} peers, on "
+        f"The kernels show that {count(len(culprits), noun)} {are} slower than {their} peers, on "
         f"{words.hosts(hosts)}. {which} has {words.percent(worst['slow_share'])} of its peers' "
         f"rate in {worst['resource']}."
     )

@@ -74,9 +74,12 @@ def _mixed_paths(cases: list[Case]) -> Iterator[Finding]:
     seen: dict[tuple[str, ...], dict[str, Case]] = defaultdict(dict)
     for case in cases:
         row = case.row
-        if case.ok and row["path_inter"] not in (None, "unknown"):
+        # Whether a job stays within an NVLink domain, or also leaves it, depends on its size.
+        parts = (row["path_inter"] or "unknown").split(",")
+        path = ",".join(part for part in parts if part not in ("unknown", "p2p/mnnvl"))
+        if case.ok and path:
             key = tuple(row[name] for name in ("system", "device", "transport", "interconnect"))
-            seen[key].setdefault(row["path_inter"], case)
+            seen[key].setdefault(path, case)
     if mixed := {key: paths for key, paths in seen.items() if len(paths) > 1}:
         lines = [
             f"Interconnect {interconnect} with {transport} on {system}: {', '.join(sorted(paths))}."

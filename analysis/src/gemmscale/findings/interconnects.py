@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-import numpy as np
-
 from gemmscale import ratios, reader, trust
 from gemmscale.columns import Record
 from gemmscale.findings import words
@@ -15,11 +13,11 @@ from gemmscale.findings.series import Point, Series
 from gemmscale.findings.survey import Survey
 from gemmscale.labels import count, significant
 from gemmscale.scaling import SERIES_KEY
-from gemmscale.stats import Samples
 
 MOST_FINDINGS = 4
 # Communication alone is one median of a few short samples, so it drifts more than an iteration.
 ALONE_DRIFT = 2  # the power of the iteration's margin that it must exceed
+ALONE_SLICES_S = 0.025
 
 _ALL_ELSE = tuple(name for name in SERIES_KEY if name != "interconnect")
 _LAYOUT = ("ranks", "nodes", "extents")
@@ -65,8 +63,8 @@ def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
                 met[one, other].append((both[-1], theirs[_layout(both[-1])]))
     results = survey.study.results
     cases = {c.index for pairs in met.values() for pair in pairs for p in pair for c in p.cases}
-    samples = reader.read_samples(results, results.rows.loc[sorted(cases)])
-    found = [_finding([_match(*pair, samples) for pair in pairs]) for pairs in met.values()]
+    runs = ratios.read_runs(results, survey.study.summary.loc[sorted(cases)])
+    found = [_finding([_match(*pair, runs) for pair in pairs]) for pairs in met.values()]
     yield from sorted(found, key=lambda one: -one.evidence["time_ratio"])[:MOST_FINDINGS]
     yield from _shared_interfaces(survey)
 
@@ -75,21 +73,24 @@ def _layout(point: Point) -> tuple[object, ...]:
     return tuple(point.values[name] for name in _LAYOUT)
 
 
-def _match(first: Point, second: Point, samples: dict[int, Samples]) -> _Match:
+def _match(first: Point, second: Point, runs: dict[int, ratios.Run]) -> _Match:
     def timing(point: Point) -> ratios.Timing:
-        launches = [samples.get(case.index, np.array([case.row["time_s"]])) for case in point.cases]
+        launches = [runs[case.index] for case in point.cases]
         return ratios.Timing(launches, point.values["device"] == "host")
 
     ratio = ratios.ratio(timing(first), timing(second))
-    least = ratio.margin**ALONE_DRIFT
-    sign_alone = _is_ahead_alone(first, second, least) - _is_ahead_alone(second, first, least)
+    sign_alone = _is_ahead_alone(first, second, ratio.margin, runs) - _is_ahead_alone(
+        second, first, ratio.margin, runs
+    )
     return _Match(first, second, ratio.sign, sign_alone, ratio.margin)
 
 
-def _is_ahead_alone(fast: Point, slow: Point, factor: float) -> bool:
-    """Whether every launch of one beats every launch of the other by `factor`."""
+def _is_ahead_alone(fast: Point, slow: Point, margin: float, runs: dict[int, ratios.Run]) -> bool:
+    """Whether every launch of one clearly beats every launch of the other."""
     own, theirs = ([row["comm_only_s"] or 0 for row in point.rows] for point in (fast, slow))
-    return bool(0 < max(own) * factor < min(theirs))
+    # On a busy host, a few samples of communication may each have waited for several time slices.
+    waits = ALONE_SLICES_S * any(runs[case.index].busy for case in slow.cases)
+    return bool(0 < max(own) * margin**ALONE_DRIFT < min(theirs) - waits)
 
 
 def _finding(matches: list[_Match]) -> Finding:
@@ -137,8 +138,9 @@ def _finding(matches: list[_Match]) -> Finding:
     if len(matches) > 1 and not clear:
         details.append(f"Across {len(matches)} problems, {other} takes {span} as long.")
     evidence: Record = {
-        "faster": one,
-        "slower": other,
+        "faster": one if clear else None,
+        "slower": other if clear else None,
+        "interconnects": [one, other],
         "clear": clear,
         "clear_alone": clear_alone,
         "time_ratio": lead.ratio,
@@ -177,7 +179,7 @@ def _shared_interfaces(survey: Survey) -> Iterator[Finding]:
         row = case.row
         names = (row["interfaces"] or by_rank.get(case.index, "")).split(",")
         own = used[row["system"], row["device"], row["transport"]]
-        own[row["interconnect"] or "default"].update(set(names) - {"", "lo"})
+        own[row["interconnect"] or "default"].update(set(names) - {"", "lo", "..."})
     pairs = [
         (one, other, sorted(own[one] & own[other]), own[one] == own[other])
         for own in used.values()

@@ -12,7 +12,6 @@ from gemmscale.findings.series import Point, Series
 from gemmscale.findings.survey import Survey
 
 NOISY = 0.05
-DISTURBED = trust.LONGEST_LANE
 
 
 class _Measurement(NamedTuple):
@@ -45,7 +44,7 @@ def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
     if noisy:
         sentences.append(
             f"Timings are noisy: uncertain by more than 5% in {_some(noisy, every)}, "
-            f"and by {words.percent(noisy[0].doubt)} at worst."
+            f"and by {_amount(noisy[0].doubt)} at worst."
         )
     if short:
         sentences.append(
@@ -54,12 +53,17 @@ def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
     if sentences:
         rows = disturbed + [row for one in (*noisy, *short) for row in one.rows]
         counts = {"noisy": len(noisy), "short": len(short), "disturbed": len(disturbed)}
-        lines = [f"{words.case(row)}, {trust.reasons(row, trust.DISTURBED)}." for row in disturbed]
-        lines += [f"{one.name}: ±{words.percent(one.doubt)}." for one in noisy]
+        told = disturbed[: words.SPELLED_OUT // 2] if noisy else disturbed
+        lines = [f"{words.case(row)}, {trust.reasons(row, trust.DISTURBED)}." for row in told]
+        lines += [f"{one.name}: by {_amount(one.doubt)}." for one in noisy]
         evidence = counts | {"cases": words.origins(rows)}
         yield Finding(
             "noise", " ".join(sentences), [], [], "warning", evidence, words.details(lines)
         )
+
+
+def _amount(doubt: float) -> str:
+    return words.percent(doubt) if doubt < 1 else f"a factor of {labels.significant(1 + doubt, 2)}"
 
 
 def _some(some: list[_Measurement], every: list[_Measurement]) -> str:

@@ -15,6 +15,7 @@ from gemmscale.study import Study
 _PER_RANK = (*columns.PER_RANK, "ecc_errors", "port_errors")
 _OF_KERNELS = ("throttle_reasons", "ecc_errors", "port_errors")
 _PER_ITERATION = ("compute_s", "pack_s")
+_OF_HOST = ("local_s", "local_preempted_share")
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ def read_survey(study: Study) -> Survey:
     # A fleet has tens of thousands of kernels' cases, and of most only the counters matter.
     timed = summary[~kinds.untimed(summary)]
     plain = kinds.kernels(timed) & timed["throttled_by"].isna()
-    digests = reader.read_datasets(results, timed[~plain], _PER_RANK + _PER_ITERATION, _digest)
+    names = _PER_RANK + _PER_ITERATION + _OF_HOST
+    digests = reader.read_datasets(results, timed[~plain], names, _digest)
     digests |= reader.read_datasets(results, timed[plain], _OF_KERNELS, _digest)
     cases = []
     for index, row in zip(summary.index, columns.to_records(summary), strict=True):
@@ -103,7 +105,12 @@ def _digest(datasets: reader.Datasets) -> tuple[dict[str, Samples], float]:
         if times is None or times.ndim != 2 or not times.size:
             continue
         values[name] = np.median(times, axis=1)
+        values[f"quickest_{name}"] = times.min(axis=1)
         some = times[:: len(times) // 64 + 1]
         if name == "compute_s" and np.all(some > 0):
             jitter = float(np.median([spread(np.log(rank)) for rank in some]))
+    local, preempted = (datasets.get(name, np.empty(0)) for name in _OF_HOST)
+    if local.ndim == 2 and local.size and preempted.shape == local.shape[:1]:
+        values |= {"quickest_local_s": local.min(axis=1), "mean_local_s": local.mean(axis=1)}
+        values |= {"local_s": np.median(local, axis=1), "local_preempted_share": preempted}
     return values, jitter

@@ -68,12 +68,12 @@ def checked(survey: Survey, devices: Verdict, links: Verdict, fleet: Fleet) -> l
     if not devices.judged and standings.empty:
         sentences.append("Devices were not checked: none could be compared with another.")
     elif devices.judged and not devices.culprits:
-        sentences.append(f"No slow device was found among {devices.judged}.")
+        sentences.append(f"No slow device was found among {count(devices.judged, 'device')}.")
     if len(standings) and not devices.culprits and not standings["consistent"].any():
         lowest = standings["share"].min()
         sentences.append(
-            f"In the kernels, none of {standings['device'].nunique()} devices is off from its "
-            f"peers; the lowest has {words.percent(lowest)} of their rate."
+            f"In the kernels, none of {standings['device'].nunique()} devices is slower than "
+            f"its peers; the lowest has {words.percent(lowest)} of their rate."
             if lowest >= 1 - 2 * CPU_MARGIN
             else f"In the kernels, one device has {words.percent(lowest)} of its peers' rate, but "
             "in too few or too noisy comparisons to be named; run them again."

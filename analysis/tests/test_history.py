@@ -1,0 +1,155 @@
+"""Runs of several dates: faults are judged on each node's newest, and `compare` names changes."""
+
+import numpy as np
+import pytest
+
+import gemmscale
+import kernel_cases
+from clusters import gemm, matrix_case, rates, speeds, write
+from gemmscale.acceptance import accept
+from gemmscale.compare import compare
+from gemmscale.findings import examine
+from gemmscale.study import read_study
+
+MONDAY, MINUTES_LATER, TUESDAY = (
+    f"2025-03-{when}:00Z" for when in ("03T08:00", "03T08:05", "04T09:30")
+)
+
+
+def links(nodes, slow=()):
+    matrix = rates(nodes)
+    matrix[:, [node - 1 for node in slow]] /= 10
+    return matrix
+
+
+def run(path, started, nodes=4, slow=(), share=1.0, first=1, **changes):
+    cases = [gemm(share * speeds(nodes), **changes)]
+    return write(path, cases, probe=links(nodes, slow), first=first, started=started)
+
+
+def study(folder, started, repeats=3, **faults):
+    """Its repeats begin seconds apart."""
+    folder.mkdir()
+    (folder / "study.txt").write_text(f"gemmscale-study 1\nrepeats {repeats}\njob 4 4 1 60\n")
+    for repeat in range(1, repeats + 1):
+        name = f"ranks-4-repeat{repeat}" if repeats > 1 else "ranks-4"
+        run(folder / f"{name}.1.h5", started.replace(":00Z", f":0{repeat}Z"), **faults)
+
+
+def outcome(path):
+    return accept(*examine(read_study([path])), [], ["slow-link", "slow-device"])
+
+
+@pytest.mark.parametrize("later", [MINUTES_LATER, TUESDAY])
+def test_a_new_fault_is_not_outvoted_by_an_older_study(tmp_path, later):
+    study(tmp_path / "z", MONDAY)
+    study(tmp_path / "a", later, repeats=1, slow=[2])
+    (failure,) = outcome(tmp_path).failures
+    assert failure.hosts == ["n02"]
+    assert failure.text.endswith(f"That was measured on {later[:10]} {later[11:16]} UTC.")
+    touched = "touched by a fault: measured through a slow link at n02"
+    assert gemmscale.load(tmp_path)["warnings"].fillna("").tolist() == [touched, "", "", ""]
+
+
+def test_a_mended_node_passes_and_its_old_rows_stay_marked(tmp_path):
+    study(tmp_path / "a", MONDAY, slow=[2])
+    study(tmp_path / "b", TUESDAY, repeats=1)
+    result = outcome(tmp_path)
+    (past,) = (one for one in result.findings if one.kind == "earlier-fault")
+    assert (result.failures, past.hosts, past.details) == ([], [], ["n02: 2025-03-03 08:00 UTC."])
+    assert gemmscale.load(tmp_path)["doubts"].fillna("").tolist() == ["fault"] * 3 + [""]
+
+
+def test_the_repeats_of_one_study_count_together(tmp_path):
+    study(tmp_path / "a", MONDAY, slow=[2])
+    run(tmp_path / "a/ranks-4-repeat3.1.h5", MINUTES_LATER)
+    assert outcome(tmp_path).hosts == {"n02"}
+
+
+def test_files_started_by_hand_have_dates_too(tmp_path):
+    run(tmp_path / "a.h5", MONDAY)
+    run(tmp_path / "b.h5", MINUTES_LATER, slow=[3])
+    assert outcome(tmp_path).hosts == {"n03"}
+
+
+@pytest.mark.parametrize(
+    "later",
+    [{"nodes": 2}, {"first": 5}, {"interconnect": "other"}, {"oversubscribed": True}],
+    ids=str,
+)
+def test_a_later_run_that_could_not_show_the_fault_does_not_clear_it(tmp_path, later):
+    run(tmp_path / "a.h5", MONDAY, slow=[2])
+    run(tmp_path / "b.h5", TUESDAY, **later)
+    assert outcome(tmp_path).hosts == {"n02"}
+
+
+def test_only_the_nodes_that_ran_again_are_cleared(tmp_path):
+    write(tmp_path / "a.h5", [matrix_case(links(8, [2, 7]))], started=MONDAY)
+    write(tmp_path / "b.h5", [matrix_case(links(4))], started=TUESDAY)
+    (failure,) = outcome(tmp_path).failures
+    assert (failure.hosts, failure.ranks) == (["n07"], [6])
+
+
+@pytest.mark.parametrize(("before", "after", "hosts"), [(1, 0.6, {"n03"}), (0.6, 1, set())])
+@pytest.mark.parametrize("kernels", [False, True])
+def test_one_node_run_again_has_the_others_older_runs_for_peers(
+    tmp_path, kernels, before, after, hosts
+):
+    def launch(name, node, share, started):
+        shares = np.full(2, share)
+        cases = kernel_cases.suite(2, compute=shares) if kernels else [gemm(shares)]
+        write(tmp_path / name, cases, per_node=2, first=node, started=started)
+
+    for node in range(1, 5):
+        launch(f"{node}.h5", node, before if node == 3 else 1, MONDAY)
+    launch("again.h5", 3, after, TUESDAY)
+    assert outcome(tmp_path).hosts == hosts
+
+
+@pytest.mark.parametrize(("later", "hosts"), [(MINUTES_LATER, {"n02"}), (TUESDAY, set())])
+def test_an_ecc_error_is_not_undone_by_the_very_next_run(tmp_path, later, hosts):
+    run(tmp_path / "a.h5", MONDAY, datasets={"ecc_errors": [0.0, 2, 0, 0]})
+    run(tmp_path / "b.h5", later, datasets={"ecc_errors": np.zeros(4)})
+    assert accept(*examine(read_study([tmp_path])), [], ["ecc-errors"]).hosts == hosts
+
+
+def test_an_interconnects_gain_through_a_faulty_node_is_marked(tmp_path):
+    run(tmp_path / "fast.h5", MONDAY, slow=[2], interconnect="fast")
+    run(tmp_path / "slow.h5", MONDAY, share=1 / 1.19, interconnect="slow")
+    study, findings = examine(read_study([tmp_path]))
+    (gain,) = (one for one in findings if one.kind == "interconnect")
+    assert "1.19 times as fast" in gain.text
+    assert "over fast is in doubt (touched by a fault: measured through a slow link at n02)" in (
+        gain.text
+    )
+    assert study.points["doubts"].fillna("").tolist() == ["fault", ""]
+
+
+def changes(old, new):
+    return {one["what"]: (one["old"], one["new"]) for one in compare(old, new).differences}
+
+
+def test_compare_names_the_node_whose_link_fell(tmp_path):
+    old, new = run(tmp_path / "a.h5", MONDAY), run(tmp_path / "b.h5", TUESDAY, slow=[2], share=0.4)
+    assert changes(old, new) == {
+        "slow-link": ("(none)", "n02 (2025-03-04 09:30 UTC)"),
+        "links of n02 to other nodes (default, nccl)": ("25 GB/s", "2.5 GB/s"),
+    }
+    assert compare(old, new).cases[0]["note"] == "new: touched by a fault"
+
+
+def test_compare_sees_a_link_fall_between_two_nodes(tmp_path):
+    old = write(tmp_path / "a.h5", [matrix_case(links(2))])
+    new = write(tmp_path / "b.h5", [matrix_case(links(2, [2]))])
+    assert list(changes(old, new)) == ["links of n[01-02] to other nodes (default, nccl)"]
+
+
+def test_compare_names_the_node_whose_device_or_setting_changed(tmp_path):
+    names = ["Test GPU"] * 4
+    old = write(tmp_path / "a.h5", [gemm(speeds(4))], started=MONDAY)
+    cases, places = [gemm(speeds(4, [0]))], {"gpu_name": [*names[:3], "Spare GPU"]}
+    new = write(tmp_path / "b.h5", cases, places=places, started=TUESDAY)
+    assert changes(old, new) == {
+        "slow-device": ("(none)", "n01 (2025-03-04 09:30 UTC)"),
+        "gpu_name on n04": ("Test GPU", "Spare GPU"),
+    }

@@ -1,0 +1,117 @@
+"""How often the verdicts are right, on seeded launches that drift and are disturbed."""
+
+import numpy as np
+import pytest
+
+import kernel_cases
+from clusters import TFLOPS, gemm, speeds, write
+from gemmscale.cli import main
+from gemmscale.compare import compare
+from gemmscale.findings import examine, find, interconnects
+from gemmscale.findings.series import read_series
+from gemmscale.findings.survey import read_survey
+from gemmscale.study import read_study
+from synthetic import case
+
+TRIES = 20
+DRIFT = {"cuda": 0.03, "host": 0.06}  # of a launch, as a standard deviation
+
+
+def launch(rng, time, device, busy=False, **changes):
+    """Its iterations agree closely, unless other work takes a share of a rank's core."""
+    preempted = rng.uniform(0, 0.6, 2) * busy
+    samples = time * rng.lognormal(0, DRIFT[device]) * rng.lognormal(0, 0.01 + 0.1 * busy, 15)
+    alone = 0.1 * time * rng.lognormal(0, 2 * DRIFT[device]) + busy * rng.choice([0, 0.004, 0.012])
+    datasets = {"preempted_share": preempted} if device == "host" else {}
+    samples /= 1 - preempted.max()
+    return case(2, samples=samples, device=device, comm_only_s=alone, datasets=datasets, **changes)
+
+
+def tally(tmp_path, factor, device, repeats=1, busy=False):
+    """Of TRIES, how many have a winner, one in communication alone, and a `slower`."""
+    rng = np.random.default_rng(7)
+    for name, time in ("a", 0.05), ("b", 0.05 * factor):
+        cases = [  # each try is a system of its own
+            launch(rng, time, device, busy, interconnect=name, system=f"try {number}")
+            for number in range(TRIES)
+            for _ in range(repeats)
+        ]
+        write(tmp_path / f"{name}.h5", cases)
+    slower = compare(tmp_path / "a.h5", tmp_path / "b.h5").regressions
+    survey = read_survey(read_study([tmp_path]))
+    tries = {}
+    for series in read_series(survey):
+        tries.setdefault(series.points[0].values["system"], []).append(series)
+    found = [next(interconnects.find(survey, both)).evidence for both in tries.values()]
+    assert len(found) == TRIES
+    return sum(one["clear"] for one in found), sum(one["clear_alone"] for one in found), slower
+
+
+@pytest.mark.parametrize(
+    ("device", "repeats", "busy"),
+    [
+        ("cuda", 1, False),
+        ("host", 1, False),
+        ("host", 3, False),
+        ("host", 1, True),
+        ("host", 3, True),
+    ],
+)
+def test_identical_setups_have_no_winner(tmp_path, device, repeats, busy):
+    assert max(tally(tmp_path, 1, device, repeats, busy)) <= 1
+
+
+@pytest.mark.parametrize(("device", "repeats"), [("cuda", 1), ("host", 1), ("host", 3)])
+def test_a_factor_of_one_and_a_half_is_found(tmp_path, device, repeats):
+    winners, _, slower = tally(tmp_path, 1.5, device, repeats)
+    assert min(winners, slower) >= TRIES - 1
+
+
+def test_repeats_narrow_the_margin_and_the_output_gives_it(tmp_path, capsys):
+    for repeats, status, margin in (1, 0, "15%"), (4, 3, "7.2%"):
+        old, new = (write(tmp_path / f"{t}.h5", [case(2, t)] * repeats) for t in (1, 1.1))
+        assert main(["compare", str(old), str(new), "--fail-on-slower"]) == status
+        assert f"takes a change of over {margin}" in capsys.readouterr().out
+
+
+def on_busy_cores(rng, speeds):
+    """Each rank loses a share of its core. Short multiplies lose it in some samples only."""
+    speeds, preempted = np.array(speeds), rng.uniform(0, 0.7, (2, 1))
+
+    def times(count):
+        short = 1 + (rng.random((2, count)) < 0.5) * 2 * preempted / (1 - preempted)
+        lost = short if rng.random() < 0.5 else 1 / (1 - preempted)
+        return lost * rng.lognormal(0, 0.03, (2, count)) / speeds[:, None]
+
+    local = times(7)
+    datasets = {"local_s": local, "local_tflops": TFLOPS / np.median(local, axis=1)}
+    datasets |= dict.fromkeys(("preempted_share", "local_preempted_share"), preempted[:, 0])
+    return gemm(speeds, device="host", datasets=datasets | {"compute_s": times(9)})
+
+
+@pytest.mark.parametrize(("speed", "named"), [(1, []), (1 / 3, [[1]])])
+def test_on_busy_cores_a_rank_at_a_third_is_named_and_a_sound_one_is_not(tmp_path, speed, named):
+    rng = np.random.default_rng(3)
+    for _ in range(TRIES):
+        cases = [on_busy_cores(rng, [1, speed]) for _ in range(3)]
+        found = find(read_study([write(tmp_path / "r.h5", cases, per_node=2)]))
+        assert [one.ranks for one in found if one.kind == "slow-device"] == named
+        assert any(one.text.startswith("Timing was disturbed") for one in found)
+
+
+def test_scattered_samples_do_not_excuse_a_third_of_the_rate(tmp_path):
+    scattered = np.outer([1, 3], np.geomspace(1, 4, 9))
+    path = write(tmp_path / "r.h5", [gemm([1, 1 / 3], datasets={"compute_s": scattered})])
+    assert [one.ranks for one in find(read_study([path])) if one.kind == "slow-device"] == [[1]]
+
+
+@pytest.mark.parametrize(("ranks", "sizes"), [(2, [4096, 8192]), (4, [4096]), (4, [4096, 8192])])
+def test_products_and_kernels_give_one_judgement_of_a_device(tmp_path, ranks, sizes):
+    shares = speeds(ranks, [1], 0.54)
+    cases = [gemm(shares), *(kernel_cases.product(shares, "f64", n, noise=0.3) for n in sizes[:1])]
+    cases += [kernel_cases.product(shares, "f32", n) for n in sizes[1:] * 2]
+    study, found = examine(read_study([kernel_cases.write(tmp_path / "r.h5", cases)]))
+    (finding,) = (one for one in found if one.kind.endswith(("-device", "-devices")))
+    assert (finding.ranks, finding.text.startswith("1 device is slow")) == ([1], True)
+    assert not any("kernels" in one.text for one in found if one.kind == "checked")
+    assert study.fleet.standings["off"].tolist() == [rank == 1 for rank in range(ranks)]
