@@ -21,7 +21,7 @@ def test_links_finds_the_slow_networks_set_rate(cluster):
     rows = (
         srun(cluster, 2, "links broadcast matrix -b 16Mi -e 16Mi", network("slow0")).expect(0).rows
     )
-    assert [row["group"] for row in rows] == ["world", "world", "inter-node"]
+    assert [row["group"] for row in rows] == ["world", "world", "world", "inter-node"]
     for row in rows:
         assert (row["path_intra"], row["path_inter"]) == (None, "net/socket")
         assert row["bandwidth"] == pytest.approx(1e9 / 8, rel=0.1)
@@ -64,7 +64,7 @@ def test_infiniband_asked_for_and_sockets_used_is_the_wrong_path(cluster):
 
 
 def test_neighbours_that_a_broadcast_passes_by_do_not_claim_shared_memory(cluster):
-    options = "links broadcast -b 256Ki -e 256Ki --iterations 2"
+    options = "links broadcast -b 256Ki -e 256Ki --iterations 2 --in-place yes"
     row = srun(cluster, "2 --ntasks 4", options, "tcp-only").expect(0).row
     assert (row["path_intra"], row["path_inter"]) == ("net/socket", "net/socket")
 

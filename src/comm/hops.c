@@ -45,6 +45,16 @@ static void exchange(const gs_call *call, int shift, gs_hop *hop)
         hop->leaves_from += ahead * gs_call_piece_bytes(call);
 }
 
+static void keep_own(const gs_call *call, gs_hop *hop)
+{
+    const gs_call_shape *shape = &gs_call_shapes[call->kind];
+    if ((shape->from_root || shape->to_root) && call->group.self != call->peer)
+        return;
+    int64_t own = call->group.self * gs_call_piece_bytes(call);
+    hop->own_from = hop->leaves_from + (shape->sends_pieces ? own : 0);
+    hop->own_to = hop->arrives_at + (shape->receives_pieces ? own : 0);
+}
+
 /* Fills in the hop at the present place, and returns how many shifts its operation has. */
 static int describe(const gs_hops *hops, gs_hop *hop)
 {
@@ -57,6 +67,8 @@ static int describe(const gs_hops *hops, gs_hop *hop)
         return 1;
     hop->arrives_at = call->receive + hops->offset;
     hop->leaves_from = call->send + hops->offset;
+    if (hops->shift == 1 && call->kind != GS_OP_SEND && call->kind != GS_OP_RECEIVE)
+        keep_own(call, hop);
     if (call->kind == GS_OP_SEND) {
         hop->to[0] = gs_group_rank(call->group, call->peer);
     } else if (call->kind == GS_OP_RECEIVE) {

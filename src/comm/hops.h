@@ -16,6 +16,9 @@ typedef struct {
     int from;           /* world ranks, or GS_NOBODY */
     int to[GS_FAN_OUT]; /* filled from the front */
     char *arrives_at, *leaves_from;
+    /* Out of place, a member's own piece has to be copied, before anything is added to it. Each hop
+     * takes a part, or the links would be idle meanwhile. The two are equal where there is none. */
+    char *own_from, *own_to;
     bool forwards; /* it sends what it receives, so only afterwards */
     /* The arrival is reduced into `arrives_at`. The hops that add to one place follow each other.
      */
@@ -31,8 +34,7 @@ typedef struct {
     int call, shift;
 } gs_hops;
 
-/* `message_bytes` is a multiple of 16, so that no message splits an element. No hop moves a
- * member's own piece. */
+/* `message_bytes` is a multiple of 16, so that no message splits an element. */
 gs_hops gs_hops_of(const gs_call *calls, int count, int64_t message_bytes);
 bool gs_hops_next(gs_hops *hops, gs_hop *hop);
 

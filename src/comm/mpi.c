@@ -149,6 +149,8 @@ static gs_status close_hops(gs_transport *transport, bool *moved)
             GS_TRY(GS_MPI(MPI_Test, &at->departures[i], &departed, MPI_STATUS_IGNORE));
         if (!departed)
             break;
+        if (at->hop.own_from != at->hop.own_to)
+            GS_TRY(copy(transport, at->hop.own_to, at->hop.own_from, at->hop.bytes));
         if (at->hop.adds)
             GS_TRY(add_arrival(transport, at));
         s->oldest = (s->oldest + 1) % WINDOW;
@@ -176,19 +178,6 @@ static gs_status fill_window(gs_transport *transport)
     return GS_OK;
 }
 
-/* Out of place, a member's own piece has to get from one buffer to the other too. */
-static gs_status keep_own_piece(gs_transport *transport, const gs_call *call)
-{
-    const gs_call_shape *shape = &gs_call_shapes[call->kind];
-    if (call->kind == GS_OP_SEND || call->kind == GS_OP_RECEIVE ||
-        ((shape->from_root || shape->to_root) && call->group.self != call->peer))
-        return GS_OK;
-    int64_t piece = gs_call_piece_bytes(call), own = call->group.self * piece;
-    const char *from = call->send + (shape->sends_pieces ? own : 0);
-    char *to = call->receive + (shape->receives_pieces ? own : 0);
-    return from == to ? GS_OK : copy(transport, to, from, piece);
-}
-
 static gs_status make_calls(gs_transport *transport, const gs_call *calls, int count)
 {
     state *s = transport->context;
@@ -198,10 +187,7 @@ static gs_status make_calls(gs_transport *transport, const gs_call *calls, int c
         if ((call->kind == GS_OP_SEND || call->kind == GS_OP_RECEIVE) && call->group.size > 1)
             return GS_FAIL(GS_ERR_RUN, "a transfer may hold %d sends and receives at most", WINDOW);
     s->hops = gs_hops_of(calls, count, s->message_bytes);
-    GS_TRY(fill_window(transport));
-    for (int i = 0; i < count; i++)
-        GS_TRY(keep_own_piece(transport, &calls[i]));
-    return GS_OK;
+    return fill_window(transport);
 }
 
 static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
