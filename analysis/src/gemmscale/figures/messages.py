@@ -46,7 +46,7 @@ def message_latency(rows: Rows, x: str) -> Drawing:
 def _figure(points: pd.DataFrame, shown: _Quantity) -> Drawing:
     points = points[points["ranks"] > 1]
     manners = [link_cases.manner(row) for row in to_records(points[["problem", "in_place"]])]
-    points = regroup(points.assign(manner=manners), [*LINK_KEY, "manner"])
+    points = regroup(points.assign(manner=manners), [*LINK_KEY, "collectives", "manner"])
     placements = [points]
     if points["family"].nunique() > MAX_SERIES:  # else the two would crowd each other out
         placements = [own for _, own in points.groupby(points["in_place"].fillna(True))]
@@ -64,12 +64,29 @@ def _figure(points: pd.DataFrame, shown: _Quantity) -> Drawing:
 
 
 def _describe(points: pd.DataFrame) -> labels.Labels:
-    """The manner is said where the settings are."""
-    settings = [
-        labels.SEPARATOR.join(filter(None, (row["settings"], row["manner"])))
-        for row in to_records(points[["settings", "manner"]])
-    ]
-    return words.describe(points.assign(settings=settings), job=True)
+    """The set-up, and then whose collectives ran, and how."""
+    setup = words.describe(points, job=True)
+    families = to_records(points.drop_duplicates("family"))
+    # Files of the first release have no `average`, and their times were taken in another way.
+    earlier = "earlier timing method" if any(row["average"] for row in families) else None
+    cases = labels.contrast(
+        {
+            row["family"]: {
+                "collectives": link_cases.COLLECTIVES.get(row["collectives"]),
+                "manner": row["manner"] if row["average"] else earlier,
+            }
+            for row in families
+        }
+    )
+    return labels.Labels(
+        _join(setup.shared, cases.shared),
+        {family: _join(own, cases.own[family]) for family, own in setup.own.items()},
+        setup.differing + cases.differing,
+    )
+
+
+def _join(*phrases: str) -> str:
+    return labels.SEPARATOR.join(filter(None, phrases))
 
 
 def _plot(sheet: pd.DataFrame, shown: _Quantity, leads: bool) -> Plot:

@@ -18,7 +18,7 @@ _SETUP = {
     "settings": "{}",
 }
 _PLACE = (*_SETUP, "mode", "ranks", "nodes", "grid", "operation", "group")
-_CASE = ("type", "collectives", "in_place", "reduction", "root", "manner")
+_CASE = ("type", "collectives", "in_place", "reduction", "root", "how")
 _ORIGIN = ("remarks", "file", "case")
 _PAIRS = {
     "world": "slowest",
@@ -28,7 +28,7 @@ _PAIRS = {
 _WHERE = (band("Set-up", "own"), Column("Ranks", "ranks"), Column("Nodes", "nodes"))
 _WHAT = (
     words("Operation", "operation"),
-    words("How", "manner"),
+    words("How", "how"),
     words("Group", "group"),
     Column("Grid", "grid"),
 )
@@ -46,7 +46,8 @@ def tables(study: Study) -> list[Table]:
     differing = [name for name in _SETUP if len({line[name] for line in lines}) > 1]
     for line in lines:
         line["own"] = _setup(line, differing)
-        line["manner"] = link_cases.manner(line) or None
+        whose = link_cases.COLLECTIVES.get(line["collectives"])
+        line["how"] = ", ".join(filter(None, (whose, link_cases.manner(line)))) or None
         line["remarks"] = _remarks(line)
     lines.sort(key=lambda line: (line["own"], line["ranks"] or 0))
     shared = _setup(lines[0], [name for name in _SETUP if name not in differing]) if lines else ""
@@ -60,7 +61,7 @@ def _ends(shared: str, lines: list[Record]) -> Table:
     sweeps: dict[tuple[object, ...], list[Record]] = defaultdict(list)
     for line in lines:
         if None not in (line["bytes"], line["bus_bandwidth"]):
-            sweeps[tuple(line[name] for name in (*_PLACE, "manner", "file"))].append(line)
+            sweeps[tuple(line[name] for name in (*_PLACE, "how", "file"))].append(line)
     ends = []
     for sweep in sweeps.values():
         small = min(sweep, key=lambda line: line["bytes"])
