@@ -42,7 +42,9 @@ def spied(options, ranks=2, **settings):
 
 @pytest.mark.device
 def test_a_command_line_of_nccl_tests():
-    rows = checked("all_reduce_perf -b 1K -e 4K -f 2 -g 1 -n 20 -w 5 -d float -o sum -o r.h5 -T 60")
+    rows = checked(
+        "./build/all_reduce_perf -b 1K -e 4K -f 2 -g 1 -n 20 -w 5 -d float -o sum -o r.h5 -T 60"
+    )
     assert [(row["bytes"], row["in_place"]) for row in rows] == list(
         itertools.product([1024, 2048, 4096], [False, True])
     )
@@ -238,3 +240,43 @@ def test_open_mpi_4_gets_gpu_memory_only_with_cuda_turned_on():
         for more in ([], ["CUDA_TURNED_ON=1"])
     ]
     assert answers == ["staged", "direct"]
+
+
+def predicted_from(edit):
+    """The time of a plan's transfers, from r.h5 with its rows changed, and the messages."""
+    with h5py.File("r.h5", "r+") as file:
+        for case in file["cases"].values():
+            case.attrs.update({"oversubscribed": False} | edit(case.attrs))
+    command = [PROGRAM, "plan", "--format", "json", "--ranks", 2, "--from", "r.h5", "--", "gemm"]
+    outcome = run([*command, "-n", 4096, "--algorithm", "allgather", "--grid", "2x1"]).expect(0)
+    return outcome.row["comm_only_s"], outcome.err
+
+
+@on_host
+def test_a_prediction_rests_only_on_transfers_like_a_plans():
+    checked(f"all_gather -b 1M -e 1M -d float,int8 --collectives all {BRIEF} -o r.h5")
+
+    def times(plain_s, other_s):
+        return lambda row: {"time_s": plain_s if row["problem"].endswith("1048576") else other_s}
+
+    usual = predicted_from(times(1e-2, 1e-2))[0]
+    assert predicted_from(times(1e-2, 10.0))[0] == usual
+    assert predicted_from(times(2e-2, 1e-2))[0] == pytest.approx(2 * usual, rel=0.05)
+
+
+@on_host
+def test_a_prediction_prefers_rows_with_the_ctas_of_gemm():
+    checked(f"all_gather -b 1M -e 4M --in-place yes {BRIEF} -o r.h5")
+
+    def rows(free_from):
+        def edit(row):
+            free = row["bytes"] >= free_from
+            time = row["bytes"] * (1e-9 if free else 1e-8)
+            return {"settings": "ctas=nccl" if free else "ctas=8", "time_s": time}
+
+        return edit
+
+    fixed, mixed, free = (predicted_from(rows(size << 20)) for size in (8, 2, 1))
+    assert mixed[0] == pytest.approx(fixed[0], rel=0.05)
+    assert free[0] < fixed[0] / 5
+    assert ["--ctas auto" in err for _, err in (fixed, mixed, free)] == [False, False, True]

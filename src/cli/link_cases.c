@@ -11,9 +11,10 @@ static const char **text_of(gs_arguments *arguments, const char *option)
     return &arguments->text[gs_option_find_for(option, GS_OPTION_OF_LINKS)];
 }
 
-/* nccl-tests' programs are called all_reduce_perf, or all_reduce_perf_mpi. */
+/* nccl-tests' programs are called as ./build/all_reduce_perf, or all_reduce_perf_mpi. */
 static gs_status read_operation(char *word, unsigned *operations)
 {
+    word = strrchr(word, '/') ? strrchr(word, '/') + 1 : word;
     char *suffix = strcasestr(word, "_perf");
     if (suffix && (gs_name_equal(suffix, "_perf") || gs_name_equal(suffix, "_perf_mpi")))
         *suffix = '\0';

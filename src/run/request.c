@@ -43,8 +43,9 @@ void gs_request_keep_channels(const gs_transport *transport, gs_row *row)
     char settings[sizeof row->settings];
     gs_text_copy(settings, sizeof settings, row->settings);
     const char *count = strstr(settings, CTAS);
-    if (!count || !isdigit((unsigned char)*(count += strlen(CTAS))))
+    if (!count || !isdigit((unsigned char)count[strlen(CTAS)]))
         return;
+    count += strlen(CTAS);
     row->settings[count - settings] = '\0';
     gs_text_append(row->settings, sizeof row->settings, "%d%s", transport->channels,
                    count + strcspn(count, " "));

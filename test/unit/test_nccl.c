@@ -1,0 +1,222 @@
+/* What the nccl transport asks of NCCL in jobs that no test machine has. One process plays one rank
+ * of six, and a stand-in for NCCL logs its channels as the real one does. */
+#include <nccl.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "check.h"
+#include "run/request.h"
+
+struct communicator {
+    char name[16];
+};
+
+static struct {
+    char calls[512];
+    int own_choice, least_channels, open;
+} nccl;
+
+#define NOTE(...) (gs_text_append(nccl.calls, sizeof nccl.calls, __VA_ARGS__), ncclSuccess)
+
+static ncclResult_t make(ncclComm_t *comm, const char *name, const ncclConfig_t *config)
+{
+    *comm = calloc(1, sizeof **comm);
+    gs_text_copy((*comm)->name, sizeof(*comm)->name, name);
+    nccl.open++;
+    const char *path = getenv("NCCL_DEBUG_FILE");
+    FILE *log = path ? fopen(path, "w") : NULL;
+    if (log) {
+        fprintf(
+            log, "n1:7:7 [0] NCCL INFO %d coll channels, 0 collnet channels, 0 nvls channels\n",
+            (int)gs_max(nccl.least_channels, config->maxCTAs ? config->maxCTAs : nccl.own_choice));
+        fclose(log);
+    }
+    return NOTE("make %s %d-%d; ", name, config->minCTAs, config->maxCTAs);
+}
+
+static ncclResult_t destroy(ncclComm_t comm)
+{
+    free(comm);
+    nccl.open--;
+    return ncclSuccess;
+}
+
+static ncclResult_t other(int first, ...)
+{
+    return (ncclResult_t)first;
+}
+
+#define ncclCommInitRankConfig(comm, size, id, rank, config) make(comm, "world", config)
+static ncclResult_t ncclCommSplit(ncclComm_t from, int color, int key, ncclComm_t *comm,
+                                  const ncclConfig_t *config)
+{
+    (void)from;
+    (void)key;
+    gs_word name = {""};
+    gs_text_append(name.text, sizeof name.text, "part%d", color);
+    return color == NCCL_SPLIT_NOCOLOR ? NOTE("none; ") : make(comm, name.text, config);
+}
+
+static ncclResult_t move(const char *what, const void *data, int peer, ncclComm_t comm)
+{
+    return NOTE("%s %c %s:%d; ", what, *(const char *)data, comm->name, peer);
+}
+
+#define ncclSend(data, count, type, peer, comm, stream)                                            \
+    (other(0, count, stream), move("send", data, peer, comm))
+#define ncclRecv(data, count, type, peer, comm, stream) move("receive", data, peer, comm)
+#define ncclCommDestroy destroy
+#define ncclGetVersion(version) (*(version) = NCCL_VERSION(2, 28, 3))
+#define ncclGetLastError(comm) ""
+#define ncclGetErrorString(result) ""
+#define ncclGroupStart() ncclSuccess
+#define ncclGroupEnd() ncclSuccess
+#define ncclGetUniqueId(...) other(0, __VA_ARGS__)
+#define ncclCommGetAsyncError(...) other(0, __VA_ARGS__)
+#define ncclBroadcast(...) other(0, __VA_ARGS__)
+#define ncclAllGather(...) other(0, __VA_ARGS__)
+#define ncclReduce(...) other(0, __VA_ARGS__)
+#define ncclReduceScatter(...) other(0, __VA_ARGS__)
+#define ncclAllReduce(...) other(0, __VA_ARGS__)
+#define ncclRedOpCreatePreMulSum(...) other(0, __VA_ARGS__)
+#define ncclRedOpDestroy(...) other(0, __VA_ARGS__)
+
+/* The program's library has these names too. */
+#define gs_nccl_open open_stand_in
+#define gs_nccl_describe describe_stand_in
+#define gs_nccl_reduces stand_in_reduces
+#include "comm/nccl.c" /* NOLINT(bugprone-suspicious-include) */
+
+static gs_world job;
+static gs_device gpu;
+static gs_transport over;
+
+/* The ranks are dealt round two nodes, but for the last, which is alone on a third. */
+static void open_as(int rank, int ctas, int least_channels)
+{
+    static int node_of[] = {0, 1, 0, 1, 0, 5};
+    static const int node_sizes[] = {3, 2, 3, 2, 3, 1};
+    job = (gs_world){.all = MPI_COMM_SELF,
+                     .rank = rank,
+                     .size = 6,
+                     .nodes = 3,
+                     .node_size = node_sizes[rank],
+                     .node_of = node_of};
+    nccl.calls[0] = '\0';
+    nccl.own_choice = 24;
+    nccl.least_channels = least_channels;
+    over = (gs_transport){.world = &job, .device = &gpu};
+    assert_ok(open_stand_in(&over, &(gs_transport_settings){.ctas = ctas}));
+}
+
+static void expect_calls(const char *calls)
+{
+    assert_string_equal(nccl.calls, calls);
+    nccl.calls[0] = '\0';
+}
+
+static int close_all(void **unused)
+{
+    (void)unused;
+    over.ops->close(&over);
+    return nccl.open;
+}
+
+static void expect_settings(const char *asked, const char *recorded, int channels)
+{
+    gs_row row;
+    gs_row_clear(&row);
+    GS_ROW_SET(&row, settings, asked);
+    gs_request_keep_channels(&over, &row);
+    assert_string_equal(row.settings, recorded);
+    assert_int_equal(row.channels, channels);
+    assert_int_equal(over.multiprocessors, channels);
+}
+
+static void left_to_nccl_no_communicator_gets_a_count(void **unused)
+{
+    (void)unused;
+    open_as(4, GS_NCCL_CHOOSES, 0);
+    nccl.own_choice = 12;
+    assert_ok(over.ops->connect(&over, (gs_grid){.side = {2, 3, 1}}));
+    expect_calls("make world 0-0; make part1 0-0; make part3 0-0; ");
+    expect_settings("ctas=nccl", "ctas=nccl", 12);
+    assert_ok(over.ops->connect(&over, (gs_grid){.side = {1, 6, 1}}));
+    expect_settings("ctas=nccl", "ctas=nccl", 24);
+}
+
+static void the_channels_in_the_log_are_recorded_and_reserved(void **unused)
+{
+    (void)unused;
+    open_as(4, 8, 32);
+    assert_ok(over.ops->connect(&over, (gs_grid){.side = {1, 6, 1}}));
+    expect_calls("make world 8-8; ");
+    expect_settings("tuned ctas=8 NVIDIA_TF32_OVERRIDE=0", "tuned ctas=32 NVIDIA_TF32_OVERRIDE=0",
+                    32);
+}
+
+static void make_call(gs_op_kind kind, int peer, bool in_place)
+{
+    char send[] = "abcdef", receive[] = "ABCDEF";
+    gs_call call = {kind, gs_group_of(0, job.size, job.rank), peer, GS_DATA_U8, .count = 1};
+    gs_call_place(&call, send, in_place ? send : receive);
+    assert_ok(over.ops->call(&over, &call, 1));
+}
+
+static void a_pair_within_a_node_takes_the_nodes_communicator(void **unused)
+{
+    (void)unused;
+    open_as(2, 8, 0);
+    assert_ok(over.ops->separate_nodes(&over, true));
+    expect_calls("make world 8-8; make part0 8-8; ");
+    make_call(GS_OP_SEND, 4, false);
+    make_call(GS_OP_RECEIVE, 0, false);
+    make_call(GS_OP_SEND, 3, false);
+    expect_calls("send a part0:2; receive A part0:0; send a world:3; ");
+    assert_ok(over.ops->separate_nodes(&over, false));
+    make_call(GS_OP_SEND, 4, false);
+    expect_calls("send a world:4; ");
+    assert_int_equal(nccl.open, 1);
+}
+
+static void a_rank_alone_on_its_node_takes_part_in_the_split(void **unused)
+{
+    (void)unused;
+    open_as(5, 8, 0);
+    assert_ok(over.ops->separate_nodes(&over, true));
+    make_call(GS_OP_SEND, 4, false);
+    expect_calls("make world 8-8; none; send a world:4; ");
+}
+
+static void gather_and_scatter_move_each_piece_once(void **unused)
+{
+    (void)unused;
+    open_as(1, 8, 0);
+    job.size = 3;
+    expect_calls("make world 8-8; ");
+    make_call(GS_OP_GATHER, 1, false);
+    expect_calls("receive A world:0; send a world:1; receive B world:1; receive C world:2; ");
+    make_call(GS_OP_GATHER, 2, true);
+    expect_calls("send b world:2; ");
+    make_call(GS_OP_SCATTER, 1, true);
+    expect_calls("send a world:0; send c world:2; ");
+    make_call(GS_OP_SCATTER, 0, false);
+    expect_calls("receive A world:0; ");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_teardown(left_to_nccl_no_communicator_gets_a_count, close_all),
+        cmocka_unit_test_teardown(the_channels_in_the_log_are_recorded_and_reserved, close_all),
+        cmocka_unit_test_teardown(a_pair_within_a_node_takes_the_nodes_communicator, close_all),
+        cmocka_unit_test_teardown(a_rank_alone_on_its_node_takes_part_in_the_split, close_all),
+        cmocka_unit_test_teardown(gather_and_scatter_move_each_piece_once, close_all),
+    };
+    if (MPI_Init(NULL, NULL) != MPI_SUCCESS || gs_nccl_log_capture("n1") != GS_OK)
+        return 1;
+    int failed = cmocka_run_group_tests(tests, NULL, NULL);
+    MPI_Finalize();
+    return failed;
+}
