@@ -42,6 +42,7 @@ def column(table, heading):
 def link(size, time, **changes):
     rates = {"bandwidth": size / time, "bus_bandwidth": 1.5 * size / time, "latency_s": time}
     row = {"kind": "links", "scaling": None, "tflops": None, "operation": "all-reduce"}
+    row["problem"] = f"{changes.get('operation', 'all-reduce')} group=world bytes={size}"
     return case(4, time, **row | rates | {"group": "world", "bytes": size} | changes)
 
 
