@@ -1,11 +1,12 @@
 """Findings and comparisons of real runs, with one rank's GEMM or one node's link really slowed."""
 
 import socket
+from pathlib import Path
 
 import pytest
 
 from cluster import network
-from harness import ON_GPU, PROGRAM, drive, run, script
+from harness import ON_GPU, ONCE, PROGRAM, drive, gemm_command, run, script
 
 pytest.importorskip("gemmscale", reason="the analysis package is not installed")
 
@@ -83,3 +84,17 @@ def test_slurm_reads_our_host_lists_as_they_are_meant(cluster):
     hosts = "n01 n02 n03 n07 n1 n8 n9 n10 n099 n100 n0101 r1n2 r1n3 r2n2 login a-1.ib a-2.ib 7 8"
     listed = cluster.run(["scontrol", "show", "hostnames", host_list(hosts.split())]).expect(0)
     assert sorted(listed.out.split()) == sorted(hosts.split())
+
+
+def test_a_real_study_is_whole_exactly_when_every_point_has_its_rows():
+    def missing():
+        return [Path(gap.name).name for gap in read_study(["runs"]).gaps]
+
+    links = ["--interconnect", "a:NOTHING=1", "--interconnect", "b:NOTHING=1"]
+    plan = ["--launcher", "local", "--ranks", 1, "--repeat", 2, *links, "-o", "runs"]
+    run([PROGRAM, "study", *plan, "--", *gemm_command(f"-n 8,16 {ONCE}")[1:]]).expect(0)
+    assert missing() == []
+    Path("runs/study-1/ranks-1-b-repeat2.1.h5").unlink()
+    assert missing() == ["ranks-1-b-repeat2"]
+    run([PROGRAM, "study", "--resume", "runs"]).expect(0)
+    assert missing() == []
