@@ -27,7 +27,7 @@ LINK_KEY = (
     *("mode", "type", "ranks", "nodes", "group", "grid"),
     "oversubscribed",
 )
-_MESSAGE = ("problem", "operation", "bytes", "path_intra", "path_inter")
+_MESSAGE = ("problem", "average", "operation", "bytes", "path_intra", "path_inter")
 _SIZES = ["expr", "m", "n", "k", "batch"]
 _MEDIANS = ["compute_only_s", "comm_only_s", "bytes_received", "pack_s", "energy_j"]
 
