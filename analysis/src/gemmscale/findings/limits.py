@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -44,7 +45,7 @@ def bounds(all_series: list[Series]) -> Iterator[Finding]:
             found[limits[-1]["bound"]].append(_bound(series, limits))
     total = sum(map(len, found.values()))
     for kind, entries in found.items():
-        yield _gather(kind, entries, total, "{} series have this limit in their largest job.")
+        yield _gather(kind, entries, total, "{} series have this limit at full scale.")
 
 
 def efficiency(all_series: list[Series]) -> Iterator[Finding]:
@@ -114,9 +115,9 @@ def _bound(series: Series, limits: list[Record]) -> _Entry:
     if earlier := [f"{bound} up to {labels.job(values, ranks)}" for bound, ranks in stages[:-1]]:
         detail += f" It is {', then '.join(earlier)}."
     point = next(point for point in series.points if point.ranks == last["ranks"])
-    doubt = words.in_doubt([point.values["doubts"]], to_baseline=kind == "compute-slowed")
-    headline = f"{series.name} is limited by {_LIMITED_BY[kind]} on {job}: {why}.{doubt}"
-    detail += doubt
+    doubt = partial(words.in_doubt, [point.values["doubts"]], kind == "compute-slowed")
+    headline = f"{series.name} is limited by {_LIMITED_BY[kind]} on {job}: {why}."
+    headline, detail = headline + doubt(briefly=True), detail + doubt()
     evidence = {"series": series.name, "points": limits}
     return _Entry((-last["ranks"], balance), headline, detail, evidence)
 
@@ -137,8 +138,10 @@ def _efficiency(series: Series, points: list[Point]) -> _Entry:
     detail = f"{series.name}, against {against}: {_share(told)} on {told.job}{close}{then}."
     if first and _slowed(rates := _gemm_rates(series, last)):
         headline += f" On {last.ranks}, the GEMM itself runs {_slower(rates, last.values)}."
-    doubt = words.in_doubt([told.values["doubts"], last.values["doubts"]], to_baseline=True)
-    headline, detail = headline + doubt, detail + doubt
+    doubt = partial(
+        words.in_doubt, [told.values["doubts"], last.values["doubts"]], to_baseline=True
+    )
+    headline, detail = headline + doubt(briefly=True), detail + doubt()
     evidence = {
         "series": series.name,
         "baseline_ranks": baseline,

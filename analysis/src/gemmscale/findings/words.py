@@ -52,13 +52,16 @@ def case(row: Record) -> str:
     return f"{what}{where}{link}"
 
 
-def in_doubt(doubts: Iterable[str | None], to_baseline: bool = False) -> str:
-    """The sentence, if any, to append to a statement on rows or points with these `doubts`."""
+def in_doubt(doubts: Iterable[str | None], to_baseline: bool = False, briefly: bool = False) -> str:
+    """The sentence, if any, to append to a statement on rows or points with these `doubts`.
+
+    Said `briefly`, it names only the gravest.
+    """
     found = {kind for one in doubts for kind in trust.kinds_in(one)}
     if not to_baseline:
         found -= set(trust.OF_EFFICIENCY)
-    said = ", ".join(label for kind, label in trust.LABELS.items() if kind in found)
-    return said and f" That is in doubt: {said}."
+    labels = [label for kind, label in trust.LABELS.items() if kind in found]
+    return f" That is in doubt: {', '.join(labels[:1] if briefly else labels)}." * bool(labels)
 
 
 def details(lines: Sequence[str], total: int | None = None) -> list[str]:
