@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 
-from common import BIN, gemm_cases
+from common import BIN
 
 HEATING_S, TIMING_S, REST_S = 3, 3, 0.5
 UNHEATED = ["--warmup", 2, "--iterations", 6]
@@ -39,7 +39,8 @@ def from_idle(*options):
 
 def sustained_case(row):
     warmup, iterations = (math.ceil(span / row["time_s"]) for span in (HEATING_S, TIMING_S))
-    return {"type": row["type"], "n": row["n"], "warmup": warmup, "iterations": iterations}
+    case = ["--type", row["type"], "-n", row["n"], "--no-bounds"]
+    return [*case, "--warmup", warmup, "--iterations", iterations]
 
 
 def covers(first, second):
@@ -58,9 +59,7 @@ def main():
         cases = [("--type", kind, "-n", n) for n in args.n]
         unheated = [from_idle(*case, *UNHEATED) for case in cases]
         launches = [[from_idle(*case) for case in cases] for _ in range(args.launches)]
-        sustained = gemm_cases(
-            [sustained_case(row) for row, _ in launches[0]], "--device", "cuda", "--no-bounds"
-        )
+        sustained = [from_idle(*sustained_case(row))[0] for row, _ in launches[0]]
         for peer, (brief, brief_s), *runs in zip(sustained, unheated, *launches, strict=True):
             rows = [row for row, _ in runs]
             pairs += [covers(a, b) for a in rows for b in rows if a is not b]

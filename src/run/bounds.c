@@ -2,39 +2,17 @@
 
 #include <math.h>
 
-/* The bounds that compute share one swing of the power controller. */
-static double swings_of(const gs_trial *trial)
-{
-    return trial->result->row.ranks > 1 ? 0.5 : 1;
-}
-
-static double median_of(double *values, int64_t count)
-{
-    gs_sort(values, count);
-    return gs_interval_of(values, count).median;
-}
-
-static gs_status time_lane(const gs_trial *trial, gs_executor *executor, gs_lanes lane,
-                           gs_medians *seconds)
-{
-    gs_samples samples = {0};
-    gs_status status = gs_measure(executor, &trial->request->timing, trial->observer,
-                                  &(gs_bound_timing){lane, true, swings_of(trial)}, &samples);
-    if (status == GS_OK)
-        *seconds = (gs_medians){median_of(samples.times[GS_TIME_TOTAL], samples.count),
-                                median_of(samples.slowest, samples.count)};
-    gs_samples_free(&samples);
-    return status;
-}
-
-gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor)
+gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane)
 {
     gs_row *row = &trial->result->row;
+    const gs_timing *timing = &trial->request->timing;
     /* On one rank the timed iterations were the compute lane alone already. */
     gs_medians compute = {row->time_s, row->time_s}, comm = {0, 0};
-    if (row->ranks > 1) { /* compute last, so that the local GEMM finds the GPU hot */
-        GS_TRY(time_lane(trial, executor, GS_COMM_ONLY, &comm));
-        GS_TRY(time_lane(trial, executor, GS_COMPUTE_ONLY, &compute));
+    trial->observer->report(trial->observer->context, "measuring the bounds", GS_AUTO);
+    if (row->ranks > 1) {
+        GS_TRY(gs_measure_further(executor, GS_COMPUTE_ONLY, GS_TIME_TOTAL, timing, compute_lane,
+                                  &compute));
+        GS_TRY(gs_measure_briefly(executor, GS_COMM_ONLY, GS_TIME_TOTAL, timing, &comm));
     }
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"compute_only_s", "s", 0, &compute.mine}, NULL));
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"comm_only_s", "s", 0, &comm.mine}, NULL));
@@ -42,6 +20,7 @@ gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor)
     row->comm_only_s = comm.slowest;
     if (row->time_s > 0)
         row->bound_share = fmax(row->compute_only_s, row->comm_only_s) / row->time_s;
+    row->gemm_share = row->tflops / (double)row->ranks / row->local_tflops;
     return GS_OK;
 }
 
@@ -50,7 +29,12 @@ static gs_status keep_local(const gs_trial *trial, const gs_problem *problem, gs
     double *seconds = samples->times[GS_TIME_COMPUTE];
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"local_s", "s", samples->count, seconds}, NULL));
     GS_TRY(gs_trial_keep_preemption(trial, "local_preempted_share", samples));
-    double tflops = gs_problem_flops(problem) / median_of(seconds, samples->count) * 1e-12;
+    gs_interval time;
+    gs_batch_mean swing;
+    GS_TRY(gs_interval_of_unsorted(seconds, samples->count, &time));
+    GS_TRY(gs_batch_mean_of(seconds, samples->count, &swing));
+    double tflops =
+        gs_problem_flops(problem) / (samples->swings ? swing.mean : time.median) * 1e-12;
     const double *all;
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"local_tflops", "TFLOP/s", 0, &tflops}, &all));
     if (!all)
@@ -61,8 +45,6 @@ static gs_status keep_local(const gs_trial *trial, const gs_problem *problem, gs
     gs_interval rate;
     GS_TRY(gs_interval_of_unsorted(all, ranks, &rate));
     result->row.local_tflops = rate.median;
-    result->row.gemm_share =
-        result->row.tflops / (double)result->row.ranks / result->row.local_tflops;
     gs_problem_extents(problem, result->local_extents, sizeof result->local_extents);
     return GS_OK;
 }
@@ -72,9 +54,7 @@ static gs_status time_local(const gs_trial *trial, gs_executor *executor)
     gs_timing timing = trial->request->timing;
     timing.warmup = timing.warmup == 0 ? 1 : timing.warmup;
     gs_samples samples = {0};
-    gs_status status =
-        gs_measure(executor, &timing, trial->observer,
-                   &(gs_bound_timing){GS_BOTH_LANES, false, swings_of(trial)}, &samples);
+    gs_status status = gs_measure_local(executor, &timing, trial->observer, &samples);
     if (status == GS_OK)
         status = keep_local(trial, &executor->program.plan->problem, &samples);
     gs_samples_free(&samples);

@@ -4,8 +4,9 @@
 
 #include "run/trial.h"
 
-/* Each lane of the plan alone. It must have run whole before, so that its buffers hold data. */
-gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor);
+/* Each lane of the plan alone, after the case and its local GEMM have been timed. `compute_lane`
+ * holds what gs_measure has sampled of that lane already. */
+gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane);
 
 /* One deep GEMM, of the same shape on every rank and on all at once. */
 gs_status gs_bound_local(const gs_trial *trial);

@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 
-static const double HEAT_S = 1.15;
+static const double HEAT_S = 1.85;
 static const double COOLING = 4; /* seconds of load that a second of rest undoes */
 static const double NEAR_LIMIT = 0.7;
 /* A power reading is up to 0.1 s old. Work that shows no high one by PROBE_S needs no heating. */
@@ -12,20 +12,25 @@ static const double STALE_S = 0.1, READING_GAP_S = 0.05, PROBE_S = 0.3;
 /* With shorter iterations, the GPU rests between them for about as long as it works. */
 static const double SHORTEST_LOAD_S = 100e-6;
 
+bool gs_has_power_limit(const gs_session *session)
+{
+    return session->device.kind == GS_DEVICE_CUDA || session->telemetry.power_limit_w > 0;
+}
+
 gs_status gs_heating_begin(gs_heating *heating, gs_session *session, bool computes,
                            double max_time_s)
 {
     const gs_device *device = &session->device;
-    bool has_limit = device->kind == GS_DEVICE_CUDA || session->telemetry.power_limit_w > 0;
     double began = gs_now();
-    double left = fmax(0, device->heat_s - COOLING * (began - device->heated_at));
-    double largest[] = {HEAT_S - left, computes && has_limit}; /* a rank may have no part */
+    double lost = COOLING * (began - device->heated_at) - device->heat_s;
+    double largest[] = {lost,
+                        computes && gs_has_power_limit(session)}; /* a rank may have no part */
     GS_TRY(gs_world_max(session->world, largest, GS_COUNT(largest)));
     double scale = largest[1] * fmin(1, max_time_s / GS_SWING_S);
     *heating = (gs_heating){session,
                             scale,
                             began,
-                            .needed_s = largest[0],
+                            .heat_s = -largest[0],
                             .reading = scale > 0,
                             .iteration_s = SHORTEST_LOAD_S};
     return GS_OK;
@@ -62,15 +67,25 @@ static bool may_reach_limit(const gs_heating *heating)
     return heating->near_limit || (heating->reading && heating->iteration_s >= SHORTEST_LOAD_S);
 }
 
-bool gs_heating_is_cold(const gs_heating *heating)
+void gs_heating_credit(gs_heating *heating, double seconds)
 {
-    return may_reach_limit(heating) && heating->elapsed_s < heating->scale * heating->needed_s;
+    heating->heat_s = fmax(seconds, heating->heat_s + (1 + COOLING) * seconds);
 }
 
-bool gs_heating_is_short(const gs_heating *heating, double since_s, double swings)
+static double heat_of(const gs_heating *heating)
+{
+    return fmax(0, heating->heat_s) + heating->elapsed_s;
+}
+
+bool gs_heating_is_cold(const gs_heating *heating, bool for_mean)
 {
     return may_reach_limit(heating) &&
-           heating->elapsed_s - since_s < heating->scale * swings * GS_SWING_S;
+           heat_of(heating) < heating->scale * (HEAT_S - (for_mean ? GS_SWING_S : 0));
+}
+
+bool gs_heating_is_short(const gs_heating *heating, double since_s)
+{
+    return may_reach_limit(heating) && heating->elapsed_s - since_s < heating->scale * GS_SWING_S;
 }
 
 void gs_heating_end(const gs_heating *heating)
@@ -78,6 +93,6 @@ void gs_heating_end(const gs_heating *heating)
     if (!heating->near_limit)
         return;
     gs_device *device = &heating->session->device;
-    device->heat_s = fmin(HEAT_S, HEAT_S - heating->needed_s + heating->elapsed_s);
+    device->heat_s = fmin(HEAT_S, heat_of(heating));
     device->heated_at = gs_now();
 }

@@ -6,12 +6,12 @@
 
 #include "base/clock.h"
 
-enum { MOST_WARMUPS = 25, MOST_ITERATIONS = 10000, BRIEF_ITERATIONS = 7 };
+enum { MOST_WARMUPS = 25, MOST_ITERATIONS = 10000, BRIEF_ITERATIONS = 7, LANE_EVERY = 4 };
 
 static const double WARMUP_S = 0.2; /* clocks rise from idle in about this time */
-static const double NOISE = 0.01;   /* of `--noise auto`, and the least reach on a GPU */
-static const double SWINGING_NOISE =
-    0.05;                                /* the same at a GPU's power limit, which swings so far */
+/* What `--noise auto` allows, and the same at a GPU's power limit, whose swings reach so far. */
+static const double NOISE = 0.01, SWINGING_NOISE = 0.08;
+static const double LEAST_WANDER = 0.02; /* two launches on a GPU differ by about this */
 static const double READING_GAP_S = 0.1; /* NVML's sensors change no faster */
 static const double MARK_GAP_S = 0.01;   /* a longer iteration has its reasons read at both ends */
 
@@ -30,36 +30,28 @@ gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIME
     return gs_executor_finish(executor, times);
 }
 
-typedef struct {
-    gs_executor *executor;
-    gs_lanes lanes;
-} execution;
-
-static gs_status start_execution(void *context)
+static gs_status start_executor(void *executor)
 {
-    const execution *e = context;
-    GS_TRY(line_up(e->executor, e->lanes));
-    return gs_executor_start(e->executor, e->lanes);
+    GS_TRY(line_up(executor, GS_BOTH_LANES));
+    return gs_executor_start(executor, GS_BOTH_LANES);
 }
 
-static gs_status finish_execution(void *context, double times[GS_TIMES])
+static gs_status finish_executor(void *executor, double times[GS_TIMES])
 {
-    const execution *e = context;
-    return gs_executor_finish(e->executor, times);
+    return gs_executor_finish(executor, times);
 }
 
-static double preempted_execution(void *context)
+static double preempted_executor(void *executor)
 {
-    const execution *e = context;
-    return gs_executor_preempted_s(e->executor);
+    return gs_executor_preempted_s(executor);
 }
 
-/* One timing loop. A bound is brief: it stops after a few iterations, or its share of a swing. */
 typedef struct {
     const gs_timed *timed;
     const gs_timing *timing;
     const gs_observer *observer;
-    const gs_bound_timing *bound; /* NULL for a case itself */
+    bool local;               /* the local GEMM, which stops after a few iterations or a swing */
+    gs_samples *compute_lane; /* or NULL; the timed work is then an executor */
     gs_heating heating;
     double start_s;    /* of the timed iterations, on the heating's clock */
     int64_t next_look; /* the count at which the interval is next worked out */
@@ -78,23 +70,29 @@ static gs_status iterate(const loop *l, int64_t done, double *seconds)
 static gs_status warm_up(loop *l)
 {
     const gs_timing *timing = l->timing;
-    bool automatic = timing->warmup == GS_AUTO, has_run = l->bound && l->bound->has_run;
-    int64_t most = has_run ? 0 : automatic ? MOST_WARMUPS : timing->warmup, done = 0;
+    bool automatic = timing->warmup == GS_AUTO;
+    int64_t most = automatic ? MOST_WARMUPS : timing->warmup, done = 0;
     double seconds = 0;
-    if (most > 0) { /* the first loads kernels and connects peers, which is no load on the device */
+    if (most > 0) { /* the first loads kernels and connects peers, for who knows how long */
         GS_TRY(iterate(l, done++, &seconds));
         GS_TRY(gs_world_max(l->timed->session->world, &seconds, 1));
     }
     GS_TRY(
         gs_heating_begin(&l->heating, l->timed->session, l->timed->computes, timing->max_time_s));
-    for (;;) {
-        bool brief = seconds > timing->max_time_s / 4 ||
+    /* Clocks that are up already need no time to rise. */
+    for (bool was_hot = false;;) {
+        bool brief = was_hot || seconds > timing->max_time_s / 4 ||
                      l->heating.elapsed_s >= fmin(WARMUP_S, timing->max_time_s / 4);
-        bool cold = automatic && seconds < GS_HEATING_S && gs_heating_is_cold(&l->heating);
+        bool cold =
+            automatic && seconds < GS_HEATING_S && gs_heating_is_cold(&l->heating, l->local);
         if (!cold && (done >= most || (automatic && brief)))
             return GS_OK;
         GS_TRY(iterate(l, done++, &seconds));
         GS_TRY(gs_heating_note(&l->heating, &seconds));
+        if (done == 2) {
+            gs_heating_credit(&l->heating, seconds);
+            was_hot = l->heating.heat_s > GS_SWING_S;
+        }
     }
 }
 
@@ -139,7 +137,10 @@ static gs_status find_wander(const loop *l, gs_samples *samples)
 {
     if (l->heating.scale == 0)
         return GS_OK;
-    return gs_batch_reach(samples->slowest, samples->count, &samples->wander);
+    gs_batch_mean batches;
+    GS_TRY(gs_batch_mean_of(samples->slowest, samples->count, &batches));
+    samples->wander = batches.reach;
+    return GS_OK;
 }
 
 static gs_status is_steady(const loop *l, gs_samples *samples, bool *steady)
@@ -171,9 +172,9 @@ static gs_status have_enough(loop *l, gs_samples *samples, bool *enough)
         most = gs_min(MOST_ITERATIONS, GS_MAX_SAMPLES / l->timed->session->world->size);
     double elapsed = l->heating.elapsed_s - l->start_s;
     *enough = count >= most;
-    if (*enough || gs_heating_is_short(&l->heating, l->start_s, l->bound ? l->bound->swings : 1))
+    if (*enough || gs_heating_is_short(&l->heating, l->start_s))
         return GS_OK;
-    if (l->bound) {
+    if (l->local) {
         *enough = count >= BRIEF_ITERATIONS || elapsed >= timing->max_time_s / 4;
         return GS_OK;
     }
@@ -213,6 +214,29 @@ static gs_status iterate_and_read(const gs_timed *timed, sensors *read, gs_sampl
     return GS_OK;
 }
 
+static gs_status sample_lanes(gs_executor *executor, gs_lanes lanes, int which, gs_samples *samples,
+                              double start, double *elapsed)
+{
+    double times[GS_TIMES];
+    GS_TRY(gs_iterate(executor, lanes, times));
+    double largest[] = {times[which], gs_now() - start};
+    GS_TRY(gs_world_max(executor->session->world, largest, GS_COUNT(largest)));
+    *elapsed = largest[1];
+    return add_sample(samples, times, largest[0]);
+}
+
+/* A few short iterations of the compute lane would all fall into one part of a swing, so they are
+ * spread among the case's own. */
+static gs_status sample_compute_lane(const loop *l, int64_t count)
+{
+    bool spreads = l->compute_lane && l->heating.near_limit && l->timing->iterations == GS_AUTO &&
+                   l->heating.iteration_s * BRIEF_ITERATIONS < GS_SWING_S;
+    if (!spreads || count % LANE_EVERY != 0)
+        return GS_OK;
+    return sample_lanes(l->timed->context, GS_COMPUTE_ONLY, GS_TIME_TOTAL, l->compute_lane, 0,
+                        &(double){0});
+}
+
 static gs_status run_loop(loop *l, gs_samples *samples)
 {
     const gs_timed *timed = l->timed;
@@ -225,7 +249,7 @@ static gs_status run_loop(loop *l, gs_samples *samples)
     double energy = gs_telemetry_energy(telemetry), busy = 0;
     l->start_s = l->heating.elapsed_s;
     for (bool enough = false; !enough;) {
-        l->observer->report(l->observer->context, l->bound ? "measuring the bounds" : "timing",
+        l->observer->report(l->observer->context, l->local ? "measuring the bounds" : "timing",
                             samples->count);
         double times[GS_TIMES];
         GS_TRY(iterate_and_read(timed, &read, samples, times));
@@ -234,19 +258,23 @@ static gs_status run_loop(loop *l, gs_samples *samples)
         GS_TRY(add_sample(samples, times, timed->apart ? times[GS_TIME_TOTAL] : slowest));
         busy += slowest;
         GS_TRY(have_enough(l, samples, &enough));
+        GS_TRY(sample_compute_lane(l, samples->count));
     }
     gs_heating_end(&l->heating);
+    samples->swings = l->heating.near_limit;
 
     double elapsed = l->heating.elapsed_s - l->start_s;
     energy = gs_telemetry_energy(telemetry) - energy;
-    samples->energy_j = gs_energy_counts(busy, elapsed) ? energy / (double)samples->count : NAN;
+    bool alone = !l->compute_lane || l->compute_lane->count == 0;
+    samples->energy_j =
+        alone && gs_energy_counts(busy, elapsed) ? energy / (double)samples->count : NAN;
     samples->ecc_errors += gs_telemetry_ecc_errors(telemetry);
     samples->telemetry = gs_readings_summary(read.all);
     preempted = timed->preempted_s(timed->context) - preempted;
     samples->preempted_share = preempted < 0 ? 0 : preempted > elapsed ? 1 : preempted / elapsed;
     GS_TRY(find_wander(l, samples));
     if (l->heating.scale > 0) {
-        samples->wander = fmax(samples->wander, NOISE);
+        samples->wander = fmax(samples->wander, LEAST_WANDER);
         GS_TRY(gs_world_max(timed->session->world, &samples->wander, 1));
     }
     gs_sort(samples->slowest, samples->count);
@@ -256,21 +284,28 @@ static gs_status run_loop(loop *l, gs_samples *samples)
 gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
                            const gs_observer *observer, gs_samples *samples)
 {
-    return run_loop(&(loop){timed, timing, observer, .bound = NULL}, samples);
+    return run_loop(&(loop){timed, timing, observer, .local = false}, samples);
+}
+
+static gs_timed timed_of(gs_executor *executor)
+{
+    return (gs_timed){executor->session,  executor,
+                      start_executor,     finish_executor,
+                      preempted_executor, .computes = executor->program.gemm_count > 0};
 }
 
 gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
-                     const gs_bound_timing *bound, gs_samples *samples)
+                     gs_samples *samples, gs_samples *compute_lane)
 {
-    execution e = {executor, bound ? bound->lanes : GS_BOTH_LANES};
-    const gs_timed timed = {
-        executor->session,
-        &e,
-        start_execution,
-        finish_execution,
-        preempted_execution,
-        .computes = e.lanes != GS_COMM_ONLY && executor->program.gemm_count > 0};
-    return run_loop(&(loop){&timed, timing, observer, .bound = bound}, samples);
+    const gs_timed timed = timed_of(executor);
+    return run_loop(&(loop){&timed, timing, observer, .compute_lane = compute_lane}, samples);
+}
+
+gs_status gs_measure_local(gs_executor *executor, const gs_timing *timing,
+                           const gs_observer *observer, gs_samples *samples)
+{
+    const gs_timed timed = timed_of(executor);
+    return run_loop(&(loop){&timed, timing, observer, .local = true}, samples);
 }
 
 void gs_samples_free(gs_samples *samples)
@@ -282,24 +317,30 @@ void gs_samples_free(gs_samples *samples)
     *samples = (gs_samples){0};
 }
 
+gs_status gs_measure_further(gs_executor *executor, gs_lanes lanes, int which,
+                             const gs_timing *timing, gs_samples *samples, gs_medians *seconds)
+{
+    int64_t most = BRIEF_ITERATIONS;
+    if (timing->iterations != GS_AUTO)
+        most = gs_min(most, timing->iterations);
+    for (double start = gs_now(); samples->count < most;) {
+        double elapsed;
+        GS_TRY(sample_lanes(executor, lanes, which, samples, start, &elapsed));
+        if (elapsed >= timing->max_time_s / 4)
+            break;
+    }
+    gs_interval mine, slowest;
+    GS_TRY(gs_interval_of_unsorted(samples->times[which], samples->count, &mine));
+    GS_TRY(gs_interval_of_unsorted(samples->slowest, samples->count, &slowest));
+    *seconds = (gs_medians){mine.median, slowest.median};
+    return GS_OK;
+}
+
 gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
                              const gs_timing *timing, gs_medians *seconds)
 {
-    int64_t most = BRIEF_ITERATIONS, count = 0;
-    if (timing->iterations != GS_AUTO)
-        most = gs_min(most, timing->iterations);
-    double mine[BRIEF_ITERATIONS], slowest[BRIEF_ITERATIONS], start = gs_now(), largest[2];
-    do {
-        double times[GS_TIMES];
-        GS_TRY(gs_iterate(executor, lanes, times));
-        largest[0] = mine[count] = times[which];
-        largest[1] = gs_now() - start;
-        GS_TRY(gs_world_max(executor->session->world, largest, GS_COUNT(largest)));
-        slowest[count++] = largest[0];
-    } while (count < most && largest[1] < timing->max_time_s / 4);
-    gs_sort(mine, count);
-    gs_sort(slowest, count);
-    *seconds =
-        (gs_medians){gs_interval_of(mine, count).median, gs_interval_of(slowest, count).median};
-    return GS_OK;
+    gs_samples samples = {0};
+    gs_status status = gs_measure_further(executor, lanes, which, timing, &samples, seconds);
+    gs_samples_free(&samples);
+    return status;
 }

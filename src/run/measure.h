@@ -25,6 +25,7 @@ typedef struct {
     int64_t count;
     double *times[GS_TIMES]; /* this rank's, in order */
     double *slowest;         /* of each iteration's ranks, sorted; for kernels, see `apart` */
+    bool swings;             /* the GPU was at its power limit */
     double wander; /* on a GPU: the least reach of the median's interval, as a share of it */
     double preempted_share; /* of the time, in which other work had this rank's core; or NaN */
     double energy_j;        /* this rank's GPU, per iteration; NaN if unknown */
@@ -62,16 +63,13 @@ typedef struct {
     bool apart;
 } gs_timed;
 
-/* A bound is timed in the same state as its case, but briefly. */
-typedef struct {
-    gs_lanes lanes;
-    bool has_run;  /* the plan needs no warm-up beyond heating */
-    double swings; /* of the power controller, to time at least */
-} gs_bound_timing;
-
-/* All are collective. `bound` is NULL for a case itself. Free the samples after a failure too. */
+/* All are collective. Free the samples after a failure too. At a GPU's power limit, `compute_lane`
+ * gets iterations of that lane alone from among the case's; it may be NULL. */
 gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
-                     const gs_bound_timing *bound, gs_samples *samples);
+                     gs_samples *samples, gs_samples *compute_lane);
+/* The local GEMM: a few iterations, or a swing at the power limit. */
+gs_status gs_measure_local(gs_executor *executor, const gs_timing *timing,
+                           const gs_observer *observer, gs_samples *samples);
 gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
                            const gs_observer *observer, gs_samples *samples);
 void gs_samples_free(gs_samples *samples);
@@ -87,5 +85,8 @@ typedef struct {
 /* One of the times, over a few iterations of the given lanes. */
 gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
                              const gs_timing *timing, gs_medians *seconds);
+/* The same, counting the samples that there are already. */
+gs_status gs_measure_further(gs_executor *executor, gs_lanes lanes, int which,
+                             const gs_timing *timing, gs_samples *samples, gs_medians *seconds);
 
 #endif

@@ -16,23 +16,22 @@ gs_status gs_interval_of_unsorted(const double *values, int64_t count, gs_interv
     return GS_OK;
 }
 
-gs_status gs_batch_reach(const double *values, int64_t count, double *reach)
+gs_status gs_batch_mean_of(const double *values, int64_t count, gs_batch_mean *result)
 {
     enum { BATCHES = 16 };
     static const double STUDENT_T = 2.131; /* with 15 degrees of freedom */
-    *reach = 0;
-    if (count < BATCHES)
-        return GS_OK;
+    int batches = count < BATCHES ? (int)count : BATCHES;
     gs_interval batch[BATCHES];
     double mean = 0, squares = 0;
-    for (int b = 0; b < BATCHES; b++) {
-        int64_t first = count * b / BATCHES, end = count * (b + 1) / BATCHES;
+    for (int b = 0; b < batches; b++) {
+        int64_t first = count * b / batches, end = count * (b + 1) / batches;
         GS_TRY(gs_interval_of_unsorted(values + first, end - first, &batch[b]));
-        mean += batch[b].median / BATCHES;
+        mean += batch[b].median / batches;
     }
-    for (int b = 0; b < BATCHES; b++)
+    for (int b = 0; b < batches; b++)
         squares += pow(batch[b].median - mean, 2);
-    if (mean > 0)
-        *reach = STUDENT_T * sqrt(squares / (BATCHES - 1) / BATCHES) / mean;
+    *result = (gs_batch_mean){mean, 0};
+    if (batches == BATCHES && mean > 0)
+        result->reach = STUDENT_T * sqrt(squares / (BATCHES - 1) / BATCHES) / mean;
     return GS_OK;
 }

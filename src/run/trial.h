@@ -35,9 +35,6 @@ gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const 
 /* Says in the row where the library's kernels came from, by the highest source on any rank. */
 gs_status gs_trial_keep_tuning(const gs_trial *trial, gs_source mine);
 
-/* Times the loaded plan, and keeps its samples, telemetry and observed paths. */
-gs_status gs_trial_time(const gs_trial *trial, gs_executor *executor);
-
 /* Keeps `total_s` and the telemetry, and sets the row's times. */
 gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples);
 
