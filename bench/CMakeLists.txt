@@ -17,3 +17,8 @@ if(SCALAPACK_LIBRARY AND GS_HAVE_CBLAS)
   target_link_libraries(peer-pdgemm PRIVATE gemmscale_core "${SCALAPACK_LIBRARY}")
   set_target_properties(peer-pdgemm PROPERTIES ENABLE_EXPORTS ON)
 endif()
+
+# For nccl_tests.py. It finds the CUDA driver as it runs.
+add_library(in-turn MODULE in_turn.c)
+set_target_properties(in-turn PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+target_link_libraries(in-turn PRIVATE ${CMAKE_DL_LIBS})
