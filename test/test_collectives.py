@@ -144,8 +144,8 @@ def test_the_calls_that_mpi_gets():
     outcome, calls = spied(options)
     assert [row["collectives"] for row in outcome.expect(0).rows] == ["mpi", "mpi"]
     assert set(calls) == {"MPI_Allreduce 256 apart", "MPI_Allreduce 256 in place"}
-    # One to three more find out how long one takes.
-    assert all(1 <= calls.count(call) - (2 + 2 * 5 * 2 + 3) <= 3 for call in set(calls))
+    # As in nccl-tests, one more lines the ranks up.
+    assert [calls.count(call) for call in set(calls)] == [2 + 1 + 2 * 5 * 2 + 3] * 2
 
 
 @on_host

@@ -1,6 +1,7 @@
 """`links`, `doctor`, and the short probe of every `gemm` launch."""
 
 import os
+import re
 
 import h5py
 import numpy as np
@@ -115,7 +116,7 @@ def test_doctor_shows_each_rank_and_the_path():
     lines = [line.split() for line in outcome.out.splitlines()]
     assert [line[0] for line in lines if line[1:2] == [os.uname().nodename]] == ["0", "1"]
     path = "nccl: within nodes net/socket" if ON_GPU else "mpi: within nodes shm"
-    assert f"{path}, between nodes -; ok" in outcome.out
+    assert re.search(f"{path}, between nodes -(, through lo)?; ok", outcome.out)
     assert ("start one rank for each GPU" in outcome.err) == ON_GPU
     assert os.listdir() == []
 

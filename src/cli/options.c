@@ -249,7 +249,7 @@ const gs_option gs_options[] = {
      "timed iterations; auto is 6 or more, until --noise or --max-time is reached"},
     {"warmup", 0, "N", CASE | TIMED, "auto", set_warmup, "iterations before timing"},
     {"noise", 0, "PERCENT", CASE | TIMED, "auto", set_noise,
-     "how close the 95% interval must lie to the median; auto is 1%, or 5% on a GPU at its power "
+     "how close the 95% interval must lie to the median; auto is 1%, or 8% on a GPU at its power "
      "limit"},
     {"max-time", 0, "SECONDS", CASE | TIMED, "10", set_max_time,
      "of timing for each case; links takes 0.5 for each size, and kernels 1"},

@@ -57,6 +57,10 @@ static ncclConfig_t configuration(const state *s)
     /* The GEMM leaves these multiprocessors free either way, so NCCL may as well use them all. */
     if (s->ctas != GS_NCCL_CHOOSES)
         config.minCTAs = config.maxCTAs = s->ctas;
+#if NCCL_VERSION_CODE >= NCCL_VERSION(2, 28, 0)
+    else /* nccl-tests sets this hint, which GPUs heed from architecture 100 on */
+        config.nvlinkCentricSched = 1;
+#endif
     return config;
 }
 

@@ -67,7 +67,7 @@ double gs_link_seconds(const gs_link_case *link, const gs_timing *timing, double
 }
 
 /* Warms up, and finds how long one operation takes. The first connects the ranks, and any may be
- * disturbed, so the shortest of a few counts. */
+ * disturbed, so where the length of the bursts depends on it, the shortest of a few counts. */
 static gs_status probe(const timer *t, double *operation_s)
 {
     const gs_link_method *method = &t->bursts->link->method;
@@ -81,7 +81,8 @@ static gs_status probe(const timer *t, double *operation_s)
         GS_TRY(gs_world_max(t->trial->session->world, &seconds, 1));
         *operation_s = fmin(*operation_s, seconds);
         bool connected = i > 0 || method->warmups > 0;
-        if (connected && (*operation_s < LEAST_MARKED_S || *operation_s > budget_of(timing)))
+        if (connected && (method->iters > 0 || *operation_s < LEAST_MARKED_S ||
+                          *operation_s > budget_of(timing)))
             break;
     }
     return GS_OK;

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #define NCCL_VERSION(major, minor, patch) ((major)*10000 + (minor)*100 + (patch))
+#define NCCL_VERSION_CODE NCCL_VERSION(2, 27, 0)
 #define NCCL_SPLIT_NOCOLOR (-1)
 #define NCCL_CONFIG_INITIALIZER                                                                    \
     {                                                                                              \

@@ -67,7 +67,7 @@ static ncclResult_t move(const char *what, const void *data, int peer, ncclComm_
     (other(0, count, stream), move("send", data, peer, comm))
 #define ncclRecv(data, count, type, peer, comm, stream) move("receive", data, peer, comm)
 #define ncclCommDestroy destroy
-#define ncclGetVersion(version) (*(version) = NCCL_VERSION(2, 28, 3))
+#define ncclGetVersion(version) (*(version) = NCCL_VERSION_CODE)
 #define ncclGetLastError(comm) ""
 #define ncclGetErrorString(result) ""
 #define ncclGroupStart() ncclSuccess
