@@ -141,10 +141,15 @@ def test_faults_in_contractions_are_caught():
     assert [outcome.row["verified"] for outcome in outcomes[len(cases) :]] == [True] * len(cases)
 
 
-def test_a_product_that_beta_c_would_hide_is_not_called_verified():
+def test_a_product_that_beta_c_would_hide_is_checked_by_itself():
     case = "-n 512 --beta 1 --iterations 1 --warmup 1 --no-bounds --alpha"
-    commands = [("drop:0:0", 0, f"{case} {alpha}") for alpha in ("1e-7", "1e-4", "1e-2")]
-    (hidden, seen, plain), _ = drive(commands, 1)
-    assert (hidden.expect(0).row["verified"], hidden.row["status"]) == (None, "ok")
-    assert "raise --alpha" in hidden.row["note"]
-    assert seen.expect(3).row["verified"] is plain.expect(3).row["verified"] is False
+    commands = [
+        f"{case} 1e-7",
+        *[("drop:0:0", 0, f"{case} {alpha}") for alpha in ("1e-7", "1e-4", "1")],
+        f"{case} 1e-7 --type f16 --out-type f16",
+    ]
+    (sound, *dropped, underflowing), _ = drive(commands, 1)
+    assert sound.expect(0).row["verified"] is True
+    assert [outcome.expect(3).row["verified"] for outcome in dropped] == [False] * 3
+    assert underflowing.expect(0).row["verified"] is None
+    assert "raise --alpha" in underflowing.row["note"]

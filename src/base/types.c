@@ -67,3 +67,9 @@ double gs_type_tiny(gs_type type)
 {
     return 2 / gs_type_huge(type);
 }
+
+bool gs_type_holds(gs_type type, double typical)
+{
+    return typical <= fmin(gs_type_huge(type), 1e100) / 8 &&
+           typical >= fmax(gs_type_tiny(type), 1e-100) * 8;
+}

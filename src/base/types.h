@@ -34,4 +34,7 @@ double gs_type_roundoff(gs_type type);
 double gs_type_huge(gs_type type);
 double gs_type_tiny(gs_type type);
 
+/* Whether values of about this size neither overflow nor lose digits, in the type or in a check. */
+bool gs_type_holds(gs_type type, double typical);
+
 #endif

@@ -207,8 +207,7 @@ static gs_status check_scalars(const gs_problem *problem)
         return GS_FAIL(GS_ERR_INPUT, "a complex alpha or beta needs type cf32 or cf64, not %s",
                        in->name);
     double typical = gs_problem_typical(problem);
-    double huge = fmin(gs_type_huge(out), 1e100), tiny = fmax(gs_type_tiny(out), 1e-100);
-    if (typical != 0 && (typical > huge / 8 || typical < tiny * 8))
+    if (typical != 0 && !gs_type_holds(out, typical))
         return GS_FAIL(GS_ERR_INPUT,
                        "with alpha=%s and beta=%s the elements of C are near %.1e, too %s to "
                        "check in %s; scale alpha and beta, or choose a wider type",

@@ -36,13 +36,6 @@ static void name_wrong_ranks(const gs_trial *trial, const double *errors)
     gs_row_note(row, note);
 }
 
-/* The tolerance is a share of all of C, and the product may be a small part of that. */
-static bool hides_product(const gs_problem *problem, double tolerance)
-{
-    double product = gs_problem_typical_product(problem);
-    return product > 0 && tolerance * gs_problem_typical(problem) > LOOSEST_TOLERANCE * product;
-}
-
 gs_status gs_trial_judge(const gs_trial *trial, double error, double tolerance)
 {
     gs_row *row = &trial->result->row;
@@ -59,11 +52,6 @@ gs_status gs_trial_judge(const gs_trial *trial, double error, double tolerance)
     if (row->verified && row->tolerance > LOOSEST_TOLERANCE) {
         row->verified = GS_UNKNOWN;
         gs_row_note(row, "k is too deep for the check to tell rounding from a fault in this type");
-    }
-    if (row->verified == true && trial->fit && hides_product(&trial->fit->problem, tolerance)) {
-        row->verified = GS_UNKNOWN;
-        gs_row_note(row, "alpha A B is too small beside beta C for the check to see it; raise "
-                         "--alpha, or lower --beta");
     }
     if (!isfinite(row->error))
         row->error = NAN;

@@ -5,12 +5,17 @@
 #include "comm/watchdog.h"
 #include "device/arena.h"
 
-static gs_status set_nan(gs_program *program, int buffer)
+static gs_status set_all(gs_program *program, int buffer, int byte)
 {
     if (!program->buffers[buffer])
         return GS_OK;
-    return program->device->ops->set_bytes(program->device, program->buffers[buffer], 0xFF,
+    return program->device->ops->set_bytes(program->device, program->buffers[buffer], byte,
                                            gs_buffer_bytes(&program->plan->buffers[buffer]));
+}
+
+static gs_status set_nan(gs_program *program, int buffer)
+{
+    return set_all(program, buffer, 0xFF);
 }
 
 static gs_status fill(gs_program *program, int operand)
@@ -24,6 +29,8 @@ static gs_status fill(gs_program *program, int operand)
         gs_fill job = gs_fill_of(&plan->problem, piece, buffer, program->seed);
         if (operand == GS_C && gs_scalar_is(plan->problem.beta, 0))
             GS_TRY(set_nan(program, piece->view.buffer));
+        else if (operand == GS_C && program->zero_c)
+            GS_TRY(set_all(program, piece->view.buffer, 0));
         else
             GS_TRY(program->device->ops->fill(program->device, &job));
     }

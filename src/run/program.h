@@ -28,6 +28,7 @@ typedef struct {
     const gs_tuned *tuned;
     gs_source tuned_by; /* the highest among its multiplies */
     uint64_t seed;
+    bool zero_c; /* C starts as 0 whatever beta is, so that the product is checked by itself */
     void *buffers[GS_MAX_BUFFERS];
     int64_t allocated; /* bytes */
     gs_event *start;

@@ -136,14 +136,35 @@ static gs_status time_it(const gs_trial *trial, gs_executor *executor, gs_sample
 }
 
 /* One more iteration of the timed path, from a state in which stale data cannot look right. */
-static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
+static gs_status find_error(gs_executor *executor, bool product_alone, double *error)
 {
-    double times[GS_TIMES], error;
-    trial->observer->report(trial->observer->context, "verifying", GS_AUTO);
+    double times[GS_TIMES];
+    executor->program.zero_c = product_alone;
     GS_TRY(gs_program_poison(&executor->program));
     GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
-    GS_TRY(gs_verify(&executor->program, &error));
-    return gs_trial_judge(trial, error, gs_tolerance(executor->program.plan));
+    return gs_verify(&executor->program, error);
+}
+
+/* The tolerance is a share of all of C. Where the product is the lesser part of that, a fault in it
+ * could pass, so it is also checked by itself. */
+static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
+{
+    const gs_problem *problem = &trial->fit->problem;
+    gs_row *row = &trial->result->row;
+    double product = gs_problem_typical_product(problem), product_error = 0, error;
+    bool lesser = product > 0 && product < gs_problem_typical(problem) / 2;
+    bool representable = gs_type_holds(problem->operand[GS_C].type, product);
+    trial->observer->report(trial->observer->context, "verifying", GS_AUTO);
+    if (lesser && representable)
+        GS_TRY(find_error(executor, true, &product_error));
+    GS_TRY(find_error(executor, false, &error));
+    GS_TRY(gs_trial_judge(trial, fmax(error, product_error), gs_tolerance(executor->program.plan)));
+    if (lesser && !representable && row->verified == true) {
+        row->verified = GS_UNKNOWN;
+        gs_row_note(
+            row, "alpha A B is too small for C's type, so only beta C was checked; raise --alpha");
+    }
+    return GS_OK;
 }
 
 static gs_status time_and_observe(const gs_trial *trial, gs_executor *executor,

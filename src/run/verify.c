@@ -213,8 +213,11 @@ gs_status gs_verify(const gs_program *program, double *error)
 {
     const gs_plan *plan = program->plan;
     gs_probe_entry *vectors = program->device->workspace;
+    gs_problem problem = plan->problem;
+    if (program->zero_c)
+        problem.beta = (gs_scalar){0, 0};
     check c = {.program = program,
-               .problem = &plan->problem,
+               .problem = &problem,
                .x = vectors,
                .bx = &vectors[PART],
                .difference = &vectors[PART + PART],
