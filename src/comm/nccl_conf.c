@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 
 /* NCCL knows no quotes, spaces or `export` in these files, and a variable's first line counts. */
@@ -52,4 +53,23 @@ bool gs_nccl_variable(const char *name, char *value, size_t size)
     gs_text_copy(value, size, set ? set : "");
     return set || read_users_file(name, value, size) ||
            read_file("/etc/nccl.conf", name, value, size);
+}
+
+static int64_t count_of(const char *name, int64_t otherwise)
+{
+    char value[32];
+    gs_nccl_variable(name, value, sizeof value);
+    int64_t count = strtoll(value, NULL, 0);
+    return count > 0 ? count : otherwise;
+}
+
+int gs_nccl_channels_for(int ctas)
+{
+    enum { MOST_CHANNELS = 64 };
+    int64_t most = count_of("NCCL_MAX_CTAS", ctas);
+    int64_t least = gs_min(count_of("NCCL_MIN_CTAS", ctas), most);
+    /* NCCL cuts its channels down first, and then copies them until there are enough. */
+    most = gs_min(most, count_of("NCCL_MAX_NCHANNELS", count_of("NCCL_MAX_NRINGS", most)));
+    least = gs_max(least, count_of("NCCL_MIN_NCHANNELS", count_of("NCCL_MIN_NRINGS", least)));
+    return (int)gs_min(gs_max(most, least), MOST_CHANNELS);
 }

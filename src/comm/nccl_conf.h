@@ -9,4 +9,8 @@
  * ~/.nccl.conf, else in /etc/nccl.conf. Without one, `value` is empty and the result false. */
 bool gs_nccl_variable(const char *name, char *value, size_t size);
 
+/* The channels of a communicator whose configuration asks for exactly `ctas`, since NCCL's
+ * variables win over that. */
+int gs_nccl_channels_for(int ctas);
+
 #endif

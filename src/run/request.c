@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "comm/nccl_conf.h"
 #include "plan/bound.h"
 #include "run/arithmetic.h"
 #include "run/settings.h"
@@ -200,6 +201,9 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
     if (gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL) {
         gs_source by;
         int ctas = gs_request_ctas(request, session->tuned, &by);
+        /* One rank has no log to count its channels in, and must match the rest of its series. */
+        if (ctas != GS_NCCL_CHOOSES && session->world->size == 1)
+            ctas = gs_nccl_channels_for(ctas);
         gs_text_append(row->settings, sizeof row->settings, "%s" CTAS "%s", gap,
                        ctas == GS_NCCL_CHOOSES ? "nccl" : gs_format_real(ctas).text);
         gs_row_tuned(row, GS_TUNE_CTAS, by);

@@ -156,6 +156,40 @@ static void the_channels_in_the_log_are_recorded_and_reserved(void **unused)
                     32);
 }
 
+static void expect_lone_rank(const char *conf, const char *settings)
+{
+    char path[] = "/tmp/gemmscale-nccl-XXXXXX";
+    FILE *file = fdopen(mkstemp(path), "w");
+    assert_non_null(file);
+    fputs(conf, file);
+    fclose(file);
+    setenv("NCCL_CONF_FILE", path, true);
+    static gs_tuned untuned;
+    static const gs_interconnect unsteered;
+    const gs_session session = {.world = &(gs_world){.size = 1},
+                                .device.kind = GS_DEVICE_CUDA,
+                                .tuned = &untuned,
+                                .interconnect = &unsteered};
+    gs_row row;
+    gs_row_clear(&row);
+    GS_ROW_SET(&row, transport, "nccl");
+    gs_request_place(&(gs_request){.transport = GS_AUTO}, &session, &row);
+    remove(path);
+    assert_string_equal(row.settings, settings);
+}
+
+static void one_rank_has_the_settings_that_the_log_gives_many(void **unused)
+{
+    (void)unused;
+    expect_lone_rank("NCCL_MIN_NCHANNELS=32\n", "ctas=32");
+    expect_lone_rank("NCCL_MIN_NRINGS=16\n", "ctas=16");
+    expect_lone_rank("NCCL_MIN_NCHANNELS=4\nNCCL_MAX_NCHANNELS=4\n", "ctas=8");
+    expect_lone_rank("NCCL_MAX_CTAS=4\nNCCL_MIN_NCHANNELS=2\n", "ctas=4");
+    setenv("NCCL_MIN_NCHANNELS", "12", true);
+    expect_lone_rank("NCCL_MIN_NCHANNELS=32\n", "ctas=12");
+    unsetenv("NCCL_MIN_NCHANNELS");
+}
+
 static void make_call(gs_op_kind kind, int peer, bool in_place)
 {
     char send[] = "abcdef", receive[] = "ABCDEF";
@@ -210,6 +244,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(left_to_nccl_no_communicator_gets_a_count, close_all),
         cmocka_unit_test_teardown(the_channels_in_the_log_are_recorded_and_reserved, close_all),
+        cmocka_unit_test(one_rank_has_the_settings_that_the_log_gives_many),
         cmocka_unit_test_teardown(a_pair_within_a_node_takes_the_nodes_communicator, close_all),
         cmocka_unit_test_teardown(a_rank_alone_on_its_node_takes_part_in_the_split, close_all),
         cmocka_unit_test_teardown(gather_and_scatter_move_each_piece_once, close_all),
