@@ -5,6 +5,8 @@ import pytest
 
 from clusters import BETWEEN, WITHIN, gemm, matrix_case, rates, speeds, write
 from gemmscale.findings import find
+from gemmscale.findings.pairs import typical_link
+from gemmscale.findings.survey import read_survey
 from gemmscale.study import read_study
 
 GPUS = 4
@@ -98,3 +100,13 @@ def test_a_slow_nvlink_is_found_though_it_beats_infiniband(tmp_path):
     (finding,) = link_findings(tmp_path)
     assert finding.ranks == [5]
     assert "between nodes over NVLink" in finding.text
+
+
+@pytest.mark.parametrize(("recorded", "bandwidth"), [(True, BETWEEN), (False, None)])
+def test_a_job_across_racks_is_bound_by_the_link_between_them(tmp_path, recorded, bandwidth):
+    matrix, domains = racks()
+    probed = gemm(speeds(len(matrix)), datasets=domains if recorded else {}, **MIXED)
+    write(tmp_path / "probe.h5", [probed], per_node=GPUS, probe=matrix)
+    survey = read_survey(read_study([tmp_path]))
+    link = typical_link(survey, survey.cases[0])
+    assert (link and link[1]) == bandwidth

@@ -49,12 +49,25 @@ static gs_status run_collective(run *r, gs_trial trial, const gs_listed_link *it
     return status;
 }
 
+/* The row is of the network's pairs alone. */
+static void set_nvlink_aside(gs_row *row, gs_pair nvlink)
+{
+    char paths[sizeof row->path_inter], note[128] = "";
+    gs_text_copy(paths, sizeof paths, row->path_inter);
+    if (strstr(paths, "net/")) /* which come last */
+        GS_ROW_SET(row, path_inter, strstr(paths, "net/"));
+    gs_text_append(note, sizeof note,
+                   "without the pairs that NVLink joins, whose median has %.3g GB/s and %.3g us",
+                   nvlink.bandwidth * 1e-9, nvlink.latency_s * 1e6);
+    gs_row_note(row, note);
+}
+
 /* After the matrix's own row, one for each level that has pairs. */
-static gs_status keep_levels(run *r, gs_trial trial, const gs_pair typical[GS_LEVELS])
+static gs_status keep_levels(run *r, gs_trial trial, const gs_typical_pair typical[GS_LEVELS])
 {
     const gs_world *world = r->session->world;
     const gs_row *all = &trial.result->row;
-    const bool has[GS_LEVELS] = {world->nodes<world->size, world->nodes> 1};
+    const bool has[GS_LEVELS] = {world->size > world->nodes, world->nodes > 1};
     for (int level = 0; level < GS_LEVELS; level++) {
         if (!has[level] || strcmp(all->status, "ok") != 0)
             continue;
@@ -69,9 +82,12 @@ static gs_status keep_levels(run *r, gs_trial trial, const gs_pair typical[GS_LE
         if (level == GS_INTER || world->nodes == 1)
             GS_ROW_SET(&result.row, interfaces, all->interfaces);
         GS_ROW_SET(&result.row, settings, all->settings);
+        result.row.channels = all->channels;
         result.row.verified = all->verified;
-        result.row.latency_s = typical[level].latency_s;
-        result.row.bandwidth = result.row.bus_bandwidth = typical[level].bandwidth;
+        result.row.latency_s = typical[level].pair.latency_s;
+        result.row.bandwidth = result.row.bus_bandwidth = typical[level].pair.bandwidth;
+        if (typical[level].nvlink.bandwidth > 0)
+            set_nvlink_aside(&result.row, typical[level].nvlink);
         GS_TRY(gs_outlet_keep(&r->outlet, &result));
     }
     return GS_OK;
@@ -87,7 +103,7 @@ static int64_t matrix_bytes(const run *r)
 static gs_status run_matrix(run *r, gs_trial trial)
 {
     gs_result result = {0};
-    gs_pair typical[GS_LEVELS] = {{0}};
+    gs_typical_pair typical[GS_LEVELS] = {0};
     trial.result = &result;
     gs_link_row(&trial, GS_LINK_MATRIX, "world", matrix_bytes(r));
     gs_outlet_announce(&r->outlet, &result.row, INFINITY);

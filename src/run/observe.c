@@ -109,7 +109,7 @@ static gs_status keep_own(const gs_trial *trial, const gs_route *route, double e
     size_t size = sizeof route->interfaces.names;
     GS_TRY(gs_trial_keep_text(trial, "interfaces", route->interfaces.names, size));
     GS_TRY(gs_trial_keep_text(trial, "nic", route->nic.names, size));
-    GS_TRY(gs_trial_keep_text(trial, "nvlink_domain", route->nvlink_domain,
+    GS_TRY(gs_trial_keep_text(trial, GS_NVLINK_DOMAINS, route->nvlink_domain,
                               sizeof route->nvlink_domain));
     return gs_trial_keep(trial, (gs_dataset){"port_errors", "1", 0, &errors}, NULL);
 }

@@ -6,6 +6,8 @@
 #include "comm/counters.h"
 #include "run/trial.h"
 
+#define GS_NVLINK_DOMAINS "nvlink_domain" /* among the texts that gs_observe_paths keeps */
+
 /* Adds the least that so many runs of the plan move between this rank and its node, and beyond.
  * A level that they may or may not use gets one byte, which no counter can confirm. */
 void gs_count_traffic(const gs_world *world, const gs_plan *plan, int64_t runs,

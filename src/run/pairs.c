@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "device/arena.h"
@@ -100,30 +101,57 @@ static gs_status separate_nodes(const gs_trial *trial, bool on)
     return transport->ops->separate_nodes ? transport->ops->separate_nodes(transport, on) : GS_OK;
 }
 
-static double median_at(const gs_world *world, const double *matrix, gs_level level,
-                        double *scratch)
+typedef enum { IN_NODE, IN_DOMAIN, OVER_NETWORK } reach;
+
+static reach reach_of(const gs_world *world, const gs_text_dataset *domains, int64_t a, int64_t b)
+{
+    if (world->node_of[a] == world->node_of[b])
+        return IN_NODE;
+    const char *domain = domains->texts + (size_t)a * domains->size;
+    return domain[0] && strcmp(domain, domains->texts + (size_t)b * domains->size) == 0
+               ? IN_DOMAIN
+               : OVER_NETWORK;
+}
+
+static double median_at(const gs_world *world, const gs_text_dataset *domains, const double *matrix,
+                        reach wanted, double *scratch)
 {
     int64_t count = 0, size = world->size;
     for (int64_t i = 0; i < size * size; i++)
-        if (!isnan(matrix[i]) &&
-            (world->node_of[i / size] != world->node_of[i % size]) == (level == GS_INTER))
+        if (!isnan(matrix[i]) && reach_of(world, domains, i / size, i % size) == wanted)
             scratch[count++] = matrix[i];
     gs_sort(scratch, count);
     return gs_interval_of(scratch, count).median;
 }
 
-static gs_status summarise(const gs_trial *trial, const double *rates, const double *latencies,
-                           gs_pair typical[GS_LEVELS])
+gs_status gs_pairs_typical(const gs_world *world, const gs_text_dataset *domains,
+                           const double *rates, const double *latencies,
+                           gs_typical_pair typical[GS_LEVELS])
 {
-    const gs_world *world = trial->session->world;
-    int64_t size = world->size, slowest = 1;
-    double *scratch = malloc((size_t)(size * size) * sizeof *scratch);
+    double *scratch = malloc((size_t)world->size * (size_t)world->size * sizeof *scratch);
     if (!scratch)
         return GS_NO_MEMORY();
-    for (gs_level level = GS_INTRA; level <= GS_INTER; level++)
-        typical[level] = (gs_pair){NAN, median_at(world, latencies, level, scratch),
-                                   median_at(world, rates, level, scratch)};
+    gs_pair medians[OVER_NETWORK + 1], none = {NAN, NAN, NAN};
+    for (reach r = IN_NODE; r <= OVER_NETWORK; r++)
+        medians[r] = (gs_pair){NAN, median_at(world, domains, latencies, r, scratch),
+                               median_at(world, domains, rates, r, scratch)};
     free(scratch);
+    typical[GS_INTRA] = (gs_typical_pair){medians[IN_NODE], none};
+    typical[GS_INTER] = isnan(medians[OVER_NETWORK].bandwidth)
+                            ? (gs_typical_pair){medians[IN_DOMAIN], none}
+                            : (gs_typical_pair){medians[OVER_NETWORK], medians[IN_DOMAIN]};
+    return GS_OK;
+}
+
+static gs_status summarise(const gs_trial *trial, const double *rates, const double *latencies,
+                           gs_typical_pair typical[GS_LEVELS])
+{
+    const gs_world *world = trial->session->world;
+    const gs_text_dataset *domains = trial->result->texts;
+    while (strcmp(domains->name, GS_NVLINK_DOMAINS) != 0)
+        domains++;
+    GS_TRY(gs_pairs_typical(world, domains, rates, latencies, typical));
+    int64_t size = world->size, slowest = 1;
     for (int64_t i = 0; i < size * size; i++)
         slowest = rates[i] < rates[slowest] ? i : slowest;
     gs_row *row = &trial->result->row;
@@ -139,7 +167,7 @@ static gs_status summarise(const gs_trial *trial, const double *rates, const dou
 }
 
 static gs_status measure_all(const gs_trial *trial, double *rates, double *latencies,
-                             gs_pair typical[GS_LEVELS])
+                             gs_typical_pair typical[GS_LEVELS])
 {
     const gs_world *world = trial->session->world;
     meeting m = {0};
@@ -165,7 +193,7 @@ static gs_status measure_all(const gs_trial *trial, double *rates, double *laten
     return all_rates && all_latencies ? summarise(trial, all_rates, all_latencies, typical) : GS_OK;
 }
 
-gs_status gs_pairs_matrix(const gs_trial *trial, gs_pair typical[GS_LEVELS])
+gs_status gs_pairs_matrix(const gs_trial *trial, gs_typical_pair typical[GS_LEVELS])
 {
     size_t ranks = (size_t)trial->session->world->size;
     double *mine = calloc(2 * ranks, sizeof *mine);

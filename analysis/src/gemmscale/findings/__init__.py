@@ -28,7 +28,7 @@ def examine(study: Study) -> tuple[Study, list[Finding]]:
         *health.find(survey),
         *rates.find(study.summary),
         *limits.efficiency(series),
-        *limits.bounds(series),
+        *limits.bounds(survey, series),
         *noise.find(survey, series),
         *interconnects.find(survey, series),
     ]

@@ -13,6 +13,7 @@ from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.pairs import typical_link
 from gemmscale.findings.series import Point, Series
+from gemmscale.findings.survey import Survey
 
 EFFICIENT = 0.8
 EXPLAINS = 0.5  # of the time, which compute or communication must take to be called its limit
@@ -37,11 +38,11 @@ class _Entry(NamedTuple):
     evidence: Record
 
 
-def bounds(all_series: list[Series]) -> Iterator[Finding]:
+def bounds(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
     """A finding per kind of limit, with the series that meet it on their most ranks."""
     found: dict[str, list[_Entry]] = defaultdict(list)
     for series in all_series:
-        if limits := [limit for point in series.points if (limit := _limit(series, point))]:
+        if limits := [limit for point in series.points if (limit := _limit(survey, series, point))]:
             found[limits[-1]["bound"]].append(_bound(series, limits))
     total = sum(map(len, found.values()))
     for kind, entries in found.items():
@@ -214,7 +215,7 @@ def _traffic(over_least: float) -> str:
     return f"The busiest rank receives {times} times as much data as the best algorithm would need."
 
 
-def _limit(series: Series, point: Point) -> Record | None:
+def _limit(survey: Survey, series: Series, point: Point) -> Record | None:
     compute, comm = point.typical("compute_only_s"), point.typical("comm_only_s")
     if point.ranks == 1 or compute is None or comm is None:
         return None
@@ -229,7 +230,7 @@ def _limit(series: Series, point: Point) -> Record | None:
         return limit | {"bound": "overhead-bound"}
     if compute >= comm:
         return limit | {"bound": "compute-slowed" if _slowed(limit) else "compute-bound"}
-    link, received = case.launch and typical_link(case.launch), case.row["bytes_received"]
+    link, received = typical_link(survey, case), case.row["bytes_received"]
     if not link or received is None:
         return limit | {"bound": "communication-bound"}
     latency, bandwidth = link

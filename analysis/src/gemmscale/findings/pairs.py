@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gemmscale import reader
-from gemmscale.findings.routes import Routes, read_routes
+from gemmscale.findings.routes import Routes, is_mixed, read_routes
 from gemmscale.findings.survey import Case, Survey
 from gemmscale.launches import Launch
 from gemmscale.stats import Indices, Mask, Samples
@@ -120,12 +120,18 @@ def _split(case: Case, measured: _Measured, routes: Routes) -> Iterator[tuple[st
                 yield name, part(chosen, within=True)
 
 
-def typical_link(launch: Launch) -> tuple[float, float] | None:
-    """The probe's median latency and bandwidth: between nodes, if the launch has several."""
-    if not launch.probe:
+def typical_link(survey: Survey, case: Case) -> tuple[float, float] | None:
+    """The probe's median latency and bandwidth, on the farthest kind of link that the case took."""
+    launch = case.launch
+    if not launch or not launch.probe:
         return None
     (senders, receivers, rates), latencies = _from_probe(launch)
     chosen = launch.hosts[senders] != launch.hosts[receivers]
+    if is_mixed(case):
+        routes = read_routes(survey, [case])[case.index]
+        chosen &= ~routes.share_nvlink(senders, receivers)
+        if not chosen.any() or (routes.domains == "").all():
+            return None
     chosen = (chosen if chosen.any() else ~chosen) & np.isfinite(latencies)
     if not chosen.any():
         return None

@@ -55,6 +55,12 @@ class Routes:
         return found
 
 
+def is_mixed(case: Case) -> bool:
+    """Whether NVLink joined some of its nodes, and a network others."""
+    paths = case.row["path_inter"] or ""
+    return "p2p/mnnvl" in paths and "net/" in paths
+
+
 def read_routes(survey: Survey, cases: Iterable[Case]) -> dict[int, Routes]:
     """By the index of each of these cases, which have launches."""
     cases, results = list(cases), survey.study.results
@@ -70,7 +76,5 @@ def read_routes(survey: Survey, cases: Iterable[Case]) -> dict[int, Routes]:
             else np.full(hosts.shape, "")
             for name in _TEXTS
         )
-        paths = case.row["path_inter"] or ""
-        mixed = "p2p/mnnvl" in paths and "net/" in paths
-        routes[case.index] = Routes(hosts, nics, domains, interfaces, mixed)
+        routes[case.index] = Routes(hosts, nics, domains, interfaces, is_mixed(case))
     return routes
