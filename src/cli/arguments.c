@@ -53,6 +53,19 @@ gs_status gs_arguments_check_abbreviation(const char *word, const char *name)
     return GS_FAIL(GS_ERR_INPUT, "%s; if you mean --%s, write it in full", gs_error(), name);
 }
 
+/* Outside a study, only the whole name of one of Slurm's options is taken for a slip. */
+static gs_status check_misplaced(const char *word, const char *name)
+{
+    const char *theirs = strncmp(word, "--", 2) == 0 ? gs_slurm_option_in(word) : NULL;
+    size_t length = theirs ? strcspn(word + 2, "=") : 0;
+    if (!theirs || length != strlen(theirs) || length == strlen(name))
+        return GS_OK;
+    return GS_FAIL(GS_ERR_INPUT,
+                   "--%s is an option of Slurm's, so give it to sbatch or srun; if you mean --%s, "
+                   "write it in full",
+                   theirs, name);
+}
+
 /* argp reads -overwrite as -o verwrite, and -o --overwrite as a file of that name. */
 static gs_status check_slips(const gs_option *option, const char *word, const char *value)
 {
@@ -96,8 +109,9 @@ static error_t take(int key, char *value, struct argp_state *state)
         index = gs_option_meant(index, p->syntax->options, value);
         const char *word = state->argv[gs_min(p->next, state->argc - 1)];
         p->slip = check_slips(&gs_options[index], word, value);
-        if (p->slip == GS_OK && arguments->in_study)
-            p->slip = gs_arguments_check_abbreviation(word, gs_options[index].name);
+        if (p->slip == GS_OK)
+            p->slip = (arguments->in_study ? gs_arguments_check_abbreviation
+                                           : check_misplaced)(word, gs_options[index].name);
         if (p->slip != GS_OK)
             return EINVAL;
         arguments->repeated[index] = arguments->text[index] && value;
