@@ -145,6 +145,29 @@ def test_a_preset_that_this_mpi_ignores_is_refused(version, preset, refused):
     assert (f"{preset} cannot steer the mpi transport" in outcome.err) == refused
 
 
+def on_gpus(name, options):
+    """The messages of a launch that is judged for GPUs, under an MPI that takes their memory."""
+    if not open_mpi():
+        pytest.skip("needs Open MPI")
+    aware = ["env", f"LD_PRELOAD={BIN / 'libcuda-aware.so'}", "CUDA_TURNED_ON=1"]
+    command = [*gemm_command(options, name), "--device", "cuda"]
+    return run([*launcher(2), *aware, *command], {"CUDA_VISIBLE_DEVICES": ""}).err
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("gemm", "--cases cases.csv"), ("links", "--collectives mpi")]
+)
+def test_a_cuda_aware_mpi_is_not_steered_however_it_was_chosen(name, options):
+    Path("cases.csv").write_text("n,transport\n64,mpi\n")
+    assert "cannot steer the mpi transport of a CUDA-aware MPI" in on_gpus(
+        name, f"{options} --interconnect shm"
+    )
+
+
+def test_collectives_name_the_transport_that_a_preset_steers():
+    assert "gemmscale: --device cuda:" in on_gpus("links", "--collectives mpi --interconnect tcp")
+
+
 def test_the_loopback_interface_can_be_expected():
     if not open_mpi():
         pytest.skip("the settings steer Open MPI only")

@@ -14,7 +14,18 @@
 static bool names_mpi(const gs_arguments *arguments, gs_device_kind device)
 {
     const char *list = arguments->text[gs_option_find("transport")];
-    return device == GS_DEVICE_HOST || (list && strcasestr(list, "mpi"));
+    if (device == GS_DEVICE_HOST)
+        return true;
+    return list ? strcasestr(list, "mpi") != NULL
+                : arguments->text[gs_option_find("collectives")] != NULL;
+}
+
+static bool uses(const gs_sweep *sweep, gs_transport_kind transport, gs_device_kind device)
+{
+    for (int i = 0; i < sweep->count; i++)
+        if (gs_request_transport(&sweep->requests[i], device) == transport)
+            return true;
+    return false;
 }
 
 static gs_device_kind likely_device(const gs_settings *settings)
@@ -55,13 +66,11 @@ gs_status gs_launch_check_steering(const gs_interconnect *interconnect,
                                    const gs_arguments *arguments, const gs_sweep *sweep,
                                    gs_device_kind device, bool other_build)
 {
-    bool used[GS_TRANSPORT_KINDS] = {false};
-    for (int i = 0; i < sweep->count; i++)
-        used[gs_request_transport(&sweep->requests[i], device)] = true;
     for (int kind = 0; kind < GS_TRANSPORT_KINDS; kind++)
-        if (used[kind])
+        if (uses(sweep, (gs_transport_kind)kind, device))
             GS_TRY(gs_steering_check(interconnect, (gs_transport_kind)kind, !other_build));
-    if (used[GS_TRANSPORT_MPI] && interconnect->for_mpi > 0 && !names_mpi(arguments, device))
+    if (uses(sweep, GS_TRANSPORT_MPI, device) && interconnect->for_mpi > 0 &&
+        !names_mpi(arguments, device))
         return GS_FAIL(GS_ERR_INPUT,
                        "--interconnect %s must steer MPI before the cases file is read; name mpi "
                        "in --transport too",
@@ -165,7 +174,7 @@ static gs_status check_steering(const gs_launch *launch, const gs_world *world)
     GS_TRY(gs_launch_check_steering(asked, &launch->arguments, &launch->sweep, device, false));
     /* Such an MPI goes from GPU to GPU as it sees fit, and no counter shows how. */
     if (!asked->custom && asked->for_mpi == 0 && asked->expected[GS_INTRA][0] &&
-        device == GS_DEVICE_CUDA && names_mpi(&launch->arguments, device) &&
+        device == GS_DEVICE_CUDA && uses(&launch->sweep, GS_TRANSPORT_MPI, device) &&
         !launch->settings.session.mpi_staging && gs_mpi_takes_gpu_memory())
         return GS_FAIL(GS_ERR_INPUT,
                        "--interconnect %s cannot steer the mpi transport of a CUDA-aware MPI; give "
