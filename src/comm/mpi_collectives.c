@@ -8,8 +8,6 @@
 #define BLOCK(function, ...)                                                                       \
     (gs_watch("waiting for the other ranks in " #function), GS_MPI(function, __VA_ARGS__))
 
-enum { TAG = 1 }; /* the world's own messages have 0 */
-
 bool gs_mpi_reduces(gs_datatype type, gs_reduction reduction)
 {
     return !gs_datatype_is_narrow(type) && reduction != GS_AVG && reduction != GS_MULSUM;
@@ -75,8 +73,8 @@ static gs_status make_calls(gs_transport *transport, const gs_call *calls, int c
     MPI_Comm comm = *(MPI_Comm *)transport->context;
     for (const gs_call *c = calls; c < calls + count; c++) {
         if (c->kind == GS_OP_SEND)
-            GS_TRY(BLOCK(MPI_Sendrecv, c->send, (int)c->count, type_of(c), c->peer, TAG,
-                         c[1].receive, (int)c[1].count, type_of(c), c[1].peer, TAG, comm,
+            GS_TRY(BLOCK(MPI_Sendrecv, c->send, (int)c->count, type_of(c), c->peer, GS_TAG_TIMED,
+                         c[1].receive, (int)c[1].count, type_of(c), c[1].peer, GS_TAG_TIMED, comm,
                          MPI_STATUS_IGNORE));
         else if (c->kind != GS_OP_RECEIVE)
             GS_TRY(collective(transport, c, comm));

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "comm/watchdog.h"
 
-enum { TAG = 1, BEATS_OF_TIMEOUT = 8, BEATS_OF_WARNING = 6, BEATS_OF_SILENCE = 4, LISTED = 4 };
+enum { BEATS_OF_TIMEOUT = 8, BEATS_OF_WARNING = 6, BEATS_OF_SILENCE = 4, LISTED = 4 };
 
 struct gs_roll {
     int rank, size;
@@ -50,7 +50,7 @@ static void answer(gs_roll *roll, double now)
     gs_watchdog_blame(!heard && now - roll->acted > BEATS_OF_SILENCE * roll->beat_s ? "rank 0"
                                                                                     : "");
     if (heard && !roll->dismissed && now - roll->acted > roll->beat_s) {
-        MPI_Issend(NULL, 0, MPI_BYTE, 0, TAG, MPI_COMM_WORLD, &roll->answer);
+        MPI_Issend(NULL, 0, MPI_BYTE, 0, GS_TAG_ROLL, MPI_COMM_WORLD, &roll->answer);
         roll->acted = now;
     }
 }
@@ -59,9 +59,11 @@ static void listen_to_all(gs_roll *roll, double now)
 {
     for (int found = 1; found;) {
         MPI_Status from;
-        if (MPI_Iprobe(MPI_ANY_SOURCE, TAG, MPI_COMM_WORLD, &found, &from) != MPI_SUCCESS || !found)
+        if (MPI_Iprobe(MPI_ANY_SOURCE, GS_TAG_ROLL, MPI_COMM_WORLD, &found, &from) != MPI_SUCCESS ||
+            !found)
             return;
-        MPI_Recv(NULL, 0, MPI_BYTE, from.MPI_SOURCE, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(NULL, 0, MPI_BYTE, from.MPI_SOURCE, GS_TAG_ROLL, MPI_COMM_WORLD,
+                 MPI_STATUS_IGNORE);
         roll->heard[from.MPI_SOURCE] = now;
     }
 }

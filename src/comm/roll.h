@@ -11,6 +11,9 @@
 
 #include "record/provenance.h"
 
+/* All messages on MPI_COMM_WORLD: the roll's may arrive at any time, so none may share its tag. */
+enum { GS_TAG_WORLD, GS_TAG_ROLL, GS_TAG_TIMED };
+
 typedef struct gs_roll gs_roll;
 
 /* `hosts` has a name for each rank on rank 0, is NULL elsewhere, and passes to the roll. */

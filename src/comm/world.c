@@ -273,10 +273,10 @@ gs_status gs_node_gather(const gs_world *world, const void *mine, int bytes, voi
 
 gs_status gs_world_send(const gs_world *world, int to, const void *data, int bytes)
 {
-    return POLL(world, MPI_Issend, data, bytes, MPI_BYTE, to, 0, world->all);
+    return POLL(world, MPI_Issend, data, bytes, MPI_BYTE, to, GS_TAG_WORLD, world->all);
 }
 
 gs_status gs_world_receive(const gs_world *world, int from, void *data, int bytes)
 {
-    return POLL(world, MPI_Irecv, data, bytes, MPI_BYTE, from, 0, world->all);
+    return POLL(world, MPI_Irecv, data, bytes, MPI_BYTE, from, GS_TAG_WORLD, world->all);
 }
