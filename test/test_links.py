@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import DEVICE, ON_GPU, ONCE, PROGRAM, TRANSPORTS, gemm, launcher, run
+from harness import BIN, DEVICE, ON_GPU, ONCE, PROGRAM, TRANSPORTS, gemm, launcher, run
 
 SHARING = ["--share-gpu", "--timeout", "40"] if ON_GPU else []
 BUS_FACTORS = {
@@ -83,6 +83,26 @@ def test_every_gemm_launch_probes_a_few_pairs():
         peers, rates = file["ranks/probe_peer"][()], file["ranks/probe_bandwidth"][()]
     assert [sorted(row[~np.isnan(row)]) for row in peers] == [[1, 2], [0], [0]]
     assert ((rates > 0) == ~np.isnan(peers)).all()
+
+
+def with_preload(library, options, *settings):
+    wrapper = ["env", f"LD_PRELOAD={BIN / library}", *settings]
+    fixed = ["--device", "host", "--format", "json", "--collectives", "mpi"]
+    return run([*launcher(2), *wrapper, PROGRAM, "links", *fixed, *options.split()]).expect(0)
+
+
+def test_a_waiting_ranks_sign_of_life_is_not_taken_for_data():
+    options = "sendrecv -b 1M -e 1M -n 4 -w 0 --iterations 1 --warmup 0 --timeout 8"
+    outcome = with_preload("liblate-rank.so", options)
+    assert "stray" not in outcome.err
+    assert outcome.row["verified"] is True
+
+
+def test_by_default_the_bursts_of_a_slow_link_take_about_max_time():
+    options = "all_reduce -b 8 -e 8 --in-place no"
+    row = with_preload("libmpi-spy.so", options, "SPY_SLOW_CALL=-1", "SPY_SLOW_MS=20").row
+    assert row["iterations"] >= 6
+    assert 0.02 * row["repeats"] * 6 <= 0.6
 
 
 def test_a_size_that_cannot_fit_is_skipped():

@@ -12,6 +12,8 @@ enum { PROBES = 3, MOST_SAMPLES = 10000, TAIL_ITERATIONS = 200 };
 /* An event between two of NCCL's kernels costs microseconds, which only longer iterations can bear
  * without reading slower than in nccl-tests. */
 static const double LEAST_MARKED_S = 1e-3;
+/* In a burst of this length the start, which its length is meant to hide, no longer counts. */
+static const double SETTLED_BURST_S = 0.1;
 
 typedef struct {
     const gs_trial *trial;
@@ -34,14 +36,15 @@ static double operations_in_iteration(const gs_link_method *method)
     return (double)gs_max(1, method->aggregated) * (double)gs_max(1, method->graph_launches);
 }
 
-/* Left to us, a burst is as long as nccl-tests' unless the link is so slow that it would outlast
- * --max-time. The start of a burst, which its length is meant to hide, no longer counts then. */
+/* Left to us, a burst is as long as nccl-tests' unless the link is so slow that the bursts of an
+ * interval would outlast --max-time. */
 static int64_t iters_for(const gs_link_method *method, const gs_timing *timing, double operation_s)
 {
     if (method->iters > 0)
         return method->iters;
-    double burst_s = timing->max_time_s * GS_LEAST_FOR_INTERVAL /
-                     (double)gs_max(GS_LEAST_FOR_INTERVAL, timing->iterations);
+    double all_s =
+        fmax(timing->max_time_s, GS_LEAST_FOR_INTERVAL * fmin(timing->max_time_s, SETTLED_BURST_S));
+    double burst_s = all_s / (double)gs_max(GS_LEAST_FOR_INTERVAL, timing->iterations);
     return (int64_t)fmax(
         1, fmin(GS_USUAL_ITERS, burst_s / (operation_s * operations_in_iteration(method))));
 }
