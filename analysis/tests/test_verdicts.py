@@ -11,7 +11,7 @@ from gemmscale.findings import examine, find, interconnects
 from gemmscale.findings.series import read_series
 from gemmscale.findings.survey import read_survey
 from gemmscale.study import read_study
-from synthetic import case
+from synthetic import case, problem
 
 TRIES = 20
 DRIFT = {"cuda": 0.03, "host": 0.06}  # of a launch, as a standard deviation
@@ -72,6 +72,16 @@ def test_repeats_narrow_the_margin_and_the_output_gives_it(tmp_path, capsys):
         old, new = (write(tmp_path / f"{t}.h5", [case(2, t)] * repeats) for t in (1, 1.1))
         assert main(["compare", str(old), str(new), "--fail-on-slower"]) == status
         assert f"takes a change of over {margin}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("slowed", "slower"), [(1, 0), (3, 3)])
+def test_a_hosts_passing_slow_spell_is_no_regression(tmp_path, slowed, slower):
+    def sweep(name, count):
+        shares = speeds(4, range(count), 0.6)
+        cases = [gemm([shares[n]] * 2, device="host", problem=problem(n)) for n in range(4)]
+        return write(tmp_path / name, cases)
+
+    assert compare(sweep("old.h5", 0), sweep("new.h5", slowed)).regressions == slower
 
 
 def on_busy_cores(rng, speeds):

@@ -64,7 +64,7 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
                 row["asked_grid"] = row["grid"]
             keyed[tuple(row[name] for name in KEY)][number][index] = row
 
-    cases, unmatched, matches = [], [], []
+    paired, unmatched = [], []
     for both in keyed.values():
         # Parted by mode first, a side's predictions cannot change how its measurements match.
         mixed = any(row["mode"] in UNMEASURED for side in both for row in side.values())
@@ -73,12 +73,19 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
             case = {name: first[name] for name in ("name", "type", *KEY)} | {"variant": variant}
             if rows[0] and rows[1]:
                 times = [_time(*side) for side in zip(rows, runs, strict=True)]
-                cases.append(case | _judge(rows, times[0], times[1], tolerance))
-                matches.append((list(rows[0].values()), list(rows[1].values())))
+                paired.append((case, rows, times[0], times[1]))
             else:
                 if first["mode"] in UNMEASURED and f"mode={first['mode']}" not in variant:
                     case["variant"] = f"mode={first['mode']} {variant}".strip()
                 unmatched.append(case | {"verdict": "only-old" if rows[0] else "only-new"})
+    timed_pairs = {n: ratios.ratio(a, b) for n, (_, _, a, b) in enumerate(paired) if a and b}
+    sorts = [tuple(paired[n][0][name] for name in ("type", "ranks")) for n in timed_pairs]
+    found = dict(zip(timed_pairs, ratios.corroborated([*timed_pairs.values()], sorts), strict=True))
+    cases = [
+        case | _judge(rows, before, after, found.get(number), tolerance)
+        for number, (case, rows, before, after) in enumerate(paired)
+    ]
+    matches = [(list(rows[0].values()), list(rows[1].values())) for _, rows, _, _ in paired]
     differing = of_nodes(*examined) + differences(sides[0], sides[1], matches)
     missing = [{"name": gap.name, "why": gap.why} for gap in _lacking(sides[0], sides[1], new)]
     return Comparison(cases, unmatched, differing, missing)
@@ -125,7 +132,11 @@ def _time(rows: Rows, runs: dict[int, ratios.Run]) -> ratios.Timing | None:
 
 
 def _judge(
-    rows: tuple[Rows, Rows], old: ratios.Timing | None, new: ratios.Timing | None, tolerance: float
+    rows: tuple[Rows, Rows],
+    old: ratios.Timing | None,
+    new: ratios.Timing | None,
+    ratio: ratios.Ratio | None,
+    tolerance: float,
 ) -> Record:
     result: Record = {
         "verdict": "unclear",
@@ -156,10 +167,9 @@ def _judge(
     ]
     modes = [row["mode"] for row in firsts]
     if PREDICTED in modes or modes.count(REPLAY) == 1:
-        value = new.median / old.median if old and new else None
+        value = ratio.value if ratio else None
         return result | {"verdict": NOT_MEASURED, "ratio": value, "note": "; ".join(notes)}
-    if old and new:
-        ratio = ratios.ratio(old, new)
+    if old and new and ratio:
         result |= {"ratio": ratio.value, "margin": max(ratio.margin - 1, tolerance)}
         if np.array_equal(old.samples, new.samples):
             result |= {"verdict": "same", "ratio_lo": 1.0, "ratio_hi": 1.0}

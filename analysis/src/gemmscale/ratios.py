@@ -7,7 +7,9 @@ busy host it must also be more than the waiting for cores can explain.
 """
 
 import math
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ from gemmscale.peers import CONFIRMING
 from gemmscale.stats import Samples, median_interval
 
 FEWEST_SAMPLES = 4  # their range holds the median 7 times in 8
+ENOUGH_LAUNCHES = 3  # for their scatter to show what the machine does
 # The factor by which two launches of one case may differ. A CPU shares more with other work.
 GPU_DRIFT, CPU_DRIFT = 1.15, 1.25
 # Ranks that pass data on a busy host lose a time slice or two in every iteration, however short.
@@ -32,6 +35,7 @@ class Run(NamedTuple):
     samples: Samples
     preempted: Samples  # the share of the time that each rank waited for a core; empty if unknown
     busy: bool  # whether other work was seen on the ranks' cores
+    compute_s: float  # the slowest host rank's median time in multiplies; NaN if unknown
 
 
 @dataclass(frozen=True)
@@ -74,26 +78,33 @@ class Ratio:
     interval: tuple[float, float] | None  # about 95%; None with too few samples
     margin: float  # the factor that drift between so few launches can explain
     sign: int  # 1 if the second is clearly slower, -1 if it is clearly faster, or else 0
+    compute: float  # the ratio of the multiplies alone, if the host's own speed may be behind it
 
 
 def read_runs(results: reader.Results, rows: pd.DataFrame) -> dict[int, Run]:
     """Those of these lines of the summary that have a time, by index."""
     samples = reader.read_samples(results, rows)
     on_host = rows[rows["device"].isin(["host"])]
-    shares = reader.read_datasets(results, on_host, ["preempted_share"], dict)
+    shares = reader.read_datasets(results, on_host, ["preempted_share", "compute_s"], _digest)
     lines = to_records(rows[["time_s", "bytes", "bandwidth", "oversubscribed", "doubts"]])
     runs = {}
     for index, row in zip(rows.index, lines, strict=True):
         # A row of `links matrix` has only a rate.
         time = row["time_s"] or (row["bandwidth"] and (row["bytes"] or 0) / row["bandwidth"])
         if index in samples or time:
-            preempted = np.nan_to_num(shares.get(index, {}).get("preempted_share", [])).ravel()
+            preempted, compute_s = shares.get(index) or _digest({})
             busy = trust.DISTURBED in trust.kinds_in(row["doubts"]) or bool(row["oversubscribed"])
-            runs[index] = Run(samples.get(index, np.array([time])), preempted, busy)
+            runs[index] = Run(samples.get(index, np.array([time])), preempted, busy, compute_s)
     return runs
 
 
-def drift(on_host: bool, first: int, second: int) -> float:
+def _digest(datasets: reader.Datasets) -> tuple[Samples, float]:
+    times = datasets.get("compute_s", np.empty(0))
+    compute_s = np.median(times, axis=1).max() if times.ndim == 2 and times.size else 0
+    return np.nan_to_num(datasets.get("preempted_share", [])).ravel(), compute_s or math.nan
+
+
+def _drift(on_host: bool, first: int, second: int) -> float:
     """The factor by which drift may part the medians of so many launches on each side."""
     return float((CPU_DRIFT if on_host else GPU_DRIFT) ** math.sqrt((1 / first + 1 / second) / 2))
 
@@ -101,9 +112,9 @@ def drift(on_host: bool, first: int, second: int) -> float:
 def ratio(first: Timing, second: Timing) -> Ratio:
     """Compare two timings."""
     value = second.median / first.median
-    margin = drift(first.on_host or second.on_host, len(first.launches), len(second.launches))
+    margin = _drift(first.on_host or second.on_host, len(first.launches), len(second.launches))
     if not first.interval or not second.interval:
-        return Ratio(value, None, margin, 0)
+        return Ratio(value, None, margin, 0, math.nan)
     # The two medians' errors are independent, so they add in quadrature.
     below = math.hypot(
         *np.log([second.median / second.interval[0], first.interval[1] / first.median])
@@ -114,7 +125,30 @@ def ratio(first: Timing, second: Timing) -> Ratio:
     low, high = value * math.exp(-below), value * math.exp(above)
     slower = low > 1 and _exceeds(second, first, margin)
     faster = high < 1 and _exceeds(first, second, margin)
-    return Ratio(value, (low, high), margin, slower - faster)
+    before, after = (np.median([run.compute_s for run in one.launches]) for one in (first, second))
+    few = min(len(first.launches), len(second.launches)) < ENOUGH_LAUNCHES
+    return Ratio(value, (low, high), margin, slower - faster, after / before if few else math.nan)
+
+
+def corroborated(found: Sequence[Ratio], sorts: Sequence[Hashable]) -> list[Ratio]:
+    """Withdraw the signs that a passing change in the host's own speed explains.
+
+    A core's other hardware thread, or a neighbour on a virtual machine's server, can halve a CPU's
+    rate for a second, and nothing records it. So a change that lies in the multiplies must show in
+    most cases of its sort.
+    """
+    votes: dict[Hashable, Counter[int]] = defaultdict(Counter)
+    for one, sort in zip(found, sorts, strict=True):
+        if not math.isnan(one.compute):
+            least = one.margin**CONFIRMING
+            votes[sort][int(one.compute > least) - int(one.compute < 1 / least)] += 1
+    return [
+        replace(one, sign=0)
+        if (one.value / one.compute) ** one.sign < one.margin
+        and 2 * votes[sort][one.sign] <= votes[sort].total()
+        else one
+        for one, sort in zip(found, sorts, strict=True)
+    ]
 
 
 def _exceeds(slow: Timing, fast: Timing, margin: float) -> bool:

@@ -64,7 +64,7 @@ def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
     results = survey.study.results
     cases = {c.index for pairs in met.values() for pair in pairs for p in pair for c in p.cases}
     runs = ratios.read_runs(results, survey.study.summary.loc[sorted(cases)])
-    found = [_finding([_match(*pair, runs) for pair in pairs]) for pairs in met.values()]
+    found = [_finding(_matches(pairs, runs)) for pairs in met.values()]
     yield from sorted(found, key=lambda one: -one.evidence["time_ratio"])[:MOST_FINDINGS]
     yield from _shared_interfaces(survey)
 
@@ -73,16 +73,21 @@ def _layout(point: Point) -> tuple[object, ...]:
     return tuple(point.values[name] for name in _LAYOUT)
 
 
-def _match(first: Point, second: Point, runs: dict[int, ratios.Run]) -> _Match:
+def _matches(pairs: list[tuple[Point, Point]], runs: dict[int, ratios.Run]) -> list[_Match]:
     def timing(point: Point) -> ratios.Timing:
         launches = [runs[case.index] for case in point.cases]
         return ratios.Timing(launches, point.values["device"] == "host")
 
-    ratio = ratios.ratio(timing(first), timing(second))
-    sign_alone = _is_ahead_alone(first, second, ratio.margin, runs) - _is_ahead_alone(
-        second, first, ratio.margin, runs
+    found = ratios.corroborated(
+        [ratios.ratio(timing(first), timing(second)) for first, second in pairs],
+        [(first.values["system"], first.ranks) for first, _ in pairs],
     )
-    return _Match(first, second, ratio.sign, sign_alone, ratio.margin)
+    matches = []
+    for (first, second), ratio in zip(pairs, found, strict=True):
+        ahead = _is_ahead_alone(first, second, ratio.margin, runs)
+        behind = _is_ahead_alone(second, first, ratio.margin, runs)
+        matches.append(_Match(first, second, ratio.sign, ahead - behind, ratio.margin))
+    return matches
 
 
 def _is_ahead_alone(fast: Point, slow: Point, margin: float, runs: dict[int, ratios.Run]) -> bool:
