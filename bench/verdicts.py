@@ -2,7 +2,8 @@
 
 Each try is four launches on two ranks: two that differ in nothing, one with a rank whose multiplies
 take 1.5 times as long, and one with a rank at a third of its speed. GEMMSCALE_BUILD names a build
-with the test programs, whose driver slows the rank.
+with the test programs, whose driver slows the rank. Where the machine's own speed wanders, the
+factors hold only with --pace.
 """
 
 import argparse
@@ -18,13 +19,13 @@ from gemmscale.compare import compare
 from gemmscale.findings import find
 from gemmscale.study import read_study
 
-FAULTS = {"a": "none", "b": "none", "slowed": "slow:1:50", "third": "slow:1:200"}
+FAULTS = {"a": "slow:0:0", "b": "slow:0:0", "slowed": "slow:1:50", "third": "slow:1:200"}
 
 
-def launch(path, fault, options):
+def launch(path, fault, pace, options):
     command = ["gemmscale", "gemm", "--device", "host", "--interconnect", f"{path.stem}:NOTHING=1"]
     script = path.with_suffix(".script")
-    script.write_text("\t".join([fault, "0", *command, *options, "-o", str(path)]) + "\n")
+    script.write_text("\t".join([fault, str(pace), *command, *options, "-o", str(path)]) + "\n")
     output(BIN / "test-driver", script, ranks=2, settings={"OPENBLAS_NUM_THREADS": "1"})
 
 
@@ -54,6 +55,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tries", type=int, default=20)
     parser.add_argument("--busy", type=int, default=0, help="spinning processes to run meanwhile")
+    parser.add_argument("--pace", type=float, default=0, help="the least seconds of a multiply")
     parser.add_argument("--keep", type=Path, help="a folder for the runs; those in it are reused")
     parser.add_argument("options", nargs="*", help="of gemm, after --")
     arguments = parser.parse_args()
@@ -69,7 +71,7 @@ def main():
             folder.mkdir(parents=True, exist_ok=True)
             for name, fault in FAULTS.items():
                 if not (folder / f"{name}.h5").exists():
-                    launch(folder / f"{name}.h5", fault, options)
+                    launch(folder / f"{name}.h5", fault, arguments.pace, options)
             counts.update({name: int(made) for name, made in outcomes(folder).items()})
     for name, made in counts.items():
         print(f"{name:40} {made:3} of {arguments.tries}")

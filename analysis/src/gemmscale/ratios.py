@@ -80,6 +80,11 @@ class Ratio:
     sign: int  # 1 if the second is clearly slower, -1 if it is clearly faster, or else 0
     compute: float  # the ratio of the multiplies alone, if the host's own speed may be behind it
 
+    @property
+    def is_of_compute(self) -> bool:
+        """Whether there is a clear difference that the multiplies alone explain."""
+        return bool(self.sign and (self.value / self.compute) ** self.sign < self.margin)
+
 
 def read_runs(results: reader.Results, rows: pd.DataFrame) -> dict[int, Run]:
     """Those of these lines of the summary that have a time, by index."""
@@ -130,12 +135,14 @@ def ratio(first: Timing, second: Timing) -> Ratio:
     return Ratio(value, (low, high), margin, slower - faster, after / before if few else math.nan)
 
 
-def corroborated(found: Sequence[Ratio], sorts: Sequence[Hashable]) -> list[Ratio]:
+def corroborated(
+    found: Sequence[Ratio], sorts: Sequence[Hashable], everywhere: bool = False
+) -> list[Ratio]:
     """Withdraw the signs that a passing change in the host's own speed explains.
 
     A core's other hardware thread, or a neighbour on a virtual machine's server, can halve a CPU's
     rate for a second, and nothing records it. So a change that lies in the multiplies must show in
-    most cases of its sort.
+    most cases of its sort, or `everywhere` in them.
     """
     votes: dict[Hashable, Counter[int]] = defaultdict(Counter)
     for one, sort in zip(found, sorts, strict=True):
@@ -144,8 +151,9 @@ def corroborated(found: Sequence[Ratio], sorts: Sequence[Hashable]) -> list[Rati
             votes[sort][int(one.compute > least) - int(one.compute < 1 / least)] += 1
     return [
         replace(one, sign=0)
-        if (one.value / one.compute) ** one.sign < one.margin
-        and 2 * votes[sort][one.sign] <= votes[sort].total()
+        if one.is_of_compute
+        and votes[sort][one.sign]
+        < (votes[sort].total() if everywhere else votes[sort].total() // 2 + 1)
         else one
         for one, sort in zip(found, sorts, strict=True)
     ]

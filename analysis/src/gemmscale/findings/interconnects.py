@@ -33,6 +33,7 @@ class _Match(NamedTuple):
     sign: int
     sign_alone: int
     margin: float
+    is_of_compute: bool
 
     @property
     def ratio(self) -> float:
@@ -44,7 +45,7 @@ class _Match(NamedTuple):
         return (first, second) if first and second else None
 
     def swapped(self) -> "_Match":
-        return _Match(self.second, self.first, -self.sign, -self.sign_alone, self.margin)
+        return _Match(self.second, self.first, -self.sign, -self.sign_alone, *self[4:])
 
 
 def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
@@ -81,12 +82,15 @@ def _matches(pairs: list[tuple[Point, Point]], runs: dict[int, ratios.Run]) -> l
     found = ratios.corroborated(
         [ratios.ratio(timing(first), timing(second)) for first, second in pairs],
         [(first.values["system"], first.ranks) for first, _ in pairs],
+        everywhere=True,  # since no network speeds up a multiply
     )
     matches = []
     for (first, second), ratio in zip(pairs, found, strict=True):
         ahead = _is_ahead_alone(first, second, ratio.margin, runs)
         behind = _is_ahead_alone(second, first, ratio.margin, runs)
-        matches.append(_Match(first, second, ratio.sign, ahead - behind, ratio.margin))
+        matches.append(
+            _Match(first, second, ratio.sign, ahead - behind, ratio.margin, ratio.is_of_compute)
+        )
     return matches
 
 
@@ -160,6 +164,8 @@ def _finding(matches: list[_Match]) -> Finding:
 
 
 def _caveats(lead: _Match) -> Iterator[str]:
+    if lead.is_of_compute:
+        yield " The difference lies in the multiplies, so suspect the hosts and not the network."
     for values in (lead.first.values, lead.second.values):
         if said := trust.reasons(values, *_SPOILING):
             yield f" The time over {values['interconnect']} is in doubt ({said})."
