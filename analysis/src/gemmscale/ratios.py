@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from gemmscale import reader, trust
-from gemmscale.columns import to_records
+from gemmscale.columns import RANK_PREEMPTION, to_records
 from gemmscale.peers import CONFIRMING
 from gemmscale.stats import Samples, median_interval
 
@@ -27,6 +27,7 @@ ENOUGH_LAUNCHES = 3  # for their scatter to show what the machine does
 GPU_DRIFT, CPU_DRIFT = 1.15, 1.25
 # Ranks that pass data on a busy host lose a time slice or two in every iteration, however short.
 SLICES_S = 0.006
+FULL_LOAD = 0.4  # from this share of waiting on, other work wants the core all the time
 
 
 class Run(NamedTuple):
@@ -35,6 +36,7 @@ class Run(NamedTuple):
     samples: Samples
     preempted: Samples  # the share of the time that each rank waited for a core; empty if unknown
     busy: bool  # whether other work was seen on the ranks' cores
+    load: float  # the most that a rank waited for a core, then or in its local GEMM
     compute_s: float  # the slowest host rank's median time in multiplies; NaN if unknown
 
 
@@ -90,23 +92,26 @@ def read_runs(results: reader.Results, rows: pd.DataFrame) -> dict[int, Run]:
     """Those of these lines of the summary that have a time, by index."""
     samples = reader.read_samples(results, rows)
     on_host = rows[rows["device"].isin(["host"])]
-    shares = reader.read_datasets(results, on_host, ["preempted_share", "compute_s"], _digest)
+    shares = reader.read_datasets(results, on_host, [*RANK_PREEMPTION, "compute_s"], _digest)
     lines = to_records(rows[["time_s", "bytes", "bandwidth", "oversubscribed", "doubts"]])
     runs = {}
     for index, row in zip(rows.index, lines, strict=True):
         # A row of `links matrix` has only a rate.
         time = row["time_s"] or (row["bandwidth"] and (row["bytes"] or 0) / row["bandwidth"])
         if index in samples or time:
-            preempted, compute_s = shares.get(index) or _digest({})
+            preempted, load, compute_s = shares.get(index) or _digest({})
             busy = trust.DISTURBED in trust.kinds_in(row["doubts"]) or bool(row["oversubscribed"])
-            runs[index] = Run(samples.get(index, np.array([time])), preempted, busy, compute_s)
+            runs[index] = Run(
+                samples.get(index, np.array([time])), preempted, busy, load, compute_s
+            )
     return runs
 
 
-def _digest(datasets: reader.Datasets) -> tuple[Samples, float]:
+def _digest(datasets: reader.Datasets) -> tuple[Samples, float, float]:
     times = datasets.get("compute_s", np.empty(0))
     compute_s = np.median(times, axis=1).max() if times.ndim == 2 and times.size else 0
-    return np.nan_to_num(datasets.get("preempted_share", [])).ravel(), compute_s or math.nan
+    timed, local = (np.nan_to_num(datasets.get(name, [])).ravel() for name in RANK_PREEMPTION)
+    return timed, max([0.0, *timed, *local]), compute_s or math.nan
 
 
 def _drift(on_host: bool, first: int, second: int) -> float:
@@ -168,7 +173,7 @@ def _exceeds(slow: Timing, fast: Timing, margin: float) -> bool:
     # An iteration waits for whichever rank is held up, so the ranks' waits may add up.
     lowest = [
         run.samples.min() * (1 - np.sort(run.preempted)[-2:].sum())
-        - SLICES_S * (run.busy and len(run.preempted) > 1)
+        - SLICES_S * min(1, run.load / FULL_LOAD) * (len(run.preempted) > 1)
         for run in slow.launches
     ]
     highest = [np.median(run.samples) * (1 - run.preempted.max(initial=0)) for run in fast.launches]
