@@ -146,7 +146,11 @@ static gs_status read_assignment(reader *r, gs_assign assign, void *context)
 
 static gs_status read_all(reader *r, gs_assign assign, void *context)
 {
-    while (*(r->at = after_blanks(r->at))) {
+    for (bool starts_line = true; *(r->at = after_blanks(r->at));) {
+        /* No shell takes it there, and in many files of settings it starts a comment. */
+        if (starts_line && *r->at == ';' && r->is_file)
+            return GS_FAIL(GS_ERR_INPUT, "it starts with a ;, and a comment starts with #");
+        starts_line = *r->at == '\n';
         if (*r->at == '\n' || *r->at == ';') {
             r->at++;
             if (r->is_file)

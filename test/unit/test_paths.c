@@ -292,6 +292,7 @@ static void a_line_that_may_mean_two_things_is_refused_without_its_value(void **
         {"B=hush\xA0", "not UTF-8"},
         {"B=hush#0", "a space before a comment"},
         {"B=hush;rail", "a shell would not keep"},
+        {" ; B=hush", "a comment starts with #"},
         {"B=<hush>", "a shell would not keep"},
         {"B=hush,expect=shm", "comma"},
         {"B=hush, hush", "comma"},
