@@ -213,7 +213,9 @@ def test_auto_says_when_it_takes_the_host():
         ("SLURM_JOB_GPUS", "0"),
         ("SLURM_GPUS", "8"),
         ("SLURM_GPUS_PER_NODE", "h100:4"),
+        ("SLURM_GPUS_PER_NODE", "h100:4,a100:0"),
         ("SLURM_GPUS_PER_TASK", "1"),
+        ("SLURM_NTASKS_PER_GPU", "1"),
         ("NVIDIA_VISIBLE_DEVICES", "all"),
     ],
 )

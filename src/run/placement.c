@@ -39,10 +39,20 @@ gs_status gs_place_on_cpus(gs_session *session, int *cores)
 
 #define SET(name) name, name " is set"
 
+/* Counts may name models, as in h100:4,a100:0. */
+static bool counts_none(const char *value)
+{
+    char copy[256];
+    gs_text_copy(copy, sizeof copy, value);
+    for (char *rest = copy, *count; (count = strsep(&rest, ","));)
+        if (strcmp(strrchr(count, ':') ? strrchr(count, ':') + 1 : count, "0") != 0)
+            return false;
+    return true;
+}
+
 static bool names_gpus(const char *value, bool counts)
 {
-    const char *colon = strrchr(value, ':');
-    if (counts && strcmp(colon ? colon + 1 : value, "0") == 0)
+    if (counts && counts_none(value))
         return false;
     return value[0] && value[0] != '-' && strcmp(value, "NoDevFiles") != 0 &&
            strcmp(value, "none") != 0 && strcmp(value, "void") != 0;
@@ -51,15 +61,15 @@ static bool names_gpus(const char *value, bool counts)
 /* What says that this process was given a GPU, or NULL. */
 static const char *sign_of_gpus(void)
 {
-    /* Counts may name a model, as in h100:4. Lists start at GPU 0. */
+    /* Those that do not count GPUs list them, from GPU 0. */
     static const struct {
         const char *name, *sign;
         bool counts;
-    } variables[] = {{SET("SLURM_GPUS_ON_NODE"), true},     {SET("SLURM_STEP_GPUS"), false},
-                     {SET("SLURM_JOB_GPUS"), false},        {SET("SLURM_GPUS"), true},
-                     {SET("SLURM_GPUS_PER_NODE"), true},    {SET("SLURM_GPUS_PER_TASK"), true},
-                     {SET("SLURM_GPUS_PER_SOCKET"), true},  {SET("CUDA_VISIBLE_DEVICES"), false},
-                     {SET("NVIDIA_VISIBLE_DEVICES"), false}};
+    } variables[] = {{SET("SLURM_GPUS_ON_NODE"), true},    {SET("SLURM_STEP_GPUS"), false},
+                     {SET("SLURM_JOB_GPUS"), false},       {SET("SLURM_GPUS"), true},
+                     {SET("SLURM_GPUS_PER_NODE"), true},   {SET("SLURM_GPUS_PER_TASK"), true},
+                     {SET("SLURM_GPUS_PER_SOCKET"), true}, {SET("SLURM_NTASKS_PER_GPU"), true},
+                     {SET("CUDA_VISIBLE_DEVICES"), false}, {SET("NVIDIA_VISIBLE_DEVICES"), false}};
     for (int i = 0; i < GS_COUNT(variables); i++) {
         const char *value = getenv(variables[i].name);
         if (value && names_gpus(value, variables[i].counts))
