@@ -105,6 +105,11 @@ def test_by_default_the_bursts_of_a_slow_link_take_about_max_time():
     assert 0.02 * row["repeats"] * 6 <= 0.6
 
 
+def test_the_variables_of_nccl_tests_are_not_passed_over_in_silence():
+    outcome = with_preload("libmpi-spy.so", "sendrecv -e 8 -n 1", "NCCL_TESTS_SPLIT_MASK=0x7")
+    assert outcome.err.count("does not read NCCL_TESTS_SPLIT_MASK; for one rank of each") == 1
+
+
 def test_a_size_that_cannot_fit_is_skipped():
     rows = (
         links("broadcast -b 1Ki -e 1Mi -f 32 --memory-limit 32Ki --iterations 1", 2).expect(0).rows

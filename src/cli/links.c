@@ -25,8 +25,23 @@ typedef struct {
     gs_outlet outlet;
 } run;
 
+/* A script that ran nccl-tests may still set these. */
+static void warn_of_variables(void)
+{
+    static const char by_rail[] = "for one rank of each node, use --group column --grid NODESxGPUS";
+    static const char *const cures[][2] = {{"NCCL_TESTS_SPLIT", by_rail},
+                                           {"NCCL_TESTS_SPLIT_MASK", by_rail},
+                                           {"NCCL_TESTS_MIN_BW", "use gemmscale report --require"},
+                                           {"NCCL_TESTS_DEVICE", "use CUDA_VISIBLE_DEVICES"}};
+    for (int i = 0; i < GS_COUNT(cures); i++)
+        if (getenv(cures[i][0]))
+            gs_log("links does not read %s; %s", cures[i][0], cures[i][1]);
+}
+
 static gs_status prepare(gs_launch *launch, gs_world *world)
 {
+    if (world->speaks)
+        warn_of_variables();
     return gs_world_agree(world,
                           gs_links_read(&launch->sweep, launch->arguments, &launch->settings));
 }
