@@ -168,7 +168,7 @@ static gs_status run_task(run *r, const task *t, double share_s, double left_s)
 static void reserve_for_mpi(const run *r)
 {
     gs_session *session = r->session;
-    if (session->device.kind != GS_DEVICE_CUDA || !gs_mpi_takes_gpu_memory())
+    if (session->device.kind != GS_DEVICE_CUDA || session->transport_settings.staged)
         return;
     for (const task *t = r->tasks; t < r->tasks + r->count; t++)
         if (t->request && t->request->transport == GS_TRANSPORT_MPI)
