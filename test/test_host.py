@@ -1,4 +1,4 @@
-"""The host device under a login node's limits and a site's variables, and a run's one allocation."""
+"""The host device under limits and a site's variables, and a run's one allocation."""
 
 import ctypes.util
 import os
