@@ -29,12 +29,13 @@ static gs_status keep_local(const gs_trial *trial, const gs_problem *problem, gs
     double *seconds = samples->times[GS_TIME_COMPUTE];
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"local_s", "s", samples->count, seconds}, NULL));
     GS_TRY(gs_trial_keep_preemption(trial, "local_preempted_share", samples));
+    /* The second swing's median is high, and its plain mean may hold some of the first dip. */
     gs_interval time;
     gs_batch_mean swing;
     GS_TRY(gs_interval_of_unsorted(seconds, samples->count, &time));
     GS_TRY(gs_batch_mean_of(seconds, samples->count, &swing));
     double tflops =
-        gs_problem_flops(problem) / (samples->swings ? swing.mean : time.median) * 1e-12;
+        gs_problem_flops(problem) / (samples->swings ? swing.trimmed : time.median) * 1e-12;
     const double *all;
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"local_tflops", "TFLOP/s", 0, &tflops}, &all));
     if (!all)

@@ -10,8 +10,8 @@ gs_status gs_interval_of_unsorted(const double *values, int64_t count, gs_interv
 /* The method of batch means, for samples that resemble their neighbours, over the medians of 16
  * consecutive batches. With fewer samples, each is a batch. */
 typedef struct {
-    double mean;
-    double reach; /* of Student's 95% interval, as a share of the mean; 0 with fewer batches */
+    double trimmed; /* their mean, less an eighth of them at each end */
+    double reach;   /* of Student's 95% interval, as a share of the mean; 0 with fewer batches */
 } gs_batch_mean;
 gs_status gs_batch_mean_of(const double *values, int64_t count, gs_batch_mean *result);
 
