@@ -7,6 +7,7 @@ import signal
 from datetime import datetime, timezone
 from pathlib import Path
 
+import h5py
 import pytest
 
 from cluster import wait_for
@@ -196,10 +197,49 @@ def test_only_a_launch_that_may_use_sockets_gets_the_time_for_them():
         return minutes(options, f"-n 256Ki --type bf16 {more}", 64)
 
     fabric, sockets = limit("ib"), limit("tcp")
-    assert limit() == fabric < sockets / 5
+    assert fabric < sockets / 5
+    assert fabric <= limit() <= max(fabric, 33)
     assert limit("mine:NCCL_ODD=1") == sockets
     assert limit(more="--transport mpi") > 4 * fabric
     assert limit("ib", "tcp") == pytest.approx(fabric + sockets, abs=4)
+
+
+def test_a_job_that_may_be_on_ethernet_gets_the_time_for_it_while_that_is_cheap():
+    node, case = "--ranks-per-node 4", "-n 64Ki --type f64"
+    default, fabric, sockets = (
+        minutes(f"{node} {link}", case, 16)
+        for link in ("", "--interconnect ib", "--interconnect tcp")
+    )
+    assert default == sockets > fabric + 5
+    assert minutes(node, case, 4) == minutes(f"{node} --interconnect ib", case, 4)
+    assert "Ethernet" not in dry(f"--ranks 16 {node}", f"-- gemm --device cuda {case}").err
+
+
+def test_a_long_job_gets_the_time_for_ethernet_once_it_has_been_cut_short():
+    options, case = "--ranks 64 --ranks-per-node 8", "-- gemm --device cuda -n 256Ki --type f64"
+    first = dry(options, case)
+    assert "only Ethernet" in first.err
+    Path("runs/dry-run-1/ranks-64.1.out").write_text("*** STEP 7.0 DUE TO TIME LIMIT ***")
+    second = study("--resume runs/dry-run-1 --dry-run", env=stand_in("squeue", ""))
+    sockets = minutes_of(dry(f"{options} --interconnect tcp", case), "ranks-64")
+    assert minutes_of(second, "ranks-64") == sockets > 5 * minutes_of(first, "ranks-64")
+
+
+@pytest.mark.parametrize("gigabits", [1, 10, 25, 3200])
+def test_time_limits_follow_the_network_that_an_earlier_run_found(gigabits):
+    study("--launcher local --ranks 2 -o first", TINY).expect(0)
+    rate = gigabits * 1e9 / 8 / 8
+    with h5py.File("first/study-1/ranks-2.1.h5", "r+") as file:
+        file.attrs.modify("memory_limit", 2**36)
+        file["cases/000000"].attrs.modify("device", "cuda")
+        file["ranks/host"][:] = ["n1", "n2"]
+        file["ranks/probe_bandwidth"][:, 0] = rate
+    case = "--device cuda -n 256Ki --type bf16 --memory-limit 64Gi"
+    plan = run([PROGRAM, *words(f"plan --ranks 64 --format json -- gemm {case}")]).expect(0).rows[0]
+    needed = 9 * plan["bytes_received"] / rate / 60
+    outcome = dry("--ranks 64 --ranks-per-node 8 --from first", f"-- gemm {case}")
+    assert needed < minutes_of(outcome, "ranks-64") < 2.5 * needed + 12
+    assert "Ethernet" not in outcome.err
 
 
 def test_the_examples_for_sites_ask_for_under_an_hour_and_follow_their_manuals():

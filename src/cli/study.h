@@ -69,8 +69,14 @@ gs_status gs_study_set_jobs(gs_study *study, const gs_study_line *line, gs_study
  * `table` is the user's own file, or NULL, and is overwritten. */
 gs_status gs_study_cases(const gs_arguments *arguments, char *table, char **cases);
 
-/* study_from.c: the least memory that a rank had on that device in the results at `path`. */
-gs_status gs_study_memory_from(const char *path, gs_device_kind device, int64_t *bytes);
+/* study_from.c: the least that a rank had on one device, in the results at `path`. */
+typedef struct {
+    gs_device_kind device;
+    int64_t memory;
+    double probed; /* bytes a second from another node, by the libraries' choice; or NaN */
+} gs_study_earlier;
+
+gs_status gs_study_from(const char *path, gs_device_kind device, gs_study_earlier *least);
 
 /* study_status.c. All take the folders of studies. */
 gs_status gs_study_print_status(const gs_words *folders);

@@ -27,7 +27,7 @@ static const struct argp_option options[GS_STUDY_OPTIONS + 1] = {
     OPTION(PROLOGUE, "prologue", "FILE", "shell lines that start each job, such as module loads"),
     OPTION(EXE, "exe", "PATH", "gemmscale as the jobs find it [this program]"),
     OPTION(WRAP, "wrap", "COMMAND", "goes before it, as 'apptainer exec --nv x.sif'"),
-    OPTION(FROM, "from", "PATH", "earlier results, for the memory that a rank has"),
+    OPTION(FROM, "from", "PATH", "earlier results, for a rank's memory and its network's rate"),
     [GS_STUDY_OUTPUT] = {"output", 'o', "DIR", 0, "the folder; a later study may add to it [runs]",
                          GS_STUDY_OUTPUT + 1},
     OPTION(SBATCH, "sbatch", "ARGS", "options for sbatch, which win over ours"),

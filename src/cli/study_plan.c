@@ -14,6 +14,7 @@
 #include "cli/tuning_file.h"
 #include "comm/interconnect.h"
 #include "study/estimate.h"
+#include "study/slurm.h"
 
 enum { MOST_JOBS = 1000, MOST_PLANS = 2000000, MOST_REMARKS = 3, MOST_SECONDS = 365 * 86400 };
 enum { GEMM, CONTRACT, LINKS, KERNELS, DOCTOR };
@@ -26,6 +27,8 @@ typedef struct {
     bool adds_scaling;
     gs_device_kind device;
     int64_t memory_limit;
+    double probed;        /* as in gs_study_earlier */
+    bool trusts_a_fabric; /* some limit is too short for Ethernet, which has not been ruled out */
     gs_arguments arguments;
     gs_sweep sweep;
     gs_settings settings;
@@ -148,11 +151,11 @@ static gs_status set_device(planner *p, const gs_session_settings *session, bool
 /* Every launch gets the limit that was planned with, so that all of them choose the same plan. */
 static gs_status set_memory(planner *p, int64_t given, const char *from)
 {
-    p->memory_limit = given;
-    if (from) {
-        GS_TRY(gs_study_memory_from(from, p->device, &p->memory_limit));
-        p->memory_limit = gs_min(p->memory_limit, given);
-    }
+    gs_study_earlier least = {p->device, GS_NO_LIMIT, NAN};
+    if (from)
+        GS_TRY(gs_study_from(from, p->device, &least));
+    p->memory_limit = gs_min(least.memory, given);
+    p->probed = least.probed;
     if (!multiplies(p))
         return GS_OK;
     if (p->memory_limit == GS_NO_LIMIT)
@@ -184,8 +187,9 @@ static gs_status plan_cases(const planner *p, gs_job *job, double seconds[GS_CAR
         if (status == GS_OK) {
             job->cases = i + 1;
             for (int carrier = 0; carrier < GS_CARRIERS; carrier++)
-                seconds[carrier] += gs_estimate_case(job, request, &fit, p->device,
-                                                     machine.takes_turns, (gs_carrier)carrier);
+                seconds[carrier] +=
+                    gs_estimate_case(job, request, &fit, p->device, machine.takes_turns,
+                                     (gs_carrier)carrier, p->probed);
             *memory = gs_max(*memory, fit.memory);
         } else if (++skipped <= MOST_REMARKS) {
             gs_log("ranks-%" PRId64 ": a %s case is skipped: %s", job->ranks,
@@ -234,6 +238,29 @@ static gs_status check_unplanned(const planner *p, const gs_job *job, double sec
     return GS_OK;
 }
 
+/* The libraries' choice between nodes may be Ethernet. A limit of up to half an hour costs little
+ * in the queue, so that much is allowed for it at once, and the rest after a launch is cut short.
+ */
+static void set_seconds(planner *p, gs_job *job, double common_s, const double cases_s[GS_CARRIERS])
+{
+    enum { CHEAP_S = 1800 };
+    double launches = (double)p->link_count * (double)p->study->repeats;
+    /* A launch on a dead link hangs until --timeout, and must leave the next one its time. */
+    bool others_wait = job->ranks > 1 && launches > 1;
+    double least = others_wait ? gs_estimate_start(job) + p->settings.timeout_s : 0;
+    for (int i = 0; i < p->link_count; i++) {
+        gs_carrier carrier = gs_estimate_carrier(&p->links[i]);
+        double first = fmax(least, common_s + cases_s[carrier]), most = first;
+        if (carrier == GS_OVER_DEFAULT && job->nodes > 1 && isnan(p->probed)) {
+            most = fmax(first, common_s + cases_s[GS_OVER_SOCKETS]);
+            first = fmax(first, fmin(most, CHEAP_S / launches));
+            p->trusts_a_fabric |= first < most;
+        }
+        p->link_seconds[i] = (int64_t)ceil(fmin(first, MOST_SECONDS));
+        job->launch_s = gs_max(job->launch_s, (int64_t)ceil(fmin(most, MOST_SECONDS)));
+    }
+}
+
 static gs_status add_job(planner *p, int64_t ranks)
 {
     gs_study *study = p->study;
@@ -260,14 +287,7 @@ static gs_status add_job(planner *p, int64_t ranks)
         if (job.cases == 0)
             return GS_OK;
     }
-    /* A launch on a dead link hangs until --timeout, and must leave the next one its time. */
-    bool others_wait = job.ranks > 1 && (study->link_names.count > 1 || study->repeats > 1);
-    double least = others_wait ? gs_estimate_start(&job) + p->settings.timeout_s : 0;
-    for (int i = 0; i < p->link_count; i++) {
-        double launch_s = fmax(least, seconds + cases_s[gs_estimate_carrier(&p->links[i])]);
-        p->link_seconds[i] = (int64_t)ceil(fmin(launch_s, MOST_SECONDS));
-        job.launch_s = gs_max(job.launch_s, p->link_seconds[i]);
-    }
+    set_seconds(p, &job, seconds, cases_s);
     job.nodes = nodes;
     GS_TRY(gs_grow(&p->plan->memory, study->job_count, sizeof memory));
     p->plan->memory[study->job_count] = memory;
@@ -321,7 +341,7 @@ static void warn_of_idle_links(const planner *p)
 static gs_status read_links(planner *p)
 {
     const gs_words *specs = &p->study->link_specs;
-    int count = (int)gs_max(1, specs->count);
+    int count = gs_study_links(p->study);
     p->links = calloc((size_t)count, sizeof *p->links);
     p->link_seconds = calloc((size_t)count, sizeof *p->link_seconds);
     if (!p->links || !p->link_seconds)
@@ -354,6 +374,10 @@ static gs_status plan_study(planner *p, const gs_study_line *line)
     GS_TRY(set_memory(p, session->memory_limit, line->text[GS_STUDY_FROM]));
     GS_TRY(read_links(p));
     GS_TRY(add_jobs(p, line));
+    if (p->trusts_a_fabric && gs_slurm_minutes(p->study, 0) == 0)
+        gs_log(
+            "the limits count on a fabric such as InfiniBand; for nodes with only Ethernet, give "
+            "--from with a run on two of them, or --interconnect tcp");
     warn_of_idle_links(p);
     return check_steering(p, line);
 }

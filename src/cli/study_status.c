@@ -216,7 +216,7 @@ static void print_study(const gs_study *study)
     for (int j = 0; j < study->job_count; j++)
         for (int i = 0; i < study->jobs[j].point_count; i++)
             allow_for_contractions(study, &study->jobs[j], &study->jobs[j].points[i], &layout);
-    for (int link = 0; link < gs_max(1, study->link_names.count); link++) {
+    for (int link = 0; link < gs_study_links(study); link++) {
         gs_printer printer = layout;
         for (int j = 0; j < study->job_count; j++)
             for (int i = 0; i < study->jobs[j].point_count; i++)

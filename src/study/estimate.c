@@ -68,7 +68,7 @@ static double receiving_rate(const gs_job *job, const gs_request *request, gs_de
 }
 
 double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
-                        gs_device_kind device, bool takes_turns, gs_carrier carrier)
+                        gs_device_kind device, bool takes_turns, gs_carrier carrier, double probed)
 {
     gs_machine typical = gs_machine_typical(device, GS_NO_LIMIT);
     double slower = SLOWER * (takes_turns ? (double)gs_ceil_div(job->ranks, job->nodes) : 1);
@@ -77,8 +77,10 @@ double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_f
                                       gs_grid_ranks(fit->choice.grid) /
                                       typical.flops[request->spec.type];
     bool on_fabric = carrier != GS_OVER_SOCKETS && !takes_turns; /* ranks on one GPU use sockets */
-    double comm_s = (double)fit->bytes_received / receiving_rate(job, request, device, on_fabric);
-    comm_s += job->ranks > 1 ? STEP_S : STEP_S / 10;
+    double rate = receiving_rate(job, request, device, on_fabric);
+    if (carrier == GS_OVER_DEFAULT && job->nodes > 1)
+        rate = fmin(rate, probed / 2);
+    double comm_s = (double)fit->bytes_received / rate + (job->ranks > 1 ? STEP_S : STEP_S / 10);
 
     const gs_timing *timing = &request->timing;
     double seconds =

@@ -19,9 +19,10 @@ enum { GS_CARRIERS = GS_OVER_SOCKETS + 1 };
 
 gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect);
 
-/* With `takes_turns`, a node's ranks share one GPU. */
+/* With `takes_turns`, a node's ranks share one GPU. `probed` is what a rank has received from
+ * another node by the libraries' choice, in bytes a second, or NaN. */
 double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
-                        gs_device_kind device, bool takes_turns, gs_carrier carrier);
+                        gs_device_kind device, bool takes_turns, gs_carrier carrier, double probed);
 
 /* A case of `links`, in a run whose sizes end at `most_bytes`. */
 double gs_estimate_link(const gs_job *job, const gs_request *request, const gs_link_case *link,

@@ -145,7 +145,7 @@ static void put_job(FILE *out, const gs_study *study, const gs_job *job)
     fprintf(out, "job %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64, job->ranks, job->nodes,
             job->cases, job->launch_s);
     const ptrdiff_t width = gs_job_width(study, job);
-    for (int link = 0; study->link_names.count > 1 && link < study->link_names.count; link++)
+    for (int link = 0; link < gs_study_links(study); link++)
         fprintf(out, " %" PRId64, job->points[link * width].seconds);
     fputc('\n', out);
 }
@@ -225,11 +225,11 @@ static gs_status read_job(gs_study *study, char *text)
     if (job.ranks < 1 || job.nodes < 1 || study->repeats < 1 || study->ranks_per_node < 1 ||
         study->directory.count != 1 || study->link_names.count != study->link_specs.count)
         return GS_FAIL(GS_ERR_INPUT, "the job, or the settings before it, are incomplete");
-    if (!text || study->link_names.count == 0)
+    if (!text)
         return gs_study_add_job(study, &job, NULL);
-    int64_t *seconds = calloc((size_t)study->link_names.count, sizeof *seconds);
+    int64_t *seconds = calloc((size_t)gs_study_links(study), sizeof *seconds);
     gs_status status = seconds ? GS_OK : GS_NO_MEMORY();
-    for (int link = 0; status == GS_OK && link < study->link_names.count; link++)
+    for (int link = 0; status == GS_OK && link < gs_study_links(study); link++)
         status = read_number(&text, &seconds[link]);
     if (status == GS_OK)
         status = gs_study_add_job(study, &job, seconds);

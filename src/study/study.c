@@ -11,6 +11,11 @@
 enum { SPARE_MINUTES = 3 };
 enum { MOST_DOUBLINGS = 6 };
 
+int gs_study_links(const gs_study *study)
+{
+    return (int)gs_max(1, study->link_names.count);
+}
+
 int gs_job_width(const gs_study *study, const gs_job *job)
 {
     return study->each_node ? (int)job->nodes : 1;
@@ -18,7 +23,7 @@ int gs_job_width(const gs_study *study, const gs_job *job)
 
 gs_status gs_study_add_job(gs_study *study, const gs_job *job, const int64_t *seconds)
 {
-    int links = (int)gs_max(1, study->link_names.count), width = gs_job_width(study, job);
+    int links = gs_study_links(study), width = gs_job_width(study, job);
     int64_t count = gs_mul_capped(study->repeats, (int64_t)links * width), total = count;
     for (int j = 0; j < study->job_count && total <= GS_MAX_POINTS; j++)
         total += study->jobs[j].point_count;
@@ -118,6 +123,15 @@ gs_status gs_job_hosts_needed(const gs_job *job, char **hosts)
     return fclose(out) == 0 ? GS_OK : GS_NO_MEMORY();
 }
 
+/* After a timeout the estimate is known to be too short, and would end the same way again. */
+static int64_t seconds_for(const gs_job *job, const gs_point *point)
+{
+    int64_t seconds = gs_max(1, point->seconds);
+    if (point->timeouts == 0)
+        return seconds;
+    return gs_max(2 * seconds, job->launch_s) << (gs_min(point->timeouts, MOST_DOUBLINGS) - 1);
+}
+
 gs_booking gs_job_booking(const gs_study *study, const gs_job *job)
 {
     gs_booking booking = {job->nodes, 0};
@@ -126,12 +140,9 @@ gs_booking gs_job_booking(const gs_study *study, const gs_job *job)
     for (const gs_point *round = job->points; round < job->points + job->point_count;
          round += width) {
         int64_t longest = 0;
-        /* The estimate was too short for this machine, and the same limit would end the same way.
-         */
         for (const gs_point *point = round; point < round + width; point++)
             if (!point->whole)
-                longest = gs_max(longest, gs_max(1, point->seconds)
-                                              << gs_min(point->timeouts, MOST_DOUBLINGS));
+                longest = gs_max(longest, seconds_for(job, point));
         seconds += longest;
     }
     for (int node = 0; node < job->hosts.count; node++)

@@ -38,7 +38,7 @@ typedef enum { GS_END_UNKNOWN, GS_END_COMPLETED, GS_END_FAILED } gs_job_end;
 typedef struct {
     int64_t ranks, nodes; /* with each_node, the ranks of one node */
     int64_t cases;        /* up to the last that can run; 0 where the command is not planned */
-    int64_t launch_s;     /* the most time allowed for one point */
+    int64_t launch_s;     /* the least for a point that has once run out of time */
     char name[48];        /* "ranks-8" */
     gs_point *points;     /* by repeat, then interconnect, then node */
     int point_count;
@@ -87,6 +87,9 @@ mode_t gs_study_mode(const gs_study *study);
 /* A private interconnect has the spec "NAME:@", and its settings are in this file. */
 bool gs_study_link_is_private(const gs_study *study, int link);
 gs_pathname gs_study_link_file(const gs_study *study, int link);
+
+/* The study's interconnects, where the program's default counts as one. */
+int gs_study_links(const gs_study *study);
 
 bool gs_job_is_active(const gs_job *job);
 
