@@ -15,10 +15,13 @@
 static const char parts[] = "secret passw passphrase passcode credential authoriz apikey bearer "
                             "cookie precondition psm2_uuid psm3_uuid opx_uuid";
 /* These do so only as a whole word of a name, and the weak ones also name counts: tokens=4096. */
-static const char words[] = "pwd pw cred creds jwt psk pat signature";
-static const char weak_words[] = "key keys pass sig authentication";
+static const char words[] = "pwd pw cred creds jwt psk signature";
+static const char weak_words[] = "key keys pass pat sig authentication";
 static const char weak_endings[] = "token tokens auth";
-static const char fabric_keys[] = "pkey qkey lkey rkey mkey";
+/* A variable's words may run together, as in ACCESSKEYID and DBPASS. */
+static const char weak_parts[] = "key token auth pass pwd webhook";
+static const char harmless[] =
+    "pkey pkeys qkey lkey rkey mkey author tokenizer bypass passes passive";
 static const char places[] = "file path dir";
 
 typedef struct {
@@ -72,7 +75,7 @@ static bool names_secret(span name, char joint, const char *value)
         strong |= has(word, WHOLE, words);
         ends_weak =
             has(word, WHOLE, weak_words) || has(word, ENDING, weak_endings) ||
-            (joint == '=' && has(word, ENDING, "key keys") && !has(word, WHOLE, fabric_keys));
+            (joint == '=' && has(word, ANYWHERE, weak_parts) && !has(word, WHOLE, harmless));
         weak |= ends_weak;
         tokens |= has(word, WHOLE, "tokens");
         place = has(word, WHOLE, places);

@@ -17,10 +17,12 @@ _PARTS = re.compile(
     "|precondition|psm2_uuid|psm3_uuid|opx_uuid"
 )
 # These do so only as a whole word of a name, and the weak ones also name counts: `tokens=4096`.
-_WORDS = {"pwd", "pw", "cred", "creds", "jwt", "psk", "pat", "signature"}
-_WEAK_WORDS = {"key", "keys", "pass", "sig", "authentication"}
+_WORDS = {"pwd", "pw", "cred", "creds", "jwt", "psk", "signature"}
+_WEAK_WORDS = {"key", "keys", "pass", "pat", "sig", "authentication"}
 _WEAK_ENDINGS = ("token", "tokens", "auth")
-_FABRIC_KEYS = {"pkey", "qkey", "lkey", "rkey", "mkey"}
+# A variable's words may run together, as in ACCESSKEYID and DBPASS.
+_WEAK_PARTS = re.compile("key|token|auth|pass|pwd|webhook")
+_HARMLESS = re.compile("[pqlrm]key|pkeys|author|tokenizer|bypass|passes|passive")
 _PLACES = {"file", "path", "dir"}
 
 _NAME = re.compile(r"[A-Za-z0-9_-]+")
@@ -33,7 +35,7 @@ _BLANKS = re.compile(r"[ \t]+")
 _PORT = re.compile(r"[0-9]+(?:[/?,; \t\n'\"]|\Z)")
 _AUTHORITY = re.compile(r"[^:@/? \t\n\[]*")
 _PASSWORD = re.compile(r":([^=/@ \t\n]+)@[A-Za-z0-9]")
-_WORTH_A_LOOK = re.compile("key|token|auth|pass|pw|cred|jwt|psk|pat|sig|@|" + _PARTS.pattern)
+_WORTH_A_LOOK = re.compile(f"pw|cred|jwt|psk|pat|sig|@|{_WEAK_PARTS.pattern}|{_PARTS.pattern}")
 
 Span = tuple[int, int]
 
@@ -77,7 +79,7 @@ def _names_secret(name: str, joint: str, value: str) -> bool:
     weak = [
         word in _WEAK_WORDS
         or word.endswith(_WEAK_ENDINGS)
-        or (joint == "=" and word.endswith(("key", "keys")) and word not in _FABRIC_KEYS)
+        or (joint == "=" and bool(_WEAK_PARTS.search(word)) and not _HARMLESS.fullmatch(word))
         for word in words
     ]
     # API_TOKEN=1234 is a secret, unlike NCCL_AUTH=1, AUTH_TIMEOUT=1234 and key=128.
