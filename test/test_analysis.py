@@ -80,6 +80,8 @@ def test_a_notebooks_backend_and_a_modules_packages_do_no_harm(program):
     for package in ("numpy", "matplotlib"):
         Path("module", package).mkdir(parents=True)
         Path("module", package, "__init__.py").write_text("raise ImportError('another Python')")
+    for optional in ("bottleneck", "numexpr", "pyarrow"):
+        Path(f"module/{optional}.py").write_text("raise ValueError('numpy.dtype size changed')")
     env = {
         "MPLBACKEND": "module://matplotlib_inline.backend_inline"
         if program == PROGRAM

@@ -17,6 +17,9 @@ def main() -> int:
     theirs = {os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep)}
     theirs -= {os.path.abspath(Path(__file__).parent.parent), *site.getsitepackages()}
     sys.path.sort(key=lambda path: os.path.abspath(path) in theirs)
+    # pandas loads these wherever it finds them, and a module's are built for that module's NumPy.
+    for optional in ("bottleneck", "numexpr", "pyarrow"):
+        sys.modules.setdefault(optional, None)  # type: ignore[arg-type]
 
     from gemmscale import cli
 
