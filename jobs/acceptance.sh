@@ -6,6 +6,7 @@
 # GEMM holds gemm's options, with the sizes of one rank, and LINKS holds those of links.
 # RANKS_PER_NODE is the number of GPUs in a node. DEVICE=host is for nodes without GPUs.
 # REQUIRE holds further conditions, as in REQUIRE='efficiency>=0.8 gemm_share>=0.7'.
+# FAULTS replaces the checks. GPUs without ECC need that, since a check without readings fails.
 read -ra gemm <<<"${GEMM:--n 16Ki --type f64,bf16}"
 read -ra links <<<"${LINKS-}"
 study=(gemmscale study --nodes "${NODES:?set it to the number of nodes}"
@@ -29,6 +30,7 @@ while (($#)); do
 done
 read -ra conditions <<<"${REQUIRE-}"
 faults=slow-device,slow-link,wrong-result,unexpected-path,ecc-errors,port-errors,throttling
+faults=${FAULTS:-$faults}
 gemmscale study --status "$folder" --wait >&2 || status=$?
 gemmscale report "$folder" -o "$folder/report" "${conditions[@]/#/--require=}" \
     --fail-on "$faults,not-run,incomplete" || status=$?
