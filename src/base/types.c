@@ -63,13 +63,9 @@ double gs_type_huge(gs_type type)
     return ldexp(1, (1 << (gs_types[type].exponent_bits - 1)) - 1);
 }
 
-double gs_type_tiny(gs_type type)
-{
-    return 2 / gs_type_huge(type);
-}
-
 bool gs_type_holds(gs_type type, double typical)
 {
+    double least_normal = 2 / gs_type_huge(type);
     return typical <= fmin(gs_type_huge(type), 1e100) / 8 &&
-           typical >= fmax(gs_type_tiny(type), 1e-100) * 8;
+           typical >= fmax(least_normal, 1e-100) * 8;
 }

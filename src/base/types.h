@@ -30,9 +30,8 @@ bool gs_type_is_narrow(gs_type type);
 /* The largest relative error of rounding to the type. */
 double gs_type_roundoff(gs_type type);
 
-/* The type's largest power of two, and its smallest normal number. */
+/* The type's largest power of two. */
 double gs_type_huge(gs_type type);
-double gs_type_tiny(gs_type type);
 
 /* Whether values of about this size neither overflow nor lose digits, in the type or in a check. */
 bool gs_type_holds(gs_type type, double typical);

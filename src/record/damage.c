@@ -15,9 +15,8 @@
 #include "base/sizes.h"
 
 #define MAGIC "gemmscal"
-#define SUPERBLOCK                                                                                 \
-    "\x89HDF\r\n\x1a\n\0" /* of version 0, which has the file's length at byte 40                  \
-                           */
+/* Of version 0, which has the file's length at byte 40. */
+#define SUPERBLOCK "\x89HDF\r\n\x1a\n\0"
 
 typedef struct {
     char magic[8];

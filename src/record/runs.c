@@ -52,8 +52,7 @@ static bool has_result_suffix(const char *name)
     return dot && (!strcasecmp(dot, ".h5") || !strcasecmp(dot, ".hdf5"));
 }
 
-/* A link that leads upwards is a loop, and would bring in all that lies beside the user's folder.
- */
+/* A link that leads upwards is a loop, and would bring in all beside the user's folder. */
 static bool leads_upwards(const FTSENT *folder)
 {
     char target[PATH_MAX], holder[PATH_MAX], real[PATH_MAX];

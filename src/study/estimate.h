@@ -12,8 +12,7 @@
 /* All in seconds. Starting the ranks, MPI and NCCL, once for each launch. */
 double gs_estimate_start(const gs_job *job);
 
-/* What a launch sends over: a fabric that was asked for, the libraries' choice, or perhaps sockets.
- */
+/* What a launch sends over: a fabric that it names, the libraries' choice, or perhaps sockets. */
 typedef enum { GS_OVER_FABRIC, GS_OVER_DEFAULT, GS_OVER_SOCKETS } gs_carrier;
 enum { GS_CARRIERS = GS_OVER_SOCKETS + 1 };
 

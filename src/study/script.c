@@ -65,8 +65,7 @@ static void put_setting_up(FILE *out, const gs_study *study, const gs_job *job)
     fputs(" )\n", out);
 }
 
-/* Only the program can tell which cases have their rows, so it writes the script that takes over.
- */
+/* Only the program can tell which cases have rows, so it writes the script that takes over. */
 static void put_second_start(FILE *out, const gs_study *study, const gs_job *job)
 {
     const gs_point *first = job->points;

@@ -26,20 +26,27 @@ bool gs_slurm_may_have_pmix(void)
     return may;
 }
 
-/* srun reads options up to the first other word, and --version ends it there and then. */
-static gs_status ask_version(const gs_words *options, gs_words *lines, int *code)
+static gs_status run_with(const char *program, const char *first, const gs_words *options,
+                          const char *last, gs_words *lines, int *code)
 {
     const char **argv = calloc((size_t)options->count + 4, sizeof *argv);
     if (!argv)
         return GS_NO_MEMORY();
-    argv[0] = "srun";
-    argv[1] = "--test-only"; /* in case it never gets that far */
+    argv[0] = program;
+    argv[1] = first;
     for (int i = 0; i < options->count; i++)
         argv[2 + i] = options->word[i];
-    argv[2 + options->count] = "--version";
+    argv[2 + options->count] = last;
     gs_status status = gs_program_run(argv, lines, code);
     free(argv);
     return status;
+}
+
+/* srun reads options up to the first other word, and --version ends it there and then. --test-only
+ * is in case it never gets that far. */
+static gs_status ask_version(const gs_words *options, gs_words *lines, int *code)
+{
+    return run_with("srun", "--test-only", options, "--version", lines, code);
 }
 
 gs_status gs_slurm_check_srun(const gs_words *options)
@@ -127,23 +134,6 @@ gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *o
     return status;
 }
 
-/* The options are in the script too, but there they would lose to SBATCH_* variables. */
-static gs_status run_sbatch(const gs_words *options, const char *script, gs_words *lines, int *code)
-{
-    const char **argv = calloc((size_t)options->count + 4, sizeof *argv);
-    if (!argv)
-        return GS_NO_MEMORY();
-    int count = 0;
-    argv[count++] = "sbatch";
-    argv[count++] = "--parsable";
-    for (int i = 0; i < options->count; i++)
-        argv[count++] = options->word[i];
-    argv[count] = script;
-    gs_status status = gs_program_run(argv, lines, code);
-    free(argv);
-    return status;
-}
-
 /* A busy controller may queue a job and yet fail to say so in time. */
 static bool lost_its_answer(const gs_words *lines, int code)
 {
@@ -173,9 +163,8 @@ static const char *cure_for(const gs_study *study, const gs_words *lines, int co
         if (study->gpus_per_node > 0 && gs_requests_include(study, "gpus-per-node") &&
             gs_words_mention(lines, of_gpus[i]))
             return "; the job asks for a GPU for each of --ranks-per-node: on nodes without any, "
-                   "give "
-                   "the command --device host, and where the site asks for them in another way, "
-                   "use --omit gpus-per-node";
+                   "give the command --device host, and where the site asks for them in another "
+                   "way, use --omit gpus-per-node";
     return "";
 }
 
@@ -200,9 +189,10 @@ gs_status gs_slurm_submit(const gs_study *study, gs_job *job)
     gs_words options = {0}, lines = {0};
     int code = 1;
     gs_status status = gs_slurm_options(study, job, &options);
+    /* The options are in the script too, but there they would lose to SBATCH_* variables. */
     if (status == GS_OK)
-        status = run_sbatch(&options, gs_study_file(study, job->name, job->attempts, "sh").text,
-                            &lines, &code);
+        status = run_with("sbatch", "--parsable", &options,
+                          gs_study_file(study, job->name, job->attempts, "sh").text, &lines, &code);
     if (status == GS_OK)
         status = conclude(study, job, &lines, code);
     gs_words_free(&options);
