@@ -88,6 +88,8 @@ def test_a_notebooks_backend_and_a_modules_packages_do_no_harm(program):
         else "inline",
         "PYTHONPATH": os.pathsep.join([f"{Path.cwd()}/module/", os.environ.get("PYTHONPATH", "")]),
     }
+    if program == PROGRAM:
+        env["PYTHONHOME"] = "/another/python"
     sample = ROOT / "test/samples/format-1.h5"
     assert run([program, "export", sample], env).expect(0).out.count("\n") == 5
     run([program, "report", sample], env).expect(0)
