@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(gemmscale VERSION 0.1.0 LANGUAGES C)
+project(gemmscale VERSION 0.2.0 LANGUAGES C)
 
 set(GEMMSCALE_CUDA AUTO CACHE STRING "Build the cuda device and the nccl transport: AUTO, ON or OFF")
 set_property(CACHE GEMMSCALE_CUDA PROPERTY STRINGS AUTO ON OFF)
