@@ -1,4 +1,4 @@
-# UNTESTED: this image has never been built. It is meant for Pyxis and Apptainer; see docs/install.md.
+# UNTESTED: this image has never been built. It is meant for Pyxis and Apptainer; see docs/guides/install.md.
 #   docker build -f packaging/Dockerfile -t gemmscale .
 
 # One of NVIDIA's `devel` images of Ubuntu, with a CUDA that the nodes' driver supports.

@@ -26,7 +26,7 @@ gpu_count() {
 # A GPU can be listed and still refuse work, under a driver older than the toolkit for one.
 gpus_work() {
     if ! built_with cuda; then
-        say "this machine has GPUs, but the build has no CUDA; see docs/install.md"
+        say "this machine has GPUs, but the build has no CUDA; see docs/guides/install.md"
         return 1
     fi
     "$MPIEXEC" -np 1 "$PROGRAM" gemm -n 64 --max-time 0.1 --device cuda \

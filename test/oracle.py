@@ -32,7 +32,7 @@ def splitmix(key, counters):
 
 
 def generated(seed, stream, shape, type_name):
-    """An input, by the recipe in docs/method.md."""
+    """An input, by the recipe in docs/reference/method.md."""
     key = splitmix(splitmix(seed, [0])[0], [stream])[0]
     is_complex = type_name.startswith("c")
     bits = splitmix(key, np.arange(np.prod(shape, dtype=int) * (1 + is_complex)))

@@ -1,4 +1,4 @@
-"""Includes point down the list of layers in docs/architecture.md, and libraries stay in theirs."""
+"""Includes point down the layers of docs/internals/architecture.md; libraries stay in theirs."""
 
 import re
 

@@ -123,7 +123,7 @@ def test_csv_holds_the_same_values_under_the_documented_names():
         assert (
             printed[key] if isinstance(value, str) else json.loads(printed[key] or "null")
         ) == value
-        assert f"`{key}`" in (ROOT / "docs/results.md").read_text()
+        assert f"`{key}`" in (ROOT / "docs/reference/results.md").read_text()
 
 
 def test_provenance_is_kept_and_secrets_are_not():

@@ -1,4 +1,5 @@
-/* The rows of a cases file, as docs/cases.md describes it: for each, the options that it gives. */
+/* The rows of a cases file, as docs/reference/cases.md describes it: for each, the options that it
+ * gives. */
 #ifndef GS_CLI_CASE_ROWS_H
 #define GS_CLI_CASE_ROWS_H
 

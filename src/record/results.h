@@ -1,4 +1,5 @@
-/* The result file, as docs/results.md describes it. One rank writes it, from one thread at a time.
+/* The result file, as docs/reference/results.md describes it. One rank writes it, from one thread
+ * at a time.
  */
 #ifndef GS_RECORD_RESULTS_H
 #define GS_RECORD_RESULTS_H

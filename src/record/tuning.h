@@ -1,4 +1,5 @@
-/* The tuning file, as docs/tuning.md describes it: a table of settings, and the look-up in it. */
+/* The tuning file, as docs/guides/tuning.md describes it: a table of settings, and the look-up in
+ * it. */
 #ifndef GS_RECORD_TUNING_H
 #define GS_RECORD_TUNING_H
 

@@ -1,4 +1,4 @@
-/* The folder of a study, as docs/studies.md describes it. */
+/* The folder of a study, as docs/guides/studies.md describes it. */
 #ifndef GS_STUDY_FOLDER_H
 #define GS_STUDY_FOLDER_H
 
