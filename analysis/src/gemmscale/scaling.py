@@ -214,10 +214,28 @@ def _pool(group: pd.DataFrame, samples: Mapping[int, Samples]) -> Record:
     low = high = None
     if all(index in samples for index in group.index):
         time, low, high = median_interval(np.concatenate([samples[i] for i in group.index]))
+        if low and high and (reaches := _widened(group, samples)):
+            # Such a launch counts as one observation, however many samples it has.
+            reach = time * float(np.median(reaches)) / len(group) ** 0.5
+            medians = group["time_s"].to_numpy(dtype=np.float64)
+            _, least, most = median_interval(medians)
+            low = min(low, time - reach, least or medians.min())
+            high = max(high, time + reach, most or medians.max())
     else:
         time = float(group["time_s"].median())
     teraflop = group["tflops"].iloc[0] * group["time_s"].iloc[0]
     return {"time_s": time, "time_lo_s": low, "time_hi_s": high, "tflops": teraflop / time}
+
+
+def _widened(group: pd.DataFrame, samples: Mapping[int, Samples]) -> list[float]:
+    """The reach of each interval that the program widened, since a GPU's samples are alike."""
+    reaches = []
+    for index, row in zip(group.index, columns.to_records(group[list(_TIMES)]), strict=True):
+        time, low, high = row.values()
+        _, least, most = median_interval(samples[index])
+        if low and high and least and most and high - low > (most - least) * (1 + 1e-6):
+            reaches.append((high - low) / 2 / time)
+    return reaches
 
 
 def add_ratios(table: pd.DataFrame) -> pd.DataFrame:
