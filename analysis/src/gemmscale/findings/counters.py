@@ -76,6 +76,12 @@ def power_cap(survey: Survey) -> Iterator[Finding]:
         yield Finding("power-cap", text, evidence=evidence)
 
 
+def is_capped(case: Case) -> bool:
+    """Whether a GPU of this case ran at its power limit."""
+    name = KINDS["throttling"]
+    return name in case.ranks and bool(np.any(_counts(case, name) & POWER_CAP))
+
+
 def _counts(case: Case, name: str) -> Indices:
     return np.nan_to_num(case.ranks[name]).clip(0, 2**62).astype(np.intp)
 

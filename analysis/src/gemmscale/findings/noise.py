@@ -5,33 +5,35 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gemmscale import kinds, labels, trust
-from gemmscale.columns import Record
-from gemmscale.findings import words
+from gemmscale.findings import counters, words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.series import Point, Series
-from gemmscale.findings.survey import Survey
+from gemmscale.findings.survey import Case, Survey
 
 NOISY = 0.05
+SWING = 0.08  # of a GPU at its power limit, at which the program's own timing is content
 
 
 class _Measurement(NamedTuple):
     name: str
     reach: float | None  # of its interval; None where it has too few samples for one
     doubt: float
-    rows: list[Record]
+    cases: list[Case]
+
+    @property
+    def is_noisy(self) -> bool:
+        return self.doubt > (SWING if any(map(counters.is_capped, self.cases)) else NOISY)
 
 
 def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
     """One finding, on the series' points, the kernels' cases and whatever was disturbed."""
     every = [_of_point(series, point) for series in all_series for point in series.points]
     every += [
-        _Measurement(
-            words.case(case.row), trust.reach(case.row), trust.reach(case.row) or 0, [case.row]
-        )
+        _Measurement(words.case(case.row), reach := trust.reach(case.row), reach or 0, [case])
         for case in survey.cases
         if case.sound and case.row["kind"] == kinds.KERNELS and case.row["time_s"]
     ]
-    noisy = sorted((one for one in every if one.doubt > NOISY), key=lambda one: -one.doubt)
+    noisy = sorted((one for one in every if one.is_noisy), key=lambda one: -one.doubt)
     short = [one for one in every if one.reach is None]
     disturbed = [case.row for case in survey.cases if case.has(trust.DISTURBED)]
     sentences = []
@@ -51,7 +53,7 @@ def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
             f"There are too few iterations to judge the noise in {_some(short, every)}."
         )
     if sentences:
-        rows = disturbed + [row for one in (*noisy, *short) for row in one.rows]
+        rows = disturbed + [case.row for one in (*noisy, *short) for case in one.cases]
         counts = {"noisy": len(noisy), "short": len(short), "disturbed": len(disturbed)}
         told = disturbed[: words.SPELLED_OUT // 2] if noisy else disturbed
         lines = [f"{words.case(row)}, {trust.reasons(row, trust.DISTURBED)}." for row in told]
@@ -81,4 +83,4 @@ def _of_point(series: Series, point: Point) -> _Measurement:
     widest = max(max(repeats) - min(repeats) for repeats in times.values())
     reach = trust.reach(point.values)
     doubt = max(widest / 2 / point.values["time_s"], reach or 0)
-    return _Measurement(f"{series.name}, {point.job}", reach, doubt, point.rows)
+    return _Measurement(f"{series.name}, {point.job}", reach, doubt, point.cases)
