@@ -124,10 +124,17 @@ def mark(
         for line in sorted(scaled.values(), key=lambda line: line["efficiency"])
         if line["ranks"] > line["baseline_ranks"]
     }
+    touched = {index for index, some in own.items() if any(one.kind == FAULT for one in some)}
+    # A fault in under half of a point's repeats hardly moves their median.
+    faulty = {one for one, some in repeats.items() if 2 * len(touched & {*some}) >= len(some)}
     against = {}
     for point, line in scaled.items():
         base = line["baseline_point"]
         unfair = _unfair(ran_with[base], ran_with[point], steepest.get(line["series"]))
+        # A fault that the point has too slows both sides of the ratio.
+        if not unfair and base in faulty and point not in faulty:
+            reason = next(doubt.reason for doubt in of_point[base] if doubt.kind == FAULT)
+            unfair = [Doubt(UNFAIR_BASELINE, f"it was {reason}")]
         against[point] = unfair + _inherited(of_point[base])
 
     of_row = {index: own.get(index, []) + _wide(row) for index, row in rows.items()}
