@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import gemmscale
-from clusters import gemm, speeds, write
+from clusters import gemm, rates, speeds, write
 from gemmscale.acceptance import accept
 from gemmscale.cli import main
 from gemmscale.compare import compare
@@ -177,6 +177,15 @@ def test_a_gate_on_readings_fails_where_there_are_none(tmp_path, kind, dataset):
 def test_without_a_gpu_a_gate_on_its_readings_says_so(tmp_path):
     outcome = check(write(tmp_path / "r.h5", [case(1, 1, device="host")]), kinds=["ecc-errors"])
     assert (outcome.failures, len(outcome.unchecked)) == ([], 1)
+
+
+@pytest.mark.parametrize(("ranks", "per_node"), [(2, 1), (4, 2), (8, 4)])
+@pytest.mark.parametrize("shared", [False, True])
+def test_a_cluster_does_not_pass_because_its_ranks_shared_a_gpu(tmp_path, ranks, per_node, shared):
+    cases = [gemm(speeds(ranks), mode="shared-gpu" if shared else "measured")]
+    path = write(tmp_path / "r.h5", cases, per_node=per_node, probe=rates(ranks, per_node))
+    failures = check(path, kinds=["slow-device", "slow-link"]).failures
+    assert [one.kind for one in failures] == ["unchecked"] * 2 * (shared and ranks >= 4)
 
 
 def test_an_unconfirmed_path_is_not_checked(tmp_path):

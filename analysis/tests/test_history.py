@@ -10,6 +10,7 @@ from gemmscale.acceptance import accept
 from gemmscale.compare import compare
 from gemmscale.findings import examine
 from gemmscale.study import read_study
+from synthetic import case
 
 MONDAY, MINUTES_LATER, TUESDAY = (
     f"2025-03-{when}:00Z" for when in ("03T08:00", "03T08:05", "04T09:30")
@@ -153,3 +154,45 @@ def test_compare_names_the_node_whose_device_or_setting_changed(tmp_path):
         "slow-device": ("(none)", "n01 (2025-03-04 09:30 UTC)"),
         "gpu_name on n04": ("Test GPU", "Spare GPU"),
     }
+
+
+def requiring(path, condition):
+    return accept(*examine(read_study([path])), [condition], [])
+
+
+@pytest.mark.parametrize(
+    ("before", "later", "passes"),
+    [
+        (speeds(4, [1]), {"started": MINUTES_LATER}, True),
+        (0.7 * speeds(4), {"started": TUESDAY}, True),
+        (0.7 * speeds(4), {"started": MINUTES_LATER}, False),
+        (speeds(4, [1]), {"started": TUESDAY, "first": 3}, False),
+        (speeds(4, [1]), {"started": TUESDAY, "type": "f64"}, False),
+    ],
+    ids=["mended", "next day", "tried again at once", "other nodes", "another case"],
+)
+def test_a_requirement_leaves_out_what_was_measured_anew(tmp_path, before, later, passes):
+    write(tmp_path / "a.h5", [gemm(before)], started=MONDAY)
+    run(tmp_path / "b.h5", **later)
+    result = requiring(tmp_path, "local_tflops>=45")
+    assert (not result.failures) == passes
+    assert any("stand in for 1 older case" in one.text for one in result.findings) == passes
+
+
+def test_an_old_slow_baseline_does_not_flatter_the_newest_runs(tmp_path):
+    for started, one, four in ((MONDAY, 6, 2), (TUESDAY, 4, 1.4)):
+        for ranks, time in ((1, one), (4, four)):
+            write(tmp_path / f"{ranks}-{time}.h5", [case(ranks, time)], started=started)
+    (failure,) = requiring(tmp_path, "efficiency>=0.8").failures
+    assert "fails in 1 of 1 case; at worst efficiency is 0.714" in failure.text
+
+
+@pytest.mark.parametrize(("nodes", "fair"), [([1], False), ([1, 2, 3], True)])
+def test_a_baseline_on_a_slow_device_is_unfair(tmp_path, nodes, fair):
+    write(tmp_path / "all.h5", [gemm(speeds(4, [0]), type="f64")])
+    for node in nodes:
+        write(tmp_path / f"n{node}.h5", [case(1, 4 / (0.7 if node == 1 else 1))], first=node)
+    write(tmp_path / "pair.h5", [case(2, 2.4)], first=2)
+    result = requiring(tmp_path, "efficiency>=0.8")
+    said = "unfair baseline: it was measured through a slow device at n01"
+    assert [said in one.text for one in result.failures] == [True] * (not fair)

@@ -11,9 +11,11 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from gemmscale import reader, trust
 from gemmscale.findings import Finding, counters, words
 from gemmscale.findings.finding import Severity
+from gemmscale.findings.history import read_history
 from gemmscale.findings.survey import Case, Survey, ranks_of, read_survey
 from gemmscale.kinds import KERNELS, ROOFLINE, TUNE, kernels
 from gemmscale.labels import count, significant
+from gemmscale.peers import FEW
 from gemmscale.requirements import PER_RANK, Requirement, parse_requirement
 from gemmscale.scaling import UNMEASURED
 from gemmscale.stats import Mask, Samples
@@ -60,8 +62,12 @@ def accept(
         own = list(_unmeasured(parsed, kinds))
     elif parsed or kinds:
         survey = read_survey(measured)
-        own += [*_unsearched(findings, kinds), *_unread(survey, kinds)]
-        own += [finding for requirement in parsed for finding in _check(survey, requirement)]
+        own += [*_unsearched(survey, findings, kinds), *_unread(survey, kinds)]
+        note = ""
+        if parsed and (outdated := read_history(survey).outdated()):
+            survey = read_survey(study.less(outdated).without(*UNMEASURED))
+            note = f" Newer runs stand in for {count(len(outdated), 'older case')}."
+        own += [replace(one, text=one.text + note) for ask in parsed for one in _check(survey, ask)]
     # What is missing did not run, and has met no requirement.
     if parsed or "not-run" in kinds:
         kinds = [*kinds, "incomplete"]
@@ -81,12 +87,19 @@ def accept(
     return Acceptance(ordered, failures, unchecked)
 
 
-def _unsearched(findings: list[Finding], kinds: Sequence[str]) -> Iterator[Finding]:
+def _unsearched(survey: Survey, findings: list[Finding], kinds: Sequence[str]) -> Iterator[Finding]:
+    """Too few ranks are nobody's fault. A cluster that spoilt the evidence must not pass by that."""
     searched = next((one.evidence for one in findings if one.kind == "checked"), {})
+    spoilt = any(
+        case.ok and not case.sound and (case.row["nodes"] or 0) > 1 and case.row["ranks"] >= FEW
+        for case in survey.cases
+    )
     for kind in kinds:
         if searched.get(kind) == 0:
             text = f"--fail-on {kind} checked nothing: no run holds sound evidence on enough ranks."
-            yield Finding("unchecked", text, severity="warning", evidence={"kind": kind})
+            text += " Ranks shared a GPU or a core; give each its own." * spoilt
+            severity: Severity = "fault" if spoilt else "warning"
+            yield Finding("unchecked", text, severity=severity, evidence={"kind": kind})
 
 
 def _unread(survey: Survey, kinds: Sequence[str]) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """A set of result files, read and analysed: what every command starts from."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -26,6 +26,7 @@ class Study:
     gaps: list[Gap]  # what is missing
     machines: dict[str, reader.Machine]  # by file
     doubts: trust.Doubts  # what each row's own run has against it
+    baseline: tuple[int | None, str]  # the rank count that was asked for, and the figures' axis
     newest_fleet: Fleet | None = None  # once the findings have told the nodes' visits apart
 
     @cached_property
@@ -40,6 +41,13 @@ class Study:
             self.summary, self.points, self.point_of, self.machines, doubts
         )
         return replace(self, summary=summary, points=points, doubts=doubts)
+
+    def less(self, cases: Collection[int]) -> "Study":
+        """The study as if these cases had not run, with its points and baselines made anew."""
+        results = replace(self.results, rows=self.results.rows.drop(list(cases)))
+        summary, points, point_of = _scaled(results, self.machines, *self.baseline)
+        study = replace(self, results=results, summary=summary, points=points, point_of=point_of)
+        return study.doubting({})
 
     def without(self, *modes: str) -> "Study":
         """The study less the cases of these modes, and less the files that hold no others."""
@@ -71,6 +79,15 @@ def read_study(
     """Read `paths`, pool the repeats, find each series' baseline and mark the doubtful rows."""
     results = reader.read_results(paths)
     machines = reader.read_machines(results)
+    scaled = _scaled(results, machines, baseline_ranks, x)
+    study = Study(results, *scaled, find_gaps(results), machines, {}, (baseline_ranks, x))
+    return study.doubting(trust.of_rows(results, results.rows))
+
+
+def _scaled(
+    results: reader.Results, machines: dict[str, reader.Machine], baseline_ranks: int | None, x: str
+) -> tuple[pd.DataFrame, pd.DataFrame, "pd.Series[int]"]:
+    """The summary, the points, and each case's point."""
     runs = scaling.classify(results.rows)
     samples = reader.read_samples(results, scaling.repeats(runs))
     points = scaling.add_baselines(scaling.pool(runs, samples), baseline_ranks, x)
@@ -80,6 +97,4 @@ def read_study(
         pooled = scaling.pool(twins, reader.read_samples(results, twins))
         points = scaling.share_baselines(points, runs["point"], twins["point"], pooled)
     points = lineage.continued(points)
-    summary = scaling.summarise(results.rows, runs, points)
-    study = Study(results, summary, points, runs["point"], find_gaps(results), machines, {})
-    return study.doubting(trust.of_rows(results, results.rows))
+    return scaling.summarise(results.rows, runs, points), points, runs["point"]

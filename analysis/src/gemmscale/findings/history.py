@@ -11,14 +11,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
+from gemmscale import trust
 from gemmscale.columns import to_records
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.survey import Case, Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
+from gemmscale.scaling import SERIES_KEY
 
 PAUSE = timedelta(hours=1)  # without a run, after which a new visit begins
 _UNDATED = datetime.fromtimestamp(0, timezone.utc)
+_SAME_CASE = (*SERIES_KEY, "ranks", "nodes", "asked_grid", "oversubscribed")
 
 Node = tuple[str, str]  # system and host
 Topics = Callable[[Case], Iterable[Hashable]]  # what a case can show of its nodes
@@ -94,6 +97,31 @@ class History:
                 checks.add(cases if verdict.compared is None else verdict.compared)
         findings += self._past(blames)
         return Judgement(Verdict(findings, sorted(culprits), showing, judged), blames)
+
+    def outdated(self) -> set[int]:
+        """The `ok` cases that ran again on all their nodes: after a pause, or rid of a fault."""
+        if not any(self.visit.values()):
+            return set()
+
+        def places(case: Case) -> list[Hashable]:
+            same = tuple(case.row[name] for name in _SAME_CASE)
+            return [(node, same) for node in self.nodes[case.row["file"]]]
+
+        def began(case: Case) -> datetime:
+            return self.started[case.row["file"]]
+
+        def replaces(new: Case, old: Case) -> bool:
+            is_mended = old.has(trust.FAULT) and not new.has(trust.FAULT)
+            is_later = self.visit[new.row["file"]] > self.visit[old.row["file"]]
+            return is_later and (is_mended or began(new) - began(old) >= PAUSE)
+
+        cases = sorted(self.survey.cases, key=began)
+        newest = {place: case for case in cases for place in places(case)}
+        return {
+            case.index
+            for case in cases
+            if case.ok and (own := places(case)) and all(replaces(newest[one], case) for one in own)
+        }
 
     def date(self, cases: Iterable[Case]) -> str:
         """When the last of these cases' runs began."""
