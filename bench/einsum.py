@@ -23,7 +23,7 @@ WARMUP, ITERATIONS = 3, 9
 def suite(seed):
     """With a seed, each extent is changed by 1 to 3, up or down."""
     draw = random.Random(seed)
-    with open(ROOT / "src/suites/tccg.csv") as file:
+    with open(ROOT / "src/options/suites/tccg.csv") as file:
         for row in csv.DictReader(line for line in file if not line.startswith("#")):
             extents = {item[0]: int(item[2:]) for item in row["extents"].split(",")}
             if seed is not None:

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/gpu.h"
+#include "kernels/check/launchers.h"
 #include "record/stats.h"
 
 enum { MOST_ITERATIONS = 1000 };

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/jobs.h"
+#include "kernels/args.h"
 #include "record/stats.h"
 
 /* ScaLAPACK ships no C header. */

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
-#include "kernels/gpu.h"
+#include "kernels/check/launchers.h"
 
 enum { MOST_ORDER = 6, REPEATS = 7, SAMPLES = 200, PERIOD = 1000003 };
 

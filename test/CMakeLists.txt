@@ -19,14 +19,14 @@ endforeach()
 
 if(GS_HAVE_CUDA)
   add_executable(test-fused kernels/fused.c)
-  target_link_libraries(test-fused PRIVATE gemmscale_fused)
+  target_link_libraries(test-fused PRIVATE gemmscale_kernels)
   add_executable(test-wmma kernels/wmma.c)
-  target_link_libraries(test-wmma PRIVATE gemmscale_own)
+  target_link_libraries(test-wmma PRIVATE gemmscale_kernels)
 endif()
 
 add_executable(test-minmax kernels/minmax.c)
 target_include_directories(test-minmax PRIVATE "${PROJECT_BINARY_DIR}/src")
-target_link_libraries(test-minmax PRIVATE gemmscale_own)
+target_link_libraries(test-minmax PRIVATE gemmscale_kernels)
 add_test(NAME minmax COMMAND test-minmax host)
 
 add_executable(test-pack kernels/pack.c)
@@ -58,6 +58,6 @@ foreach(name IN LISTS unit_tests)
   gs_unit_test(${name})
 endforeach()
 gs_unit_test(plans unit/proof.c)
-if(TARGET test-nccl) # it compiles comm/nccl.c against the stand-in unit/nccl.h
+if(TARGET test-nccl) # it compiles comm/transport/nccl.c against the stand-in unit/nccl.h
   target_include_directories(test-nccl BEFORE PRIVATE unit)
 endif()

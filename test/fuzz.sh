@@ -29,7 +29,7 @@ seed_corpus() {
         seed "$1" 'abef,efij->abij|i=32,j=4Ki,*=2^7' 'abc-bda-dc|*=8' 'aB, Bc'
         ;;
     cases)
-        cp "$root"/src/suites/{ccsd,ao2mo}.csv "$1"
+        cp "$root"/src/options/suites/{ccsd,ao2mo}.csv "$1"
         seed "$1" 'sep=;\r\nTitle;;\r\nName;N;alpha;notes\r\na;4.096;0,5;"x\ny"\r\nb;8;;\r\nTotal;4104;;' \
             '"# a, b",,\nm,n,k,type,out-type,op,grid,seed,trace\n"4,096",2Ki,1e3,f16,f16,NT,2x2,7,yes' \
             '\xff\xfen\x00\n\x004\x00'

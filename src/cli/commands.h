@@ -2,7 +2,7 @@
 #ifndef GS_CLI_COMMANDS_H
 #define GS_CLI_COMMANDS_H
 
-#include "cli/measuring.h"
+#include "cli/driver.h"
 
 extern const gs_syntax gs_gemm_syntax, gs_contract_syntax, gs_links_syntax, gs_doctor_syntax,
     gs_kernels_syntax, gs_tune_syntax;

@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 #include "cli/version.h"
-#include "comm/steering.h"
+#include "comm/fabric/steering.h"
 #include "comm/watchdog.h"
-#include "record/publish.h"
+#include "record/atomic_file.h"
 
 /* As far as the command line tells, which is all that a rank knows before MPI starts. */
 static bool names_mpi(const gs_arguments *arguments, gs_device_kind device)

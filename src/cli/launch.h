@@ -2,7 +2,7 @@
 #ifndef GS_CLI_LAUNCH_H
 #define GS_CLI_LAUNCH_H
 
-#include "cli/sweep.h"
+#include "options/sweep.h"
 
 typedef struct {
     int argc;

@@ -3,8 +3,8 @@
 #ifndef GS_CLI_PLAN_MACHINE_H
 #define GS_CLI_PLAN_MACHINE_H
 
-#include "cli/arguments.h"
-#include "study/basis.h"
+#include "options/arguments.h"
+#include "predict/from_results.h"
 
 typedef struct {
     const gs_settings *settings;

@@ -5,12 +5,12 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/print.h"
-#include "cli/study.h"
-#include "record/stored.h"
+#include "cli/output/print.h"
+#include "record/hdf5/reader.h"
 #include "study/folder.h"
+#include "study/options.h"
 #include "study/script.h"
-#include "study/survey.h"
+#include "study/status.h"
 
 enum { MOST_FAILED_LOOKS = 10, LONGEST_PAUSE_S = 30 };
 

@@ -7,7 +7,7 @@
 #include "device/device.h"
 #include "gemmscale_commit.h"
 #include "gemmscale_config.h"
-#include "record/results.h"
+#include "record/hdf5/writer.h"
 
 const char gs_version[] = GS_VERSION, gs_commit[] = GS_COMMIT;
 

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "comm/roll.h"
+#include "comm/heartbeat.h"
 
 typedef struct {
     MPI_Comm all, node;

@@ -7,8 +7,8 @@
 
 #include "base/sizes.h"
 #include "device/gemm.h"
-#include "kernels/jobs.h"
-#include "kernels/sum.h"
+#include "kernels/args.h"
+#include "kernels/pack/sum.h"
 #include "plan/machine.h"
 #include "record/provenance.h"
 #include "record/tuning.h"

@@ -1,10 +1,14 @@
-# gemmscale_own: the kernels that `gemmscale kernels` measures beside the libraries'.
-add_library(gemmscale_own STATIC minmax.c minmax_host.c wmma.c)
-target_link_libraries(gemmscale_own PUBLIC gemmscale_planner)
-
+add_library(gemmscale_kernels STATIC)
+target_link_libraries(gemmscale_kernels PUBLIC gemmscale_planner)
 if(GS_HAVE_CUDA)
-  target_sources(gemmscale_own PRIVATE minmax.cu wmma.cu)
-  target_compile_options(gemmscale_own
+  gs_add_sources(gemmscale_kernels "")
+  target_compile_options(gemmscale_kernels
     PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-lineinfo;-Xcompiler=-Wall,-Wextra>")
-  target_link_libraries(gemmscale_own PUBLIC CUDA::cudart_static)
+  target_link_libraries(gemmscale_kernels PUBLIC CUDA::cudart_static)
+else()
+  gs_add_sources(gemmscale_kernels "[.]cu$|^fused/")
 endif()
+
+# A square root that may set errno, or meet a subnormal number, is no longer one instruction.
+set_source_files_properties(nbody/nbody.c PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+set_source_files_properties(nbody/nbody.cu PROPERTIES COMPILE_OPTIONS --ftz=true)

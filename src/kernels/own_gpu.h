@@ -8,8 +8,8 @@
 extern "C" {
 #endif
 
-#include "kernels/minmax.h"
-#include "kernels/wmma.h"
+#include "kernels/minmax/minmax.h"
+#include "kernels/wmma/wmma.h"
 
 /* cudaErrorNotSupported, with nothing queued, where this GPU cannot run that type or tile. */
 cudaError_t gs_gpu_wmma(const gs_wmma *job, cudaStream_t stream);

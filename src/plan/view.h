@@ -3,7 +3,7 @@
 #define GS_PLAN_VIEW_H
 
 #include "plan/grid.h"
-#include "plan/problem.h"
+#include "plan/problem/problem.h"
 
 /* A range for each of the problem's indices. */
 typedef struct {

@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 
 #include "run/program.h"
-#include "run/session.h"
+#include "run/setup/session.h"
 
 typedef enum {
     GS_COMPUTE_ONLY = 1 << GS_LANE_COMPUTE,

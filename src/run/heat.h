@@ -8,7 +8,7 @@
 #ifndef GS_RUN_HEAT_H
 #define GS_RUN_HEAT_H
 
-#include "run/session.h"
+#include "run/setup/session.h"
 
 #define GS_SWING_S 0.95
 

@@ -2,7 +2,7 @@
 #ifndef GS_RUN_PROGRAM_H
 #define GS_RUN_PROGRAM_H
 
-#include "run/tuned.h"
+#include "run/tuning/lookup.h"
 
 typedef struct {
     gs_event *begin; /* only where the step may have to wait; else it begins as the last one ends */

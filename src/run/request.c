@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "comm/nccl_conf.h"
-#include "plan/bound.h"
+#include "comm/fabric/nccl_conf.h"
+#include "plan/model/comm_lower_bound.h"
 #include "run/arithmetic.h"
-#include "run/settings.h"
+#include "run/tuning/setting_text.h"
 
 #define CTAS "ctas="
 

@@ -2,7 +2,7 @@
 #ifndef GS_RUN_REQUEST_H
 #define GS_RUN_REQUEST_H
 
-#include "plan/fit.h"
+#include "plan/select/resolve.h"
 #include "record/row.h"
 #include "run/measure.h"
 

@@ -5,13 +5,13 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/cost.h"
+#include "plan/model/cost.h"
 #include "plan/replay.h"
-#include "run/bounds.h"
-#include "run/collect.h"
-#include "run/observe.h"
+#include "run/check/baselines.h"
+#include "run/check/dump.h"
+#include "run/check/observed_paths.h"
+#include "run/check/verify.h"
 #include "run/trace.h"
-#include "run/verify.h"
 
 gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all)
 {

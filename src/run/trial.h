@@ -2,8 +2,8 @@
 #ifndef GS_RUN_TRIAL_H
 #define GS_RUN_TRIAL_H
 
-#include "record/dump.h"
-#include "record/results.h"
+#include "record/hdf5/dump.h"
+#include "record/hdf5/writer.h"
 #include "run/request.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "comm/interconnect.h"
+#include "comm/fabric/interconnect.h"
 #include "record/secrets.h"
 
 /* Whether `path` grants `right`, one of the bits for others, to all who can read in the folder. */

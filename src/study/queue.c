@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "options/slurm_options.h"
 #include "study/slurm.h"
-#include "study/slurm_options.h"
 
 /* A line of squeue's answer. */
 typedef struct {

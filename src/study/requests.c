@@ -7,8 +7,8 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "options/slurm_options.h"
 #include "study/slurm.h"
-#include "study/slurm_options.h"
 
 /* clang-format off */
 static const char *const names[] = {

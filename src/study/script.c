@@ -6,9 +6,9 @@
 
 #include "base/csv.h"
 #include "base/text.h"
+#include "options/slurm_options.h"
 #include "study/requests.h"
 #include "study/slurm.h"
-#include "study/slurm_options.h"
 
 static void put_words(FILE *out, const gs_words *words)
 {

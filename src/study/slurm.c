@@ -9,10 +9,10 @@
 #include "base/clock.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "options/slurm_options.h"
 #include "study/folder.h"
 #include "study/queue.h"
 #include "study/requests.h"
-#include "study/slurm_options.h"
 
 enum { LOOKS_AFTER_A_LOST_ANSWER = 5 };
 

@@ -4,7 +4,7 @@
 #define GS_STUDY_STUDY_H
 
 #include "base/numbers.h"
-#include "study/system.h"
+#include "base/system.h"
 
 enum { GS_MAX_POINTS = 100000 };
 

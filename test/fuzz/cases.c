@@ -1,8 +1,8 @@
 /* A cases file, for gemm and for contract. The one that a study writes must give the same cases. */
 #include "base/text_file.h"
-#include "cli/study.h"
-#include "cli/sweep.h"
 #include "fuzz.h"
+#include "options/sweep.h"
+#include "study/options.h"
 
 static gs_status expand(gs_sweep *sweep, const gs_arguments *arguments, const char *text,
                         int64_t size)

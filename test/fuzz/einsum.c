@@ -1,5 +1,5 @@
 /* An expression, and after a '|' its extents. */
-#include "plan/einsum.h"
+#include "plan/problem/einsum.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

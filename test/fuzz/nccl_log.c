@@ -1,6 +1,6 @@
 /* Lines of NCCL's log. */
 #include "base/text.h"
-#include "comm/nccl_lines.h"
+#include "comm/fabric/nccl_lines.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* Numbers, ranges, lists and grids, as options and as a spreadsheet's cells. */
 #include "base/cells.h"
-#include "cli/axis.h"
 #include "fuzz.h"
+#include "options/value_list.h"
 
 static void range_stays_within_its_ends(const char *text)
 {

@@ -1,7 +1,7 @@
 /* A tuning file. What a merge writes must be readable, and hold as many entries. */
 #include "record/tuning.h"
 #include "fuzz.h"
-#include "run/tuned.h"
+#include "run/tuning/lookup.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

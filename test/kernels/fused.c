@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #include "kernels/element.h"
-#include "kernels/fused.h"
-#include "kernels/fused_launch.h"
+#include "kernels/fused/fused.h"
+#include "kernels/fused/fused_launch.h"
 
 enum { PRODUCTS = 900, GUARD = 256, WORKSPACE = 32 << 20, POISON = 0xFF /* NaN in every type */ };
 

@@ -8,7 +8,7 @@
 #include "base/sizes.h"
 #include "gemmscale_config.h"
 #include "kernels/element.h"
-#include "kernels/minmax.h"
+#include "kernels/minmax/minmax.h"
 #if GS_HAVE_CUDA
 #include "kernels/own_gpu.h"
 #endif

@@ -6,10 +6,10 @@
 #include "../unit/random.h"
 #include "base/sizes.h"
 #include "gemmscale_config.h"
-#include "kernels/host.h"
-#include "kernels/sum.h"
+#include "kernels/check/host.h"
+#include "kernels/pack/sum.h"
 #if GS_HAVE_CUDA
-#include "kernels/gpu.h"
+#include "kernels/check/launchers.h"
 #endif
 
 enum { POISON = 0xFF }; /* bytes of a NaN in every type */

@@ -9,8 +9,8 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/tuning_file.h"
 #include "faults.h"
+#include "options/tuning_file.h"
 
 enum { MOST_WORDS = 128 };
 

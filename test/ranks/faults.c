@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "comm/watchdog.h"
-#include "device/suite_ops.h"
+#include "device/microbench_ops.h"
 
 static struct {
     const gs_device_ops *device;

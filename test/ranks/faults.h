@@ -5,7 +5,7 @@
 #ifndef GS_TEST_FAULTS_H
 #define GS_TEST_FAULTS_H
 
-#include "run/session.h"
+#include "run/setup/session.h"
 
 /* `fault` is "none", or KIND:RANK:NUMBER, where NUMBER counts multiplies or transfers from 0:
  *   drop     that multiply is left out

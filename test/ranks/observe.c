@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "comm/nccl_log.h"
-#include "run/observe.h"
+#include "comm/fabric/nccl_log.h"
+#include "run/check/observed_paths.h"
 
 static gs_status play_log(const gs_world *world)
 {

@@ -3,7 +3,7 @@
 
 #include "base/sizes.h"
 #include "check.h"
-#include "plan/fit.h"
+#include "plan/select/resolve.h"
 #include "random.h"
 
 static const gs_choice automatic = {0};

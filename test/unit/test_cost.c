@@ -4,10 +4,10 @@
 #include "base/sizes.h"
 #include "base/units.h"
 #include "check.h"
-#include "plan/bound.h"
-#include "plan/calibration.h"
-#include "plan/cost.h"
-#include "plan/fit.h"
+#include "plan/model/calibration.h"
+#include "plan/model/comm_lower_bound.h"
+#include "plan/model/cost.h"
+#include "plan/select/resolve.h"
 #include "random.h"
 
 static void assert_near(double value, double expected, double share)

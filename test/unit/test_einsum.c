@@ -1,7 +1,7 @@
 /* Expressions, their extents, and the weak scaling of contractions. */
 #include "base/text.h"
 #include "check.h"
-#include "plan/case.h"
+#include "plan/problem/case.h"
 #include "random.h"
 
 static void assert_reads_as(const char *text, const char *canonical, const char *letters)

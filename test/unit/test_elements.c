@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "check.h"
-#include "kernels/jobs.h"
+#include "kernels/args.h"
 
 static const gs_type small_types[] = {GS_F16, GS_BF16, GS_FP8};
 

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "check.h"
-#include "run/health.h"
-#include "run/observe.h"
-#include "run/traffic.h"
+#include "run/check/observed_paths.h"
+#include "run/links/traffic.h"
+#include "run/setup/health.h"
 
 static int warnings_for(gs_rank_place odd)
 {

@@ -86,7 +86,7 @@ static ncclResult_t move(const char *what, const void *data, int peer, ncclComm_
 #define gs_nccl_open open_stand_in
 #define gs_nccl_describe describe_stand_in
 #define gs_nccl_reduces stand_in_reduces
-#include "comm/nccl.c" /* NOLINT(bugprone-suspicious-include) */
+#include "comm/transport/nccl.c" /* NOLINT(bugprone-suspicious-include) */
 
 static gs_world job;
 static gs_device gpu;

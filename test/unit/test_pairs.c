@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "check.h"
-#include "run/pairs.h"
+#include "run/links/pairs.h"
 
 enum { RANKS = 16, WITHIN = 900, NVLINK = 800, NETWORK = 50 };
 

@@ -7,9 +7,9 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "check.h"
-#include "comm/counters.h"
-#include "comm/interconnect.h"
-#include "comm/nccl_lines.h"
+#include "comm/fabric/counters.h"
+#include "comm/fabric/interconnect.h"
+#include "comm/fabric/nccl_lines.h"
 #include "random.h"
 
 #define VIA "n1:70:91 [0] NCCL INFO Channel 00/0 : 0[0] -> 1[0] [send] via "

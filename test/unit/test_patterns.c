@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "run/traffic.h"
+#include "run/links/traffic.h"
 
 enum { COUNT = 512, LONG = 200000 };
 

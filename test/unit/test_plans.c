@@ -2,7 +2,7 @@
 #include "base/sizes.h"
 #include "check.h"
 #include "plan/algorithm.h"
-#include "plan/case.h"
+#include "plan/problem/case.h"
 #include "proof.h"
 #include "random.h"
 

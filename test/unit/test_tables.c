@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "check.h"
-#include "cli/case_rows.h"
-#include "cli/study.h"
-#include "cli/sweep.h"
+#include "options/case_rows.h"
+#include "options/sweep.h"
 #include "record/tuning.h"
-#include "run/tuned.h"
+#include "run/tuning/lookup.h"
+#include "study/options.h"
 
 static const gs_arguments gemm = {.command = GS_OPTION_OF_GEMM};
 

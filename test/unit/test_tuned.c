@@ -1,7 +1,7 @@
 /* The built-in tuning, and the way from an entry to the library's kernel. */
 #include "base/text.h"
 #include "check.h"
-#include "run/tuned.h"
+#include "run/tuning/lookup.h"
 
 static const gs_identity h100 = {"NVIDIA", "sm_90", "NVIDIA H100 80GB HBM3", false};
 static const gs_tuning_key small = {"variant=tiled type=f16 n=512 cache=warm"};

@@ -1,0 +1,115 @@
+#include "base/strlist.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+gs_status gs_words_add(gs_words *words, const char *format, ...)
+{
+    GS_TRY(gs_grow(&words->word, words->count, sizeof *words->word));
+    va_list args;
+    va_start(args, format);
+    int length = vasprintf(&words->word[words->count], format, args);
+    va_end(args);
+    if (length < 0)
+        return GS_NO_MEMORY();
+    words->count++;
+    return GS_OK;
+}
+
+void gs_words_free(gs_words *words)
+{
+    for (int i = 0; i < words->count; i++)
+        free(words->word[i]);
+    free(words->word);
+    *words = (gs_words){0};
+}
+
+/* Unquotes the word at `*text` into `word`, and moves past it. */
+static gs_status take_word(const char **text, char *word)
+{
+    const char *c = *text;
+    char quote = '\0';
+    for (; *c && (quote || !isspace((unsigned char)*c)); c++) {
+        if (*c == '\\' && c[1] && (!quote || (quote == '"' && strchr("\"\\$`", c[1]))))
+            *word++ = *++c;
+        else if (*c == quote)
+            quote = '\0';
+        else if (!quote && (*c == '"' || *c == '\''))
+            quote = *c;
+        else
+            *word++ = *c;
+    }
+    *word = '\0';
+    if (quote)
+        return GS_FAIL(GS_ERR_INPUT, "the quote in %.60s is never closed", *text);
+    *text = c;
+    return GS_OK;
+}
+
+gs_status gs_words_split(gs_words *words, const char *text)
+{
+    char *word = malloc(strlen(text) + 1);
+    gs_status status = word ? GS_OK : GS_NO_MEMORY();
+    while (status == GS_OK && *(text += strspn(text, " \t\n\v\f\r"))) {
+        status = take_word(&text, word);
+        if (status == GS_OK)
+            status = gs_words_add(words, "%s", word);
+    }
+    free(word);
+    return status;
+}
+
+gs_status gs_words_lines(gs_words *words, const char *text)
+{
+    while (*text) {
+        int length = (int)strcspn(text, "\n");
+        GS_TRY(gs_words_add(words, "%.*s", length, text));
+        text += length + (text[length] == '\n');
+    }
+    return GS_OK;
+}
+
+bool gs_words_any_starts(const gs_words *words, const char *prefix)
+{
+    for (int i = 0; i < words->count; i++)
+        if (strncmp(words->word[i], prefix, strlen(prefix)) == 0)
+            return true;
+    return false;
+}
+
+bool gs_words_have(const gs_words *words, const char *word)
+{
+    for (int i = 0; i < words->count; i++)
+        if (strcmp(words->word[i], word) == 0)
+            return true;
+    return false;
+}
+
+bool gs_words_mention(const gs_words *words, const char *text)
+{
+    for (int i = 0; i < words->count; i++)
+        if (strstr(words->word[i], text))
+            return true;
+    return false;
+}
+
+void gs_put_shell_word(FILE *out, const char *word)
+{
+    fputc(' ', out);
+    gs_put_shell_text(out, word);
+}
+
+/* sbatch reads a backslash as an escape inside either kind of quote. */
+void gs_put_directive_word(FILE *out, const char *word)
+{
+    const char *quote = gs_shell_is_plain(word) ? "" : "\"";
+    fprintf(out, " %s", quote);
+    for (; *word; word++)
+        fprintf(out, "%s%c", *word == '"' || *word == '\\' ? "\\" : "", *word);
+    fputs(quote, out);
+}

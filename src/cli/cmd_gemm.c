@@ -1,0 +1,151 @@
+/* gemmscale gemm and contract: time every case of a sweep on the ranks of this job. */
+#include <inttypes.h>
+
+#include "cli/commands.h"
+#include "cli/driver.h"
+#include "device/arena.h"
+#include "options/suites/suites.h"
+#include "plan/select/node_mapping.h"
+#include "run/apply_tuning.h"
+#include "run/check/dump.h"
+#include "run/links/pairs.h"
+
+const gs_syntax gs_gemm_syntax = {
+    "gemm", GS_OPTION_OF_GEMM, NULL,
+    "Time C = alpha op(A) op(B) + beta C on all ranks of this job, and check the result."
+    "\vSizes may be written 4096, 4Ki, 4k, 2^12 or 1e6. Example:\n"
+    "  mpirun -np 4 gemmscale gemm -n 8Ki:32Ki:x2 --type f64,bf16 -o run.h5"};
+
+const gs_syntax gs_contract_syntax = {
+    "contract", GS_OPTION_OF_CONTRACT, "EXPR",
+    "Time a two-operand einsum on all ranks of this job, and check the result."
+    "\vEXPR is in NumPy's notation, in quotes, or in TCCG's (abc-bda-dc). --cases also takes the "
+    "built-in suites " GS_SUITE_NAMES ". Examples:\n"
+    "  mpirun -np 4 gemmscale contract 'abef,efij->abij' --extents 'i=32,j=32,*=128'\n"
+    "  gemmscale contract --cases tccg --type f64"};
+
+typedef struct {
+    gs_session *session;
+    const gs_launch *launch;
+    gs_outlet outlet;
+    gs_dump *dump; /* rank 0's */
+} run;
+
+static gs_status check_dump(const gs_request *request, const gs_fit *fit)
+{
+    if (gs_request_replays(request))
+        return GS_FAIL(GS_ERR_INPUT, "--dump needs a real product, and --replay makes none");
+    for (int o = 0; o < GS_OPERANDS; o++)
+        if (gs_problem_elements(&fit->problem, o) > GS_MAX_DUMP_ELEMENTS)
+            return GS_FAIL(GS_ERR_INPUT, "--dump is for small cases: %" PRId64 " elements a %s",
+                           GS_MAX_DUMP_ELEMENTS, request->spec.contraction ? "tensor" : "matrix");
+    return GS_OK;
+}
+
+/* Of a launch with --dump there is one case, so whatever this refuses ends it. */
+static gs_status fit_case(const run *r, const gs_request *request, gs_fit *fit)
+{
+    GS_TRY(gs_request_fit_here(request, r->session, fit));
+    return r->launch->settings.dump ? check_dump(request, fit) : GS_OK;
+}
+
+/* A sweep skips what cannot run. Where that is everything, the launch is refused. `most_bytes` is
+ * what the largest of the others takes. */
+static gs_status fit_all(const run *r, gs_fit *fit, int64_t *most_bytes)
+{
+    const gs_sweep *sweep = &r->launch->sweep;
+    *most_bytes = -1;
+    for (int i = 0; i < sweep->count; i++) {
+        const gs_request advised = gs_advised_here(&sweep->requests[i], r->session);
+        if (fit_case(r, &advised, fit) == GS_OK)
+            *most_bytes = gs_max(*most_bytes, fit->memory);
+    }
+    if (*most_bytes >= 0)
+        return GS_OK;
+    gs_status status = fit_case(r, &sweep->requests[0], fit);
+    if (sweep->count > 1)
+        gs_error_set("none of the %d cases can run; the first: %s", sweep->count, gs_error());
+    return status;
+}
+
+static gs_status run_case(run *r, const gs_request *asked, gs_result *result)
+{
+    gs_session *session = r->session;
+    const gs_request advised = gs_advised_here(asked, session), *request = &advised;
+    gs_row *row = &result->row;
+    gs_fit fit;
+    gs_status fitted = gs_request_start(request, session, &fit, row);
+    if (fitted == GS_ERR_RUN)
+        return fitted;
+    result->seed = request->seed;
+    if (fitted == GS_OK) {
+        /* Setting up and one iteration pass before the next chance to publish. */
+        gs_outlet_announce(&r->outlet, row,
+                           4 * gs_cost_rough(&fit.problem, &session->machine, &fit.choice));
+        GS_TRY(gs_trial_run(&(gs_trial){.session = session,
+                                        .request = request,
+                                        .fit = &fit,
+                                        .observer = &r->outlet.observer,
+                                        .dumps = r->launch->settings.dump != NULL,
+                                        .dump = r->dump,
+                                        .result = result}));
+    }
+    GS_TRY(gs_outlet_keep(&r->outlet, result));
+    if (!r->launch->settings.dump || row->iterations <= 0)
+        return GS_OK;
+    return gs_world_agree(session->world, r->dump ? gs_dump_publish(r->dump) : GS_OK);
+}
+
+static gs_status run_cases(run *r)
+{
+    gs_world *world = r->session->world;
+    const gs_settings *settings = &r->launch->settings;
+    const gs_sweep *sweep = &r->launch->sweep;
+    gs_fit only; /* --dump takes one case */
+    int64_t bytes;
+    GS_TRY(gs_world_agree(world, fit_all(r, &only, &bytes)));
+    gs_arena_reserve(&r->session->device, bytes);
+    if (!r->session->probed) {
+        /* The first case may be one that is skipped for asking the host for NCCL. */
+        bool on_gpus = r->session->device.kind == GS_DEVICE_CUDA;
+        r->session->probed = true;
+        gs_request like = gs_advised_here(&sweep->requests[0], r->session);
+        like.transport = on_gpus ? like.transport : GS_AUTO;
+        GS_TRY(gs_pairs_probe(r->session, &like));
+    }
+    bool dumps = settings->dump && world->rank == 0;
+    GS_TRY(gs_world_agree(
+        world, dumps ? gs_dump_create(&r->dump, settings->dump, settings->overwrite, &only.given)
+                     : GS_OK));
+    GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch,
+                          gs_printer_for(settings->format, sweep, false), sweep->count));
+    for (int i = 0; i < sweep->count; i++) {
+        gs_result result = {0};
+        gs_status status = run_case(r, &sweep->requests[i], &result);
+        gs_result_free(&result);
+        GS_TRY(status);
+    }
+    return GS_OK;
+}
+
+gs_status gs_multiply_run(gs_session *session, const gs_launch *launch)
+{
+    run r = {session, launch, .dump = NULL};
+    gs_status status = gs_outlet_close(&r.outlet, run_cases(&r));
+    if (r.dump)
+        gs_dump_close(r.dump);
+    return status;
+}
+
+gs_status gs_command_gemm(int argc, char **argv)
+{
+    static const gs_measuring_command gemm = {&gs_gemm_syntax, gs_launch_sweep, gs_multiply_run};
+    return gs_measuring_main(&gemm, argc, argv);
+}
+
+gs_status gs_command_contract(int argc, char **argv)
+{
+    static const gs_measuring_command contract = {&gs_contract_syntax, gs_launch_sweep,
+                                                  gs_multiply_run};
+    return gs_measuring_main(&contract, argc, argv);
+}

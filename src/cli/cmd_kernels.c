@@ -1,0 +1,99 @@
+/* gemmscale kernels: what each device can do by itself, on all ranks at once. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/driver.h"
+#include "microbench/roofline.h"
+#include "options/kernel_cases.h"
+
+const gs_syntax gs_kernels_syntax = {
+    "kernels", GS_OPTION_OF_KERNELS, "[NAME...]",
+    "Time and check single-device kernels on every rank at once: blas, wmma, precision, batch, "
+    "fused, copy, permute, minmax, nbody, stress and roofline. Without a name, a short set of all "
+    "of them runs in about a minute."
+    "\vEach kernel has its own default types and sizes. Rates are those of one device, the "
+    "slowest. "
+    "Examples:\n"
+    "  mpirun -np 8 gemmscale kernels -o node.h5\n"
+    "  gemmscale kernels wmma roofline -n 1Ki:8Ki:x2 --type bf16 --cache cold,warm"};
+
+typedef struct {
+    gs_trial trial; /* without a result */
+    double peak_tflops;
+    gs_suite suite;
+    gs_row *rows; /* for each of its cases */
+    gs_outlet outlet;
+} run;
+
+static gs_status prepare(gs_launch *launch, gs_world *world)
+{
+    return gs_world_agree(world, gs_kernels_read(&launch->sweep, launch->arguments, world->speaks));
+}
+
+static gs_status keep(void *context, gs_result *result)
+{
+    run *r = context;
+    if (r->peak_tflops > 0)
+        result->row.peak_share = result->row.tflops / r->peak_tflops;
+    return gs_outlet_keep(&r->outlet, result);
+}
+
+static gs_status run_case(run *r, int place)
+{
+    const gs_kernel_case *c = &r->suite.cases[place].c;
+    gs_result result = {0};
+    gs_trial trial = r->trial;
+    trial.result = &result;
+    gs_kernel_row(&trial, c);
+    /* Publishing in the middle of a sustained run would let rank 0's device rest. */
+    gs_outlet_announce(&r->outlet, &result.row, c->kernel->sustained ? INFINITY : 0);
+    gs_status status = gs_kernel_run(&trial, c);
+    if (status == GS_OK) {
+        r->rows[place] = result.row;
+        gs_suite_compare(&r->suite, place, r->rows);
+        result.row = r->rows[place];
+        status = keep(r, &result);
+    }
+    gs_result_free(&result);
+    return status;
+}
+
+static gs_status run_all(run *r, const gs_launch *launch)
+{
+    const gs_printer printer = {.format = launch->settings.format,
+                                .shows_peak = r->peak_tflops > 0};
+    GS_TRY(gs_outlet_open(&r->outlet, r->trial.session, launch, printer, r->suite.count));
+    r->trial.observer = &r->outlet.observer;
+    for (int i = 0; i < r->suite.count; i++)
+        GS_TRY(run_case(r, i));
+    return r->suite.roofline ? gs_roofline(r->trial, &r->suite, r->rows, keep, r) : GS_OK;
+}
+
+static gs_status list_cases(run *r, const gs_launch *launch)
+{
+    const gs_kernel_site site = gs_kernel_site_of(r->trial.session);
+    GS_TRY(gs_request_check(r->trial.request, site.device, r->trial.session->world->size));
+    GS_TRY(gs_kernels_list(&launch->arguments, &site, &r->suite));
+    r->rows = calloc((size_t)r->suite.count, sizeof *r->rows);
+    return r->rows ? GS_OK : GS_NO_MEMORY();
+}
+
+static gs_status run_kernels(gs_session *session, const gs_launch *launch)
+{
+    run r = {.trial = {.session = session, .request = &launch->sweep.requests[0]},
+             .peak_tflops = launch->settings.peak_tflops};
+    gs_status status = gs_world_agree(session->world, list_cases(&r, launch));
+    if (status == GS_OK)
+        status = gs_outlet_close(&r.outlet, run_all(&r, launch));
+    free(r.rows);
+    gs_suite_free(&r.suite);
+    return status;
+}
+
+const gs_measuring_command gs_kernels_command = {&gs_kernels_syntax, prepare, run_kernels};
+
+gs_status gs_command_kernels(int argc, char **argv)
+{
+    return gs_measuring_main(&gs_kernels_command, argc, argv);
+}

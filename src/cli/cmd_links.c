@@ -1,0 +1,200 @@
+/* gemmscale links: times collectives over a range of sizes, and every pair of ranks. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/driver.h"
+#include "device/arena.h"
+#include "options/link_cases.h"
+#include "run/links/pairs.h"
+
+#define MATRIX_BYTES (16 * GS_MIB)
+
+const gs_syntax gs_links_syntax = {
+    "links", GS_OPTION_OF_LINKS, "[OPERATION...]",
+    "Time broadcast, all-gather, reduce-scatter, all-reduce, all-to-all, send-receive and the "
+    "rank-to-rank matrix, or those named, and check their data. reduce, gather, scatter and "
+    "hypercube run only if named. The options and names of nccl-tests work too."
+    "\vExample:\n  mpirun -np 8 gemmscale links all_reduce_perf -b 8 -e 1G -f 2 -g 1"};
+
+typedef struct {
+    gs_session *session;
+    const gs_launch *launch;
+    gs_outlet outlet;
+} run;
+
+/* A script that ran nccl-tests may still set these. */
+static void warn_of_variables(void)
+{
+    static const char by_rail[] = "for one rank of each node, use --group column --grid NODESxGPUS";
+    static const char *const cures[][2] = {{"NCCL_TESTS_SPLIT", by_rail},
+                                           {"NCCL_TESTS_SPLIT_MASK", by_rail},
+                                           {"NCCL_TESTS_MIN_BW", "use gemmscale report --require"},
+                                           {"NCCL_TESTS_DEVICE", "use CUDA_VISIBLE_DEVICES"}};
+    for (int i = 0; i < GS_COUNT(cures); i++)
+        if (getenv(cures[i][0]))
+            gs_log("links does not read %s; %s", cures[i][0], cures[i][1]);
+}
+
+static gs_status prepare(gs_launch *launch, gs_world *world)
+{
+    if (world->speaks)
+        warn_of_variables();
+    return gs_world_agree(world,
+                          gs_links_read(&launch->sweep, launch->arguments, &launch->settings));
+}
+
+static gs_status run_collective(run *r, gs_trial trial, const gs_listed_link *item)
+{
+    const gs_link_case *link = &item->link;
+    gs_result result = {0};
+    trial.result = &result;
+    gs_link_row(&trial, link->operation, gs_group_names[item->group], gs_link_bytes(link));
+    if (item->group != GS_GROUP_WORLD)
+        GS_ROW_SET(&result.row, grid, gs_grid_format(link->grid).text);
+    if (item->group != GS_GROUP_WORLD && item->request->wish.grid.side[GS_AXIS_P] > 0)
+        gs_text_append(result.row.problem, sizeof result.row.problem, " grid=%s", result.row.grid);
+    gs_outlet_announce(&r->outlet, &result.row, 0);
+    gs_status status = gs_link_run(&trial, link);
+    if (status == GS_OK)
+        status = gs_outlet_keep(&r->outlet, &result);
+    gs_result_free(&result);
+    return status;
+}
+
+/* The row is of the network's pairs alone. */
+static void set_nvlink_aside(gs_row *row, gs_pair nvlink)
+{
+    char paths[sizeof row->path_inter], note[128] = "";
+    gs_text_copy(paths, sizeof paths, row->path_inter);
+    if (strstr(paths, "net/")) /* which come last */
+        GS_ROW_SET(row, path_inter, strstr(paths, "net/"));
+    gs_text_append(note, sizeof note,
+                   "without the pairs that NVLink joins, whose median has %.3g GB/s and %.3g us",
+                   nvlink.bandwidth * 1e-9, nvlink.latency_s * 1e6);
+    gs_row_note(row, note);
+}
+
+/* After the matrix's own row, one for each level that has pairs. */
+static gs_status keep_levels(run *r, gs_trial trial, const gs_typical_pair typical[GS_LEVELS])
+{
+    const gs_world *world = r->session->world;
+    const gs_row *all = &trial.result->row;
+    const bool has[GS_LEVELS] = {world->size > world->nodes, world->nodes > 1};
+    for (int level = 0; level < GS_LEVELS; level++) {
+        if (!has[level] || strcmp(all->status, "ok") != 0)
+            continue;
+        gs_result result = {0};
+        trial.result = &result;
+        gs_link_row(&trial, GS_LINK_MATRIX, level == GS_INTRA ? "intra-node" : "inter-node",
+                    all->bytes);
+        if (level == GS_INTRA)
+            GS_ROW_SET(&result.row, path_intra, all->path_intra);
+        else
+            GS_ROW_SET(&result.row, path_inter, all->path_inter);
+        if (level == GS_INTER || world->nodes == 1)
+            GS_ROW_SET(&result.row, interfaces, all->interfaces);
+        GS_ROW_SET(&result.row, settings, all->settings);
+        result.row.channels = all->channels;
+        result.row.verified = all->verified;
+        result.row.latency_s = typical[level].pair.latency_s;
+        result.row.bandwidth = result.row.bus_bandwidth = typical[level].pair.bandwidth;
+        if (typical[level].nvlink.bandwidth > 0)
+            set_nvlink_aside(&result.row, typical[level].nvlink);
+        GS_TRY(gs_outlet_keep(&r->outlet, &result));
+    }
+    return GS_OK;
+}
+
+static int64_t matrix_bytes(const run *r)
+{
+    int64_t bytes =
+        gs_min(gs_min(MATRIX_BYTES, r->launch->settings.last_bytes), r->session->machine.memory);
+    return gs_max(4, bytes / 4 * 4);
+}
+
+static gs_status run_matrix(run *r, gs_trial trial)
+{
+    gs_result result = {0};
+    gs_typical_pair typical[GS_LEVELS] = {0};
+    trial.result = &result;
+    gs_link_row(&trial, GS_LINK_MATRIX, "world", matrix_bytes(r));
+    gs_outlet_announce(&r->outlet, &result.row, INFINITY);
+    gs_status status = gs_pairs_matrix(&trial, typical);
+    if (status == GS_OK)
+        status = gs_outlet_keep(&r->outlet, &result);
+    if (status == GS_OK)
+        status = keep_levels(r, trial, typical);
+    gs_result_free(&result);
+    return status;
+}
+
+static void reserve_memory(const run *r, const gs_listed_link *list, int count)
+{
+    int64_t most = 0, available = r->session->machine.memory;
+    for (const gs_listed_link *item = list; item < list + count; item++) {
+        int64_t bytes = item->link.operation == GS_LINK_MATRIX
+                            ? matrix_bytes(r)
+                            : gs_bursts_memory(&item->link, available);
+        most = bytes <= available ? gs_max(most, bytes) : most;
+    }
+    gs_arena_reserve(&r->session->device, most);
+}
+
+static gs_status run_all(run *r, const gs_listed_link *list, int count)
+{
+    const gs_world *world = r->session->world;
+    reserve_memory(r, list, count);
+    int rows = count;
+    for (int i = 0; i < count; i++)
+        if (list[i].link.operation == GS_LINK_MATRIX)
+            rows += (world->nodes < world->size) + (world->nodes > 1);
+    const gs_link_choices *choices = &r->launch->settings.links;
+    const gs_printer printer = {.format = r->launch->settings.format,
+                                .shows_type = choices->types != 1U << GS_DATA_F32,
+                                .shows_reduction = choices->reductions != 1U << GS_SUM,
+                                .shows_root = choices->root != 0};
+    GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch, printer, rows));
+    for (const gs_listed_link *item = list; item < list + count; item++) {
+        const gs_trial trial = {
+            .session = r->session, .request = item->request, .observer = &r->outlet.observer};
+        GS_TRY(item->link.operation == GS_LINK_MATRIX ? run_matrix(r, trial)
+                                                      : run_collective(r, trial, item));
+    }
+    return GS_OK;
+}
+
+static gs_status check_mpi(const gs_session *session, const gs_settings *settings)
+{
+    if (settings->links.implementations >> GS_MPI_COLLECTIVES & 1 &&
+        session->transport_settings.staged)
+        return GS_FAIL(
+            GS_ERR_INPUT, "--collectives mpi hands MPI the device's memory, which %s; use %s",
+            settings->session.mpi_staging ? "--mpi-staging forbids" : "this MPI does not take",
+            settings->session.mpi_staging ? "one or the other"
+                                          : "--device host, or an MPI with CUDA turned on");
+    return GS_OK;
+}
+
+static gs_status run_links(gs_session *session, const gs_launch *launch)
+{
+    run r = {session, launch, .outlet = {0}};
+    gs_listed_link *list;
+    int count;
+    GS_TRY(gs_world_agree(session->world, check_mpi(session, &launch->settings)));
+    gs_status status = gs_world_agree(
+        session->world, gs_links_list(&launch->sweep, &launch->settings, session->device.kind,
+                                      session->world->size, &list, &count));
+    if (status == GS_OK)
+        status = gs_outlet_close(&r.outlet, run_all(&r, list, count));
+    free(list);
+    return status;
+}
+
+gs_status gs_command_links(int argc, char **argv)
+{
+    static const gs_measuring_command links = {&gs_links_syntax, prepare, run_links};
+    return gs_measuring_main(&links, argc, argv);
+}

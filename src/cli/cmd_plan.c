@@ -1,0 +1,222 @@
+/* gemmscale plan: what a command would do on any number of ranks. It starts no MPI and no GPU. */
+#include <malloc.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/output/recorder.h"
+#include "cli/plan_machine.h"
+#include "cli/version.h"
+#include "options/tuning_file.h"
+#include "options/value_list.h"
+#include "predict/predict.h"
+#include "record/atomic_file.h"
+#include "run/apply_tuning.h"
+
+static const gs_syntax syntax = {
+    "plan", GS_OPTION_OF_PLAN, "-- gemm|contract [OPTION...]",
+    "Predict the grid, algorithm, memory, bytes and time of a command on any number of ranks."
+    "\vExamples:\n  gemmscale plan --ranks 4096 -- gemm -n 1Mi --type bf16 --memory-limit 76Gi\n"
+    "  gemmscale plan --ranks 1:4096:x2 --from runs -o predicted.h5 -- gemm -n 64Ki"};
+
+typedef struct {
+    gs_arguments arguments;
+    gs_settings settings;
+    gs_interconnect interconnect;
+    const char *asked; /* its name, if one was given */
+    gs_sweep sweep;
+    gs_axis ranks;
+    gs_premises premises;
+    gs_tuned tuned;
+    gs_recorder recorder; /* without -o, only its printer is used */
+    int64_t fitting;
+} forecast;
+
+/* The command may be pasted from a job script, and its own -o is for what it measures. */
+static gs_status read_planned(forecast *f)
+{
+    gs_arguments *arguments = &f->arguments;
+    const gs_syntax *const syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax};
+    const char *const names[] = {gs_gemm_syntax.name, gs_contract_syntax.name};
+    const int output = gs_option_find("output"), overwrite = gs_option_find("overwrite");
+    const char *own_output = arguments->text[output], *own_overwrite = arguments->text[overwrite];
+    int command;
+    GS_TRY(gs_name_find("command to plan", arguments->rest[0], names, GS_COUNT(names), &command));
+    GS_TRY(gs_arguments_read(syntaxes[command], arguments->rest_count, arguments->rest, arguments));
+    if (arguments->help)
+        gs_arguments_help(syntaxes[command]);
+    if (arguments->text[output] && !own_output)
+        gs_log("-o after the '--' is the run's; to keep the prediction, put one before it");
+    arguments->text[output] = own_output;
+    arguments->text[overwrite] = own_overwrite;
+    return GS_OK;
+}
+
+static gs_status read_ranks(forecast *f, int *most)
+{
+    int ranks = gs_option_find("ranks");
+    GS_TRY(gs_axis_read(&f->ranks, &gs_options[ranks], f->arguments.text[ranks]));
+    if (f->ranks.count > GS_MAX_CASES / f->sweep.count)
+        return GS_FAIL(GS_ERR_INPUT, "that is more than %d plans; step the ranks, as in 1:4096:x2",
+                       GS_MAX_CASES);
+    for (int64_t i = 0; i < f->ranks.count; i++) {
+        GS_TRY(gs_axis_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
+        *most = (int)gs_max(*most, f->settings.ranks);
+    }
+    return GS_OK;
+}
+
+static gs_status check_interconnect(const forecast *f)
+{
+    const gs_basis *basis = &f->premises.basis;
+    char names[GS_MESSAGE_MAX / 2] = "";
+    for (int i = 0; f->asked && i < basis->network_count; i++) {
+        if (strcmp(basis->networks[i].interconnect, f->asked) == 0)
+            return GS_OK;
+        gs_text_append(names, sizeof names, "%s%s", i ? ", " : "", basis->networks[i].interconnect);
+    }
+    if (names[0])
+        return GS_FAIL(GS_ERR_INPUT,
+                       "--from: no results have interconnect %s, only %s; for a link that "
+                       "was not measured, use --link-bandwidth",
+                       f->asked, names);
+    return GS_OK;
+}
+
+static gs_status read_command(forecast *f, int argc, char **argv)
+{
+    gs_arguments *arguments = &f->arguments;
+    GS_TRY(gs_arguments_read(&syntax, argc - 1, argv + 1, arguments));
+    if (arguments->help) {
+        gs_arguments_help(&syntax);
+        return GS_OK;
+    }
+    if (!arguments->text[gs_option_find("ranks")] || arguments->rest_count == 0)
+        return GS_FAIL(GS_ERR_INPUT, "plan needs rank counts and a command, as in: gemmscale plan "
+                                     "--ranks 64 -- gemm -n 65536");
+    GS_TRY(read_planned(f));
+    if (arguments->help)
+        return GS_OK;
+    GS_TRY(gs_arguments_settings(arguments, &f->settings));
+    GS_TRY(gs_launch_interconnect(arguments, &f->settings, &f->interconnect));
+    f->asked = arguments->text[gs_option_find("interconnect")] ? f->interconnect.name : NULL;
+    GS_TRY(gs_sweep_load(&f->sweep, arguments, f->settings.cases));
+    GS_TRY(gs_sweep_expand(&f->sweep, arguments, true));
+    for (int i = 0; i < f->sweep.count; i++)
+        if (gs_request_replays(&f->sweep.requests[i]))
+            return GS_FAIL(GS_ERR_INPUT, "--replay is for a run; to plan that grid, use --grid");
+    GS_TRY(gs_tuning_file_load(&f->tuned, arguments, &f->settings, NULL));
+    int most_ranks = 0;
+    GS_TRY(read_ranks(f, &most_ranks));
+    GS_TRY(gs_premises_make(&f->premises, arguments, &f->settings, most_ranks));
+    gs_identity *identity = &f->tuned.identity;
+    identity->unseen = true;
+    GS_ROW_SET(identity, vendor, f->premises.device == GS_DEVICE_CUDA ? GS_GPU_VENDOR : "");
+    GS_ROW_SET(identity, device, f->premises.basis.like.device_name);
+    if (arguments->text[gs_option_find("ctas")] || arguments->text[gs_option_find("message-size")])
+        gs_log("the model takes no account of --ctas or --message-size");
+    return check_interconnect(f);
+}
+
+static gs_request advised(const forecast *f, const gs_request *request, const gs_scenario *scenario)
+{
+    const gs_premises *p = &f->premises;
+    gs_row job;
+    gs_request_row(request, p->device, (int)f->settings.ranks, NULL, &job);
+    gs_scenario_label(scenario, f->tuned.given, &job);
+    GS_ROW_SET(&job, mode, p->typical.takes_turns && job.ranks > 1 ? "shared-gpu" : "measured");
+    job.nodes = gs_ceil_div(job.ranks, p->typical.nodes.ranks);
+    return gs_advised(*request, &f->tuned, p->device, &p->typical, &job);
+}
+
+static gs_status predict_series(forecast *f, const gs_request *request, const gs_scenario *scenario)
+{
+    const gs_premises *p = &f->premises;
+    for (int64_t i = 0; i < f->ranks.count; i++) {
+        GS_TRY(gs_axis_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
+        gs_result result = {.seed = request->seed};
+        const gs_request tuned = advised(f, request, scenario);
+        gs_status status = gs_predict(&tuned, p->device, &p->typical,
+                                      scenario->typical ? &p->typical : &scenario->machine,
+                                      (int)f->settings.ranks, &result.row);
+        if (status == GS_ERR_RUN || (status != GS_OK && f->ranks.count * f->sweep.count == 1))
+            return status;
+        f->fitting += status == GS_OK;
+        gs_scenario_label(scenario, f->tuned.given, &result.row);
+        if (f->settings.output)
+            GS_TRY(gs_recorder_add(&f->recorder, &result));
+        else
+            gs_print_row(&f->recorder.printer, &result.row);
+    }
+    return GS_OK;
+}
+
+static gs_status predict_all(forecast *f)
+{
+    /* Calibrated rates differ by transport and type, and the log names them for each. */
+    bool logged[GS_TRANSPORT_KINDS][GS_TYPE_COUNT] = {{false}};
+    const gs_request *requests = f->sweep.requests;
+    for (const gs_request *request = requests; request < requests + f->sweep.count; request++) {
+        bool *said =
+            f->settings.from
+                ? &logged[gs_request_transport(request, f->premises.device)][request->spec.type]
+                : &logged[0][0];
+        gs_scenario scenario;
+        for (int n = 0; gs_premises_scenario(&f->premises, request, f->asked, n, &scenario); n++) {
+            if (!*said)
+                gs_scenario_log(&scenario, &f->premises);
+            GS_TRY(predict_series(f, request, &scenario));
+        }
+        *said = true;
+    }
+    return f->fitting > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "none of these can run");
+}
+
+static gs_status open_file(forecast *f, int argc, char **argv)
+{
+    const gs_settings *settings = &f->settings;
+    const char *paths[3 + GS_COUNT(f->arguments.words)] = {settings->output, settings->cases,
+                                                           settings->tuning};
+    memcpy(paths + 3, f->arguments.words, sizeof f->arguments.words); /* those of --from */
+    GS_TRY(gs_targets_check(paths, 1, 3 + f->arguments.word_count, settings->overwrite));
+    gs_provenance provenance = {.memory_limit = f->premises.typical.memory};
+    gs_version_describe(&provenance, argc, argv);
+    gs_status status =
+        gs_recorder_open(&f->recorder, &f->settings, f->recorder.printer, 0, &provenance);
+    gs_provenance_free(&provenance);
+    return status;
+}
+
+static gs_status print_plans(forecast *f, int argc, char **argv)
+{
+    f->recorder.printer = gs_printer_for(f->settings.format, &f->sweep, true);
+    f->recorder.printer.shows_interconnect = f->premises.basis.network_count > 1;
+    if (f->settings.output)
+        GS_TRY(open_file(f, argc, argv));
+    gs_status status = predict_all(f),
+              closed = gs_recorder_close(&f->recorder, status != GS_ERR_RUN);
+    GS_TRY(closed);
+    GS_TRY(status);
+    gs_tuned_report(&f->tuned);
+    return gs_print_flush();
+}
+
+gs_status gs_command_plan(int argc, char **argv)
+{
+    /* Plans come and go by the dozen. Handing their pages back each time would take longer than
+     * writing them. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, (int)GS_GIB);
+    forecast f = {0};
+    gs_status status = read_command(&f, argc, argv);
+    if (status == GS_OK && !f.arguments.help)
+        status = print_plans(&f, argc, argv);
+    if (status != GS_OK)
+        gs_log("%s", gs_error());
+    gs_basis_free(&f.premises.basis);
+    gs_tuned_free(&f.tuned);
+    gs_axis_free(&f.ranks);
+    gs_interconnect_free(&f.interconnect);
+    gs_sweep_free(&f.sweep);
+    return status;
+}

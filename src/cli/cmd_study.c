@@ -1,0 +1,251 @@
+/* gemmscale study: a command on several rank counts and interconnects. It starts no MPI itself. */
+#include "study/options.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "study/folder.h"
+#include "study/privacy.h"
+#include "study/script.h"
+#include "study/slurm.h"
+#include "study/status.h"
+
+/* Prints the jobs that have anything to run, and adds up their limits. */
+static double print_jobs(const gs_study *study, const int64_t *memory)
+{
+    double total = 0;
+    for (int j = 0; j < study->job_count; j++) {
+        const gs_job *job = &study->jobs[j];
+        gs_booking booking = gs_job_booking(study, job);
+        if (booking.minutes == 0)
+            continue;
+        if (total == 0)
+            printf("%-14s %7s %6s %8s %12s %10s %10s\n", "job", "ranks", "nodes", "launches",
+                   "memory/rank", study->local ? "at most" : "time limit", "node-hours");
+        int launches = 0;
+        for (int i = 0; i < job->point_count; i++)
+            launches += !job->points[i].whole;
+        int64_t minutes = gs_slurm_minutes(study, booking.minutes);
+        booking.nodes = gs_slurm_nodes(study, booking.nodes);
+        double hours = (double)minutes / 60 * (double)booking.nodes;
+        printf("%-14s %7" PRId64 " %6" PRId64 " %8d %12s %10s %10.2f\n", job->name, job->ranks,
+               booking.nodes, launches,
+               memory && memory[j] != GS_UNKNOWN ? gs_format_bytes(memory[j]).text : "-",
+               gs_slurm_time(minutes).text, hours);
+        total += hours;
+    }
+    if (total > 0)
+        printf("%-62s %10.2f\n", "total", total);
+    fflush(stdout);
+    return total;
+}
+
+static gs_status check_budget(double node_hours, const gs_study_line *line)
+{
+    if (node_hours <= line->max_node_hours)
+        return GS_OK;
+    return GS_FAIL(GS_ERR_INPUT,
+                   "the limits add up to %.2f node-hours, and --max-node-hours is %g; "
+                   "use fewer ranks, or a shorter --max-time",
+                   node_hours, line->max_node_hours);
+}
+
+static gs_status start_job(const gs_study *study, gs_job *job, int *stop)
+{
+    GS_TRY(gs_folder_date(study, job));
+    if (!study->local) {
+        GS_TRY(gs_slurm_submit(study, job));
+        gs_log("%s is job %s", job->name, job->id);
+        return GS_OK;
+    }
+    gs_pathname script = gs_study_file(study, job->name, job->attempts, "sh");
+    /* The survey tells which of its points failed, and why. */
+    return gs_program_lead((const char *[]){"bash", script.text, NULL}, stop);
+}
+
+/* Counts in `*refused` the jobs that could not start; the others go ahead. */
+static gs_status start_jobs(gs_study *study, bool dry, int *refused)
+{
+    for (int j = 0; j < study->job_count; j++)
+        if (gs_job_booking(study, &study->jobs[j]).minutes > 0)
+            GS_TRY(gs_script_write(study, &study->jobs[j]));
+    for (int j = 0; j < study->job_count && !dry; j++) {
+        gs_job *job = &study->jobs[j];
+        int stop = 0;
+        if (gs_job_booking(study, job).minutes > 0 && start_job(study, job, &stop) != GS_OK) {
+            gs_log("%s did not start: %s", job->name, gs_error());
+            ++*refused;
+        }
+        if (stop)
+            return GS_FAIL(GS_ERR_RUN,
+                           "stopped by signal %d (%s); --resume %s runs what is missing", stop,
+                           strsignal(stop), study->folder.text);
+    }
+    return GS_OK;
+}
+
+static gs_status conclude(const gs_words *folders, bool wait, int refused)
+{
+    if (wait) {
+        GS_TRY(gs_study_watch(folders));
+        return gs_study_judge(folders);
+    }
+    if (refused > 0)
+        return GS_FAIL(GS_ERR_RUN,
+                       "%d job(s) did not start; --resume tries them again, and takes "
+                       "a new --sbatch, or --omit for a request that the site rejects",
+                       refused);
+    return GS_OK;
+}
+
+/* Options that are given replace the study's. */
+static gs_status take_slurm_options(gs_study *study, const gs_study_line *line)
+{
+    const gs_words *given[] = {&line->sbatch, &line->srun, &line->omitted};
+    gs_words *kept[] = {&study->sbatch, &study->srun, &study->omitted};
+    for (int i = 0; i < GS_COUNT(given); i++) {
+        if (!line->text[GS_STUDY_SBATCH + i] || study->local)
+            continue;
+        gs_words_free(kept[i]);
+        for (int w = 0; w < given[i]->count; w++)
+            GS_TRY(gs_words_add(kept[i], "%s", given[i]->word[w]));
+    }
+    return study->local ? GS_OK : gs_slurm_check_srun(&line->srun);
+}
+
+static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line *line,
+                       gs_words *folders)
+{
+    const char *parent = line->text[GS_STUDY_OUTPUT] ? line->text[GS_STUDY_OUTPUT] : "runs";
+    bool dry = line->text[GS_STUDY_DRY_RUN] != NULL;
+    GS_TRY(take_slurm_options(study, line));
+    GS_TRY(gs_study_set_site(study, line));
+    GS_TRY(gs_study_set_jobs(study, line, plan));
+    GS_TRY(gs_study_check_slurm_options(study));
+    GS_TRY(check_budget(print_jobs(study, plan->memory), line));
+    /* Under another name, or a later --resume would run it beside the real study. */
+    GS_TRY(gs_folder_create(study, parent, dry ? "dry-run" : "study"));
+    GS_TRY(gs_words_add(folders, "%s", study->folder.text));
+    GS_TRY(gs_privacy_protect(study, line->text[GS_STUDY_PROLOGUE], &line->interconnects));
+    if (plan->cases)
+        GS_TRY(gs_file_write(gs_path_of("%s/cases.csv", study->folder.text).text, GS_SHARED,
+                             plan->cases));
+
+    int lock, refused = 0;
+    GS_TRY(gs_folder_lock(study, &lock));
+    gs_status status = gs_folder_save(study);
+    if (status == GS_OK)
+        status = start_jobs(study, dry, &refused);
+    close(lock);
+    GS_TRY(status);
+    if (dry) {
+        gs_log("nothing was started; the scripts are in %s", study->folder.text);
+        return GS_OK;
+    }
+    gs_log("the study is in %s; 'gemmscale study --status' and 'gemmscale report' take that folder",
+           study->folder.text);
+    return conclude(folders, study->local || line->text[GS_STUDY_WAIT], refused);
+}
+
+static gs_status run_new(const gs_study_line *line, gs_words *folders)
+{
+    gs_study study = {0};
+    gs_study_plan plan = {0};
+    gs_status status = begin(&study, &plan, line, folders);
+    free(plan.memory);
+    free(plan.cases);
+    gs_study_free(&study);
+    return status;
+}
+
+typedef struct {
+    bool starts; /* otherwise the jobs are only printed */
+    bool any_local;
+    double node_hours;
+    int refused;
+} resumption;
+
+static gs_status resume_locked(gs_study *study, const gs_study_line *line, resumption *r)
+{
+    GS_TRY(gs_survey(study, false)); /* by the options that its jobs were submitted with */
+    if (study->program.count == 0)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "cannot read %s/private.txt; only the study's owner can resume it",
+                       study->folder.text);
+    GS_TRY(take_slurm_options(study, line));
+    r->any_local |= study->local != 0;
+    if (!r->starts) {
+        r->node_hours += print_jobs(study, NULL);
+        return gs_study_check_slurm_options(study);
+    }
+    GS_TRY(gs_privacy_protect_loaded(study));
+    GS_TRY(gs_folder_save(study));
+    return start_jobs(study, false, &r->refused);
+}
+
+static gs_status resume_each(const gs_words *folders, const gs_study_line *line, resumption *r)
+{
+    for (int i = 0; i < folders->count; i++) {
+        gs_study study;
+        int lock;
+        gs_status status = gs_folder_load(&study, folders->word[i]);
+        if (status == GS_OK)
+            status = gs_folder_lock(&study, &lock);
+        if (status == GS_OK) {
+            status = resume_locked(&study, line, r);
+            close(lock);
+        }
+        gs_study_free(&study);
+        GS_TRY(status);
+    }
+    return GS_OK;
+}
+
+static gs_status resume(const gs_study_line *line, gs_words *folders)
+{
+    resumption r = {0};
+    GS_TRY(gs_folder_list(line->text[GS_STUDY_RESUME], folders));
+    GS_TRY(gs_study_settle(folders));
+    GS_TRY(resume_each(folders, line, &r));
+    GS_TRY(check_budget(r.node_hours, line));
+    if (r.node_hours == 0)
+        gs_log("nothing is missing that is not in the queue");
+    if (line->text[GS_STUDY_DRY_RUN])
+        return GS_OK;
+    r.starts = true;
+    if (r.node_hours > 0)
+        GS_TRY(resume_each(folders, line, &r));
+    return conclude(folders, r.any_local || line->text[GS_STUDY_WAIT], r.refused);
+}
+
+static gs_status show_status(const gs_study_line *line, gs_words *folders)
+{
+    GS_TRY(gs_folder_list(line->text[GS_STUDY_STATUS], folders));
+    if (line->text[GS_STUDY_WAIT])
+        GS_TRY(gs_study_watch(folders));
+    GS_TRY(gs_study_print_status(folders));
+    return line->text[GS_STUDY_WAIT] ? gs_study_judge(folders) : GS_OK;
+}
+
+gs_status gs_command_study(int argc, char **argv)
+{
+    gs_study_line line;
+    gs_words folders = {0};
+    gs_status status = gs_study_line_read(&line, argc - 1, argv + 1);
+    if (status == GS_OK && line.text[GS_STUDY_HELP])
+        gs_study_help();
+    else if (status == GS_OK && line.text[GS_STUDY_CONTINUE])
+        status = gs_study_continue(line.text[GS_STUDY_CONTINUE]);
+    else if (status == GS_OK && line.text[GS_STUDY_STATUS])
+        status = show_status(&line, &folders);
+    else if (status == GS_OK)
+        status = line.text[GS_STUDY_RESUME] ? resume(&line, &folders) : run_new(&line, &folders);
+    if (status != GS_OK)
+        gs_log("%s", gs_error());
+    gs_words_free(&folders);
+    gs_study_line_free(&line);
+    return status;
+}

@@ -1,0 +1,187 @@
+#include "cli/driver.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/version.h"
+#include "comm/launcher.h"
+#include "comm/watchdog.h"
+#include "options/tuning_file.h"
+#include "run/setup/health.h"
+#include "run/setup/placement.h"
+
+static gs_status run_in_world(const gs_measuring_command *command, gs_launch *launch,
+                              gs_world *world)
+{
+    GS_TRY(gs_launch_check_alike(launch, world));
+    GS_TRY(command->prepare(launch, world));
+    GS_TRY(gs_tuning_file_load(&launch->tuned, &launch->arguments, &launch->settings, world));
+    GS_TRY(gs_launch_check_files(launch, world));
+    gs_session session;
+    gs_status status = gs_session_open(&session, world, &launch->settings.session);
+    gs_session_tune(&session, &launch->tuned);
+    if (status == GS_OK)
+        status = command->run(&session, launch);
+    if (status == GS_OK || status == GS_ERR_CHECK)
+        gs_tuned_report(&launch->tuned);
+    if (status == GS_OK || world->failure_shared)
+        gs_session_close(&session);
+    return status;
+}
+
+gs_status gs_measuring_main(const gs_measuring_command *command, int argc, char **argv)
+{
+    gs_launch launch;
+    gs_status read = gs_launch_read(&launch, command->syntax, argc, argv);
+    gs_launcher launcher = gs_launcher_find();
+    if (launch.arguments.help && launcher.rank == 0)
+        gs_arguments_help(command->syntax);
+    if (read != GS_OK && !launcher.found)
+        gs_log("%s", gs_error());
+    if (launch.arguments.help || (read != GS_OK && !launcher.found))
+        return read;
+
+    /* A closed pipe or a full quota is then an error that we can report, and the file is kept. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    gs_print_reserve_stdout();
+    /* Even a bad option starts MPI, or the first rank to exit would have rank 0 killed unheard. */
+    gs_world world;
+    gs_status status = gs_world_watch(&world, launch.settings.timeout_s);
+    if (status == GS_OK && read == GS_OK)
+        gs_place_before_mpi(&launch.settings.session);
+    if (status == GS_OK)
+        status = gs_world_join(&world, launch.settings.timeout_s);
+    if (status == GS_OK)
+        status = gs_world_agree(&world, read);
+    if (status == GS_OK)
+        status = run_in_world(command, &launch, &world);
+    gs_world_close(&world, status);
+    gs_launch_free(&launch);
+    return status;
+}
+
+static void introduce(const gs_outlet *outlet)
+{
+    const gs_session *session = outlet->session;
+    const gs_world *world = session->world;
+    char threads[64] = "";
+    if (session->device.kind == GS_DEVICE_HOST)
+        gs_text_append(threads, sizeof threads, ", %d BLAS thread%s a rank",
+                       session->device.threads, session->device.threads == 1 ? "" : "s");
+    gs_log("%d rank%s on %d node%s, device %s (%s%s), %s a rank; writing %s", world->size,
+           world->size == 1 ? "" : "s", world->nodes, world->nodes == 1 ? "" : "s",
+           gs_device_names[session->device.kind], session->device.name, threads,
+           gs_format_bytes(session->machine.memory).text, outlet->recorder.path);
+    gs_health_warn(session);
+}
+
+static void observe(void *context, const char *phase, int64_t done)
+{
+    gs_outlet *outlet = context;
+    gs_watchdog_set_phase(outlet->cases + 1, phase);
+    if (outlet->session->world->rank != 0)
+        return;
+    gs_recorder_tend(&outlet->recorder, 0);
+    gs_progress_phase(&outlet->recorder.progress, phase, done);
+}
+
+static gs_status open_file(gs_outlet *outlet, gs_printer printer, int total)
+{
+    const gs_launch *launch = outlet->launch;
+    gs_provenance provenance = {0};
+    gs_version_describe(&provenance, launch->argc, launch->argv);
+    gs_session_describe(outlet->session, &provenance);
+    gs_status status =
+        gs_recorder_open(&outlet->recorder, &launch->settings, printer, total, &provenance);
+    gs_provenance_free(&provenance);
+    if (status == GS_OK)
+        introduce(outlet);
+    return status;
+}
+
+gs_status gs_outlet_open(gs_outlet *outlet, gs_session *session, const gs_launch *launch,
+                         gs_printer printer, int total)
+{
+    *outlet = (gs_outlet){session, launch, .observer = {observe, outlet}};
+    gs_world *world = session->world;
+    return gs_world_agree(world, world->rank == 0 ? open_file(outlet, printer, total) : GS_OK);
+}
+
+typedef struct {
+    char text[GS_MESSAGE_MAX];
+} subject;
+
+static subject subject_of(const gs_row *row)
+{
+    subject s = {""};
+    if (strcmp(row->kind, "kernels") == 0 || strcmp(row->kind, "tune") == 0)
+        gs_text_copy(s.text, sizeof s.text, row->problem);
+    else if (row->operation[0])
+        gs_text_append(s.text, sizeof s.text, "%s of %s", row->operation,
+                       gs_format_bytes(row->bytes).text);
+    else if (row->op[0])
+        gs_text_append(s.text, sizeof s.text, "%s %s", row->extents, row->type);
+    else if (strcmp(row->name, row->kind) != 0)
+        gs_text_append(s.text, sizeof s.text, "%s %s %s", row->name, row->expr, row->type);
+    else
+        gs_text_append(s.text, sizeof s.text, "%s %s", row->expr, row->type);
+    if (!row->operation[0] && !row->op[0] && row->strategy[0])
+        gs_text_append(s.text, sizeof s.text, " by %s", row->strategy);
+    return s;
+}
+
+void gs_outlet_announce(gs_outlet *outlet, const gs_row *row, double busy_s)
+{
+    if (outlet->session->world->rank != 0)
+        return;
+    gs_recorder_tend(&outlet->recorder, busy_s);
+    gs_progress_case(&outlet->recorder.progress, outlet->cases + 1, subject_of(row).text);
+}
+
+static gs_status record(gs_outlet *outlet, gs_result *result)
+{
+    gs_row *row = &result->row;
+    gs_system_name(&outlet->launch->settings, row);
+    /* In a table the note stands beside the row; in CSV or JSON it is easily missed. */
+    if (row->note[0] && outlet->launch->settings.format != GS_FORMAT_TABLE) {
+        gs_progress_clear(&outlet->recorder.progress);
+        gs_log("%s %s: %s", subject_of(row).text, row->status, row->note);
+    }
+    return gs_recorder_add(&outlet->recorder, result);
+}
+
+gs_status gs_outlet_keep(gs_outlet *outlet, gs_result *result)
+{
+    const char *status = result->row.status;
+    gs_watchdog_set_phase(++outlet->cases, "recording");
+    outlet->skipped += strcmp(status, "skipped") == 0;
+    outlet->failed += strcmp(status, "failed") == 0;
+    outlet->wrong += strcmp(status, "wrong") == 0;
+    outlet->wrong_path += strcmp(status, "wrong-path") == 0;
+    gs_world *world = outlet->session->world;
+    return gs_world_agree(world, world->rank == 0 ? record(outlet, result) : GS_OK);
+}
+
+static gs_status verdict(const gs_outlet *o)
+{
+    if (o->skipped > 0 && o->session->world->speaks)
+        gs_log("%d of %d cases were skipped", o->skipped, o->cases);
+    if (o->wrong > 0)
+        return GS_FAIL(GS_ERR_CHECK, "%d of %d cases gave a wrong result", o->wrong, o->cases);
+    if (o->wrong_path > 0)
+        return GS_FAIL(GS_ERR_CHECK, "%d of %d cases did not take the path that was asked for",
+                       o->wrong_path, o->cases);
+    if (o->failed > 0)
+        return GS_FAIL(GS_ERR_RUN, "%d of %d cases failed", o->failed, o->cases);
+    return o->skipped < o->cases ? GS_OK : GS_FAIL(GS_ERR_INPUT, "no case could run");
+}
+
+gs_status gs_outlet_close(gs_outlet *outlet, gs_status status)
+{
+    gs_status closed = gs_recorder_close(&outlet->recorder, status == GS_OK);
+    GS_TRY(status);
+    GS_TRY(gs_world_agree(outlet->session->world, closed));
+    return gs_world_agree(outlet->session->world, verdict(outlet));
+}

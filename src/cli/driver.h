@@ -1,0 +1,36 @@
+/* What the measuring commands share: starting and ending the job, and handing results out. */
+#ifndef GS_CLI_DRIVER_H
+#define GS_CLI_DRIVER_H
+
+#include "cli/launch.h"
+#include "cli/output/recorder.h"
+
+typedef struct {
+    const gs_syntax *syntax;
+    /* Before any device is touched: reads the command's own options. Collective. */
+    gs_status (*prepare)(gs_launch *launch, gs_world *world);
+    gs_status (*run)(gs_session *session, const gs_launch *launch);
+} gs_measuring_command;
+
+/* Runs the command from its command line to its exit status. */
+gs_status gs_measuring_main(const gs_measuring_command *command, int argc, char **argv);
+
+/* Where one run's results go. All calls on it are collective. */
+typedef struct {
+    gs_session *session;
+    const gs_launch *launch;
+    gs_recorder recorder; /* rank 0's */
+    gs_observer observer;
+    int cases, skipped, failed, wrong, wrong_path;
+} gs_outlet;
+
+/* `total` is the number of cases to come. Close it after a failure too. */
+gs_status gs_outlet_open(gs_outlet *outlet, gs_session *session, const gs_launch *launch,
+                         gs_printer printer, int total);
+/* Before a case that will keep the ranks busy for about so long. */
+void gs_outlet_announce(gs_outlet *outlet, const gs_row *row, double busy_s);
+gs_status gs_outlet_keep(gs_outlet *outlet, gs_result *result);
+/* Returns `status` if that is a failure, and otherwise what the cases' statuses add up to. */
+gs_status gs_outlet_close(gs_outlet *outlet, gs_status status);
+
+#endif

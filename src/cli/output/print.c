@@ -1,0 +1,308 @@
+#include "cli/output/print.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/output/print_kernels.h"
+
+static FILE *reserved;
+
+FILE *gs_print_stream(void)
+{
+    return reserved ? reserved : stdout;
+}
+
+void gs_print_reserve_stdout(void)
+{
+    int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    reserved = copy < 0 ? NULL : fdopen(copy, "w");
+    if (!reserved)
+        return;
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    static char line[1 << 14]; /* for a launcher's terminal, stdio would cut a row in two */
+    setvbuf(reserved, line, _IOLBF, sizeof line);
+}
+
+static int characters_in(const char *text)
+{
+    int count = 0;
+    for (; *text; text++)
+        count += ((unsigned char)*text & 0xC0) != 0x80;
+    return count;
+}
+
+/* The headings of such columns have four letters. */
+static void widen(int *width, const char *text)
+{
+    *width = (int)gs_max(*width, gs_max(4, characters_in(text)));
+}
+
+static bool has_batch(const gs_case *spec)
+{
+    gs_problem given;
+    return gs_case_problem(spec, (int)spec->weak_base, &given) == GS_OK &&
+           gs_problem_size(&given, GS_BATCH) != 1;
+}
+
+gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool predicted)
+{
+    gs_printer printer = {.format = format, .predicted = predicted};
+    for (int i = 0; i < sweep->count; i++) {
+        const gs_request *request = &sweep->requests[i];
+        if (strcmp(request->name, gs_case_kind(&request->spec)) != 0)
+            widen(&printer.name_width, request->name);
+        if (request->spec.contraction)
+            widen(&printer.expr_width, gs_einsum_format(&request->spec.einsum).text);
+        printer.shows_batch |= has_batch(&request->spec);
+        printer.shows_scaling |= request->spec.scaling != GS_STRONG;
+        printer.shows_transport |= request->transport != GS_AUTO;
+    }
+    return printer;
+}
+
+void gs_printer_allow_for(gs_printer *printer, const gs_row *contraction)
+{
+    if (strcmp(contraction->name, contraction->kind) != 0)
+        widen(&printer->name_width, contraction->name);
+    widen(&printer->expr_width, contraction->expr);
+    printer->shows_batch |= contraction->batch != 1;
+}
+
+/* Prints the heading or the text; a negative width aligns it left. Control characters in a user's
+ * text would break the line, or drive the terminal. */
+static void cell(bool header, const char *heading, int width, const char *text)
+{
+    if (header)
+        text = heading;
+    else if (!text[0])
+        text = "-";
+    int padding = (int)gs_max(0, (width < 0 ? -width : width) - characters_in(text));
+    fprintf(gs_print_stream(), "%*s", width > 0 ? padding : 0, "");
+    for (; *text; text++)
+        fputc((unsigned char)*text < ' ' || *text == 0x7F ? ' ' : *text, gs_print_stream());
+    fprintf(gs_print_stream(), "%*s", width < 0 ? padding + 1 : width > 0, "");
+}
+
+static gs_word GS_PRINTF(2, 3) known(bool is_known, const char *format, ...)
+{
+    gs_word word = {""};
+    va_list args;
+    va_start(args, format);
+    if (is_known)
+        vsnprintf(word.text, sizeof word.text, format, args);
+    va_end(args);
+    return word;
+}
+
+static gs_word count(int64_t value)
+{
+    return known(value != GS_UNKNOWN, "%" PRId64, value);
+}
+
+static gs_word bytes(int64_t value)
+{
+    return known(value != GS_UNKNOWN, "%s", gs_format_bytes(value).text);
+}
+
+static gs_word seconds(double value)
+{
+    return known(isfinite(value), "%s", gs_format_seconds(value).text);
+}
+
+static gs_word percent(double share)
+{
+    return known(isfinite(share), "%.0f%%", 100 * share);
+}
+
+static void put_case(const gs_printer *printer, const gs_row *row, bool header)
+{
+    bool contracts = printer->expr_width > 0;
+    int size_width = contracts ? 8 : 7; /* a group of indices is often long */
+    if (printer->name_width > 0)
+        cell(header, "name", -printer->name_width, row->name);
+    if (contracts)
+        cell(header, "expr", -printer->expr_width, row->expr);
+    cell(header, "ranks", 5, count(row->ranks).text);
+    if (printer->shows_scaling)
+        cell(header, "scaling", -9, row->scaling);
+    cell(header, "m", size_width, count(row->m).text);
+    cell(header, "n", size_width, count(row->n).text);
+    cell(header, "k", size_width, count(row->k).text);
+    if (printer->shows_batch)
+        cell(header, "batch", 5, count(row->batch).text);
+    if (!contracts)
+        cell(header, "op", -2, row->op);
+    bool narrow_c = strstr(row->out_type, "16") != NULL;
+    cell(header, "type", -9,
+         known(true, "%s%s%s", row->type, narrow_c ? ">" : "", narrow_c ? row->out_type : "").text);
+    if (printer->shows_transport)
+        cell(header, "via", -4, row->transport);
+    cell(header, "grid", printer->predicted ? -9 : -7, row->grid);
+    cell(header, "algorithm", -12, row->algorithm);
+    cell(header, "panel", 6, count(row->panel).text);
+    if (contracts)
+        cell(header, "strategy", -12, row->strategy);
+}
+
+static void put_speed(const gs_row *row, bool header, bool predicted)
+{
+    double reach = fmax(row->time_hi_s - row->time_s, row->time_s - row->time_lo_s) / row->time_s;
+    cell(header, "time", 8, seconds(row->time_s).text);
+    if (!predicted)
+        cell(header, "+-", 6, known(isfinite(reach), "%.1f%%", 100 * reach).text);
+    cell(header, "TFLOP/s", 9,
+         known(isfinite(row->tflops), row->tflops < 1000 ? "%.4g" : "%.0f", row->tflops).text);
+    cell(header, "vs-local", 8, percent(row->gemm_share).text);
+    if (!predicted)
+        cell(header, "overlap", 7, percent(row->bound_share).text);
+}
+
+/* Sizes that were rounded to equal pieces, or that step evenly, would else look alike. */
+static gs_word exact_bytes(int64_t value)
+{
+    int64_t units = value;
+    while (units >= 1024 && units % 1024 == 0)
+        units /= 1024;
+    return units < 1024 ? bytes(value) : known(true, "%" PRId64 " B", value);
+}
+
+static void put_link(const gs_printer *printer, const gs_row *row, bool header)
+{
+    cell(header, "operation", -14, row->operation);
+    cell(header, "group", -10, row->group);
+    cell(header, "ranks", 5, count(row->ranks).text);
+    bool by_library = strcmp(row->collectives, "mpi") == 0;
+    cell(header, "via", -7, by_library ? "mpi-lib" : row->transport);
+    if (printer->shows_type)
+        cell(header, "type", -8, row->type);
+    if (printer->shows_reduction)
+        cell(header, "op", -6, row->reduction);
+    if (printer->shows_root)
+        cell(header, "root", 4, count(row->root).text);
+    cell(header, "place", -5,
+         known(row->in_place != GS_UNKNOWN, "%s", row->in_place ? "in" : "out").text);
+    cell(header, "size", 11, exact_bytes(row->bytes).text);
+    cell(header, "latency", 9, seconds(row->latency_s).text);
+    cell(header, "p99", 8, seconds(row->p99_s).text);
+    cell(header, "slowest", 8, seconds(row->slowest_s).text);
+    cell(header, "GB/s", 9, known(isfinite(row->bandwidth), "%.4g", row->bandwidth * 1e-9).text);
+    cell(header, "bus GB/s", 9,
+         known(isfinite(row->bus_bandwidth), "%.4g", row->bus_bandwidth * 1e-9).text);
+    cell(header, "path", -12, row->path_inter[0] ? row->path_inter : row->path_intra);
+}
+
+static void put_tuned(const gs_row *row, bool header)
+{
+    cell(header, "what", -6, row->name);
+    cell(header, "variant", -7, row->variant);
+    cell(header, "type", -4, row->type);
+    cell(header, "m", 7, count(row->m).text);
+    cell(header, "n", 9, count(row->n).text);
+    cell(header, "k", 7, count(row->k).text);
+    cell(header, "time", 8, seconds(row->time_s).text);
+    cell(header, "gain", 5,
+         known(isfinite(row->reference_ratio), "%.2f", row->reference_ratio).text);
+}
+
+static bool is_kernel(const gs_row *row)
+{
+    return strcmp(row->kind, "kernels") == 0;
+}
+
+static void put_kernel(const gs_printer *printer, const gs_row *row, bool header)
+{
+    gs_cell cells[GS_MOST_CELLS];
+    for (int i = 0, count = gs_kernel_cells(row, printer->shows_peak, cells); i < count; i++)
+        cell(header, cells[i].heading, cells[i].width, cells[i].word.text);
+}
+
+/* A table gets pasted without the log around it, so each line carries its own warnings. */
+static void put_status(const gs_row *row, bool header)
+{
+    char text[2 * GS_MESSAGE_MAX] = "";
+    bool timed = isfinite(row->time_s) || isfinite(row->bandwidth) ||
+                 (is_kernel(row) && isfinite(row->tflops));
+    bool ran = timed && strcmp(row->mode, "predicted") != 0;
+    bool marked = timed && strcmp(row->mode, "measured") != 0;
+    gs_text_append(text, sizeof text, " %s%s%s%s%s%s%s", row->status,
+                   ran && row->verified == GS_UNKNOWN ? ", unverified" : "", marked ? ", " : "",
+                   marked ? row->mode : "",
+                   ran && row->oversubscribed == true ? ", oversubscribed" : "",
+                   row->note[0] ? ": " : "", row->note);
+    cell(header, " status", 0, text);
+}
+
+static void put_line(const gs_printer *printer, const gs_row *row, bool header)
+{
+    if (printer->format == GS_FORMAT_JSON) {
+        gs_row_put_json(row, gs_print_stream());
+    } else if (printer->format == GS_FORMAT_CSV && header) {
+        gs_row_put_csv_header(gs_print_stream());
+    } else if (printer->format == GS_FORMAT_CSV) {
+        gs_row_put_csv(row, gs_print_stream());
+    } else if (strcmp(row->kind, "tune") == 0) {
+        put_tuned(row, header);
+        put_status(row, header);
+    } else if (is_kernel(row)) {
+        put_kernel(printer, row, header);
+        put_status(row, header);
+    } else if (row->operation[0]) {
+        put_link(printer, row, header);
+        put_status(row, header);
+    } else {
+        put_case(printer, row, header);
+        if (printer->predicted) {
+            cell(header, "nodes", 5, count(row->nodes).text);
+            cell(header, "memory", 9, bytes(row->memory_bytes).text);
+            cell(header, "received", 9, bytes(row->bytes_received).text);
+        }
+        if (printer->shows_interconnect)
+            cell(header, "interconnect", -12, row->interconnect);
+        put_speed(row, header, printer->predicted);
+        put_status(row, header);
+    }
+    fputc('\n', gs_print_stream());
+}
+
+static bool multiplies(const gs_row *row)
+{
+    return strcmp(row->kind, "gemm") == 0 || strcmp(row->kind, "contract") == 0;
+}
+
+/* It goes to the log, since standard output has a header and rows alone. */
+static void explain_shares(const gs_printer *printer)
+{
+    gs_log("vs-local: the rate per rank, as a share of one GEMM that needs no communication");
+    if (!printer->predicted)
+        gs_log("overlap: how well compute and communication hide each other; a slow run can "
+               "overlap well too");
+}
+
+void gs_print_row(gs_printer *printer, const gs_row *row)
+{
+    if (printer->format == GS_FORMAT_TABLE && is_kernel(row) &&
+        strcmp(printer->kernel, row->name) != 0) {
+        fputs(printer->started ? "\n" : "", gs_print_stream());
+        gs_text_copy(printer->kernel, sizeof printer->kernel, row->name);
+        printer->started = false;
+    }
+    if (!printer->started && printer->format == GS_FORMAT_TABLE && multiplies(row))
+        explain_shares(printer);
+    if (!printer->started && printer->format != GS_FORMAT_JSON)
+        put_line(printer, row, true);
+    printer->started = true;
+    put_line(printer, row, false);
+    fflush(gs_print_stream()); /* a kill then leaves whole lines */
+}
+
+gs_status gs_print_flush(void)
+{
+    if (fflush(gs_print_stream()) == 0 && !ferror(gs_print_stream()))
+        return GS_OK;
+    return GS_FAIL(GS_ERR_RUN, "some rows could not be written to standard output");
+}

@@ -1,0 +1,6 @@
+if(GS_HAVE_CUDA)
+  gs_add_sources(gemmscale_core "")
+  target_link_libraries(gemmscale_core PRIVATE NCCL::nccl)
+else()
+  gs_add_sources(gemmscale_core "^transport/nccl[.]c$")
+endif()

@@ -1,0 +1,36 @@
+/* --interconnect: settings that steer NCCL and MPI onto a link, and the path that should follow. */
+#ifndef GS_COMM_FABRIC_INTERCONNECT_H
+#define GS_COMM_FABRIC_INTERCONNECT_H
+
+#include <stdbool.h>
+
+#include "base/status.h"
+#include "comm/fabric/interfaces.h"
+#include "comm/fabric/path.h"
+
+typedef struct {
+    char name[64]; /* letters, digits, '-', '_' and '.' */
+    bool custom;
+    int count;
+    char **settings; /* "VAR=VALUE" */
+    int for_mpi;     /* so many of a preset's settings, at the end, serve the mpi transport alone */
+    char expected[GS_LEVELS][GS_PATH_MAX]; /* empty: any path */
+    gs_interfaces interfaces[GS_LEVELS];   /* empty: any interface */
+} gs_interconnect;
+
+/* A preset's name, NAME:VAR=VALUE VAR="A B" expect=PATH, or NAME:@FILE with such settings. It warns
+ * of a file that has none. Free it after a failure too. */
+gs_status gs_interconnect_parse(const char *spec, gs_interconnect *out);
+void gs_interconnect_free(gs_interconnect *interconnect);
+
+/* Text that parses to the same, and needs no file; and the text of a file that does. The caller
+ * frees it; NULL without memory. */
+char *gs_interconnect_spec(const gs_interconnect *interconnect);
+char *gs_interconnect_file(const gs_interconnect *interconnect);
+
+/* Sets the variables. The libraries read them once, so this comes before MPI and NCCL start. A
+ * preset leaves MPI alone unless it carries data: the job is then steered over what MPI does best.
+ */
+void gs_interconnect_apply(const gs_interconnect *interconnect, bool mpi_carries_data);
+
+#endif

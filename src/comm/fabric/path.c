@@ -1,0 +1,74 @@
+#include "comm/fabric/path.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static const char *const names[GS_PATH_PLUGIN] = {
+    "p2p",      "shm",          "p2p/mnnvl", "net/socket",  "net/ib",        "net/ib+gdr",
+    "net/roce", "net/roce+gdr", "net/efa",   "net/efa+gdr", "net/slingshot", "net/slingshot+gdr"};
+
+void gs_paths_format(gs_paths paths, const char *plugin, char *text, size_t size)
+{
+    text[0] = '\0';
+    for (int path = 0; path < GS_PATH_COUNT; path++) {
+        if (!(paths & GS_PATHS(path)))
+            continue;
+        gs_text_append(text, size, "%s", text[0] ? "," : "");
+        if (path == GS_PATH_PLUGIN || path == GS_PATH_PLUGIN_GDR)
+            gs_text_append(text, size, "net/%s%s", plugin, path == GS_PATH_PLUGIN ? "" : "+gdr");
+        else
+            gs_text_append(text, size, "%s", path == GS_PATH_UNKNOWN ? "unknown" : names[path]);
+    }
+}
+
+static bool ends_with(const char *text, const char *end)
+{
+    return strlen(text) > strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+static bool satisfies(const char *path, const char *expected)
+{
+    size_t length = strlen(expected);
+    if (ends_with(expected, "-gdr"))
+        return strlen(path) == length - 4 && strncmp(path, expected, length - 4) == 0;
+    return length == 0 || (strncmp(path, expected, length) == 0 && strchr("+/", path[length]));
+}
+
+bool gs_paths_contradict(const char *text, const char *expected)
+{
+    char copy[256];
+    gs_text_copy(copy, sizeof copy, text);
+    for (char *rest = copy, *path; (path = strsep(&rest, ","));)
+        if (path[0] && strcmp(path, "unknown") != 0 && !satisfies(path, expected))
+            return true;
+    return false;
+}
+
+/* What is a letter away from a known fabric, or another word for one, is a slip and no plugin. */
+static bool may_be_plugin(const char *name)
+{
+    static const char *const fabrics[] = {"socket",    "ib",     "roce",       "efa",
+                                          "slingshot", "tcp",    "infiniband", "ethernet",
+                                          "cxi",       "nvlink", "libfabric",  "unknown"};
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
+    return length > 2 && !name[length] && !gs_name_nearest(name, fabrics, GS_COUNT(fabrics));
+}
+
+gs_status gs_path_parse(const char *text, char path[GS_PATH_MAX])
+{
+    static const char *const paths[] = {"p2p",      "shm",        "p2p/mnnvl",
+                                        "net",      "net/socket", "net/ib",
+                                        "net/roce", "net/efa",    "net/slingshot"};
+    gs_text_copy(path, GS_PATH_MAX, text);
+    for (char *c = path; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    char plain[GS_PATH_MAX];
+    bool fabric = strncmp(path, "net/", 4) == 0 && strncmp(path, "net/socket", 10) != 0;
+    size_t suffix = fabric && (ends_with(path, "+gdr") || ends_with(path, "-gdr")) ? 4 : 0;
+    gs_text_copy(plain, strlen(path) - suffix + 1, path);
+    if (fabric && strlen(text) < GS_PATH_MAX && may_be_plugin(plain + 4))
+        return GS_OK;
+    return gs_name_find("path", plain, paths, GS_COUNT(paths), &(int){0});
+}

@@ -1,0 +1,35 @@
+/* A call: one operation on real memory, in the form that NCCL and MPI take. A plan's operations
+ * become calls, and `links` makes its own. */
+#ifndef GS_COMM_TRANSPORT_CALL_H
+#define GS_COMM_TRANSPORT_CALL_H
+
+#include "comm/transport/datatype.h"
+#include "plan/plan.h"
+
+typedef struct {
+    gs_op_kind kind;
+    gs_group group;
+    int peer; /* the root or the other end, as a member of the group */
+    gs_datatype type;
+    gs_reduction reduction;
+    int64_t count; /* elements of one piece */
+    char *send, *receive;
+} gs_call;
+
+typedef struct {
+    bool sends_pieces, receives_pieces; /* that buffer has a piece for each member, and not one */
+    bool from_root, to_root;            /* no other member sends, or receives */
+    bool reduces;
+} gs_call_shape;
+
+extern const gs_call_shape gs_call_shapes[GS_OP_KINDS];
+
+int64_t gs_call_piece_bytes(const gs_call *call);
+
+/* Points the call at the starts of two buffers. Given one buffer twice, it works in place: a single
+ * piece then lies where it belongs among the others. */
+void gs_call_place(gs_call *call, char *send, char *receive);
+
+gs_call gs_call_of(const gs_op *op, void *const *buffers);
+
+#endif

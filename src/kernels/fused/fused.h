@@ -1,0 +1,32 @@
+/* C = alpha A B + beta C on a CUDA GPU, for any product, straight from the operands' own layouts.
+ */
+#ifndef GS_KERNELS_FUSED_FUSED_H
+#define GS_KERNELS_FUSED_FUSED_H
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "plan/product.h"
+
+typedef struct gs_fused gs_fused;
+
+/* Makes every choice, for the current device, and allocates none of its memory. `alignment` is of
+ * each operand's start, in bytes. */
+cudaError_t gs_fused_prepare(const gs_product *product, const int alignment[GS_OPERANDS],
+                             int64_t workspace_bytes, gs_fused **fused);
+
+/* C is not read where beta is 0. `workspace` is aligned as by cudaMalloc, and holds nothing between
+ * calls. Equal inputs give equal bits. */
+cudaError_t gs_fused_run(const gs_fused *fused, const void *a, const void *b, void *c,
+                         gs_scalar alpha, gs_scalar beta, void *workspace, cudaStream_t stream);
+
+void gs_fused_free(gs_fused *fused);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

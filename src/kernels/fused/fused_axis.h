@@ -1,0 +1,75 @@
+/* An axis of the fused kernels: several dimensions, cut into numbered tiles.
+ *
+ * Two operands may want different dimensions to run fastest. So the dimensions form two groups,
+ * each numbered as one long dimension, and a tile is a rectangle: a run of each group. Only the end
+ * of a group is ragged. Positions in a tile run along group 0 first. */
+#ifndef GS_KERNELS_FUSED_FUSED_AXIS_H
+#define GS_KERNELS_FUSED_FUSED_AXIS_H
+
+#include "plan/product.h"
+
+/* For numbers under 2^31 or 2^63: n / value = (high half of n * magic, plus n) >> shift. */
+typedef struct {
+    int64_t value;
+    uint64_t magic64;
+    uint32_t magic32;
+    int shift;
+} gs_divisor;
+
+typedef struct {
+    gs_divisor extent;
+    int64_t stride[GS_OPERANDS];
+} gs_axis_dim;
+
+typedef struct {
+    int first[3]; /* group g has the dimensions from first[g] up to first[g + 1], fastest first */
+    int minor;    /* the group along which the tiles' numbers run first */
+    bool wide;    /* some number needs more than 31 bits */
+    int64_t size[2], tiles;
+    gs_divisor run[2], minor_tiles;
+    gs_axis_dim dim[GS_MAX_GIVEN_ORDER];
+} gs_axis;
+
+/* How to make an axis. Group g follows the memory order of operand[g]. The minor group takes
+ * `minor_count` dimensions, which may be none, and the other takes the rest. */
+typedef struct {
+    int operand[2];
+    int minor, minor_count;
+    int run[2];
+} gs_cut;
+
+gs_divisor gs_divisor_of(int64_t value);
+
+/* The dimensions in the memory order of `operand`. Those that it lacks come first. */
+gs_dims gs_dims_sorted(const gs_dims *dims, int operand);
+
+/* The one with the least stride among those that `operand` has, or NULL. */
+const gs_dim *gs_dims_fastest(const gs_dims *dims, int operand);
+
+/* With one group. */
+gs_cut gs_cut_plain(int operand, int run);
+
+gs_axis gs_axis_of(const gs_dims *dims, gs_cut cut);
+
+/* Shares of an operand's elements. */
+typedef struct {
+    double all; /* whose successor in memory is in another tile: one over a run's mean length */
+    double far; /* and in one that comes too much later for the cache to join them */
+} gs_breaks;
+
+/* A tile is one of each of `axes`. `spacing` is the time from one tile of an axis to the next, as a
+ * share of the time for which the cache holds a line. */
+gs_breaks gs_axes_breaks(const gs_axis *const axes[], const double spacing[], int count,
+                         int operand);
+
+static inline int gs_axis_groups(const gs_axis *axis)
+{
+    return axis->first[2] > axis->first[1] ? 2 : 1;
+}
+
+static inline int64_t gs_ceil_div(int64_t a, int64_t b)
+{
+    return (a + b - 1) / b;
+}
+
+#endif

@@ -1,0 +1,166 @@
+/* A warp's share of a tile's product: ROWS by COLUMNS sums, held in registers.
+ *
+ * `multiply` adds four layers of the summed axis, given where the lane's reads start in the panels
+ * of A and B. `each_pack<along_rows>` hands out the sums, with the row and column where each
+ * starts. */
+#ifndef GS_KERNELS_FUSED_FUSED_CORES_CUH
+#define GS_KERNELS_FUSED_FUSED_CORES_CUH
+
+#include "kernels/fused/fused_common.cuh"
+
+constexpr int LAYERS = GS_FUSED_LAYERS;
+static_assert(LAYERS == 4);
+
+/* Plain multiply-adds. The lanes form 8 rows by 4 columns, and each holds packs of 4 neighbours. */
+template <typename Sum, int ROWS, int COLUMNS> struct ScalarCore {
+    static constexpr int M = ROWS / 8, N = COLUMNS / 4, WHOLE = N / 4 * 4, REST = N - WHOLE;
+    static constexpr int ROW_PAD = 4, COLUMN_PAD = 4;
+    static_assert(M % 4 == 0 && REST != 3);
+    Sum sum[M][N] = {};
+    /* Shared memory serves a 16-byte read in half the time if lanes 1 or 2 apart share it. */
+    const int row = threadIdx.x / 2 % 4 + threadIdx.x / 16 % 2 * 4;
+    const int column = threadIdx.x % 2 + threadIdx.x / 8 % 2 * 2;
+
+    __device__ int row_of(int i) const
+    {
+        return i / 4 * 32 + row * 4 + i % 4;
+    }
+
+    __device__ int column_of(int j) const
+    {
+        return j < WHOLE ? j / 4 * 16 + column * 4 + j % 4 : WHOLE * 4 + column * REST + j - WHOLE;
+    }
+
+    __device__ int a_start(int) const
+    {
+        return row_of(0);
+    }
+
+    __device__ int b_start(int) const
+    {
+        return column_of(0);
+    }
+
+    template <int WIDTH> __device__ static void read(Sum *to, const Sum *from)
+    {
+        const auto pack = *(const Pack<Sum, WIDTH> *)from;
+        for (int i = 0; i < WIDTH; i++)
+            to[i] = pack.at[i];
+    }
+
+    template <int A_PITCH, int B_PITCH> __device__ void multiply(const Sum *a, const Sum *b)
+    {
+#pragma unroll
+        for (int k = 0; k < LAYERS; k++) {
+            Sum left[M], right[N];
+#pragma unroll
+            for (int i = 0; i < M; i += 4)
+                read<4>(left + i, a + k * A_PITCH + i * 8);
+#pragma unroll
+            for (int j = 0; j < WHOLE; j += 4)
+                read<4>(right + j, b + k * B_PITCH + j * 4);
+            if constexpr (REST > 0)
+                read<REST>(right + WHOLE, b + k * B_PITCH + column_of(WHOLE) - column_of(0));
+#pragma unroll
+            for (int j = 0; j < N; j++)
+#pragma unroll
+                for (int i = 0; i < M; i++)
+                    sum[i][j] = multiply_add(left[i], right[j], sum[i][j]);
+        }
+    }
+
+    template <bool along_rows, typename Use> __device__ void each_pack(Use use) const
+    {
+#pragma unroll
+        for (int i = 0; i < M; i += along_rows ? 4 : 1) {
+#pragma unroll
+            for (int j = 0; j < N; j += along_rows || j >= WHOLE ? 1 : 4) {
+                if constexpr (along_rows)
+                    use(row_of(i), column_of(j),
+                        Pack<Sum, 4>{sum[i][j], sum[i + 1][j], sum[i + 2][j], sum[i + 3][j]});
+                else if (j < WHOLE)
+                    use(row_of(i), column_of(j),
+                        Pack<Sum, 4>{sum[i][j], sum[i][j + 1], sum[i][j + 2], sum[i][j + 3]});
+                else
+                    use(row_of(i), column_of(j), Pack<Sum, 1>{sum[i][j]});
+            }
+        }
+    }
+};
+
+/* A 16 by 8 block of sums gains four layers. Lane 4 g + t gives layer t of rows g and g + 8 and of
+ * column g, and holds columns 2 t and 2 t + 1 of those rows. */
+__device__ inline void multiply_block(double (&sum)[2][2], const double (&a)[2], double b)
+{
+#if __CUDA_ARCH__ >= 900
+    asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+        "{%0,%1,%2,%3};"
+        : "+d"(sum[0][0]), "+d"(sum[0][1]), "+d"(sum[1][0]), "+d"(sum[1][1])
+        : "d"(a[0]), "d"(a[1]), "d"(b));
+#elif __CUDA_ARCH__ >= 800
+    for (int i = 0; i < 2; i++)
+        asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%3}, {%0,%1};"
+            : "+d"(sum[i][0]), "+d"(sum[i][1])
+            : "d"(a[i]), "d"(b));
+#else
+    const int lane = threadIdx.x % WARP;
+    for (int k = 0; k < LAYERS; k++)
+        for (int i = 0; i < 2; i++)
+            for (int j = 0; j < 2; j++)
+                sum[i][j] = fma(__shfl_sync(~0U, a[i], lane / 4 * 4 + k),
+                                __shfl_sync(~0U, b, (lane % 4 * 2 + j) * 4 + k), sum[i][j]);
+#endif
+}
+
+/* f64 on tensor cores. A block's rows g and g + 8 stand for the tile's 2 g and 2 g + 1, so that a
+ * lane's sums are neighbours in both directions. */
+template <int ROWS, int COLUMNS> struct TensorCore {
+    static constexpr int M = ROWS / 16, N = COLUMNS / 8;
+    static constexpr int ROW_PAD = 2, COLUMN_PAD = 2;
+    static_assert(ROWS % 16 == 0 && COLUMNS % 8 == 0);
+    double sum[M][N][2][2] = {};
+    const int g = threadIdx.x % WARP / 4, t = threadIdx.x % 4;
+
+    __device__ int a_start(int pitch) const
+    {
+        return t * pitch + 2 * g;
+    }
+
+    __device__ int b_start(int pitch) const
+    {
+        return t * pitch + g;
+    }
+
+    template <int, int> __device__ void multiply(const double *a, const double *b)
+    {
+        Pack<double, 2> left[M];
+#pragma unroll
+        for (int i = 0; i < M; i++)
+            left[i] = *(const Pack<double, 2> *)(a + 16 * i);
+#pragma unroll
+        for (int j = 0; j < N; j++) {
+            const double right = b[8 * j];
+#pragma unroll
+            for (int i = 0; i < M; i++)
+                multiply_block(sum[i][j], left[i].at, right);
+        }
+    }
+
+    template <bool along_rows, typename Use> __device__ void each_pack(Use use) const
+    {
+#pragma unroll
+        for (int block = 0; block < M * N; block++) {
+            const auto &own = sum[block / N][block % N];
+            const int row = block / N * 16 + 2 * g, column = block % N * 8 + 2 * t;
+#pragma unroll
+            for (int h = 0; h < 2; h++) {
+                if constexpr (along_rows)
+                    use(row, column + h, Pack<double, 2>{own[0][h], own[1][h]});
+                else
+                    use(row + h, column, Pack<double, 2>{own[h][0], own[h][1]});
+            }
+        }
+    }
+};
+
+#endif

@@ -1,0 +1,36 @@
+/* An estimate of the tiled kernel's time, good to about a tenth, for ranking its choices. */
+#ifndef GS_KERNELS_FUSED_FUSED_COST_H
+#define GS_KERNELS_FUSED_FUSED_COST_H
+
+#include "kernels/fused/fused_plan.h"
+
+typedef struct {
+    gs_type type;
+    int side[2]; /* rows, columns */
+    int threads;
+} gs_tile_shape;
+
+extern const gs_tile_shape gs_tile_shapes[GS_FUSED_SHAPE_COUNT];
+
+/* A product as it lies in memory. */
+typedef struct {
+    gs_product product;
+    int size[GS_OPERANDS];  /* bytes of an element */
+    int grain[GS_OPERANDS]; /* a power of two: the elements in each aligned, unbroken piece */
+} gs_placed;
+
+enum { GS_SECTOR_BYTES = 32 };
+
+gs_placed gs_placed_of(const gs_product *product, const int alignment[GS_OPERANDS]);
+
+/* Whether a group's runs consist of such pieces of `width` elements. */
+bool gs_placed_has_pieces(const gs_placed *placed, int operand, const gs_axis *axis, int group,
+                          int width);
+
+double gs_tiled_blocks(const gs_tiled *tiled);
+
+/* Infinite if there are too many blocks to start. */
+double gs_tiled_seconds(const gs_placed *placed, const gs_tiled *tiled,
+                        const gs_fused_limits *limits);
+
+#endif

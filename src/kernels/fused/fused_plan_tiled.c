@@ -1,0 +1,158 @@
+/* Searches the tiled kernel's shapes and cuts for the least estimated time. */
+#include <math.h>
+#include <stddef.h>
+
+#include "kernels/fused/fused_cost.h"
+
+enum { VECTOR_BYTES = 16, LEAST_PART_TILES = 4, MOST_MINOR_DIMS = 3, MOST_MINOR_RUN = 64 };
+
+/* For one shape. */
+typedef struct {
+    gs_placed placed;
+    const gs_fused_limits *limits;
+    int64_t most_parts;
+    gs_tiled best;
+    double seconds;
+} search;
+
+bool gs_fused_shape_serves(int shape, gs_type type)
+{
+    return gs_tile_shapes[shape].type == (type == GS_TF32 ? GS_F32 : type);
+}
+
+static int64_t least_stride(const gs_placed *placed, gs_role role, int operand)
+{
+    const gs_dim *fastest = gs_dims_fastest(&placed->product.role[role], operand);
+    return fastest ? fastest->stride[operand] : INT64_MAX;
+}
+
+static void choose_accesses(const gs_placed *placed, gs_tiled *tiled)
+{
+    const int width = VECTOR_BYTES / gs_types[gs_types[placed->product.type].sum].size;
+    for (int o = GS_A; o <= GS_B; o++) {
+        const gs_role own = o == GS_A ? GS_ROWS : GS_COLUMNS;
+        if (least_stride(placed, GS_SUMMED, o) < least_stride(placed, own, o))
+            tiled->reading[o] = GS_READ_ALONG_SUM;
+        else if (gs_placed_has_pieces(placed, o, &tiled->axis[own], 0, width))
+            tiled->reading[o] = GS_READ_VECTORS;
+        else
+            tiled->reading[o] = GS_READ_ACROSS;
+    }
+    bool rows = least_stride(placed, GS_ROWS, GS_C) <= least_stride(placed, GS_COLUMNS, GS_C);
+    tiled->writes_along = rows ? GS_ROWS : GS_COLUMNS;
+    const gs_axis *axis = &tiled->axis[tiled->writes_along];
+    tiled->writes_vectors =
+        gs_placed_has_pieces(placed, GS_C, axis, gs_axis_groups(axis) - 1, width);
+}
+
+/* How many times the blocks would fit on the GPU side by side. */
+static double room_for(const gs_tiled *tiled, const gs_fused_limits *limits)
+{
+    return limits->multiprocessors * limits->resident[tiled->shape] / gs_tiled_blocks(tiled);
+}
+
+static void set_parts(gs_tiled *tiled, int64_t parts)
+{
+    const int64_t tiles = tiled->axis[GS_SUMMED].tiles;
+    tiled->part_tiles = gs_ceil_div(tiles, parts);
+    tiled->parts = gs_divisor_of(gs_ceil_div(tiles, tiled->part_tiles));
+}
+
+/* Keeps the cut if it is better than the best so far. */
+static void try_cut(search *s, gs_role role, gs_cut cut)
+{
+    gs_tiled tiled = s->best;
+    tiled.axis[role] = gs_axis_of(&s->placed.product.role[role], cut);
+    set_parts(&tiled, 1);
+    double parts =
+        fmin(room_for(&tiled, s->limits), (double)tiled.axis[GS_SUMMED].tiles / LEAST_PART_TILES);
+    set_parts(&tiled, (int64_t)fmax(1, fmin(parts, (double)s->most_parts)));
+    choose_accesses(&s->placed, &tiled);
+    double seconds = gs_tiled_seconds(&s->placed, &tiled, s->limits);
+    if (seconds < s->seconds) {
+        s->seconds = seconds;
+        s->best = tiled;
+    }
+}
+
+static void try_runs(search *s, gs_role role, gs_cut cut, int side)
+{
+    for (int run = 2; run <= side / 2 && run <= MOST_MINOR_RUN; run++) {
+        const int most = side / run, for_vectors = most / 4 * 4;
+        cut.run[cut.minor] = run;
+        cut.run[1 - cut.minor] = most;
+        try_cut(s, role, cut);
+        cut.run[1 - cut.minor] = for_vectors;
+        if (for_vectors > 0 && for_vectors < most)
+            try_cut(s, role, cut);
+    }
+}
+
+static void improve_axis(search *s, gs_role role, int side)
+{
+    const int first = role == GS_COLUMNS ? GS_B : GS_A, second = role == GS_SUMMED ? GS_B : GS_C;
+    const gs_dims *dims = &s->placed.product.role[role];
+    try_cut(s, role, gs_cut_plain(first, side));
+    try_cut(s, role, gs_cut_plain(second, side));
+    if (gs_dims_fastest(dims, first) == gs_dims_fastest(dims, second))
+        return;
+    for (int count = 1; count < dims->count && count <= MOST_MINOR_DIMS; count++)
+        for (int minor = 0; minor < 2; minor++)
+            try_runs(s, role, (gs_cut){{first, second}, minor, count, {0, 0}}, side);
+}
+
+/* Batch entries that share sectors must run at the same time. */
+static void order_blocks(const gs_placed *placed, gs_tiled *tiled)
+{
+    bool interleaved = false;
+    for (int o = 0; o < GS_OPERANDS; o++)
+        interleaved |= least_stride(placed, GS_BATCH, o) < GS_SECTOR_BYTES / placed->size[o];
+    tiled->early_batch = gs_divisor_of(interleaved ? tiled->axis[GS_BATCH].tiles : 1);
+    tiled->row_tiles = gs_divisor_of(tiled->axis[GS_ROWS].tiles);
+    tiled->column_tiles = gs_divisor_of(tiled->axis[GS_COLUMNS].tiles);
+}
+
+/* One axis at a time, and the rows again once the columns are known. */
+static void search_shape(search *s, int shape)
+{
+    static const gs_role turns[] = {GS_SUMMED, GS_ROWS, GS_COLUMNS, GS_ROWS};
+    const gs_product *product = &s->placed.product;
+    const int *side = gs_tile_shapes[shape].side;
+    const int sides[GS_PRODUCT_ROLES] = {side[0], side[1], GS_FUSED_DEPTH, 1};
+    s->best = (gs_tiled){.shape = shape, .part_stride = gs_product_elements(product, GS_C)};
+    s->seconds = INFINITY;
+    for (int role = 0; role < GS_PRODUCT_ROLES; role++)
+        s->best.axis[role] = gs_axis_of(&product->role[role],
+                                        gs_cut_plain(role == GS_SUMMED ? GS_A : GS_C, sides[role]));
+    set_parts(&s->best, 1);
+    for (size_t i = 0; i < sizeof turns / sizeof *turns; i++)
+        improve_axis(s, turns[i], sides[turns[i]]);
+    order_blocks(&s->placed, &s->best);
+}
+
+double gs_tiled_choose(const gs_product *product, const int alignment[GS_OPERANDS],
+                       const gs_fused_limits *limits, gs_tiled *tiled)
+{
+    const gs_product part = gs_fused_part(product);
+    const int part_alignment[] = {alignment[GS_A], alignment[GS_B], GS_SECTOR_BYTES};
+    search whole = {gs_placed_of(product, alignment), limits, .most_parts = 1};
+    search in_parts = {gs_placed_of(&part, part_alignment), limits,
+                       .most_parts = gs_fused_most_parts(product, limits)};
+    double least = INFINITY;
+    for (int shape = 0; shape < GS_FUSED_SHAPE_COUNT; shape++) {
+        if (!gs_fused_shape_serves(shape, product->type) || !limits->resident[shape])
+            continue;
+        const search *better = &whole;
+        search_shape(&whole, shape);
+        if (room_for(&whole.best, limits) >= 2) {
+            search_shape(&in_parts, shape);
+            if (in_parts.best.parts.value > 1 && in_parts.seconds < whole.seconds)
+                better = &in_parts;
+        }
+        if (better->seconds < least) {
+            least = better->seconds;
+            *tiled = better->best;
+        }
+    }
+    return least;
+}

@@ -1,0 +1,24 @@
+/* What the argmin and argmax kernels need to know about a key and a tile. */
+#ifndef GS_KERNELS_MINMAX_MINMAX_PLAN_H
+#define GS_KERNELS_MINMAX_MINMAX_PLAN_H
+
+#include "kernels/minmax/minmax.h"
+
+/* Every search is for the first highest rank, an unsigned number of the key's size. An integer's
+ * rank is its bits ^ flip. A float's, after that flip, is the sign bit's worth plus or minus its
+ * magnitude, which makes 0 and -0 equal; or all ones for a NaN. */
+typedef struct {
+    uint64_t flip;
+    uint64_t last_number; /* greater magnitudes are NaNs; 0 for integers */
+} gs_ranking;
+
+gs_ranking gs_ranking_of(gs_key key, bool largest);
+
+typedef struct {
+    int threads;
+    int blocks; /* for each multiprocessor, at most */
+} gs_minmax_tile;
+
+extern const gs_minmax_tile gs_minmax_tiles[];
+
+#endif

@@ -1,0 +1,139 @@
+/* The tiled permute. Each block reads one tile in the source's order into shared memory, and
+ * writes it in the target's. Blocks that stay for several tiles were slower: they drift apart, and
+ * neighbouring tiles no longer meet in the cache. */
+#ifndef GS_KERNELS_PACK_PERMUTE_CUH
+#define GS_KERNELS_PACK_PERMUTE_CUH
+
+#include "kernels/pack/permute_job.cuh"
+
+/* The number in the tile of one of a thread's elements. */
+__device__ inline float item_number(int item)
+{
+    return (float)threadIdx.x + (float)(item * TILE_THREADS);
+}
+
+template <int items> __device__ void map_items(const tile_map &map, uint32_t (&offsets)[items])
+{
+    const uint32_t first = map.base + threadIdx.x * map.step;
+#pragma unroll
+    for (int i = 0; i < items; i++)
+        offsets[i] = first + i * (TILE_THREADS * map.step);
+#pragma unroll 1
+    for (int t = 0; t < map.terms; t++) {
+        const tile_term term = map.term[t];
+#pragma unroll
+        for (int i = 0; i < items; i++)
+            offsets[i] +=
+                term.weight * __float_as_uint(__fmaf_rd(item_number(i), term.reciprocal, WHOLE));
+    }
+}
+
+/* A bit for each of a thread's elements that exists, in a tile that is last along `edges`. */
+template <int items>
+__device__ uint32_t existing_items(const permute_job &job, const tile_limit *limits, int edges)
+{
+    uint32_t mask = (1U << (job.tile_elements + TILE_THREADS - 1 - threadIdx.x) / TILE_THREADS) - 1;
+#pragma unroll
+    for (int cut = 0; cut < CUTS; cut++) {
+        if (!(edges >> cut & 1))
+            continue;
+        const tile_limit limit = limits[cut];
+        uint32_t within = 0;
+#pragma unroll
+        for (int i = items - 1; i >= 0; i--) {
+            float periods = __fmaf_rd(item_number(i), limit.reciprocal, WHOLE) - WHOLE;
+            float beyond = fmaf(-periods, limit.period, item_number(i)) - limit.end;
+            within = __funnelshift_l(__float_as_uint(beyond), within, 1); /* shifts the sign in */
+        }
+        mask &= within;
+    }
+    return mask;
+}
+
+struct tile_place {
+    int64_t from, to;
+    int edges;
+    bool exists; /* the last group may be short */
+};
+
+__device__ inline tile_place place_of(const permute_job &job, uint32_t number)
+{
+    tile_place place = {};
+    auto step_along = [&](const grid_dim &dim) {
+        const uint32_t at = dim.tiles.take_digit(number);
+        place.from += at * dim.from_step;
+        place.to += at * dim.to_step;
+        place.edges |= at + 1 == dim.tiles.value ? dim.edge_bit : 0;
+    };
+    const uint32_t in_group = job.group.take_digit(number);
+    step_along(job.grid[0]);
+    number = number * job.group.value + in_group;
+#pragma unroll 1
+    for (int d = 1; d < job.grid_order; d++)
+        step_along(job.grid[d]);
+    place.exists = number == 0;
+    return place;
+}
+
+template <typename Element> __device__ uint32_t skewed(const permute_job &job, uint32_t slot)
+{
+    return slot + (slot >> job.skew_shift) * bank_elements(sizeof(Element));
+}
+
+/* `Rule` has the types `from` and `to`, the `items` that a thread takes, whether it `reads_target`,
+ * and `store`, which writes one element. All of a thread's loads are in flight together, and
+ * hide the work on the target's offsets. */
+template <typename Rule>
+__global__ void __launch_bounds__(TILE_THREADS, 2)
+    permute_kernel(const __grid_constant__ permute_job job)
+{
+    using From = typename Rule::from;
+    using To = typename Rule::to;
+    constexpr int items = Rule::items;
+    __shared__ From tile[skewed_capacity(TILE_THREADS * items, sizeof(From))];
+    const tile_place place = place_of(job, blockIdx.x);
+    if (!place.exists)
+        return;
+
+    uint32_t offsets[items], slots[items];
+    From held[items] = {};
+    const From *const from = (const From *)job.box.from + place.from;
+    const uint32_t reads =
+        job.box.from ? existing_items<items>(job, job.read_edge, place.edges) : 0;
+    map_items(job.read, offsets);
+#pragma unroll
+    for (int i = 0; i < items; i++)
+        if (reads >> i & 1)
+            held[i] = __ldg(from + offsets[i]);
+
+    To old[items] = {};
+    const uint32_t writes = existing_items<items>(job, job.write_edge, place.edges);
+    map_items(job.write, offsets);
+#pragma unroll
+    for (int i = 0; i < items; i++)
+        if (Rule::reads_target && writes >> i & 1)
+            old[i] = ((const To *)job.box.to + place.to)[offsets[i]];
+    map_items(job.slot, slots);
+
+    From *const first = tile + skewed<From>(job, threadIdx.x);
+    const uint32_t pitch = skewed<From>(job, TILE_THREADS);
+#pragma unroll
+    for (int i = 0; i < items; i++)
+        first[i * pitch] = held[i];
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < items; i++)
+        if (writes >> i & 1)
+            held[i] = tile[skewed<From>(job, slots[i])];
+#pragma unroll
+    for (int i = 0; i < items; i++)
+        Rule::store(job.box, place.to, offsets[i], writes >> i & 1, held[i], old[i]);
+}
+
+template <typename Rule> void permute(const gs_pack &box, cudaStream_t stream)
+{
+    const permute_job job = permute_job_of(box, TILE_THREADS * Rule::items);
+    permute_kernel<Rule><<<job.blocks, TILE_THREADS, 0, stream>>>(job);
+}
+
+#endif

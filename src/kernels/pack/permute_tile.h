@@ -1,0 +1,18 @@
+/* The choice of the tile that the GPU's permute moves at a time: a box over the source's fastest
+ * dimensions and the target's, so that reads and writes both run long. */
+#ifndef GS_KERNELS_PACK_PERMUTE_TILE_H
+#define GS_KERNELS_PACK_PERMUTE_TILE_H
+
+#include "kernels/pack/pack.h"
+
+/* Along each dimension of a box. At most two extents are neither 1 nor the box's own, and on
+ * either side the tile's elements lie less than 2^32 elements apart. */
+typedef struct {
+    int extent[GS_MAX_ORDER];
+    int elements;
+} gs_tile;
+
+/* The best tile of at most `capacity` elements for one of gs_pack_box's boxes. */
+gs_tile gs_tile_of(const gs_pack *box, int capacity);
+
+#endif

@@ -1,0 +1,55 @@
+/* batch: independent small products, in three ways of asking the library for them. */
+#include "microbench/product.h"
+
+enum { ONE_BY_ONE, QUEUED, STRIDED };
+
+static gs_product_form form_of(const gs_kernel_case *c)
+{
+    return (gs_product_form){c->variant == STRIDED ? GS_IN_ONE_CALL : GS_BY_MATRIX, .terms = 1};
+}
+
+static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
+{
+    cost->waits = c->variant == ONE_BY_ONE;
+    return gs_product_cost(c, form_of(c), device, cost);
+}
+
+static const char *reference(gs_kernel_case *c)
+{
+    c->variant = ONE_BY_ONE;
+    return c->kernel->variants[ONE_BY_ONE];
+}
+
+static gs_status load(gs_bench *bench)
+{
+    return gs_product_load(bench->state, bench, &bench->c, form_of(&bench->c));
+}
+
+static gs_status conclude(gs_bench *bench)
+{
+    gs_row *row = &bench->trial->result->row;
+    row->products_per_s = (double)bench->c.batch / row->time_s;
+    return GS_OK;
+}
+
+const gs_kernel gs_batch_kernel = {
+    .name = "batch",
+    .variants = {"one-by-one", "queued", "strided"},
+    .types = GS_ALL_REALS,
+    .multiplies = true,
+    .uses_library = true,
+    .takes_batch = true,
+    .brief = {[GS_DEVICE_CUDA] = {.type = "f32", .n = "128", .batch = "1,32,1024"},
+              [GS_DEVICE_HOST] = {.type = "f32", .n = "32", .batch = "1,32,1024"}},
+    .full = {[GS_DEVICE_CUDA] = {.type = "f32,f16", .batch = "1:1024:x2"},
+             [GS_DEVICE_HOST] = {.batch = "1:1024:x2"}},
+    .cost = cost_of,
+    .reference = reference,
+    .state_size = sizeof(gs_loaded_product),
+    .load = load,
+    .unload = gs_product_unload,
+    .call = gs_product_call,
+    .spoil = gs_product_spoil,
+    .check = gs_product_check,
+    .conclude = conclude,
+};

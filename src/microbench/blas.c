@@ -1,0 +1,50 @@
+/* blas and stress: one call of the device's library, briefly or for a long time. */
+#include "microbench/product.h"
+
+static const gs_product_form form = {GS_IN_ONE_CALL, .terms = 1};
+
+static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
+{
+    return gs_product_cost(c, form, device, cost);
+}
+
+static gs_status load(gs_bench *bench)
+{
+    return gs_product_load(bench->state, bench, &bench->c, form);
+}
+
+const gs_kernel gs_blas_kernel = {
+    .name = "blas",
+    .types = GS_ALL_REALS,
+    .multiplies = true,
+    .uses_library = true,
+    .brief = {[GS_DEVICE_CUDA] = {.type = "f64,f32,tf32,f16,bf16,fp8", .n = "1Ki,4Ki,8Ki"},
+              [GS_DEVICE_HOST] = {.type = "f64,f32", .n = "256,1Ki"}},
+    .full = {[GS_DEVICE_CUDA] = {.n = "256:8Ki:x2", .cache = "cold,warm"},
+             [GS_DEVICE_HOST] = {.n = "64:2Ki:x2", .cache = "cold,warm"}},
+    .cost = cost_of,
+    .state_size = sizeof(gs_loaded_product),
+    .load = load,
+    .unload = gs_product_unload,
+    .call = gs_product_call,
+    .spoil = gs_product_spoil,
+    .check = gs_product_check,
+};
+
+const gs_kernel gs_stress_kernel = {
+    .name = "stress",
+    .types = GS_ALL_REALS,
+    .multiplies = true,
+    .uses_library = true,
+    .sustained = true,
+    .brief = {[GS_DEVICE_CUDA] = {.type = "f16", .n = "8Ki", .duration = "10"},
+              [GS_DEVICE_HOST] = {.type = "f64", .n = "1Ki", .duration = "10"}},
+    .full = {[GS_DEVICE_CUDA] = {.duration = "60"}, [GS_DEVICE_HOST] = {.duration = "60"}},
+    .cost = cost_of,
+    .state_size = sizeof(gs_loaded_product),
+    .load = load,
+    .unload = gs_product_unload,
+    .call = gs_product_call,
+    .spoil = gs_product_spoil,
+    .check = gs_product_check,
+};

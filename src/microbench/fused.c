@@ -1,0 +1,45 @@
+/* fused: C = A1 B1 + A2 B2, by two calls of the library or by one over [A1 A2] [B1; B2]. */
+#include "microbench/product.h"
+
+enum { TWO_CALLS, ONE_PASS };
+
+static gs_product_form form_of(const gs_kernel_case *c)
+{
+    return (gs_product_form){c->variant == ONE_PASS ? GS_IN_ONE_CALL : GS_BY_TERM, .terms = 2};
+}
+
+static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
+{
+    return gs_product_cost(c, form_of(c), device, cost);
+}
+
+static const char *reference(gs_kernel_case *c)
+{
+    c->variant = TWO_CALLS;
+    return c->kernel->variants[TWO_CALLS];
+}
+
+static gs_status load(gs_bench *bench)
+{
+    return gs_product_load(bench->state, bench, &bench->c, form_of(&bench->c));
+}
+
+const gs_kernel gs_fused_kernel = {
+    .name = "fused",
+    .variants = {"two-calls", "one-pass"},
+    .types = GS_ALL_REALS,
+    .multiplies = true,
+    .uses_library = true,
+    .brief = {[GS_DEVICE_CUDA] = {.type = "f32,f16", .n = "1Ki,4Ki"},
+              [GS_DEVICE_HOST] = {.type = "f32", .n = "128,1Ki"}},
+    .full = {[GS_DEVICE_CUDA] = {.type = "f64,f32,f16", .n = "256:8Ki:x2"},
+             [GS_DEVICE_HOST] = {.type = "f64,f32", .n = "64:1Ki:x2"}},
+    .cost = cost_of,
+    .reference = reference,
+    .state_size = sizeof(gs_loaded_product),
+    .load = load,
+    .unload = gs_product_unload,
+    .call = gs_product_call,
+    .spoil = gs_product_spoil,
+    .check = gs_product_check,
+};

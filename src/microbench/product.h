@@ -1,0 +1,42 @@
+/* What the kernels that multiply matrices share: a plan for one rank, which the inputs and the
+ * check of `gemm` then serve. */
+#ifndef GS_MICROBENCH_PRODUCT_H
+#define GS_MICROBENCH_PRODUCT_H
+
+#include "microbench/suite.h"
+
+typedef enum {
+    GS_IN_ONE_CALL,
+    GS_BY_MATRIX, /* a call for each of the batch */
+    GS_BY_TERM,   /* a call for each term, which adds to C */
+    GS_OWN_CALL,  /* no step at all, and every row starts on a 16-byte edge */
+} gs_product_way;
+
+/* C is the sum of `terms` products of n x n matrices, which lie side by side along k. */
+typedef struct {
+    gs_product_way way;
+    int terms;
+    const char *op; /* NULL for that of the case */
+} gs_product_form;
+
+typedef struct {
+    gs_plan plan;
+    gs_program program;
+} gs_loaded_product;
+
+gs_status gs_product_cost(const gs_kernel_case *c, gs_product_form form, gs_device_kind device,
+                          gs_kernel_cost *cost);
+
+/* Free it after a failure too. The plan's pieces and buffers are A, B and C, in that order. */
+gs_status gs_product_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
+                          gs_product_form form);
+void gs_product_free(gs_loaded_product *product);
+gs_status gs_product_run(const gs_loaded_product *product, bool waits);
+
+/* A kernel's functions, for a state that starts with a gs_loaded_product. */
+void gs_product_unload(gs_bench *bench);
+gs_status gs_product_call(gs_bench *bench);
+gs_status gs_product_spoil(gs_bench *bench);
+gs_status gs_product_check(gs_bench *bench, double *error, double *tolerance);
+
+#endif

@@ -1,0 +1,43 @@
+/* The kernels of `gemmscale kernels`, and the cases of one launch. A new kernel is a file here and
+ * an entry in gs_kernels. */
+#ifndef GS_MICROBENCH_SUITE_H
+#define GS_MICROBENCH_SUITE_H
+
+#include "microbench/bench.h"
+
+#define GS_ALL_REALS ((1U << GS_TYPE_COUNT) - 1)
+
+extern const gs_kernel gs_blas_kernel, gs_wmma_kernel, gs_precision_kernel, gs_batch_kernel,
+    gs_fused_kernel, gs_stress_kernel, gs_copy_kernel, gs_permute_kernel, gs_minmax_kernel,
+    gs_nbody_kernel;
+
+/* In the order of running. `roofline` runs nothing of its own, and is not among them. */
+enum { GS_KERNEL_COUNT = 10 };
+extern const gs_kernel *const gs_kernels[GS_KERNEL_COUNT];
+
+enum { GS_MAX_KERNEL_CASES = 10000, GS_NO_CASE = -1 };
+
+typedef struct {
+    gs_kernel_case c;
+    int reference;              /* this case or an earlier one, or GS_NO_CASE */
+    const char *reference_name; /* static */
+    bool for_roof;              /* large enough to reach a roof */
+} gs_suite_case;
+
+typedef struct {
+    gs_suite_case *cases;
+    int count;
+    bool roofline;
+} gs_suite;
+
+/* Lists a case after its reference, unless it is listed already. `place` may be NULL. */
+gs_status gs_suite_add(gs_suite *suite, const gs_kernel_case *c, const gs_kernel_site *site,
+                       int *place);
+/* Lists its reference alone, if that is another kernel's. */
+gs_status gs_suite_add_rival(gs_suite *suite, const gs_kernel_case *c, const gs_kernel_site *site);
+void gs_suite_free(gs_suite *suite);
+
+/* Sets `reference` and its ratio in the row of the case at `place`, from the rows up to it. */
+void gs_suite_compare(const gs_suite *suite, int place, gs_row *rows);
+
+#endif

@@ -1,0 +1,11 @@
+/* A sustained run: one kernel for a set time, with a timeline of its speed, sensors and checks. */
+#ifndef GS_MICROBENCH_SUSTAIN_H
+#define GS_MICROBENCH_SUSTAIN_H
+
+#include "microbench/bench.h"
+
+/* Collective. A sample is the mean time of a call over one stretch of the run. It keeps the
+ * timelines, sets the columns of a sustained run, and gives this rank's largest error. */
+gs_status gs_sustain(gs_bench *bench, gs_samples *samples, double *error, double *tolerance);
+
+#endif

@@ -1,0 +1,43 @@
+/* Reads a command line into the text of each option, and the settings of the launch. */
+#ifndef GS_OPTIONS_ARGUMENTS_H
+#define GS_OPTIONS_ARGUMENTS_H
+
+#include "options/options.h"
+
+typedef struct {
+    const char *name;  /* "gemm" */
+    unsigned options;  /* the flag of those that it takes */
+    const char *usage; /* what follows its options; NULL if nothing may */
+    const char *about; /* for --help; a vertical tab divides it into before and after the options */
+} gs_syntax;
+
+typedef struct {
+    const char *text[GS_MAX_OPTIONS]; /* NULL where the option was not given */
+    bool repeated[GS_MAX_OPTIONS];
+    bool help;
+    bool in_study;    /* set by the caller, where an option may be meant for Slurm */
+    unsigned command; /* the flag of the command that was read last */
+    int word_count;   /* the names of `links` and `kernels`, or the paths of --from */
+    const char *words[512];
+    int rest_count; /* of the others: what followed the options */
+    char **rest;
+} gs_arguments;
+
+/* `argv[0]` is the command's name. Options already in `arguments` stay, unless given again. */
+gs_status gs_arguments_read(const gs_syntax *syntax, int argc, char **argv,
+                            gs_arguments *arguments);
+void gs_arguments_help(const gs_syntax *syntax);
+void gs_arguments_warn(const gs_arguments *arguments);
+
+/* Fails if `word` was read as the option `name`, but is more likely to be one of Slurm's, as --time
+ * is. */
+gs_status gs_arguments_check_abbreviation(const char *word, const char *name);
+
+/* A bit for each of `names` that is among the words, which may be lists. */
+gs_status gs_arguments_names(const gs_arguments *arguments, const char *what,
+                             const char *const *names, int count, unsigned *chosen);
+
+/* Sets every option that is neither an axis nor of a case. What failed keeps its default. */
+gs_status gs_arguments_settings(const gs_arguments *arguments, gs_settings *settings);
+
+#endif

@@ -1,0 +1,28 @@
+/* The rows of a cases file, as docs/reference/cases.md describes it: for each, the options that it
+ * gives. */
+#ifndef GS_OPTIONS_CASE_ROWS_H
+#define GS_OPTIONS_CASE_ROWS_H
+
+#include "base/csv.h"
+#include "options/options.h"
+
+typedef struct {
+    gs_csv csv;
+    int option_of[GS_CSV_MAX_CELLS];
+    int column_of[GS_MAX_OPTIONS];  /* from 1; 0 where the file has none for the option */
+    int64_t sums[GS_CSV_MAX_CELLS]; /* of the counts so far */
+    int count;                      /* of rows so far */
+    int total_line, doubtful_line;  /* of a row labelled as a total: left out, and kept */
+    /* The row last read, by option: in the command line's spelling, or NULL where it is empty. */
+    const char *cells[GS_MAX_OPTIONS];
+} gs_case_rows;
+
+/* Reads up to the header. `text` has `size` bytes and a final NUL, and reading overwrites it.
+ * `command` is the flag of gemm or of contract. Failures name the line. */
+gs_status gs_case_rows_open(gs_case_rows *rows, char *text, size_t size, unsigned command);
+gs_status gs_case_rows_next(gs_case_rows *rows, bool *found);
+
+/* Says what was left out, or was kept in doubt. */
+void gs_case_rows_warn(const gs_case_rows *rows, const char *path);
+
+#endif

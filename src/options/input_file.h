@@ -1,0 +1,19 @@
+/* A CSV file of the user's, in memory. Only rank 0 reads it. */
+#ifndef GS_OPTIONS_INPUT_FILE_H
+#define GS_OPTIONS_INPUT_FILE_H
+
+#include "comm/world.h"
+
+typedef struct {
+    const char *path;
+    char *text; /* with a final NUL; NULL without a file */
+    int64_t size;
+} gs_table;
+
+/* From its path, as gs_text_file_read does. The caller frees `text`. */
+gs_status gs_table_read(gs_table *table);
+
+/* Collective. Gives every rank what rank 0 has, if `status`, that of its reading, is no failure. */
+gs_status gs_table_share(gs_table *table, gs_world *world, gs_status status);
+
+#endif

@@ -1,0 +1,284 @@
+#include "options/kernel_cases.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "microbench/roofline.h"
+#include "options/value_list.h"
+
+enum { ROOFLINE = GS_KERNEL_COUNT, MOST_WORDS = 128 };
+
+/* Later ones vary faster, and the variants and their tiles fastest. */
+enum { TYPE, SIZE, BATCH, CACHE, DURATION, AXES };
+static const char *const axis_names[AXES] = {"type", "n", "batch", "cache", "duration"};
+
+typedef struct {
+    const gs_arguments *arguments;
+    unsigned chosen; /* a bit for each of gs_kernels, and one for the roofline */
+    bool named;      /* the user chose the kernels */
+} selection;
+
+static int option_of(const char *name)
+{
+    return gs_option_find_for(name, GS_OPTION_OF_KERNELS);
+}
+
+static const char *given(const selection *s, const char *name)
+{
+    return s->arguments->text[option_of(name)];
+}
+
+static gs_status select_kernels(const gs_arguments *arguments, selection *s)
+{
+    const char *names[GS_KERNEL_COUNT + 1] = {[ROOFLINE] = "roofline"};
+    unsigned brief = 0;
+    for (int k = 0; k < GS_KERNEL_COUNT; k++) {
+        names[k] = gs_kernels[k]->name;
+        brief |= (unsigned)!gs_kernels[k]->sustained << k;
+    }
+    *s = (selection){arguments, 0, false};
+    GS_TRY(gs_arguments_names(arguments, "kernel", names, GS_COUNT(names), &s->chosen));
+    s->named = (s->chosen & ~(1U << ROOFLINE)) != 0;
+    if (!s->named)
+        s->chosen = s->chosen ? s->chosen | brief : ~0U;
+    return GS_OK;
+}
+
+/* A kernel's variants, or its tiles. */
+typedef struct {
+    const char *const *names;
+    int count;
+} vocabulary;
+
+static vocabulary variants_of(const gs_kernel *kernel)
+{
+    vocabulary v = {kernel->variants, 0};
+    while (v.count < GS_MOST_VARIANTS && v.names[v.count])
+        v.count++;
+    return v;
+}
+
+static vocabulary tiles_of(const gs_kernel *kernel)
+{
+    return (vocabulary){kernel->tiles, kernel->tiles ? *kernel->tile_count : 0};
+}
+
+/* Takes the next of a list's words, and returns false at its end. */
+static bool next_word(const char **list, gs_word *word)
+{
+    if (!*list)
+        return false;
+    size_t length = strcspn(*list, ",");
+    char copy[sizeof word->text];
+    gs_text_copy(copy, (size_t)gs_min(sizeof copy, (int64_t)length + 1), *list);
+    gs_text_copy(word->text, sizeof word->text, gs_text_trim(copy));
+    *list = (*list)[length] ? *list + length + 1 : NULL;
+    return true;
+}
+
+/* A bit for each name that is in the list. */
+static uint64_t listed(const char *list, vocabulary v)
+{
+    uint64_t bits = 0;
+    for (gs_word word; next_word(&list, &word);)
+        for (int i = 0; i < v.count; i++)
+            bits |= (uint64_t)gs_name_equal(word.text, v.names[i]) << i;
+    return bits;
+}
+
+/* Each word must mean something to one of the chosen kernels. */
+static gs_status check_words(const selection *s, const char *option,
+                             vocabulary (*words_of)(const gs_kernel *))
+{
+    const char *names[MOST_WORDS], *list = given(s, option);
+    int count = 0, index;
+    for (int k = 0; k < GS_KERNEL_COUNT; k++) {
+        vocabulary v = words_of(gs_kernels[k]);
+        for (int i = 0; s->chosen >> k & 1 && i < v.count && count < MOST_WORDS; i++)
+            if (!listed(v.names[i], (vocabulary){names, (int)gs_min(count, 64)}))
+                names[count++] = v.names[i];
+    }
+    if (list && count == 0)
+        return GS_FAIL(GS_ERR_INPUT, "--%s: the kernels that are named have no %ss", option,
+                       option);
+    for (gs_word word; next_word(&list, &word);)
+        if (gs_name_find(option, word.text, names, count, &index) != GS_OK)
+            return GS_FAIL(GS_ERR_INPUT, "--%s: %s", option, gs_error());
+    return GS_OK;
+}
+
+static gs_status check_heeded(const selection *s)
+{
+    bool batches = false, sustains = false, tiles = false;
+    for (int k = 0; k < GS_KERNEL_COUNT; k++) {
+        const gs_kernel *kernel = gs_kernels[k];
+        if (!(s->chosen >> k & 1))
+            continue;
+        uint64_t variants = listed(given(s, "variant"), variants_of(kernel));
+        batches |= kernel->takes_batch;
+        sustains |= kernel->sustained;
+        tiles |= listed(given(s, "tile"), tiles_of(kernel)) &&
+                 (!variants || variants & kernel->tile_variants);
+    }
+    if (given(s, "batch") && !batches)
+        return GS_FAIL(GS_ERR_INPUT, "--batch is for batch and permute");
+    if (given(s, "duration") && !sustains)
+        return GS_FAIL(GS_ERR_INPUT, "--duration is for stress; the others take --max-time");
+    if (given(s, "tile") && !tiles)
+        return GS_FAIL(GS_ERR_INPUT, "--tile: that --variant has no tiles");
+    return GS_OK;
+}
+
+static gs_status check_axis(const selection *s, const char *name)
+{
+    gs_axis axis = {0};
+    gs_settings unused;
+    gs_status status =
+        given(s, name) ? gs_axis_read(&axis, &gs_options[option_of(name)], given(s, name)) : GS_OK;
+    if (status == GS_OK && axis.count > GS_MAX_KERNEL_CASES)
+        status =
+            GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; step the ranges, as in 1Ki:8Ki:x2",
+                    GS_MAX_KERNEL_CASES);
+    for (int64_t i = 0; status == GS_OK && i < axis.count; i++)
+        status = gs_axis_set(&axis, i, &(gs_option_target){&unused, NULL});
+    gs_axis_free(&axis);
+    return status;
+}
+
+gs_status gs_kernels_read(gs_sweep *sweep, gs_arguments arguments, bool speaks)
+{
+    if (speaks)
+        gs_arguments_warn(&arguments);
+    selection s;
+    GS_TRY(select_kernels(&arguments, &s));
+    for (int a = 0; a < AXES; a++)
+        GS_TRY(check_axis(&s, axis_names[a]));
+    GS_TRY(check_words(&s, "variant", variants_of));
+    GS_TRY(check_words(&s, "tile", tiles_of));
+    GS_TRY(check_heeded(&s));
+    const char **max_time = &arguments.text[option_of("max-time")];
+    *max_time = *max_time ? *max_time : "1"; /* long enough for a swing at the power limit */
+    return gs_sweep_expand_sizeless(sweep, arguments);
+}
+
+/* One kernel's cases in the making. */
+typedef struct {
+    const selection *selection;
+    const gs_kernel_site *site;
+    gs_suite *suite;
+    const gs_kernel *kernel;
+    gs_axis axes[AXES];
+    uint64_t variants, tiles; /* a bit for each; no tile stands for GS_AUTO */
+} expansion;
+
+static const char *first_of(const char *a, const char *b, const char *c, const char *d)
+{
+    return a ? a : b ? b : c ? c : d;
+}
+
+static gs_status read_axes(expansion *x)
+{
+    const selection *s = x->selection;
+    const gs_kernel *kernel = x->kernel;
+    const gs_kernel_defaults *brief = &kernel->brief[x->site->device];
+    const gs_kernel_defaults *full = s->named ? &kernel->full[x->site->device] : brief;
+    const char *const texts[AXES] = {
+        first_of(given(s, "type"), full->type, brief->type, NULL),
+        first_of(given(s, "n"), full->n, brief->n, NULL),
+        first_of(kernel->takes_batch ? given(s, "batch") : NULL, full->batch, brief->batch, "1"),
+        first_of(given(s, "cache"), full->cache, brief->cache, gs_cache_names[GS_WARM]),
+        first_of(given(s, "duration"), full->duration, brief->duration, "1")};
+    for (int a = 0; a < AXES; a++)
+        GS_TRY(gs_axis_read(&x->axes[a], &gs_options[option_of(axis_names[a])], texts[a]));
+    vocabulary variants = variants_of(kernel);
+    x->variants = listed(given(s, "variant"), variants);
+    if (!x->variants)
+        x->variants = brief->variant ? listed(brief->variant, variants)
+                                     : (1U << gs_max(1, variants.count)) - 1;
+    x->tiles = listed(given(s, "tile"), tiles_of(kernel));
+    return GS_OK;
+}
+
+/* A kernel that was named gets a row for what the device lacks; the default set leaves that out. */
+static gs_status add_case(const expansion *x, const gs_kernel_case *c, bool rival)
+{
+    if (!x->selection->named && gs_kernel_offered(c, x->site) != GS_OK)
+        return GS_OK;
+    return rival ? gs_suite_add_rival(x->suite, c, x->site)
+                 : gs_suite_add(x->suite, c, x->site, NULL);
+}
+
+static gs_status add_variants(const expansion *x, gs_kernel_case c, bool rivals)
+{
+    for (c.variant = 0; c.variant < GS_MOST_VARIANTS; c.variant++) {
+        if (!(x->variants >> c.variant & 1))
+            continue;
+        uint64_t tiles = x->kernel->tile_variants >> c.variant & 1 ? x->tiles : 0;
+        c.tile = GS_AUTO;
+        if (!tiles)
+            GS_TRY(add_case(x, &c, rivals));
+        for (c.tile = 0; tiles; c.tile++, tiles >>= 1)
+            if (tiles & 1)
+                GS_TRY(add_case(x, &c, rivals));
+    }
+    return GS_OK;
+}
+
+static gs_status add_product(const expansion *x, bool rivals)
+{
+    for (int64_t number = 0;; number++) {
+        gs_settings values = {0};
+        int64_t rest = number;
+        for (int a = AXES - 1; a >= 0; a--) {
+            GS_TRY(gs_axis_set(&x->axes[a], rest % x->axes[a].count,
+                               &(gs_option_target){&values, NULL}));
+            rest /= x->axes[a].count;
+        }
+        if (rest > 0)
+            return GS_OK;
+        if (number == GS_MAX_CASES)
+            return GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; step the ranges",
+                           GS_MAX_KERNEL_CASES);
+        values.kernel.kernel = x->kernel;
+        if (!x->kernel->sustained)
+            values.kernel.duration_s = 0;
+        GS_TRY(add_variants(x, values.kernel, rivals));
+    }
+}
+
+static gs_status add_kernel(expansion x)
+{
+    gs_status status = read_axes(&x);
+    /* Another kernel's cases come first, so that each kernel's rows stay together. */
+    if (status == GS_OK)
+        status = add_product(&x, true);
+    if (status == GS_OK)
+        status = add_product(&x, false);
+    for (int a = 0; a < AXES; a++)
+        gs_axis_free(&x.axes[a]);
+    return status;
+}
+
+gs_status gs_kernels_list(const gs_arguments *arguments, const gs_kernel_site *site,
+                          gs_suite *suite)
+{
+    selection s;
+    *suite = (gs_suite){0};
+    GS_TRY(select_kernels(arguments, &s));
+    for (int k = 0; k < GS_KERNEL_COUNT; k++)
+        if (s.chosen >> k & 1)
+            GS_TRY(add_kernel((expansion){&s, site, suite, .kernel = gs_kernels[k]}));
+    gs_kernel_cost cost;
+    bool any_fits = false;
+    for (int i = suite->count - 1; i >= 0 && !any_fits; i--)
+        any_fits = gs_kernel_fit(&suite->cases[i].c, site, &cost) == GS_OK;
+    if (suite->count == 0)
+        return GS_FAIL(GS_ERR_INPUT, "no kernel runs with these options on the device %s",
+                       gs_device_names[site->device]);
+    if (!any_fits)
+        return GS_FAIL(GS_ERR_INPUT, "no case can run; the first, %s in %s: %s",
+                       suite->cases[0].c.kernel->name, gs_kernel_type_name(suite->cases[0].c.type),
+                       gs_error());
+    suite->roofline = s.chosen >> ROOFLINE & 1;
+    return suite->roofline ? gs_roofline_add_roofs(suite, site) : GS_OK;
+}

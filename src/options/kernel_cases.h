@@ -1,0 +1,16 @@
+/* The cases that the options of `kernels` stand for. A study checks them before the queue. */
+#ifndef GS_OPTIONS_KERNEL_CASES_H
+#define GS_OPTIONS_KERNEL_CASES_H
+
+#include "microbench/suite.h"
+#include "options/sweep.h"
+
+/* Checks whatever does not depend on the device. The sweep's first request then holds the timing,
+ * the seed and whether to verify. */
+gs_status gs_kernels_read(gs_sweep *sweep, gs_arguments arguments, bool speaks);
+
+/* Every case, in the order of running. Free the suite after a failure too. */
+gs_status gs_kernels_list(const gs_arguments *arguments, const gs_kernel_site *site,
+                          gs_suite *suite);
+
+#endif

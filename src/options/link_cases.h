@@ -1,0 +1,22 @@
+/* The cases that the options of `links` stand for. A study checks them before the queue. */
+#ifndef GS_OPTIONS_LINK_CASES_H
+#define GS_OPTIONS_LINK_CASES_H
+
+#include "options/sweep.h"
+#include "run/links/links.h"
+
+/* Makes a request for each transport and grid, and settles the operations and sizes. */
+gs_status gs_links_read(gs_sweep *sweep, gs_arguments arguments, gs_settings *settings);
+
+typedef struct {
+    const gs_request *request;
+    gs_link_case link; /* of the matrix, only the operation */
+    int group;
+} gs_listed_link;
+
+/* Every case on that many ranks, in the order of running. The caller frees `*list`, also after a
+ * failure: links skips no case, so one that cannot run is an error. */
+gs_status gs_links_list(const gs_sweep *sweep, const gs_settings *settings, gs_device_kind device,
+                        int ranks, gs_listed_link **list, int *count);
+
+#endif

@@ -1,0 +1,101 @@
+/* The options of every command, in one table. Help, the command line and cases files all read it.
+ */
+#ifndef GS_OPTIONS_OPTIONS_H
+#define GS_OPTIONS_OPTIONS_H
+
+#include "microbench/kernel.h"
+#include "run/links/link_case.h"
+
+typedef enum { GS_FORMAT_TABLE, GS_FORMAT_CSV, GS_FORMAT_JSON } gs_output_format;
+
+enum { GS_GROUP_WORLD, GS_GROUP_ROW, GS_GROUP_COLUMN, GS_GROUPS };
+extern const char *const gs_group_names[GS_GROUPS];
+
+enum { GS_OUR_COLLECTIVES, GS_MPI_COLLECTIVES, GS_IMPLEMENTATIONS };
+enum { GS_EVERY_ROOT = -1 };
+
+/* What `links` runs at each size. A set has a bit for each choice. */
+typedef struct {
+    unsigned implementations; /* over mpi */
+    unsigned types, reductions;
+    unsigned placements; /* bit 0 is out of place, and bit 1 in place */
+    int64_t root, cycles;
+    int blocking; /* a gs_blocking, or GS_AUTO */
+    gs_link_method method;
+} gs_link_choices;
+
+/* What holds for a whole launch. Text points into the command line. */
+typedef struct {
+    gs_session_settings session;
+    double timeout_s;
+    const char *system, *output, *cases, *dump, *interconnect, *tuning;
+    bool overwrite;
+    gs_output_format format;
+    int64_t ranks, ranks_per_node; /* of `plan` */
+    const char *from;              /* of `plan`: the last of the arguments' words */
+    gs_hop_rates link;             /* of `plan`: the network to ask about; NaN where not given */
+    int64_t first_bytes, last_bytes, factor, step_bytes; /* of `links` */
+    gs_link_choices links;
+    unsigned groups;       /* of `links`: a bit for each of gs_group_names */
+    unsigned operations;   /* of `links`: a bit for each of gs_link_names */
+    bool strict, all;      /* of `doctor` */
+    gs_kernel_case kernel; /* of `kernels`: where its axes put a value */
+    double peak_tflops;    /* of `kernels`; 0 where not given */
+    double budget_s;       /* of `tune` */
+} gs_settings;
+
+typedef enum {
+    GS_OPTION_OF_GEMM = 1,
+    GS_OPTION_OF_PLAN = 2,
+    GS_OPTION_PER_CASE = 4, /* it sets the request, and may be a column of a cases file */
+    GS_OPTION_LIST = 8,     /* an axis: it takes values separated by commas */
+    GS_OPTION_RANGES = 16,  /* and ranges among them */
+    GS_OPTION_OF_LINKS = 32,
+    GS_OPTION_OF_DOCTOR = 64,
+    GS_OPTION_OF_CONTRACT = 128,
+    GS_OPTION_OF_KERNELS = 256,
+    GS_OPTION_OF_TUNE = 512,
+} gs_option_flag;
+
+/* Where options put their values. */
+typedef struct {
+    gs_settings *settings;
+    gs_request *request;
+} gs_option_target;
+
+typedef struct {
+    const char *name;
+    char letter;
+    const char *argument; /* NULL for a switch, whose value is then "true" */
+    unsigned flags;
+    const char *fallback; /* the default, or NULL to leave the value alone */
+    gs_status (*set)(const gs_option_target *to,
+                     const char *text); /* from one value; NULL where the command reads the text */
+    const char *help;
+} gs_option;
+
+/* In a sweep, later axes of the table vary faster. */
+extern const gs_option gs_options[];
+extern const int gs_option_count;
+enum { GS_MAX_OPTIONS = 112 };
+
+/* The option's place in the table, or -1. */
+int gs_option_find(const char *name);
+/* The same among one command's options: `kernels` has a -n, --type and --batch of its own. */
+int gs_option_find_for(const char *name, unsigned command);
+
+/* The option that a user of `command` means by the one at `index`: itself, except that `links`
+ * takes -o sum for a reduction, as nccl-tests does, and not for a file. `value` may be NULL. */
+int gs_option_meant(int index, unsigned command, const char *value);
+
+/* "-n" or "--type". */
+gs_word gs_option_spelling(const gs_option *option);
+
+/* Fails, and says what to write instead, for an option of `gemm` alone in `contract` or the other
+ * way round. `command` is the flag of the command. */
+gs_status gs_option_check_command(const gs_option *option, unsigned command);
+
+/* Sets one value, and names the option in a failure. */
+gs_status gs_option_set(const gs_option *option, const gs_option_target *to, const char *text);
+
+#endif

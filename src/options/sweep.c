@@ -1,0 +1,266 @@
+#include "options/sweep.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "options/case_rows.h"
+#include "options/suites/suites.h"
+#include "options/value_list.h"
+
+/* A sweep in the making. */
+typedef struct {
+    gs_sweep *sweep;
+    unsigned command; /* the flag of gemm or of contract */
+    gs_request blank;
+    gs_axis axes[GS_MAX_OPTIONS];
+    gs_extents extents;                   /* of the command line */
+    bool extent_used[GS_INDEX_NAMES + 1]; /* for each of their items */
+} expansion;
+
+gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const char *path)
+{
+    gs_table *table = &sweep->table;
+    table->path = path;
+    if (!path)
+        return GS_OK;
+    if (arguments->command != GS_OPTION_OF_CONTRACT)
+        return gs_table_read(table);
+    GS_TRY(gs_suite_load(path, &table->text));
+    if (table->text) {
+        table->size = (int64_t)strlen(table->text);
+        return GS_OK;
+    }
+    return gs_table_read(table);
+}
+
+static gs_status size_gemm(gs_case *spec)
+{
+    if (spec->size[GS_COLUMNS] < 0)
+        return GS_FAIL(GS_ERR_INPUT, "no size: give -n, as in -n 4096; -m and -k follow it");
+    for (int i = 0; i < GS_SPLIT_ROLES; i++)
+        if (spec->size[i] < 0)
+            spec->size[i] = spec->size[GS_COLUMNS];
+    return GS_OK;
+}
+
+/* --extents gives what a row's own extents leave out. It may serve rows with different expressions,
+ * so it is held to the indices of the command line's expression alone. */
+static gs_status size_contraction(expansion *x, const char *const *cells, gs_case *spec)
+{
+    int expr = gs_option_find("expr");
+    if (!cells[expr] && x->axes[expr].count == 0)
+        return GS_FAIL(GS_ERR_INPUT, "no expression: give one, as in 'abk,kc->abc' --extents "
+                                     "'k=256,*=64', or --cases tccg");
+    gs_extents own;
+    GS_TRY(gs_extents_parse(cells[gs_option_find("extents")], &own));
+    GS_TRY(gs_extents_check(&own, &spec->einsum));
+    if (!cells[expr])
+        GS_TRY(gs_extents_check(&x->extents, &spec->einsum));
+    GS_TRY(gs_einsum_extents(&spec->einsum, &own, &x->extents, spec->size));
+    for (const char *letter = spec->einsum.letters; *letter; letter++)
+        if (gs_extents_find(&own, *letter) < 0)
+            x->extent_used[gs_extents_find(&x->extents, *letter)] = true;
+    return GS_OK;
+}
+
+static gs_status complete(expansion *x, const char *const *cells, gs_case *spec)
+{
+    GS_TRY(spec->contraction ? size_contraction(x, cells, spec) : size_gemm(spec));
+    gs_type out = gs_case_out_type(spec);
+    if (gs_type_is_narrow(spec->type) && out != GS_F32 && gs_types[out].size != 2)
+        return GS_FAIL(GS_ERR_INPUT, "--out-type: for %s inputs it is f32, f16 or bf16, not %s",
+                       gs_types[spec->type].name, gs_types[out].name);
+    gs_problem given;
+    return gs_case_problem(spec, (int)spec->weak_base, &given);
+}
+
+/* Of the axes, but for the options that `cells` gives one value. */
+static int64_t product_size(const expansion *x, const char *const *cells)
+{
+    int64_t count = 1;
+    for (int i = 0; i < gs_option_count; i++)
+        if (!cells[i] && x->axes[i].count > 0)
+            count = gs_mul_capped(count, x->axes[i].count);
+    return count;
+}
+
+static gs_status count_cases(const expansion *x, const char *const *cells, int64_t *total)
+{
+    int64_t count = product_size(x, cells);
+    if (count > GS_MAX_CASES - *total)
+        return GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; %s", GS_MAX_CASES,
+                       count > 1 ? "step the ranges, as in 1Ki:64Ki:x2" : "split the file");
+    *total += count;
+    return GS_OK;
+}
+
+/* Adds the product of the axes to `request`, which holds what `cells` gives. */
+static gs_status add_cases(expansion *x, const char *const *cells, gs_request request)
+{
+    gs_sweep *sweep = x->sweep;
+    const gs_axis *axes = x->axes;
+    const gs_option_target to = {NULL, &request};
+    const int64_t count = product_size(x, cells);
+    for (int64_t number = 0; number < count; number++) {
+        int64_t rest = number;
+        for (int i = gs_option_count - 1; i >= 0; i--) {
+            if (cells[i] || axes[i].count == 0)
+                continue;
+            if (number == 0 || axes[i].count > 1)
+                GS_TRY(gs_axis_set(&axes[i], rest % axes[i].count, &to));
+            rest /= axes[i].count;
+        }
+        GS_TRY(gs_grow(&sweep->requests, sweep->count, sizeof request));
+        sweep->requests[sweep->count] = request;
+        GS_TRY(complete(x, cells, &sweep->requests[sweep->count++].spec));
+    }
+    return GS_OK;
+}
+
+static gs_status add_command_line(expansion *x)
+{
+    static const char *const none[GS_MAX_OPTIONS];
+    GS_TRY(count_cases(x, none, &(int64_t){0}));
+    return add_cases(x, none, x->blank);
+}
+
+static gs_status add_row(expansion *x, const gs_case_rows *rows)
+{
+    gs_request request = x->blank;
+    const gs_option_target to = {NULL, &request};
+    for (int i = 0; i < gs_option_count; i++)
+        if (rows->cells[i] && gs_option_set(&gs_options[i], &to, rows->cells[i]) != GS_OK)
+            return gs_csv_blame(&rows->csv, rows->column_of[i] - 1);
+    gs_status status = add_cases(x, rows->cells, request);
+    return status == GS_OK ? GS_OK : GS_FAIL(status, "line %d: %s", rows->csv.line, gs_error());
+}
+
+static void warn_of_unused_extents(const expansion *x)
+{
+    char unused[2 * GS_COUNT(x->extent_used)] = "";
+    for (int i = 0; i < x->extents.count; i++)
+        if (!x->extent_used[i])
+            gs_text_append(unused, sizeof unused, "%s%c", unused[0] ? "," : "",
+                           x->extents.item[i].name);
+    if (unused[0])
+        gs_log("no case takes %s from --extents, which gives only what the rows of %s leave out",
+               unused, x->sweep->table.path);
+}
+
+static gs_status count_rows(const expansion *x, char *text, size_t size)
+{
+    gs_case_rows rows;
+    GS_TRY(gs_case_rows_open(&rows, text, size, x->command));
+    for (int64_t total = 0;;) {
+        bool found;
+        GS_TRY(gs_case_rows_next(&rows, &found));
+        if (!found)
+            return GS_OK;
+        if (count_cases(x, rows.cells, &total) != GS_OK)
+            return GS_FAIL(GS_ERR_INPUT, "line %d: %s", rows.csv.line, gs_error());
+    }
+}
+
+/* Refuses too many cases before any takes memory. Reading overwrites the text, hence the copy. */
+static gs_status check_table_size(const expansion *x)
+{
+    const gs_table *table = &x->sweep->table;
+    char *copy = strdup(table->text);
+    gs_status status = copy ? count_rows(x, copy, (size_t)table->size) : GS_NO_MEMORY();
+    free(copy);
+    return status;
+}
+
+static gs_status add_table(expansion *x, bool speaks)
+{
+    const gs_sweep *sweep = x->sweep;
+    GS_TRY(check_table_size(x));
+    gs_case_rows rows;
+    GS_TRY(gs_case_rows_open(&rows, sweep->table.text, (size_t)sweep->table.size, x->command));
+    for (bool found = true; found;) {
+        GS_TRY(gs_case_rows_next(&rows, &found));
+        if (found)
+            GS_TRY(add_row(x, &rows));
+    }
+    if (speaks)
+        gs_case_rows_warn(&rows, sweep->table.path);
+    if (sweep->count == 0)
+        return GS_FAIL(GS_ERR_INPUT, "no cases; it needs a header such as %s and a row under it",
+                       x->blank.spec.contraction ? "expr,extents" : "m,n,k");
+    if (speaks)
+        warn_of_unused_extents(x);
+    return GS_OK;
+}
+
+/* A mistake in an option counts even where the file's columns leave the option unused. */
+static gs_status read_axes(expansion *x, const gs_arguments *arguments)
+{
+    gs_axis *axes = x->axes;
+    gs_request unused = x->blank;
+    for (int i = 0; i < gs_option_count; i++) {
+        const char *text = arguments->text[i] ? arguments->text[i] : gs_options[i].fallback;
+        if (!text || !(gs_options[i].flags & GS_OPTION_PER_CASE) ||
+            !(gs_options[i].flags & x->command))
+            continue;
+        GS_TRY(gs_axis_read(&axes[i], &gs_options[i], text));
+        for (int64_t v = 0; axes[i].count <= GS_MAX_CASES && v < axes[i].count; v++)
+            GS_TRY(gs_axis_set(&axes[i], v, &(gs_option_target){NULL, &unused}));
+    }
+    return gs_extents_parse(arguments->text[gs_option_find("extents")], &x->extents);
+}
+
+/* In a sweep over types, --out-type holds for the narrow ones. With none, it is a mistake. */
+static gs_status check_out_type(const gs_sweep *sweep)
+{
+    const gs_case *unheeded = NULL;
+    for (int i = 0; i < sweep->count; i++) {
+        const gs_case *spec = &sweep->requests[i].spec;
+        if (gs_type_is_narrow(spec->type))
+            return GS_OK;
+        if (spec->out_type != GS_F32 && spec->out_type != gs_case_out_type(spec))
+            unheeded = spec;
+    }
+    if (unheeded)
+        return GS_FAIL(GS_ERR_INPUT, "--out-type %s is for f16, bf16 and fp8 inputs; %s gives %s",
+                       gs_types[unheeded->out_type].name, gs_types[unheeded->type].name,
+                       gs_types[gs_case_out_type(unheeded)].name);
+    return GS_OK;
+}
+
+gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool speaks)
+{
+    if (speaks)
+        gs_arguments_warn(arguments);
+    bool contracts = arguments->command == GS_OPTION_OF_CONTRACT;
+    expansion x = {sweep, contracts ? GS_OPTION_OF_CONTRACT : GS_OPTION_OF_GEMM,
+                   .blank.spec = {.size = {-1, -1, -1}, .contraction = contracts}};
+    x.blank.name = gs_case_kind(&x.blank.spec);
+    gs_status status = read_axes(&x, arguments);
+    if (status == GS_OK && !sweep->table.path) {
+        status = add_command_line(&x);
+    } else if (status == GS_OK) {
+        status = add_table(&x, speaks);
+        if (status != GS_OK)
+            gs_error_set("%s: %s", sweep->table.path, gs_error());
+    }
+    for (int i = 0; i < gs_option_count; i++)
+        gs_axis_free(&x.axes[i]);
+    return status == GS_OK ? check_out_type(sweep) : status;
+}
+
+gs_status gs_sweep_expand_sizeless(gs_sweep *sweep, gs_arguments arguments)
+{
+    arguments.text[gs_option_find("n")] = "0";
+    const char **ctas = &arguments.text[gs_option_find("ctas")];
+    if (!*ctas && arguments.command & (GS_OPTION_OF_LINKS | GS_OPTION_OF_DOCTOR))
+        *ctas = "nccl"; /* no GEMM needs the multiprocessors */
+    return gs_sweep_expand(sweep, &arguments, false);
+}
+
+void gs_sweep_free(gs_sweep *sweep)
+{
+    free(sweep->table.text);
+    free(sweep->requests);
+    *sweep = (gs_sweep){0};
+}

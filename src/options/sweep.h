@@ -1,0 +1,28 @@
+/* The cases of a launch: every row of the cases file, times the product of the axes. */
+#ifndef GS_OPTIONS_SWEEP_H
+#define GS_OPTIONS_SWEEP_H
+
+#include "options/arguments.h"
+#include "options/input_file.h"
+
+enum { GS_MAX_CASES = 200000 };
+
+typedef struct {
+    gs_table table; /* the requests' names point into it */
+    gs_request *requests;
+    int count;
+} gs_sweep;
+
+/* Reads `table` from a file, a pipe or a built-in suite, if there is a path. */
+gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const char *path);
+
+/* Makes the requests, and checks whatever does not depend on the machine. If this process `speaks`,
+ * it warns of input that may not mean what it says. */
+gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool speaks);
+
+/* The same for a command that multiplies nothing: a request for each transport and grid. */
+gs_status gs_sweep_expand_sizeless(gs_sweep *sweep, gs_arguments arguments);
+
+void gs_sweep_free(gs_sweep *sweep);
+
+#endif

@@ -1,0 +1,105 @@
+#include "options/tuning_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "cli/launch.h"
+#include "comm/watchdog.h"
+#include "record/atomic_file.h"
+
+static gs_status read_if_any(gs_table *table, bool may_be_new)
+{
+    if (!table->path || strcmp(table->path, GS_NO_TUNING) == 0 ||
+        (may_be_new && access(table->path, F_OK) != 0 && errno == ENOENT))
+        return GS_OK;
+    return gs_table_read(table);
+}
+
+gs_status gs_tuning_file_load(gs_tuned *tuned, const gs_arguments *arguments,
+                              const gs_settings *settings, gs_world *world)
+{
+    gs_row named;
+    gs_system_name(settings, &named);
+    GS_ROW_SET(tuned, system, named.system);
+    gs_table table = {.path = settings->tuning};
+    gs_status status = GS_OK;
+    if (!world || world->rank == 0)
+        status = read_if_any(&table, arguments->command == GS_OPTION_OF_TUNE);
+    if (world && table.path)
+        status = gs_table_share(&table, world, status);
+    if (world && table.path && status == GS_OK)
+        status = gs_world_broadcast(world, tuned->system, sizeof tuned->system);
+    if (status == GS_OK) {
+        status = gs_tuned_load(tuned, table.path, table.text, (size_t)table.size);
+        bool warns = table.text && arguments->command != GS_OPTION_OF_TUNE;
+        if (status == GS_OK && warns && (!world || world->rank == 0))
+            status = gs_tuned_watch(tuned, table.path);
+        status = world ? gs_world_agree(world, status) : status;
+    }
+    free(table.text);
+    return status;
+}
+
+static gs_status write_whole(const gs_tuning *tuning, const char *path)
+{
+    gs_target target;
+    GS_TRY(gs_target_init(&target, path, true));
+    FILE *out = fopen(target.scratch, "wxe");
+    if (!out)
+        return GS_FAIL(GS_ERR_RUN, "cannot write %s: %s", path, strerror(errno));
+    gs_tuning_write(tuning, out);
+    bool failed = ferror(out);
+    if (fclose(out) != 0 || failed) {
+        gs_error_set("cannot write %s: %s", path, strerror(errno));
+        unlink(target.scratch);
+        return GS_ERR_RUN;
+    }
+    gs_status status = gs_target_adopt(&target);
+    if (status == GS_OK)
+        status = gs_target_publish(&target);
+    gs_target_close(&target);
+    return status;
+}
+
+/* Jobs take turns, where the file system has locks. Each leaves a new file under the name, so one
+ * that has waited must start again. */
+static gs_status take_turn(const char *path, int *lock)
+{
+    for (;; close(*lock)) {
+        *lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+        if (*lock < 0)
+            return GS_FAIL(GS_ERR_INPUT, "cannot write %s: %s", path, strerror(errno));
+        struct stat held, named;
+        if (flock(*lock, LOCK_EX) != 0 || fstat(*lock, &held) != 0 || stat(path, &named) != 0 ||
+            held.st_ino == named.st_ino)
+            return GS_OK;
+    }
+}
+
+gs_status gs_tuning_file_merge(const char *path, const gs_tuning_entry *entry)
+{
+    int lock;
+    gs_watch("waiting for another job to write the tuning file");
+    gs_status status = take_turn(path, &lock);
+    gs_unwatch();
+    GS_TRY(status);
+    gs_table table = {.path = path};
+    gs_tuning tuning = {0};
+    status = gs_table_read(&table);
+    if (status == GS_OK)
+        status = gs_tuned_parse(&tuning, path, table.text, (size_t)table.size);
+    if (status == GS_OK && entry)
+        status = gs_tuning_put(&tuning, entry);
+    if (status == GS_OK)
+        status = write_whole(&tuning, path);
+    close(lock);
+    gs_tuning_free(&tuning);
+    free(table.text);
+    return status;
+}

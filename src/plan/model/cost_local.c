@@ -1,0 +1,166 @@
+#include "plan/model/cost_local.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+
+static double view_bytes(const gs_view *view)
+{
+    if (view->buffer == GS_NO_BUFFER)
+        return 0;
+    return (double)gs_view_elements(view) * gs_types[view->type].size;
+}
+
+static double padded(int64_t size, int64_t unit)
+{
+    return (double)gs_round_up(size, unit);
+}
+
+/* Tensors often make thin or crooked matrices, which waste part of every tile. */
+static double library_seconds(const gs_product *product, double bytes, const gs_machine *machine)
+{
+    const gs_library_rates *library = &machine->library;
+    gs_matrices g = {0};
+    gs_product_matrices(product, &g);
+    int parts = gs_types[product->type].parts;
+    double flops = 2.0 * parts * parts * padded(g.m, library->tile) * padded(g.n, library->tile) *
+                   padded(g.k, library->tile / 4) * (double)g.batch;
+    bool aligned = true;
+    for (int o = 0; o < GS_OPERANDS; o++) {
+        int size = gs_types[o == GS_C ? product->out_type : product->type].size;
+        aligned = aligned && (g.ld[o] | g.batch_stride[o]) * size % 16 == 0;
+    }
+    if (!aligned)
+        flops *= 1 + library->unaligned[product->type];
+    else if (g.op[GS_A] != 'N' && g.op[GS_B] == 'N')
+        flops *= 1 + library->across_k[product->type];
+    return hypot(flops / machine->flops[product->type], bytes / library->rate) +
+           (double)g.batch * library->matrix_s;
+}
+
+static double fused_seconds(const gs_product *product, double bytes, const gs_machine *machine)
+{
+    double flops = gs_product_flops(product);
+    return hypot(flops / machine->fused.flops[product->type], bytes / machine->fused.rate) +
+           (double)gs_dims_size(&product->role[GS_BATCH]) * machine->fused.matrix_s;
+}
+
+/* Passing over C is what makes shallow panels slow, and passing over the inputs narrow tiles. */
+static double gemm_seconds(const int64_t size[GS_PRODUCT_ROLES], gs_type type, double c_bytes,
+                           const gs_machine *machine)
+{
+    const gs_library_rates *library = &machine->library;
+    const gs_type_info *in = &gs_types[type];
+    double batch = (double)size[GS_BATCH];
+    double flops = 2.0 * in->parts * in->parts * batch * padded(size[GS_ROWS], library->tile) *
+                   padded(size[GS_COLUMNS], library->tile) * (double)size[GS_SUMMED];
+    if (size[GS_SUMMED] < library->deep)
+        flops *= 1 + library->shallow[type];
+    double inputs_s = batch * (double)(size[GS_ROWS] + size[GS_COLUMNS]) * (double)size[GS_SUMMED] *
+                      in->size / library->rate;
+    double apart_s = library->packs ? inputs_s : 0;
+    return hypot(flops / machine->flops[type], c_bytes / library->rate + inputs_s - apart_s) +
+           apart_s + batch * library->matrix_s;
+}
+
+static double multiply_seconds(const gs_plan *plan, const gs_step *step, double out_bytes,
+                               const gs_machine *machine)
+{
+    if (plan->problem.tensors) {
+        gs_product product = gs_step_product(plan, step);
+        double bytes = view_bytes(&step->in[0]) + view_bytes(&step->in[1]) + out_bytes;
+        return (plan->strategy == GS_FUSED ? fused_seconds : library_seconds)(&product, bytes,
+                                                                              machine);
+    }
+    int64_t size[GS_PRODUCT_ROLES] = {1, 1, 1, 1};
+    for (int d = 0; d < step->out.order; d++)
+        size[plan->problem.role[step->out.index[d]]] = step->out.extent[d];
+    const gs_view *first = &step->in[0];
+    int k = plan->problem.lead[GS_SUMMED];
+    size[GS_SUMMED] = first->extent[gs_view_find(first, k)];
+    bool across =
+        first->index[first->order - 1] != k && step->in[1].index[step->in[1].order - 1] != k;
+    return gemm_seconds(size, first->type, out_bytes, machine) *
+           (across ? 1 + machine->library.across_k[first->type] : 1);
+}
+
+static double pass_seconds(const gs_step *step, double out_bytes, const gs_machine *machine)
+{
+    const gs_view *from = &step->in[0], *to = &step->out;
+    bool turns = from->order > 0 && from->index[from->order - 1] != to->index[to->order - 1];
+    return (view_bytes(from) + out_bytes) / machine->copy_rate * (turns ? machine->turning : 1);
+}
+
+double gs_local_seconds(const gs_plan *plan, const gs_step *step, const gs_machine *machine)
+{
+    double out_bytes = view_bytes(&step->out) * (gs_scalar_is(step->beta, 0) ? 1 : 2);
+    if (step->kind != GS_STEP_MULTIPLY)
+        return machine->launch_s + pass_seconds(step, out_bytes, machine);
+    return machine->launch_s + multiply_seconds(plan, step, out_bytes, machine) *
+                                   (plan->op_count > 0 ? machine->beside : 1);
+}
+
+double gs_local_deep_seconds(const gs_problem *problem, const gs_choice *choice,
+                             const gs_machine *machine)
+{
+    int64_t size[GS_PRODUCT_ROLES] = {[GS_BATCH] = gs_problem_size(problem, GS_BATCH)};
+    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
+        size[role] = gs_choice_size(choice, problem, role);
+    double c_bytes = (double)size[GS_BATCH] * (double)size[GS_ROWS] * (double)size[GS_COLUMNS] *
+                     gs_types[problem->operand[GS_C].type].size;
+    return machine->launch_s + gemm_seconds(size, problem->operand[GS_A].type, c_bytes, machine);
+}
+
+/* In doublings. Past `most` a size no longer changes the rate. */
+static double doublings(int64_t size, int64_t most)
+{
+    return log2((double)gs_max(1, gs_min(size, most)));
+}
+
+gs_speed gs_local_shape(const gs_problem *problem, const gs_choice *choice, int64_t depth)
+{
+    enum { LARGE = 8192, CROWD = 4, ANOTHER_KERNEL = 4 };
+    int64_t m = gs_choice_size(choice, problem, GS_ROWS);
+    int64_t n = gs_choice_size(choice, problem, GS_COLUMNS);
+    /* Several ranks share memory and power, and wait for the slowest of them. */
+    return (gs_speed){problem->operand[GS_A].type,
+                      {doublings(m, LARGE), doublings(n, LARGE), doublings(depth, LARGE),
+                       doublings(gs_problem_size(problem, GS_BATCH), LARGE) / 2,
+                       4 * doublings(gs_grid_ranks(choice->grid), CROWD),
+                       problem->tensors ? ANOTHER_KERNEL * (double)choice->strategy : 0},
+                      1};
+}
+
+static double distance_squared(const gs_speed *a, const gs_speed *b)
+{
+    double sum = 0;
+    for (int i = 0; i < GS_SHAPE_AXES; i++)
+        sum += (a->shape[i] - b->shape[i]) * (a->shape[i] - b->shape[i]);
+    return a->type == b->type ? sum : INFINITY;
+}
+
+/* A geometric mean of the nearest shapes. One that is two doublings further counts a third as much,
+ * which evens out the noise of single measurements. */
+static double measured_factor(const gs_speed *wanted, const gs_machine *machine)
+{
+    double nearest = INFINITY, weights = 0, logarithms = 0;
+    for (int i = 0; i < machine->speed_count; i++)
+        nearest = fmin(nearest, distance_squared(wanted, &machine->speeds[i]));
+    for (int i = 0; i < machine->speed_count && isfinite(nearest); i++) {
+        double weight = exp((nearest - distance_squared(wanted, &machine->speeds[i])) / 4);
+        weights += weight;
+        logarithms += weight * log(machine->speeds[i].factor);
+    }
+    return weights > 0 ? exp(logarithms / weights) : 1;
+}
+
+double gs_local_factor(const gs_problem *problem, const gs_choice *choice, int64_t depth,
+                       const gs_machine *machine)
+{
+    int64_t sharers = gs_min(gs_grid_ranks(choice->grid), machine->nodes.ranks);
+    double factor = machine->takes_turns ? (double)sharers : 1;
+    if (machine->speed_count == 0)
+        return factor;
+    gs_speed wanted = gs_local_shape(problem, choice, depth);
+    return factor * measured_factor(&wanted, machine);
+}

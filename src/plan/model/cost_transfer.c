@@ -1,0 +1,140 @@
+#include "plan/model/cost_transfer.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+
+/* A broadcast is passed on in parts of about this size. */
+static const double RING_PART = 4 << 20, DIRECT_PART = 1 << 18;
+enum { DIRECT_AT_ONCE = 16 };
+
+/* Ranks that take turns on a GPU wait for each other's time slices in every call of NCCL, once for
+ * each other member. A broadcast between two streams, and waits half as long. The rest send and
+ * receive in step, which slows their bytes, and most of all point to point. */
+static const double TURN_S = 0.6e-3, IN_STEP = 2, POINT_TO_POINT = 6;
+
+/* What the operations of one group ask for. */
+typedef struct {
+    double size, here, nodes; /* members; those on a node; the nodes that they are on */
+    double crowd;             /* such groups that use a node's network at once */
+    double within, between, hops_within, hops_between, moved;
+} share;
+
+/* Where the ranks do not divide into whole nodes, a node holds several of the grid's blocks. */
+static share spread_of(gs_group group, gs_nodes nodes)
+{
+    share s = {.size = group.size, .here = group.size, .nodes = 1};
+    if (group.run == 0)
+        return s;
+    double here = group.run * (nodes.dealt ? 1 : fmax(1, (double)nodes.ranks / group.jump));
+    s.here = fmin(here, s.size - group.run);
+    s.nodes = ceil(s.size / s.here);
+    s.crowd = here < s.size ? nodes.ranks / here : 1;
+    return s;
+}
+
+static void pass_round(share *s, bool direct)
+{
+    double depth = direct ? ceil(log2(s->size)) : s->size - 1;
+    s->hops_between = direct ? ceil(log2(s->nodes)) : s->nodes - 1;
+    s->hops_within = depth - s->hops_between;
+}
+
+/* A broadcast enters each node once. Where every member is a root, none gets its own part. */
+static void broadcast(share *s, double bytes, int roots, bool direct)
+{
+    double part = direct ? DIRECT_PART : RING_PART;
+    s->moved = roots < s->size ? bytes : bytes * (s->size - 1) / s->size;
+    s->within = s->moved + fmin(bytes, part * fmax(0, s->size - s->nodes - 1));
+    s->between = s->moved + fmin(bytes, part * fmax(0, s->nodes - 2));
+    pass_round(s, direct);
+}
+
+/* Each member has a piece for every other, or from it. */
+static void exchange(share *s, double piece, bool direct)
+{
+    s->moved = s->within = s->between = piece * (s->size - 1);
+    pass_round(s, false);
+    if (!direct)
+        return;
+    s->within = piece * (s->here - 1);
+    s->between = piece * s->here * (s->size - s->here);
+    s->hops_between = ceil((s->size - s->here) / DIRECT_AT_ONCE);
+    s->hops_within = s->nodes > 1 ? 0 : ceil((s->size - 1) / DIRECT_AT_ONCE);
+}
+
+/* NCCL spreads a ring over the ports of all its members on a node, but a send has only its own. */
+static void shift(share *s, double bytes, bool direct)
+{
+    s->moved = s->within = bytes;
+    s->between = direct ? bytes : bytes * s->here;
+    *(s->nodes > 1 ? &s->hops_between : &s->hops_within) = 1;
+}
+
+/* Adds the waits, and returns the factor by which the bytes are slowed. */
+static double take_turns(gs_demand *demand, const gs_op *ops, int count, const gs_machine *machine)
+{
+    if (!machine->takes_turns || machine->network.direct)
+        return 1;
+    bool streams = ops->kind == GS_OP_BROADCAST && ops->group.size == 2 && count == 1;
+    demand->launch_s += TURN_S * machine->nodes.ranks * (streams ? 0.5 : ops->group.size - 1);
+    if (streams)
+        return 1;
+    return ops->kind == GS_OP_SEND || ops->kind == GS_OP_RECEIVE ? POINT_TO_POINT : IN_STEP;
+}
+
+static void add_group(gs_demand *demand, const gs_op *ops, int count, const gs_machine *machine)
+{
+    gs_group group = ops[0].group;
+    share s = spread_of(group, machine->nodes);
+    double bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += ops[i].kind == GS_OP_SEND ? 0 : (double)ops[i].count * gs_types[ops[i].type].size;
+    gs_op_kind kind = ops[0].kind;
+    if (kind == GS_OP_BROADCAST || kind == GS_OP_REDUCE)
+        broadcast(&s, bytes, count, machine->network.direct);
+    else if (kind == GS_OP_SEND || kind == GS_OP_RECEIVE)
+        shift(&s, bytes, machine->network.direct);
+    else
+        exchange(&s, bytes, machine->network.direct);
+
+    double slowed = take_turns(demand, ops, count, machine);
+    if (s.nodes == 1) {
+        demand->local += slowed * s.within;
+    } else {
+        demand->within += s.here > 1 ? slowed * s.within : 0;
+        demand->between += slowed * s.between * s.crowd;
+    }
+    demand->hops_within += s.hops_within;
+    demand->hops_between += s.hops_between;
+    demand->moved += s.moved;
+}
+
+void gs_demand_add_transfer(gs_demand *demand, const gs_op *ops, int count,
+                            const gs_machine *machine)
+{
+    demand->launch_s += machine->launch_s;
+    for (int first = 0, together = 0; first < count; first += together) {
+        together = gs_ops_together(&ops[first], count - first);
+        add_group(demand, &ops[first], together, machine);
+    }
+}
+
+gs_demand gs_demand_of_plan(const gs_plan *plan, const gs_machine *machine)
+{
+    gs_demand demand = {0};
+    for (const gs_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->kind == GS_STEP_TRANSFER)
+            gs_demand_add_transfer(&demand, &plan->ops[step->first_op], step->op_count, machine);
+    return demand;
+}
+
+double gs_demand_seconds(const gs_demand *demand, const gs_network *network)
+{
+    double local = demand->local / network->within.rate,
+           within = demand->within / network->within.rate;
+    double between = demand->between / network->between.rate;
+    return (network->direct ? fmax(local + within, between) : local + fmax(within, between)) +
+           demand->hops_within * network->within.latency_s +
+           demand->hops_between * network->between.latency_s + demand->launch_s;
+}

@@ -1,0 +1,25 @@
+/* The time of transfers, from what they ask of the links. */
+#ifndef GS_PLAN_MODEL_COST_TRANSFER_H
+#define GS_PLAN_MODEL_COST_TRANSFER_H
+
+#include "plan/machine.h"
+#include "plan/plan.h"
+
+/* It holds no rate, so calibration can try many on one demand. Links work both ways at once, so
+ * bytes are those of the busier direction, and of the busiest member of a group. */
+typedef struct {
+    double local; /* bytes of the groups that lie on one node */
+    double within,
+        between; /* of the others: within the node, and through its network, for all its ranks */
+    double hops_within, hops_between;
+    double launch_s;
+    double moved; /* bytes that the rank itself takes in or sends */
+} gs_demand;
+
+void gs_demand_add_transfer(gs_demand *demand, const gs_op *ops, int count,
+                            const gs_machine *machine);
+gs_demand gs_demand_of_plan(const gs_plan *plan, const gs_machine *machine);
+
+double gs_demand_seconds(const gs_demand *demand, const gs_network *network);
+
+#endif

@@ -1,0 +1,88 @@
+#include "plan/pipeline/copy_order.h"
+
+#include "base/sizes.h"
+
+/* One index for each role, and the batch slowest. */
+static bool is_matrices(const gs_problem *problem)
+{
+    for (int o = 0; o < GS_OPERANDS; o++) {
+        const gs_operand *operand = &problem->operand[o];
+        if (operand->order != 2 + (problem->role[operand->index[0]] == GS_BATCH))
+            return false;
+    }
+    return true;
+}
+
+/* That of the largest operand that stays in place. If none does, or if the kernel takes any order,
+ * the longest index leads, since it is the easiest to cut. */
+static gs_order order_of(const gs_problem *problem, gs_role role, unsigned free_to_move)
+{
+    int setter = -1;
+    for (int o = 0; o < GS_OPERANDS; o++) {
+        if (!gs_role_is_in(role, o))
+            continue;
+        int gain =
+            setter < 0 ? 1 : (int)(free_to_move >> setter & 1) - (int)(free_to_move >> o & 1);
+        if (gain > 0 ||
+            (gain == 0 && gs_problem_elements(problem, o) > gs_problem_elements(problem, setter)))
+            setter = o;
+    }
+    gs_order order = gs_order_in(problem, setter, role);
+    bool any = free_to_move >> setter & 1 && role != GS_BATCH;
+    return any ? gs_order_led_by(order, problem->lead[role]) : order;
+}
+
+/* Whether a panel holds a step of the line, for each member where they all contribute, and whether
+ * the members' shares of the line are about equal. */
+static bool cuts_well(const gs_order *k, const gs_box *largest, const gs_choice *choice)
+{
+    int64_t length = gs_order_length(k, largest), step = gs_order_step(k, largest), members = 1;
+    for (gs_role role = GS_ROWS; role <= GS_COLUMNS; role++) {
+        int64_t parts = gs_choice_parts(choice, role);
+        if (gs_round_up(length, parts) > length + length / 8)
+            return false;
+        members = choice->algorithm->equal_slices ? gs_lcm(members, parts) : 1;
+    }
+    return choice->panel / step >= gs_min(members, length);
+}
+
+gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine, const gs_choice *choice,
+                     const gs_box *largest, gs_arrangement *arrangement)
+{
+    bool fused = choice->strategy == GS_FUSED, layered = gs_choice_parts(choice, GS_SUMMED) > 1;
+    bool fp8 = problem->operand[GS_A].type == GS_FP8 && !fused;
+    *arrangement = (gs_arrangement){.copies = choice->copies,
+                                    .quantum = fp8 ? gs_max(1, machine->fp8_quantum) : 1};
+    if (arrangement->quantum > 1 && !is_matrices(problem))
+        arrangement->copies = GS_COPY_ALL;
+    unsigned free_to_move = fused ? GS_COPY_ALL : arrangement->copies | (layered ? GS_COPY_C : 0);
+    for (gs_role role = GS_ROWS; role <= GS_BATCH; role++)
+        arrangement->order[role] = order_of(problem, role, free_to_move);
+
+    gs_order *rows = &arrangement->order[GS_ROWS], *k = &arrangement->order[GS_SUMMED];
+    if (layered) /* each layer keeps an equal share of the rows */
+        rows->folded = rows->count;
+    bool empty = gs_problem_size(problem, GS_SUMMED) == 0;
+    while (!empty && k->folded < k->count && !cuts_well(k, largest, choice))
+        k->folded++;
+    if (k->folded > 1 && (arrangement->copies & GS_COPY_INPUTS) != GS_COPY_INPUTS)
+        return GS_FAIL(GS_ERR_INPUT, "the grid or the panel cuts k across several indices, "
+                                     "which takes copies of A and B; use --strategy auto");
+    return GS_OK;
+}
+
+gs_operand gs_arranged(const gs_problem *problem, const gs_arrangement *arrangement, int operand,
+                       gs_role slow, bool batch_first)
+{
+    gs_role fast = GS_ROWS;
+    while (fast == slow || !gs_role_is_in(fast, operand))
+        fast++;
+    const gs_role roles[] = {batch_first ? GS_BATCH : slow, batch_first ? slow : GS_BATCH, fast};
+    gs_operand layout = problem->operand[operand];
+    layout.order = 0;
+    layout.conjugate = false; /* the pack that makes the copy conjugates */
+    for (int r = 0; r < GS_COUNT(roles); r++)
+        for (int i = 0; i < arrangement->order[roles[r]].count; i++)
+            layout.index[layout.order++] = arrangement->order[roles[r]].index[i];
+    return layout;
+}

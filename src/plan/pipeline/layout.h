@@ -1,0 +1,103 @@
+/* Where a rank of the panel pipeline keeps its data: blocks, panels, tiles and buffers.
+ * Whatever decides the shape of a message is the same on every rank. */
+#ifndef GS_PLAN_PIPELINE_LAYOUT_H
+#define GS_PLAN_PIPELINE_LAYOUT_H
+
+#include "plan/pipeline/copy_order.h"
+#include "plan/pipeline/pipeline.h"
+
+enum { GS_SLOTS = 2, GS_MAX_PANELS = 1 << 16 };
+
+/* A or B. */
+typedef struct {
+    gs_pool pool;  /* its `panel` is not set */
+    gs_view given; /* this rank's slices of every panel, one after the other */
+    gs_view block; /* the same once its lone indices are summed; `given` if it has none */
+    gs_operand in_block, on_wire; /* on the wire, k is slowest */
+    bool wire_is_block;           /* a run of k in the block is already a message */
+    bool reordered;      /* the wire's order suits the GEMM library, and the block's may not */
+    int slot[GS_SLOTS];  /* buffers for arriving panels */
+    bool turned;         /* it is staged only to make k fastest again */
+    bool staged_along_k; /* k is fastest in the stage, and otherwise slowest */
+    /* Buffers for a panel as the GEMM library needs it, or GS_NO_BUFFER. Only `turned` has two. */
+    int stage[GS_SLOTS];
+} gs_input;
+
+/* Ranges are along the line of a role's order, and count from the start of the rank's block. */
+typedef struct {
+    const gs_problem *problem;
+    const gs_pooling *pooling;
+    gs_arrangement arrangement;
+    gs_box box;                     /* what this rank multiplies */
+    int64_t length[GS_SPLIT_ROLES]; /* of its lines */
+    int64_t unit[GS_SPLIT_ROLES];   /* a multiply's stretch of each is padded to a multiple */
+    gs_group layers;
+
+    /* Panels run: ramp, ramp, depth - 2 ramp, depth, depth ... Where `turns` blocks of k rotate,
+     * they are the first stretch of each block from `first_block` on, then the second of each, and
+     * so on. */
+    int64_t depth, ramp, panel_count;
+    int turns, first_block;
+    int64_t tile_width, tile_count; /* along the columns */
+
+    gs_input input[2];
+    gs_range c_rows; /* the rows of the block that this rank keeps */
+    gs_view c;
+    bool sums_apart; /* products collect in `partial` buffers, and reach C through a pack */
+    int partial[GS_SLOTS], partial_count;
+} gs_layout;
+
+/* Adds the buffers and the ownership to the plan. */
+void gs_layout_init(gs_layout *layout, gs_plan *plan, const gs_machine *machine,
+                    const gs_choice *choice, int rank);
+
+gs_range gs_layout_panel(const gs_layout *layout, int64_t panel);
+gs_range gs_layout_tile(const gs_layout *layout, int64_t tile);
+
+gs_pool gs_layout_pool(const gs_layout *layout, int operand, int64_t panel);
+/* The part of a panel that this rank owns. */
+gs_range gs_layout_slice(const gs_layout *layout, int operand, int64_t panel);
+gs_walk gs_layout_walk(const gs_layout *layout, gs_role role, gs_range range);
+
+static inline int gs_layout_line(const gs_layout *layout, gs_role role)
+{
+    return layout->arrangement.order[role].index[0];
+}
+
+static inline bool gs_layout_copies(const gs_layout *layout, int operand)
+{
+    return layout->arrangement.copies >> operand & 1;
+}
+
+static inline bool gs_layout_pools(const gs_layout *layout, int operand)
+{
+    return layout->input[operand].pool.group.size > 1;
+}
+
+/* A pooled input's copy is the panel on the wire, unless that must be padded or turned. */
+static inline bool gs_layout_stages(const gs_layout *layout, int operand)
+{
+    return gs_layout_copies(layout, operand) &&
+           (!gs_layout_pools(layout, operand) || layout->arrangement.quantum > 1 ||
+            layout->input[operand].turned);
+}
+
+/* An operand's block in `order`, with `length` of its line: that of k, or for C that of the rows.
+ */
+gs_view gs_layout_block(const gs_layout *layout, int operand, const gs_operand *order,
+                        int64_t length);
+
+/* How a tile's data lies in a slot, a stage and a partial buffer. These views are flat, and the
+ * caller sets `buffer`. */
+gs_view gs_layout_wire(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
+gs_view gs_layout_stage(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
+gs_view gs_layout_partial(const gs_layout *layout, gs_range tile);
+
+/* What a multiply writes of a tile in `flat`, which is the tile of C or a partial buffer. */
+gs_view gs_layout_target(const gs_layout *layout, gs_view flat, gs_range tile);
+
+/* Fails unless every multiply is one strided-batched GEMM. What holds for rank 0 holds for the
+ * others, whose extents are no longer. */
+gs_status gs_layout_check_gemms(const gs_layout *layout);
+
+#endif

@@ -1,0 +1,228 @@
+#include "plan/pipeline/pipeline.h"
+
+#include "base/sizes.h"
+#include "plan/pipeline/layout.h"
+
+/* A round is one panel of one tile. */
+typedef struct {
+    gs_plan *plan;
+    gs_layout layout;
+    bool own_slot_needed;        /* even by a member that owns the whole panel */
+    int64_t held[2];             /* how much of the A and B blocks this tile's rounds have used */
+    gs_view source[GS_SLOTS][2]; /* where each round in flight finds its A and B */
+    gs_view wire[2];             /* the latest messages */
+} pipeline;
+
+static const gs_scalar zero = {0, 0}, one = {1, 0};
+
+static gs_view in_buffer(gs_view view, int buffer)
+{
+    view.buffer = buffer;
+    return view;
+}
+
+/* The tile's columns of a view that holds all of the block's. */
+static gs_view tile_of(const gs_layout *layout, gs_view view, gs_range tile)
+{
+    return gs_view_cut(view, gs_layout_line(layout, GS_COLUMNS), tile.start, tile.size);
+}
+
+static bool folds_k(const gs_layout *layout)
+{
+    return layout->arrangement.order[GS_SUMMED].folded > 1;
+}
+
+static void sum_lone_indices(pipeline *p, int operand)
+{
+    const gs_layout *layout = &p->layout;
+    const gs_input *input = &layout->input[operand];
+    if (input->block.buffer == input->given.buffer)
+        return;
+    if (!folds_k(layout)) {
+        gs_plan_add_sum(p->plan, &input->given, &input->block);
+        return;
+    }
+    for (int64_t panel = 0, held = 0; panel < layout->panel_count; panel++) {
+        gs_walk walk = gs_layout_walk(layout, GS_SUMMED, gs_layout_slice(layout, operand, panel));
+        while (gs_walk_next(&walk)) {
+            gs_view from = gs_walk_stored(&walk, input->given, held);
+            gs_view to = gs_walk_stored(&walk, input->block, held);
+            gs_plan_add_sum(p->plan, &from, &to);
+        }
+        held += walk.range.size;
+    }
+}
+
+/* A tile of a slice that lies in the block after `held` other steps of k, which is not folded. */
+static gs_view own_view(const gs_layout *layout, int operand, gs_range tile, int64_t held,
+                        int64_t depth)
+{
+    int k = gs_layout_line(layout, GS_SUMMED);
+    return tile_of(layout, gs_view_cut(layout->input[operand].block, k, held, depth), tile);
+}
+
+/* Packs the same into a flat view, which may be padded. On the compute lane a pack has the whole
+ * device, and leaves the links to transfers. */
+static void pack_own(pipeline *p, int operand, gs_range tile, int64_t held, gs_range slice,
+                     const gs_view *place)
+{
+    const gs_layout *layout = &p->layout;
+    if (!folds_k(layout)) {
+        gs_view own = own_view(layout, operand, tile, held, slice.size);
+        gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, &own, place, zero);
+        return;
+    }
+    for (gs_walk walk = gs_layout_walk(layout, GS_SUMMED, slice); gs_walk_next(&walk);) {
+        gs_view from =
+            tile_of(layout, gs_walk_stored(&walk, layout->input[operand].block, held), tile);
+        gs_view to = gs_walk_unfolded(&walk, *place);
+        gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, &from, &to, zero);
+    }
+    int k = gs_layout_line(layout, GS_SUMMED);
+    gs_view padding =
+        gs_view_cut(*place, k, slice.size, place->extent[gs_view_find(place, k)] - slice.size);
+    gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, NULL, &padding, zero);
+}
+
+/* Returns where the panel will be once the round's transfer has ended. */
+static gs_view fetch_input(pipeline *p, int operand, int64_t round)
+{
+    const gs_layout *layout = &p->layout;
+    const gs_input *input = &layout->input[operand];
+    gs_range tile = gs_layout_tile(layout, round / layout->panel_count);
+    gs_pool pool = gs_layout_pool(layout, operand, round % layout->panel_count);
+    pool.last = &p->wire[operand];
+
+    gs_range mine = layout->pooling->slice(&pool, pool.group.self);
+    int64_t held = p->held[operand];
+    p->held[operand] += mine.size;
+    gs_view own = own_view(layout, operand, tile, held, mine.size);
+    if (pool.group.size == 1 || pool.sent == 0 || p->plan->depth == 0)
+        return own;
+
+    bool in_place = mine.size == pool.panel.size && !input->reordered;
+    gs_view wire = own;
+    if (!in_place || mine.size < pool.sent || p->own_slot_needed || !input->wire_is_block ||
+        (operand == GS_B && layout->tile_count > 1)) {
+        wire = in_buffer(gs_layout_wire(layout, operand, tile, pool.panel.size),
+                         input->slot[round % GS_SLOTS]);
+        gs_view place = gs_view_cut(wire, gs_layout_line(layout, GS_SUMMED),
+                                    mine.start - pool.panel.start, mine.size);
+        if (mine.size > 0)
+            pack_own(p, operand, tile, held, mine, &place);
+    }
+    layout->pooling->exchange(p->plan, &pool, &wire);
+    p->wire[operand] = wire;
+    return in_place ? own : wire;
+}
+
+static gs_view partial_of(const gs_layout *layout, int64_t tile)
+{
+    return in_buffer(gs_layout_partial(layout, gs_layout_tile(layout, tile)),
+                     layout->partial[tile % layout->partial_count]);
+}
+
+/* Returns the round's copy of an input for the GEMM library. One that is only turned follows its
+ * transfer on that lane, and so takes the multiprocessors that the GEMM before it leaves free. */
+static gs_view stage(pipeline *p, int operand, int64_t round)
+{
+    const gs_layout *layout = &p->layout;
+    gs_range tile = gs_layout_tile(layout, round / layout->panel_count);
+    gs_range panel = gs_layout_panel(layout, round % layout->panel_count);
+    const gs_input *input = &layout->input[operand];
+    gs_view staged = in_buffer(gs_layout_stage(layout, operand, tile, panel.size),
+                               input->stage[input->turned ? round % GS_SLOTS : 0]);
+    if (operand == GS_A && layout->panel_count == 1 && round > 0 && !input->turned)
+        return staged; /* it is still there from the first tile */
+    if (!gs_layout_pools(layout, operand))
+        pack_own(p, operand, tile, panel.start, panel, &staged);
+    else
+        gs_plan_add_pack(p->plan, input->turned ? GS_LANE_COMM : GS_LANE_COMPUTE,
+                         &p->source[round % GS_SLOTS][operand], &staged, zero);
+    return staged;
+}
+
+static void fetch(pipeline *p, int64_t round)
+{
+    if (round % p->layout.panel_count == 0)
+        p->held[GS_A] = p->held[GS_B] = 0;
+    for (int o = GS_A; o <= GS_B; o++)
+        p->source[round % GS_SLOTS][o] = fetch_input(p, o, round);
+    gs_plan_add_transfer(p->plan);
+    gs_view *in = p->source[round % GS_SLOTS];
+    for (int o = GS_A; o <= GS_B; o++)
+        if (p->layout.input[o].turned && p->plan->depth > 0)
+            in[o] = stage(p, o, round);
+}
+
+static void multiply(pipeline *p, int64_t round)
+{
+    const gs_layout *layout = &p->layout;
+    int64_t tile_number = round / layout->panel_count;
+    gs_range tile = gs_layout_tile(layout, tile_number);
+    gs_view out = gs_layout_target(layout,
+                                   layout->sums_apart ? partial_of(layout, tile_number)
+                                                      : tile_of(layout, layout->c, tile),
+                                   tile);
+    int64_t panel = round % layout->panel_count;
+    if (gs_view_elements(&out) == 0 || (panel > 0 && gs_layout_panel(layout, panel).size == 0))
+        return;
+    gs_view *in = p->source[round % GS_SLOTS];
+    for (int o = GS_A; o <= GS_B; o++)
+        if (layout->input[o].stage[0] != GS_NO_BUFFER && !layout->input[o].turned)
+            in[o] = stage(p, o, round);
+    gs_scalar first_beta = layout->sums_apart ? zero : layout->problem->beta;
+    gs_plan_add_multiply(p->plan, &in[GS_A], &in[GS_B], &out, panel == 0 ? first_beta : one);
+}
+
+static void reduce(pipeline *p, int64_t tile)
+{
+    gs_view partial = partial_of(&p->layout, tile);
+    gs_plan_add_op(p->plan, (gs_op){.kind = GS_OP_REDUCE_SCATTER,
+                                    .group = p->layout.layers,
+                                    .buffer = partial.buffer,
+                                    .count = gs_view_span(&partial) / p->layout.layers.size});
+    gs_plan_add_transfer(p->plan);
+}
+
+static void store(pipeline *p, int64_t tile)
+{
+    const gs_layout *layout = &p->layout;
+    gs_view share = gs_view_cut(partial_of(layout, tile), gs_layout_line(layout, GS_ROWS),
+                                layout->c_rows.start, layout->c_rows.size);
+    for (gs_walk walk = gs_layout_walk(layout, GS_ROWS, layout->c_rows); gs_walk_next(&walk);) {
+        gs_view from = gs_walk_unfolded(&walk, share);
+        gs_view to =
+            tile_of(layout, gs_walk_stored(&walk, layout->c, 0), gs_layout_tile(layout, tile));
+        gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, &from, &to, layout->problem->beta);
+    }
+}
+
+void gs_pipeline_write(gs_plan *plan, const gs_machine *machine, const gs_choice *choice, int rank)
+{
+    pipeline p = {.plan = plan, .own_slot_needed = choice->algorithm->equal_slices};
+    const gs_layout *layout = &p.layout;
+    gs_layout_init(&p.layout, plan, machine, choice, rank);
+    if (plan->status != GS_OK || plan->buffers_only ||
+        gs_problem_elements(&plan->problem, GS_C) == 0)
+        return;
+
+    for (int o = GS_A; o <= GS_B; o++)
+        sum_lone_indices(&p, o);
+    /* A reduced tile is stored a tile late, so that the compute lane does not wait for it. */
+    int64_t late = layout->layers.size > 1;
+    fetch(&p, 0);
+    for (int64_t tile = 0, round = 0; tile < layout->tile_count; tile++) {
+        for (int64_t panel = 0; panel < layout->panel_count; panel++, round++) {
+            if (round + 1 < layout->tile_count * layout->panel_count)
+                fetch(&p, round + 1);
+            multiply(&p, round);
+        }
+        if (late)
+            reduce(&p, tile);
+        if (layout->sums_apart && tile >= late)
+            store(&p, tile - late);
+    }
+    if (late)
+        store(&p, layout->tile_count - 1);
+}

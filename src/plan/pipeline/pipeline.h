@@ -1,0 +1,39 @@
+/* The panel pipeline that the algorithms share.
+ *
+ * A rank computes the block of C at its rows and columns, over its layer of k. Ranks along the
+ * column axis need the same part of A, so each owns a slice of it; likewise B along the row axis.
+ * Panel by panel they pool their slices, one panel ahead of the multiply. Where k is split, the
+ * partial sums are reduce-scattered, and each rank keeps a share of the block's rows.
+ *
+ * An algorithm says which axis does what, and how a group pools an input. */
+#ifndef GS_PLAN_PIPELINE_PIPELINE_H
+#define GS_PLAN_PIPELINE_PIPELINE_H
+
+#include "plan/algorithm.h"
+
+/* One group's view of one panel of an input. */
+typedef struct {
+    gs_group group;
+    gs_range layer; /* the k that the group covers */
+    int64_t unit;   /* the alignment of a split of the layer among the group */
+    gs_range panel;
+    /* Where blocks rotate: how often this stretch of them has moved, the length at which it
+     * travels, and where the round before held it. */
+    int turn;
+    int64_t sent;
+    const gs_view *last;
+} gs_pool;
+
+struct gs_pooling {
+    /* The part of the panel that a member owns. Slices follow each other in the members' order. */
+    gs_range (*slice)(const gs_pool *pool, int member);
+    /* Adds the operations that complete `wire` on every member. It holds the panel with k slowest,
+     * and this member's slice is already in its place. */
+    void (*exchange)(gs_plan *plan, const gs_pool *pool, const gs_view *wire);
+};
+
+extern const gs_pooling gs_pool_by_all_gather;
+
+void gs_pipeline_write(gs_plan *plan, const gs_machine *machine, const gs_choice *choice, int rank);
+
+#endif

@@ -1,0 +1,246 @@
+#include "plan/problem/case.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+const char *const gs_scaling_names[GS_SCALING_COUNT] = {"strong", "weak", "weak-work"};
+
+const char *gs_case_kind(const gs_case *spec)
+{
+    return spec->contraction ? "contract" : "gemm";
+}
+
+const char *gs_case_letters(const gs_case *spec)
+{
+    return spec->contraction ? spec->einsum.letters : GS_SIZE_LETTERS;
+}
+
+gs_type gs_case_out_type(const gs_case *spec)
+{
+    return gs_type_is_narrow(spec->type) ? spec->out_type : gs_types[spec->type].sum;
+}
+
+/* A problem with an index for each of the case's sizes, so without a GEMM's op and batch. */
+static gs_problem problem_of(const gs_case *spec, const int64_t *sizes)
+{
+    static const gs_einsum product = {{"mk", "kn", "mn"}, GS_SIZE_LETTERS};
+    const gs_einsum *e = spec->contraction ? &spec->einsum : &product;
+    gs_problem problem;
+    gs_problem_init(&problem, (const char *[]){e->term[GS_A], e->term[GS_B], e->term[GS_C]},
+                    e->letters, sizes, spec->type, gs_case_out_type(spec));
+    problem.tensors = spec->contraction;
+    return problem;
+}
+
+static bool grows(const gs_case *spec, const gs_problem *base, int index)
+{
+    if (base->role[index] > GS_SUMMED)
+        return false;
+    return spec->grow[0] ? strchr(spec->grow, base->letter[index]) != NULL
+                         : base->lead[base->role[index]] == index;
+}
+
+bool gs_case_grows(const gs_case *spec, int size)
+{
+    gs_problem base = problem_of(spec, spec->size);
+    return grows(spec, &base, size);
+}
+
+static gs_status check_growth(const gs_case *spec, const gs_problem *base)
+{
+    const char *letters = gs_case_letters(spec);
+    for (const char *letter = spec->grow; *letter; letter++) {
+        const char *at = strchr(letters, *letter);
+        if (!at)
+            return GS_FAIL(GS_ERR_INPUT, "--grow: %s has no index %c",
+                           gs_einsum_format(&spec->einsum).text, *letter);
+        if (base->role[at - letters] > GS_SUMMED)
+            return GS_FAIL(GS_ERR_INPUT,
+                           "--grow: %c is %s of %s, which ranks do not split; name indices that "
+                           "are in exactly two of its three terms",
+                           *letter,
+                           base->role[at - letters] == GS_BATCH ? "a batch index"
+                                                                : "summed in one operand",
+                           gs_einsum_format(&spec->einsum).text);
+    }
+    if (spec->scaling != GS_STRONG && base->lead[GS_ROWS] < 0 && base->lead[GS_COLUMNS] < 0 &&
+        base->lead[GS_SUMMED] < 0)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "%s has no row, column or summed index for weak scaling to grow; use "
+                       "--scaling strong",
+                       gs_einsum_format(&spec->einsum).text);
+    return GS_OK;
+}
+
+/* The factor on each of the `growing` groups. Weak scaling keeps a rank's share of the largest
+ * growing operand, which has two groups at most; weak-work keeps its flops, which all multiply. */
+static double growth(const gs_case *spec, int growing, int ranks)
+{
+    int64_t root = spec->scaling == GS_WEAK ? gs_min(growing, 2) : growing;
+    return pow((double)ranks / (double)spec->weak_base, 1.0 / (double)root);
+}
+
+/* Keeps the size's alignment, so that the rate does not dip by accident; but no more of it than
+ * a GEMM gains from, so that the size stays close to its target. */
+static int64_t grown(int64_t size, double factor)
+{
+    if (size == 0 || factor == 1)
+        return size;
+    double target = fmin((double)size * factor, 2.0 * (double)GS_MAX_ELEMENTS);
+    int64_t useful = gs_min(256, gs_max(8, gs_power_of_two_below((int64_t)target / 32)));
+    int64_t unit = gs_min(size & -size, useful);
+    int64_t exact = llround(target);
+    if (fabs(target - (double)exact) < 1e-6 && exact > 0 && exact % size == 0)
+        return exact;
+    return unit * gs_max(1, llround(target / (double)unit));
+}
+
+/* Shares a group's factor among its `count` growing indices. Short ones round coarsely, so they go
+ * first, and the longer ones make up for it. */
+static void grow_group(int *indices, int count, double factor, int64_t *sizes)
+{
+    for (; count > 0; count--) {
+        int shortest = 0;
+        for (int i = 1; i < count; i++)
+            if (sizes[indices[i]] < sizes[indices[shortest]])
+                shortest = i;
+        int64_t *size = &sizes[indices[shortest]], was = *size;
+        *size = grown(was, pow(factor, 1.0 / count));
+        if (was > 0)
+            factor *= (double)was / (double)*size;
+        indices[shortest] = indices[count - 1];
+    }
+}
+
+static gs_status scaled_sizes(const gs_case *spec, int ranks, int64_t *sizes)
+{
+    gs_problem base = problem_of(spec, spec->size);
+    GS_TRY(check_growth(spec, &base));
+    memcpy(sizes, spec->size, sizeof spec->size);
+    if (spec->scaling == GS_STRONG)
+        return GS_OK;
+    int indices[GS_SPLIT_ROLES][GS_MAX_GIVEN_ORDER] = {{0}};
+    int count[GS_SPLIT_ROLES] = {0}, growing = 0;
+    for (int i = 0; i < base.index_count; i++) {
+        if (!grows(spec, &base, i))
+            continue;
+        growing += count[base.role[i]] == 0;
+        indices[base.role[i]][count[base.role[i]]++] = i;
+    }
+    for (int role = 0; role < GS_SPLIT_ROLES && growing > 0; role++)
+        grow_group(indices[role], count[role], growth(spec, growing, ranks), sizes);
+    return GS_OK;
+}
+
+static gs_problem gemm_of(const gs_case *spec, const int64_t *sizes)
+{
+    const int64_t extents[] = {spec->batch, sizes[GS_ROWS], sizes[GS_COLUMNS], sizes[GS_SUMMED]};
+    int skip = spec->batch == 1; /* a single product has no batch index */
+    const char *const terms[GS_OPERANDS] = {&(spec->op[0] == 'N' ? "bmk" : "bkm")[skip],
+                                            &(spec->op[1] == 'N' ? "bkn" : "bnk")[skip],
+                                            &"bmn"[skip]};
+    gs_problem problem;
+    gs_problem_init(&problem, terms, &("b" GS_SIZE_LETTERS)[skip], extents + skip, spec->type,
+                    gs_case_out_type(spec));
+    for (int o = GS_A; o <= GS_B; o++)
+        problem.operand[o].conjugate = spec->op[o] == 'C' && gs_types[spec->type].parts == 2;
+    return problem;
+}
+
+/* An extent of 0 counts as 1, so that no product of an operand's other extents can overflow. */
+static bool too_large(const gs_problem *problem, int operand)
+{
+    int64_t elements = 1;
+    for (int d = 0; d < problem->operand[operand].order; d++)
+        elements =
+            gs_mul_capped(elements, gs_max(1, problem->extent[problem->operand[operand].index[d]]));
+    return elements > GS_MAX_ELEMENTS;
+}
+
+static gs_status check_sizes(const gs_case *spec, const int64_t *sizes, const gs_problem *problem)
+{
+    for (int o = 0; o < GS_OPERANDS; o++) {
+        if (!too_large(problem, o))
+            continue;
+        if (!spec->contraction)
+            return GS_FAIL(GS_ERR_INPUT,
+                           "m=%" PRId64 " n=%" PRId64 " k=%" PRId64 " batch=%" PRId64
+                           " is too large: a matrix may have 2^50 elements at most",
+                           sizes[0], sizes[1], sizes[2], spec->batch);
+        char extents[GS_MESSAGE_MAX - 256];
+        gs_problem_extents(problem, extents, sizeof extents);
+        return GS_FAIL(GS_ERR_INPUT,
+                       "%s is too large with %s: a tensor may have 2^50 elements at most, where an "
+                       "extent of 0 counts as 1",
+                       spec->einsum.term[o], extents);
+    }
+    return GS_OK;
+}
+
+/* A sum of L inputs has a deviation of sqrt(L / 3), and the type's range must hold eight of those.
+ */
+static gs_status check_lone_sums(const gs_problem *problem)
+{
+    gs_type type = problem->operand[GS_A].type;
+    double most = 3 * pow(2 * gs_type_huge(type) / 8, 2);
+    for (int o = GS_A; o <= GS_B; o++)
+        if ((double)gs_problem_lone(problem, o) > most)
+            return GS_FAIL(GS_ERR_INPUT,
+                           "the indices of the %s operand alone sum %" PRId64
+                           " elements into one, which could overflow %s; bring that down to %.0f, "
+                           "or use bf16 or a wider type",
+                           o == GS_A ? "first" : "second", gs_problem_lone(problem, o),
+                           gs_types[type].name, most);
+    return GS_OK;
+}
+
+/* A result that overflows or underflows would fail its check through no fault of the machine. */
+static gs_status check_scalars(const gs_problem *problem)
+{
+    const gs_type_info *in = &gs_types[problem->operand[GS_A].type];
+    gs_type out = problem->operand[GS_C].type;
+    if (in->parts == 1 && (problem->alpha.im != 0 || problem->beta.im != 0))
+        return GS_FAIL(GS_ERR_INPUT, "a complex alpha or beta needs type cf32 or cf64, not %s",
+                       in->name);
+    double typical = gs_problem_typical(problem);
+    if (typical != 0 && !gs_type_holds(out, typical))
+        return GS_FAIL(GS_ERR_INPUT,
+                       "with alpha=%s and beta=%s the elements of C are near %.1e, too %s to "
+                       "check in %s; scale alpha and beta, or choose a wider type",
+                       gs_format_scalar(problem->alpha).text, gs_format_scalar(problem->beta).text,
+                       typical, typical > 1 ? "large" : "small", gs_types[out].name);
+    return GS_OK;
+}
+
+gs_status gs_case_problem(const gs_case *spec, int ranks, gs_problem *problem)
+{
+    int64_t sizes[GS_MAX_GIVEN_INDICES];
+    GS_TRY(scaled_sizes(spec, ranks, sizes));
+    *problem = spec->contraction ? problem_of(spec, sizes) : gemm_of(spec, sizes);
+    problem->alpha = spec->alpha;
+    problem->beta = spec->beta;
+    GS_TRY(check_sizes(spec, sizes, problem));
+    GS_TRY(check_lone_sums(problem));
+    return check_scalars(problem);
+}
+
+gs_status gs_case_describe(const gs_case *spec, char *text, size_t size)
+{
+    gs_problem given;
+    char extents[GS_EXTENTS_TEXT_MAX];
+    GS_TRY(gs_case_problem(spec, (int)spec->weak_base, &given));
+    gs_problem_expr(&given, text, size);
+    gs_problem_extents(&given, extents, sizeof extents);
+    if (extents[0])
+        gs_text_append(text, size, " %s", extents);
+    if (!spec->contraction)
+        gs_text_append(text, size, " op=%s batch=%" PRId64, spec->op, spec->batch);
+    gs_text_append(text, size, " type=%s out_type=%s alpha=%s beta=%s", gs_types[spec->type].name,
+                   gs_types[gs_case_out_type(spec)].name, gs_format_scalar(spec->alpha).text,
+                   gs_format_scalar(spec->beta).text);
+    return GS_OK;
+}

@@ -1,0 +1,50 @@
+/* A GEMM or a contraction as the user gave it, and the problem that it becomes on a number of
+ * ranks. */
+#ifndef GS_PLAN_PROBLEM_CASE_H
+#define GS_PLAN_PROBLEM_CASE_H
+
+#include "plan/problem/einsum.h"
+
+typedef enum { GS_STRONG, GS_WEAK, GS_WEAK_WORK } gs_scaling;
+enum { GS_SCALING_COUNT = GS_WEAK_WORK + 1 };
+extern const char *const gs_scaling_names[GS_SCALING_COUNT];
+
+/* The names of a GEMM's sizes, in the order of gs_role. */
+#define GS_SIZE_LETTERS "mnk"
+
+/* Holds gs_problem_extents of any problem whose operands are within GS_MAX_ELEMENTS. */
+enum { GS_EXTENTS_TEXT_MAX = 192 };
+
+typedef struct {
+    int64_t size[GS_MAX_GIVEN_INDICES]; /* for each of gs_case_letters, before weak scaling */
+    int64_t batch;                      /* of a GEMM */
+    char op[3];                         /* of a GEMM: two of N, T and C */
+    gs_type type;
+    gs_type out_type; /* applies to narrow types alone */
+    gs_scalar alpha, beta;
+    gs_scaling scaling;
+    int64_t weak_base;
+    char grow[GS_MAX_GIVEN_INDICES + 1]; /* letters; if none, each group's longest index grows */
+    bool contraction;
+    gs_einsum einsum; /* of a contraction */
+} gs_case;
+
+/* "gemm" or "contract". */
+const char *gs_case_kind(const gs_case *spec);
+
+/* The names of its sizes: m, n and k, or the expression's indices. */
+const char *gs_case_letters(const gs_case *spec);
+
+gs_type gs_case_out_type(const gs_case *spec);
+
+/* Whether weak scaling grows the size with that number. */
+bool gs_case_grows(const gs_case *spec, int size);
+
+/* The problem on `ranks` ranks, with the indices that the user wrote. Fails where it cannot grow as
+ * asked, is too large, or has values that do not suit its type. */
+gs_status gs_case_problem(const gs_case *spec, int ranks, gs_problem *problem);
+
+/* Canonical text of the case, the same on any number of ranks. */
+gs_status gs_case_describe(const gs_case *spec, char *text, size_t size);
+
+#endif

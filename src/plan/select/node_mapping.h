@@ -1,0 +1,18 @@
+/* Which block of a grid each node holds, and the rough cost by which blocks and grids are ranked.
+ */
+#ifndef GS_PLAN_SELECT_NODE_MAPPING_H
+#define GS_PLAN_SELECT_NODE_MAPPING_H
+
+#include "plan/algorithm.h"
+
+/* Gives the choice's grid the block that sends least through a node's network, so the heavier
+ * direction stays within it. Returns the rough cost. */
+double gs_seat(const gs_problem *problem, const gs_machine *machine, gs_choice *choice);
+
+/* The block of ranks that fill the grid row by row, whatever the problem. */
+void gs_seat_in_order(gs_grid *grid, gs_nodes nodes);
+
+/* From block sizes alone, without a plan: good enough to discard most grids. */
+double gs_cost_rough(const gs_problem *problem, const gs_machine *machine, const gs_choice *choice);
+
+#endif

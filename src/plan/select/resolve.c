@@ -1,0 +1,136 @@
+#include "plan/select/resolve.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "plan/select/choose.h"
+
+static bool fits(const gs_case *spec, const gs_choice *wish, const gs_machine *machine, int ranks)
+{
+    gs_problem given;
+    if (gs_case_problem(spec, ranks, &given) != GS_OK)
+        return false;
+    const gs_problem problem = gs_problem_simplified(&given);
+    return gs_choose_any_fits(&problem, machine, wish, ranks);
+}
+
+/* A rank count that fits, close to the least; 0 if there is none. Memory does not fall steadily
+ * with ranks (a prime makes a poor grid), so this walks up from the count that the blocks need. */
+static int ranks_that_fit(const gs_case *spec, const gs_problem *problem, gs_choice wish,
+                          const gs_machine *machine, int ranks)
+{
+    double bytes = 0;
+    for (int o = 0; o < GS_OPERANDS; o++)
+        bytes += (double)gs_problem_elements(problem, o) * gs_types[problem->operand[o].type].size;
+    wish.grid = (gs_grid){0};
+    int64_t count = (int64_t)fmin(fmax(ranks + 1, bytes / (double)machine->memory), 0x1p40);
+    for (; count <= GS_MAX_RANKS; count++) {
+        count = gs_round_up(count, gs_power_of_two_below(count / 16));
+        if (fits(spec, &wish, machine, (int)count))
+            return (int)count;
+    }
+    return 0;
+}
+
+static int64_t longest_size(const gs_case *spec)
+{
+    int64_t longest = 0;
+    for (int i = 0; gs_case_letters(spec)[i]; i++)
+        longest = gs_max(longest, spec->size[i]);
+    return longest;
+}
+
+/* The case with its longest size brought down to `longest`, and the others in proportion. */
+static gs_case shrunk(const gs_case *spec, int64_t longest)
+{
+    gs_case smaller = *spec;
+    int64_t was = longest_size(spec);
+    for (int i = 0; gs_case_letters(spec)[i]; i++)
+        smaller.size[i] = (int64_t)ceil((double)spec->size[i] / (double)was * (double)longest);
+    return smaller;
+}
+
+/* Options for a smaller case that fits; empty if there is none. */
+static void size_that_fits(const gs_case *spec, const gs_choice *wish, const gs_machine *machine,
+                           int ranks, char *text, size_t size)
+{
+    int64_t low = 0, high = longest_size(spec);
+    for (int64_t unit = 1; high - low > unit; unit = gs_power_of_two_below(high / 64)) {
+        int64_t middle = gs_max(low + 1, (low + high) / 2 / unit * unit);
+        gs_case smaller = shrunk(spec, middle);
+        *(fits(&smaller, wish, machine, ranks) ? &low : &high) = middle;
+    }
+    if (low == 0)
+        return;
+    const gs_case smaller = shrunk(spec, low);
+    const int64_t *s = smaller.size;
+    if (spec->contraction)
+        for (int i = 0; spec->einsum.letters[i]; i++)
+            gs_text_append(text, size, "%s%c=%" PRId64, i ? "," : "--extents ",
+                           spec->einsum.letters[i], s[i]);
+    else if (s[0] == s[1] && s[1] == s[2])
+        gs_text_append(text, size, "-n %" PRId64, s[1]);
+    else
+        gs_text_append(text, size, "-m %" PRId64 " -n %" PRId64 " -k %" PRId64, s[0], s[1], s[2]);
+}
+
+/* No choice within the wish has a plan, and gs_error says why. But where the layout rules the
+ * strategy out even on one rank, no grid or panel is to blame. */
+static gs_status refuse_wish(const gs_problem *problem, const gs_choice *wish,
+                             const gs_machine *machine)
+{
+    char reason[GS_MESSAGE_MAX];
+    gs_text_copy(reason, sizeof reason, gs_error());
+    int64_t bytes;
+    if (wish->strategy == GS_GEMM)
+        GS_TRY(gs_choose_leanest(problem, machine, &(gs_choice){.strategy = GS_GEMM}, 1, &bytes));
+    return GS_FAIL(GS_ERR_INPUT, "%s", reason);
+}
+
+static gs_status refuse(const gs_case *spec, const gs_fit *fit, const gs_choice *wish,
+                        const gs_machine *machine, int ranks)
+{
+    const gs_problem *problem = &fit->problem;
+    int64_t needed;
+    if (gs_choose_leanest(problem, machine, wish, ranks, &needed) != GS_OK)
+        return refuse_wish(problem, wish, machine);
+    char extents[GS_EXTENTS_TEXT_MAX], smaller[GS_EXTENTS_TEXT_MAX] = "", cures[128] = "";
+    gs_problem_extents(&fit->given, extents, sizeof extents);
+
+    const gs_choice no_wish = {0};
+    if (fits(spec, &no_wish, machine, ranks))
+        gs_text_append(cures, sizeof cures, "auto for the grid, algorithm%s, or ",
+                       wish->strategy == GS_STRATEGY_AUTO ? " and panel" : ", panel and strategy");
+    /* A weakly scaled case grows with the ranks, so more of them are no cure. */
+    int more = spec->scaling == GS_WEAK ? 0 : ranks_that_fit(spec, problem, *wish, machine, ranks);
+    if (more > 0)
+        gs_text_append(cures, sizeof cures, "%d ranks, or ", more);
+    size_that_fits(spec, wish, machine, ranks, smaller, sizeof smaller);
+    if (!smaller[0])
+        gs_text_copy(smaller, sizeof smaller,
+                     spec->contraction ? "more memory" : "a smaller --batch or more memory");
+    return GS_FAIL(
+        GS_ERR_INPUT, "%s%s%s %s needs %s per rank on %d rank%s, and %s is available; use %s%s",
+        spec->contraction ? gs_einsum_format(&spec->einsum).text : "", spec->contraction ? " " : "",
+        extents, gs_types[spec->type].name, gs_format_bytes(needed).text, ranks,
+        ranks == 1 ? "" : "s", gs_format_bytes(machine->memory).text, cures, smaller);
+}
+
+gs_status gs_fit_case(const gs_case *spec, const gs_choice *wish, const gs_machine *machine,
+                      int ranks, gs_fit *fit)
+{
+    *fit = (gs_fit){0};
+    GS_TRY(gs_case_problem(spec, ranks, &fit->given));
+    fit->problem = gs_problem_simplified(&fit->given);
+    GS_TRY(gs_choose(&fit->problem, machine, wish, ranks, &fit->choice));
+    if (!fit->choice.algorithm)
+        return refuse(spec, fit, wish, machine, ranks);
+    gs_plan plan;
+    GS_TRY(gs_plan_make(&fit->problem, machine, &fit->choice, 0, &plan));
+    fit->depth = plan.depth;
+    fit->memory = gs_plan_memory(&plan);
+    gs_plan_free(&plan);
+    return gs_choice_bytes_received(&fit->problem, machine, &fit->choice, &fit->bytes_received);
+}

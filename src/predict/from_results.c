@@ -1,0 +1,225 @@
+#include "predict/from_results.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "record/hdf5/runs.h"
+
+typedef struct {
+    gs_row row;
+    int64_t memory;
+    gs_pair probe[GS_LEVELS]; /* with the first row of a file, whose transport it took */
+} entry;
+
+typedef struct {
+    const gs_basis_filter *filter;
+    entry *entries;
+    int count, crowded;
+    bool has_system;
+} reading;
+
+static bool same(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+/* A plan's transfers are in place, on our own collectives. Any other case of `links` says what sets
+ * it apart after the size in its `problem`. */
+static bool is_like_a_plans_transfer(const gs_row *row)
+{
+    const char *size = strstr(row->problem, " bytes=");
+    return same(row->kind, "links") && !(size && strchr(size + 1, ' '));
+}
+
+static bool is_wanted(const gs_row *row, const gs_basis_filter *filter)
+{
+    bool shared = same(row->mode, "shared-gpu");
+    bool measured = same(row->mode, "measured") || same(row->mode, "replay");
+    bool known =
+        same(row->kind, "gemm") || same(row->kind, "contract") || is_like_a_plans_transfer(row);
+    return known && same(row->status, "ok") && row->time_s > 0 && row->ranks > 0 &&
+           row->ranks <= GS_MAX_RANKS && row->nodes <= row->ranks &&
+           (shared ? filter->share_gpu : measured) &&
+           (filter->device == GS_AUTO || same(row->device, gs_device_names[filter->device]));
+}
+
+static gs_status read_file(void *context, const gs_stored *stored)
+{
+    reading *r = context;
+    for (int64_t i = 0; i < stored->row_count; i++) {
+        entry e = {.memory = stored->memory_limit};
+        gs_stored_row(stored, i, NULL, &e.row);
+        if (!is_wanted(&e.row, r->filter))
+            continue;
+        if (e.row.oversubscribed == true) {
+            r->crowded++;
+            continue;
+        }
+        for (gs_level level = GS_INTRA; level <= GS_INTER; level++)
+            e.probe[level] =
+                i == 0 ? gs_stored_probe(stored, level == GS_INTER) : (gs_pair){NAN, NAN, NAN};
+        r->has_system |= r->filter->system && same(e.row.system, r->filter->system);
+        GS_TRY(gs_grow(&r->entries, r->count, sizeof e));
+        r->entries[r->count++] = e;
+    }
+    return GS_OK;
+}
+
+static gs_status check_alike(const gs_row *a, const gs_row *b)
+{
+    if (!same(a->device, b->device))
+        return GS_FAIL(GS_ERR_INPUT, "these results are of both devices; pick one with --device");
+    if (!same(a->system, b->system))
+        return GS_FAIL(GS_ERR_INPUT,
+                       "these results are of systems %s and %s; pick one with --system", a->system,
+                       b->system);
+    if (!same(a->device_name, b->device_name))
+        return GS_FAIL(GS_ERR_INPUT, "these results are of %s and of %s; give the files of one",
+                       a->device_name, b->device_name);
+    if (a->threads != b->threads)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "these results have %d and %d threads a rank; give the files of one",
+                       (int)a->threads, (int)b->threads);
+    return GS_OK;
+}
+
+static gs_status find_network(gs_basis *basis, const gs_row *row, const gs_machine *machine,
+                              gs_basis_network **found)
+{
+    gs_transport_kind transport = machine->network.direct ? GS_TRANSPORT_MPI : GS_TRANSPORT_NCCL;
+    for (int i = 0; i < basis->network_count; i++) {
+        *found = &basis->networks[i];
+        if ((*found)->transport == transport && same((*found)->interconnect, row->interconnect))
+            return GS_OK;
+    }
+    GS_TRY(gs_grow(&basis->networks, basis->network_count, sizeof *basis->networks));
+    *found = &basis->networks[basis->network_count++];
+    **found = (gs_basis_network){.transport = transport, .network = machine->network};
+    GS_ROW_SET(*found, interconnect, row->interconnect);
+    GS_ROW_SET(*found, settings, row->settings);
+    return GS_OK;
+}
+
+/* The probe is the first guess. All ranks of a node take part in it at once, and its latency
+ * includes starting a transfer. */
+static void take_probe(gs_basis_network *to, const gs_pair probe[GS_LEVELS],
+                       const gs_machine *machine)
+{
+    gs_hop_rates *hops[GS_LEVELS] = {
+        [GS_INTRA] = &to->network.within, [GS_INTER] = &to->network.between};
+    for (gs_level level = GS_INTRA; level <= GS_INTER; level++) {
+        gs_pair pair = probe[level];
+        if (!(pair.bandwidth > 0 && pair.latency_s > 0))
+            continue;
+        gs_hop_rates found = {pair.bandwidth * (level == GS_INTER ? machine->nodes.ranks : 1),
+                              fmax(pair.latency_s / 4, pair.latency_s - machine->launch_s)};
+        if (to->known[level]) /* whatever disturbs a probe makes it worse */
+            found = (gs_hop_rates){fmax(found.rate, hops[level]->rate),
+                                   fmin(found.latency_s, hops[level]->latency_s)};
+        *hops[level] = found;
+        to->known[level] = true;
+    }
+}
+
+static gs_status add_entry(gs_basis *basis, const entry *e)
+{
+    const gs_row *row = &e->row;
+    int device;
+    GS_TRY(gs_name_find("device", row->device, gs_device_names, GS_DEVICE_KINDS, &device));
+    if (basis->row_count++ == 0)
+        basis->like = *row;
+    GS_TRY(check_alike(&basis->like, row));
+    basis->device = (gs_device_kind)device;
+    if (e->memory > 0)
+        basis->memory = gs_min(basis->memory, e->memory);
+
+    gs_machine machine = gs_machine_typical(basis->device, e->memory > 0 ? e->memory : GS_NO_LIMIT);
+    machine.network.direct = same(row->transport, gs_transport_names[GS_TRANSPORT_MPI]);
+    if (row->nodes < 1) /* a replay's transfers say nothing of a link */
+        return gs_basis_add_row(basis, row, &machine, NULL);
+    gs_machine_set_nodes(&machine, gs_nodes_of((int)gs_ceil_div(row->ranks, row->nodes)));
+    gs_machine_share(&machine, basis->device, same(row->mode, "shared-gpu"));
+    basis->ranks_per_node = (int)gs_max(basis->ranks_per_node, machine.nodes.ranks);
+    basis->many_nodes |= row->nodes > 1;
+    gs_basis_network *network;
+    GS_TRY(find_network(basis, row, &machine, &network));
+    take_probe(network, e->probe, &machine);
+    return gs_basis_add_row(basis, row, &machine, &network->evidence);
+}
+
+static void fit(gs_basis_network *n)
+{
+    gs_calibrate_network(&n->evidence, &n->network);
+    for (int i = 0; i < n->evidence.count; i++) {
+        n->known[GS_INTRA] |= n->evidence.demands[i].demand.local > 0;
+        n->known[GS_INTER] |= n->evidence.demands[i].demand.between > 0;
+    }
+}
+
+/* Up to this size NCCL uses a channel or two, however many it has. */
+#define LATENCY_BOUND_BYTES (16 * GS_KIB)
+
+static bool lets_nccl_choose(const gs_row *row)
+{
+    return strstr(row->settings, "ctas=nccl") != NULL;
+}
+
+/* Left to itself NCCL takes more CTAs than `gemm` gives it, and is faster. So such a row of `links`
+ * with a long message only stands in where nothing else was measured on its job's links. */
+static bool is_superseded(const reading *r, const gs_row *row)
+{
+    if (!same(row->kind, "links") || !lets_nccl_choose(row))
+        return false;
+    for (const entry *e = r->entries; e < r->entries + r->count; e++)
+        if (e->row.ranks > 1 && e->row.nodes > 0 && (e->row.nodes > 1) == (row->nodes > 1) &&
+            !lets_nccl_choose(&e->row) && same(e->row.transport, row->transport) &&
+            same(e->row.interconnect, row->interconnect) && same(e->row.system, row->system))
+            return row->bytes > LATENCY_BOUND_BYTES;
+    return false;
+}
+
+static gs_status use_entries(gs_basis *basis, const reading *r)
+{
+    if (r->crowded > 0)
+        gs_log("--from: %d rows had more ranks than cores, and are left out", r->crowded);
+    if (r->count == 0)
+        return GS_FAIL(GS_ERR_INPUT, "there is no measured row with status ok%s%s%s",
+                       r->filter->device == GS_AUTO ? "" : " of device ",
+                       r->filter->device == GS_AUTO ? "" : gs_device_names[r->filter->device],
+                       r->filter->share_gpu ? "" : "; shared-gpu rows count only with --share-gpu");
+    bool optimistic = false;
+    for (const entry *e = r->entries; e < r->entries + r->count; e++) {
+        if ((r->has_system && !same(e->row.system, r->filter->system)) || is_superseded(r, &e->row))
+            continue;
+        optimistic |= lets_nccl_choose(&e->row) && e->row.bytes > LATENCY_BOUND_BYTES;
+        GS_TRY(add_entry(basis, e));
+    }
+    if (optimistic)
+        gs_log("--from: some bandwidths are of all the CTAs that NCCL wants, and gemm gives it "
+               "fewer; add a run of gemm, or of links --ctas auto");
+    for (int i = 0; i < basis->network_count; i++)
+        fit(&basis->networks[i]);
+    return GS_OK;
+}
+
+gs_status gs_basis_load(gs_basis *basis, const char *const *paths, int count,
+                        const gs_basis_filter *filter)
+{
+    *basis = (gs_basis){.memory = GS_NO_LIMIT};
+    reading r = {.filter = filter};
+    gs_status status = gs_runs_each(paths, count, read_file, &r);
+    if (status == GS_OK)
+        status = use_entries(basis, &r);
+    free(r.entries);
+    return status == GS_OK ? GS_OK : GS_FAIL(status, "--from: %s", gs_error());
+}
+
+void gs_basis_free(gs_basis *basis)
+{
+    for (int i = 0; i < basis->network_count; i++)
+        gs_evidence_free(&basis->networks[i].evidence);
+    free(basis->networks);
+    free(basis->speeds);
+}

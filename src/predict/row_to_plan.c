@@ -1,0 +1,149 @@
+/* From a stored row back to the plan that it ran. */
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "plan/problem/case.h"
+#include "plan/select/choose.h"
+#include "plan/select/node_mapping.h"
+#include "predict/from_results.h"
+#include "run/links/links.h"
+
+static gs_status read_sizes(const gs_row *row, gs_case *spec)
+{
+    if (spec->contraction) {
+        gs_extents extents, none = {0};
+        GS_TRY(gs_einsum_parse(row->expr, &spec->einsum));
+        GS_TRY(gs_extents_parse(row->extents[0] ? row->extents : NULL, &extents));
+        return gs_einsum_extents(&spec->einsum, &extents, &none, spec->size);
+    }
+    if ((row->m | row->n | row->k | row->batch) < 0 || strspn(row->op, "NTC") != 2)
+        return GS_FAIL(GS_ERR_INPUT, "it lacks a size or op");
+    memcpy(spec->size, (int64_t[]){row->m, row->n, row->k}, GS_SPLIT_ROLES * sizeof *spec->size);
+    spec->batch = row->batch;
+    gs_text_copy(spec->op, sizeof spec->op, row->op);
+    return GS_OK;
+}
+
+static gs_status read_problem(const gs_row *row, gs_problem *problem)
+{
+    gs_case spec = {.weak_base = 1, .contraction = strcmp(row->kind, "contract") == 0};
+    GS_TRY(gs_type_parse(row->type, &spec.type));
+    GS_TRY(gs_type_parse(row->out_type, &spec.out_type));
+    GS_TRY(read_sizes(row, &spec));
+    char scalars[sizeof row->problem], *beta;
+    const char *alpha = strstr(row->problem, " alpha=");
+    gs_text_copy(scalars, sizeof scalars, alpha ? alpha + strlen(" alpha=") : "");
+    beta = strstr(scalars, " beta=");
+    if (!beta)
+        return GS_FAIL(GS_ERR_INPUT, "it lacks alpha and beta");
+    *beta = '\0';
+    GS_TRY(gs_parse_scalar(scalars, &spec.alpha));
+    GS_TRY(gs_parse_scalar(beta + strlen(" beta="), &spec.beta));
+    gs_problem given;
+    GS_TRY(gs_case_problem(&spec, 1, &given));
+    *problem = gs_problem_simplified(&given);
+    return GS_OK;
+}
+
+static gs_status read_choice(const gs_row *row, const gs_problem *problem,
+                             const gs_machine *machine, gs_choice *choice)
+{
+    gs_choice wish = {.panel = gs_max(1, row->panel)};
+    GS_TRY(gs_grid_parse(row->grid, &wish.grid));
+    GS_TRY(gs_algorithm_find(row->algorithm, &wish.algorithm));
+    int strategy = GS_STRATEGY_AUTO;
+    if (problem->tensors)
+        GS_TRY(gs_name_find("strategy", row->strategy, gs_strategy_names, GS_STRATEGY_COUNT,
+                            &strategy));
+    wish.strategy = (gs_strategy)strategy;
+    GS_TRY(gs_choose(problem, machine, &wish, (int)row->ranks, choice));
+    if (!choice->algorithm)
+        return GS_FAIL(GS_ERR_INPUT, "its plan does not fit its memory");
+
+    /* Without a placement, the ranks filled the grid row by row. */
+    gs_seat_in_order(&choice->grid, machine->nodes);
+    gs_grid block;
+    if (!row->placement[0])
+        return GS_OK;
+    GS_TRY(gs_grid_parse(row->placement, &block));
+    for (int axis = 0; axis < GS_AXES; axis++) {
+        if (choice->grid.side[axis] % block.side[axis] != 0)
+            return GS_FAIL(GS_ERR_INPUT, "its placement does not divide its grid");
+        choice->grid.node[axis] = block.side[axis];
+    }
+    return GS_OK;
+}
+
+/* A lane is part of the iteration. If it took far longer alone, something else had the machine
+ * then. */
+static double lane_within(const gs_row *row, double lane_s, const char *name)
+{
+    if (!(lane_s > 1.25 * row->time_s))
+        return lane_s;
+    gs_log("--from: %s of %s on %d ranks is %.1f times time_s, so that run was disturbed; "
+           "measure it again",
+           name, row->extents, (int)row->ranks, lane_s / row->time_s);
+    return row->time_s;
+}
+
+static gs_status add_product(gs_basis *basis, const gs_row *row, const gs_machine *machine,
+                             gs_evidence *evidence)
+{
+    gs_problem problem;
+    gs_choice choice;
+    gs_speed speed;
+    GS_TRY(read_problem(row, &problem));
+    GS_TRY(read_choice(row, &problem, machine, &choice));
+    const gs_measured times = {
+        row->time_s,
+        {[GS_LANE_COMPUTE] = lane_within(row, row->compute_only_s, "compute_only_s"),
+         [GS_LANE_COMM] = lane_within(row, row->comm_only_s, "comm_only_s")}};
+    GS_TRY(gs_calibrate_case(&problem, &choice, machine, &times, &speed, evidence));
+    if (!isfinite(speed.factor))
+        return GS_OK;
+    GS_TRY(gs_grow(&basis->speeds, basis->speed_count, sizeof speed));
+    basis->speeds[basis->speed_count++] = speed;
+    return GS_OK;
+}
+
+/* Of the operations that plans use, on all ranks. */
+static gs_status add_link(const gs_row *row, const gs_machine *machine, gs_evidence *evidence)
+{
+    static const struct {
+        gs_link_operation operation;
+        gs_op_kind kind;
+        bool in_pieces;
+    } used[] = {{GS_LINK_BROADCAST, GS_OP_BROADCAST, false},
+                {GS_LINK_ALL_GATHER, GS_OP_ALL_GATHER, true},
+                {GS_LINK_REDUCE_SCATTER, GS_OP_REDUCE_SCATTER, true},
+                {GS_LINK_SEND_RECEIVE, GS_OP_RECEIVE, false}};
+    gs_grid grid = {.side = {1, (int)row->ranks, 1}};
+    gs_seat_in_order(&grid, machine->nodes);
+    for (int i = 0; i < GS_COUNT(used) && evidence && row->ranks > 1 && row->bytes > 0; i++) {
+        if (strcmp(row->operation, gs_link_names[used[i].operation]) != 0 ||
+            strcmp(row->group, "world") != 0)
+            continue;
+        gs_op op = {used[i].kind, gs_grid_group(grid, GS_AXIS_Q, 0), .type = GS_F32,
+                    .count =
+                        row->bytes / gs_types[GS_F32].size / (used[i].in_pieces ? row->ranks : 1)};
+        gs_timed_demand timed = {.seconds = row->time_s, .weight = 1};
+        gs_demand_add_transfer(&timed.demand, &op, 1, machine);
+        return gs_evidence_add(evidence, timed);
+    }
+    return GS_OK;
+}
+
+gs_status gs_basis_add_row(gs_basis *basis, const gs_row *row, const gs_machine *machine,
+                           gs_evidence *evidence)
+{
+    if (strcmp(row->kind, "links") == 0)
+        return add_link(row, machine, evidence);
+    bool multiplies = strcmp(row->kind, "gemm") == 0 || strcmp(row->kind, "contract") == 0;
+    gs_status status =
+        multiplies && row->tflops > 0 ? add_product(basis, row, machine, evidence) : GS_OK;
+    if (status != GS_ERR_INPUT)
+        return status;
+    gs_log("--from: the row of %s is left out: %s", row->problem, gs_error());
+    return GS_OK;
+}

@@ -1,0 +1,2 @@
+gs_add_sources(gemmscale_core "")
+target_link_libraries(gemmscale_core PRIVATE HDF5::HDF5)

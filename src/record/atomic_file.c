@@ -1,0 +1,239 @@
+#include "record/atomic_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "record/damage.h"
+
+static gs_status cannot_write(const gs_target *target, gs_status status)
+{
+    return GS_FAIL(status, "cannot write %s: %s", target->path, strerror(errno));
+}
+
+static gs_status taken(const gs_target *target)
+{
+    return GS_FAIL(GS_ERR_INPUT, "%s exists; choose another name, or pass --overwrite",
+                   target->path);
+}
+
+gs_status gs_target_init(gs_target *target, const char *path, bool overwrite)
+{
+    *target = (gs_target){.may_replace = overwrite, .working = -1};
+    if (path[0] == '\0' || strlen(path) > PATH_MAX - 64)
+        return GS_FAIL(GS_ERR_INPUT, "'%.60s' cannot be a file's name", path);
+    gs_text_copy(target->path, sizeof target->path, path);
+
+    struct stat there;
+    if (stat(path, &there) == 0) {
+        if (!S_ISREG(there.st_mode))
+            return GS_FAIL(GS_ERR_INPUT, "%s is %s; name a file to write", path,
+                           S_ISDIR(there.st_mode) ? "a folder" : "not a plain file");
+        if (!overwrite)
+            return taken(target);
+        target->displaces = true;
+        /* Replace what a link points to, not the link. A rename would heed no write protection. */
+        if (!realpath(path, target->path) || access(path, W_OK) != 0)
+            return cannot_write(target, GS_ERR_INPUT);
+    } else if (errno != ENOENT || path[strlen(path) - 1] == '/') {
+        return cannot_write(target, GS_ERR_INPUT);
+    }
+
+    char copy[PATH_MAX];
+    gs_text_copy(copy, sizeof copy, target->path);
+    const char *folder = dirname(copy);
+    if (access(folder, W_OK | X_OK) != 0)
+        return cannot_write(target, GS_ERR_INPUT);
+    unsigned nonce; /* processes on other nodes may have our id */
+    if (getrandom(&nonce, sizeof nonce, GRND_NONBLOCK) != sizeof nonce)
+        nonce = (unsigned)gethostid();
+    gs_text_append(target->scratch, sizeof target->scratch, "%s/.gemmscale-%d-%08x.part", folder,
+                   (int)getpid(), nonce);
+    return GS_OK;
+}
+
+gs_status gs_target_adopt(gs_target *target)
+{
+    target->working = open(target->scratch, O_RDONLY | O_CLOEXEC);
+    if (target->working < 0 || unlink(target->scratch) != 0)
+        return cannot_write(target, GS_ERR_RUN);
+    return GS_OK;
+}
+
+static bool copy_all(int from, int to)
+{
+    char block[1 << 18];
+    for (off_t at = 0;;) {
+        ssize_t count = pread(from, block, sizeof block, at);
+        if (count == 0)
+            return true;
+        if (count > 0)
+            count = write(to, block, (size_t)count);
+        if (count < 0 && errno != EINTR)
+            return false;
+        at += count > 0 ? count : 0;
+    }
+}
+
+/* A file's size and its start, where a result file has its time, command and length. Inodes and
+ * time stamps are not steady on every cluster file system. */
+static uint64_t mark_of(int file)
+{
+    unsigned char start[1 << 16];
+    uint64_t mark = (uint64_t)lseek(file, 0, SEEK_END);
+    for (ssize_t i = 0, count = pread(file, start, sizeof start, 0); i < count; i++)
+        mark = (mark ^ start[i]) * 0x100000001B3; /* as in FNV-1a */
+    return mark;
+}
+
+/* Whether another job has put its own file where ours was. */
+static bool is_displaced(const gs_target *target)
+{
+    int there = target->published ? open(target->path, O_RDONLY | O_CLOEXEC) : -1;
+    if (there < 0)
+        return false;
+    bool displaced = mark_of(there) != target->mark;
+    close(there);
+    return displaced;
+}
+
+/* A file system that has no owners, modes or access lists refuses these, and nothing is lost. */
+static void inherit_permissions(int copy, const char *path, const struct stat *old)
+{
+    mode_t mode = old->st_mode & ACCESSPERMS;
+    bool same_group =
+        fchown(copy, old->st_uid, old->st_gid) == 0 || fchown(copy, -1, old->st_gid) == 0;
+    struct stat ours;
+    if (!same_group && fstat(copy, &ours) == 0 && ours.st_gid != old->st_gid) {
+        gs_log("%s has lost its group, of which you are no member", path);
+        fchmod(copy, (mode & ~S_IRWXG) | (mode & S_IRWXO) << 3);
+        return;
+    }
+    static const char access_list[] = "system.posix_acl_access";
+    char entries[4096];
+    ssize_t size = getxattr(path, access_list, entries, sizeof entries);
+    if (size > 0)
+        fsetxattr(copy, access_list, entries, (size_t)size, 0);
+    else
+        fremovexattr(copy, access_list);
+    fchmod(copy, mode);
+}
+
+static gs_status write_copy(gs_target *target, uint64_t *mark)
+{
+    struct stat old;
+    bool replaces = target->may_replace && stat(target->path, &old) == 0;
+    int copy = open(target->scratch, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+    if (copy < 0)
+        return cannot_write(target, GS_ERR_RUN);
+    if (replaces)
+        inherit_permissions(copy, target->path, &old);
+    gs_status status = GS_OK;
+    if (!copy_all(target->working, copy) || (target->sealed && !gs_seal(copy)) || fsync(copy) != 0)
+        status = cannot_write(target, GS_ERR_RUN);
+    *mark = mark_of(copy);
+    if (close(copy) != 0 && status == GS_OK)
+        status = cannot_write(target, GS_ERR_RUN);
+    return status;
+}
+
+/* Of two jobs that want one name, exactly one gets it. */
+static gs_status put_in_place(gs_target *target)
+{
+    if (!target->may_replace) {
+        if (link(target->scratch, target->path) == 0)
+            return GS_OK;
+        /* Some file systems have no hard links. */
+        int claim = errno == EEXIST ? -1 : open(target->path, O_WRONLY | O_CREAT | O_EXCL, 0666);
+        if (claim < 0)
+            return errno == EEXIST ? taken(target) : cannot_write(target, GS_ERR_RUN);
+        close(claim);
+    }
+    return rename(target->scratch, target->path) == 0 ? GS_OK : cannot_write(target, GS_ERR_RUN);
+}
+
+/* From NAME.h5 to the first free one of NAME-2.h5, NAME-3.h5 and so on. */
+static gs_status move_aside(gs_target *target)
+{
+    char lost[PATH_MAX];
+    gs_text_copy(lost, sizeof lost, target->path);
+    const char *ending = strrchr(lost, '.');
+    if (!ending || strchr(ending, '/'))
+        ending = lost + strlen(lost);
+    target->may_replace = false;
+    gs_status status = GS_ERR_INPUT;
+    for (int number = 2; status == GS_ERR_INPUT; number++) {
+        target->path[0] = '\0';
+        gs_text_append(target->path, sizeof target->path, "%.*s-%d%s", (int)(ending - lost), lost,
+                       number, ending);
+        status = put_in_place(target);
+    }
+    if (status == GS_OK)
+        gs_log("another job has taken %s, so this one writes %s", lost, target->path);
+    return status;
+}
+
+gs_status gs_target_publish(gs_target *target)
+{
+    uint64_t mark = 0;
+    gs_status status = write_copy(target, &mark);
+    if (status == GS_OK)
+        status = is_displaced(target) ? GS_ERR_INPUT : put_in_place(target);
+    if (status == GS_ERR_INPUT && (target->published || target->yields))
+        status = move_aside(target);
+    unlink(target->scratch);
+    if (status == GS_OK) {
+        target->may_replace = target->published = true;
+        target->mark = mark;
+    }
+    return status;
+}
+
+void gs_target_close(gs_target *target)
+{
+    if (target->working >= 0)
+        close(target->working);
+    target->working = -1;
+}
+
+static void resolve(const char *path, char resolved[PATH_MAX])
+{
+    if (realpath(path, resolved))
+        return;
+    char copy[PATH_MAX];
+    gs_text_copy(copy, sizeof copy, path);
+    if (!realpath(dirname(copy), resolved))
+        gs_text_copy(resolved, PATH_MAX, path);
+    gs_text_copy(copy, sizeof copy, path);
+    gs_text_append(resolved, PATH_MAX, "/%s", basename(copy));
+}
+
+static bool paths_equal(const char *a, const char *b)
+{
+    char first[PATH_MAX], second[PATH_MAX];
+    resolve(a, first);
+    resolve(b, second);
+    return strcmp(first, second) == 0;
+}
+
+gs_status gs_targets_check(const char *const *paths, int written, int count, bool overwrite)
+{
+    for (int i = 0; i < written; i++) {
+        for (int other = i + 1; paths[i] && other < count; other++)
+            if (paths[other] && paths_equal(paths[i], paths[other]))
+                return GS_FAIL(GS_ERR_INPUT,
+                               "%s is named twice; what is written needs a file of its own",
+                               paths[i]);
+        if (paths[i])
+            GS_TRY(gs_target_init(&(gs_target){0}, paths[i], overwrite));
+    }
+    return GS_OK;
+}

@@ -1,0 +1,33 @@
+/* Reads rows back from a result file, which a job may be replacing at the same time. */
+#ifndef GS_RECORD_HDF5_READER_H
+#define GS_RECORD_HDF5_READER_H
+
+#include "record/provenance.h"
+#include "record/row.h"
+
+typedef struct {
+    int64_t file; /* HDF5's identifier */
+    int64_t row_count;
+    int64_t memory_limit; /* bytes for each rank, or GS_UNKNOWN */
+    bool complete;        /* its launch reached the last case */
+} gs_stored;
+
+/* GS_ERR_INPUT unless it is an undamaged result file of a format that this release knows. */
+gs_status gs_stored_open(gs_stored *stored, const char *path);
+/* The same without the check for damage, for a file that has passed it. */
+gs_status gs_stored_reopen(gs_stored *stored, const char *path);
+void gs_stored_close(gs_stored *stored);
+
+/* A column that the file lacks is unknown. Attributes are slow to read, so `columns` may name the
+ * ones that are wanted, up to a NULL; without it all are read. */
+void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *columns,
+                   gs_row *row);
+
+/* The medians of the launch's short probe, over the pairs on one node or on two; NaN without any.
+ */
+gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes);
+
+/* A number that the copies and earlier publications of one run have in common. */
+uint64_t gs_stored_run(const gs_stored *stored);
+
+#endif

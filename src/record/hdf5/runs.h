@@ -1,0 +1,14 @@
+/* Finds the result files that a user's paths stand for, and reads each run among them once. */
+#ifndef GS_RECORD_HDF5_RUNS_H
+#define GS_RECORD_HDF5_RUNS_H
+
+#include "record/hdf5/reader.h"
+
+typedef gs_status (*gs_run_visit)(void *context, const gs_stored *stored);
+
+/* Hands over the result file at each path, or each one in that folder and below, through links too.
+ * Of the copies and earlier publications of a run it takes the longest. A file that cannot be used
+ * is left out with a warning. It fails if a path does not exist. */
+gs_status gs_runs_each(const char *const *paths, int count, gs_run_visit visit, void *context);
+
+#endif

@@ -1,0 +1,16 @@
+/* What the tuning adds to a request: a plan, and NCCL's CTAs. */
+#ifndef GS_RUN_APPLY_TUNING_H
+#define GS_RUN_APPLY_TUNING_H
+
+#include "run/request.h"
+
+/* `job` has the case's sizes and its place. An entry that contradicts an option, or whose plan does
+ * not fit, is left out. */
+gs_request gs_advised(gs_request request, const gs_tuned *tuned, gs_device_kind device,
+                      const gs_machine *machine, const gs_row *job);
+
+/* Both for a case in this session. */
+gs_row gs_job_here(const gs_request *request, const gs_session *session);
+gs_request gs_advised_here(const gs_request *request, const gs_session *session);
+
+#endif

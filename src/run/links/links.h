@@ -1,0 +1,17 @@
+/* Times one collective at one size, checks it, and fills in its row. */
+#ifndef GS_RUN_LINKS_LINKS_H
+#define GS_RUN_LINKS_LINKS_H
+
+#include "run/links/link_timing.h"
+
+/* Starts the row of any operation. */
+void gs_link_row(const gs_trial *trial, gs_link_operation operation, const char *group,
+                 int64_t bytes);
+
+/* Collective, like gs_trial_run; not for the matrix. */
+gs_status gs_link_run(const gs_trial *trial, const gs_link_case *link);
+
+/* Collective. Sets `verified`, and if any rank has `wrong` elements, the status and its name. */
+gs_status gs_link_judge(const gs_trial *trial, double wrong);
+
+#endif

@@ -1,0 +1,38 @@
+/* Plans that only move data, for timing links, and the pattern that checks what links moved. */
+#ifndef GS_RUN_LINKS_TRAFFIC_H
+#define GS_RUN_LINKS_TRAFFIC_H
+
+#include "comm/transport/datatype.h"
+#include "run/program.h"
+
+/* Starts a plan with one buffer of f32. */
+void gs_traffic_init(gs_plan *plan, int64_t elements);
+void gs_traffic_add(gs_plan *plan, gs_op_kind kind, gs_group group, int peer, int64_t offset,
+                    int64_t count);
+
+/* What the members of a group send. Its reduction is known without making it, whatever the order in
+ * which the members are taken. */
+typedef struct {
+    gs_group group;
+    gs_datatype type;
+    bool reduces;
+    gs_reduction reduction;
+    uint64_t seed;
+} gs_pattern;
+
+/* Where `count` elements at `data` should have come from: from element `source` on in what that
+ * member sent, or in the reduction of what all sent. */
+typedef struct {
+    const char *data;
+    int64_t count, source;
+    int member;
+} gs_origin;
+
+/* Writes what this rank sends. */
+gs_status gs_pattern_fill(gs_device *device, const gs_pattern *pattern, char *data, int64_t count);
+
+/* Adds the elements that differ to `wrong`. */
+gs_status gs_pattern_check(gs_device *device, const gs_pattern *pattern, gs_origin origin,
+                           double *wrong);
+
+#endif

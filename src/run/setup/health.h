@@ -1,0 +1,27 @@
+/* Cheap checks of a job's set-up, from what each rank says of its place. */
+#ifndef GS_RUN_SETUP_HEALTH_H
+#define GS_RUN_SETUP_HEALTH_H
+
+#include "run/setup/session.h"
+
+/* Fills in this rank's place. */
+void gs_health_describe(const gs_session *session, gs_rank_place *place);
+
+/* Ranks whose places are alike in some respect: the lowest, and how many there are. */
+typedef struct {
+    int first, count;
+} gs_rank_kind;
+typedef int gs_place_order(const gs_rank_place *a, const gs_rank_place *b);
+enum { GS_KIND_NAME_MAX = GS_HOST_MAX + 48 };
+
+/* On rank 0: the kinds that `order` tells apart, the rarest first, for the caller to free. Without
+ * memory there are none. */
+gs_rank_kind *gs_health_kinds(const gs_session *session, gs_place_order *order, int *count);
+
+/* "rank 8 on n3 and 3 more" */
+void gs_health_name(const gs_session *session, gs_rank_kind kind, char *text, size_t size);
+
+/* On rank 0: logs each doubt with its cure, and returns how many there are. */
+int gs_health_warn(const gs_session *session);
+
+#endif

@@ -1,0 +1,21 @@
+/* The settings of a tuning file as text. */
+#ifndef GS_RUN_TUNING_SETTING_TEXT_H
+#define GS_RUN_TUNING_SETTING_TEXT_H
+
+#include "plan/algorithm.h"
+#include "record/tuning.h"
+
+enum { GS_MOST_CTAS = 32 };
+
+/* "algorithm=summa grid=2x2 panel=4096"; a part may be left out. */
+gs_setting gs_setting_of_plan(const gs_choice *choice);
+gs_status gs_setting_plan(const char *setting, gs_choice *choice);
+
+gs_status gs_setting_ctas(const char *setting, int64_t *ctas);
+
+/* Of wmma, minmax or nbody. */
+gs_status gs_setting_tile(gs_tunable kernel, const char *setting, int *tile);
+
+gs_status gs_setting_check_any(gs_tunable what, const char *setting);
+
+#endif

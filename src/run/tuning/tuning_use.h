@@ -1,0 +1,29 @@
+/* Watches what a job takes from the user's tuning file, and warns of entries that were likely meant
+ * for it and are not used. */
+#ifndef GS_RUN_TUNING_TUNING_USE_H
+#define GS_RUN_TUNING_TUNING_USE_H
+
+#include "record/tuning.h"
+
+/* Start it zeroed, with `path` and `file` set. */
+typedef struct {
+    const char *path;
+    const gs_tuning *file;
+    bool matched;
+    int look_ups;
+    char nearest[GS_MESSAGE_MAX]; /* how the entry that came nearest differs */
+    int nearest_distance;
+    int warned[8], warning_count; /* lines */
+} gs_tuning_use;
+
+/* Takes note of a look-up in the file, which gave `found`. */
+void gs_tuning_use_note(gs_tuning_use *use, const gs_identity *job, gs_tunable what,
+                        const gs_tuning_key *key, const gs_found *found);
+
+/* Warns, once for each line, that its entry is not used. */
+void gs_tuning_use_warn(gs_tuning_use *use, int line, const char *why);
+
+/* Warns if no entry has matched. */
+void gs_tuning_use_report(const gs_tuning_use *use);
+
+#endif

@@ -1,0 +1,14 @@
+/* Finds how far a study has come. Result files say what is done, the queue what is under way, and
+ * logs why the rest is missing; nothing else keeps state, so no kill can make them disagree. */
+#ifndef GS_STUDY_STATUS_H
+#define GS_STUDY_STATUS_H
+
+#include "study/study.h"
+
+/* `busy`: another process is running this local study now. */
+gs_status gs_survey(gs_study *study, bool busy);
+
+/* One job, by its files alone. */
+gs_status gs_survey_files(const gs_study *study, gs_job *job);
+
+#endif

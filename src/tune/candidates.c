@@ -1,0 +1,216 @@
+#include "tune/candidates.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "plan/model/cost.h"
+#include "plan/select/choose.h"
+#include "run/apply_tuning.h"
+#include "run/tuning/setting_text.h"
+
+enum { GRIDS_EACH = 4 }; /* of an algorithm, without layers and with them */
+
+/* The model is not wrong by this much. */
+static const double HOPELESS = 4;
+
+bool gs_product_is_tunable(const gs_session *session, const gs_request *request, gs_tunable what)
+{
+    if (what == GS_TUNE_BLAS)
+        return session->device.ops->gemm_kernels != NULL;
+    bool over_nccl = gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL;
+    return session->world->size > 1 &&
+           (what == GS_TUNE_PLAN || (over_nccl && !gs_nccl_ctas_are_set()));
+}
+
+/* A case that cannot run leaves its row `skipped`, and `fit` without an algorithm. */
+static gs_status settle(const gs_subject *subject, gs_request *request, gs_fit *fit, gs_row *row)
+{
+    *request = gs_advised_here(subject->item, subject->session);
+    gs_status status = gs_request_start(request, subject->session, fit, row);
+    return status == GS_ERR_INPUT ? GS_OK : status;
+}
+
+static gs_status run_product(const gs_subject *subject, const gs_timing *timing, gs_result *result)
+{
+    gs_request request;
+    gs_fit fit;
+    GS_TRY(settle(subject, &request, &fit, &result->row));
+    if (!fit.choice.algorithm)
+        return GS_OK;
+    request.timing = *timing;
+    request.verify = true;
+    request.bounds = request.trace = false;
+    return gs_trial_run(&(gs_trial){subject->session, &request, &fit, .observer = subject->observer,
+                                    .result = result});
+}
+
+/* What the case gets without any entry. */
+static gs_status untuned_fit(const gs_subject *subject, gs_fit *fit)
+{
+    const gs_session *session = subject->session;
+    return gs_request_fit(subject->item, session->device.kind, &session->machine,
+                          session->world->size, fit);
+}
+
+static void add_plan(gs_subject *subject, const gs_choice *choice, const gs_fit *untuned)
+{
+    gs_setting setting = gs_setting_of_plan(choice);
+    if (strcmp(setting.text, gs_setting_of_plan(&untuned->choice).text) != 0)
+        gs_candidates_add(&subject->candidates, "%s", setting.text);
+}
+
+static void add_other_panels(gs_subject *subject, const gs_setting *best)
+{
+    gs_fit untuned;
+    gs_choice choice;
+    if (untuned_fit(subject, &untuned) != GS_OK)
+        return;
+    if (gs_setting_plan(best->text, &choice) != GS_OK || !choice.algorithm ||
+        choice.grid.side[GS_AXIS_P] == 0)
+        choice = untuned.choice;
+    int64_t panel = choice.panel, whole = gs_choice_size(&choice, &untuned.problem, GS_SUMMED);
+    const int64_t depths[] = {2 * panel, panel / 2, 4 * panel, panel / 4};
+    for (int i = 0; i < GS_COUNT(depths); i++) {
+        choice.panel = gs_min(depths[i], whole);
+        if (choice.panel >= 32 && choice.panel != panel)
+            add_plan(subject, &choice, &untuned);
+    }
+}
+
+static int by_seconds(const void *left, const void *right)
+{
+    const gs_candidate *a = left, *b = right;
+    if (a->seconds != b->seconds)
+        return a->seconds < b->seconds ? -1 : 1;
+    return strcmp(gs_setting_of_plan(&a->choice).text, gs_setting_of_plan(&b->choice).text);
+}
+
+/* Gives a grid the panel that the model favours, and its cost; false where it has no plan. */
+static bool complete(const gs_search *s, gs_candidate *c)
+{
+    const gs_choice wish = c->choice;
+    gs_cost cost;
+    if (gs_choice_repeats_another(&wish) ||
+        gs_choose(s->problem, s->machine, &wish, s->ranks, &c->choice) != GS_OK ||
+        !c->choice.algorithm ||
+        gs_cost_of_choice(s->problem, s->machine, 1, &c->choice, &cost) != GS_OK)
+        return false;
+    c->seconds = cost.total;
+    return true;
+}
+
+/* Each algorithm on its best few grids, in the model's order. Other panels follow for the winner.
+ */
+static gs_status list_plans(gs_subject *subject)
+{
+    const gs_session *session = subject->session;
+    const gs_machine machine =
+        gs_request_machine(subject->item, session->device.kind, &session->machine);
+    gs_fit untuned;
+    GS_TRY(untuned_fit(subject, &untuned));
+    const gs_search s = {&untuned.problem, &machine, &(gs_choice){0}, session->world->size};
+    gs_candidate found[GS_MOST_CANDIDATES], grids[GS_MOST_GRIDS];
+    int count = 0;
+    for (int i = 0; i < 2 * gs_algorithm_count; i++) {
+        int listed =
+            (i % 2 ? gs_list_layered_grids : gs_list_grids)(&s, gs_algorithms[i / 2], grids);
+        for (int g = 0; g < gs_min(listed, GRIDS_EACH) && count < GS_COUNT(found); g++)
+            if (complete(&s, &grids[g]))
+                found[count++] = grids[g];
+    }
+    qsort(found, (size_t)count, sizeof *found, by_seconds);
+    for (int i = 0; i < count && found[i].seconds <= HOPELESS * found[0].seconds; i++)
+        add_plan(subject, &found[i].choice, &untuned);
+    subject->refine = add_other_panels;
+    return GS_OK;
+}
+
+/* The shape that takes most of the plan's flops; NULL if it multiplies nothing. */
+static const gs_gemm_shape *main_shape(const gs_program *program)
+{
+    const gs_gemm_shape *shape = NULL;
+    double most = 0;
+    for (const gs_prepared_gemm *p = program->gemms; p < program->gemms + program->gemm_count;
+         p++) {
+        double flops = 0;
+        for (int i = 0; i < program->plan->step_count; i++)
+            if (program->plan->steps[i].kind == GS_STEP_MULTIPLY &&
+                program->steps[i].gemm == p->gemm)
+                flops += gs_product_flops(&p->shape.product);
+        if (flops > most) {
+            most = flops;
+            shape = &p->shape;
+        }
+    }
+    return shape;
+}
+
+/* Rank 0's, less the library's own first choice. */
+static gs_status list_kernels(const gs_trial *trial, gs_executor *executor)
+{
+    gs_subject *subject = (gs_subject *)trial->detail;
+    gs_device *device = &trial->session->device;
+    gs_world *world = trial->session->world;
+    const gs_gemm_shape *shape = world->rank == 0 ? main_shape(&executor->program) : NULL;
+    gs_setting offered[GS_MOST_KERNELS];
+    int count = 0;
+    GS_TRY(gs_world_agree(world, shape ? device->ops->gemm_kernels(device, shape, offered, &count)
+                                       : GS_OK));
+    if (shape)
+        subject->key = gs_key_of_gemm(shape, device);
+    for (int i = 1; i < count; i++)
+        gs_candidates_add(&subject->candidates, "%s", offered[i].text);
+    GS_TRY(gs_world_broadcast(world, &subject->key, sizeof subject->key));
+    return gs_world_broadcast(world, &subject->candidates, sizeof subject->candidates);
+}
+
+gs_status gs_subject_of_product(gs_subject *subject, const gs_request *request, bool lists,
+                                gs_row *row)
+{
+    static const int ctas[] = {16, 4, 12, 24, 2, GS_MOST_CTAS};
+    gs_row job = gs_job_here(request, subject->session);
+    subject->item = request;
+    if (subject->what != GS_TUNE_BLAS)
+        subject->key = gs_key_of_job(&job);
+    subject->run = run_product;
+    gs_request advised;
+    gs_fit fit;
+    gs_result result = {0};
+    GS_TRY(settle(subject, &advised, &fit, &result.row));
+    lists = lists && fit.choice.algorithm;
+    for (int i = 0; lists && subject->what == GS_TUNE_CTAS && i < GS_COUNT(ctas); i++)
+        gs_candidates_add(&subject->candidates, "%d", ctas[i]);
+    if (lists && subject->what == GS_TUNE_PLAN)
+        GS_TRY(list_plans(subject));
+    if (lists && subject->what == GS_TUNE_BLAS)
+        GS_TRY(
+            gs_trial_with(&(gs_trial){subject->session, &advised, &fit, subject, .result = &result},
+                          &fit.problem, &fit.choice, list_kernels));
+    *row = result.row;
+    return GS_OK;
+}
+
+static gs_status run_kernel(const gs_subject *subject, const gs_timing *timing, gs_result *result)
+{
+    /* Its iterations are bursts of calls, or else single calls that last longer than a burst. */
+    gs_request request = {.transport = GS_AUTO, .timing = *timing, .seed = 1, .verify = true};
+    request.timing.iterations = gs_min(timing->iterations, 20);
+    request.timing.warmup = gs_min(timing->warmup, 10);
+    return gs_kernel_run(
+        &(gs_trial){subject->session, &request, .observer = subject->observer, .result = result},
+        subject->item);
+}
+
+void gs_subject_of_kernel(gs_subject *subject, const gs_kernel_case *c, gs_row *row)
+{
+    gs_result result = {0};
+    gs_kernel_row(
+        &(gs_trial){subject->session, &(gs_request){.transport = GS_AUTO}, .result = &result}, c);
+    *row = result.row;
+    subject->item = c;
+    subject->key = gs_kernel_key(c);
+    subject->run = run_kernel;
+    for (int tile = 1; tile < *c->kernel->tile_count; tile++)
+        gs_candidates_add(&subject->candidates, "%s", c->kernel->tiles[tile]);
+}
