@@ -13,7 +13,7 @@
 #include <thrust/extrema.h>
 
 #include "kernels/launch.cuh"
-#include "kernels/own_gpu.h"
+#include "kernels/minmax/minmax_gpu.h"
 extern "C" {
 #include "interleave.h"
 #include "kernels/element.h"

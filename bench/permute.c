@@ -10,6 +10,7 @@
 
 #include "base/sizes.h"
 #include "kernels/check/launchers.h"
+#include "kernels/pack/pack_gpu.h"
 
 enum { MOST_ORDER = 6, REPEATS = 7, SAMPLES = 200, PERIOD = 1000003 };
 

@@ -7,7 +7,7 @@
 #include "base/sizes.h"
 #include "interleave.h"
 #include "kernels/element.h"
-#include "kernels/own_gpu.h"
+#include "kernels/wmma/wmma_gpu.h"
 
 enum { PERIOD = 1000003, SAMPLED_ROWS = 8 };
 

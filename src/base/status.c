@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/utf8.h"
 
 static _Thread_local char message[GS_MESSAGE_MAX];
 
@@ -15,7 +15,9 @@ void gs_error_set(const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    gs_text_copy(message, sizeof message, text);
+    if (strlen(text) == sizeof text - 1)
+        gs_utf8_drop_split(text);
+    memcpy(message, text, sizeof message);
 }
 
 const char *gs_error(void)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/status.h"
+#include "base/utf8.h"
 
 /* Both cut text that is too long, never inside a UTF-8 character. */
 void gs_text_copy(char *to, size_t size, const char *from);
@@ -17,12 +18,6 @@ char *gs_text_trim(char *text);
 
 /* Bytes of the white space at `text`, or 0. A no-break space counts, also a narrow one. */
 int gs_space_length(const char *text);
-
-/* Bytes of the valid UTF-8 character at `text`, or 0. */
-int gs_utf8_length(const char *text);
-bool gs_utf8_valid(const char *text);
-/* Replaces each byte that is not valid UTF-8 with '?', for text that we must store regardless. */
-void gs_utf8_mend(char *text);
 
 /* Equal but for letter case, and for '_' or ' ' in place of '-'. */
 bool gs_name_equal(const char *a, const char *b);

@@ -9,12 +9,6 @@
 #include "run/links/links.h"
 #include "run/setup/health.h"
 
-const gs_syntax gs_doctor_syntax = {
-    "doctor", GS_OPTION_OF_DOCTOR, NULL,
-    "Show each rank's host, GPU, CPUs and observed path, and warn of "
-    "what would spoil a measurement."
-    "\vStart it exactly as you would start gemm. It writes no file."};
-
 enum { LINES_SHOWN = 32, RATES_SHOWN = 4 };
 
 static gs_status prepare(gs_launch *launch, gs_world *world)

@@ -8,21 +8,8 @@
 #include "plan/select/node_mapping.h"
 #include "run/apply_tuning.h"
 #include "run/check/dump.h"
+#include "run/gemm/gemm.h"
 #include "run/links/pairs.h"
-
-const gs_syntax gs_gemm_syntax = {
-    "gemm", GS_OPTION_OF_GEMM, NULL,
-    "Time C = alpha op(A) op(B) + beta C on all ranks of this job, and check the result."
-    "\vSizes may be written 4096, 4Ki, 4k, 2^12 or 1e6. Example:\n"
-    "  mpirun -np 4 gemmscale gemm -n 8Ki:32Ki:x2 --type f64,bf16 -o run.h5"};
-
-const gs_syntax gs_contract_syntax = {
-    "contract", GS_OPTION_OF_CONTRACT, "EXPR",
-    "Time a two-operand einsum on all ranks of this job, and check the result."
-    "\vEXPR is in NumPy's notation, in quotes, or in TCCG's (abc-bda-dc). --cases also takes the "
-    "built-in suites " GS_SUITE_NAMES ". Examples:\n"
-    "  mpirun -np 4 gemmscale contract 'abef,efij->abij' --extents 'i=32,j=32,*=128'\n"
-    "  gemmscale contract --cases tccg --type f64"};
 
 typedef struct {
     gs_session *session;

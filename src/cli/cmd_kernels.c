@@ -5,18 +5,8 @@
 #include "cli/commands.h"
 #include "cli/driver.h"
 #include "microbench/roofline.h"
+#include "microbench/run_kernel.h"
 #include "options/kernel_cases.h"
-
-const gs_syntax gs_kernels_syntax = {
-    "kernels", GS_OPTION_OF_KERNELS, "[NAME...]",
-    "Time and check single-device kernels on every rank at once: blas, wmma, precision, batch, "
-    "fused, copy, permute, minmax, nbody, stress and roofline. Without a name, a short set of all "
-    "of them runs in about a minute."
-    "\vEach kernel has its own default types and sizes. Rates are those of one device, the "
-    "slowest. "
-    "Examples:\n"
-    "  mpirun -np 8 gemmscale kernels -o node.h5\n"
-    "  gemmscale kernels wmma roofline -n 1Ki:8Ki:x2 --type bf16 --cache cold,warm"};
 
 typedef struct {
     gs_trial trial; /* without a result */

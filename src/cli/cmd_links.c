@@ -12,13 +12,6 @@
 
 #define MATRIX_BYTES (16 * GS_MIB)
 
-const gs_syntax gs_links_syntax = {
-    "links", GS_OPTION_OF_LINKS, "[OPERATION...]",
-    "Time broadcast, all-gather, reduce-scatter, all-reduce, all-to-all, send-receive and the "
-    "rank-to-rank matrix, or those named, and check their data. reduce, gather, scatter and "
-    "hypercube run only if named. The options and names of nccl-tests work too."
-    "\vExample:\n  mpirun -np 8 gemmscale links all_reduce_perf -b 8 -e 1G -f 2 -g 1"};
-
 typedef struct {
     gs_session *session;
     const gs_launch *launch;

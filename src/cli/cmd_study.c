@@ -1,5 +1,11 @@
 /* gemmscale study: a command on several rank counts and interconnects. It starts no MPI itself. */
+#include "base/process.h"
+#include "cli/study_status.h"
+#include "study/jobs.h"
 #include "study/options.h"
+#include "study/requeue.h"
+#include "study/site.h"
+#include "study/submit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -12,15 +12,6 @@
 #include "device/arena.h"
 #include "tune/candidates.h"
 
-const gs_syntax gs_tune_syntax = {
-    "tune", GS_OPTION_OF_TUNE, "[WHAT...]",
-    "Search for the fastest plan (algorithm, grid and panel), ctas (of NCCL), blas (the cuBLASLt "
-    "algorithm) and tiles of wmma, minmax and nbody, or of those named, and merge them into a file."
-    "\vAn entry holds for the very case that was tuned, so give the sizes, types and ranks that "
-    "you will "
-    "run. Example:\n"
-    "  mpirun -np 8 gemmscale tune -n 32Ki --type f64,bf16 --budget 300 --tuning site.csv"};
-
 typedef struct {
     gs_tunable what;
     const gs_request *request; /* or else: */

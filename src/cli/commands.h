@@ -3,9 +3,8 @@
 #define GS_CLI_COMMANDS_H
 
 #include "cli/driver.h"
+#include "options/syntax.h"
 
-extern const gs_syntax gs_gemm_syntax, gs_contract_syntax, gs_links_syntax, gs_doctor_syntax,
-    gs_kernels_syntax, gs_tune_syntax;
 extern const gs_measuring_command gs_kernels_command, gs_tune_command;
 
 gs_status gs_command_gemm(int argc, char **argv);

@@ -9,6 +9,7 @@
 #include "comm/watchdog.h"
 #include "options/tuning_file.h"
 #include "run/setup/health.h"
+#include "run/setup/open.h"
 #include "run/setup/placement.h"
 
 static gs_status run_in_world(const gs_measuring_command *command, gs_launch *launch,

@@ -6,27 +6,9 @@
 
 #include "base/text.h"
 #include "cli/version.h"
-#include "comm/fabric/steering.h"
 #include "comm/watchdog.h"
+#include "options/transports.h"
 #include "record/atomic_file.h"
-
-/* As far as the command line tells, which is all that a rank knows before MPI starts. */
-static bool names_mpi(const gs_arguments *arguments, gs_device_kind device)
-{
-    const char *list = arguments->text[gs_option_find("transport")];
-    if (device == GS_DEVICE_HOST)
-        return true;
-    return list ? strcasestr(list, "mpi") != NULL
-                : arguments->text[gs_option_find("collectives")] != NULL;
-}
-
-static bool uses(const gs_sweep *sweep, gs_transport_kind transport, gs_device_kind device)
-{
-    for (int i = 0; i < sweep->count; i++)
-        if (gs_request_transport(&sweep->requests[i], device) == transport)
-            return true;
-    return false;
-}
 
 static gs_device_kind likely_device(const gs_settings *settings)
 {
@@ -46,9 +28,10 @@ gs_status gs_launch_read(gs_launch *launch, const gs_syntax *syntax, int argc, c
     GS_TRY(gs_launch_interconnect(&launch->arguments, &launch->settings, &launch->interconnect));
     launch->settings.session.interconnect = &launch->interconnect;
     /* Only a preset has settings for MPI alone. Others may choose the GPUs, so CUDA must wait. */
-    gs_interconnect_apply(&launch->interconnect,
-                          launch->interconnect.for_mpi > 0 &&
-                              names_mpi(&launch->arguments, likely_device(&launch->settings)));
+    gs_interconnect_apply(
+        &launch->interconnect,
+        launch->interconnect.for_mpi > 0 &&
+            gs_arguments_name_mpi(&launch->arguments, likely_device(&launch->settings)));
     return GS_OK;
 }
 
@@ -60,22 +43,6 @@ gs_status gs_launch_interconnect(const gs_arguments *arguments, const gs_setting
                                      "compare several, launch once for each");
     gs_status status = gs_interconnect_parse(settings->interconnect, interconnect);
     return status == GS_OK ? GS_OK : GS_FAIL(status, "--interconnect: %s", gs_error());
-}
-
-gs_status gs_launch_check_steering(const gs_interconnect *interconnect,
-                                   const gs_arguments *arguments, const gs_sweep *sweep,
-                                   gs_device_kind device, bool other_build)
-{
-    for (int kind = 0; kind < GS_TRANSPORT_KINDS; kind++)
-        if (uses(sweep, (gs_transport_kind)kind, device))
-            GS_TRY(gs_steering_check(interconnect, (gs_transport_kind)kind, !other_build));
-    if (uses(sweep, GS_TRANSPORT_MPI, device) && interconnect->for_mpi > 0 &&
-        !names_mpi(arguments, device))
-        return GS_FAIL(GS_ERR_INPUT,
-                       "--interconnect %s must steer MPI before the cases file is read; name mpi "
-                       "in --transport too",
-                       interconnect->name);
-    return GS_OK;
 }
 
 void gs_launch_free(gs_launch *launch)
@@ -171,10 +138,10 @@ static gs_status check_steering(const gs_launch *launch, const gs_world *world)
     gs_watch("looking for GPUs");
     gs_device_kind device = likely_device(&launch->settings);
     gs_unwatch();
-    GS_TRY(gs_launch_check_steering(asked, &launch->arguments, &launch->sweep, device, false));
+    GS_TRY(gs_sweep_check_steering(asked, &launch->arguments, &launch->sweep, device, false));
     /* Such an MPI goes from GPU to GPU as it sees fit, and no counter shows how. */
     if (!asked->custom && asked->for_mpi == 0 && asked->expected[GS_INTRA][0] &&
-        device == GS_DEVICE_CUDA && uses(&launch->sweep, GS_TRANSPORT_MPI, device) &&
+        device == GS_DEVICE_CUDA && gs_sweep_uses(&launch->sweep, GS_TRANSPORT_MPI, device) &&
         !launch->settings.session.mpi_staging && gs_mpi_takes_gpu_memory())
         return GS_FAIL(GS_ERR_INPUT,
                        "--interconnect %s cannot steer the mpi transport of a CUDA-aware MPI; give "
@@ -187,14 +154,4 @@ gs_status gs_launch_check_files(const gs_launch *launch, gs_world *world)
 {
     GS_TRY(gs_world_agree(world, check_steering(launch, world)));
     return gs_world_agree(world, world->rank == 0 ? check_files(launch) : GS_OK);
-}
-
-void gs_system_name(const gs_settings *settings, gs_row *row)
-{
-    const char *name = settings->system ? settings->system : getenv("SLURM_CLUSTER_NAME");
-    if (name && name[0])
-        GS_ROW_SET(row, system, name);
-    else
-        gethostname(row->system, sizeof row->system - 1);
-    gs_utf8_mend(row->system);
 }

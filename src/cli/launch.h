@@ -24,12 +24,6 @@ void gs_launch_free(gs_launch *launch);
 gs_status gs_launch_interconnect(const gs_arguments *arguments, const gs_settings *settings,
                                  gs_interconnect *interconnect);
 
-/* Fails unless the interconnect can steer every transport that the sweep uses on such a device.
- * Where `other_build` will run it, this build's MPI says nothing. */
-gs_status gs_launch_check_steering(const gs_interconnect *interconnect,
-                                   const gs_arguments *arguments, const gs_sweep *sweep,
-                                   gs_device_kind device, bool other_build);
-
 /* These four are collective. Ranks that were asked different things would hang, or worse. */
 gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world);
 /* Shares the cases file, which only rank 0 reads; and the second then makes the sweep. */
@@ -37,8 +31,5 @@ gs_status gs_launch_cases(gs_launch *launch, gs_world *world);
 gs_status gs_launch_sweep(gs_launch *launch, gs_world *world);
 /* The last check before the session: of the interconnect, and of the files to be written. */
 gs_status gs_launch_check_files(const gs_launch *launch, gs_world *world);
-
-/* --system, else Slurm's cluster, else this host. */
-void gs_system_name(const gs_settings *settings, gs_row *row);
 
 #endif

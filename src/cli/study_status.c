@@ -1,4 +1,5 @@
-/* study --status and --wait. */
+#include "cli/study_status.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -8,7 +9,6 @@
 #include "cli/output/print.h"
 #include "record/hdf5/reader.h"
 #include "study/folder.h"
-#include "study/options.h"
 #include "study/script.h"
 #include "study/status.h"
 

@@ -8,6 +8,7 @@
 #include "base/sizes.h"
 #include "device/gemm.h"
 #include "kernels/args.h"
+#include "kernels/pack/pack.h"
 #include "kernels/pack/sum.h"
 #include "plan/machine.h"
 #include "record/provenance.h"

@@ -4,7 +4,6 @@
 #define GS_KERNELS_ARGS_H
 
 #include "kernels/element.h"
-#include "kernels/pack/pack.h"
 #include "plan/plan.h"
 
 gs_format gs_format_of(gs_type type);

@@ -17,13 +17,6 @@ enum { MOST_LAUNCHES = 256 };
 static const double BURST_S = 5e-3; /* a pair of events costs a thousandth of this */
 static const double LEAST_HOLD_S = 50e-6, MOST_HOLD_S = 10e-3;
 
-int64_t gs_bench_flush_bytes(const gs_kernel_case *c, const gs_kernel_site *site)
-{
-    /* No cache evicts strictly the oldest line. A GPU reads fast enough to leave more margin. */
-    int times = site->device == GS_DEVICE_CUDA ? 4 : 2;
-    return c->cache == GS_COLD ? gs_round_up(times * site->cache_bytes, GS_KIB) : 0;
-}
-
 gs_status gs_bench_allocate(gs_bench *bench, int64_t bytes, bool on_host, void *memory)
 {
     assert(bench->buffer_count < GS_BENCH_BUFFERS);

@@ -29,12 +29,6 @@ struct gs_bench {
     double queued_s; /* what the host took to queue them the last time */
 };
 
-/* Sets the row's `tile` and `tuning`, and returns the tile. */
-int gs_kernel_tile(const gs_session *session, const gs_kernel_case *c, gs_row *row);
-
-/* What a cold case reads to flush the cache; 0 for a warm one. */
-int64_t gs_bench_flush_bytes(const gs_kernel_case *c, const gs_kernel_site *site);
-
 /* Not collective. Loads the case and calls it once. Close it after a failure too. */
 gs_status gs_bench_open(gs_bench *bench, const gs_kernel_site *site);
 void gs_bench_close(gs_bench *bench);

@@ -1,145 +1,153 @@
 #include "microbench/kernel.h"
 
-#include <math.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "microbench/sustain.h"
+#include "run/arithmetic.h"
+#include "run/tuning/setting_text.h"
 
-/* Marks each rank's throttled samples, and counts the iterations in which any rank was. It uses up
- * the samples' reasons. */
-static gs_status keep_throttling(const gs_trial *trial, gs_samples *samples)
+gs_kernel_site gs_kernel_site_of(const gs_session *session)
 {
-    gs_row *row = &trial->result->row;
-    double *marks = samples->reasons, seen[GS_THROTTLE_BITS] = {0}, readable = 0;
-    for (int64_t i = 0; i < samples->count; i++) {
-        if (isnan(marks[i]))
-            continue;
-        for (int bit = 0; bit < GS_THROTTLE_BITS; bit++)
-            seen[bit] = fmax(seen[bit], (double)((uint64_t)marks[i] >> bit & 1));
-        marks[i] = marks[i] != 0;
-        readable = 1;
-    }
-    GS_TRY(gs_world_max(trial->session->world, &readable, 1));
-    if (readable == 0)
-        return GS_OK;
-    GS_TRY(gs_trial_keep(trial, (gs_dataset){"throttled", "1", samples->count, marks}, NULL));
-    GS_TRY(gs_world_max(trial->session->world, seen, GS_THROTTLE_BITS));
-    for (int bit = 0; bit < GS_THROTTLE_BITS; bit++)
-        if (seen[bit] > 0)
-            gs_text_append(row->throttled_by, sizeof row->throttled_by, "%s%s",
-                           row->throttled_by[0] ? "," : "", gs_throttle_name(bit).text);
-    GS_TRY(gs_trial_largest(trial, marks, (int)samples->count));
-    double count = 0;
-    for (int64_t i = 0; i < samples->count; i++)
-        count += marks[i];
-    row->throttled_samples = isnan(count) ? GS_UNKNOWN : (int64_t)count;
+    gs_kernel_site site = {.device = session->device.kind,
+                           .memory = session->machine.memory,
+                           .cache_bytes = session->cache_bytes};
+    memcpy(site.has_type, session->has_type, sizeof site.has_type);
+    return site;
+}
+
+static gs_status lacks_type(const gs_kernel_case *c)
+{
+    char list[96] = "";
+    for (int type = 0; type < GS_KERNEL_TYPES; type++)
+        if (c->kernel->types >> type & 1)
+            gs_text_append(list, sizeof list, "%s%s", list[0] ? ", " : "",
+                           gs_kernel_type_name(type));
+    return GS_FAIL(GS_ERR_INPUT, "%s takes %s", c->kernel->name, list);
+}
+
+gs_status gs_kernel_offered(const gs_kernel_case *c, const gs_kernel_site *site)
+{
+    const gs_kernel *kernel = c->kernel;
+    bool on_host = site->device == GS_DEVICE_HOST;
+    if (!(kernel->types >> c->type & 1))
+        return lacks_type(c);
+    if (on_host && kernel->gpu_variants >> c->variant & 1)
+        return GS_FAIL(GS_ERR_INPUT, "it needs a GPU, and the device is the host");
+    if (on_host && c->tile != GS_AUTO)
+        return GS_FAIL(GS_ERR_INPUT, "tiles are for GPUs, and the device is the host");
+    if (kernel->multiplies && !site->has_type[c->type])
+        return GS_FAIL(GS_ERR_INPUT, "not every GPU of this job has tensor cores for %s",
+                       gs_types[c->type].name);
+    if (c->cache == GS_COLD && kernel->sustained)
+        return GS_FAIL(GS_ERR_INPUT, "a sustained run is never cold");
+    if (c->cache == GS_COLD && site->cache_bytes == 0)
+        return GS_FAIL(GS_ERR_INPUT, "the size of the cache is unknown, so it cannot be flushed");
     return GS_OK;
 }
 
-/* No device waits for another here. Each iteration's slowest would make a time that no device had,
- * and that grows with their number; so take all the samples of the one with the largest median.
- * `slowest` comes with this rank's own times, sorted. */
-static gs_status follow_slowest_device(const gs_world *world, gs_samples *samples)
+gs_status gs_kernel_fit(const gs_kernel_case *c, const gs_kernel_site *site, gs_kernel_cost *cost)
 {
-    double mine = gs_interval_of(samples->slowest, samples->count).median, largest = mine;
-    GS_TRY(gs_world_max(world, &largest, 1));
-    int64_t rank = mine == largest ? world->rank : world->size;
-    GS_TRY(gs_world_least(world, &rank));
-    if (rank != world->rank)
-        memset(samples->slowest, 0, (size_t)samples->count * sizeof *samples->slowest);
-    return gs_world_max(world, samples->slowest, (int)samples->count);
-}
-
-static gs_status keep_samples(const gs_bench *bench, gs_samples *samples)
-{
-    gs_trial trial = *bench->trial;
-    gs_row *row = &trial.result->row;
-    if (!bench->c.kernel->sustained)
-        row->repeats = trial.repeats = bench->repeats;
-    GS_TRY(follow_slowest_device(trial.session->world, samples));
-    GS_TRY(gs_trial_keep_samples(&trial, samples));
-    if (!bench->c.kernel->sustained)
-        GS_TRY(gs_trial_keep_preemption(&trial, "preempted_share", samples));
-    GS_TRY(keep_throttling(&trial, samples));
-    const gs_reading *read = &samples->telemetry;
-    double worst[] = {-read->clock_hz, read->power_w, read->temperature_c};
-    GS_TRY(gs_trial_largest(&trial, worst, GS_COUNT(worst)));
-    row->lowest_clock_hz = -worst[0];
-    row->highest_power_w = worst[1];
-    row->highest_temperature_c = worst[2];
-    row->bandwidth = (double)bench->cost.bytes / row->time_s;
-    if (bench->cost.flops > 0)
-        row->tflops = bench->cost.flops / row->time_s * 1e-12;
+    *cost = (gs_kernel_cost){0};
+    GS_TRY(gs_kernel_offered(c, site));
+    GS_TRY(c->kernel->cost(c, site->device, cost));
+    cost->launches = gs_max(1, cost->launches);
+    cost->memory += gs_bench_flush_bytes(c, site);
+    if (cost->memory > site->memory)
+        return GS_FAIL(GS_ERR_INPUT, "it needs %s per rank, and %s is available; lower -n",
+                       gs_format_bytes(cost->memory).text, gs_format_bytes(site->memory).text);
     return GS_OK;
 }
 
-/* One more call of the timed path, after which a result that was left over cannot look right. */
-static gs_status check_once(gs_bench *bench, double *error, double *tolerance)
+const char *gs_kernel_op(const gs_kernel_case *c)
 {
-    double seconds;
-    bench->trial->observer->report(bench->trial->observer->context, "verifying", GS_AUTO);
-    GS_TRY(bench->c.kernel->spoil(bench));
-    bench->repeats = 1;
-    GS_TRY(gs_bench_start(bench));
-    GS_TRY(gs_bench_finish(bench, &seconds));
-    return gs_bench_check(bench, error, tolerance);
+    return c->type == GS_FP8 ? "NT" : "NN";
 }
 
-static gs_status run_loaded(gs_bench *bench)
+gs_tuning_key gs_kernel_key(const gs_kernel_case *c)
 {
-    const gs_kernel *kernel = bench->c.kernel;
-    gs_samples samples = {0};
-    double error = 0, tolerance = 0;
-    if (kernel->uses_library)
-        GS_TRY(gs_trial_keep_tuning(bench->trial, bench->tuned_by));
-    gs_status status = kernel->sustained ? gs_sustain(bench, &samples, &error, &tolerance)
-                                         : gs_bench_measure(bench, &samples);
-    if (status == GS_OK)
-        status = keep_samples(bench, &samples);
-    gs_samples_free(&samples);
-    GS_TRY(status);
-    if (bench->trial->request->verify) {
-        if (!kernel->sustained)
-            GS_TRY(check_once(bench, &error, &tolerance));
-        GS_TRY(gs_trial_judge(bench->trial, error, tolerance));
-    }
-    return kernel->conclude ? kernel->conclude(bench) : GS_OK;
+    gs_tuning_key key = {""};
+    if (c->kernel->variants[0])
+        gs_text_append(key.text, sizeof key.text, "variant=%s ", c->kernel->variants[c->variant]);
+    gs_text_append(key.text, sizeof key.text, "type=%s n=%" PRId64 " cache=%s",
+                   gs_kernel_type_name(c->type), c->n, gs_cache_names[c->cache]);
+    return key;
 }
 
-static void give_up(gs_row *row, gs_status status)
+/* The one place that settles a case's tile, and says on whose word. */
+int gs_kernel_tile(const gs_session *session, const gs_kernel_case *c, gs_row *row)
 {
-    GS_ROW_SET(row, status, status == GS_ERR_INPUT ? "skipped" : "failed");
-    row->note[0] = '\0';
-    gs_row_note(row, gs_error());
+    const gs_kernel *kernel = c->kernel;
+    int what, tile = 0;
+    bool has_tiles =
+        kernel->tile_variants >> c->variant & 1 && session->device.kind == GS_DEVICE_CUDA;
+    if ((!has_tiles && c->tile == GS_AUTO) ||
+        gs_name_find("kernel", kernel->name, gs_tunable_names, GS_TUNABLES, &what) != GS_OK)
+        return tile;
+    gs_tuning_key key = gs_kernel_key(c);
+    gs_found found = gs_tuned_find(session->tuned, (gs_tunable)what, &key);
+    if (c->tile != GS_AUTO)
+        tile = c->tile;
+    else if (found.setting.text[0])
+        gs_setting_tile((gs_tunable)what, found.setting.text, &tile);
+    GS_ROW_SET(row, tile, kernel->tiles[tile]);
+    row->tuning[0] = '\0';
+    gs_row_tuned(row, (gs_tunable)what, c->tile != GS_AUTO ? GS_BY_OPTION : found.source);
+    return tile;
 }
 
-gs_status gs_kernel_run(const gs_trial *trial, const gs_kernel_case *c)
+static void describe(const gs_kernel_case *c, gs_row *row)
 {
-    gs_session *session = trial->session;
+    char *text = row->problem;
+    size_t size = sizeof row->problem;
+    gs_text_copy(text, size, c->kernel->name);
+    if (row->variant[0])
+        gs_text_append(text, size, " variant=%s", row->variant);
+    gs_text_append(text, size, " type=%s n=%" PRId64, row->type, c->n);
+    if (c->kernel->takes_batch)
+        gs_text_append(text, size, " batch=%" PRId64, c->batch);
+    gs_text_append(text, size, " cache=%s", row->cache);
+    if (c->kernel->sustained)
+        gs_text_append(text, size, " duration=%s", gs_format_real(c->duration_s).text);
+    if (c->tile != GS_AUTO)
+        gs_text_append(text, size, " tile=%s", c->kernel->tiles[c->tile]);
+}
+
+void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c)
+{
+    const gs_session *session = trial->session;
+    const gs_kernel *kernel = c->kernel;
     gs_row *row = &trial->result->row;
-    const gs_kernel_site site = gs_kernel_site_of(session);
-    gs_kernel_row(trial, c);
-    gs_bench bench = {trial, *c, .device = &session->device, .seed = trial->request->seed,
-                      .tile = gs_kernel_tile(session, c, row)};
-    gs_status status = gs_kernel_fit(c, &site, &bench.cost);
-    if (status != GS_OK) {
-        give_up(row, status);
-        return GS_OK;
-    }
-    row->bytes = bench.cost.bytes;
-    row->memory_bytes = bench.cost.memory;
-    if (bench.cost.flops > 0)
-        row->intensity = bench.cost.flops / (double)bench.cost.bytes;
+    gs_row_clear(row);
+    GS_ROW_SET(row, kind, "kernels");
+    GS_ROW_SET(row, name, kernel->name);
+    GS_ROW_SET(row, variant, kernel->variants[0] ? kernel->variants[c->variant] : "");
+    GS_ROW_SET(row, type, gs_kernel_type_name(c->type));
+    GS_ROW_SET(row, cache, gs_cache_names[c->cache]);
+    GS_ROW_SET(row, status, "ok");
+    GS_ROW_SET(row, device, gs_device_names[session->device.kind]);
+    describe(c, row);
+    row->ranks = session->world->size;
+    row->n = c->n;
+    if (kernel->takes_batch)
+        row->batch = c->batch;
+    gs_request_place(trial->request, session, row);
+    gs_kernel_tile(session, c, row);
+    trial->result->seed = trial->request->seed;
+    if (!kernel->multiplies || c->type >= GS_FIRST_INTEGER)
+        return;
+    gs_type type = (gs_type)c->type;
+    GS_ROW_SET(row, op, gs_kernel_op(c));
+    GS_ROW_SET(row, out_type, gs_types[gs_type_is_narrow(type) ? GS_F32 : type].name);
+    if (kernel->uses_library && session->device.kind == GS_DEVICE_CUDA)
+        gs_row_cublas_arithmetic(type, row);
+    else if (kernel->uses_library)
+        gs_row_host_arithmetic(session->device.kind, type, row);
+}
 
-    trial->observer->report(trial->observer->context, "setting up", GS_AUTO);
-    status = gs_world_agree(session->world, gs_bench_open(&bench, &site));
-    if (status == GS_OK) {
-        status = run_loaded(&bench);
-    } else if (session->world->failure_shared) {
-        give_up(row, status);
-        status = gs_world_agree(session->world, GS_OK);
-    }
-    gs_bench_close(&bench);
-    return status;
+int64_t gs_bench_flush_bytes(const gs_kernel_case *c, const gs_kernel_site *site)
+{
+    /* No cache evicts strictly the oldest line. A GPU reads fast enough to leave more margin. */
+    int times = site->device == GS_DEVICE_CUDA ? 4 : 2;
+    return c->cache == GS_COLD ? gs_round_up(times * site->cache_bytes, GS_KIB) : 0;
 }

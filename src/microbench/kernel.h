@@ -1,20 +1,11 @@
 /* One case of `gemmscale kernels`. Every rank runs the whole of it on its own device, at the same
- * time. The kernels themselves are in suite/, each a table of functions. */
+ * time. The kernels themselves are in this folder, each a table of functions. */
 #ifndef GS_MICROBENCH_KERNEL_H
 #define GS_MICROBENCH_KERNEL_H
 
+#include "device/kernel_type.h"
 #include "device/microbench_ops.h"
 #include "run/trial.h"
-
-/* A case's type is a gs_type, or for minmax this plus the gs_key of an integer. */
-enum { GS_FIRST_INTEGER = GS_TYPE_COUNT, GS_KERNEL_TYPES = GS_FIRST_INTEGER + GS_KEY_U64 + 1 };
-const char *gs_kernel_type_name(int type);
-gs_status gs_kernel_type_parse(const char *text, int *type);
-
-/* Cold: one call after the cache was flushed. Warm: calls back to back. */
-typedef enum { GS_COLD, GS_WARM } gs_cache;
-enum { GS_CACHES = GS_WARM + 1 };
-extern const char *const gs_cache_names[GS_CACHES];
 
 typedef struct gs_kernel gs_kernel;
 typedef struct gs_bench gs_bench;
@@ -104,10 +95,10 @@ gs_tuning_key gs_kernel_key(const gs_kernel_case *c);
 /* Starts the trial's row with the columns that say what runs, and where. */
 void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c);
 
-/* Collective. Starts the row, then times and checks the case into the trial's result, which it does
- * not record. The trial needs a session, an observer, a zeroed result, and a request with timing,
- * seed and verify. The row's status, times and rates end alike on every rank. A case that cannot
- * run is `skipped` or `failed`; this itself fails only where the job cannot go on. */
-gs_status gs_kernel_run(const gs_trial *trial, const gs_kernel_case *c);
+/* Sets the row's `tile` and `tuning`, and returns the tile. */
+int gs_kernel_tile(const gs_session *session, const gs_kernel_case *c, gs_row *row);
+
+/* What a cold case reads to flush the cache; 0 for a warm one. */
+int64_t gs_bench_flush_bytes(const gs_kernel_case *c, const gs_kernel_site *site);
 
 #endif

@@ -16,8 +16,6 @@
 
 enum { MOST_ITERS = 1 << 24, MOST_AT_ONCE = 1 << 16 };
 
-const char *const gs_group_names[GS_GROUPS] = {"world", "row", "column"};
-
 typedef gs_status (*finder)(const char *word, unsigned *set);
 
 static gs_status read_set(const char *text, finder find, unsigned *set)

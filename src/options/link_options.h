@@ -3,7 +3,7 @@
 #ifndef GS_OPTIONS_LINK_OPTIONS_H
 #define GS_OPTIONS_LINK_OPTIONS_H
 
-#include "options/options.h"
+#include "options/settings.h"
 
 typedef gs_status gs_link_setter(const gs_option_target *to, const char *text);
 

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/launch.h"
 #include "comm/watchdog.h"
+#include "options/input_file.h"
 #include "record/atomic_file.h"
 
 static gs_status read_if_any(gs_table *table, bool may_be_new)

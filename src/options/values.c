@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "options/options.h"
+#include "options/settings.h"
 
 bool gs_is_auto(const char *text)
 {

@@ -1,4 +1,5 @@
-/* One case from start to end: load, time, verify, measure the bounds, and fill in its result. */
+/* A trial is one case on its way to a result. This is what all kinds of case share: loading a plan,
+ * and keeping samples. Every call here is collective. */
 #ifndef GS_RUN_TRIAL_H
 #define GS_RUN_TRIAL_H
 
@@ -18,12 +19,6 @@ typedef struct {
     gs_result *result;
 } gs_trial;
 
-/* Collective. The result's row was started by gs_request_row, and ends with the same status
- * on every rank; the rest is whole on rank 0. This itself fails only where the job cannot go on. */
-gs_status gs_trial_run(const gs_trial *trial);
-
-/* For a trial's other parts. All are collective. */
-
 typedef gs_status (*gs_trial_use)(const gs_trial *trial, gs_executor *executor);
 
 /* Loads a plan on every rank, hands it to `use`, and unloads and frees it. If a rank cannot load
@@ -31,6 +26,9 @@ typedef gs_status (*gs_trial_use)(const gs_trial *trial, gs_executor *executor);
 gs_status gs_trial_with_plan(const gs_trial *trial, gs_plan *plan, gs_grid grid, gs_trial_use use);
 gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const gs_choice *choice,
                         gs_trial_use use);
+
+/* The same, but the plan stays the caller's. */
+gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid, gs_trial_use use);
 
 /* Says in the row where the library's kernels came from, by the highest source on any rank. */
 gs_status gs_trial_keep_tuning(const gs_trial *trial, gs_source mine);
@@ -40,9 +38,6 @@ gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples);
 
 /* On the host, keeps the samples' `preempted_share` under this name. */
 gs_status gs_trial_keep_preemption(const gs_trial *trial, const char *name, gs_samples *samples);
-
-/* Keeps this rank's error, and sets the row's verdict. A tolerance of 0 makes it a count. */
-gs_status gs_trial_judge(const gs_trial *trial, double error, double tolerance);
 
 /* Replaces each value with the largest of the ranks'; NaN where any rank's is unknown. */
 gs_status gs_trial_largest(const gs_trial *trial, double *values, int count);

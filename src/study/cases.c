@@ -1,12 +1,13 @@
 /* Spells a sweep out, a row for each case, so that a launch can start from any one of them.
  * It works on the options' text, which gs_sweep_expand has checked, and keeps that one's order. */
+#include "study/cases.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/csv.h"
 #include "options/case_rows.h"
 #include "options/value_list.h"
-#include "study/options.h"
 
 typedef struct {
     FILE *out;

@@ -1,9 +1,10 @@
-/* --from: a login node has no GPU or fabric to ask, but an earlier run has recorded both. */
+#include "study/from.h"
+
 #include <math.h>
 #include <string.h>
 
+#include "base/sizes.h"
 #include "record/hdf5/runs.h"
-#include "study/options.h"
 
 static gs_status lower_by_file(void *context, const gs_stored *stored)
 {

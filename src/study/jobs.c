@@ -1,18 +1,21 @@
-/* Checks a study's command and plans it on every rank count, before anything is queued. */
+#include "study/jobs.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/commands.h"
-#include "cli/launch.h"
 #include "comm/fabric/interconnect.h"
 #include "options/kernel_cases.h"
 #include "options/link_cases.h"
+#include "options/syntax.h"
+#include "options/transports.h"
 #include "options/tuning_file.h"
 #include "options/value_list.h"
-#include "study/options.h"
+#include "study/cases.h"
+#include "study/from.h"
+#include "study/site.h"
 #include "study/slurm.h"
 #include "study/time_limit.h"
 
@@ -360,8 +363,8 @@ static gs_status check_steering(const planner *p, const gs_study_line *line)
         sends |= p->study->jobs[j].ranks > 1;
     bool other_build = line->text[GS_STUDY_EXE] || line->text[GS_STUDY_WRAP];
     for (int i = 0; sends && i < p->link_count; i++)
-        GS_TRY(gs_launch_check_steering(&p->links[i], &p->arguments, &p->sweep, p->device,
-                                        other_build));
+        GS_TRY(gs_sweep_check_steering(&p->links[i], &p->arguments, &p->sweep, p->device,
+                                       other_build));
     return GS_OK;
 }
 

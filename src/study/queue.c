@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
-#include "study/slurm.h"
 
 /* A line of squeue's answer. */
 typedef struct {

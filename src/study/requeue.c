@@ -1,13 +1,15 @@
 /* study --continue: a script that Slurm starts a second time calls this through srun, since the
  * program may exist only there, and then hands over to the script that it writes. */
+#include "study/requeue.h"
+
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "comm/launcher.h"
 #include "options/slurm_options.h"
 #include "study/folder.h"
-#include "study/options.h"
 #include "study/queue.h"
 #include "study/script.h"
 #include "study/status.h"

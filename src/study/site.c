@@ -1,15 +1,16 @@
-/* How a study's jobs start the program: launcher, prologue, executable and interconnects. */
+#include "study/site.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "comm/fabric/interconnect.h"
 #include "options/slurm_options.h"
-#include "study/options.h"
 #include "study/slurm.h"
 
 static gs_status read_count(const char *option, const char *text, int64_t *value)

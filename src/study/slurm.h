@@ -1,10 +1,8 @@
-/* Submits jobs to Slurm, and asks srun what it can do. */
+/* Asks srun what it can do, and reads the user's options for sbatch. */
 #ifndef GS_STUDY_SLURM_H
 #define GS_STUDY_SLURM_H
 
 #include "study/study.h"
-
-#define GS_JOB_NAME_PREFIX "gemmscale-"
 
 /* False only if srun answers, and lists no PMIx. */
 bool gs_slurm_may_have_pmix(void);
@@ -16,10 +14,6 @@ gs_status gs_slurm_check_srun(const gs_words *options);
  * the user's own list would name them all. */
 gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *options);
 
-/* Submits the job's last script and keeps its number. A refusal fails with Slurm's own words, which
- * also become the job's log. */
-gs_status gs_slurm_submit(const gs_study *study, gs_job *job);
-
 /* What a job without a limit counts as. */
 enum { GS_YEAR_MINUTES = 365 * 24 * 60 };
 
@@ -29,5 +23,9 @@ int64_t gs_slurm_nodes(const gs_study *study, int64_t ours);
 
 /* As --time takes it: "1:05:00". */
 gs_word gs_slurm_time(int64_t minutes);
+
+/* Runs `program first options... last`. `lines` gets its output, and `*code` its exit status. */
+gs_status gs_slurm_run(const char *program, const char *first, const gs_words *options,
+                       const char *last, gs_words *lines, int *code);
 
 #endif

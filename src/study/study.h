@@ -3,8 +3,8 @@
 #ifndef GS_STUDY_STUDY_H
 #define GS_STUDY_STUDY_H
 
+#include "base/file.h"
 #include "base/numbers.h"
-#include "base/system.h"
 
 enum { GS_MAX_POINTS = 100000 };
 
@@ -106,5 +106,7 @@ typedef struct {
 } gs_booking;
 
 gs_booking gs_job_booking(const gs_study *study, const gs_job *job);
+
+#define GS_JOB_NAME_PREFIX "gemmscale-"
 
 #endif

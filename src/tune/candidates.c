@@ -4,9 +4,11 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "microbench/run_kernel.h"
 #include "plan/model/cost.h"
 #include "plan/select/choose.h"
 #include "run/apply_tuning.h"
+#include "run/gemm/gemm.h"
 #include "run/tuning/setting_text.h"
 
 enum { GRIDS_EACH = 4 }; /* of an algorithm, without layers and with them */

@@ -1,4 +1,5 @@
 /* A cases file, for gemm and for contract. The one that a study writes must give the same cases. */
+#include "study/cases.h"
 #include "base/text_file.h"
 #include "fuzz.h"
 #include "options/sweep.h"

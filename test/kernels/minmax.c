@@ -10,7 +10,7 @@
 #include "kernels/element.h"
 #include "kernels/minmax/minmax.h"
 #if GS_HAVE_CUDA
-#include "kernels/own_gpu.h"
+#include "kernels/minmax/minmax_gpu.h"
 #endif
 
 enum { PALETTE = 4, GUARD = 64, SEARCH_KINDS = 2 * GS_KEY_COUNT };

@@ -7,9 +7,11 @@
 #include "base/sizes.h"
 #include "gemmscale_config.h"
 #include "kernels/check/host.h"
+#include "kernels/pack/pack.h"
 #include "kernels/pack/sum.h"
 #if GS_HAVE_CUDA
 #include "kernels/check/launchers.h"
+#include "kernels/pack/pack_gpu.h"
 #endif
 
 enum { POISON = 0xFF }; /* bytes of a NaN in every type */

@@ -7,7 +7,7 @@
 #include "../unit/random.h"
 #include "base/sizes.h"
 #include "kernels/element.h"
-#include "kernels/own_gpu.h"
+#include "kernels/wmma/wmma_gpu.h"
 
 enum { POISON = 0xFF }; /* bytes of a NaN in every type */
 enum { LARGEST = 63, GUARD_ROWS = 2, GUARD_COLUMNS = 64 };

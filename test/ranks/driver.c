@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "faults.h"
 #include "options/tuning_file.h"
+#include "run/setup/open.h"
 
 enum { MOST_WORDS = 128 };
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "comm/watchdog.h"
+#include "run/setup/open.h"
 #include "run/setup/session.h"
 
 enum { SIDES = 2 }; /* a buffer for the grid row, and one for the column */

@@ -9,6 +9,7 @@
 #include "options/sweep.h"
 #include "record/tuning.h"
 #include "run/tuning/lookup.h"
+#include "study/cases.h"
 #include "study/options.h"
 
 static const gs_arguments gemm = {.command = GS_OPTION_OF_GEMM};

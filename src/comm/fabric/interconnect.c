@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "comm/fabric/assignments.h"
-#include "comm/fabric/steering.h"
+#include "comm/fabric/variables.h"
 #include "comm/launcher.h"
 
 enum { LONGEST_FILE = 1 << 16 };
@@ -94,7 +94,7 @@ static gs_status add_setting(void *context, const char *name, const char *value)
     if (strncasecmp(name, "expect", strlen("expect")) == 0 ||
         gs_name_nearest(name, &(const char *){"expect"}, 1))
         return GS_FAIL(GS_ERR_INPUT, "nothing reads %s; did you mean expect?", name);
-    GS_TRY(gs_steering_check_name(name));
+    GS_TRY(gs_variable_check_name(name));
     if (strpbrk(value, "\r\n"))
         return GS_FAIL(GS_ERR_INPUT, "the value of %s has a line break; remove it", name);
     size_t length = strlen(name);

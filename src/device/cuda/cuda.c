@@ -9,6 +9,7 @@
 #include "device/microbench_ops.h"
 #include "kernels/check/launchers.h"
 #include "kernels/fused/fused.h"
+#include "kernels/pack/pack_gpu.h"
 
 #define LIBRARY "cublas="
 

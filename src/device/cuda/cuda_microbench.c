@@ -1,7 +1,9 @@
 #include "device/cuda/cuda_check.h"
 #include "device/microbench_ops.h"
 #include "kernels/check/reference_gpu.h"
-#include "kernels/own_gpu.h"
+#include "kernels/minmax/minmax_gpu.h"
+#include "kernels/nbody/nbody_gpu.h"
+#include "kernels/wmma/wmma_gpu.h"
 
 #define QUEUE(function, ...) CUDA(function, __VA_ARGS__, device->stream[GS_LANE_COMPUTE])
 #define OFFER(function, job) offered(function(job, device->stream[GS_LANE_COMPUTE]), #function)

@@ -1,11 +1,10 @@
-/* The kernels on the CPU. */
+/* The fill and probe kernels on the CPU. */
 #ifndef GS_KERNELS_CHECK_HOST_H
 #define GS_KERNELS_CHECK_HOST_H
 
 #include "kernels/args.h"
 
 void gs_host_fill(const gs_fill *fill);
-void gs_host_pack(const gs_pack *pack);
 void gs_host_probe(const gs_probe *probe);
 
 #endif

@@ -1,4 +1,4 @@
-/* The kernels on a CUDA GPU. Each call queues its work on `stream`. */
+/* The fill and probe kernels on a CUDA GPU. Each call queues its work on `stream`. */
 #ifndef GS_KERNELS_CHECK_LAUNCHERS_H
 #define GS_KERNELS_CHECK_LAUNCHERS_H
 
@@ -9,16 +9,9 @@ extern "C" {
 #endif
 
 #include "kernels/args.h"
-#include "kernels/pack/sum.h"
 
 cudaError_t gs_gpu_fill(const gs_fill *fill, cudaStream_t stream);
-cudaError_t gs_gpu_pack(const gs_pack *pack, cudaStream_t stream);
 cudaError_t gs_gpu_probe(const gs_probe *probe, cudaStream_t stream);
-
-/* Long sums with few results are split, as far as the workspace holds their parts; 8 MiB always
- * does. It is aligned to 8 bytes, and may be empty. The same arguments give the same bits. */
-cudaError_t gs_gpu_sum(const gs_sum *sum, void *workspace, int64_t workspace_bytes,
-                       cudaStream_t stream);
 
 /* Fails if the program holds no code that the current GPU can run. */
 cudaError_t gs_gpu_check(void);

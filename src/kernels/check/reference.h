@@ -4,6 +4,7 @@
 #define GS_KERNELS_CHECK_REFERENCE_H
 
 #include "kernels/args.h"
+#include "kernels/pack/pack.h"
 
 /* How many of `count` elements along the last dimension, from the one numbered `number` on, do not
  * hold the value of their global index. Here any dimension may have any global stride. */

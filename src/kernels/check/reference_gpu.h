@@ -1,4 +1,4 @@
-/* The plain kernels, nbody and the aids to timing, on a CUDA GPU. Each call queues its work on
+/* The reference kernels and the aids to timing, on a CUDA GPU. Each call queues its work on
  * `stream`. */
 #ifndef GS_KERNELS_CHECK_REFERENCE_GPU_H
 #define GS_KERNELS_CHECK_REFERENCE_GPU_H
@@ -10,7 +10,6 @@ extern "C" {
 #endif
 
 #include "kernels/check/reference.h"
-#include "kernels/nbody/nbody.h"
 
 /* Keeps the stream waiting, and touches no memory. */
 cudaError_t gs_gpu_hold(double seconds, cudaStream_t stream);
@@ -19,7 +18,6 @@ cudaError_t gs_gpu_read(void *memory, int64_t bytes, cudaStream_t stream);
 
 cudaError_t gs_gpu_permute_plainly(const gs_pack *pack, cudaStream_t stream);
 cudaError_t gs_gpu_fill_keys(const gs_keys *keys, cudaStream_t stream);
-cudaError_t gs_gpu_nbody(const gs_nbody *job, cudaStream_t stream);
 
 /* Both add to a count in the GPU's memory. */
 cudaError_t gs_gpu_count_differences(const gs_fill *fill, unsigned long long *count,

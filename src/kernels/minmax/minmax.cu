@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "kernels/launch.cuh"
-#include "kernels/own_gpu.h"
+#include "kernels/minmax/minmax_gpu.h"
 extern "C" {
 #include "kernels/minmax/minmax_plan.h"
 }

@@ -1,6 +1,6 @@
 /* nbody on the GPU: a block passes all bodies through shared memory, a strip at a time. */
-#include "kernels/check/reference_gpu.h"
 #include "kernels/launch.cuh"
+#include "kernels/nbody/nbody_gpu.h"
 #include "kernels/nbody/nbody_group.h"
 
 constexpr int STRIP = 512;

@@ -50,4 +50,7 @@ GS_INLINE void gs_pack_element(const gs_pack *pack, const void *from, void *to)
     gs_store(pack->to_format, to, value);
 }
 
+/* Runs a pack on the CPU. */
+void gs_host_pack(const gs_pack *pack);
+
 #endif

@@ -1,6 +1,7 @@
 /* The pack on the CPU: plane by plane, where a plane holds the fastest dimension of either side. */
 #include "base/sizes.h"
-#include "kernels/check/host.h"
+#include "kernels/args.h"
+#include "kernels/pack/pack.h"
 
 /* Inlined with a constant size, so that each element is one move. */
 GS_INLINE void copy_rows(char *to, const char *from, gs_pack_dim across, gs_pack_dim down,

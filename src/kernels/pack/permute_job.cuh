@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "kernels/check/launchers.h"
+#include "kernels/args.h"
 #include "kernels/launch.cuh"
+#include "kernels/pack/pack_gpu.h"
 
 extern "C" {
 #include "kernels/pack/permute_tile.h"

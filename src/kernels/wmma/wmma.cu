@@ -2,7 +2,7 @@
 #include <atomic>
 #include <climits>
 
-#include "kernels/own_gpu.h"
+#include "kernels/wmma/wmma_gpu.h"
 #include "kernels/wmma/wmma_tiled.cuh"
 #include "kernels/wmma/wmma_tiles.h"
 #include "kernels/wmma/wmma_warp.cuh"

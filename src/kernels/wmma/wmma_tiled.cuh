@@ -7,7 +7,7 @@
 #include <cuda_fp16.h>
 #include <type_traits>
 
-#include "kernels/own_gpu.h"
+#include "kernels/wmma/wmma_gpu.h"
 #include "kernels/wmma/wmma_panel.cuh"
 
 constexpr int TILED_NEEDS = 80; /* the architecture with asynchronous copies */

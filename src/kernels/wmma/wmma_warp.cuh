@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "kernels/launch.cuh"
-#include "kernels/own_gpu.h"
+#include "kernels/wmma/wmma_gpu.h"
 
 constexpr int SIDE = 16, WARPS_ACROSS = 4;
 constexpr int WARP_BLOCK_ROWS = THREADS / WARP / WARPS_ACROSS * SIDE;

@@ -4,7 +4,7 @@
 #define GS_PLAN_PIPELINE_LAYOUT_H
 
 #include "plan/pipeline/copy_order.h"
-#include "plan/pipeline/pipeline.h"
+#include "plan/pipeline/panel_group.h"
 
 enum { GS_SLOTS = 2, GS_MAX_PANELS = 1 << 16 };
 

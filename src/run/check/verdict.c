@@ -1,8 +1,8 @@
-/* Turns the ranks' errors into a row's verdict. */
+#include "run/check/verdict.h"
+
 #include <math.h>
 
 #include "base/text.h"
-#include "run/trial.h"
 
 /* Past this, a lost hundredth of the sum could pass for rounding. */
 static const double LOOSEST_TOLERANCE = 0.1;

@@ -45,9 +45,7 @@ typedef struct {
     gs_rank_place *places; /* of every rank; on rank 0 */
 } gs_session;
 
-/* Collective. Close it after a failure too, unless only this rank knows of the failure. */
-gs_status gs_session_open(gs_session *session, gs_world *world,
-                          const gs_session_settings *settings);
+/* Collective. */
 void gs_session_close(gs_session *session);
 
 /* `tuned` must outlive its use. Until this call, nothing is tuned. */

@@ -6,7 +6,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "comm/transport/transport.h"
-#include "microbench/kernel.h"
+#include "device/kernel_type.h"
 #include "record/row.h"
 
 typedef struct {

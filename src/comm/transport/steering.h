@@ -1,6 +1,6 @@
-/* Which library reads which variables, and so whether an interconnect can steer a transport. */
-#ifndef GS_COMM_FABRIC_STEERING_H
-#define GS_COMM_FABRIC_STEERING_H
+/* Whether an interconnect has any setting that the library behind a transport reads. */
+#ifndef GS_COMM_TRANSPORT_STEERING_H
+#define GS_COMM_TRANSPORT_STEERING_H
 
 #include "comm/fabric/interconnect.h"
 #include "comm/transport/transport.h"
@@ -9,8 +9,5 @@
  * Unless `this_mpi`, the settings of any MPI will do. Valid before MPI starts. */
 gs_status gs_steering_check(const gs_interconnect *interconnect, gs_transport_kind transport,
                             bool this_mpi);
-
-/* Fails for the name of a library's variable that is spelled so that the library ignores it. */
-gs_status gs_steering_check_name(const char *name);
 
 #endif

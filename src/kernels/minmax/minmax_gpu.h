@@ -1,6 +1,6 @@
-/* The benchmark kernels that are tuned for GPUs. Each call queues its work on `stream`. */
-#ifndef GS_KERNELS_OWN_GPU_H
-#define GS_KERNELS_OWN_GPU_H
+/* Launches argmin or argmax on `stream`. */
+#ifndef GS_KERNELS_MINMAX_MINMAX_GPU_H
+#define GS_KERNELS_MINMAX_MINMAX_GPU_H
 
 #include <cuda_runtime_api.h>
 
@@ -9,10 +9,8 @@ extern "C" {
 #endif
 
 #include "kernels/minmax/minmax.h"
-#include "kernels/wmma/wmma.h"
 
 /* cudaErrorNotSupported, with nothing queued, where this GPU cannot run that type or tile. */
-cudaError_t gs_gpu_wmma(const gs_wmma *job, cudaStream_t stream);
 cudaError_t gs_gpu_minmax(const gs_minmax *job, cudaStream_t stream);
 
 #ifdef __cplusplus

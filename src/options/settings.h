@@ -1,0 +1,55 @@
+/* Where the options put their values: the settings of a launch, and the request of one case. */
+#ifndef GS_OPTIONS_SETTINGS_H
+#define GS_OPTIONS_SETTINGS_H
+
+#include "microbench/kernel.h"
+#include "run/links/link_case.h"
+
+typedef enum { GS_FORMAT_TABLE, GS_FORMAT_CSV, GS_FORMAT_JSON } gs_output_format;
+
+enum { GS_GROUP_WORLD, GS_GROUP_ROW, GS_GROUP_COLUMN, GS_GROUPS };
+extern const char *const gs_group_names[GS_GROUPS];
+
+enum { GS_OUR_COLLECTIVES, GS_MPI_COLLECTIVES, GS_IMPLEMENTATIONS };
+enum { GS_EVERY_ROOT = -1 };
+
+/* What `links` runs at each size. A set has a bit for each choice. */
+typedef struct {
+    unsigned implementations; /* over mpi */
+    unsigned types, reductions;
+    unsigned placements; /* bit 0 is out of place, and bit 1 in place */
+    int64_t root, cycles;
+    int blocking; /* a gs_blocking, or GS_AUTO */
+    gs_link_method method;
+} gs_link_choices;
+
+/* What holds for a whole launch. Text points into the command line. */
+typedef struct {
+    gs_session_settings session;
+    double timeout_s;
+    const char *system, *output, *cases, *dump, *interconnect, *tuning;
+    bool overwrite;
+    gs_output_format format;
+    int64_t ranks, ranks_per_node; /* of `plan` */
+    const char *from;              /* of `plan`: the last of the arguments' words */
+    gs_hop_rates link;             /* of `plan`: the network to ask about; NaN where not given */
+    int64_t first_bytes, last_bytes, factor, step_bytes; /* of `links` */
+    gs_link_choices links;
+    unsigned groups;       /* of `links`: a bit for each of gs_group_names */
+    unsigned operations;   /* of `links`: a bit for each of gs_link_names */
+    bool strict, all;      /* of `doctor` */
+    gs_kernel_case kernel; /* of `kernels`: where its axes put a value */
+    double peak_tflops;    /* of `kernels`; 0 where not given */
+    double budget_s;       /* of `tune` */
+} gs_settings;
+
+/* Where options put their values. */
+typedef struct {
+    gs_settings *settings;
+    gs_request *request;
+} gs_option_target;
+
+/* Sets the row's `system`: --system, else Slurm's cluster, else this host. */
+void gs_system_name(const gs_settings *settings, gs_row *row);
+
+#endif

@@ -1,0 +1,189 @@
+#include "run/gemm/gemm.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "plan/model/cost.h"
+#include "plan/replay.h"
+#include "run/check/baselines.h"
+#include "run/check/dump.h"
+#include "run/check/observed_paths.h"
+#include "run/check/verdict.h"
+#include "run/check/verify.h"
+#include "run/trace.h"
+
+static gs_status time_it(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane)
+{
+    bool has_lanes = trial->request->bounds && trial->result->row.ranks > 1;
+    gs_samples samples = {0};
+    gs_status status = gs_measure(executor, &trial->request->timing, trial->observer, &samples,
+                                  has_lanes ? compute_lane : NULL);
+    if (status == GS_OK)
+        status = gs_trial_keep_samples(trial, &samples);
+    gs_samples_free(&samples);
+    return status;
+}
+
+/* One more iteration of the timed path, from a state in which stale data cannot look right. */
+static gs_status find_error(gs_executor *executor, bool product_alone, double *error)
+{
+    double times[GS_TIMES];
+    executor->program.zero_c = product_alone;
+    GS_TRY(gs_program_poison(&executor->program));
+    GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
+    return gs_verify(&executor->program, error);
+}
+
+/* The tolerance is a share of all of C. Where the product is the lesser part of that, a fault in it
+ * could pass, so it is also checked by itself. */
+static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
+{
+    const gs_problem *problem = &trial->fit->problem;
+    gs_row *row = &trial->result->row;
+    double product = gs_problem_typical_product(problem), product_error = 0, error;
+    bool lesser = product > 0 && product < gs_problem_typical(problem) / 2;
+    bool representable = gs_type_holds(problem->operand[GS_C].type, product);
+    trial->observer->report(trial->observer->context, "verifying", GS_AUTO);
+    if (lesser && representable)
+        GS_TRY(find_error(executor, true, &product_error));
+    GS_TRY(find_error(executor, false, &error));
+    GS_TRY(gs_trial_judge(trial, fmax(error, product_error), gs_tolerance(executor->program.plan)));
+    if (lesser && !representable && row->verified == true) {
+        row->verified = GS_UNKNOWN;
+        gs_row_note(
+            row, "alpha A B is too small for C's type, so only beta C was checked; raise --alpha");
+    }
+    return GS_OK;
+}
+
+static gs_status time_and_observe(const gs_trial *trial, gs_executor *executor,
+                                  gs_samples *compute_lane)
+{
+    /* What the ranks really allocated and receive, where `plan` prints what it worked out. */
+    const gs_world *world = trial->session->world;
+    const gs_plan *plan = executor->program.plan;
+    gs_row *row = &trial->result->row;
+    double bytes[] = {(double)executor->program.allocated, (double)gs_plan_bytes_received(plan)};
+    GS_TRY(gs_world_max(world, bytes, GS_COUNT(bytes)));
+    row->memory_bytes = (int64_t)bytes[0];
+    row->bytes_received = (int64_t)bytes[1] / gs_max(1, trial->repeats);
+    if (row->bytes_received == 0)
+        return time_it(trial, executor, compute_lane);
+
+    gs_counters before;
+    int64_t moved[GS_LEVELS] = {0};
+    gs_counters_read(&before, "");
+    GS_TRY(time_it(trial, executor, compute_lane));
+    gs_count_traffic(world, plan, row->iterations, moved);
+    return gs_observe_paths(trial, moved, &before);
+}
+
+static gs_status keep_position(const gs_trial *trial)
+{
+    gs_grid grid = trial->fit->choice.grid;
+    double position[GS_AXES];
+    for (int axis = 0; axis < GS_AXES; axis++)
+        position[axis] = gs_grid_group(grid, axis, trial->session->world->rank).self;
+    return gs_trial_keep(trial, (gs_dataset){"grid_position", "1", GS_AXES, position}, NULL);
+}
+
+static gs_status run_real(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane)
+{
+    GS_TRY(gs_trial_keep_tuning(trial, executor->program.tuned_by));
+    if (trial->result->row.placement[0])
+        GS_TRY(keep_position(trial));
+    if (trial->session->device.kind == GS_DEVICE_CUDA &&
+        !executor->transport->ops->stream_ordered &&
+        gs_choice_parts(&trial->fit->choice, GS_SUMMED) > 1)
+        gs_row_note(&trial->result->row,
+                    "the mpi transport adds partial sums on a CPU core, as part of comm_s");
+
+    GS_TRY(time_and_observe(trial, executor, compute_lane));
+    if (trial->request->trace)
+        GS_TRY(gs_trace(trial, executor));
+    if (trial->request->verify)
+        GS_TRY(verify_it(trial, executor));
+    if (trial->dumps)
+        GS_TRY(gs_collect(trial->session->world, &executor->program, trial->dump));
+    return trial->request->bounds ? gs_bound_lanes(trial, executor, compute_lane) : GS_OK;
+}
+
+static gs_status run_replay(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane)
+{
+    GS_TRY(gs_trial_keep_tuning(trial, executor->program.tuned_by));
+    GS_TRY(time_it(trial, executor, compute_lane));
+    if (trial->request->trace)
+        GS_TRY(gs_trace(trial, executor));
+    return trial->request->bounds ? gs_bound_lanes(trial, executor, compute_lane) : GS_OK;
+}
+
+static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
+{
+    gs_samples compute_lane = {0};
+    gs_status status = (gs_request_replays(trial->request) ? run_replay : run_real)(trial, executor,
+                                                                                    &compute_lane);
+    gs_samples_free(&compute_lane);
+    return status;
+}
+
+/* A replay is of the rank that the model expects to be the slowest. */
+static gs_status plan_replay(const gs_trial *trial, gs_plan *plan, int *rank)
+{
+    const gs_problem *problem = &trial->fit->problem;
+    const gs_machine machine =
+        gs_request_machine(trial->request, trial->session->device.kind, &trial->session->replayed);
+    gs_choice choice = trial->fit->choice;
+    gs_cost cost;
+    GS_TRY(gs_cost_of_choice(problem, &machine, 1, &choice, &cost));
+    GS_TRY(gs_plan_make(problem, &machine, &choice, cost.rank, plan));
+    gs_plan_replay(plan);
+    *rank = cost.rank;
+    return GS_OK;
+}
+
+static gs_status connect_peers(const gs_trial *trial, gs_executor *executor)
+{
+    (void)trial;
+    double times[GS_TIMES];
+    return gs_iterate(executor, GS_COMM_ONLY, times);
+}
+
+/* The local GEMM comes first, and heats a GPU for the case. NCCL connects on first use, which can
+ * take seconds in which the GPU would cool again, so that comes earlier still. */
+static gs_status run_planned(const gs_trial *trial, const gs_plan *plan)
+{
+    const gs_request *request = trial->request;
+    const gs_fit *fit = trial->fit;
+    const gs_row *row = &trial->result->row;
+    if (request->bounds && gs_problem_flops(&fit->problem) > 0 &&
+        !gs_scalar_is(fit->problem.alpha, 0)) {
+        if (row->ranks > 1 && request->timing.warmup == GS_AUTO &&
+            gs_has_power_limit(trial->session))
+            GS_TRY(gs_trial_load(trial, plan, fit->choice.grid, connect_peers));
+        if (strcmp(row->status, "ok") == 0)
+            GS_TRY(gs_bound_local(trial));
+    }
+    return strcmp(row->status, "ok") == 0 ? gs_trial_load(trial, plan, fit->choice.grid, run_loaded)
+                                          : GS_OK;
+}
+
+gs_status gs_trial_run(const gs_trial *trial)
+{
+    const gs_fit *fit = trial->fit;
+    trial->observer->report(trial->observer->context, "setting up", GS_AUTO);
+    gs_plan plan;
+    int rank = trial->session->world->rank;
+    if (gs_request_replays(trial->request)) {
+        GS_TRY(plan_replay(trial, &plan, &rank));
+        char note[96] = "";
+        gs_text_append(note, sizeof note, "rank %d alone, with local copies for its transfers",
+                       rank);
+        gs_row_note(&trial->result->row, note);
+    } else {
+        GS_TRY(gs_plan_make(&fit->problem, &trial->session->machine, &fit->choice, rank, &plan));
+    }
+    gs_status status = run_planned(trial, &plan);
+    gs_plan_free(&plan);
+    return status;
+}

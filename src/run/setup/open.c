@@ -1,0 +1,101 @@
+#include "run/setup/open.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "run/setup/health.h"
+#include "run/setup/placement.h"
+
+/* Left free on a GPU for what the libraries allocate later: cuBLAS's kernels, NCCL's buffers. */
+#define LIBRARY_RESERVE (512 * GS_MIB)
+#define NCCL_RESERVE (1536 * GS_MIB)
+
+static gs_status describe_machine(gs_session *session, const gs_session_settings *settings)
+{
+    gs_world *world = session->world;
+    gs_device *device = &session->device;
+    int64_t bytes, for_nccl = device->kind == GS_DEVICE_CUDA ? NCCL_RESERVE : 0;
+    GS_TRY(gs_world_agree(world, device->ops->free_memory(device, &bytes)));
+    if (device->kind == GS_DEVICE_CUDA)
+        bytes = bytes / session->gpu_sharers - LIBRARY_RESERVE;
+    else
+        bytes /= world->node_size;
+    GS_TRY(gs_world_least(world, &bytes));
+    double fullest = world->node_size;
+    GS_TRY(gs_world_max(world, &fullest, 1));
+
+    gs_machine *machine = &session->machine;
+    *machine = session->replayed = gs_machine_typical(
+        device->kind, gs_max(1, gs_min(bytes - for_nccl, settings->memory_limit)));
+    if (world->size == 1)
+        machine->memory = gs_max(1, gs_min(bytes, settings->memory_limit));
+    gs_machine_set_nodes(machine, gs_nodes_found(world->node_of, world->size, (int)fullest));
+    gs_machine_share(machine, device->kind, settings->share_gpu);
+    return GS_OK;
+}
+
+static gs_status keep_if_shared(gs_world *world, const char *mine, char *kept, size_t size)
+{
+    gs_text_copy(kept, size, mine);
+    GS_TRY(gs_world_broadcast(world, kept, (int)size));
+    double differs = strcmp(kept, mine) != 0;
+    GS_TRY(gs_world_max(world, &differs, 1));
+    if (differs > 0)
+        kept[0] = '\0';
+    return GS_OK;
+}
+
+static gs_status compare_devices(gs_session *session)
+{
+    const gs_device *mine = &session->device;
+    gs_identity *all = &session->identity;
+    GS_TRY(keep_if_shared(session->world, mine->vendor, all->vendor, sizeof all->vendor));
+    GS_TRY(keep_if_shared(session->world, mine->architecture, all->architecture,
+                          sizeof all->architecture));
+    GS_TRY(keep_if_shared(session->world, mine->name, all->device, sizeof all->device));
+    session->mixed = strcmp(all->device, mine->name) != 0;
+    double lacks[GS_TYPE_COUNT];
+    for (int type = 0; type < GS_TYPE_COUNT; type++)
+        lacks[type] = !session->device.has_type[type];
+
+    GS_TRY(gs_world_max(session->world, lacks, GS_COUNT(lacks)));
+    for (int type = 0; type < GS_TYPE_COUNT; type++)
+        session->has_type[type] = lacks[type] == 0;
+
+    double cache[] = {(double)session->device.cache_bytes, session->device.cache_bytes == 0};
+    GS_TRY(gs_world_max(session->world, cache, GS_COUNT(cache)));
+    session->cache_bytes = cache[1] > 0 ? 0 : (int64_t)cache[0];
+    return GS_OK;
+}
+
+static gs_status gather_places(gs_session *session)
+{
+    gs_rank_place mine;
+    gs_health_describe(session, &mine);
+    return gs_world_gather(session->world, &mine, sizeof mine, &session->places);
+}
+
+gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session_settings *settings)
+{
+    static gs_tuned untuned;
+    *session = (gs_session){.world = world,
+                            .tuned = &untuned,
+                            .interconnect = settings->interconnect,
+                            .transport_settings = {.message_bytes = settings->message_bytes}};
+    int cores;
+    GS_TRY(gs_place_on_cpus(session, &cores));
+    GS_TRY(gs_place_on_device(session, settings, cores));
+    /* Shorter ones keep a socket busy both ways, but each costs a GPU a copy to wait for. */
+    if (settings->message_bytes == GS_AUTO)
+        session->transport_settings.message_bytes =
+            session->device.kind == GS_DEVICE_CUDA ? GS_MIB : GS_MIB / 4;
+    session->transport_settings.staging_forced = settings->mpi_staging;
+    session->transport_settings.staged =
+        settings->mpi_staging ||
+        (session->device.kind == GS_DEVICE_CUDA && !gs_mpi_takes_gpu_memory());
+    GS_TRY(compare_devices(session));
+    GS_TRY(describe_machine(session, settings));
+    session->spare_core = cores > gs_max(1, session->device.threads);
+    gs_telemetry_open(&session->telemetry, session->device.pci);
+    return gather_places(session);
+}

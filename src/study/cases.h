@@ -1,0 +1,11 @@
+/* Writes a study's sweep as a cases file. */
+#ifndef GS_STUDY_CASES_H
+#define GS_STUDY_CASES_H
+
+#include "options/arguments.h"
+
+/* The sweep as a cases file with a row for each case, in the order of the run.
+ * `table` is the user's own file, or NULL, and is overwritten. */
+gs_status gs_study_cases(const gs_arguments *arguments, char *table, char **cases);
+
+#endif

@@ -1,0 +1,16 @@
+/* Checks a study's command, and works out its jobs and their sizes. */
+#ifndef GS_STUDY_JOBS_H
+#define GS_STUDY_JOBS_H
+
+#include "study/options.h"
+
+/* What planning found, beyond the study itself. */
+typedef struct {
+    int64_t *memory; /* for each job, the most bytes on a rank; or GS_UNKNOWN */
+    char *cases;     /* the text of cases.csv, or NULL */
+} gs_study_plan;
+
+/* Sets the command and the jobs. The caller frees the plan's fields. */
+gs_status gs_study_set_jobs(gs_study *study, const gs_study_line *line, gs_study_plan *plan);
+
+#endif

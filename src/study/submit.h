@@ -1,0 +1,11 @@
+/* Submits a job with sbatch, exactly once. */
+#ifndef GS_STUDY_SUBMIT_H
+#define GS_STUDY_SUBMIT_H
+
+#include "study/study.h"
+
+/* Submits the job's last script and keeps its number. A refusal fails with Slurm's own words, which
+ * also become the job's log. */
+gs_status gs_slurm_submit(const gs_study *study, gs_job *job);
+
+#endif
