@@ -33,9 +33,9 @@ void time_in_turns(void (*run)(void *context, int rival), void *context, int riv
                    double *seconds)
 {
     stopwatch watch = {.run = run, .context = context};
-    int repeats[MOST_RIVALS];
-    double times[MOST_RIVALS][TURNS];
-    CHECK(rivals > MOST_RIVALS || cudaEventCreate(&watch.start) || cudaEventCreate(&watch.end));
+    int repeats[MAX_RIVALS];
+    double times[MAX_RIVALS][TURNS];
+    CHECK(rivals > MAX_RIVALS || cudaEventCreate(&watch.start) || cudaEventCreate(&watch.end));
     for (int rival = 0; rival < rivals; rival++)
         repeats[rival] = 1 + (int)(TURN_SECONDS / take_turn(&watch, rival, 1));
     for (int turn = 0; turn < TURNS; turn++)

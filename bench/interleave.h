@@ -13,7 +13,7 @@
         }                                                                                          \
     } while (0)
 
-enum { MOST_RIVALS = 32 };
+enum { MAX_RIVALS = 32 };
 
 /* `run` queues one rival's work on the default stream. A turn is an untimed run and then about
  * 2 ms of runs without a pause. Gives each rival's median over its turns, in seconds a run. */

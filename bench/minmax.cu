@@ -66,8 +66,9 @@ struct Bench {
 template <typename T> __global__ void fill(gs_minmax job, bool sorted)
 {
     for (int64_t i = thread_number(); i < job.count; i += thread_count()) {
-        const uint64_t ramp = (job.largest ? i : job.count - 1 - i) * (UINT64_MAX / job.count);
-        const uint64_t bits = sorted ? ramp : gs_random_bits(job.key, i);
+        const uint64_t first_depth =
+            (job.largest ? i : job.count - 1 - i) * (UINT64_MAX / job.count);
+        const uint64_t bits = sorted ? first_depth : gs_random_bits(job.key, i);
         T &value = ((T *)job.values)[i];
         if constexpr (std::is_integral_v<T>)
             value = (T)((std::is_signed_v<T> ? bits ^ 1ULL << 63 : bits) >> (64 - 8 * sizeof(T)));
@@ -121,7 +122,7 @@ template <typename T> void measure(Bench &on, gs_key key)
         for (int rival = THRUST; rival < rivals; rival++)
             CHECK(index_found<T>(on, rival) != wanted);
 
-        double seconds[MOST_RIVALS];
+        double seconds[MAX_RIVALS];
         time_in_turns(run<T>, &on, rivals, seconds);
         const double gigabytes = 1e-9 * (double)on.job.count * sizeof(T);
         const double peer = std::min(seconds[CUB], seconds[THRUST]);

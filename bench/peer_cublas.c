@@ -10,7 +10,7 @@
 #include "kernels/check/launchers.h"
 #include "record/stats.h"
 
-enum { MOST_ITERATIONS = 1000 };
+enum { MAX_ITERATIONS = 1000 };
 
 #define CHECK(call)                                                                                \
     do {                                                                                           \
@@ -43,7 +43,7 @@ static void *random_matrix(int64_t rows, int64_t columns, gs_type type, int oper
 static double median_seconds(int m, int n, int k, gs_type type, int warmup, int iterations)
 {
     gs_type out_type = gs_types[type].sum;
-    CHECK(iterations > MOST_ITERATIONS);
+    CHECK(iterations > MAX_ITERATIONS);
     void *a = random_matrix(m, k, type, GS_A), *b = random_matrix(k, n, type, GS_B);
     void *c = random_matrix(m, n, out_type, GS_C);
 
@@ -60,7 +60,7 @@ static double median_seconds(int m, int n, int k, gs_type type, int warmup, int 
     CHECK(cublasCreate(&blas));
     CHECK(cudaEventCreate(&start));
     CHECK(cudaEventCreate(&end));
-    double seconds[MOST_ITERATIONS];
+    double seconds[MAX_ITERATIONS];
     for (int i = -warmup; i < iterations; i++) {
         CHECK(cudaEventRecord(start, NULL));
         CHECK(cublasGemmEx(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, one, b, data_type(type), n, a,

@@ -18,7 +18,7 @@ void pdgemm_(const char *op_a, const char *op_b, const int *m, const int *n, con
              const int *b_layout, const double *beta, double *c, const int *ic, const int *jc,
              const int *c_layout);
 
-enum { M, N, K, P, Q, BLOCK, LOGICAL, ITERATIONS, ARGUMENTS, MOST_ITERATIONS = 99 };
+enum { M, N, K, P, Q, BLOCK, LOGICAL, ITERATIONS, ARGUMENTS, MAX_ITERATIONS = 99 };
 static int given[ARGUMENTS];
 
 /* The depth of pdgemm's local products. This takes the place of the library's own, which says 32.
@@ -55,7 +55,7 @@ int main(int argc, char **argv)
 {
     for (int i = 1; i < argc && i <= ARGUMENTS; i++)
         given[i - 1] = (int)strtol(argv[i], NULL, 10);
-    if (given[ITERATIONS] < 1 || given[ITERATIONS] > MOST_ITERATIONS) {
+    if (given[ITERATIONS] < 1 || given[ITERATIONS] > MAX_ITERATIONS) {
         fputs("usage: peer-pdgemm M N K P Q BLOCK LOGICAL ITERATIONS\n", stderr);
         return 2;
     }
@@ -69,7 +69,7 @@ int main(int argc, char **argv)
     matrix c = random_matrix(context, given[M], given[N], GS_C);
 
     const int one = 1;
-    double seconds[1 + MOST_ITERATIONS];
+    double seconds[1 + MAX_ITERATIONS];
     for (int i = 0; i <= given[ITERATIONS]; i++) {
         MPI_Barrier(MPI_COMM_WORLD);
         double start = MPI_Wtime();

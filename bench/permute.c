@@ -12,7 +12,7 @@
 #include "kernels/check/launchers.h"
 #include "kernels/pack/pack_gpu.h"
 
-enum { MOST_ORDER = 6, REPEATS = 7, SAMPLES = 200, PERIOD = 1000003 };
+enum { MAX_ORDER = 6, REPEATS = 7, SAMPLES = 200, PERIOD = 1000003 };
 
 #define BUFFER_BYTES (640 * GS_MIB)
 #define WORKSPACE_BYTES (8 * GS_MIB)
@@ -36,8 +36,8 @@ typedef struct {
     gs_type from_type, to_type;
     double beta;
     int order, to_order;
-    int64_t extent[MOST_ORDER];
-    uint8_t to_index[MOST_ORDER];
+    int64_t extent[MAX_ORDER];
+    uint8_t to_index[MAX_ORDER];
 } task;
 
 static double uniform(uint64_t *state)
@@ -58,7 +58,7 @@ static task draw_task(uint64_t *state, gs_type type, int order)
         }
     }
     double elements = 200 * GS_MIB * (1 + uniform(state)) / gs_types[type].size;
-    double weight[MOST_ORDER] = {0}, total = 0, left = elements;
+    double weight[MAX_ORDER] = {0}, total = 0, left = elements;
     int longest = 0;
     for (int d = 0; d < order; d++) {
         total += weight[d] = 1 + 9 * uniform(state);
@@ -187,7 +187,7 @@ static void measure_random(const bench *on, gs_type type, int cases, uint64_t se
     double logarithms = 0, worst = INFINITY;
     fill_source(on, type);
     for (int i = 0; i < cases; i++) {
-        task one = draw_task(&state, type, 2 + i % (MOST_ORDER - 1));
+        task one = draw_task(&state, type, 2 + i % (MAX_ORDER - 1));
         double share = measure(on, &one);
         logarithms += log(share);
         worst = fmin(worst, share);

@@ -15,7 +15,7 @@ enum { PERIOD = 1000003, SAMPLED_ROWS = 8 };
 typedef struct {
     cublasHandle_t cublas;
     gs_wmma job;
-    int rivals, tile[MOST_RIVALS];
+    int rivals, tile[MAX_RIVALS];
 } bench;
 
 /* It repeats a prime number of random elements. */
@@ -100,7 +100,7 @@ static void measure(bench *on, gs_type type, int64_t n)
     CHECK(cudaMalloc(&c, (size_t)(n * ld) * sizeof(float)));
     on->job = (gs_wmma){type, a, b, c, n, n, n, ld, ld, ld, 0};
     enter_rivals(on);
-    double seconds[MOST_RIVALS];
+    double seconds[MAX_RIVALS];
     time_in_turns(run, on, on->rivals, seconds);
     printf("%-4s n %5lld  cuBLAS %5.1f TFLOP/s", gs_types[type].name, (long long)n,
            2e-12 * pow((double)n, 3) / seconds[0]);

@@ -10,7 +10,7 @@
 static const char digits[] = "0123456789";
 
 /* No longer than the cell, and in ASCII where it can be. False if it is too long for a number. */
-static bool simplify(const char *cell, gs_word *simple)
+static bool simplify(const char *cell, gs_short_string *simple)
 {
     static const char *const signs[][2] = {
         {"\u2212", "-"}, {"\u2019", "'"}, {"\xA0", " "} /* the no-break space of Windows-1252 */};
@@ -34,10 +34,10 @@ static bool simplify(const char *cell, gs_word *simple)
 }
 
 typedef struct {
-    char mark;        /* between the groups; NUL if the number has none */
-    int marks;        /* how many */
-    const char *rest; /* what follows the last group */
-    gs_word joined;   /* the whole text without the marks */
+    char mark;              /* between the groups; NUL if the number has none */
+    int marks;              /* how many */
+    const char *rest;       /* what follows the last group */
+    gs_short_string joined; /* the whole text without the marks */
 } grouping;
 
 static grouping find_groups(const char *text)
@@ -93,7 +93,7 @@ static bool may_be_rounded(const char *cell)
 gs_status gs_cell_respell_count(char *cell, char separator)
 {
     int64_t value;
-    gs_word text;
+    gs_short_string text;
     if (may_be_rounded(cell))
         return GS_FAIL(GS_ERR_INPUT, "'%.40s' may have lost digits; have the sheet show them all",
                        cell);
@@ -121,7 +121,7 @@ gs_status gs_cell_respell_count(char *cell, char separator)
 
 gs_status gs_cell_respell_real(char *cell, char separator)
 {
-    gs_word text;
+    gs_short_string text;
     if (!simplify(cell, &text))
         return GS_OK;
     grouping g = find_groups(text.text);

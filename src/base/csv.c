@@ -225,9 +225,9 @@ static gs_status survey_line(const char *line, bool (*is_heading)(const char *),
 static gs_status find_header(gs_csv scan, bool (*is_heading)(const char *), const char **header,
                              survey *best)
 {
-    enum { MOST_LINES_ABOVE = 1000 };
+    enum { MAX_LINES_ABOVE = 1000 };
     scan.remarks = NULL;
-    for (int lines = 0; *scan.next && lines <= MOST_LINES_ABOVE;) {
+    for (int lines = 0; *scan.next && lines <= MAX_LINES_ABOVE;) {
         if (skip_remark(&scan))
             continue;
         survey here = {0};
@@ -252,7 +252,7 @@ static gs_status find_header(gs_csv scan, bool (*is_heading)(const char *), cons
 
 gs_status gs_csv_read_header(gs_csv *csv, bool (*is_heading)(const char *cell))
 {
-    enum { MOST_TITLE_CELLS = 4 };
+    enum { MAX_TITLE_CELLS = 4 };
     const char *header = csv->next;
     survey best = {.separator = csv->separator};
     GS_TRY(find_header(*csv, is_heading, &header, &best));
@@ -261,7 +261,7 @@ gs_status gs_csv_read_header(gs_csv *csv, bool (*is_heading)(const char *cell))
             continue;
         survey title = best;
         GS_TRY(survey_line(csv->next, is_heading, csv->remarks, &title));
-        if (title.number || title.filled > MOST_TITLE_CELLS)
+        if (title.number || title.filled > MAX_TITLE_CELLS)
             return GS_FAIL(GS_ERR_INPUT,
                            "line %d: column %d: this looks like data, and lies above the header; "
                            "move it down, or start the line with #",

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-gs_pathname gs_path_of(const char *format, ...)
+gs_pathname gs_file_path(const char *format, ...)
 {
     gs_pathname path;
     va_list args;
@@ -17,7 +17,7 @@ gs_pathname gs_path_of(const char *format, ...)
     return path;
 }
 
-bool gs_path_exists(const char *path)
+bool gs_file_exists(const char *path)
 {
     return access(path, F_OK) == 0;
 }
@@ -42,11 +42,11 @@ static gs_status drain(FILE *in, const char *name, char **text)
     return *text ? GS_OK : GS_NO_MEMORY();
 }
 
-gs_status gs_stream_lines(FILE *in, const char *name, gs_words *lines)
+gs_status gs_stream_lines(FILE *in, const char *name, gs_strlist *lines)
 {
     char *text;
     GS_TRY(drain(in, name, &text));
-    gs_status status = gs_words_lines(lines, text);
+    gs_status status = gs_strlist_lines(lines, text);
     free(text);
     return status;
 }
@@ -56,14 +56,14 @@ gs_status gs_file_read(const char *path, char **text)
     return drain(fopen(path, "re"), path, text);
 }
 
-gs_status gs_file_lines(const char *path, gs_words *lines)
+gs_status gs_file_lines(const char *path, gs_strlist *lines)
 {
     return gs_stream_lines(fopen(path, "re"), path, lines);
 }
 
 gs_status gs_file_begin(const char *path, mode_t mode, FILE **out)
 {
-    gs_pathname part = gs_path_of("%s.part", path);
+    gs_pathname part = gs_file_path("%s.part", path);
     unlink(part.text); /* one that was left behind would keep its mode */
     int file = open(part.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     *out = file < 0 ? NULL : fdopen(file, "w");
@@ -72,7 +72,7 @@ gs_status gs_file_begin(const char *path, mode_t mode, FILE **out)
 
 gs_status gs_file_end(const char *path, FILE *out)
 {
-    gs_pathname part = gs_path_of("%s.part", path);
+    gs_pathname part = gs_file_path("%s.part", path);
     bool failed = ferror(out);
     if (fclose(out) == 0 && !failed && rename(part.text, path) == 0)
         return GS_OK;

@@ -12,14 +12,14 @@ typedef struct {
     char text[PATH_MAX];
 } gs_pathname;
 
-gs_pathname gs_path_of(const char *format, ...) GS_PRINTF(1, 2);
-bool gs_path_exists(const char *path);
+gs_pathname gs_file_path(const char *format, ...) GS_PRINTF(1, 2);
+bool gs_file_exists(const char *path);
 
 /* These read our own files and logs, byte for byte. The caller frees `*text`. */
 gs_status gs_file_read(const char *path, char **text);
-gs_status gs_file_lines(const char *path, gs_words *lines);
+gs_status gs_file_lines(const char *path, gs_strlist *lines);
 /* The same from an open stream, which it closes. `in` may be NULL after a failure to open it. */
-gs_status gs_stream_lines(FILE *in, const char *name, gs_words *lines);
+gs_status gs_stream_lines(FILE *in, const char *name, gs_strlist *lines);
 
 enum { GS_OWNER_ONLY = 0600, GS_SHARED = 0666 };
 

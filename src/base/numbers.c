@@ -146,14 +146,14 @@ int64_t gs_series_at(const gs_series *series, int64_t index)
 }
 
 /* About three digits, and never an exponent. */
-static gs_word with_unit(double value, const char *unit)
+static gs_short_string with_unit(double value, const char *unit)
 {
-    gs_word word;
+    gs_short_string word;
     snprintf(word.text, sizeof word.text, value < 999.5 ? "%.3g %s" : "%.0f %s", value, unit);
     return word;
 }
 
-gs_word gs_format_bytes(int64_t bytes)
+gs_short_string gs_format_bytes(int64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     double value = (double)bytes;
@@ -163,16 +163,16 @@ gs_word gs_format_bytes(int64_t bytes)
     return with_unit(value, units[unit]);
 }
 
-gs_word gs_format_seconds(double value)
+gs_short_string gs_format_seconds(double value)
 {
     if (value >= 0.9995)
         return with_unit(value, "s");
     return value >= 0.9995e-3 ? with_unit(value * 1e3, "ms") : with_unit(value * 1e6, "us");
 }
 
-gs_word gs_format_real(double value)
+gs_short_string gs_format_real(double value)
 {
-    gs_word word;
+    gs_short_string word;
     for (int precision = 15; precision <= 17; precision++) {
         snprintf(word.text, sizeof word.text, "%.*g", precision, value + 0.0);
         if (strtod(word.text, NULL) == value)
@@ -181,9 +181,9 @@ gs_word gs_format_real(double value)
     return word;
 }
 
-gs_word gs_format_scalar(gs_scalar value)
+gs_short_string gs_format_scalar(gs_scalar value)
 {
-    gs_word word = gs_format_real(value.re);
+    gs_short_string word = gs_format_real(value.re);
     if (value.im != 0)
         gs_text_append(word.text, sizeof word.text, "%s%si", value.im > 0 ? "+" : "",
                        gs_format_real(value.im).text);

@@ -33,11 +33,11 @@ int64_t gs_series_at(const gs_series *series, int64_t index);
 /* Short text, returned by value so that it can be used inside a printf call. */
 typedef struct {
     char text[64];
-} gs_word;
+} gs_short_string;
 
-gs_word gs_format_bytes(int64_t bytes);  /* 1.5 GiB */
-gs_word gs_format_seconds(double value); /* 12.3 ms */
-gs_word gs_format_real(double value);    /* the fewest digits that read back exactly */
-gs_word gs_format_scalar(gs_scalar value);
+gs_short_string gs_format_bytes(int64_t bytes);  /* 1.5 GiB */
+gs_short_string gs_format_seconds(double value); /* 12.3 ms */
+gs_short_string gs_format_real(double value);    /* the fewest digits that read back exactly */
+gs_short_string gs_format_scalar(gs_scalar value);
 
 #endif

@@ -12,13 +12,13 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-bool gs_program_exists(const char *name)
+bool gs_process_exists(const char *name)
 {
     if (strchr(name, '/'))
         return access(name, X_OK) == 0;
     for (const char *folder = getenv("PATH"); folder && *folder;) {
         int length = (int)strcspn(folder, ":");
-        if (access(gs_path_of("%.*s/%s", length, folder, name).text, X_OK) == 0)
+        if (access(gs_file_path("%.*s/%s", length, folder, name).text, X_OK) == 0)
             return true;
         folder += length + (folder[length] == ':');
     }
@@ -39,7 +39,7 @@ static int spawn(const char *const *argv, int output, const posix_spawnattr_t *h
     return error;
 }
 
-gs_status gs_program_run(const char *const *argv, gs_words *lines, int *code)
+gs_status gs_process_run(const char *const *argv, gs_strlist *lines, int *code)
 {
     int ends[2] = {-1, -1};
     if (lines && pipe2(ends, O_CLOEXEC) != 0)
@@ -58,7 +58,7 @@ gs_status gs_program_run(const char *const *argv, gs_words *lines, int *code)
     return status;
 }
 
-gs_status gs_program_failure(const char *name, const gs_words *lines, int code)
+gs_status gs_process_failure(const char *name, const gs_strlist *lines, int code)
 {
     gs_error_set("%s ended with status %d", name, code);
     for (int i = 0; i < lines->count; i++)
@@ -87,7 +87,7 @@ static int follow(pid_t job, const sigset_t *heeded)
     return stop;
 }
 
-gs_status gs_program_lead(const char *const *argv, int *stop)
+gs_status gs_process_lead(const char *const *argv, int *stop)
 {
     static const int signals[] = {SIGTERM, SIGINT, SIGUSR1, SIGHUP, SIGQUIT, SIGTSTP, SIGCHLD};
     sigset_t heeded, before;

@@ -8,7 +8,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 
-gs_status gs_words_add(gs_words *words, const char *format, ...)
+gs_status gs_strlist_add(gs_strlist *words, const char *format, ...)
 {
     GS_TRY(gs_grow(&words->word, words->count, sizeof *words->word));
     va_list args;
@@ -21,12 +21,12 @@ gs_status gs_words_add(gs_words *words, const char *format, ...)
     return GS_OK;
 }
 
-void gs_words_free(gs_words *words)
+void gs_strlist_free(gs_strlist *words)
 {
     for (int i = 0; i < words->count; i++)
         free(words->word[i]);
     free(words->word);
-    *words = (gs_words){0};
+    *words = (gs_strlist){0};
 }
 
 /* Unquotes the word at `*text` into `word`, and moves past it. */
@@ -51,30 +51,30 @@ static gs_status take_word(const char **text, char *word)
     return GS_OK;
 }
 
-gs_status gs_words_split(gs_words *words, const char *text)
+gs_status gs_strlist_split(gs_strlist *words, const char *text)
 {
     char *word = malloc(strlen(text) + 1);
     gs_status status = word ? GS_OK : GS_NO_MEMORY();
     while (status == GS_OK && *(text += strspn(text, " \t\n\v\f\r"))) {
         status = take_word(&text, word);
         if (status == GS_OK)
-            status = gs_words_add(words, "%s", word);
+            status = gs_strlist_add(words, "%s", word);
     }
     free(word);
     return status;
 }
 
-gs_status gs_words_lines(gs_words *words, const char *text)
+gs_status gs_strlist_lines(gs_strlist *words, const char *text)
 {
     while (*text) {
         int length = (int)strcspn(text, "\n");
-        GS_TRY(gs_words_add(words, "%.*s", length, text));
+        GS_TRY(gs_strlist_add(words, "%.*s", length, text));
         text += length + (text[length] == '\n');
     }
     return GS_OK;
 }
 
-bool gs_words_any_starts(const gs_words *words, const char *prefix)
+bool gs_strlist_any_starts(const gs_strlist *words, const char *prefix)
 {
     for (int i = 0; i < words->count; i++)
         if (strncmp(words->word[i], prefix, strlen(prefix)) == 0)
@@ -82,7 +82,7 @@ bool gs_words_any_starts(const gs_words *words, const char *prefix)
     return false;
 }
 
-bool gs_words_have(const gs_words *words, const char *word)
+bool gs_strlist_have(const gs_strlist *words, const char *word)
 {
     for (int i = 0; i < words->count; i++)
         if (strcmp(words->word[i], word) == 0)
@@ -90,7 +90,7 @@ bool gs_words_have(const gs_words *words, const char *word)
     return false;
 }
 
-bool gs_words_mention(const gs_words *words, const char *text)
+bool gs_strlist_mention(const gs_strlist *words, const char *text)
 {
     for (int i = 0; i < words->count; i++)
         if (strstr(words->word[i], text))

@@ -10,19 +10,19 @@
 typedef struct {
     char **word; /* owned */
     int count;
-} gs_words;
+} gs_strlist;
 
-gs_status gs_words_add(gs_words *words, const char *format, ...) GS_PRINTF(2, 3);
-void gs_words_free(gs_words *words);
+gs_status gs_strlist_add(gs_strlist *words, const char *format, ...) GS_PRINTF(2, 3);
+void gs_strlist_free(gs_strlist *words);
 
 /* Adds the words of `text`, heeding quotes and backslashes as a shell does, and nothing else. */
-gs_status gs_words_split(gs_words *words, const char *text);
+gs_status gs_strlist_split(gs_strlist *words, const char *text);
 /* Adds each line of `text` as a word. */
-gs_status gs_words_lines(gs_words *words, const char *text);
+gs_status gs_strlist_lines(gs_strlist *words, const char *text);
 
-bool gs_words_have(const gs_words *words, const char *word);
-bool gs_words_any_starts(const gs_words *words, const char *prefix);
-bool gs_words_mention(const gs_words *words, const char *text);
+bool gs_strlist_have(const gs_strlist *words, const char *word);
+bool gs_strlist_any_starts(const gs_strlist *words, const char *prefix);
+bool gs_strlist_mention(const gs_strlist *words, const char *text);
 
 /* Each writes a space, then the word: quoted for bash, or for an #SBATCH line. */
 void gs_put_shell_word(FILE *out, const char *word);

@@ -11,7 +11,7 @@
 #include "base/numbers.h"
 #include "base/sizes.h"
 
-#define MOST_BYTES (64 * GS_MIB)
+#define MAX_BYTES (64 * GS_MIB)
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 static bool starts_with(const char *text, const char *prefix)
@@ -62,17 +62,17 @@ gs_status gs_text_decode(char **text, size_t size)
 static gs_status refuse_size(const char *path)
 {
     return GS_FAIL(GS_ERR_INPUT, "%s is too large: such a file may have %s", path,
-                   gs_format_bytes(MOST_BYTES).text);
+                   gs_format_bytes(MAX_BYTES).text);
 }
 
 static gs_status read_whole(FILE *file, const char *path, char **text)
 {
     struct stat facts;
-    if (fstat(fileno(file), &facts) == 0 && facts.st_size > MOST_BYTES)
+    if (fstat(fileno(file), &facts) == 0 && facts.st_size > MAX_BYTES)
         return refuse_size(path);
     size_t size = 0, room = 0;
     while (size == room) {
-        room = (size_t)gs_min(4 * (int64_t)room + 4096, MOST_BYTES + 1);
+        room = (size_t)gs_min(4 * (int64_t)room + 4096, MAX_BYTES + 1);
         char *larger = realloc(*text, room + 1);
         if (!larger)
             return GS_NO_MEMORY();
@@ -80,7 +80,7 @@ static gs_status read_whole(FILE *file, const char *path, char **text)
         size += fread(*text + size, 1, room - size, file);
         if (ferror(file))
             return GS_FAIL(GS_ERR_INPUT, "cannot read %s: %s", path, strerror(errno));
-        if (size > MOST_BYTES)
+        if (size > MAX_BYTES)
             return refuse_size(path);
     }
     gs_status status = gs_text_decode(text, size);

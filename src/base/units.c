@@ -63,13 +63,13 @@ gs_status gs_parse_duration(const char *text, double *value)
     return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not a time such as 2us, 0.1ms or 2e-6", text);
 }
 
-gs_word gs_format_bandwidth(double value)
+gs_short_string gs_format_bandwidth(double value)
 {
     static const char *const units[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"};
     int unit = 0;
     for (; value >= 999.95 && unit + 1 < GS_COUNT(units); unit++)
         value /= 1000;
-    gs_word word = {""};
+    gs_short_string word = {""};
     gs_text_append(word.text, sizeof word.text, "%.4g %s", value, units[unit]);
     return word;
 }

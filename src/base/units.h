@@ -12,6 +12,6 @@ gs_status gs_parse_bandwidth(const char *text, double *value);
 /* Seconds, from 2us, 0.1ms, 800ns, 1s or 2e-6. */
 gs_status gs_parse_duration(const char *text, double *value);
 
-gs_word gs_format_bandwidth(double value); /* 50 GB/s */
+gs_short_string gs_format_bandwidth(double value); /* 50 GB/s */
 
 #endif

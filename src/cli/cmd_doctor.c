@@ -74,7 +74,7 @@ static int by_seat(const gs_rank_place *a, const gs_rank_place *b)
 static void show_kind(const gs_session *session, gs_rank_kind kind, FILE *out)
 {
     const gs_rank_place *p = &session->places[kind.first];
-    gs_word rank = {""};
+    gs_short_string rank = {""};
     gs_text_append(rank.text, sizeof rank.text, "%d", kind.first);
     fprintf(out, RANK_LINE, rank.text, p->host, or_dash(p->gpu_name), or_dash(p->pci),
             or_dash(p->gpu_numa), p->cpus, or_dash(p->numa));
@@ -141,7 +141,7 @@ static gs_status try_transport(gs_session *session, const gs_request *request, i
     gs_result_free(&result);
     GS_TRY(status);
     *failed = *failed || strcmp(row->status, "ok") != 0;
-    if (!session->world->speaks)
+    if (!session->world->prints)
         return GS_OK;
     fprintf(gs_print_stream(), "\n%s: within nodes %s, between nodes %s%s%s; %s\n", row->transport,
             or_dash(row->path_intra), or_dash(row->path_inter),
@@ -158,7 +158,7 @@ static gs_status examine(gs_session *session, const gs_launch *launch)
     gs_world *world = session->world;
     int warnings = 0;
     bool failed = false;
-    if (world->speaks) {
+    if (world->prints) {
         show_versions(session, gs_print_stream());
         show_rates(session, gs_print_stream());
         show_ranks(session, launch->settings.all, gs_print_stream());
@@ -171,13 +171,13 @@ static gs_status examine(gs_session *session, const gs_launch *launch)
     if (failed || (warnings > 0 && launch->settings.strict))
         return gs_world_agree(
             world, GS_FAIL(GS_ERR_CHECK, "%d warning%s", warnings, warnings == 1 ? "" : "s"));
-    if (world->speaks && warnings == 0)
+    if (world->prints && warnings == 0)
         gs_log("no warnings");
     return GS_OK;
 }
 
 gs_status gs_command_doctor(int argc, char **argv)
 {
-    static const gs_measuring_command doctor = {&gs_doctor_syntax, prepare, examine};
-    return gs_measuring_main(&doctor, argc, argv);
+    static const gs_driver_command doctor = {&gs_doctor_syntax, prepare, examine};
+    return gs_driver_main(&doctor, argc, argv);
 }

@@ -13,12 +13,12 @@ typedef struct {
     double peak_tflops;
     gs_suite suite;
     gs_row *rows; /* for each of its cases */
-    gs_outlet outlet;
+    gs_result_sink sink;
 } run;
 
 static gs_status prepare(gs_launch *launch, gs_world *world)
 {
-    return gs_world_agree(world, gs_kernels_read(&launch->sweep, launch->arguments, world->speaks));
+    return gs_world_agree(world, gs_kernels_read(&launch->sweep, launch->arguments, world->prints));
 }
 
 static gs_status keep(void *context, gs_result *result)
@@ -26,7 +26,7 @@ static gs_status keep(void *context, gs_result *result)
     run *r = context;
     if (r->peak_tflops > 0)
         result->row.peak_share = result->row.tflops / r->peak_tflops;
-    return gs_outlet_keep(&r->outlet, result);
+    return gs_result_sink_keep(&r->sink, result);
 }
 
 static gs_status run_case(run *r, int place)
@@ -37,7 +37,7 @@ static gs_status run_case(run *r, int place)
     trial.result = &result;
     gs_kernel_row(&trial, c);
     /* Publishing in the middle of a sustained run would let rank 0's device rest. */
-    gs_outlet_announce(&r->outlet, &result.row, c->kernel->sustained ? INFINITY : 0);
+    gs_result_sink_announce(&r->sink, &result.row, c->kernel->sustained ? INFINITY : 0);
     gs_status status = gs_kernel_run(&trial, c);
     if (status == GS_OK) {
         r->rows[place] = result.row;
@@ -53,8 +53,8 @@ static gs_status run_all(run *r, const gs_launch *launch)
 {
     const gs_printer printer = {.format = launch->settings.format,
                                 .shows_peak = r->peak_tflops > 0};
-    GS_TRY(gs_outlet_open(&r->outlet, r->trial.session, launch, printer, r->suite.count));
-    r->trial.observer = &r->outlet.observer;
+    GS_TRY(gs_result_sink_open(&r->sink, r->trial.session, launch, printer, r->suite.count));
+    r->trial.observer = &r->sink.observer;
     for (int i = 0; i < r->suite.count; i++)
         GS_TRY(run_case(r, i));
     return r->suite.roofline ? gs_roofline(r->trial, &r->suite, r->rows, keep, r) : GS_OK;
@@ -75,15 +75,15 @@ static gs_status run_kernels(gs_session *session, const gs_launch *launch)
              .peak_tflops = launch->settings.peak_tflops};
     gs_status status = gs_world_agree(session->world, list_cases(&r, launch));
     if (status == GS_OK)
-        status = gs_outlet_close(&r.outlet, run_all(&r, launch));
+        status = gs_result_sink_close(&r.sink, run_all(&r, launch));
     free(r.rows);
     gs_suite_free(&r.suite);
     return status;
 }
 
-const gs_measuring_command gs_kernels_command = {&gs_kernels_syntax, prepare, run_kernels};
+const gs_driver_command gs_kernels_command = {&gs_kernels_syntax, prepare, run_kernels};
 
 gs_status gs_command_kernels(int argc, char **argv)
 {
-    return gs_measuring_main(&gs_kernels_command, argc, argv);
+    return gs_driver_main(&gs_kernels_command, argc, argv);
 }

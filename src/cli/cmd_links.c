@@ -15,7 +15,7 @@
 typedef struct {
     gs_session *session;
     const gs_launch *launch;
-    gs_outlet outlet;
+    gs_result_sink sink;
 } run;
 
 /* A script that ran nccl-tests may still set these. */
@@ -33,7 +33,7 @@ static void warn_of_variables(void)
 
 static gs_status prepare(gs_launch *launch, gs_world *world)
 {
-    if (world->speaks)
+    if (world->prints)
         warn_of_variables();
     return gs_world_agree(world,
                           gs_links_read(&launch->sweep, launch->arguments, &launch->settings));
@@ -47,12 +47,12 @@ static gs_status run_collective(run *r, gs_trial trial, const gs_listed_link *it
     gs_link_row(&trial, link->operation, gs_group_names[item->group], gs_link_bytes(link));
     if (item->group != GS_GROUP_WORLD)
         GS_ROW_SET(&result.row, grid, gs_grid_format(link->grid).text);
-    if (item->group != GS_GROUP_WORLD && item->request->wish.grid.side[GS_AXIS_P] > 0)
+    if (item->group != GS_GROUP_WORLD && item->request->requested.grid.side[GS_AXIS_P] > 0)
         gs_text_append(result.row.problem, sizeof result.row.problem, " grid=%s", result.row.grid);
-    gs_outlet_announce(&r->outlet, &result.row, 0);
+    gs_result_sink_announce(&r->sink, &result.row, 0);
     gs_status status = gs_link_run(&trial, link);
     if (status == GS_OK)
-        status = gs_outlet_keep(&r->outlet, &result);
+        status = gs_result_sink_keep(&r->sink, &result);
     gs_result_free(&result);
     return status;
 }
@@ -96,7 +96,7 @@ static gs_status keep_levels(run *r, gs_trial trial, const gs_typical_pair typic
         result.row.bandwidth = result.row.bus_bandwidth = typical[level].pair.bandwidth;
         if (typical[level].nvlink.bandwidth > 0)
             set_nvlink_aside(&result.row, typical[level].nvlink);
-        GS_TRY(gs_outlet_keep(&r->outlet, &result));
+        GS_TRY(gs_result_sink_keep(&r->sink, &result));
     }
     return GS_OK;
 }
@@ -114,10 +114,10 @@ static gs_status run_matrix(run *r, gs_trial trial)
     gs_typical_pair typical[GS_LEVELS] = {0};
     trial.result = &result;
     gs_link_row(&trial, GS_LINK_MATRIX, "world", matrix_bytes(r));
-    gs_outlet_announce(&r->outlet, &result.row, INFINITY);
+    gs_result_sink_announce(&r->sink, &result.row, INFINITY);
     gs_status status = gs_pairs_matrix(&trial, typical);
     if (status == GS_OK)
-        status = gs_outlet_keep(&r->outlet, &result);
+        status = gs_result_sink_keep(&r->sink, &result);
     if (status == GS_OK)
         status = keep_levels(r, trial, typical);
     gs_result_free(&result);
@@ -149,10 +149,10 @@ static gs_status run_all(run *r, const gs_listed_link *list, int count)
                                 .shows_type = choices->types != 1U << GS_DATA_F32,
                                 .shows_reduction = choices->reductions != 1U << GS_SUM,
                                 .shows_root = choices->root != 0};
-    GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch, printer, rows));
+    GS_TRY(gs_result_sink_open(&r->sink, r->session, r->launch, printer, rows));
     for (const gs_listed_link *item = list; item < list + count; item++) {
         const gs_trial trial = {
-            .session = r->session, .request = item->request, .observer = &r->outlet.observer};
+            .session = r->session, .request = item->request, .observer = &r->sink.observer};
         GS_TRY(item->link.operation == GS_LINK_MATRIX ? run_matrix(r, trial)
                                                       : run_collective(r, trial, item));
     }
@@ -173,7 +173,7 @@ static gs_status check_mpi(const gs_session *session, const gs_settings *setting
 
 static gs_status run_links(gs_session *session, const gs_launch *launch)
 {
-    run r = {session, launch, .outlet = {0}};
+    run r = {session, launch, .sink = {0}};
     gs_listed_link *list;
     int count;
     GS_TRY(gs_world_agree(session->world, check_mpi(session, &launch->settings)));
@@ -181,13 +181,13 @@ static gs_status run_links(gs_session *session, const gs_launch *launch)
         session->world, gs_links_list(&launch->sweep, &launch->settings, session->device.kind,
                                       session->world->size, &list, &count));
     if (status == GS_OK)
-        status = gs_outlet_close(&r.outlet, run_all(&r, list, count));
+        status = gs_result_sink_close(&r.sink, run_all(&r, list, count));
     free(list);
     return status;
 }
 
 gs_status gs_command_links(int argc, char **argv)
 {
-    static const gs_measuring_command links = {&gs_links_syntax, prepare, run_links};
-    return gs_measuring_main(&links, argc, argv);
+    static const gs_driver_command links = {&gs_links_syntax, prepare, run_links};
+    return gs_driver_main(&links, argc, argv);
 }

@@ -68,7 +68,7 @@ static gs_status read_ranks(forecast *f, int *most)
 
 static gs_status check_interconnect(const forecast *f)
 {
-    const gs_basis *basis = &f->premises.basis;
+    const gs_prediction_source *basis = &f->premises.basis;
     char names[GS_MESSAGE_MAX / 2] = "";
     for (int i = 0; f->asked && i < basis->network_count; i++) {
         if (strcmp(basis->networks[i].interconnect, f->asked) == 0)
@@ -109,7 +109,7 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     int most_ranks = 0;
     GS_TRY(read_ranks(f, &most_ranks));
     GS_TRY(gs_premises_make(&f->premises, arguments, &f->settings, most_ranks));
-    gs_identity *identity = &f->tuned.identity;
+    gs_device_id *identity = &f->tuned.identity;
     identity->unseen = true;
     GS_ROW_SET(identity, vendor, f->premises.device == GS_DEVICE_CUDA ? GS_GPU_VENDOR : "");
     GS_ROW_SET(identity, device, f->premises.basis.like.device_name);
@@ -118,15 +118,16 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     return check_interconnect(f);
 }
 
-static gs_request advised(const forecast *f, const gs_request *request, const gs_scenario *scenario)
+static gs_request tuned_request(const forecast *f, const gs_request *request,
+                                const gs_scenario *scenario)
 {
     const gs_premises *p = &f->premises;
     gs_row job;
     gs_request_row(request, p->device, (int)f->settings.ranks, NULL, &job);
     gs_scenario_label(scenario, f->tuned.given, &job);
-    GS_ROW_SET(&job, mode, p->typical.takes_turns && job.ranks > 1 ? "shared-gpu" : "measured");
+    GS_ROW_SET(&job, mode, p->typical.shared_gpu && job.ranks > 1 ? "shared-gpu" : "measured");
     job.nodes = gs_ceil_div(job.ranks, p->typical.nodes.ranks);
-    return gs_advised(*request, &f->tuned, p->device, &p->typical, &job);
+    return gs_apply_tuning(*request, &f->tuned, p->device, &p->typical, &job);
 }
 
 static gs_status predict_series(forecast *f, const gs_request *request, const gs_scenario *scenario)
@@ -135,7 +136,7 @@ static gs_status predict_series(forecast *f, const gs_request *request, const gs
     for (int64_t i = 0; i < f->ranks.count; i++) {
         GS_TRY(gs_axis_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
         gs_result result = {.seed = request->seed};
-        const gs_request tuned = advised(f, request, scenario);
+        const gs_request tuned = tuned_request(f, request, scenario);
         gs_status status = gs_predict(&tuned, p->device, &p->typical,
                                       scenario->typical ? &p->typical : &scenario->machine,
                                       (int)f->settings.ranks, &result.row);
@@ -213,7 +214,7 @@ gs_status gs_command_plan(int argc, char **argv)
         status = print_plans(&f, argc, argv);
     if (status != GS_OK)
         gs_log("%s", gs_error());
-    gs_basis_free(&f.premises.basis);
+    gs_prediction_source_free(&f.premises.basis);
     gs_tuned_free(&f.tuned);
     gs_axis_free(&f.ranks);
     gs_interconnect_free(&f.interconnect);

@@ -69,7 +69,7 @@ static gs_status start_job(const gs_study *study, gs_job *job, int *stop)
     }
     gs_pathname script = gs_study_file(study, job->name, job->attempts, "sh");
     /* The survey tells which of its points failed, and why. */
-    return gs_program_lead((const char *[]){"bash", script.text, NULL}, stop);
+    return gs_process_lead((const char *[]){"bash", script.text, NULL}, stop);
 }
 
 /* Counts in `*refused` the jobs that could not start; the others go ahead. */
@@ -93,7 +93,7 @@ static gs_status start_jobs(gs_study *study, bool dry, int *refused)
     return GS_OK;
 }
 
-static gs_status conclude(const gs_words *folders, bool wait, int refused)
+static gs_status conclude(const gs_strlist *folders, bool wait, int refused)
 {
     if (wait) {
         GS_TRY(gs_study_watch(folders));
@@ -110,20 +110,20 @@ static gs_status conclude(const gs_words *folders, bool wait, int refused)
 /* Options that are given replace the study's. */
 static gs_status take_slurm_options(gs_study *study, const gs_study_line *line)
 {
-    const gs_words *given[] = {&line->sbatch, &line->srun, &line->omitted};
-    gs_words *kept[] = {&study->sbatch, &study->srun, &study->omitted};
+    const gs_strlist *given[] = {&line->sbatch, &line->srun, &line->omitted};
+    gs_strlist *kept[] = {&study->sbatch, &study->srun, &study->omitted};
     for (int i = 0; i < GS_COUNT(given); i++) {
         if (!line->text[GS_STUDY_SBATCH + i] || study->local)
             continue;
-        gs_words_free(kept[i]);
+        gs_strlist_free(kept[i]);
         for (int w = 0; w < given[i]->count; w++)
-            GS_TRY(gs_words_add(kept[i], "%s", given[i]->word[w]));
+            GS_TRY(gs_strlist_add(kept[i], "%s", given[i]->word[w]));
     }
     return study->local ? GS_OK : gs_slurm_check_srun(&line->srun);
 }
 
 static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line *line,
-                       gs_words *folders)
+                       gs_strlist *folders)
 {
     const char *parent = line->text[GS_STUDY_OUTPUT] ? line->text[GS_STUDY_OUTPUT] : "runs";
     bool dry = line->text[GS_STUDY_DRY_RUN] != NULL;
@@ -134,10 +134,10 @@ static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line
     GS_TRY(check_budget(print_jobs(study, plan->memory), line));
     /* Under another name, or a later --resume would run it beside the real study. */
     GS_TRY(gs_folder_create(study, parent, dry ? "dry-run" : "study"));
-    GS_TRY(gs_words_add(folders, "%s", study->folder.text));
+    GS_TRY(gs_strlist_add(folders, "%s", study->folder.text));
     GS_TRY(gs_privacy_protect(study, line->text[GS_STUDY_PROLOGUE], &line->interconnects));
     if (plan->cases)
-        GS_TRY(gs_file_write(gs_path_of("%s/cases.csv", study->folder.text).text, GS_SHARED,
+        GS_TRY(gs_file_write(gs_file_path("%s/cases.csv", study->folder.text).text, GS_SHARED,
                              plan->cases));
 
     int lock, refused = 0;
@@ -156,7 +156,7 @@ static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line
     return conclude(folders, study->local || line->text[GS_STUDY_WAIT], refused);
 }
 
-static gs_status run_new(const gs_study_line *line, gs_words *folders)
+static gs_status run_new(const gs_study_line *line, gs_strlist *folders)
 {
     gs_study study = {0};
     gs_study_plan plan = {0};
@@ -176,7 +176,8 @@ typedef struct {
 
 static gs_status resume_locked(gs_study *study, const gs_study_line *line, resumption *r)
 {
-    GS_TRY(gs_survey(study, false)); /* by the options that its jobs were submitted with */
+    GS_TRY(
+        gs_study_read_status(study, false)); /* by the options that its jobs were submitted with */
     if (study->program.count == 0)
         return GS_FAIL(GS_ERR_INPUT,
                        "cannot read %s/private.txt; only the study's owner can resume it",
@@ -192,7 +193,7 @@ static gs_status resume_locked(gs_study *study, const gs_study_line *line, resum
     return start_jobs(study, false, &r->refused);
 }
 
-static gs_status resume_each(const gs_words *folders, const gs_study_line *line, resumption *r)
+static gs_status resume_each(const gs_strlist *folders, const gs_study_line *line, resumption *r)
 {
     for (int i = 0; i < folders->count; i++) {
         gs_study study;
@@ -210,7 +211,7 @@ static gs_status resume_each(const gs_words *folders, const gs_study_line *line,
     return GS_OK;
 }
 
-static gs_status resume(const gs_study_line *line, gs_words *folders)
+static gs_status resume(const gs_study_line *line, gs_strlist *folders)
 {
     resumption r = {0};
     GS_TRY(gs_folder_list(line->text[GS_STUDY_RESUME], folders));
@@ -227,7 +228,7 @@ static gs_status resume(const gs_study_line *line, gs_words *folders)
     return conclude(folders, r.any_local || line->text[GS_STUDY_WAIT], r.refused);
 }
 
-static gs_status show_status(const gs_study_line *line, gs_words *folders)
+static gs_status show_status(const gs_study_line *line, gs_strlist *folders)
 {
     GS_TRY(gs_folder_list(line->text[GS_STUDY_STATUS], folders));
     if (line->text[GS_STUDY_WAIT])
@@ -239,7 +240,7 @@ static gs_status show_status(const gs_study_line *line, gs_words *folders)
 gs_status gs_command_study(int argc, char **argv)
 {
     gs_study_line line;
-    gs_words folders = {0};
+    gs_strlist folders = {0};
     gs_status status = gs_study_line_read(&line, argc - 1, argv + 1);
     if (status == GS_OK && line.text[GS_STUDY_HELP])
         gs_study_help();
@@ -251,7 +252,7 @@ gs_status gs_command_study(int argc, char **argv)
         status = line.text[GS_STUDY_RESUME] ? resume(&line, &folders) : run_new(&line, &folders);
     if (status != GS_OK)
         gs_log("%s", gs_error());
-    gs_words_free(&folders);
+    gs_strlist_free(&folders);
     gs_study_line_free(&line);
     return status;
 }

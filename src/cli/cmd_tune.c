@@ -25,7 +25,7 @@ typedef struct {
     gs_sweep sweep;
     task *tasks;
     int count;
-    gs_outlet outlet;
+    gs_result_sink sink;
 } run;
 
 static gs_status read_names(const gs_arguments *arguments, unsigned *named)
@@ -69,7 +69,7 @@ static gs_status list_products(run *r)
     if (!*type && !r->launch->settings.cases && on_gpus)
         *type = alone ? "f64,f32,tf32,f16,bf16,fp8" : "f64,bf16";
     r->sweep.table = r->launch->sweep.table;
-    GS_TRY(gs_sweep_expand(&r->sweep, &arguments, r->session->world->speaks));
+    GS_TRY(gs_sweep_expand(&r->sweep, &arguments, r->session->world->prints));
     for (const gs_request *request = r->sweep.requests;
          request < r->sweep.requests + r->sweep.count; request++)
         for (gs_tunable what = GS_TUNE_PLAN; what <= GS_TUNE_BLAS; what++)
@@ -130,7 +130,7 @@ static gs_status keep(run *r, const gs_subject *subject, const gs_verdict *verdi
         GS_ROW_SET(row, note, verdict->entry.setting.text);
         gs_row_note(row, verdict->row.note);
     }
-    GS_TRY(gs_outlet_keep(&r->outlet, &result)); /* first, since its note holds what was found */
+    GS_TRY(gs_result_sink_keep(&r->sink, &result)); /* first, since its note holds what was found */
     const char *path = r->launch->settings.tuning;
     bool merges = verdict->settled && world->rank == 0;
     return gs_world_agree(world, merges ? gs_tuning_file_merge(path, &verdict->entry) : GS_OK);
@@ -138,13 +138,13 @@ static gs_status keep(run *r, const gs_subject *subject, const gs_verdict *verdi
 
 static gs_status run_task(run *r, const task *t, double share_s, double left_s)
 {
-    gs_subject subject = {r->session, &r->outlet.observer, .what = t->what};
+    gs_subject subject = {r->session, &r->sink.observer, .what = t->what};
     gs_verdict verdict = {0};
     if (t->request)
         GS_TRY(gs_subject_of_product(&subject, t->request, left_s > 0, &verdict.row));
     else
         gs_subject_of_kernel(&subject, &t->kernel, &verdict.row);
-    gs_outlet_announce(&r->outlet, &verdict.row, share_s);
+    gs_result_sink_announce(&r->sink, &verdict.row, share_s);
     bool can_run = strcmp(verdict.row.status, "ok") == 0;
     if (can_run && left_s > 0 && subject.key.text[0]) {
         GS_TRY(gs_tune_search(&subject, share_s, left_s, &verdict));
@@ -169,8 +169,8 @@ static void reserve_for_mpi(const run *r)
 static gs_status run_tasks(run *r)
 {
     const gs_settings *settings = &r->launch->settings;
-    GS_TRY(gs_outlet_open(&r->outlet, r->session, r->launch,
-                          (gs_printer){.format = settings->format}, r->count));
+    GS_TRY(gs_result_sink_open(&r->sink, r->session, r->launch,
+                               (gs_printer){.format = settings->format}, r->count));
     reserve_for_mpi(r);
     double start = gs_now();
     for (int i = 0; i < r->count; i++) {
@@ -187,15 +187,15 @@ static gs_status run_tune(gs_session *session, const gs_launch *launch)
     run r = {session, launch, .count = 0};
     gs_status status = gs_world_agree(session->world, list_tasks(&r));
     if (status == GS_OK)
-        status = gs_outlet_close(&r.outlet, run_tasks(&r));
+        status = gs_result_sink_close(&r.sink, run_tasks(&r));
     free(r.sweep.requests);
     free(r.tasks);
     return status;
 }
 
-const gs_measuring_command gs_tune_command = {&gs_tune_syntax, prepare, run_tune};
+const gs_driver_command gs_tune_command = {&gs_tune_syntax, prepare, run_tune};
 
 gs_status gs_command_tune(int argc, char **argv)
 {
-    return gs_measuring_main(&gs_tune_command, argc, argv);
+    return gs_driver_main(&gs_tune_command, argc, argv);
 }

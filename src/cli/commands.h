@@ -5,7 +5,7 @@
 #include "cli/driver.h"
 #include "options/syntax.h"
 
-extern const gs_measuring_command gs_kernels_command, gs_tune_command;
+extern const gs_driver_command gs_kernels_command, gs_tune_command;
 
 gs_status gs_command_gemm(int argc, char **argv);
 gs_status gs_command_contract(int argc, char **argv);

@@ -12,8 +12,7 @@
 #include "run/setup/open.h"
 #include "run/setup/placement.h"
 
-static gs_status run_in_world(const gs_measuring_command *command, gs_launch *launch,
-                              gs_world *world)
+static gs_status run_in_world(const gs_driver_command *command, gs_launch *launch, gs_world *world)
 {
     GS_TRY(gs_launch_check_alike(launch, world));
     GS_TRY(command->prepare(launch, world));
@@ -31,7 +30,7 @@ static gs_status run_in_world(const gs_measuring_command *command, gs_launch *la
     return status;
 }
 
-gs_status gs_measuring_main(const gs_measuring_command *command, int argc, char **argv)
+gs_status gs_driver_main(const gs_driver_command *command, int argc, char **argv)
 {
     gs_launch launch;
     gs_status read = gs_launch_read(&launch, command->syntax, argc, argv);
@@ -63,9 +62,9 @@ gs_status gs_measuring_main(const gs_measuring_command *command, int argc, char 
     return status;
 }
 
-static void introduce(const gs_outlet *outlet)
+static void introduce(const gs_result_sink *sink)
 {
-    const gs_session *session = outlet->session;
+    const gs_session *session = sink->session;
     const gs_world *world = session->world;
     char threads[64] = "";
     if (session->device.kind == GS_DEVICE_HOST)
@@ -74,40 +73,40 @@ static void introduce(const gs_outlet *outlet)
     gs_log("%d rank%s on %d node%s, device %s (%s%s), %s a rank; writing %s", world->size,
            world->size == 1 ? "" : "s", world->nodes, world->nodes == 1 ? "" : "s",
            gs_device_names[session->device.kind], session->device.name, threads,
-           gs_format_bytes(session->machine.memory).text, outlet->recorder.path);
+           gs_format_bytes(session->machine.memory).text, sink->recorder.path);
     gs_health_warn(session);
 }
 
 static void observe(void *context, const char *phase, int64_t done)
 {
-    gs_outlet *outlet = context;
-    gs_watchdog_set_phase(outlet->cases + 1, phase);
-    if (outlet->session->world->rank != 0)
+    gs_result_sink *sink = context;
+    gs_watchdog_set_phase(sink->cases + 1, phase);
+    if (sink->session->world->rank != 0)
         return;
-    gs_recorder_tend(&outlet->recorder, 0);
-    gs_progress_phase(&outlet->recorder.progress, phase, done);
+    gs_recorder_tend(&sink->recorder, 0);
+    gs_progress_phase(&sink->recorder.progress, phase, done);
 }
 
-static gs_status open_file(gs_outlet *outlet, gs_printer printer, int total)
+static gs_status open_file(gs_result_sink *sink, gs_printer printer, int total)
 {
-    const gs_launch *launch = outlet->launch;
+    const gs_launch *launch = sink->launch;
     gs_provenance provenance = {0};
     gs_version_describe(&provenance, launch->argc, launch->argv);
-    gs_session_describe(outlet->session, &provenance);
+    gs_session_describe(sink->session, &provenance);
     gs_status status =
-        gs_recorder_open(&outlet->recorder, &launch->settings, printer, total, &provenance);
+        gs_recorder_open(&sink->recorder, &launch->settings, printer, total, &provenance);
     gs_provenance_free(&provenance);
     if (status == GS_OK)
-        introduce(outlet);
+        introduce(sink);
     return status;
 }
 
-gs_status gs_outlet_open(gs_outlet *outlet, gs_session *session, const gs_launch *launch,
-                         gs_printer printer, int total)
+gs_status gs_result_sink_open(gs_result_sink *sink, gs_session *session, const gs_launch *launch,
+                              gs_printer printer, int total)
 {
-    *outlet = (gs_outlet){session, launch, .observer = {observe, outlet}};
+    *sink = (gs_result_sink){session, launch, .observer = {observe, sink}};
     gs_world *world = session->world;
-    return gs_world_agree(world, world->rank == 0 ? open_file(outlet, printer, total) : GS_OK);
+    return gs_world_agree(world, world->rank == 0 ? open_file(sink, printer, total) : GS_OK);
 }
 
 typedef struct {
@@ -133,41 +132,41 @@ static subject subject_of(const gs_row *row)
     return s;
 }
 
-void gs_outlet_announce(gs_outlet *outlet, const gs_row *row, double busy_s)
+void gs_result_sink_announce(gs_result_sink *sink, const gs_row *row, double busy_s)
 {
-    if (outlet->session->world->rank != 0)
+    if (sink->session->world->rank != 0)
         return;
-    gs_recorder_tend(&outlet->recorder, busy_s);
-    gs_progress_case(&outlet->recorder.progress, outlet->cases + 1, subject_of(row).text);
+    gs_recorder_tend(&sink->recorder, busy_s);
+    gs_progress_case(&sink->recorder.progress, sink->cases + 1, subject_of(row).text);
 }
 
-static gs_status record(gs_outlet *outlet, gs_result *result)
+static gs_status record(gs_result_sink *sink, gs_result *result)
 {
     gs_row *row = &result->row;
-    gs_system_name(&outlet->launch->settings, row);
+    gs_system_name(&sink->launch->settings, row);
     /* In a table the note stands beside the row; in CSV or JSON it is easily missed. */
-    if (row->note[0] && outlet->launch->settings.format != GS_FORMAT_TABLE) {
-        gs_progress_clear(&outlet->recorder.progress);
+    if (row->note[0] && sink->launch->settings.format != GS_FORMAT_TABLE) {
+        gs_progress_clear(&sink->recorder.progress);
         gs_log("%s %s: %s", subject_of(row).text, row->status, row->note);
     }
-    return gs_recorder_add(&outlet->recorder, result);
+    return gs_recorder_add(&sink->recorder, result);
 }
 
-gs_status gs_outlet_keep(gs_outlet *outlet, gs_result *result)
+gs_status gs_result_sink_keep(gs_result_sink *sink, gs_result *result)
 {
     const char *status = result->row.status;
-    gs_watchdog_set_phase(++outlet->cases, "recording");
-    outlet->skipped += strcmp(status, "skipped") == 0;
-    outlet->failed += strcmp(status, "failed") == 0;
-    outlet->wrong += strcmp(status, "wrong") == 0;
-    outlet->wrong_path += strcmp(status, "wrong-path") == 0;
-    gs_world *world = outlet->session->world;
-    return gs_world_agree(world, world->rank == 0 ? record(outlet, result) : GS_OK);
+    gs_watchdog_set_phase(++sink->cases, "recording");
+    sink->skipped += strcmp(status, "skipped") == 0;
+    sink->failed += strcmp(status, "failed") == 0;
+    sink->wrong += strcmp(status, "wrong") == 0;
+    sink->wrong_path += strcmp(status, "wrong-path") == 0;
+    gs_world *world = sink->session->world;
+    return gs_world_agree(world, world->rank == 0 ? record(sink, result) : GS_OK);
 }
 
-static gs_status verdict(const gs_outlet *o)
+static gs_status verdict(const gs_result_sink *o)
 {
-    if (o->skipped > 0 && o->session->world->speaks)
+    if (o->skipped > 0 && o->session->world->prints)
         gs_log("%d of %d cases were skipped", o->skipped, o->cases);
     if (o->wrong > 0)
         return GS_FAIL(GS_ERR_CHECK, "%d of %d cases gave a wrong result", o->wrong, o->cases);
@@ -179,10 +178,10 @@ static gs_status verdict(const gs_outlet *o)
     return o->skipped < o->cases ? GS_OK : GS_FAIL(GS_ERR_INPUT, "no case could run");
 }
 
-gs_status gs_outlet_close(gs_outlet *outlet, gs_status status)
+gs_status gs_result_sink_close(gs_result_sink *sink, gs_status status)
 {
-    gs_status closed = gs_recorder_close(&outlet->recorder, status == GS_OK);
+    gs_status closed = gs_recorder_close(&sink->recorder, status == GS_OK);
     GS_TRY(status);
-    GS_TRY(gs_world_agree(outlet->session->world, closed));
-    return gs_world_agree(outlet->session->world, verdict(outlet));
+    GS_TRY(gs_world_agree(sink->session->world, closed));
+    return gs_world_agree(sink->session->world, verdict(sink));
 }

@@ -10,10 +10,10 @@ typedef struct {
     /* Before any device is touched: reads the command's own options. Collective. */
     gs_status (*prepare)(gs_launch *launch, gs_world *world);
     gs_status (*run)(gs_session *session, const gs_launch *launch);
-} gs_measuring_command;
+} gs_driver_command;
 
 /* Runs the command from its command line to its exit status. */
-gs_status gs_measuring_main(const gs_measuring_command *command, int argc, char **argv);
+gs_status gs_driver_main(const gs_driver_command *command, int argc, char **argv);
 
 /* Where one run's results go. All calls on it are collective. */
 typedef struct {
@@ -22,15 +22,15 @@ typedef struct {
     gs_recorder recorder; /* rank 0's */
     gs_observer observer;
     int cases, skipped, failed, wrong, wrong_path;
-} gs_outlet;
+} gs_result_sink;
 
 /* `total` is the number of cases to come. Close it after a failure too. */
-gs_status gs_outlet_open(gs_outlet *outlet, gs_session *session, const gs_launch *launch,
-                         gs_printer printer, int total);
+gs_status gs_result_sink_open(gs_result_sink *sink, gs_session *session, const gs_launch *launch,
+                              gs_printer printer, int total);
 /* Before a case that will keep the ranks busy for about so long. */
-void gs_outlet_announce(gs_outlet *outlet, const gs_row *row, double busy_s);
-gs_status gs_outlet_keep(gs_outlet *outlet, gs_result *result);
+void gs_result_sink_announce(gs_result_sink *sink, const gs_row *row, double busy_s);
+gs_status gs_result_sink_keep(gs_result_sink *sink, gs_result *result);
 /* Returns `status` if that is a failure, and otherwise what the cases' statuses add up to. */
-gs_status gs_outlet_close(gs_outlet *outlet, gs_status status);
+gs_status gs_result_sink_close(gs_result_sink *sink, gs_status status);
 
 #endif

@@ -126,7 +126,7 @@ gs_status gs_launch_sweep(gs_launch *launch, gs_world *world)
 {
     GS_TRY(gs_launch_cases(launch, world));
     return gs_world_agree(world,
-                          gs_sweep_expand(&launch->sweep, &launch->arguments, world->speaks));
+                          gs_sweep_expand(&launch->sweep, &launch->arguments, world->prints));
 }
 
 /* One rank moves nothing, so it is a baseline for any interconnect. */

@@ -55,9 +55,9 @@ gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
     if (given->device != GS_AUTO)
         p->device = (gs_device_kind)given->device;
     if (settings->from) {
-        GS_TRY(
-            gs_basis_load(&p->basis, arguments->words, arguments->word_count,
-                          &(gs_basis_filter){given->device, settings->system, given->share_gpu}));
+        GS_TRY(gs_prediction_source_load(
+            &p->basis, arguments->words, arguments->word_count,
+            &(gs_prediction_source_filter){given->device, settings->system, given->share_gpu}));
         p->device = p->basis.device;
     }
     /* The user's limit wins even where it is higher: it may be that of another machine. */
@@ -69,11 +69,11 @@ gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
     return GS_OK;
 }
 
-static const gs_basis_network *nth_network(const gs_premises *p, const gs_request *request,
-                                           const char *asked, int number)
+static const gs_prediction_source_network *
+nth_network(const gs_premises *p, const gs_request *request, const char *asked, int number)
 {
     for (int i = 0; i < p->basis.network_count; i++) {
-        const gs_basis_network *network = &p->basis.networks[i];
+        const gs_prediction_source_network *network = &p->basis.networks[i];
         if (network->transport == gs_request_transport(request, p->device) &&
             (!asked || strcmp(asked, network->interconnect) == 0) && number-- == 0)
             return network;
@@ -87,14 +87,14 @@ static void add_to_rates(gs_scenario *s, const char *what, const char *value)
 }
 
 /* Whatever matters to the prediction and was not measured is named in the row. */
-static void calibrate(const gs_premises *p, const gs_basis_network *found, gs_type type,
+static void calibrate(const gs_premises *p, const gs_prediction_source_network *found, gs_type type,
                       gs_scenario *s)
 {
-    static const gs_basis_network none = {0};
+    static const gs_prediction_source_network none = {0};
     gs_machine *machine = &s->machine;
     s->labels = p->basis.like;
     GS_ROW_SET(&s->labels, rates, "calibrated");
-    const gs_basis_network *measured = found ? found : &none;
+    const gs_prediction_source_network *measured = found ? found : &none;
     GS_ROW_SET(&s->labels, settings, measured->settings);
     machine->speeds = p->basis.speeds;
     machine->speed_count = p->basis.speed_count;
@@ -104,7 +104,7 @@ static void calibrate(const gs_premises *p, const gs_basis_network *found, gs_ty
     if (!has_type)
         add_to_rates(s, "typical", "GEMM");
     if (found)
-        machine->network.drag_s = found->network.drag_s;
+        machine->network.interference_s = found->network.interference_s;
     if (measured->known[GS_INTRA])
         machine->network.within = measured->network.within;
     else if (p->most_ranks > 1 && machine->nodes.ranks > 1)
@@ -119,7 +119,7 @@ static void calibrate(const gs_premises *p, const gs_basis_network *found, gs_ty
 bool gs_premises_scenario(const gs_premises *p, const gs_request *request, const char *asked,
                           int number, gs_scenario *s)
 {
-    const gs_basis_network *measured = nth_network(p, request, asked, number);
+    const gs_prediction_source_network *measured = nth_network(p, request, asked, number);
     if (!measured && number > 0)
         return false;
     *s = (gs_scenario){p->typical, .typical = !p->settings->from && !asks_what_if(p->settings)};

@@ -8,7 +8,7 @@
 
 typedef struct {
     const gs_settings *settings;
-    gs_basis basis; /* without --from it has no rows */
+    gs_prediction_source basis; /* without --from it has no rows */
     gs_device_kind device;
     gs_machine typical; /* what a run would choose by */
     int most_ranks;

@@ -12,7 +12,7 @@
 #include "study/script.h"
 #include "study/status.h"
 
-enum { MOST_FAILED_LOOKS = 10, LONGEST_PAUSE_S = 30 };
+enum { MAX_FAILED_LOOKS = 10, LONGEST_PAUSE_S = 30 };
 
 /* How long the files of a job that has left the queue are waited for. NFS may hide them for a
  * minute, but only a job that completed is sure to have written them. */
@@ -60,14 +60,14 @@ static void count(const gs_study *study, tally *sum)
     }
 }
 
-static gs_status look(const gs_words *folders, visitor *visit, tally *sum)
+static gs_status look(const gs_strlist *folders, visitor *visit, tally *sum)
 {
     *sum = (tally){0};
     for (int i = 0; i < folders->count; i++) {
         gs_study study;
         gs_status status = gs_folder_load(&study, folders->word[i]);
         if (status == GS_OK)
-            status = gs_survey(&study, study.local && gs_folder_is_locked(&study));
+            status = gs_study_read_status(&study, study.local && gs_folder_is_locked(&study));
         if (status == GS_OK)
             count(&study, sum);
         if (status == GS_OK && visit)
@@ -93,21 +93,21 @@ static gs_pathname summary(const tally *sum)
 static gs_pathname label(const gs_job *job, const gs_point *point)
 {
     if (job->hosts.count > 0)
-        return gs_path_of("%s (%s)", point->name, job->hosts.word[point->node]);
-    return gs_path_of("%s", point->name);
+        return gs_file_path("%s (%s)", point->name, job->hosts.word[point->node]);
+    return gs_file_path("%s", point->name);
 }
 
 /* For a command without a result file, what it printed is the result. */
 static void print_output(const gs_study *study, const gs_job *job, const gs_point *point)
 {
-    gs_words lines = {0};
+    gs_strlist lines = {0};
     for (int attempt = job->attempts; attempt > 0 && lines.count == 0; attempt--)
         gs_file_lines(gs_study_file(study, point->name, attempt, "out").text, &lines);
     if (lines.count > 0)
         printf("\n%s:\n", label(job, point).text);
     for (int i = 0; i < lines.count; i++)
         puts(lines.word[i]);
-    gs_words_free(&lines);
+    gs_strlist_free(&lines);
 }
 
 typedef void (*row_use)(const gs_job *job, const gs_point *point, gs_row *row, gs_printer *printer);
@@ -167,7 +167,7 @@ static void warn_of_prologue(const gs_study *study)
 {
     bool said = study->prologue.count == 0;
     for (const gs_job *job = study->jobs; job < study->jobs + study->job_count && !said; job++) {
-        gs_words lines = {0};
+        gs_strlist lines = {0};
         gs_pathname log = gs_study_file(study, job->name, job->attempts, "log");
         gs_file_lines(log.text, &lines);
         for (int i = 0; i < lines.count && !said; i++) {
@@ -176,7 +176,7 @@ static void warn_of_prologue(const gs_study *study)
             if (said)
                 gs_log("%s; see %s", failure, log.text);
         }
-        gs_words_free(&lines);
+        gs_strlist_free(&lines);
     }
 }
 
@@ -226,7 +226,7 @@ static void print_study(const gs_study *study)
     putchar('\n');
 }
 
-gs_status gs_study_print_status(const gs_words *folders)
+gs_status gs_study_print_status(const gs_strlist *folders)
 {
     tally sum;
     GS_TRY(look(folders, print_study, &sum));
@@ -248,7 +248,7 @@ static void log_failures(const gs_study *study)
 
 /* `sum` is the last look, and `lately` says that the jobs ended just now even if Slurm has
  * forgotten them. */
-static gs_status await_files(const gs_words *folders, tally *sum, bool lately)
+static gs_status await_files(const gs_strlist *folders, tally *sum, bool lately)
 {
     double start = gs_now();
     for (int looks = 0;; looks++) {
@@ -266,7 +266,7 @@ static gs_status await_files(const gs_words *folders, tally *sum, bool lately)
     }
 }
 
-gs_status gs_study_settle(const gs_words *folders)
+gs_status gs_study_settle(const gs_strlist *folders)
 {
     tally sum;
     GS_TRY(look(folders, NULL, &sum));
@@ -274,7 +274,7 @@ gs_status gs_study_settle(const gs_words *folders)
 }
 
 /* Looks less often as time passes, since every look is a call to Slurm's controller. */
-gs_status gs_study_watch(const gs_words *folders)
+gs_status gs_study_watch(const gs_strlist *folders)
 {
     gs_pathname shown = {""};
     double start = gs_now();
@@ -282,11 +282,11 @@ gs_status gs_study_watch(const gs_words *folders)
         tally sum;
         gs_status status = look(folders, NULL, &sum);
         failed_looks = status == GS_OK ? 0 : failed_looks + 1;
-        if (status == GS_ERR_INPUT || failed_looks == MOST_FAILED_LOOKS)
+        if (status == GS_ERR_INPUT || failed_looks == MAX_FAILED_LOOKS)
             return status;
         if (status == GS_OK && !sum.active)
             return await_files(folders, &sum, true);
-        gs_pathname line = status == GS_OK ? summary(&sum) : gs_path_of("%s", gs_error());
+        gs_pathname line = status == GS_OK ? summary(&sum) : gs_file_path("%s", gs_error());
         if (strcmp(line.text, shown.text) != 0)
             gs_log("%s", line.text);
         shown = line;
@@ -294,7 +294,7 @@ gs_status gs_study_watch(const gs_words *folders)
     }
 }
 
-gs_status gs_study_judge(const gs_words *folders)
+gs_status gs_study_judge(const gs_strlist *folders)
 {
     tally sum;
     GS_TRY(look(folders, log_failures, &sum));

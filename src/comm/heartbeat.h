@@ -14,23 +14,23 @@
 /* All messages on MPI_COMM_WORLD: the roll's may arrive at any time, so none may share its tag. */
 enum { GS_TAG_WORLD, GS_TAG_ROLL, GS_TAG_TIMED };
 
-typedef struct gs_roll gs_roll;
+typedef struct gs_heartbeat gs_heartbeat;
 
 /* `hosts` has a name for each rank on rank 0, is NULL elsewhere, and passes to the roll. */
-gs_status gs_roll_open(gs_roll **roll, int rank, int size, char (*hosts)[GS_HOST_MAX],
-                       double timeout_s);
+gs_status gs_heartbeat_open(gs_heartbeat **heartbeat, int rank, int size,
+                            char (*hosts)[GS_HOST_MAX], double timeout_s);
 
 /* For every loop that polls on the main thread, the only one that may call MPI. */
-void gs_roll_keep(gs_roll *roll);
+void gs_heartbeat_keep(gs_heartbeat *heartbeat);
 
 /* Takes in what was sent while rank 0 itself was late. Left in MPI's queue, it would slow the
  * matching of timed messages. */
-void gs_roll_clear(gs_roll *roll);
+void gs_heartbeat_clear(gs_heartbeat *heartbeat);
 
 /* MPI must not end with a message under way. From the first call of this, the rank sends no more,
- * and rank 0 listens at every gs_roll_keep. True once this rank's last message has arrived. */
-bool gs_roll_dismiss(gs_roll *roll);
+ * and rank 0 listens at every gs_heartbeat_keep. True once this rank's last message has arrived. */
+bool gs_heartbeat_dismiss(gs_heartbeat *heartbeat);
 
-void gs_roll_free(gs_roll *roll);
+void gs_heartbeat_free(gs_heartbeat *heartbeat);
 
 #endif

@@ -30,7 +30,7 @@ static gs_status waited(gs_status status)
 static gs_status polled(const gs_world *world, int error, const char *call)
 {
     for (int done = 0; error == MPI_SUCCESS && !done;) {
-        gs_roll_keep(world->roll);
+        gs_heartbeat_keep(world->heartbeat);
         error = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
         if (!done && world->yields)
             sched_yield();
@@ -96,7 +96,7 @@ static void warn_of_launcher(gs_launcher launcher, const char *mpi)
 gs_status gs_world_watch(gs_world *world, double timeout_s)
 {
     gs_launcher launcher = gs_launcher_find();
-    *world = (gs_world){.all = MPI_COMM_WORLD, .size = 1, .speaks = launcher.rank == 0};
+    *world = (gs_world){.all = MPI_COMM_WORLD, .size = 1, .prints = launcher.rank == 0};
     gethostname(world->host, sizeof world->host - 1);
     gs_utf8_mend(world->host);
     return gs_watchdog_start(timeout_s, launcher.rank, world->host);
@@ -126,7 +126,7 @@ gs_status gs_world_join(gs_world *world, double timeout_s)
                        "the launcher started %d processes (%s), but MPI sees each as a job of its "
                        "own; " LAUNCHER_CURE,
                        launcher.size, launcher.source, mpi);
-    world->speaks = world->rank == 0;
+    world->prints = world->rank == 0;
     gs_watchdog_set_rank(world->rank);
     char(*hosts)[GS_HOST_MAX] = NULL;
     gs_status status = gs_world_gather(world, world->host, sizeof world->host, &hosts);
@@ -134,15 +134,15 @@ gs_status gs_world_join(gs_world *world, double timeout_s)
         free(hosts);
         return status;
     }
-    GS_TRY(gs_roll_open(&world->roll, world->rank, world->size, hosts, timeout_s));
+    GS_TRY(gs_heartbeat_open(&world->heartbeat, world->rank, world->size, hosts, timeout_s));
     return find_node(world);
 }
 
-static void end_roll(const gs_world *world)
+static void end_heartbeat(const gs_world *world)
 {
     gs_watch_ranks("waiting for the other ranks to end");
-    while (!gs_roll_dismiss(world->roll))
-        gs_roll_keep(world->roll);
+    while (!gs_heartbeat_dismiss(world->heartbeat))
+        gs_heartbeat_keep(world->heartbeat);
     gs_world_barrier(world);
 }
 
@@ -155,19 +155,19 @@ void gs_world_close(gs_world *world, gs_status status)
         gs_watch("ending the job");
         MPI_Abort(world->all, status);
     }
-    if (status != GS_OK && world->speaks)
+    if (status != GS_OK && world->prints)
         gs_log("%s", gs_error());
     else if (status != GS_OK && world->size == 1)
         sleep(
             1); /* a job of its own: the first to exit has the launcher kill the one that speaks */
-    if (world->roll)
-        end_roll(world);
+    if (world->heartbeat)
+        end_heartbeat(world);
     fflush(NULL);
     gs_watchdog_settle(status); /* the first rank to exit may have the launcher signal the rest */
     if (world->started)
         BLOCK(MPI_Finalize, );
     gs_watchdog_stop();
-    gs_roll_free(world->roll);
+    gs_heartbeat_free(world->heartbeat);
     free(world->node_of);
 }
 
@@ -182,7 +182,7 @@ gs_status gs_world_agree(gs_world *world, gs_status status)
     gs_text_copy(failure.message, sizeof failure.message, gs_error());
     gs_text_copy(failure.host, sizeof failure.host, world->host);
     GS_TRY(gs_world_least(world, &first));
-    gs_roll_clear(world->roll);
+    gs_heartbeat_clear(world->heartbeat);
     if (first == world->size)
         return GS_OK;
 

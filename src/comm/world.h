@@ -15,10 +15,10 @@ typedef struct {
     int node_rank, node_size, nodes;
     int *node_of; /* for every rank, its node's first rank */
     char host[GS_HOST_MAX];
-    gs_roll *roll;
+    gs_heartbeat *heartbeat;
     bool started;
     bool yields;         /* waits leave the core to others, which not every MPI does by itself */
-    bool speaks;         /* this process prints what all ranks would say alike */
+    bool prints;         /* this process prints what all ranks would say alike */
     bool failure_shared; /* every rank knows of the latest failure */
 } gs_world;
 

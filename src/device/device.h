@@ -48,7 +48,7 @@ typedef struct {
     void (*gemm_free)(gs_gemm *gemm);
     /* The library's kernels for a shape, its favourite first. NULL where it offers no choice. */
     gs_status (*gemm_kernels)(gs_device *device, const gs_gemm_shape *shape,
-                              gs_setting names[GS_MOST_KERNELS], int *count);
+                              gs_setting names[GS_MAX_KERNELS], int *count);
 
     gs_status (*event_create)(gs_event **event);
     void (*event_free)(gs_event *event);

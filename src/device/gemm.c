@@ -26,7 +26,7 @@ bool gs_gemm_shapes_equal(const gs_gemm_shape *a, const gs_gemm_shape *b)
     for (int o = 0; o < GS_OPERANDS; o++)
         if (a->alignment[o] != b->alignment[o])
             return false;
-    return a->fused == b->fused && a->spared_sms == b->spared_sms &&
+    return a->fused == b->fused && a->reserved_sms == b->reserved_sms &&
            gs_products_equal(&a->product, &b->product);
 }
 

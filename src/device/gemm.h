@@ -10,12 +10,12 @@ typedef struct {
     bool fused;
     gs_matrices matrices;       /* unless fused */
     int alignment[GS_OPERANDS]; /* bytes: of every matrix's start, up to 256, in the call's order */
-    int spared_sms;             /* multiprocessors to leave to a transfer that runs meanwhile */
+    int reserved_sms;           /* multiprocessors to leave to a transfer that runs meanwhile */
     int kernel; /* from 1, among those that the library offers; 0 leaves the choice to it */
 } gs_gemm_shape;
 
 /* What tells one of the library's kernels from another. */
-enum { GS_KERNEL_TRAITS = 9, GS_MOST_KERNELS = 24 };
+enum { GS_KERNEL_TRAITS = 9, GS_MAX_KERNELS = 24 };
 extern const char *const gs_kernel_trait_names[GS_KERNEL_TRAITS];
 
 typedef struct {

@@ -109,12 +109,12 @@ double gs_telemetry_throttling(const gs_telemetry *telemetry)
     return isnan(reasons) ? NAN : (double)((unsigned long long)reasons & ~harmless);
 }
 
-gs_word gs_throttle_name(int bit)
+gs_short_string gs_throttle_name(int bit)
 {
     static const char *const names[GS_THROTTLE_BITS] = {
         [2] = "power-cap",  [3] = "hw-slowdown", [4] = "sync-boost",  [5] = "sw-thermal",
         [6] = "hw-thermal", [7] = "power-brake", [9] = "board-limit", [10] = "reliability"};
-    gs_word word;
+    gs_short_string word;
     if (names[bit])
         snprintf(word.text, sizeof word.text, "%s", names[bit]);
     else

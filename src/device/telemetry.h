@@ -33,7 +33,7 @@ gs_reading gs_telemetry_read(const gs_telemetry *telemetry);
 /* A reading's `throttle_reasons` alone, and the name of one of their bits. */
 double gs_telemetry_throttling(const gs_telemetry *telemetry);
 enum { GS_THROTTLE_BITS = 16 };
-gs_word gs_throttle_name(int bit);
+gs_short_string gs_throttle_name(int bit);
 
 /* Bytes of the GPU's memory that all processes and the driver hold. */
 double gs_telemetry_memory_used(const gs_telemetry *telemetry);

@@ -3,15 +3,15 @@
 
 enum { ONE_BY_ONE, QUEUED, STRIDED };
 
-static gs_product_form form_of(const gs_kernel_case *c)
+static gs_bench_gemm_form form_of(const gs_kernel_case *c)
 {
-    return (gs_product_form){c->variant == STRIDED ? GS_IN_ONE_CALL : GS_BY_MATRIX, .terms = 1};
+    return (gs_bench_gemm_form){c->variant == STRIDED ? GS_IN_ONE_CALL : GS_BY_MATRIX, .terms = 1};
 }
 
 static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
 {
     cost->waits = c->variant == ONE_BY_ONE;
-    return gs_product_cost(c, form_of(c), device, cost);
+    return gs_bench_gemm_cost(c, form_of(c), device, cost);
 }
 
 static const char *reference(gs_kernel_case *c)
@@ -22,7 +22,7 @@ static const char *reference(gs_kernel_case *c)
 
 static gs_status load(gs_bench *bench)
 {
-    return gs_product_load(bench->state, bench, &bench->c, form_of(&bench->c));
+    return gs_bench_gemm_load(bench->state, bench, &bench->c, form_of(&bench->c));
 }
 
 static gs_status conclude(gs_bench *bench)
@@ -47,9 +47,9 @@ const gs_kernel gs_batch_kernel = {
     .reference = reference,
     .state_size = sizeof(gs_loaded_product),
     .load = load,
-    .unload = gs_product_unload,
-    .call = gs_product_call,
-    .spoil = gs_product_spoil,
-    .check = gs_product_check,
+    .unload = gs_bench_gemm_unload,
+    .call = gs_bench_gemm_call,
+    .poison = gs_bench_gemm_poison,
+    .check = gs_bench_gemm_check,
     .conclude = conclude,
 };

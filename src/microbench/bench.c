@@ -12,10 +12,10 @@
 #include "device/resources.h"
 
 /* Well within a stream's queue, even where a library call launches several kernels. */
-enum { MOST_LAUNCHES = 256 };
+enum { MAX_LAUNCHES = 256 };
 
 static const double BURST_S = 5e-3; /* a pair of events costs a thousandth of this */
-static const double LEAST_HOLD_S = 50e-6, MOST_HOLD_S = 10e-3;
+static const double LEAST_HOLD_S = 50e-6, MAX_HOLD_S = 10e-3;
 
 gs_status gs_bench_allocate(gs_bench *bench, int64_t bytes, bool on_host, void *memory)
 {
@@ -99,7 +99,7 @@ gs_status gs_bench_start(gs_bench *bench)
     gs_device *device = bench->device;
     watch(bench);
     if (device->suite->hold && !bench->cost.waits)
-        GS_TRY(device->suite->hold(device, fmin(LEAST_HOLD_S + 2 * bench->queued_s, MOST_HOLD_S)));
+        GS_TRY(device->suite->hold(device, fmin(LEAST_HOLD_S + 2 * bench->queued_s, MAX_HOLD_S)));
     double start = gs_now();
     GS_TRY(device->ops->event_record(device, GS_LANE_COMPUTE, bench->begin));
     for (int i = 0; i < bench->repeats; i++)
@@ -121,7 +121,7 @@ gs_status gs_bench_pace(gs_bench *bench, double target_s, double *burst_s)
     GS_TRY(gs_bench_start(bench));
     GS_TRY(gs_bench_finish(bench, burst_s));
     GS_TRY(gs_world_max(bench->trial->session->world, burst_s, 1));
-    double most = (double)gs_max(1, MOST_LAUNCHES / bench->cost.launches);
+    double most = (double)gs_max(1, MAX_LAUNCHES / bench->cost.launches);
     bench->repeats = (int)fmax(1, fmin(most, target_s / *burst_s));
     bench->queued_s *= bench->repeats;
     *burst_s *= bench->repeats;
@@ -166,7 +166,8 @@ gs_status gs_bench_measure(gs_bench *bench, gs_samples *samples)
     double burst_s;
     if (bench->c.cache == GS_WARM)
         GS_TRY(gs_bench_pace(bench, BURST_S, &burst_s));
-    const gs_timed timed = {trial->session,   bench,        start_together, finish, preempted,
-                            .computes = true, .apart = true};
+    const gs_timed timed = {
+        trial->session,     bench, start_together, finish, preempted, .computes = true,
+        .independent = true};
     return gs_measure_timed(&timed, &trial->request->timing, trial->observer, samples);
 }

@@ -1,16 +1,16 @@
 /* blas and stress: one call of the device's library, briefly or for a long time. */
 #include "microbench/product.h"
 
-static const gs_product_form form = {GS_IN_ONE_CALL, .terms = 1};
+static const gs_bench_gemm_form form = {GS_IN_ONE_CALL, .terms = 1};
 
 static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
 {
-    return gs_product_cost(c, form, device, cost);
+    return gs_bench_gemm_cost(c, form, device, cost);
 }
 
 static gs_status load(gs_bench *bench)
 {
-    return gs_product_load(bench->state, bench, &bench->c, form);
+    return gs_bench_gemm_load(bench->state, bench, &bench->c, form);
 }
 
 const gs_kernel gs_blas_kernel = {
@@ -25,10 +25,10 @@ const gs_kernel gs_blas_kernel = {
     .cost = cost_of,
     .state_size = sizeof(gs_loaded_product),
     .load = load,
-    .unload = gs_product_unload,
-    .call = gs_product_call,
-    .spoil = gs_product_spoil,
-    .check = gs_product_check,
+    .unload = gs_bench_gemm_unload,
+    .call = gs_bench_gemm_call,
+    .poison = gs_bench_gemm_poison,
+    .check = gs_bench_gemm_check,
 };
 
 const gs_kernel gs_stress_kernel = {
@@ -43,8 +43,8 @@ const gs_kernel gs_stress_kernel = {
     .cost = cost_of,
     .state_size = sizeof(gs_loaded_product),
     .load = load,
-    .unload = gs_product_unload,
-    .call = gs_product_call,
-    .spoil = gs_product_spoil,
-    .check = gs_product_check,
+    .unload = gs_bench_gemm_unload,
+    .call = gs_bench_gemm_call,
+    .poison = gs_bench_gemm_poison,
+    .check = gs_bench_gemm_check,
 };

@@ -37,7 +37,7 @@ static gs_status call(gs_bench *bench)
     return bench->device->suite->copy(bench->device, s->to.to, s->from.to, s->bytes);
 }
 
-static gs_status spoil(gs_bench *bench)
+static gs_status poison(gs_bench *bench)
 {
     const state *s = bench->state;
     if (bench->c.variant != TO_HOST)
@@ -70,6 +70,6 @@ const gs_kernel gs_copy_kernel = {
     .state_size = sizeof(state),
     .load = load,
     .call = call,
-    .spoil = spoil,
+    .poison = poison,
     .check = check,
 };

@@ -36,11 +36,11 @@ typedef struct {
     const char *type, *n, *batch, *cache, *variant, *duration;
 } gs_kernel_defaults;
 
-enum { GS_MOST_VARIANTS = 3 };
+enum { GS_MAX_VARIANTS = 3 };
 
 struct gs_kernel {
     const char *name;
-    const char *variants[GS_MOST_VARIANTS];
+    const char *variants[GS_MAX_VARIANTS];
     unsigned types;         /* a bit for each that it takes */
     bool multiplies;        /* n is the side of a matrix product, which needs the type's hardware */
     bool uses_library;      /* through the device's gemm */
@@ -64,7 +64,7 @@ struct gs_kernel {
     void (*unload)(gs_bench *bench);
     gs_status (*call)(gs_bench *bench); /* queues the work */
     /* Leaves a result that cannot pass the check. */
-    gs_status (*spoil)(gs_bench *bench);
+    gs_status (*poison)(gs_bench *bench);
     /* Of the last call's result. An exact check counts wrong values, and leaves a tolerance of 0.
      */
     gs_status (*check)(gs_bench *bench, double *error, double *tolerance);

@@ -54,7 +54,7 @@ static gs_status call(gs_bench *bench)
     return bench->device->suite->minmax(bench->device, &s->job);
 }
 
-static gs_status spoil(gs_bench *bench)
+static gs_status poison(gs_bench *bench)
 {
     const state *s = bench->state;
     return bench->device->ops->set_bytes(bench->device, s->job.index, 0xFF, sizeof *s->job.index);
@@ -85,7 +85,7 @@ static gs_status plant(gs_bench *bench, int64_t at, bool nan, double *wrong)
     GS_TRY(bench->device->ops->copy(bench->device, GS_LANE_COMPUTE,
                                     keys->values + at * keys->format.size, &value,
                                     keys->format.size));
-    GS_TRY(spoil(bench));
+    GS_TRY(poison(bench));
     GS_TRY(call(bench));
     GS_TRY(read_answer(bench, &index));
     *wrong += index != at;
@@ -127,6 +127,6 @@ const gs_kernel gs_minmax_kernel = {
     .state_size = sizeof(state),
     .load = load,
     .call = call,
-    .spoil = spoil,
+    .poison = poison,
     .check = check,
 };

@@ -37,7 +37,7 @@ static gs_status call(gs_bench *bench)
     return bench->device->suite->nbody(bench->device, bench->state);
 }
 
-static gs_status spoil(gs_bench *bench)
+static gs_status poison(gs_bench *bench)
 {
     const gs_nbody *job = bench->state;
     return bench->device->ops->set_bytes(bench->device, job->forces, 0xFF, force_bytes(job));
@@ -142,6 +142,6 @@ const gs_kernel gs_nbody_kernel = {
     .state_size = sizeof(gs_nbody),
     .load = load,
     .call = call,
-    .spoil = spoil,
+    .poison = poison,
     .check = check,
 };

@@ -64,7 +64,7 @@ static gs_status call(gs_bench *bench)
                                      : device->ops->pack(device, GS_LANE_COMPUTE, &s->pack);
 }
 
-static gs_status spoil(gs_bench *bench)
+static gs_status poison(gs_bench *bench)
 {
     const state *s = bench->state;
     return bench->device->ops->set_bytes(bench->device, s->due.to, 0xFF, bench->cost.bytes / 2);
@@ -94,6 +94,6 @@ const gs_kernel gs_permute_kernel = {
     .state_size = sizeof(state),
     .load = load,
     .call = call,
-    .spoil = spoil,
+    .poison = poison,
     .check = check,
 };

@@ -7,7 +7,7 @@
 #include "microbench/product.h"
 #include "run/check/verify.h"
 
-static const gs_product_form form = {GS_IN_ONE_CALL, .terms = 1};
+static const gs_bench_gemm_form form = {GS_IN_ONE_CALL, .terms = 1};
 
 typedef struct {
     gs_loaded_product product, exact;
@@ -26,12 +26,12 @@ static const char *reference(gs_kernel_case *c)
 
 static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
 {
-    GS_TRY(gs_product_cost(c, form, device, cost));
+    GS_TRY(gs_bench_gemm_cost(c, form, device, cost));
     gs_kernel_case exact = *c;
     gs_kernel_cost more = {0};
     reference(&exact);
     if (exact.type != c->type)
-        GS_TRY(gs_product_cost(&exact, form, device, &more));
+        GS_TRY(gs_bench_gemm_cost(&exact, form, device, &more));
     cost->memory += more.memory;
     return GS_OK;
 }
@@ -41,17 +41,18 @@ static gs_status load(gs_bench *bench)
     state *s = bench->state;
     gs_kernel_case exact = bench->c;
     reference(&exact);
-    gs_product_form alike = form;
+    gs_bench_gemm_form alike = form;
     alike.op = gs_kernel_op(&bench->c);
-    GS_TRY(gs_product_load(&s->product, bench, &bench->c, form));
-    return exact.type == bench->c.type ? GS_OK : gs_product_load(&s->exact, bench, &exact, alike);
+    GS_TRY(gs_bench_gemm_load(&s->product, bench, &bench->c, form));
+    return exact.type == bench->c.type ? GS_OK
+                                       : gs_bench_gemm_load(&s->exact, bench, &exact, alike);
 }
 
 static void unload(gs_bench *bench)
 {
     state *s = bench->state;
-    gs_product_free(&s->exact);
-    gs_product_free(&s->product);
+    gs_bench_gemm_free(&s->exact);
+    gs_bench_gemm_free(&s->product);
 }
 
 /* Some rows of a C, on the host. */
@@ -127,7 +128,7 @@ static gs_status multiply_exactly(gs_bench *bench, bool *sound)
     const state *s = bench->state;
     const gs_world *world = bench->trial->session->world;
     double error = 0;
-    GS_TRY(gs_product_run(&s->exact, false));
+    GS_TRY(gs_bench_gemm_run(&s->exact, false));
     GS_TRY(gs_bench_wait(bench));
     if (bench->trial->request->verify)
         GS_TRY(gs_verify(&s->exact.program, &error));
@@ -173,8 +174,8 @@ const gs_kernel gs_precision_kernel = {
     .state_size = sizeof(state),
     .load = load,
     .unload = unload,
-    .call = gs_product_call,
-    .spoil = gs_product_spoil,
-    .check = gs_product_check,
+    .call = gs_bench_gemm_call,
+    .poison = gs_bench_gemm_poison,
+    .check = gs_bench_gemm_check,
     .conclude = conclude,
 };

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "run/check/verify.h"
 
-enum { MOST_CALLS = 65536, ROW_EDGE = 16 };
+enum { MAX_CALLS = 65536, ROW_EDGE = 16 };
 
-static gs_status lay_out(const gs_kernel_case *c, gs_product_form form, gs_plan *plan)
+static gs_status lay_out(const gs_kernel_case *c, gs_bench_gemm_form form, gs_plan *plan)
 {
     gs_case spec = {.size = {c->n, c->n, form.terms * c->n},
                     .batch = c->batch,
@@ -23,27 +23,28 @@ static gs_status lay_out(const gs_kernel_case *c, gs_product_form form, gs_plan 
         box.range[i].size = plan->problem.extent[i];
     for (int o = 0; o < GS_OPERANDS; o++) {
         const gs_operand *operand = &plan->problem.operand[o];
-        int64_t quantum = form.way == GS_OWN_CALL ? ROW_EDGE / gs_types[operand->type].size : 1;
-        gs_view view = gs_plan_add_buffer(plan, gs_view_padded(operand, &box, 1, quantum));
+        int64_t pad_multiple =
+            form.way == GS_OWN_CALL ? ROW_EDGE / gs_types[operand->type].size : 1;
+        gs_view view = gs_plan_add_buffer(plan, gs_view_padded(operand, &box, 1, pad_multiple));
         gs_plan_add_piece(plan, o, &box, &view);
     }
     return plan->status;
 }
 
-static int64_t calls_of(const gs_kernel_case *c, gs_product_form form)
+static int64_t calls_of(const gs_kernel_case *c, gs_bench_gemm_form form)
 {
     if (form.way == GS_BY_MATRIX)
         return c->batch;
     return form.way == GS_BY_TERM ? form.terms : 1;
 }
 
-static void add_calls(const gs_kernel_case *c, gs_product_form form, gs_plan *plan)
+static void add_calls(const gs_kernel_case *c, gs_bench_gemm_form form, gs_plan *plan)
 {
     const gs_problem *problem = &plan->problem;
     bool adds = form.way == GS_BY_TERM;
     int64_t calls = calls_of(c, form), length = adds ? c->n : 1;
     int cut = 0;
-    while (calls > 1 && problem->role[cut] != (adds ? GS_SUMMED : GS_BATCH))
+    while (calls > 1 && problem->role[cut] != (adds ? GS_CONTRACTED : GS_BATCH))
         cut++;
     for (int64_t i = 0; i < calls; i++) {
         gs_view view[GS_OPERANDS];
@@ -57,16 +58,16 @@ static void add_calls(const gs_kernel_case *c, gs_product_form form, gs_plan *pl
     }
 }
 
-gs_status gs_product_cost(const gs_kernel_case *c, gs_product_form form, gs_device_kind device,
-                          gs_kernel_cost *cost)
+gs_status gs_bench_gemm_cost(const gs_kernel_case *c, gs_bench_gemm_form form,
+                             gs_device_kind device, gs_kernel_cost *cost)
 {
-    int64_t quantum = gs_machine_typical(device, GS_NO_LIMIT).fp8_quantum;
-    if (c->type == GS_FP8 && quantum > 0 && c->n % quantum != 0)
+    int64_t pad_multiple = gs_machine_typical(device, GS_NO_LIMIT).fp8_pad_multiple;
+    if (c->type == GS_FP8 && pad_multiple > 0 && c->n % pad_multiple != 0)
         return GS_FAIL(GS_ERR_INPUT, "cuBLAS multiplies fp8 only where n is a multiple of %" PRId64,
-                       quantum);
+                       pad_multiple);
     cost->launches = calls_of(c, form);
-    if (cost->launches > MOST_CALLS)
-        return GS_FAIL(GS_ERR_INPUT, "a batch of separate calls may be %d at most", MOST_CALLS);
+    if (cost->launches > MAX_CALLS)
+        return GS_FAIL(GS_ERR_INPUT, "a batch of separate calls may be %d at most", MAX_CALLS);
     gs_plan plan;
     gs_status status = lay_out(c, form, &plan);
     if (status == GS_OK) {
@@ -82,8 +83,8 @@ gs_status gs_product_cost(const gs_kernel_case *c, gs_product_form form, gs_devi
     return status;
 }
 
-gs_status gs_product_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
-                          gs_product_form form)
+gs_status gs_bench_gemm_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
+                             gs_bench_gemm_form form)
 {
     GS_TRY(lay_out(c, form, &product->plan));
     if (form.way != GS_OWN_CALL)
@@ -95,14 +96,14 @@ gs_status gs_product_load(gs_loaded_product *product, gs_bench *bench, const gs_
     return GS_OK;
 }
 
-void gs_product_free(gs_loaded_product *product)
+void gs_bench_gemm_free(gs_loaded_product *product)
 {
     if (product->program.plan)
         gs_program_unload(&product->program);
     gs_plan_free(&product->plan);
 }
 
-gs_status gs_product_run(const gs_loaded_product *product, bool waits)
+gs_status gs_bench_gemm_run(const gs_loaded_product *product, bool waits)
 {
     gs_device *device = product->program.device;
     const gs_ready_step *steps = product->program.steps;
@@ -114,23 +115,23 @@ gs_status gs_product_run(const gs_loaded_product *product, bool waits)
     return GS_OK;
 }
 
-void gs_product_unload(gs_bench *bench)
+void gs_bench_gemm_unload(gs_bench *bench)
 {
-    gs_product_free(bench->state);
+    gs_bench_gemm_free(bench->state);
 }
 
-gs_status gs_product_call(gs_bench *bench)
+gs_status gs_bench_gemm_call(gs_bench *bench)
 {
-    return gs_product_run(bench->state, bench->cost.waits);
+    return gs_bench_gemm_run(bench->state, bench->cost.waits);
 }
 
-gs_status gs_product_spoil(gs_bench *bench)
+gs_status gs_bench_gemm_poison(gs_bench *bench)
 {
     gs_loaded_product *product = bench->state;
     return gs_program_poison(&product->program);
 }
 
-gs_status gs_product_check(gs_bench *bench, double *error, double *tolerance)
+gs_status gs_bench_gemm_check(gs_bench *bench, double *error, double *tolerance)
 {
     const gs_loaded_product *product = bench->state;
     *tolerance = gs_tolerance(&product->plan);

@@ -10,33 +10,33 @@ typedef enum {
     GS_BY_MATRIX, /* a call for each of the batch */
     GS_BY_TERM,   /* a call for each term, which adds to C */
     GS_OWN_CALL,  /* no step at all, and every row starts on a 16-byte edge */
-} gs_product_way;
+} gs_bench_gemm_way;
 
 /* C is the sum of `terms` products of n x n matrices, which lie side by side along k. */
 typedef struct {
-    gs_product_way way;
+    gs_bench_gemm_way way;
     int terms;
     const char *op; /* NULL for that of the case */
-} gs_product_form;
+} gs_bench_gemm_form;
 
 typedef struct {
     gs_plan plan;
     gs_program program;
 } gs_loaded_product;
 
-gs_status gs_product_cost(const gs_kernel_case *c, gs_product_form form, gs_device_kind device,
-                          gs_kernel_cost *cost);
+gs_status gs_bench_gemm_cost(const gs_kernel_case *c, gs_bench_gemm_form form,
+                             gs_device_kind device, gs_kernel_cost *cost);
 
 /* Free it after a failure too. The plan's pieces and buffers are A, B and C, in that order. */
-gs_status gs_product_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
-                          gs_product_form form);
-void gs_product_free(gs_loaded_product *product);
-gs_status gs_product_run(const gs_loaded_product *product, bool waits);
+gs_status gs_bench_gemm_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
+                             gs_bench_gemm_form form);
+void gs_bench_gemm_free(gs_loaded_product *product);
+gs_status gs_bench_gemm_run(const gs_loaded_product *product, bool waits);
 
 /* A kernel's functions, for a state that starts with a gs_loaded_product. */
-void gs_product_unload(gs_bench *bench);
-gs_status gs_product_call(gs_bench *bench);
-gs_status gs_product_spoil(gs_bench *bench);
-gs_status gs_product_check(gs_bench *bench, double *error, double *tolerance);
+void gs_bench_gemm_unload(gs_bench *bench);
+gs_status gs_bench_gemm_call(gs_bench *bench);
+gs_status gs_bench_gemm_poison(gs_bench *bench);
+gs_status gs_bench_gemm_check(gs_bench *bench, double *error, double *tolerance);
 
 #endif

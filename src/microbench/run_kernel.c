@@ -80,7 +80,7 @@ static gs_status check_once(gs_bench *bench, double *error, double *tolerance)
 {
     double seconds;
     bench->trial->observer->report(bench->trial->observer->context, "verifying", GS_AUTO);
-    GS_TRY(bench->c.kernel->spoil(bench));
+    GS_TRY(bench->c.kernel->poison(bench));
     bench->repeats = 1;
     GS_TRY(gs_bench_start(bench));
     GS_TRY(gs_bench_finish(bench, &seconds));

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 
-enum { MOST_SAMPLES = 1000, LEAST_SAMPLES = 10, LEAST_FOR_DRIFT = 4 };
+enum { MAX_SAMPLES = 1000, LEAST_SAMPLES = 10, LEAST_FOR_DRIFT = 4 };
 
 static const double SAMPLE_S = 0.2; /* a check takes about a hundredth of this on a GPU */
 static const double BURST_S = 0.02; /* the sensors can be read within it */
@@ -27,7 +27,7 @@ typedef struct {
     double calls, busy_s; /* so far */
     double tolerance;
     gs_readings sensors;
-    double line[LINES][MOST_SAMPLES];
+    double line[LINES][MAX_SAMPLES];
 } run;
 
 static void read_sensors(run *r, int64_t i)
@@ -48,7 +48,7 @@ static gs_status take_sample(run *r, int64_t i, double *call_s)
     bool verifies = bench->trial->request->verify, read = false;
     double end = r->start + (double)(i + 1) * r->span_s, busy = 0, calls = 0;
     if (verifies)
-        GS_TRY(bench->c.kernel->spoil(bench));
+        GS_TRY(bench->c.kernel->poison(bench));
     while (!read || gs_now() + r->burst_s / 2 < end) {
         double seconds;
         GS_TRY(gs_bench_start(bench));
@@ -71,7 +71,7 @@ static gs_status take_sample(run *r, int64_t i, double *call_s)
 
 static double median_of(const double *values, int64_t count)
 {
-    double sorted[MOST_SAMPLES];
+    double sorted[MAX_SAMPLES];
     memcpy(sorted, values, (size_t)count * sizeof *values);
     gs_sort(sorted, count);
     return gs_interval_of(sorted, count).median;
@@ -119,7 +119,7 @@ static gs_status sustain(run *r, gs_samples *samples)
     const gs_world *world = trial->session->world;
     double duration = r->bench->c.duration_s, span = fmin(SAMPLE_S, duration / LEAST_SAMPLES);
     GS_TRY(gs_bench_pace(r->bench, fmin(BURST_S, span / 4), &r->burst_s));
-    double most = (double)gs_min(MOST_SAMPLES, GS_MAX_SAMPLES / LINES / world->size);
+    double most = (double)gs_min(MAX_SAMPLES, GS_MAX_SAMPLES / LINES / world->size);
     r->count = (int64_t)fmax(1, fmin(most, round(duration / fmax(span, 2 * r->burst_s))));
     r->span_s = duration / (double)r->count;
     size_t size = (size_t)r->count * sizeof(double);

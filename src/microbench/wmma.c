@@ -3,7 +3,7 @@
 
 enum { WARP, TILED };
 
-static const gs_product_form form = {GS_OWN_CALL, .terms = 1};
+static const gs_bench_gemm_form form = {GS_OWN_CALL, .terms = 1};
 
 typedef struct {
     gs_loaded_product product;
@@ -12,7 +12,7 @@ typedef struct {
 
 static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
 {
-    return gs_product_cost(c, form, device, cost);
+    return gs_bench_gemm_cost(c, form, device, cost);
 }
 
 static const char *reference(gs_kernel_case *c)
@@ -26,7 +26,7 @@ static gs_status load(gs_bench *bench)
 {
     state *s = bench->state;
     const gs_kernel_case *c = &bench->c;
-    GS_TRY(gs_product_load(&s->product, bench, c, form));
+    GS_TRY(gs_bench_gemm_load(&s->product, bench, c, form));
     void *const *buffers = s->product.program.buffers;
     int64_t ld[GS_OPERANDS];
     for (int o = 0; o < GS_OPERANDS; o++) {
@@ -69,8 +69,8 @@ const gs_kernel gs_wmma_kernel = {
     .reference = reference,
     .state_size = sizeof(state),
     .load = load,
-    .unload = gs_product_unload,
+    .unload = gs_bench_gemm_unload,
     .call = call,
-    .spoil = gs_product_spoil,
-    .check = gs_product_check,
+    .poison = gs_bench_gemm_poison,
+    .check = gs_bench_gemm_check,
 };

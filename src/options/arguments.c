@@ -242,7 +242,7 @@ static bool is_grouped_power_of_two(const char *text)
 void gs_arguments_warn(const gs_arguments *arguments)
 {
     for (int i = 0; i < gs_option_count; i++) {
-        gs_word option = gs_option_spelling(&gs_options[i]);
+        gs_short_string option = gs_option_spelling(&gs_options[i]);
         if (arguments->repeated[i] && gs_options[i].flags & GS_OPTION_LIST)
             gs_log("%s is given twice, and only the last counts; a list has commas", option.text);
         if (arguments->text[i] && gs_options[i].flags & GS_OPTION_RANGES &&

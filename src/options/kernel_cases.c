@@ -6,7 +6,7 @@
 #include "microbench/roofline.h"
 #include "options/value_list.h"
 
-enum { ROOFLINE = GS_KERNEL_COUNT, MOST_WORDS = 128 };
+enum { ROOFLINE = GS_KERNEL_COUNT, MAX_WORDS = 128 };
 
 /* Later ones vary faster, and the variants and their tiles fastest. */
 enum { TYPE, SIZE, BATCH, CACHE, DURATION, AXES };
@@ -53,7 +53,7 @@ typedef struct {
 static vocabulary variants_of(const gs_kernel *kernel)
 {
     vocabulary v = {kernel->variants, 0};
-    while (v.count < GS_MOST_VARIANTS && v.names[v.count])
+    while (v.count < GS_MAX_VARIANTS && v.names[v.count])
         v.count++;
     return v;
 }
@@ -64,7 +64,7 @@ static vocabulary tiles_of(const gs_kernel *kernel)
 }
 
 /* Takes the next of a list's words, and returns false at its end. */
-static bool next_word(const char **list, gs_word *word)
+static bool next_word(const char **list, gs_short_string *word)
 {
     if (!*list)
         return false;
@@ -80,7 +80,7 @@ static bool next_word(const char **list, gs_word *word)
 static uint64_t listed(const char *list, vocabulary v)
 {
     uint64_t bits = 0;
-    for (gs_word word; next_word(&list, &word);)
+    for (gs_short_string word; next_word(&list, &word);)
         for (int i = 0; i < v.count; i++)
             bits |= (uint64_t)gs_name_equal(word.text, v.names[i]) << i;
     return bits;
@@ -90,18 +90,18 @@ static uint64_t listed(const char *list, vocabulary v)
 static gs_status check_words(const selection *s, const char *option,
                              vocabulary (*words_of)(const gs_kernel *))
 {
-    const char *names[MOST_WORDS], *list = given(s, option);
+    const char *names[MAX_WORDS], *list = given(s, option);
     int count = 0, index;
     for (int k = 0; k < GS_KERNEL_COUNT; k++) {
         vocabulary v = words_of(gs_kernels[k]);
-        for (int i = 0; s->chosen >> k & 1 && i < v.count && count < MOST_WORDS; i++)
+        for (int i = 0; s->chosen >> k & 1 && i < v.count && count < MAX_WORDS; i++)
             if (!listed(v.names[i], (vocabulary){names, (int)gs_min(count, 64)}))
                 names[count++] = v.names[i];
     }
     if (list && count == 0)
         return GS_FAIL(GS_ERR_INPUT, "--%s: the kernels that are named have no %ss", option,
                        option);
-    for (gs_word word; next_word(&list, &word);)
+    for (gs_short_string word; next_word(&list, &word);)
         if (gs_name_find(option, word.text, names, count, &index) != GS_OK)
             return GS_FAIL(GS_ERR_INPUT, "--%s: %s", option, gs_error());
     return GS_OK;
@@ -145,9 +145,9 @@ static gs_status check_axis(const selection *s, const char *name)
     return status;
 }
 
-gs_status gs_kernels_read(gs_sweep *sweep, gs_arguments arguments, bool speaks)
+gs_status gs_kernels_read(gs_sweep *sweep, gs_arguments arguments, bool prints)
 {
-    if (speaks)
+    if (prints)
         gs_arguments_warn(&arguments);
     selection s;
     GS_TRY(select_kernels(&arguments, &s));
@@ -210,7 +210,7 @@ static gs_status add_case(const expansion *x, const gs_kernel_case *c, bool riva
 
 static gs_status add_variants(const expansion *x, gs_kernel_case c, bool rivals)
 {
-    for (c.variant = 0; c.variant < GS_MOST_VARIANTS; c.variant++) {
+    for (c.variant = 0; c.variant < GS_MAX_VARIANTS; c.variant++) {
         if (!(x->variants >> c.variant & 1))
             continue;
         uint64_t tiles = x->kernel->tile_variants >> c.variant & 1 ? x->tiles : 0;

@@ -71,8 +71,8 @@ gs_status gs_links_read(gs_sweep *sweep, gs_arguments arguments, gs_settings *se
 /* The grid that was asked for, or else the squarest, with the longer rows. */
 static gs_grid grid_of(const gs_request *request, int ranks)
 {
-    if (request->wish.grid.side[GS_AXIS_P] > 0)
-        return request->wish.grid;
+    if (request->requested.grid.side[GS_AXIS_P] > 0)
+        return request->requested.grid;
     int p = (int)sqrt(ranks);
     while (ranks % p != 0)
         p--;
@@ -228,7 +228,7 @@ static gs_status add_request(listing *l, const gs_request *request, gs_device_ki
 {
     const gs_settings *settings = l->settings;
     GS_TRY(gs_request_check(request, device, l->ranks));
-    GS_TRY(gs_wish_check(&request->wish, l->ranks));
+    GS_TRY(gs_requested_check(&request->requested, l->ranks));
     gs_listed_link item = {.request = request,
                            .link.transport = gs_request_transport(request, device)};
     for (int operation = 0; operation < GS_LINK_OPERATIONS; operation++) {

@@ -14,7 +14,7 @@
     }
 #define CHOICES (to->settings->links)
 
-enum { MOST_ITERS = 1 << 24, MOST_AT_ONCE = 1 << 16 };
+enum { MAX_ITERS = 1 << 24, MAX_AT_ONCE = 1 << 16 };
 
 typedef gs_status (*finder)(const char *word, unsigned *set);
 
@@ -98,10 +98,10 @@ SETTER(set_collectives, read_set(text, find_collectives, &CHOICES.implementation
 SETTER(set_placements, read_set(text, find_placement, &CHOICES.placements))
 SETTER(set_types, read_set(text, find_type, &CHOICES.types))
 SETTER(set_reductions, read_set(text, find_reduction, &CHOICES.reductions))
-SETTER(set_aggregated, gs_value_count(text, 1, MOST_AT_ONCE, &CHOICES.method.aggregated))
-SETTER(set_warmups, gs_value_count(text, 0, MOST_ITERS, &CHOICES.method.warmups))
-SETTER(set_checks, gs_value_count(text, 0, MOST_ITERS, &CHOICES.method.checks))
-SETTER(set_graph, gs_value_count(text, 0, MOST_AT_ONCE, &CHOICES.method.graph_launches))
+SETTER(set_aggregated, gs_value_count(text, 1, MAX_AT_ONCE, &CHOICES.method.aggregated))
+SETTER(set_warmups, gs_value_count(text, 0, MAX_ITERS, &CHOICES.method.warmups))
+SETTER(set_checks, gs_value_count(text, 0, MAX_ITERS, &CHOICES.method.checks))
+SETTER(set_graph, gs_value_count(text, 0, MAX_AT_ONCE, &CHOICES.method.graph_launches))
 SETTER(set_unalign, gs_value_count(text, 0, GS_MIB, &CHOICES.method.unalign))
 
 gs_status gs_links_set_root(const gs_option_target *to, const char *text)
@@ -115,14 +115,14 @@ gs_status gs_links_set_root(const gs_option_target *to, const char *text)
 gs_status gs_links_set_iters(const gs_option_target *to, const char *text)
 {
     CHOICES.method.iters = 0;
-    return gs_is_auto(text) ? GS_OK : gs_value_count(text, 1, MOST_ITERS, &CHOICES.method.iters);
+    return gs_is_auto(text) ? GS_OK : gs_value_count(text, 1, MAX_ITERS, &CHOICES.method.iters);
 }
 
 gs_status gs_links_set_cycles(const gs_option_target *to, const char *text)
 {
     if (strcmp(text, "0") == 0)
         return GS_FAIL(GS_ERR_INPUT, "links does not run for ever; give a count, as -N 1000");
-    return gs_value_count(text, 1, MOST_AT_ONCE, &CHOICES.cycles);
+    return gs_value_count(text, 1, MAX_AT_ONCE, &CHOICES.cycles);
 }
 
 gs_status gs_links_set_blocking(const gs_option_target *to, const char *text)

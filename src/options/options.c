@@ -17,7 +17,7 @@
 
 SETTER(m, gs_value_count(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_ROWS]))
 SETTER(n, gs_value_count(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_COLUMNS]))
-SETTER(k, gs_value_count(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_SUMMED]))
+SETTER(k, gs_value_count(text, 0, GS_MAX_ELEMENTS, &to->request->spec.size[GS_CONTRACTED]))
 SETTER(batch, gs_value_count(text, 0, GS_MAX_ELEMENTS, &to->request->spec.batch))
 SETTER(expr, gs_einsum_parse(text, &to->request->spec.einsum))
 SETTER(type, gs_type_parse(text, &to->request->spec.type))
@@ -26,8 +26,8 @@ SETTER(alpha, gs_parse_scalar(text, &to->request->spec.alpha))
 SETTER(beta, gs_parse_scalar(text, &to->request->spec.beta))
 SETTER(name, gs_value_label(text, &to->request->name))
 SETTER(weak_base, gs_value_count(text, 1, GS_MAX_RANKS, &to->request->spec.weak_base))
-SETTER(algorithm, gs_algorithm_find(text, &to->request->wish.algorithm))
-SETTER(panel, gs_value_count_or_auto(text, 1, 0, &to->request->wish.panel))
+SETTER(algorithm, gs_algorithm_find(text, &to->request->requested.algorithm))
+SETTER(panel, gs_value_count_or_auto(text, 1, 0, &to->request->requested.panel))
 SETTER(transport, gs_value_name_or_auto("transport", text, gs_transport_names, GS_TRANSPORT_KINDS,
                                         &to->request->transport))
 SETTER(iterations, gs_value_count_or_auto(text, 1, GS_AUTO, &to->request->timing.iterations))
@@ -142,14 +142,14 @@ static gs_status set_strategy(const gs_option_target *to, const char *text)
 {
     int index;
     GS_TRY(gs_name_find("strategy", text, gs_strategy_names, GS_STRATEGY_COUNT, &index));
-    to->request->wish.strategy = (gs_strategy)index;
+    to->request->requested.strategy = (gs_strategy)index;
     return GS_OK;
 }
 
 static gs_status set_grid(const gs_option_target *to, const char *text)
 {
-    to->request->wish.grid = (gs_grid){0};
-    return gs_is_auto(text) ? GS_OK : gs_grid_parse(text, &to->request->wish.grid);
+    to->request->requested.grid = (gs_grid){0};
+    return gs_is_auto(text) ? GS_OK : gs_grid_parse(text, &to->request->requested.grid);
 }
 
 static gs_status set_replay(const gs_option_target *to, const char *text)
@@ -386,9 +386,9 @@ int gs_option_meant(int index, unsigned command, const char *value)
     return reduces ? gs_option_find_for("op", command) : index;
 }
 
-gs_word gs_option_spelling(const gs_option *option)
+gs_short_string gs_option_spelling(const gs_option *option)
 {
-    gs_word word = {""};
+    gs_short_string word = {""};
     gs_text_append(word.text, sizeof word.text, "%s%s", option->name[1] ? "--" : "-", option->name);
     return word;
 }

@@ -44,7 +44,7 @@ int gs_option_find_for(const char *name, unsigned command);
 int gs_option_meant(int index, unsigned command, const char *value);
 
 /* "-n" or "--type". */
-gs_word gs_option_spelling(const gs_option *option);
+gs_short_string gs_option_spelling(const gs_option *option);
 
 /* Fails, and says what to write instead, for an option of `gemm` alone in `contract` or the other
  * way round. `command` is the flag of the command. */

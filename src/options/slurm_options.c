@@ -97,7 +97,7 @@ gs_status gs_slurm_option_refuse(const char *word)
     return GS_ERR_INPUT;
 }
 
-const char *gs_slurm_value(const gs_words *words, const char *name)
+const char *gs_slurm_value(const gs_strlist *words, const char *name)
 {
     const char *value = NULL;
     for (int i = 0; i < words->count; i++) {
@@ -114,7 +114,7 @@ const char *gs_slurm_value(const gs_words *words, const char *name)
     return value;
 }
 
-const char *gs_sbatch_value(const gs_words *words, const char *name)
+const char *gs_sbatch_value(const gs_strlist *words, const char *name)
 {
     char variable[64] = "SBATCH_";
     gs_text_append(variable, sizeof variable, "%s", name);

@@ -172,7 +172,7 @@ static gs_status check_table_size(const expansion *x)
     return status;
 }
 
-static gs_status add_table(expansion *x, bool speaks)
+static gs_status add_table(expansion *x, bool prints)
 {
     const gs_sweep *sweep = x->sweep;
     GS_TRY(check_table_size(x));
@@ -183,12 +183,12 @@ static gs_status add_table(expansion *x, bool speaks)
         if (found)
             GS_TRY(add_row(x, &rows));
     }
-    if (speaks)
+    if (prints)
         gs_case_rows_warn(&rows, sweep->table.path);
     if (sweep->count == 0)
         return GS_FAIL(GS_ERR_INPUT, "no cases; it needs a header such as %s and a row under it",
                        x->blank.spec.contraction ? "expr,extents" : "m,n,k");
-    if (speaks)
+    if (prints)
         warn_of_unused_extents(x);
     return GS_OK;
 }
@@ -228,9 +228,9 @@ static gs_status check_out_type(const gs_sweep *sweep)
     return GS_OK;
 }
 
-gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool speaks)
+gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool prints)
 {
-    if (speaks)
+    if (prints)
         gs_arguments_warn(arguments);
     bool contracts = arguments->command == GS_OPTION_OF_CONTRACT;
     expansion x = {sweep, contracts ? GS_OPTION_OF_CONTRACT : GS_OPTION_OF_GEMM,
@@ -240,7 +240,7 @@ gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool s
     if (status == GS_OK && !sweep->table.path) {
         status = add_command_line(&x);
     } else if (status == GS_OK) {
-        status = add_table(&x, speaks);
+        status = add_table(&x, prints);
         if (status != GS_OK)
             gs_error_set("%s: %s", sweep->table.path, gs_error());
     }

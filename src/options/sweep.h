@@ -16,9 +16,9 @@ typedef struct {
 /* Reads `table` from a file, a pipe or a built-in suite, if there is a path. */
 gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const char *path);
 
-/* Makes the requests, and checks whatever does not depend on the machine. If this process `speaks`,
+/* Makes the requests, and checks whatever does not depend on the machine. If this process `prints`,
  * it warns of input that may not mean what it says. */
-gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool speaks);
+gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool prints);
 
 /* The same for a command that multiplies nothing: a request for each transport and grid. */
 gs_status gs_sweep_expand_sizeless(gs_sweep *sweep, gs_arguments arguments);

@@ -41,7 +41,7 @@ void gs_axis_free(gs_axis *axis)
     *axis = (gs_axis){0};
 }
 
-const char *gs_axis_value(const gs_axis *axis, int64_t number, gs_word *digits)
+const char *gs_axis_value(const gs_axis *axis, int64_t number, gs_short_string *digits)
 {
     const gs_axis_item *item = axis->items;
     for (int left = axis->item_count; left > 1; left -= left / 2)
@@ -56,6 +56,6 @@ const char *gs_axis_value(const gs_axis *axis, int64_t number, gs_word *digits)
 
 gs_status gs_axis_set(const gs_axis *axis, int64_t number, const gs_option_target *to)
 {
-    gs_word digits;
+    gs_short_string digits;
     return gs_option_set(axis->option, to, gs_axis_value(axis, number, &digits));
 }

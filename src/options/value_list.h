@@ -23,7 +23,7 @@ gs_status gs_axis_read(gs_axis *axis, const gs_option *option, const char *text)
 void gs_axis_free(gs_axis *axis);
 
 /* The value with that number. One from a range is written to `digits`. */
-const char *gs_axis_value(const gs_axis *axis, int64_t number, gs_word *digits);
+const char *gs_axis_value(const gs_axis *axis, int64_t number, gs_short_string *digits);
 
 /* Sets the option to the value with that number. */
 gs_status gs_axis_set(const gs_axis *axis, int64_t number, const gs_option_target *to);

@@ -30,9 +30,9 @@ gs_status gs_grid_parse(const char *text, gs_grid *grid)
     return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not a grid such as auto, 2x4 or 2x4x2", text);
 }
 
-gs_word gs_grid_format(gs_grid grid)
+gs_short_string gs_grid_format(gs_grid grid)
 {
-    gs_word word = {""};
+    gs_short_string word = {""};
     gs_text_append(word.text, sizeof word.text, "%dx%d", grid.side[GS_AXIS_P],
                    grid.side[GS_AXIS_Q]);
     if (grid.side[GS_AXIS_L] > 1)
@@ -45,9 +45,9 @@ int gs_grid_ranks(gs_grid grid)
     return grid.side[GS_AXIS_P] * grid.side[GS_AXIS_Q] * grid.side[GS_AXIS_L];
 }
 
-gs_word gs_grid_format_node(gs_grid grid)
+gs_short_string gs_grid_format_node(gs_grid grid)
 {
-    gs_word word = {""};
+    gs_short_string word = {""};
     if (grid.node[GS_AXIS_P] == 0)
         return word;
     gs_text_append(word.text, sizeof word.text, "%dx%d", grid.node[GS_AXIS_P],
@@ -74,7 +74,7 @@ static spacing spacing_of(gs_grid grid, int axis)
         places *= block[along];
         nodes *= grid.side[along] / block[along];
     }
-    if (grid.dealt)
+    if (grid.round_robin)
         found.stride *= nodes;
     else
         found.jump *= places;

@@ -14,14 +14,14 @@ enum { GS_AXIS_P, GS_AXIS_Q, GS_AXIS_L, GS_AXES, GS_MAX_RANKS = 1 << 20 };
 typedef struct {
     int side[GS_AXES];
     int node[GS_AXES]; /* the block's sides, which divide the grid's; all 0 on one node */
-    bool dealt;        /* ranks go round the nodes in turn, in place of filling one after another */
+    bool round_robin;  /* ranks go round the nodes in turn, in place of filling one after another */
 } gs_grid;
 
 extern const int gs_axes_fastest_first[GS_AXES];
 
 gs_status gs_grid_parse(const char *text, gs_grid *grid);
-gs_word gs_grid_format(gs_grid grid);
-gs_word gs_grid_format_node(gs_grid grid); /* empty on one node */
+gs_short_string gs_grid_format(gs_grid grid);
+gs_short_string gs_grid_format_node(gs_grid grid); /* empty on one node */
 int gs_grid_ranks(gs_grid grid);
 int gs_grid_rank(gs_grid grid, const int position[GS_AXES]);
 

@@ -7,9 +7,9 @@ const char *const gs_device_names[GS_DEVICE_KINDS] = {"cuda", "host"};
 static const gs_machine typical[GS_DEVICE_KINDS] = {
     /* Eight H100s on NVLink, each with a 400 Gbit/s network port. */
     [GS_DEVICE_CUDA] =
-        {.grain = 128,
+        {.min_chunk = 128,
          .deepest = 16384,
-         .fp8_quantum = 16,
+         .fp8_pad_multiple = 16,
          .flops = {[GS_F64] = 55e12,
                    [GS_F32] = 53e12,
                    [GS_TF32] = 370e12,
@@ -42,10 +42,12 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
          .launch_s = 5e-6,
          .beside = 1.05,
          .nodes = {.ranks = 8},
-         .network = {.within = {150e9, 3e-6}, .between = {.latency_s = 10e-6}, .drag_s = 1e-12}},
+         .network = {.within = {150e9, 3e-6},
+                     .between = {.latency_s = 10e-6},
+                     .interference_s = 1e-12}},
     /* Cores with AVX2 that share memory, each with a 10 Gbit/s share of the network. */
     [GS_DEVICE_HOST] =
-        {.grain = 128,
+        {.min_chunk = 128,
          .deepest = 1024,
          .flops = {[GS_F64] = 40e9,
                    [GS_F32] = 80e9,
@@ -74,7 +76,7 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
          .nodes = {.ranks = 64},
          .network = {.within = {5e9, 10e-6},
                      .between = {.latency_s = 30e-6},
-                     .drag_s = 2e-10,
+                     .interference_s = 2e-10,
                      .direct = true}},
 };
 
@@ -95,20 +97,20 @@ void gs_machine_set_nodes(gs_machine *machine, gs_nodes nodes)
 gs_nodes gs_nodes_found(const int *node_of, int ranks, int fullest)
 {
     gs_nodes nodes = {.ranks = fullest, .together = ranks};
-    nodes.dealt = fullest > 1 && fullest < ranks && ranks % fullest == 0;
+    nodes.round_robin = fullest > 1 && fullest < ranks && ranks % fullest == 0;
     for (int rank = 1; rank < ranks; rank++) {
-        nodes.dealt = nodes.dealt && node_of[rank] == rank % (ranks / fullest);
+        nodes.round_robin = nodes.round_robin && node_of[rank] == rank % (ranks / fullest);
         if (node_of[rank] != node_of[rank - 1])
             nodes.together = (int)gs_gcd(nodes.together, rank);
     }
-    nodes.together = nodes.dealt ? fullest : nodes.together;
+    nodes.together = nodes.round_robin ? fullest : nodes.together;
     return nodes;
 }
 
 void gs_machine_share(gs_machine *machine, gs_device_kind kind, bool share_gpu)
 {
-    machine->takes_turns = share_gpu && kind == GS_DEVICE_CUDA;
-    if (machine->takes_turns) {
+    machine->shared_gpu = share_gpu && kind == GS_DEVICE_CUDA;
+    if (machine->shared_gpu) {
         machine->port_rate = 4e9;
         machine->network.within = (gs_hop_rates){4e9, 100e-6};
         gs_machine_set_nodes(machine, machine->nodes);

@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     gs_hop_rates within, between; /* a rank's within its node; a whole node's to the others */
-    double drag_s;                /* what a byte that a rank moves takes from its multiplies */
+    double interference_s;        /* what a byte that a rank moves takes from its multiplies */
     /* The mpi transport: all groups of a transfer move at once, and members exchange their pieces
      * directly. NCCL takes one group after the other, each round a ring. */
     bool direct;
@@ -48,9 +48,10 @@ typedef struct {
 
 typedef struct {
     int ranks;    /* on the fullest */
-    int together; /* ranks come in runs of this many that share a node, or are `dealt` so many each
+    int together; /* ranks come in runs of this many that share a node, or are `round_robin` so many
+                   * each
                    */
-    bool dealt;
+    bool round_robin;
 } gs_nodes;
 
 enum { GS_SHAPE_AXES = 6 };
@@ -62,14 +63,14 @@ typedef struct {
 } gs_speed;
 
 typedef struct {
-    int64_t memory;  /* bytes that a rank may allocate, or GS_NO_LIMIT */
-    int64_t grain;   /* the thinnest panel or tile that is cut for the sake of overlap alone */
-    int64_t deepest; /* the deepest panel that `auto` tries; it bounds the panel buffers */
+    int64_t memory;    /* bytes that a rank may allocate, or GS_NO_LIMIT */
+    int64_t min_chunk; /* the thinnest panel or tile that is cut for the sake of overlap alone */
+    int64_t deepest;   /* the deepest panel that `auto` tries; it bounds the panel buffers */
     /* fp8 products need k fastest in A and B, and n and k padded to a multiple of this; or 0. */
-    int64_t fp8_quantum;
+    int64_t fp8_pad_multiple;
     gs_nodes nodes;
-    bool takes_turns; /* ranks share a GPU: one runs at a time, and cannot send and receive at once
-                       */
+    bool shared_gpu; /* ranks share a GPU: one runs at a time, and cannot send and receive at once
+                      */
 
     /* Typical rates. A plan's steps may depend on these, so calibration leaves them alone. */
     double flops[GS_TYPE_COUNT];

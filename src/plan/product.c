@@ -90,7 +90,7 @@ static int64_t leading(int operand, const gs_dim *down, const gs_dim *across)
 static bool fill_in(const gs_product *product, const gs_dim *m, const gs_dim *n,
                     const gs_dim *batch, gs_matrices *matrices)
 {
-    const gs_dim *k = product->role[GS_SUMMED].count ? product->role[GS_SUMMED].dim : &none;
+    const gs_dim *k = product->role[GS_CONTRACTED].count ? product->role[GS_CONTRACTED].dim : &none;
     bool swapped = leading(GS_C, m, n) == 0;
     const gs_dim *down = swapped ? n : m, *across = swapped ? m : n;
     const gs_dim *const sides[GS_OPERANDS][2] = {{down, k}, {k, across}, {down, across}};
@@ -118,7 +118,7 @@ static const gs_dim *left_over(const gs_product *product, const gs_dim *m, const
 {
     const gs_dim *left = &none;
     for (int r = 0; r < GS_PRODUCT_ROLES; r++) {
-        for (int d = 0; r != GS_SUMMED && d < product->role[r].count; d++) {
+        for (int d = 0; r != GS_CONTRACTED && d < product->role[r].count; d++) {
             const gs_dim *dim = &product->role[r].dim[d];
             if (dim != m && dim != n && left != &none)
                 return NULL;
@@ -132,7 +132,7 @@ bool gs_product_matrices(const gs_product *product, gs_matrices *matrices)
 {
     const gs_dims *rows = &product->role[GS_ROWS], *columns = &product->role[GS_COLUMNS];
     bool found = false;
-    for (int i = 0; i <= rows->count && product->role[GS_SUMMED].count <= 1; i++) {
+    for (int i = 0; i <= rows->count && product->role[GS_CONTRACTED].count <= 1; i++) {
         for (int j = 0; j <= columns->count; j++) {
             const gs_dim *m = i < rows->count ? &rows->dim[i] : &none;
             const gs_dim *n = j < columns->count ? &columns->dim[j] : &none;

@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 
 /* Of each of the two buffers: more than a GPU's cache, and less than NCCL's buffers are allowed. */
-#define MOST_BYTES (128 * GS_MIB)
+#define MAX_BYTES (128 * GS_MIB)
 
 typedef struct {
     gs_plan *plan;
@@ -32,12 +32,12 @@ static void copy(const rewriting *r, const gs_op *op, int64_t start, int64_t cou
     gs_plan *plan = r->plan;
     int64_t size = gs_types[op->type].size;
     gs_buffer *stand_in = &plan->buffers[arrives ? plan->arrivals : r->spare];
-    for (int64_t done = 0; done < count; done += MOST_BYTES / size) {
+    for (int64_t done = 0; done < count; done += MAX_BYTES / size) {
         gs_op real = {.group = gs_group_of(0, 1, 0),
                       .buffer = op->buffer,
                       .type = op->type,
                       .offset = op->offset + start + done,
-                      .count = gs_min(MOST_BYTES / size, count - done)};
+                      .count = gs_min(MAX_BYTES / size, count - done)};
         gs_op other = real;
         other.buffer = (int)(stand_in - plan->buffers);
         other.offset = 0;

@@ -39,7 +39,8 @@ gs_view gs_view_dense(const gs_operand *layout, const gs_box *box)
     return lay_out(layout, box, 1, 1);
 }
 
-gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int row_order, int64_t quantum)
+gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int row_order,
+                       int64_t pad_multiple)
 {
     /* Tensor cores need rows aligned to 16 bytes, and like 128. Short rows cannot spare either. */
     int64_t size = gs_types[layout->type].size, row_bytes = size;
@@ -48,7 +49,7 @@ gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int row_orde
     int64_t alignment = size;
     if (row_bytes > 16)
         alignment = row_bytes >= 8 * GS_KIB ? 128 : 16;
-    return lay_out(layout, box, row_order, gs_max(alignment / size, quantum));
+    return lay_out(layout, box, row_order, gs_max(alignment / size, pad_multiple));
 }
 
 int gs_view_find(const gs_view *view, int index)

@@ -30,9 +30,10 @@ gs_operand gs_layout_slowest(gs_operand layout, int index);
 /* The box in `layout`'s order and type, with no gaps. It has no buffer yet. */
 gs_view gs_view_dense(const gs_operand *layout, const gs_box *box);
 
-/* The same with padded rows, so that each starts aligned and holds a multiple of `quantum`.
+/* The same with padded rows, so that each starts aligned and holds a multiple of `pad_multiple`.
  * A row is the last `row_order` dimensions. */
-gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int row_order, int64_t quantum);
+gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int row_order,
+                       int64_t pad_multiple);
 
 /* The dimension of `index`, or -1. */
 int gs_view_find(const gs_view *view, int index);

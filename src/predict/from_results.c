@@ -14,7 +14,7 @@ typedef struct {
 } entry;
 
 typedef struct {
-    const gs_basis_filter *filter;
+    const gs_prediction_source_filter *filter;
     entry *entries;
     int count, crowded;
     bool has_system;
@@ -33,7 +33,7 @@ static bool is_like_a_plans_transfer(const gs_row *row)
     return same(row->kind, "links") && !(size && strchr(size + 1, ' '));
 }
 
-static bool is_wanted(const gs_row *row, const gs_basis_filter *filter)
+static bool is_wanted(const gs_row *row, const gs_prediction_source_filter *filter)
 {
     bool shared = same(row->mode, "shared-gpu");
     bool measured = same(row->mode, "measured") || same(row->mode, "replay");
@@ -85,8 +85,8 @@ static gs_status check_alike(const gs_row *a, const gs_row *b)
     return GS_OK;
 }
 
-static gs_status find_network(gs_basis *basis, const gs_row *row, const gs_machine *machine,
-                              gs_basis_network **found)
+static gs_status find_network(gs_prediction_source *basis, const gs_row *row,
+                              const gs_machine *machine, gs_prediction_source_network **found)
 {
     gs_transport_kind transport = machine->network.direct ? GS_TRANSPORT_MPI : GS_TRANSPORT_NCCL;
     for (int i = 0; i < basis->network_count; i++) {
@@ -96,7 +96,7 @@ static gs_status find_network(gs_basis *basis, const gs_row *row, const gs_machi
     }
     GS_TRY(gs_grow(&basis->networks, basis->network_count, sizeof *basis->networks));
     *found = &basis->networks[basis->network_count++];
-    **found = (gs_basis_network){.transport = transport, .network = machine->network};
+    **found = (gs_prediction_source_network){.transport = transport, .network = machine->network};
     GS_ROW_SET(*found, interconnect, row->interconnect);
     GS_ROW_SET(*found, settings, row->settings);
     return GS_OK;
@@ -104,7 +104,7 @@ static gs_status find_network(gs_basis *basis, const gs_row *row, const gs_machi
 
 /* The probe is the first guess. All ranks of a node take part in it at once, and its latency
  * includes starting a transfer. */
-static void take_probe(gs_basis_network *to, const gs_pair probe[GS_LEVELS],
+static void take_probe(gs_prediction_source_network *to, const gs_pair probe[GS_LEVELS],
                        const gs_machine *machine)
 {
     gs_hop_rates *hops[GS_LEVELS] = {
@@ -123,7 +123,7 @@ static void take_probe(gs_basis_network *to, const gs_pair probe[GS_LEVELS],
     }
 }
 
-static gs_status add_entry(gs_basis *basis, const entry *e)
+static gs_status add_entry(gs_prediction_source *basis, const entry *e)
 {
     const gs_row *row = &e->row;
     int device;
@@ -138,23 +138,23 @@ static gs_status add_entry(gs_basis *basis, const entry *e)
     gs_machine machine = gs_machine_typical(basis->device, e->memory > 0 ? e->memory : GS_NO_LIMIT);
     machine.network.direct = same(row->transport, gs_transport_names[GS_TRANSPORT_MPI]);
     if (row->nodes < 1) /* a replay's transfers say nothing of a link */
-        return gs_basis_add_row(basis, row, &machine, NULL);
+        return gs_prediction_source_add_row(basis, row, &machine, NULL);
     gs_machine_set_nodes(&machine, gs_nodes_of((int)gs_ceil_div(row->ranks, row->nodes)));
     gs_machine_share(&machine, basis->device, same(row->mode, "shared-gpu"));
     basis->ranks_per_node = (int)gs_max(basis->ranks_per_node, machine.nodes.ranks);
     basis->many_nodes |= row->nodes > 1;
-    gs_basis_network *network;
+    gs_prediction_source_network *network;
     GS_TRY(find_network(basis, row, &machine, &network));
     take_probe(network, e->probe, &machine);
-    return gs_basis_add_row(basis, row, &machine, &network->evidence);
+    return gs_prediction_source_add_row(basis, row, &machine, &network->evidence);
 }
 
-static void fit(gs_basis_network *n)
+static void fit(gs_prediction_source_network *n)
 {
     gs_calibrate_network(&n->evidence, &n->network);
     for (int i = 0; i < n->evidence.count; i++) {
-        n->known[GS_INTRA] |= n->evidence.demands[i].demand.local > 0;
-        n->known[GS_INTER] |= n->evidence.demands[i].demand.between > 0;
+        n->known[GS_INTRA] |= n->evidence.volumes[i].volume.local > 0;
+        n->known[GS_INTER] |= n->evidence.volumes[i].volume.between > 0;
     }
 }
 
@@ -180,7 +180,7 @@ static bool is_superseded(const reading *r, const gs_row *row)
     return false;
 }
 
-static gs_status use_entries(gs_basis *basis, const reading *r)
+static gs_status use_entries(gs_prediction_source *basis, const reading *r)
 {
     if (r->crowded > 0)
         gs_log("--from: %d rows had more ranks than cores, and are left out", r->crowded);
@@ -204,10 +204,10 @@ static gs_status use_entries(gs_basis *basis, const reading *r)
     return GS_OK;
 }
 
-gs_status gs_basis_load(gs_basis *basis, const char *const *paths, int count,
-                        const gs_basis_filter *filter)
+gs_status gs_prediction_source_load(gs_prediction_source *basis, const char *const *paths,
+                                    int count, const gs_prediction_source_filter *filter)
 {
-    *basis = (gs_basis){.memory = GS_NO_LIMIT};
+    *basis = (gs_prediction_source){.memory = GS_NO_LIMIT};
     reading r = {.filter = filter};
     gs_status status = gs_runs_each(paths, count, read_file, &r);
     if (status == GS_OK)
@@ -216,10 +216,10 @@ gs_status gs_basis_load(gs_basis *basis, const char *const *paths, int count,
     return status == GS_OK ? GS_OK : GS_FAIL(status, "--from: %s", gs_error());
 }
 
-void gs_basis_free(gs_basis *basis)
+void gs_prediction_source_free(gs_prediction_source *basis)
 {
     for (int i = 0; i < basis->network_count; i++)
-        gs_evidence_free(&basis->networks[i].evidence);
+        gs_calibration_samples_free(&basis->networks[i].evidence);
     free(basis->networks);
     free(basis->speeds);
 }

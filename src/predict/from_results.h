@@ -12,8 +12,8 @@ typedef struct {
     gs_transport_kind transport;
     gs_network network;
     bool known[GS_LEVELS]; /* elsewhere `network` holds a guess */
-    gs_evidence evidence;
-} gs_basis_network;
+    gs_calibration_samples evidence;
+} gs_prediction_source_network;
 
 typedef struct {
     gs_row like; /* the first row that was used */
@@ -22,25 +22,25 @@ typedef struct {
     int ranks_per_node, row_count;
     bool many_nodes;
     gs_speed *speeds;
-    gs_basis_network *networks;
+    gs_prediction_source_network *networks;
     int speed_count, network_count;
-} gs_basis;
+} gs_prediction_source;
 
 /* Which results to use, where the paths hold those of several machines. */
 typedef struct {
     int device;         /* or GS_AUTO */
     const char *system; /* or NULL; one that no row has selects nothing out */
     bool share_gpu;
-} gs_basis_filter;
+} gs_prediction_source_filter;
 
 /* Fails unless the paths hold usable rows, all of one machine. Free it either way. */
-gs_status gs_basis_load(gs_basis *basis, const char *const *paths, int count,
-                        const gs_basis_filter *filter);
-void gs_basis_free(gs_basis *basis);
+gs_status gs_prediction_source_load(gs_prediction_source *basis, const char *const *paths,
+                                    int count, const gs_prediction_source_filter *filter);
+void gs_prediction_source_free(gs_prediction_source *basis);
 
 /* basis_case.c. Plans what the row ran, and compares it with its times. One that this
  * release cannot plan is left out, with a warning. */
-gs_status gs_basis_add_row(gs_basis *basis, const gs_row *row, const gs_machine *machine,
-                           gs_evidence *evidence);
+gs_status gs_prediction_source_add_row(gs_prediction_source *basis, const gs_row *row,
+                                       const gs_machine *machine, gs_calibration_samples *evidence);
 
 #endif

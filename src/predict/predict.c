@@ -10,7 +10,7 @@
 static const double TRUSTED = 1.05;
 
 typedef struct {
-    gs_fit fit;
+    gs_resolved_case resolved;
     gs_cost cost;
 } forecast;
 
@@ -18,25 +18,25 @@ static gs_status choose_by(const gs_request *request, gs_device_kind device,
                            const gs_machine *chooser, const gs_machine *rated, int ranks,
                            forecast *f)
 {
-    GS_TRY(gs_request_fit(request, device, chooser, ranks, &f->fit));
-    gs_choice choice = f->fit.choice;
-    return gs_cost_of_choice(&f->fit.problem, rated, 1, &choice, &f->cost);
+    GS_TRY(gs_request_resolve(request, device, chooser, ranks, &f->resolved));
+    gs_plan_params params = f->resolved.params;
+    return gs_cost_of_choice(&f->resolved.problem, rated, 1, &params, &f->cost);
 }
 
 /* What a run makes of the options that `rated` favours. */
 static gs_status find_best(gs_request request, gs_device_kind device, const gs_machine *typical,
                            const gs_machine *rated, int ranks, forecast *f)
 {
-    GS_TRY(gs_request_fit(&request, device, rated, ranks, &f->fit));
-    request.wish.algorithm = f->fit.choice.algorithm;
-    request.wish.grid = f->fit.choice.grid;
-    request.wish.panel = f->fit.choice.panel;
+    GS_TRY(gs_request_resolve(&request, device, rated, ranks, &f->resolved));
+    request.requested.algorithm = f->resolved.params.algorithm;
+    request.requested.grid = f->resolved.params.grid;
+    request.requested.panel = f->resolved.params.panel;
     return choose_by(&request, device, typical, rated, ranks, f);
 }
 
 static void set_times(const forecast *f, const gs_machine *machine, gs_row *row)
 {
-    const gs_problem *problem = &f->fit.problem;
+    const gs_problem *problem = &f->resolved.problem;
     double flops = gs_problem_flops(problem);
     row->time_s = f->cost.total;
     row->compute_only_s = f->cost.lane[GS_LANE_COMPUTE];
@@ -46,16 +46,16 @@ static void set_times(const forecast *f, const gs_machine *machine, gs_row *row)
     row->tflops = flops > 0 ? flops / row->time_s * 1e-12 : 0;
     if (flops == 0)
         return;
-    const gs_choice *choice = &f->fit.choice;
+    const gs_plan_params *params = &f->resolved.params;
     double local_flops = flops;
-    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
-        local_flops *=
-            (double)gs_choice_size(choice, problem, role) / (double)gs_problem_size(problem, role);
+    for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++)
+        local_flops *= (double)gs_plan_params_size(params, problem, role) /
+                       (double)gs_problem_size(problem, role);
     /* A contraction's factor is that of its packs or its kernel, and not a GEMM's. */
-    if (problem->tensors && choice->strategy != GS_GEMM && machine->speed_count > 0)
+    if (problem->tensors && params->strategy != GS_GEMM && machine->speed_count > 0)
         return;
-    row->local_tflops = local_flops / gs_local_deep_seconds(problem, choice, machine) /
-                        gs_local_factor(problem, choice, f->fit.depth, machine) * 1e-12;
+    row->local_tflops = local_flops / gs_local_deep_seconds(problem, params, machine) /
+                        gs_local_factor(problem, params, f->resolved.depth, machine) * 1e-12;
     row->gemm_share = row->tflops / (double)row->ranks / row->local_tflops;
 }
 
@@ -65,8 +65,9 @@ static void note_run(const forecast *run, gs_row *row)
     gs_text_append(note, sizeof note,
                    "give the run this grid, algorithm and panel; left to auto it takes %s %s with "
                    "panel %" PRId64 ", and %s",
-                   run->fit.choice.algorithm->name, gs_grid_format(run->fit.choice.grid).text,
-                   run->fit.depth, gs_format_seconds(run->cost.total).text);
+                   run->resolved.params.algorithm->name,
+                   gs_grid_format(run->resolved.params.grid).text, run->resolved.depth,
+                   gs_format_seconds(run->cost.total).text);
     gs_row_note(row, note);
 }
 
@@ -83,7 +84,7 @@ gs_status gs_predict(const gs_request *request, gs_device_kind device, const gs_
         differs = status == GS_OK && run.cost.total > TRUSTED * best.cost.total;
     }
     const forecast *shown = differs ? &best : &run;
-    gs_request_row(request, device, ranks, status == GS_OK ? &shown->fit : NULL, row);
+    gs_request_row(request, device, ranks, status == GS_OK ? &shown->resolved : NULL, row);
     GS_ROW_SET(row, mode, "predicted");
     row->nodes = gs_ceil_div(ranks, rated->nodes.ranks);
     GS_TRY(status);

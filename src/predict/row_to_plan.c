@@ -47,30 +47,30 @@ static gs_status read_problem(const gs_row *row, gs_problem *problem)
 }
 
 static gs_status read_choice(const gs_row *row, const gs_problem *problem,
-                             const gs_machine *machine, gs_choice *choice)
+                             const gs_machine *machine, gs_plan_params *params)
 {
-    gs_choice wish = {.panel = gs_max(1, row->panel)};
-    GS_TRY(gs_grid_parse(row->grid, &wish.grid));
-    GS_TRY(gs_algorithm_find(row->algorithm, &wish.algorithm));
+    gs_plan_params requested = {.panel = gs_max(1, row->panel)};
+    GS_TRY(gs_grid_parse(row->grid, &requested.grid));
+    GS_TRY(gs_algorithm_find(row->algorithm, &requested.algorithm));
     int strategy = GS_STRATEGY_AUTO;
     if (problem->tensors)
         GS_TRY(gs_name_find("strategy", row->strategy, gs_strategy_names, GS_STRATEGY_COUNT,
                             &strategy));
-    wish.strategy = (gs_strategy)strategy;
-    GS_TRY(gs_choose(problem, machine, &wish, (int)row->ranks, choice));
-    if (!choice->algorithm)
+    requested.strategy = (gs_strategy)strategy;
+    GS_TRY(gs_choose(problem, machine, &requested, (int)row->ranks, params));
+    if (!params->algorithm)
         return GS_FAIL(GS_ERR_INPUT, "its plan does not fit its memory");
 
     /* Without a placement, the ranks filled the grid row by row. */
-    gs_seat_in_order(&choice->grid, machine->nodes);
+    gs_map_nodes_in_order(&params->grid, machine->nodes);
     gs_grid block;
     if (!row->placement[0])
         return GS_OK;
     GS_TRY(gs_grid_parse(row->placement, &block));
     for (int axis = 0; axis < GS_AXES; axis++) {
-        if (choice->grid.side[axis] % block.side[axis] != 0)
+        if (params->grid.side[axis] % block.side[axis] != 0)
             return GS_FAIL(GS_ERR_INPUT, "its placement does not divide its grid");
-        choice->grid.node[axis] = block.side[axis];
+        params->grid.node[axis] = block.side[axis];
     }
     return GS_OK;
 }
@@ -87,19 +87,19 @@ static double lane_within(const gs_row *row, double lane_s, const char *name)
     return row->time_s;
 }
 
-static gs_status add_product(gs_basis *basis, const gs_row *row, const gs_machine *machine,
-                             gs_evidence *evidence)
+static gs_status add_product(gs_prediction_source *basis, const gs_row *row,
+                             const gs_machine *machine, gs_calibration_samples *evidence)
 {
     gs_problem problem;
-    gs_choice choice;
+    gs_plan_params params;
     gs_speed speed;
     GS_TRY(read_problem(row, &problem));
-    GS_TRY(read_choice(row, &problem, machine, &choice));
+    GS_TRY(read_choice(row, &problem, machine, &params));
     const gs_measured times = {
         row->time_s,
         {[GS_LANE_COMPUTE] = lane_within(row, row->compute_only_s, "compute_only_s"),
          [GS_LANE_COMM] = lane_within(row, row->comm_only_s, "comm_only_s")}};
-    GS_TRY(gs_calibrate_case(&problem, &choice, machine, &times, &speed, evidence));
+    GS_TRY(gs_calibrate_case(&problem, &params, machine, &times, &speed, evidence));
     if (!isfinite(speed.factor))
         return GS_OK;
     GS_TRY(gs_grow(&basis->speeds, basis->speed_count, sizeof speed));
@@ -108,7 +108,8 @@ static gs_status add_product(gs_basis *basis, const gs_row *row, const gs_machin
 }
 
 /* Of the operations that plans use, on all ranks. */
-static gs_status add_link(const gs_row *row, const gs_machine *machine, gs_evidence *evidence)
+static gs_status add_link(const gs_row *row, const gs_machine *machine,
+                          gs_calibration_samples *evidence)
 {
     static const struct {
         gs_link_operation operation;
@@ -119,7 +120,7 @@ static gs_status add_link(const gs_row *row, const gs_machine *machine, gs_evide
                 {GS_LINK_REDUCE_SCATTER, GS_OP_REDUCE_SCATTER, true},
                 {GS_LINK_SEND_RECEIVE, GS_OP_RECEIVE, false}};
     gs_grid grid = {.side = {1, (int)row->ranks, 1}};
-    gs_seat_in_order(&grid, machine->nodes);
+    gs_map_nodes_in_order(&grid, machine->nodes);
     for (int i = 0; i < GS_COUNT(used) && evidence && row->ranks > 1 && row->bytes > 0; i++) {
         if (strcmp(row->operation, gs_link_names[used[i].operation]) != 0 ||
             strcmp(row->group, "world") != 0)
@@ -127,15 +128,15 @@ static gs_status add_link(const gs_row *row, const gs_machine *machine, gs_evide
         gs_op op = {used[i].kind, gs_grid_group(grid, GS_AXIS_Q, 0), .type = GS_F32,
                     .count =
                         row->bytes / gs_types[GS_F32].size / (used[i].in_pieces ? row->ranks : 1)};
-        gs_timed_demand timed = {.seconds = row->time_s, .weight = 1};
-        gs_demand_add_transfer(&timed.demand, &op, 1, machine);
-        return gs_evidence_add(evidence, timed);
+        gs_timed_volume timed = {.seconds = row->time_s, .weight = 1};
+        gs_comm_volume_add_transfer(&timed.volume, &op, 1, machine);
+        return gs_calibration_samples_add(evidence, timed);
     }
     return GS_OK;
 }
 
-gs_status gs_basis_add_row(gs_basis *basis, const gs_row *row, const gs_machine *machine,
-                           gs_evidence *evidence)
+gs_status gs_prediction_source_add_row(gs_prediction_source *basis, const gs_row *row,
+                                       const gs_machine *machine, gs_calibration_samples *evidence)
 {
     if (strcmp(row->kind, "links") == 0)
         return add_link(row, machine, evidence);

@@ -69,24 +69,25 @@ static verdict check_seal(int file, int64_t file_size)
 /* CPU time, which a slow disk or a busy machine does not use up. Only the child sets it. */
 static struct itimerval step_limit;
 
-void gs_trial_step(void)
+void gs_damage_step(void)
 {
     setitimer(ITIMER_PROF, &step_limit, NULL);
 }
 
-static _Noreturn void run_trial(const char *path, int64_t size, gs_trial trial, int report)
+static _Noreturn void run_trial(const char *path, int64_t size, gs_damage_reader trial, int report)
 {
     enum { SLOWEST_BYTES_PER_S = 20000000 };
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     close(STDERR_FILENO); /* libraries' handlers print a backtrace on a crash */
     signal(SIGPROF, SIG_DFL);
     step_limit.it_value.tv_sec = 1 + size / SLOWEST_BYTES_PER_S;
-    gs_trial_step();
+    gs_damage_step();
     _exit(trial(path) && write(report, ".", 1) == 1 ? 0 : 1);
 }
 
 /* The child reports through a pipe, since its exit status is lost where SIGCHLD is ignored. */
-static gs_status try_in_child(const char *path, int64_t size, gs_trial trial, verdict *found)
+static gs_status try_in_child(const char *path, int64_t size, gs_damage_reader trial,
+                              verdict *found)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -104,7 +105,7 @@ static gs_status try_in_child(const char *path, int64_t size, gs_trial trial, ve
     return status;
 }
 
-gs_status gs_damage_check(const char *path, gs_trial trial)
+gs_status gs_damage_check(const char *path, gs_damage_reader trial)
 {
     int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)

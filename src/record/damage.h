@@ -12,13 +12,13 @@
  * descriptor is open for reading and writing. A failure sets errno. */
 bool gs_seal(int file);
 
-/* Reads all that may be read later, and calls gs_trial_step after each small part. */
-typedef bool (*gs_trial)(const char *path);
-void gs_trial_step(void);
+/* Reads all that may be read later, and calls gs_damage_step after each small part. */
+typedef bool (*gs_damage_reader)(const char *path);
+void gs_damage_step(void);
 
 /* Fails if the file's seal is broken. Version 0.1.0 wrote none, and HDF5 drops it when a user edits
  * the file; it then fails if `trial`, run in a child process, fails, crashes or spins. */
-gs_status gs_damage_check(const char *path, gs_trial trial);
+gs_status gs_damage_check(const char *path, gs_damage_reader trial);
 
 /* Whether the file holds only zeros from `offset` on. */
 bool gs_file_is_zero_from(const char *path, int64_t offset);

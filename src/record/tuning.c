@@ -18,7 +18,7 @@ const char *const gs_source_names[GS_BY_OPTION + 1] = {"default",      "built-in
 #define HEADING "# gemmscale tuning format "
 #define ANY "*"
 
-enum { MOST_ENTRIES = 100000 };
+enum { MAX_ENTRIES = 100000 };
 enum { VENDOR, ARCHITECTURE, DEVICE, WHAT, CASE, SETTING, GAIN, NOTE, COLUMNS, NEEDED = GAIN };
 static const char *const column_names[] = {"vendor", "architecture", "device", "what",
                                            "case",   "setting",      "gain",   "note"};
@@ -37,7 +37,7 @@ static int compare_text(const char *a, const char *b)
     return 0;
 }
 
-static int by_device(const gs_identity *a, const gs_identity *b)
+static int by_device(const gs_device_id *a, const gs_device_id *b)
 {
     int order = compare_text(a->vendor, b->vendor);
     order = order ? order : compare_text(a->architecture, b->architecture);
@@ -167,7 +167,7 @@ static gs_status take_name(const char *cell, int column, char *to, size_t size)
 }
 
 /* A GPU's is also written as sm90, 90 or 9.0, of which a spreadsheet makes 9 or 9,0. */
-static gs_status read_architecture(const char *cell, gs_identity *of)
+static gs_status read_architecture(const char *cell, gs_device_id *of)
 {
     char *text = of->architecture;
     GS_TRY(take_name(cell, ARCHITECTURE, text, sizeof of->architecture));
@@ -187,7 +187,7 @@ static gs_status read_architecture(const char *cell, gs_identity *of)
     return GS_OK;
 }
 
-static gs_status read_device(const char *cell, gs_identity *of)
+static gs_status read_device(const char *cell, gs_device_id *of)
 {
     GS_TRY(take_name(cell, DEVICE, of->device, sizeof of->device));
     if (strcmp(of->vendor, ANY) == 0 && strcmp(of->architecture, ANY) == 0 &&
@@ -319,9 +319,9 @@ static gs_status read_table(gs_tuning *tuning, gs_csv *csv, const gs_tuning_rule
     header h;
     int count;
     GS_TRY(read_header(csv, &h));
-    GS_TRY(gs_csv_count(csv, MOST_ENTRIES, &count));
-    if (count > MOST_ENTRIES)
-        return GS_FAIL(GS_ERR_INPUT, "it may have %d entries at most", MOST_ENTRIES);
+    GS_TRY(gs_csv_count(csv, MAX_ENTRIES, &count));
+    if (count > MAX_ENTRIES)
+        return GS_FAIL(GS_ERR_INPUT, "it may have %d entries at most", MAX_ENTRIES);
     for (;;) {
         GS_TRY(gs_csv_read(csv));
         if (csv->count == 0)
@@ -403,7 +403,7 @@ static bool same(const char *a, const char *b)
     return gs_name_equal(a, b);
 }
 
-static gs_source guessed_source(const gs_identity *entry, const gs_identity *job)
+static gs_source guessed_source(const gs_device_id *entry, const gs_device_id *job)
 {
     if (!same(entry->vendor, ANY) &&
         same(entry->vendor, GS_GPU_VENDOR) != same(job->vendor, GS_GPU_VENDOR))
@@ -415,7 +415,7 @@ static gs_source guessed_source(const gs_identity *entry, const gs_identity *job
 
 /* What suits one device is worth a try on another of its architecture, but not on all its vendor's.
  */
-gs_source gs_tuning_source(const gs_identity *entry, const gs_identity *job)
+gs_source gs_tuning_source(const gs_device_id *entry, const gs_device_id *job)
 {
     if (job->unseen)
         return guessed_source(entry, job);
@@ -443,16 +443,16 @@ static int next_device(const gs_tuning *tuning, int start)
     return end;
 }
 
-gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs_tunable what,
+gs_found gs_tuning_find(const gs_tuning *tuning, const gs_device_id *identity, gs_tunable what,
                         const gs_tuning_key *key)
 {
     gs_found found = {.source = GS_BY_DEFAULT};
-    gs_identity job = *identity;
+    gs_device_id job = *identity;
     squeeze(job.device);
     gs_tuning_entry wanted[] = {{.what = what, .key = {ANY}}, {.what = what, .key = *key}};
     for (int best = 0, start = 0, end; start < tuning->count; start = end) {
         end = next_device(tuning, start);
-        const gs_identity *of = &tuning->entries[start].of;
+        const gs_device_id *of = &tuning->entries[start].of;
         gs_source source = gs_tuning_source(of, &job);
         for (int exact = 0; exact < 2 && source != GS_BY_DEFAULT; exact++) {
             wanted[exact].of = *of;

@@ -37,7 +37,7 @@ typedef struct {
     char vendor[32], architecture[32], device[96];
     /* A job that is only planned: `vendor` is GS_GPU_VENDOR or empty, and `device` may be known. */
     bool unseen;
-} gs_identity;
+} gs_device_id;
 
 typedef struct {
     char text[768];
@@ -51,7 +51,7 @@ typedef struct {
 #define GS_GPU_VENDOR "NVIDIA"
 
 typedef struct {
-    gs_identity of;
+    gs_device_id of;
     gs_tunable what;
     gs_tuning_key key; /* the `case` column */
     gs_setting setting;
@@ -90,9 +90,9 @@ typedef struct {
 } gs_found;
 
 /* On what ground an entry's device stands for the job's; GS_BY_DEFAULT if on none. */
-gs_source gs_tuning_source(const gs_identity *entry, const gs_identity *job);
+gs_source gs_tuning_source(const gs_device_id *entry, const gs_device_id *job);
 
-gs_found gs_tuning_find(const gs_tuning *tuning, const gs_identity *identity, gs_tunable what,
+gs_found gs_tuning_find(const gs_tuning *tuning, const gs_device_id *identity, gs_tunable what,
                         const gs_tuning_key *key);
 
 #endif

@@ -6,37 +6,39 @@
 #include "run/tuning/setting_text.h"
 
 /* The parts of a plan were tuned together, so another algorithm or grid voids the rest. */
-static bool adds_to(const gs_choice *wish, const gs_choice *advice)
+static bool adds_to(const gs_plan_params *requested, const gs_plan_params *tuned_params)
 {
-    bool has_grid = wish->grid.side[GS_AXIS_P] > 0, gives_grid = advice->grid.side[GS_AXIS_P] > 0;
-    if ((wish->algorithm && advice->algorithm && wish->algorithm != advice->algorithm) ||
+    bool has_grid = requested->grid.side[GS_AXIS_P] > 0,
+         gives_grid = tuned_params->grid.side[GS_AXIS_P] > 0;
+    if ((requested->algorithm && tuned_params->algorithm &&
+         requested->algorithm != tuned_params->algorithm) ||
         (has_grid && gives_grid &&
-         memcmp(wish->grid.side, advice->grid.side, sizeof wish->grid.side) != 0))
+         memcmp(requested->grid.side, tuned_params->grid.side, sizeof requested->grid.side) != 0))
         return false;
-    bool open = !wish->algorithm && !has_grid && wish->panel == 0;
-    return open || (!wish->algorithm && advice->algorithm) || (!has_grid && gives_grid) ||
-           (wish->panel == 0 && advice->panel > 0);
+    bool open = !requested->algorithm && !has_grid && requested->panel == 0;
+    return open || (!requested->algorithm && tuned_params->algorithm) ||
+           (!has_grid && gives_grid) || (requested->panel == 0 && tuned_params->panel > 0);
 }
 
 static void advise_plan(gs_request *request, const gs_tuned *tuned, gs_found found,
                         gs_device_kind device, const gs_machine *machine, int ranks)
 {
     gs_request tried = *request;
-    gs_fit fit;
+    gs_resolved_case resolved;
     tried.plan_by = found.source;
     bool named = found.setting.text[0] != '\0';
-    if (named && gs_setting_plan(found.setting.text, &tried.advice) != GS_OK)
+    if (named && gs_setting_plan(found.setting.text, &tried.tuned_params) != GS_OK)
         return;
-    if (!adds_to(&request->wish, &tried.advice))
+    if (!adds_to(&request->requested, &tried.tuned_params))
         return;
-    if (!named || gs_request_fit(&tried, device, machine, ranks, &fit) == GS_OK)
+    if (!named || gs_request_resolve(&tried, device, machine, ranks, &resolved) == GS_OK)
         *request = tried;
     else
         gs_tuned_pass_over(tuned, &found, gs_error());
 }
 
-gs_request gs_advised(gs_request request, const gs_tuned *tuned, gs_device_kind device,
-                      const gs_machine *machine, const gs_row *job)
+gs_request gs_apply_tuning(gs_request request, const gs_tuned *tuned, gs_device_kind device,
+                           const gs_machine *machine, const gs_row *job)
 {
     gs_tuning_key key = gs_key_of_job(job);
     if (!gs_request_replays(&request))
@@ -56,8 +58,8 @@ gs_row gs_job_here(const gs_request *request, const gs_session *session)
     return job;
 }
 
-gs_request gs_advised_here(const gs_request *request, const gs_session *session)
+gs_request gs_apply_tuning_here(const gs_request *request, const gs_session *session)
 {
     gs_row job = gs_job_here(request, session);
-    return gs_advised(*request, session->tuned, session->device.kind, &session->machine, &job);
+    return gs_apply_tuning(*request, session->tuned, session->device.kind, &session->machine, &job);
 }

@@ -6,11 +6,11 @@
 
 /* `job` has the case's sizes and its place. An entry that contradicts an option, or whose plan does
  * not fit, is left out. */
-gs_request gs_advised(gs_request request, const gs_tuned *tuned, gs_device_kind device,
-                      const gs_machine *machine, const gs_row *job);
+gs_request gs_apply_tuning(gs_request request, const gs_tuned *tuned, gs_device_kind device,
+                           const gs_machine *machine, const gs_row *job);
 
 /* Both for a case in this session. */
 gs_row gs_job_here(const gs_request *request, const gs_session *session);
-gs_request gs_advised_here(const gs_request *request, const gs_session *session);
+gs_request gs_apply_tuning_here(const gs_request *request, const gs_session *session);
 
 #endif

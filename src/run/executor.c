@@ -59,7 +59,7 @@ static gs_status await_event(gs_executor *e, gs_event *event)
         GS_TRY(e->session->device.ops->event_happened(event, &happened));
         if (happened)
             return GS_OK;
-        gs_roll_keep(e->session->world->roll);
+        gs_heartbeat_keep(e->session->world->heartbeat);
         gs_transfer_state state;
         if (e->transport->ops->stream_ordered)
             GS_TRY(e->transport->ops->poll(e->transport, &state));
@@ -80,7 +80,7 @@ static gs_status transfer(gs_executor *e, int number)
     for (double nap = FIRST_NAP_S; state != GS_TRANSFER_DONE;) {
         GS_TRY(ops->poll(e->transport, &state));
         if (state == GS_TRANSFER_WAITING) {
-            gs_roll_keep(e->session->world->roll);
+            gs_heartbeat_keep(e->session->world->heartbeat);
             pause_polling(e, &nap);
         } else {
             nap = FIRST_NAP_S;

@@ -6,7 +6,7 @@
 
 #include "base/clock.h"
 
-enum { MOST_WARMUPS = 25, MOST_ITERATIONS = 10000, BRIEF_ITERATIONS = 7, LANE_EVERY = 4 };
+enum { MAX_WARMUPS = 25, MAX_ITERATIONS = 10000, BRIEF_ITERATIONS = 7, LANE_EVERY = 4 };
 
 static const double WARMUP_S = 0.2; /* clocks rise from idle in about this time */
 /* What `--noise auto` allows, and the same at a GPU's power limit, whose swings reach so far. */
@@ -71,7 +71,7 @@ static gs_status warm_up(loop *l)
 {
     const gs_timing *timing = l->timing;
     bool automatic = timing->warmup == GS_AUTO;
-    int64_t most = automatic ? MOST_WARMUPS : timing->warmup, done = 0;
+    int64_t most = automatic ? MAX_WARMUPS : timing->warmup, done = 0;
     double seconds = 0;
     if (most > 0) { /* the first loads kernels and connects peers, for who knows how long */
         GS_TRY(iterate(l, done++, &seconds));
@@ -154,7 +154,7 @@ static gs_status is_steady(const loop *l, gs_samples *samples, bool *steady)
     double excess =
         fmax(fmax(time.high - time.median, time.median - time.low), samples->wander * time.median) -
         allowed * time.median;
-    if (l->timed->apart) {
+    if (l->timed->independent) {
         double largest = time.median;
         GS_TRY(gs_world_max(l->timed->session->world, &largest, 1));
         excess = time.median == largest ? excess : 0;
@@ -169,7 +169,7 @@ static gs_status have_enough(loop *l, gs_samples *samples, bool *enough)
     const gs_timing *timing = l->timing;
     int64_t count = samples->count, most = timing->iterations;
     if (most == GS_AUTO)
-        most = gs_min(MOST_ITERATIONS, GS_MAX_SAMPLES / l->timed->session->world->size);
+        most = gs_min(MAX_ITERATIONS, GS_MAX_SAMPLES / l->timed->session->world->size);
     double elapsed = l->heating.elapsed_s - l->start_s;
     *enough = count >= most;
     if (*enough || gs_heating_is_short(&l->heating, l->start_s))
@@ -202,7 +202,7 @@ static gs_status iterate_and_read(const gs_timed *timed, sensors *read, gs_sampl
         gs_readings_add(&read->all, gs_telemetry_read(telemetry));
         read->last = gs_now();
     }
-    if (!timed->apart)
+    if (!timed->independent)
         return timed->finish(timed->context, times);
     double reasons = gs_telemetry_throttling(telemetry), marked = gs_now();
     GS_TRY(timed->finish(timed->context, times));
@@ -255,7 +255,7 @@ static gs_status run_loop(loop *l, gs_samples *samples)
         GS_TRY(iterate_and_read(timed, &read, samples, times));
         double slowest = times[GS_TIME_TOTAL];
         GS_TRY(gs_heating_note(&l->heating, &slowest));
-        GS_TRY(add_sample(samples, times, timed->apart ? times[GS_TIME_TOTAL] : slowest));
+        GS_TRY(add_sample(samples, times, timed->independent ? times[GS_TIME_TOTAL] : slowest));
         busy += slowest;
         GS_TRY(have_enough(l, samples, &enough));
         GS_TRY(sample_compute_lane(l, samples->count));

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     int64_t count;
     double *times[GS_TIMES]; /* this rank's, in order */
-    double *slowest;         /* of each iteration's ranks, sorted; for kernels, see `apart` */
+    double *slowest;         /* of each iteration's ranks, sorted; for kernels, see `independent` */
     bool swings;             /* the GPU was at its power limit */
     double wander; /* on a GPU: the least reach of the median's interval, as a share of it */
     double preempted_share; /* of the time, in which other work had this rank's core; or NaN */
@@ -60,7 +60,7 @@ typedef struct {
     bool computes; /* it is more than transfers, and so may bring a GPU to its power limit */
     /* No rank waits for another: `slowest` gets this rank's own times, it is the largest median
      * that has to be steady, and the throttle reasons are read for every sample. */
-    bool apart;
+    bool independent;
 } gs_timed;
 
 /* All are collective. Free the samples after a failure too. At a GPU's power limit, `compute_lane`

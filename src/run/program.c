@@ -89,7 +89,7 @@ static gs_status prepare_gemm(gs_program *program, const gs_gemm_shape *shape, c
     return GS_OK;
 }
 
-static gs_status prepare_step(gs_program *program, int number, int spared_sms)
+static gs_status prepare_step(gs_program *program, int number, int reserved_sms)
 {
     const gs_step *step = &program->plan->steps[number];
     gs_ready_step *ready = &program->steps[number];
@@ -106,13 +106,13 @@ static gs_status prepare_step(gs_program *program, int number, int spared_sms)
     } else if (step->kind == GS_STEP_MULTIPLY) {
         gs_gemm_shape shape;
         GS_TRY(gs_gemm_of(program->plan, step, program->buffers, &shape, &ready->call));
-        shape.spared_sms = spared_sms;
+        shape.reserved_sms = reserved_sms;
         GS_TRY(prepare_gemm(program, &shape, &ready->gemm));
     }
     return GS_OK;
 }
 
-static gs_status prepare_steps(gs_program *program, int spared_sms)
+static gs_status prepare_steps(gs_program *program, int reserved_sms)
 {
     const gs_plan *plan = program->plan;
     program->steps = calloc((size_t)plan->step_count + 1, sizeof *program->steps);
@@ -132,13 +132,13 @@ static gs_status prepare_steps(gs_program *program, int spared_sms)
                 break;
         }
         bool beside = next < plan->step_count && started_after < i;
-        GS_TRY(prepare_step(program, i, beside ? spared_sms : 0));
+        GS_TRY(prepare_step(program, i, beside ? reserved_sms : 0));
     }
     return GS_OK;
 }
 
 gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *device,
-                          const gs_tuned *tuned, uint64_t seed, int spared_sms)
+                          const gs_tuned *tuned, uint64_t seed, int reserved_sms)
 {
     *program = (gs_program){.plan = plan, .device = device, .tuned = tuned, .seed = seed};
     for (int b = 0; b < plan->buffer_count; b++) {
@@ -150,7 +150,7 @@ gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *d
         program->allocated += bytes;
         GS_TRY(set_nan(program, b)); /* padding stays NaN, and gives away any read past an edge */
     }
-    GS_TRY(prepare_steps(program, spared_sms));
+    GS_TRY(prepare_steps(program, reserved_sms));
     GS_TRY(fill(program, GS_A));
     GS_TRY(fill(program, GS_B));
     GS_TRY(fill_arrivals(program));

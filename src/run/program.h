@@ -37,9 +37,9 @@ typedef struct {
     int gemm_count;
 } gs_program;
 
-/* Multiplies that can run beside a transfer leave it `spared_sms`. Unload after a failure too. */
+/* Multiplies that can run beside a transfer leave it `reserved_sms`. Unload after a failure too. */
 gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *device,
-                          const gs_tuned *tuned, uint64_t seed, int spared_sms);
+                          const gs_tuned *tuned, uint64_t seed, int reserved_sms);
 void gs_program_unload(gs_program *program);
 
 /* Gives C its first value: random where beta is not 0, else NaN, since it must not be read. */

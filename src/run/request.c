@@ -64,7 +64,7 @@ gs_status gs_request_check(const gs_request *request, gs_device_kind device, int
 {
     if (gs_request_replays(request) && ranks > 1)
         return GS_FAIL(GS_ERR_INPUT, "--replay runs on one rank, and this job has %d", ranks);
-    if (gs_request_replays(request) && request->wish.grid.side[GS_AXIS_P] > 0)
+    if (gs_request_replays(request) && request->requested.grid.side[GS_AXIS_P] > 0)
         return GS_FAIL(GS_ERR_INPUT, "--replay names the grid; leave out --grid");
     if (request->transport == GS_TRANSPORT_NCCL && device != GS_DEVICE_CUDA)
         return GS_FAIL(GS_ERR_INPUT, "the nccl transport needs GPUs, and the device is the host; "
@@ -76,34 +76,38 @@ gs_status gs_request_check(const gs_request *request, gs_device_kind device, int
     return GS_OK;
 }
 
-gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
-                         const gs_machine *machine, int ranks, gs_fit *fit)
+gs_status gs_request_resolve(const gs_request *request, gs_device_kind device,
+                             const gs_machine *machine, int ranks, gs_resolved_case *resolved)
 {
     GS_TRY(gs_request_check(request, device, ranks));
     const gs_machine used = gs_request_machine(request, device, machine);
-    gs_choice wish = request->wish;
-    wish.algorithm = wish.algorithm ? wish.algorithm : request->advice.algorithm;
-    wish.grid = wish.grid.side[GS_AXIS_P] > 0 ? wish.grid : request->advice.grid;
-    wish.panel = wish.panel > 0 ? wish.panel : request->advice.panel;
+    gs_plan_params requested = request->requested;
+    requested.algorithm =
+        requested.algorithm ? requested.algorithm : request->tuned_params.algorithm;
+    requested.grid =
+        requested.grid.side[GS_AXIS_P] > 0 ? requested.grid : request->tuned_params.grid;
+    requested.panel = requested.panel > 0 ? requested.panel : request->tuned_params.panel;
     if (gs_request_replays(request)) {
-        wish.grid = request->replay;
-        ranks = gs_grid_ranks(wish.grid);
+        requested.grid = request->replay;
+        ranks = gs_grid_ranks(requested.grid);
     }
-    gs_status status = gs_fit_case(&request->spec, &wish, &used, ranks, fit);
+    gs_status status = gs_case_resolve(&request->spec, &requested, &used, ranks, resolved);
     if (status == GS_ERR_INPUT && gs_request_replays(request))
-        gs_error_set("on the grid of --replay %s: %s", gs_grid_format(wish.grid).text, gs_error());
+        gs_error_set("on the grid of --replay %s: %s", gs_grid_format(requested.grid).text,
+                     gs_error());
     return status;
 }
 
-static void set_wish(const gs_request *request, gs_row *row)
+static void set_requested(const gs_request *request, gs_row *row)
 {
-    const gs_choice *wish = &request->wish;
-    bool grid_given = wish->grid.side[GS_AXIS_P] > 0;
-    GS_ROW_SET(row, asked_grid, grid_given ? gs_grid_format(wish->grid).text : "auto");
-    GS_ROW_SET(row, asked_algorithm, wish->algorithm ? wish->algorithm->name : "auto");
-    GS_ROW_SET(row, asked_panel, wish->panel ? gs_format_real((double)wish->panel).text : "auto");
-    GS_ROW_SET(row, asked_strategy, gs_strategy_names[wish->strategy]);
-    bool asked = grid_given || wish->algorithm || wish->panel > 0;
+    const gs_plan_params *requested = &request->requested;
+    bool grid_given = requested->grid.side[GS_AXIS_P] > 0;
+    GS_ROW_SET(row, asked_grid, grid_given ? gs_grid_format(requested->grid).text : "auto");
+    GS_ROW_SET(row, asked_algorithm, requested->algorithm ? requested->algorithm->name : "auto");
+    GS_ROW_SET(row, asked_panel,
+               requested->panel ? gs_format_real((double)requested->panel).text : "auto");
+    GS_ROW_SET(row, asked_strategy, gs_strategy_names[requested->strategy]);
+    bool asked = grid_given || requested->algorithm || requested->panel > 0;
     gs_row_tuned(row, GS_TUNE_PLAN,
                  asked && request->plan_by == GS_BY_DEFAULT ? GS_BY_OPTION : request->plan_by);
     GS_ROW_SET(row, scaling, gs_scaling_names[request->spec.scaling]);
@@ -125,17 +129,17 @@ static void set_sizes(const gs_problem *problem, gs_row *row)
     gs_problem_extents(problem, row->extents, sizeof row->extents);
     row->m = gs_problem_size(problem, GS_ROWS);
     row->n = gs_problem_size(problem, GS_COLUMNS);
-    row->k = gs_problem_size(problem, GS_SUMMED);
+    row->k = gs_problem_size(problem, GS_CONTRACTED);
     row->batch = gs_problem_size(problem, GS_BATCH);
 }
 
-void gs_request_row(const gs_request *request, gs_device_kind device, int ranks, const gs_fit *fit,
-                    gs_row *row)
+void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
+                    const gs_resolved_case *resolved, gs_row *row)
 {
     const gs_case *spec = &request->spec;
     gs_row_clear(row);
-    GS_ROW_SET(row, status, fit ? "ok" : "skipped");
-    if (!fit)
+    GS_ROW_SET(row, status, resolved ? "ok" : "skipped");
+    if (!resolved)
         gs_row_note(row, gs_error());
     GS_ROW_SET(row, kind, gs_case_kind(spec));
     GS_ROW_SET(row, name, request->name);
@@ -149,30 +153,30 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
     if (gs_request_replays(request))
         ranks = gs_grid_ranks(request->replay);
     row->ranks = ranks;
-    set_wish(request, row);
+    set_requested(request, row);
     if (spec->contraction) /* known even where weak scaling makes it too large */
         GS_ROW_SET(row, expr, gs_einsum_format(&spec->einsum).text);
     gs_problem problem;
     if (gs_case_describe(spec, row->problem, sizeof row->problem) == GS_OK &&
         gs_case_problem(spec, ranks, &problem) == GS_OK)
         set_sizes(&problem, row);
-    if (!fit)
+    if (!resolved)
         return;
-    GS_ROW_SET(row, grid, gs_grid_format(fit->choice.grid).text);
-    GS_ROW_SET(row, algorithm, fit->choice.algorithm->name);
-    GS_ROW_SET(row, strategy, gs_strategy_names[fit->choice.strategy]);
-    row->panel = fit->depth;
-    row->bytes_received = fit->bytes_received;
-    row->memory_bytes = fit->memory;
+    GS_ROW_SET(row, grid, gs_grid_format(resolved->params.grid).text);
+    GS_ROW_SET(row, algorithm, resolved->params.algorithm->name);
+    GS_ROW_SET(row, strategy, gs_strategy_names[resolved->params.strategy]);
+    row->panel = resolved->depth;
+    row->bytes_received = resolved->bytes_received;
+    row->memory_bytes = resolved->memory;
     if (!gs_request_replays(request))
-        GS_ROW_SET(row, placement, gs_grid_format_node(fit->choice.grid).text);
-    double least = gs_least_bytes(&fit->problem, ranks);
+        GS_ROW_SET(row, placement, gs_grid_format_node(resolved->params.grid).text);
+    double least = gs_least_bytes(&resolved->problem, ranks);
     if (least > 0)
-        row->bytes_over_bound = (double)fit->bytes_received / least;
+        row->bytes_over_bound = (double)resolved->bytes_received / least;
     /* A large contraction can leave ranks idle too, if it is all batch, or its indices are short.
      */
-    int idle = ranks - gs_choice_busy_ranks(&fit->choice, &fit->problem);
-    if (spec->contraction && idle > 0 && gs_problem_flops(&fit->problem) > 0) {
+    int idle = ranks - gs_plan_params_busy_ranks(&resolved->params, &resolved->problem);
+    if (spec->contraction && idle > 0 && gs_problem_flops(&resolved->problem) > 0) {
         char note[96] = "";
         gs_text_append(note, sizeof note, "%d of %d ranks have no part of the product", idle,
                        ranks);
@@ -216,24 +220,25 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
         gs_row_cublas_arithmetic(request->spec.type, row);
 }
 
-gs_status gs_request_fit_here(const gs_request *request, const gs_session *session, gs_fit *fit)
+gs_status gs_request_resolve_here(const gs_request *request, const gs_session *session,
+                                  gs_resolved_case *resolved)
 {
     if (!session->has_type[request->spec.type])
         return GS_FAIL(GS_ERR_INPUT, "not every GPU of this job has tensor cores for %s",
                        gs_types[request->spec.type].name);
-    return gs_request_fit(request, session->device.kind,
-                          gs_request_replays(request) ? &session->replayed : &session->machine,
-                          session->world->size, fit);
+    return gs_request_resolve(request, session->device.kind,
+                              gs_request_replays(request) ? &session->replayed : &session->machine,
+                              session->world->size, resolved);
 }
 
-gs_status gs_request_start(const gs_request *request, const gs_session *session, gs_fit *fit,
-                           gs_row *row)
+gs_status gs_request_start(const gs_request *request, const gs_session *session,
+                           gs_resolved_case *resolved, gs_row *row)
 {
-    gs_status status = gs_request_fit_here(request, session, fit);
+    gs_status status = gs_request_resolve_here(request, session, resolved);
     if (status != GS_OK)
-        fit->choice.algorithm = NULL;
+        resolved->params.algorithm = NULL;
     gs_request_row(request, session->device.kind, session->world->size,
-                   status == GS_OK ? fit : NULL, row);
+                   status == GS_OK ? resolved : NULL, row);
     gs_request_place(request, session, row);
     return status;
 }

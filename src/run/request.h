@@ -9,7 +9,7 @@
 typedef struct {
     const char *name;
     gs_case spec;
-    gs_choice wish;
+    gs_plan_params requested;
     gs_grid replay; /* the grid of which one rank is run; all 0 for none */
     int transport;  /* a gs_transport_kind, or GS_AUTO */
     int64_t ctas;   /* or GS_NCCL_CHOOSES, or 0 */
@@ -18,7 +18,7 @@ typedef struct {
     bool verify, bounds, trace;
 
     /* From the tuning. */
-    gs_choice advice;
+    gs_plan_params tuned_params;
     gs_source plan_by;
     gs_found ctas_found;
 } gs_request;
@@ -46,19 +46,20 @@ gs_status gs_request_check(const gs_request *request, gs_device_kind device, int
 
 /* Settles how the case runs in a job of that many ranks of that kind. GS_ERR_INPUT where it cannot.
  */
-gs_status gs_request_fit(const gs_request *request, gs_device_kind device,
-                         const gs_machine *machine, int ranks, gs_fit *fit);
+gs_status gs_request_resolve(const gs_request *request, gs_device_kind device,
+                             const gs_machine *machine, int ranks, gs_resolved_case *resolved);
 
-/* Starts a row. Without a `fit` the case is `skipped`, and the note is gs_error(). */
-void gs_request_row(const gs_request *request, gs_device_kind device, int ranks, const gs_fit *fit,
-                    gs_row *row);
+/* Starts a row. Without a `resolved` the case is `skipped`, and the note is gs_error(). */
+void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
+                    const gs_resolved_case *resolved, gs_row *row);
 
 /* Adds the columns that say where it runs, and with a transport in the row, its settings. */
 void gs_request_place(const gs_request *request, const gs_session *session, gs_row *row);
 
 /* Both fit the case to the session. The second starts its row too, whether it fits or not. */
-gs_status gs_request_fit_here(const gs_request *request, const gs_session *session, gs_fit *fit);
-gs_status gs_request_start(const gs_request *request, const gs_session *session, gs_fit *fit,
-                           gs_row *row);
+gs_status gs_request_resolve_here(const gs_request *request, const gs_session *session,
+                                  gs_resolved_case *resolved);
+gs_status gs_request_start(const gs_request *request, const gs_session *session,
+                           gs_resolved_case *resolved, gs_row *row);
 
 #endif

@@ -91,7 +91,7 @@ gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples)
     }
     samples->energy_j /= (double)gs_max(1, trial->repeats);
     const double *all[GS_TIMES] = {NULL};
-    for (int t = 0; t < (trial->fit ? GS_TIMES : 1); t++)
+    for (int t = 0; t < (trial->resolved ? GS_TIMES : 1); t++)
         GS_TRY(gs_trial_keep(trial, (gs_dataset){names[t], "s", samples->count, samples->times[t]},
                              &all[t]));
     gs_row *row = &trial->result->row;
@@ -105,11 +105,11 @@ gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples)
         row->time_lo_s = fmin(time.low, time.median / (1 + samples->wander));
         row->time_hi_s = fmax(time.high, time.median * (1 + samples->wander));
     }
-    if (!trial->fit)
+    if (!trial->resolved)
         return keep_telemetry(trial, samples);
     GS_TRY(gs_trial_keep_preemption(trial, "preempted_share", samples));
-    double flops = gs_problem_flops(&trial->fit->problem);
-    if (flops > 0 && gs_scalar_is(trial->fit->problem.alpha, 0))
+    double flops = gs_problem_flops(&trial->resolved->problem);
+    if (flops > 0 && gs_scalar_is(trial->resolved->problem.alpha, 0))
         gs_row_note(row, "no rate: with alpha 0 a BLAS may skip the product");
     else
         row->tflops = flops > 0 ? flops / time.median * 1e-12 : 0;
@@ -160,11 +160,11 @@ gs_status gs_trial_with_plan(const gs_trial *trial, gs_plan *plan, gs_grid grid,
     return status;
 }
 
-gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const gs_choice *choice,
-                        gs_trial_use use)
+gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem,
+                        const gs_plan_params *params, gs_trial_use use)
 {
     gs_plan plan;
-    int rank = trial->session->world->rank % gs_grid_ranks(choice->grid);
-    GS_TRY(gs_plan_make(problem, &trial->session->machine, choice, rank, &plan));
-    return gs_trial_with_plan(trial, &plan, choice->grid, use);
+    int rank = trial->session->world->rank % gs_grid_ranks(params->grid);
+    GS_TRY(gs_plan_make(problem, &trial->session->machine, params, rank, &plan));
+    return gs_trial_with_plan(trial, &plan, params->grid, use);
 }

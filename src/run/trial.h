@@ -10,9 +10,9 @@
 typedef struct {
     gs_session *session;
     const gs_request *request;
-    const gs_fit *fit;  /* NULL where nothing is multiplied */
-    const void *detail; /* of such a case, for its own functions */
-    int repeats;        /* the plan holds the case this many times over; 0 is once */
+    const gs_resolved_case *resolved; /* NULL where nothing is multiplied */
+    const void *detail;               /* of such a case, for its own functions */
+    int repeats;                      /* the plan holds the case this many times over; 0 is once */
     const gs_observer *observer;
     bool dumps;
     gs_dump *dump; /* on rank 0 */
@@ -24,8 +24,8 @@ typedef gs_status (*gs_trial_use)(const gs_trial *trial, gs_executor *executor);
 /* Loads a plan on every rank, hands it to `use`, and unloads and frees it. If a rank cannot load
  * it, the row becomes `failed` instead. The second makes the plan too. */
 gs_status gs_trial_with_plan(const gs_trial *trial, gs_plan *plan, gs_grid grid, gs_trial_use use);
-gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem, const gs_choice *choice,
-                        gs_trial_use use);
+gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem,
+                        const gs_plan_params *params, gs_trial_use use);
 
 /* The same, but the plan stays the caller's. */
 gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid, gs_trial_use use);

@@ -38,7 +38,7 @@ static void put_product(const speller *s, const char *const *given)
 {
     for (int64_t number = 0;; number++) {
         const char *cells[GS_MAX_OPTIONS] = {NULL};
-        gs_word digits[GS_MAX_OPTIONS];
+        gs_short_string digits[GS_MAX_OPTIONS];
         int64_t rest = number;
         for (int i = gs_option_count - 1; i >= 0; i--) {
             cells[i] = given[i];

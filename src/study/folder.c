@@ -18,7 +18,7 @@
 
 enum { ROOM_FOR_NAMES = 320 };
 
-/* A list is a gs_words, with a line for each word. */
+/* A list is a gs_strlist, with a line for each word. */
 typedef enum { NUMBER, LIST, PRIVATE_LIST } field_kind;
 
 static const struct {
@@ -69,17 +69,17 @@ static gs_status resolve(const char *path, gs_pathname *absolute)
 
 gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind)
 {
-    gs_pathname path = gs_path_of("%s/", parent);
+    gs_pathname path = gs_file_path("%s/", parent);
     for (char *slash = path.text; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
-        if (!gs_path_exists(path.text) && mkdir(path.text, 0777) != 0 && errno != EEXIST)
+        if (!gs_file_exists(path.text) && mkdir(path.text, 0777) != 0 && errno != EEXIST)
             return GS_FAIL(GS_ERR_INPUT, "cannot create %s: %s", path.text, strerror(errno));
     }
     GS_TRY(resolve(parent, &path));
     for (int number = 1;; number++) {
-        study->folder = gs_path_of("%s/%s-%d", path.text, kind, number);
+        study->folder = gs_file_path("%s/%s-%d", path.text, kind, number);
         if (mkdir(study->folder.text, 0777) == 0)
-            return gs_words_add(&study->created, "%s", date_now().text);
+            return gs_strlist_add(&study->created, "%s", date_now().text);
         if (errno != EEXIST)
             return GS_FAIL(GS_ERR_INPUT, "cannot create %s: %s", study->folder.text,
                            strerror(errno));
@@ -88,28 +88,28 @@ gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind
 
 static gs_pathname manifest_of(const char *folder)
 {
-    return gs_path_of("%s/study.txt", folder);
+    return gs_file_path("%s/study.txt", folder);
 }
 
 static gs_pathname private_part_of(const char *folder)
 {
-    return gs_path_of("%s/private.txt", folder);
+    return gs_file_path("%s/private.txt", folder);
 }
 
-gs_status gs_folder_list(const char *parent, gs_words *folders)
+gs_status gs_folder_list(const char *parent, gs_strlist *folders)
 {
     gs_pathname path;
     GS_TRY(resolve(parent, &path));
-    if (gs_path_exists(manifest_of(path.text).text))
-        return gs_words_add(folders, "%s", path.text);
+    if (gs_file_exists(manifest_of(path.text).text))
+        return gs_strlist_add(folders, "%s", path.text);
     struct dirent **entries = NULL;
     int count = scandir(path.text, &entries, NULL, versionsort);
     gs_status status = GS_OK;
     for (int i = 0; i < count; i++) {
-        gs_pathname folder = gs_path_of("%s/%s", path.text, entries[i]->d_name);
+        gs_pathname folder = gs_file_path("%s/%s", path.text, entries[i]->d_name);
         if (status == GS_OK && strncmp(entries[i]->d_name, "study-", strlen("study-")) == 0 &&
-            gs_path_exists(manifest_of(folder.text).text))
-            status = gs_words_add(folders, "%s", folder.text);
+            gs_file_exists(manifest_of(folder.text).text))
+            status = gs_strlist_add(folders, "%s", folder.text);
         free(entries[i]);
     }
     free(entries);
@@ -132,7 +132,7 @@ static void put_fields(FILE *out, const gs_study *study, bool private_part)
         if (private_part != (study->is_private && fields[f].kind == PRIVATE_LIST))
             continue;
         const void *value = (const char *)study + fields[f].offset;
-        const gs_words *list = value;
+        const gs_strlist *list = value;
         if (fields[f].kind == NUMBER)
             fprintf(out, "%s %" PRId64 "\n", fields[f].key, *(const int64_t *)value);
         for (int i = 0; fields[f].kind != NUMBER && i < list->count; i++)
@@ -174,7 +174,7 @@ static gs_status save_note(const gs_study *study, const gs_job *job, const char 
                            const char *line)
 {
     return gs_file_write(gs_study_file(study, job->name, job->attempts, suffix).text, GS_SHARED,
-                         gs_path_of("%s\n", line).text);
+                         gs_file_path("%s\n", line).text);
 }
 
 gs_status gs_folder_date(const gs_study *study, const gs_job *job)
@@ -250,13 +250,13 @@ static gs_status read_line(gs_study *study, char *line)
             continue;
         if (study->job_count > 0 && fields[f].kind != PRIVATE_LIST)
             return GS_FAIL(GS_ERR_INPUT, "'%s' comes after the jobs", key);
-        return fields[f].kind != NUMBER ? gs_words_add(value, "%s", unescape(line))
+        return fields[f].kind != NUMBER ? gs_strlist_add(value, "%s", unescape(line))
                                         : gs_parse_count(line, value);
     }
     return GS_FAIL(GS_ERR_INPUT, "unknown key '%.60s'", key);
 }
 
-static gs_status read_lines(gs_study *study, const char *path, const gs_words *lines, int first)
+static gs_status read_lines(gs_study *study, const char *path, const gs_strlist *lines, int first)
 {
     for (int i = first; i < lines->count; i++)
         if (read_line(study, lines->word[i]) != GS_OK)
@@ -264,7 +264,7 @@ static gs_status read_lines(gs_study *study, const char *path, const gs_words *l
     return GS_OK;
 }
 
-static gs_status read_manifest(gs_study *study, const char *path, const gs_words *lines)
+static gs_status read_manifest(gs_study *study, const char *path, const gs_strlist *lines)
 {
     int64_t version;
     if (lines->count == 0 || strncmp(lines->word[0], HEADING, strlen(HEADING)) != 0 ||
@@ -279,17 +279,17 @@ static gs_status read_manifest(gs_study *study, const char *path, const gs_words
 
 gs_status gs_folder_load(gs_study *study, const char *folder)
 {
-    *study = (gs_study){.folder = gs_path_of("%s", folder)};
+    *study = (gs_study){.folder = gs_file_path("%s", folder)};
     gs_pathname path = manifest_of(folder);
-    gs_words lines = {0};
+    gs_strlist lines = {0};
     gs_status status = gs_file_lines(path.text, &lines);
     if (status == GS_OK)
         status = read_manifest(study, path.text, &lines);
-    gs_words_free(&lines);
+    gs_strlist_free(&lines);
     path = private_part_of(folder);
     if (status == GS_OK && study->is_private && gs_file_lines(path.text, &lines) == GS_OK)
         status = read_lines(study, path.text, &lines, 0);
-    gs_words_free(&lines);
+    gs_strlist_free(&lines);
     return status;
 }
 
@@ -301,7 +301,7 @@ static bool is_held(int lock, int kind)
 
 gs_status gs_folder_lock(const gs_study *study, int *lock)
 {
-    *lock = open(gs_path_of("%s/.lock", study->folder.text).text, O_RDWR | O_CREAT, 0666);
+    *lock = open(gs_file_path("%s/.lock", study->folder.text).text, O_RDWR | O_CREAT, 0666);
     if (*lock < 0)
         return GS_FAIL(GS_ERR_RUN, "cannot write in %s: %s", study->folder.text, strerror(errno));
     for (int tries = 0; tries < 5; tries++) {
@@ -315,7 +315,7 @@ gs_status gs_folder_lock(const gs_study *study, int *lock)
 
 bool gs_folder_is_locked(const gs_study *study)
 {
-    int lock = open(gs_path_of("%s/.lock", study->folder.text).text, O_RDONLY | O_CLOEXEC);
+    int lock = open(gs_file_path("%s/.lock", study->folder.text).text, O_RDONLY | O_CLOEXEC);
     if (lock < 0)
         return false;
     bool held = is_held(lock, LOCK_SH);

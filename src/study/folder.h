@@ -10,7 +10,7 @@ enum { GS_STUDY_FORMAT = 1 };
 gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind);
 
 /* The absolute paths of the studies in `parent`, oldest first; or of itself, if it is one. */
-gs_status gs_folder_list(const char *parent, gs_words *folders);
+gs_status gs_folder_list(const char *parent, gs_strlist *folders);
 
 /* study.txt, and a private study's private.txt. Someone who may not read that can still survey the
  * study, whose `program` is then empty. Free the study after a failure too. */

@@ -19,7 +19,7 @@
 #include "study/slurm.h"
 #include "study/time_limit.h"
 
-enum { MOST_JOBS = 1000, MOST_PLANS = 2000000, MOST_REMARKS = 3, MOST_SECONDS = 365 * 86400 };
+enum { MAX_JOBS = 1000, MAX_PLANS = 2000000, MAX_REMARKS = 3, MAX_SECONDS = 365 * 86400 };
 enum { GEMM, CONTRACT, LINKS, KERNELS, DOCTOR };
 static const char *const commands[] = {"gemm", "contract", "links", "kernels", "doctor"};
 
@@ -48,17 +48,17 @@ static bool multiplies(const planner *p)
 
 static gs_status copy_command(planner *p, const gs_study_line *line)
 {
-    gs_words *words = &p->study->command;
+    gs_strlist *words = &p->study->command;
     GS_TRY(gs_name_find("command for a study", line->command[0], commands, GS_COUNT(commands),
                         &p->command));
     for (int i = 0; i < line->command_count; i++)
-        GS_TRY(gs_words_add(words, "%s", i == 0 ? commands[p->command] : line->command[i]));
+        GS_TRY(gs_strlist_add(words, "%s", i == 0 ? commands[p->command] : line->command[i]));
     const char *scaling = line->text[GS_STUDY_SCALING];
     if (scaling && !multiplies(p))
         return GS_FAIL(GS_ERR_INPUT, "--scaling does not apply to %s", commands[p->command]);
     if (scaling) {
-        GS_TRY(gs_words_add(words, "--scaling"));
-        GS_TRY(gs_words_add(words, "%s", scaling));
+        GS_TRY(gs_strlist_add(words, "--scaling"));
+        GS_TRY(gs_strlist_add(words, "%s", scaling));
     }
     p->adds_scaling = scaling != NULL;
     p->study->writes_file = p->command != DOCTOR;
@@ -70,7 +70,7 @@ static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_se
 {
     const gs_syntax *syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax, &gs_links_syntax,
                                    &gs_kernels_syntax, &gs_doctor_syntax};
-    const gs_words *words = &p->study->command;
+    const gs_strlist *words = &p->study->command;
     arguments->in_study = true;
     GS_TRY(gs_arguments_read(syntaxes[p->command], words->count, words->word, arguments));
     if (arguments->help)
@@ -84,7 +84,7 @@ static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_se
     if (p->adds_scaling && arguments->repeated[gs_option_find("scaling")])
         return GS_FAIL(GS_ERR_INPUT, "--scaling is given to both study and %s", words->word[0]);
     /* The options that a study adds would come after it. */
-    if (gs_words_have(words, "--"))
+    if (gs_strlist_have(words, "--"))
         return GS_FAIL(GS_ERR_INPUT, "the command may not have a '--' of its own");
     return gs_arguments_settings(arguments, settings);
 }
@@ -113,8 +113,8 @@ static gs_status read_tuning(planner *p)
     gs_tuned_free(&tuned);
     if (status != GS_OK || !given)
         return status;
-    GS_TRY(gs_words_add(&p->study->command, "--tuning"));
-    return gs_words_add(&p->study->command, "%s", path);
+    GS_TRY(gs_strlist_add(&p->study->command, "--tuning"));
+    return gs_strlist_add(&p->study->command, "%s", path);
 }
 
 static gs_status read_command(planner *p)
@@ -135,13 +135,13 @@ static gs_status read_command(planner *p)
 static gs_status set_device(planner *p, const gs_session_settings *session, bool other_build)
 {
     gs_study *study = p->study;
-    bool has_gpus = !study->local || gs_path_exists("/dev/nvidiactl") || gs_path_exists("/dev/dxg");
+    bool has_gpus = !study->local || gs_file_exists("/dev/nvidiactl") || gs_file_exists("/dev/dxg");
     p->device = gs_device_built[GS_DEVICE_CUDA] && has_gpus ? GS_DEVICE_CUDA : GS_DEVICE_HOST;
     if (session->device != GS_AUTO) {
         p->device = (gs_device_kind)session->device;
     } else {
-        GS_TRY(gs_words_add(&study->command, "--device"));
-        GS_TRY(gs_words_add(&study->command, "%s", gs_device_names[p->device]));
+        GS_TRY(gs_strlist_add(&study->command, "--device"));
+        GS_TRY(gs_strlist_add(&study->command, "%s", gs_device_names[p->device]));
     }
     if (!gs_device_built[p->device] && !other_build)
         return GS_FAIL(GS_ERR_INPUT, "this build has no device %s; --exe names another",
@@ -170,8 +170,8 @@ static gs_status set_memory(planner *p, int64_t given, const char *from)
                gs_format_bytes(p->memory_limit).text);
     if (p->memory_limit == given)
         return GS_OK;
-    GS_TRY(gs_words_add(&p->study->command, "--memory-limit"));
-    return gs_words_add(&p->study->command, "%" PRId64, p->memory_limit);
+    GS_TRY(gs_strlist_add(&p->study->command, "--memory-limit"));
+    return gs_strlist_add(&p->study->command, "%" PRId64, p->memory_limit);
 }
 
 static gs_status plan_cases(const planner *p, gs_job *job, double seconds[GS_CARRIERS],
@@ -183,24 +183,25 @@ static gs_status plan_cases(const planner *p, gs_job *job, double seconds[GS_CAR
     int skipped = 0;
     for (int i = 0; i < p->sweep.count; i++) {
         const gs_request *request = &p->sweep.requests[i];
-        gs_fit fit;
-        gs_status status = gs_request_fit(request, p->device, &machine, (int)job->ranks, &fit);
+        gs_resolved_case resolved;
+        gs_status status =
+            gs_request_resolve(request, p->device, &machine, (int)job->ranks, &resolved);
         if (status == GS_ERR_RUN)
             return status;
         if (status == GS_OK) {
             job->cases = i + 1;
             for (int carrier = 0; carrier < GS_CARRIERS; carrier++)
                 seconds[carrier] +=
-                    gs_estimate_case(job, request, &fit, p->device, machine.takes_turns,
+                    gs_estimate_case(job, request, &resolved, p->device, machine.shared_gpu,
                                      (gs_carrier)carrier, p->probed);
-            *memory = gs_max(*memory, fit.memory);
-        } else if (++skipped <= MOST_REMARKS) {
+            *memory = gs_max(*memory, resolved.memory);
+        } else if (++skipped <= MAX_REMARKS) {
             gs_log("ranks-%" PRId64 ": a %s case is skipped: %s", job->ranks,
                    gs_scaling_names[request->spec.scaling], gs_error());
         }
     }
-    if (skipped > MOST_REMARKS)
-        gs_log("ranks-%" PRId64 ": %d more cases are skipped", job->ranks, skipped - MOST_REMARKS);
+    if (skipped > MAX_REMARKS)
+        gs_log("ranks-%" PRId64 ": %d more cases are skipped", job->ranks, skipped - MAX_REMARKS);
     return GS_OK;
 }
 
@@ -259,8 +260,8 @@ static void set_seconds(planner *p, gs_job *job, double common_s, const double c
             first = fmax(first, fmin(most, CHEAP_S / launches));
             p->trusts_a_fabric |= first < most;
         }
-        p->link_seconds[i] = (int64_t)ceil(fmin(first, MOST_SECONDS));
-        job->launch_s = gs_max(job->launch_s, (int64_t)ceil(fmin(most, MOST_SECONDS)));
+        p->link_seconds[i] = (int64_t)ceil(fmin(first, MAX_SECONDS));
+        job->launch_s = gs_max(job->launch_s, (int64_t)ceil(fmin(most, MAX_SECONDS)));
     }
 }
 
@@ -303,13 +304,12 @@ static gs_status add_jobs(planner *p, const gs_study_line *line)
     gs_option counts = gs_options[gs_option_find("ranks")];
     counts.name = nodes ? "nodes" : "ranks";
     GS_TRY(gs_axis_read(&p->counts, &counts, nodes ? nodes : line->text[GS_STUDY_RANKS]));
-    if (p->counts.count > MOST_JOBS)
+    if (p->counts.count > MAX_JOBS)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d jobs; step the counts, as in 1:4096:x2",
-                       MOST_JOBS);
-    if (p->counts.count * p->sweep.count > MOST_PLANS)
+                       MAX_JOBS);
+    if (p->counts.count * p->sweep.count > MAX_PLANS)
         return GS_FAIL(GS_ERR_INPUT,
-                       "that is more than %d cases over all jobs; make several studies",
-                       MOST_PLANS);
+                       "that is more than %d cases over all jobs; make several studies", MAX_PLANS);
     for (int64_t i = 0; i < p->counts.count; i++) {
         gs_settings settings = {0};
         GS_TRY(gs_axis_set(&p->counts, i, &(gs_option_target){&settings, NULL}));
@@ -343,7 +343,7 @@ static void warn_of_idle_links(const planner *p)
 
 static gs_status read_links(planner *p)
 {
-    const gs_words *specs = &p->study->link_specs;
+    const gs_strlist *specs = &p->study->link_specs;
     int count = gs_study_links(p->study);
     p->links = calloc((size_t)count, sizeof *p->links);
     p->link_seconds = calloc((size_t)count, sizeof *p->link_seconds);

@@ -51,13 +51,13 @@ typedef struct {
 static gs_status add_up(gs_study_line *line, int option, const char *value)
 {
     if (option == GS_STUDY_INTERCONNECT)
-        return gs_words_add(&line->interconnects, "%s", value);
+        return gs_strlist_add(&line->interconnects, "%s", value);
     if (option == GS_STUDY_OMIT)
         return gs_requests_parse(value, &line->omitted);
     if (option == GS_STUDY_SBATCH && strpbrk(value, "\r\n"))
         return GS_FAIL(GS_ERR_INPUT, "it may not hold a line break");
     if (option == GS_STUDY_SBATCH || option == GS_STUDY_SRUN)
-        return gs_words_split(option == GS_STUDY_SBATCH ? &line->sbatch : &line->srun, value);
+        return gs_strlist_split(option == GS_STUDY_SBATCH ? &line->sbatch : &line->srun, value);
     if (line->text[option] && options[option].arg)
         return GS_FAIL(GS_ERR_INPUT, "it is given twice");
     if (!value[0])
@@ -162,10 +162,10 @@ gs_status gs_study_line_read(gs_study_line *line, int argc, char **argv)
 
 void gs_study_line_free(gs_study_line *line)
 {
-    gs_words_free(&line->interconnects);
-    gs_words_free(&line->sbatch);
-    gs_words_free(&line->srun);
-    gs_words_free(&line->omitted);
+    gs_strlist_free(&line->interconnects);
+    gs_strlist_free(&line->sbatch);
+    gs_strlist_free(&line->srun);
+    gs_strlist_free(&line->omitted);
 }
 
 void gs_study_help(void)

@@ -34,8 +34,8 @@ typedef enum {
 enum { GS_STUDY_OPTIONS = GS_STUDY_HELP + 1 };
 
 typedef struct {
-    const char *text[GS_STUDY_OPTIONS];            /* the last given, or NULL */
-    gs_words interconnects, sbatch, srun, omitted; /* these add up */
+    const char *text[GS_STUDY_OPTIONS];              /* the last given, or NULL */
+    gs_strlist interconnects, sbatch, srun, omitted; /* these add up */
     double max_node_hours;
     char **command;
     int command_count;

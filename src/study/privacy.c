@@ -27,7 +27,7 @@ static bool copy_would_leak(const gs_study *study, const char *source)
         return true;
     if (!realpath(source, path.text))
         return true;
-    gs_pathname inside = gs_path_of("%s/", study->folder.text);
+    gs_pathname inside = gs_file_path("%s/", study->folder.text);
     for (char *slash; (slash = strrchr(path.text, '/')); *slash = '\0') {
         slash[1] = '\0';
         if (strncmp(inside.text, path.text, strlen(path.text)) != 0 &&
@@ -54,7 +54,7 @@ static gs_status move_to_file(gs_study *study, int link, const gs_interconnect *
     gs_status status = gs_file_write(gs_study_link_file(study, link).text, GS_OWNER_ONLY, text);
     free(text);
     GS_TRY(status);
-    char *spec = strdup(gs_path_of("%s:@", name).text);
+    char *spec = strdup(gs_file_path("%s:@", name).text);
     if (!spec)
         return GS_NO_MEMORY();
     free(study->link_specs.word[link]);
@@ -80,13 +80,13 @@ static gs_status protect_link(gs_study *study, int link, const char *source)
 
 static void protect_site(gs_study *study, const char *source)
 {
-    const gs_words *lists[] = {&study->prologue, &study->sbatch, &study->srun, &study->program};
+    const gs_strlist *lists[] = {&study->prologue, &study->sbatch, &study->srun, &study->program};
     for (int i = 0; i < GS_COUNT(lists); i++)
         study->is_private |= any_holds_secret(lists[i]->word, lists[i]->count);
     study->is_private |= source && copy_would_leak(study, source);
 }
 
-gs_status gs_privacy_protect(gs_study *study, const char *prologue, const gs_words *specs)
+gs_status gs_privacy_protect(gs_study *study, const char *prologue, const gs_strlist *specs)
 {
     protect_site(study, study->prologue.count > 0 ? prologue : NULL);
     for (int link = 0; link < specs->count; link++) {
@@ -98,7 +98,7 @@ gs_status gs_privacy_protect(gs_study *study, const char *prologue, const gs_wor
 
 gs_status gs_privacy_protect_loaded(gs_study *study)
 {
-    gs_pathname source = gs_path_of("%s/study.txt", study->folder.text);
+    gs_pathname source = gs_file_path("%s/study.txt", study->folder.text);
     protect_site(study, source.text);
     for (int link = 0; link < study->link_specs.count; link++)
         GS_TRY(protect_link(study, link, source.text));

@@ -8,7 +8,7 @@
 /* Marks the study private where need be, and moves each such interconnect into a file of its own,
  * since anyone can read a command line. The study's folder must exist. `prologue` is the path that
  * the prologue was read from, or NULL, and `specs` are the interconnects as the user gave them. */
-gs_status gs_privacy_protect(gs_study *study, const char *prologue, const gs_words *specs);
+gs_status gs_privacy_protect(gs_study *study, const char *prologue, const gs_strlist *specs);
 
 /* The same for a study that was loaded, which an older release may have saved. */
 gs_status gs_privacy_protect_loaded(gs_study *study);

@@ -32,8 +32,8 @@ static question question_of(const gs_study *study, const gs_job *job)
 static bool was_submitted(const gs_study *study, const gs_job *job)
 {
     return job->id[0] ||
-           gs_path_exists(gs_study_file(study, job->name, job->attempts, "date").text) ||
-           gs_path_exists(gs_study_file(study, job->name, job->attempts, "log").text);
+           gs_file_exists(gs_study_file(study, job->name, job->attempts, "date").text) ||
+           gs_file_exists(gs_study_file(study, job->name, job->attempts, "log").text);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -47,7 +47,7 @@ static bool is_in_a_study(const char *script)
 {
     const char *slash = strrchr(script, '/');
     return slash &&
-           gs_path_exists(gs_path_of("%.*s/study.txt", (int)(slash - script), script).text);
+           gs_file_exists(gs_file_path("%.*s/study.txt", (int)(slash - script), script).text);
 }
 
 /* A colleague may be looking at the study, so the owner of its files counts too. */
@@ -70,7 +70,7 @@ static bool is_ours(const gs_study *study, const gs_job *job, const entry *e)
         return true;
     if (is_in_a_study(e->script) || !has_our_owner(study, job, e))
         return false;
-    bool has_our_name = strcmp(e->name, gs_path_of(GS_JOB_NAME_PREFIX "%s", job->name).text) == 0;
+    bool has_our_name = strcmp(e->name, gs_file_path(GS_JOB_NAME_PREFIX "%s", job->name).text) == 0;
     if (!job->id[0])
         return has_our_name && e->script[0] != '/';
     const char *their_name = gs_sbatch_value(&study->sbatch, "job-name");
@@ -111,9 +111,9 @@ static bool split_entry(char *line, entry *e)
     return line != NULL;
 }
 
-static gs_status run_squeue(const char *selection, const char *cluster, gs_words *lines)
+static gs_status run_squeue(const char *selection, const char *cluster, gs_strlist *lines)
 {
-    gs_pathname clusters = gs_path_of("--clusters=%s", cluster);
+    gs_pathname clusters = gs_file_path("--clusters=%s", cluster);
     const char *argv[] = {"squeue",
                           "--noheader",
                           "--all",
@@ -128,11 +128,11 @@ static gs_status run_squeue(const char *selection, const char *cluster, gs_words
     for (int i = 0; i < GS_COUNT(filters); i++)
         unsetenv(filters[i]);
     int code = 1;
-    GS_TRY(gs_program_run(argv, lines, &code));
+    GS_TRY(gs_process_run(argv, lines, &code));
     /* Asked for one job alone that it has forgotten, it fails. */
-    if (code == 0 || gs_words_mention(lines, "Invalid job id"))
+    if (code == 0 || gs_strlist_mention(lines, "Invalid job id"))
         return GS_OK;
-    return gs_program_failure("squeue", lines, code);
+    return gs_process_failure("squeue", lines, code);
 }
 
 /* `asked` lists the `count` jobs that have this question. */
@@ -147,7 +147,7 @@ static gs_status ask(const gs_study *study, question q, gs_job **asked, int coun
                        j ? "," : "--jobs=", (int)strcspn(asked[j]->id, ";"), asked[j]->id);
     if (!q.numbered)
         gs_text_append(selection, size, "--user=%u", (unsigned)getuid());
-    gs_words lines = {0};
+    gs_strlist lines = {0};
     gs_status status = run_squeue(selection, q.cluster, &lines);
     for (int i = 0; status == GS_OK && i < lines.count; i++) {
         entry e;
@@ -155,7 +155,7 @@ static gs_status ask(const gs_study *study, question q, gs_job **asked, int coun
             if (!gs_job_is_active(asked[j]) && is_ours(study, asked[j], &e))
                 take_entry(asked[j], &e, q.cluster);
     }
-    gs_words_free(&lines);
+    gs_strlist_free(&lines);
     free(selection);
     return status;
 }
@@ -178,7 +178,7 @@ static int gather(const gs_study *study, gs_job **jobs, int count)
 
 gs_status gs_queue_look(const gs_study *study, gs_job *jobs, int count)
 {
-    if (!gs_program_exists("squeue")) /* the folder has been copied off the cluster */
+    if (!gs_process_exists("squeue")) /* the folder has been copied off the cluster */
         return GS_OK;
     gs_job **left = calloc((size_t)count, sizeof(gs_job *));
     if (!left)

@@ -35,26 +35,26 @@ static const struct {
     {"no-requeue", "requeue", ""},
 };
 
-gs_status gs_requests_parse(const char *list, gs_words *chosen)
+gs_status gs_requests_parse(const char *list, gs_strlist *chosen)
 {
     while (*(list += strspn(list, ", -"))) {
         int length = (int)strcspn(list, ", "), index;
-        GS_TRY(gs_name_find("request", gs_path_of("%.*s", length, list).text, names,
+        GS_TRY(gs_name_find("request", gs_file_path("%.*s", length, list).text, names,
                             GS_COUNT(names), &index));
-        GS_TRY(gs_words_add(chosen, "%s", names[index]));
+        GS_TRY(gs_strlist_add(chosen, "%s", names[index]));
         list += length;
     }
     return GS_OK;
 }
 
-static bool is_wanted(const gs_study *study, const gs_words *theirs, const char *name)
+static bool is_wanted(const gs_study *study, const gs_strlist *theirs, const char *name)
 {
     for (int i = 0; i < GS_COUNT(rivals); i++) {
         const char *value = gs_slurm_value(theirs, rivals[i].theirs);
         if (strcmp(rivals[i].ours, name) == 0 && value && strstr(value, rivals[i].holding))
             return false;
     }
-    return !gs_words_have(&study->omitted, name) && !gs_slurm_value(theirs, name);
+    return !gs_strlist_have(&study->omitted, name) && !gs_slurm_value(theirs, name);
 }
 
 bool gs_requests_include(const gs_study *study, const char *name)
@@ -81,7 +81,7 @@ static GS_PRINTF(2, 3) void ask(directive *line, const char *format, ...)
     va_start(args, format);
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
-    if (!gs_requests_include(line->study, gs_path_of("%.*s", (int)strcspn(text, "="), text).text))
+    if (!gs_requests_include(line->study, gs_file_path("%.*s", (int)strcspn(text, "="), text).text))
         return;
     fprintf(line->out, "%s --%s", line->begun ? "" : "#SBATCH", text);
     line->begun = true;
@@ -109,7 +109,7 @@ static void put_log(FILE *out, const char *path)
 }
 
 void gs_requests_put_directives(FILE *out, const gs_study *study, const gs_job *job,
-                                const gs_words *options)
+                                const gs_strlist *options)
 {
     gs_booking booking = gs_job_booking(study, job);
     directive line = {out, study, false};
@@ -183,7 +183,7 @@ void gs_requests_put_step_setup(FILE *out, const gs_study *study, const gs_job *
 
 void gs_requests_put_step(FILE *out, const gs_study *study, const gs_job *job)
 {
-    const gs_words *theirs = &study->srun;
+    const gs_strlist *theirs = &study->srun;
     fprintf(out, " --nodes=%" PRId64 " --ntasks=%" PRId64, study->each_node ? 1 : job->nodes,
             job->ranks);
     if (is_wanted(study, theirs, "cpus-per-task"))

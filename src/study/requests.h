@@ -6,14 +6,14 @@
 #include "study/study.h"
 
 /* Adds the requests that `list` names, such as "gpus-per-node,--mem", to `chosen`. */
-gs_status gs_requests_parse(const char *list, gs_words *chosen);
+gs_status gs_requests_parse(const char *list, gs_strlist *chosen);
 
 /* Whether sbatch gets our request of that name. */
 bool gs_requests_include(const gs_study *study, const char *name);
 
 /* The #SBATCH lines of the job's last attempt, which end with the user's `options`. */
 void gs_requests_put_directives(FILE *out, const gs_study *study, const gs_job *job,
-                                const gs_words *options);
+                                const gs_strlist *options);
 
 /* Lines of shell that prepare for srun, and then srun's options, each after a space. */
 void gs_requests_put_step_setup(FILE *out, const gs_study *study, const gs_job *job);

@@ -20,7 +20,7 @@ static gs_status take_over(const gs_study *study, gs_job *job, const char *numbe
     if (job->id[0] && strtoll(job->id, NULL, 10) == strtoll(number, NULL, 10))
         return GS_OK;
     GS_TRY(gs_queue_look(study, job, 1));
-    if (gs_job_is_active(job) || !gs_program_exists("squeue"))
+    if (gs_job_is_active(job) || !gs_process_exists("squeue"))
         return GS_FAIL(GS_ERR_RUN, "%s is now up to job %s, so this one ends", job->name, job->id);
     const char *cluster = getenv("SLURM_CLUSTER_NAME");
     bool elsewhere = cluster && gs_sbatch_value(&study->sbatch, "clusters");
@@ -48,10 +48,10 @@ static gs_status write_next(const gs_study *study, gs_job *job, const char *numb
 static gs_status continue_job(const gs_study *study, const char *script, const char *number)
 {
     for (gs_job *job = study->jobs; job < study->jobs + study->job_count; job++) {
-        gs_pathname start = gs_path_of("%s/%s.", study->folder.text, job->name);
+        gs_pathname start = gs_file_path("%s/%s.", study->folder.text, job->name);
         if (strncmp(script, start.text, strlen(start.text)) != 0)
             continue;
-        GS_TRY(gs_survey_files(study, job));
+        GS_TRY(gs_study_read_files(study, job));
         if (study->program.count > 0 && !study->local && !study->each_node &&
             strcmp(script, gs_study_file(study, job->name, job->attempts + 1, "sh").text) == 0)
             return write_next(study, job, number);
@@ -68,7 +68,7 @@ gs_status gs_study_continue(const char *script)
         return GS_OK;
     gs_study study;
     gs_status status =
-        gs_folder_load(&study, gs_path_of("%.*s", (int)(slash - script), script).text);
+        gs_folder_load(&study, gs_file_path("%.*s", (int)(slash - script), script).text);
     if (status == GS_OK)
         status = continue_job(&study, script, number);
     gs_study_free(&study);

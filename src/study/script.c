@@ -10,7 +10,7 @@
 #include "study/requests.h"
 #include "study/slurm.h"
 
-static void put_words(FILE *out, const gs_words *words)
+static void put_words(FILE *out, const gs_strlist *words)
 {
     for (int i = 0; i < words->count; i++)
         gs_put_shell_word(out, words->word[i]);
@@ -120,7 +120,8 @@ static void put_interconnect(FILE *out, const gs_study *study, int link)
     const char *spec = study->link_specs.word[link];
     fputs(" --interconnect", out);
     if (gs_study_link_is_private(study, link))
-        gs_put_shell_word(out, gs_path_of("%s%s", spec, gs_study_link_file(study, link).text).text);
+        gs_put_shell_word(out,
+                          gs_file_path("%s%s", spec, gs_study_link_file(study, link).text).text);
     else
         gs_put_shell_word(out, spec);
 }
@@ -131,7 +132,7 @@ static void put_points(FILE *out, const gs_study *study, const gs_job *job)
         const gs_point *point = &job->points[i];
         if (!point->whole) {
             fputs("launch", out);
-            gs_put_shell_word(out, gs_path_of("%s.%d", point->name, job->attempts).text);
+            gs_put_shell_word(out, gs_file_path("%s.%d", point->name, job->attempts).text);
             if (study->each_node)
                 fprintf(out, " \"${hosts[%d]}\"", point->node);
             if (study->link_specs.count > 0)
@@ -152,7 +153,7 @@ static void put_points(FILE *out, const gs_study *study, const gs_job *job)
 /* `table` without its first `done` cases. */
 static gs_status write_tail(const char *path, char *table, int64_t done)
 {
-    gs_pathname header = gs_path_of("%.*s", (int)strcspn(table, "\n"), table);
+    gs_pathname header = gs_file_path("%.*s", (int)strcspn(table, "\n"), table);
     gs_csv csv;
     GS_TRY(gs_csv_open(&csv, table, strlen(table)));
     for (int64_t record = 0; record <= done; record++)
@@ -174,14 +175,14 @@ static gs_status prepare_rest(const gs_study *study, const gs_job *job, const gs
     if (job->cases == 0 || point->rows == 0)
         return GS_OK;
     char *table;
-    GS_TRY(gs_file_read(gs_path_of("%s/cases.csv", study->folder.text).text, &table));
+    GS_TRY(gs_file_read(gs_file_path("%s/cases.csv", study->folder.text).text, &table));
     gs_status status = write_tail(gs_study_file(study, point->name, job->attempts, "csv").text,
                                   table, point->rows);
     free(table);
     return status;
 }
 
-static gs_status write_script(const gs_study *study, const gs_job *job, const gs_words *options)
+static gs_status write_script(const gs_study *study, const gs_job *job, const gs_strlist *options)
 {
     gs_pathname path = gs_study_file(study, job->name, job->attempts, "sh");
     FILE *out;
@@ -208,10 +209,10 @@ gs_status gs_script_write(const gs_study *study, gs_job *job)
     for (int i = 0; i < job->point_count; i++)
         if (!job->points[i].whole)
             GS_TRY(prepare_rest(study, job, &job->points[i]));
-    gs_words options = {0};
+    gs_strlist options = {0};
     gs_status status = gs_slurm_options(study, job, &options);
     if (status == GS_OK)
         status = write_script(study, job, &options);
-    gs_words_free(&options);
+    gs_strlist_free(&options);
     return status;
 }

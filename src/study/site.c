@@ -31,7 +31,7 @@ static gs_status choose_launcher(gs_study *study, const gs_study_line *line)
     const char *const *text = line->text;
     bool asks_for_slurm = text[GS_STUDY_SBATCH] || text[GS_STUDY_SRUN] || text[GS_STUDY_NODES] ||
                           text[GS_STUDY_EACH_NODE] || text[GS_STUDY_OMIT];
-    int local = !asks_for_slurm && !gs_program_exists("sbatch");
+    int local = !asks_for_slurm && !gs_process_exists("sbatch");
     if (text[GS_STUDY_LAUNCHER])
         GS_TRY(gs_name_find("launcher", text[GS_STUDY_LAUNCHER], names, GS_COUNT(names), &local));
     else if (local)
@@ -41,7 +41,7 @@ static gs_status choose_launcher(gs_study *study, const gs_study_line *line)
         return GS_FAIL(GS_ERR_INPUT,
                        "--nodes, --each-node, --sbatch, --srun and --omit are for Slurm, and "
                        "--launcher local stays on this machine");
-    if (!local && !text[GS_STUDY_DRY_RUN] && !gs_program_exists("sbatch"))
+    if (!local && !text[GS_STUDY_DRY_RUN] && !gs_process_exists("sbatch"))
         return GS_FAIL(GS_ERR_INPUT, "this study needs Slurm, and there is no sbatch here; "
                                      "--dry-run writes its scripts all the same");
     if (!local && !text[GS_STUDY_RANKS_PER_NODE])
@@ -60,14 +60,14 @@ static gs_status set_mpirun(gs_study *study, bool dry)
 {
     const char *mpirun = getenv("MPIEXEC");
     mpirun = mpirun && mpirun[0] ? mpirun : "mpirun";
-    if (!dry && study->prologue.count == 0 && !gs_program_exists(mpirun))
+    if (!dry && study->prologue.count == 0 && !gs_process_exists(mpirun))
         return GS_FAIL(GS_ERR_INPUT, "cannot find %s; load the MPI's module, or set MPIEXEC",
                        mpirun);
-    GS_TRY(gs_words_add(&study->launcher, "%s", mpirun));
+    GS_TRY(gs_strlist_add(&study->launcher, "%s", mpirun));
     if (!built_with_open_mpi())
         return GS_OK;
     /* Rows say so where ranks outnumber cores. */
-    return gs_words_add(&study->launcher, "--oversubscribe");
+    return gs_strlist_add(&study->launcher, "--oversubscribe");
 }
 
 /* Left to itself, Open MPI's mpirun binds a rank to one core, which the threads of the BLAS or of
@@ -77,17 +77,17 @@ gs_status gs_study_set_binding(gs_study *study)
     bool threads = study->cpus_per_rank > 1 || study->gpus_per_node > 0;
     if (!threads || !study->local || !built_with_open_mpi())
         return GS_OK;
-    return gs_words_split(&study->launcher, "--bind-to none");
+    return gs_strlist_split(&study->launcher, "--bind-to none");
 }
 
 /* Other MPIs, Cray's among them, go with the site's default. */
 static gs_status set_srun(gs_study *study)
 {
-    GS_TRY(gs_words_add(&study->launcher, "srun"));
+    GS_TRY(gs_strlist_add(&study->launcher, "srun"));
     if (!built_with_open_mpi() || gs_slurm_value(&study->srun, "mpi"))
         return GS_OK;
     if (gs_slurm_may_have_pmix())
-        return gs_words_add(&study->launcher, "--mpi=pmix");
+        return gs_strlist_add(&study->launcher, "--mpi=pmix");
     gs_log("Open MPI needs PMIx, which 'srun --mpi=list' lacks; if the ranks do not find each "
            "other, pass your site's choice as --srun=--mpi=NAME");
     return GS_OK;
@@ -99,42 +99,42 @@ static gs_status set_prologue(gs_study *study, const char *path)
         return GS_OK;
     char *text;
     GS_TRY(gs_text_file_read(path, &text));
-    gs_words complaints = {0};
+    gs_strlist complaints = {0};
     int code = 0;
-    gs_status status = gs_words_lines(&study->prologue, text);
+    gs_status status = gs_strlist_lines(&study->prologue, text);
     if (status == GS_OK)
-        status = gs_program_run((const char *[]){"bash", "-n", "-c", "--", text, path, NULL},
+        status = gs_process_run((const char *[]){"bash", "-n", "-c", "--", text, path, NULL},
                                 &complaints, &code);
     if (status == GS_OK && code != 0)
         status = GS_FAIL(GS_ERR_INPUT, "--prologue: %s",
                          complaints.count > 0 ? complaints.word[0] : "bash cannot parse it");
-    gs_words_free(&complaints);
+    gs_strlist_free(&complaints);
     free(text);
     return status;
 }
 
 static bool is_in_slurms_container(const gs_study *study)
 {
-    return gs_words_any_starts(&study->srun, "--container") ||
-           gs_words_any_starts(&study->sbatch, "--container");
+    return gs_strlist_any_starts(&study->srun, "--container") ||
+           gs_strlist_any_starts(&study->sbatch, "--container");
 }
 
 static gs_status set_program(gs_study *study, const gs_study_line *line)
 {
     const char *exe = line->text[GS_STUDY_EXE], *wrap = line->text[GS_STUDY_WRAP];
-    if (wrap && gs_words_split(&study->program, wrap) != GS_OK)
+    if (wrap && gs_strlist_split(&study->program, wrap) != GS_OK)
         return GS_FAIL(GS_ERR_INPUT, "--wrap: %s", gs_error());
     gs_pathname path = {""};
     if (!exe && readlink("/proc/self/exe", path.text, sizeof path.text - 1) < 0)
         return GS_FAIL(GS_ERR_INPUT, "cannot tell where this program is; give --exe");
     if (!exe || !strchr(exe, '/')) /* a bare name is for the job's PATH */
-        return gs_words_add(&study->program, "%s", exe ? exe : path.text);
+        return gs_strlist_add(&study->program, "%s", exe ? exe : path.text);
     bool contained = wrap || is_in_slurms_container(study);
-    if (!contained && !line->text[GS_STUDY_DRY_RUN] && !gs_program_exists(exe))
+    if (!contained && !line->text[GS_STUDY_DRY_RUN] && !gs_process_exists(exe))
         return GS_FAIL(GS_ERR_INPUT, "--exe: cannot run %s: %s", exe, strerror(errno));
     if (exe[0] == '/')
-        return gs_words_add(&study->program, "%s", exe);
-    return gs_words_add(&study->program, "%s/%s", study->directory.word[0], exe);
+        return gs_strlist_add(&study->program, "%s", exe);
+    return gs_strlist_add(&study->program, "%s/%s", study->directory.word[0], exe);
 }
 
 static gs_status keep_interconnect(gs_study *study, const gs_interconnect *interconnect)
@@ -142,9 +142,9 @@ static gs_status keep_interconnect(gs_study *study, const gs_interconnect *inter
     for (int i = 0; i < study->link_names.count; i++)
         if (gs_name_equal(study->link_names.word[i], interconnect->name))
             return GS_FAIL(GS_ERR_INPUT, "two are named %s", interconnect->name);
-    GS_TRY(gs_words_add(&study->link_names, "%s", interconnect->name));
+    GS_TRY(gs_strlist_add(&study->link_names, "%s", interconnect->name));
     char *spec = gs_interconnect_spec(interconnect);
-    gs_status status = spec ? gs_words_add(&study->link_specs, "%s", spec) : GS_NO_MEMORY();
+    gs_status status = spec ? gs_strlist_add(&study->link_specs, "%s", spec) : GS_NO_MEMORY();
     free(spec);
     return status;
 }
@@ -163,15 +163,15 @@ static gs_status add_interconnect(gs_study *study, const char *spec)
 static void warn_of_doubts(const gs_study *study)
 {
     const char *first = study->program.word[0];
-    if (study->prologue.count == 0 && !is_in_slurms_container(study) && !gs_program_exists(first))
+    if (study->prologue.count == 0 && !is_in_slurms_container(study) && !gs_process_exists(first))
         gs_log("cannot find %s here; the jobs will fail unless they can", first);
     for (int i = 0; i < study->prologue.count; i++)
         if (strncmp(study->prologue.word[i], "#SBATCH", strlen("#SBATCH")) == 0)
             gs_log("the prologue's '%s' has no effect; give it to --sbatch",
                    study->prologue.word[i]);
-    const gs_words *lists[] = {&study->sbatch, &study->srun};
+    const gs_strlist *lists[] = {&study->sbatch, &study->srun};
     for (int i = 0; i < GS_COUNT(lists); i++)
-        if (gs_words_any_starts(lists[i], "--ntasks") || gs_words_any_starts(lists[i], "-n"))
+        if (gs_strlist_any_starts(lists[i], "--ntasks") || gs_strlist_any_starts(lists[i], "-n"))
             gs_log("--%s has a count of tasks, which the plan does not follow; use --ranks and "
                    "--ranks-per-node",
                    i == 0 ? "sbatch" : "srun");
@@ -223,7 +223,7 @@ gs_status gs_study_set_site(gs_study *study, const gs_study_line *line)
     gs_pathname here;
     if (!getcwd(here.text, sizeof here.text))
         return GS_FAIL(GS_ERR_RUN, "cannot tell the current folder: %s", strerror(errno));
-    GS_TRY(gs_words_add(&study->directory, "%s", here.text));
+    GS_TRY(gs_strlist_add(&study->directory, "%s", here.text));
     GS_TRY(set_prologue(study, text[GS_STUDY_PROLOGUE]));
     GS_TRY(set_program(study, line));
     warn_of_doubts(study);

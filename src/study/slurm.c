@@ -14,16 +14,16 @@
 
 bool gs_slurm_may_have_pmix(void)
 {
-    gs_words lines = {0};
+    gs_strlist lines = {0};
     int code = 1;
-    gs_program_run((const char *[]){"srun", "--mpi=list", NULL}, &lines, &code);
-    bool may = code != 0 || gs_words_mention(&lines, "pmix");
-    gs_words_free(&lines);
+    gs_process_run((const char *[]){"srun", "--mpi=list", NULL}, &lines, &code);
+    bool may = code != 0 || gs_strlist_mention(&lines, "pmix");
+    gs_strlist_free(&lines);
     return may;
 }
 
-gs_status gs_slurm_run(const char *program, const char *first, const gs_words *options,
-                       const char *last, gs_words *lines, int *code)
+gs_status gs_slurm_run(const char *program, const char *first, const gs_strlist *options,
+                       const char *last, gs_strlist *lines, int *code)
 {
     const char **argv = calloc((size_t)options->count + 4, sizeof *argv);
     if (!argv)
@@ -33,41 +33,41 @@ gs_status gs_slurm_run(const char *program, const char *first, const gs_words *o
     for (int i = 0; i < options->count; i++)
         argv[2 + i] = options->word[i];
     argv[2 + options->count] = last;
-    gs_status status = gs_program_run(argv, lines, code);
+    gs_status status = gs_process_run(argv, lines, code);
     free(argv);
     return status;
 }
 
 /* srun reads options up to the first other word, and --version ends it there and then. --test-only
  * is in case it never gets that far. */
-static gs_status ask_version(const gs_words *options, gs_words *lines, int *code)
+static gs_status ask_version(const gs_strlist *options, gs_strlist *lines, int *code)
 {
     return gs_slurm_run("srun", "--test-only", options, "--version", lines, code);
 }
 
-gs_status gs_slurm_check_srun(const gs_words *options)
+gs_status gs_slurm_check_srun(const gs_strlist *options)
 {
-    gs_words plain = {0}, lines = {0};
+    gs_strlist plain = {0}, lines = {0};
     int code = 1;
     gs_status status = GS_OK;
     /* Where srun is missing, or fails even so, nothing can be said of the options. */
-    if (options->count > 0 && ask_version(&(gs_words){0}, &plain, &code) == GS_OK && code == 0)
+    if (options->count > 0 && ask_version(&(gs_strlist){0}, &plain, &code) == GS_OK && code == 0)
         status = ask_version(options, &lines, &code);
     if (status == GS_OK && code != 0 && lines.count > 0)
         status = GS_FAIL(GS_ERR_INPUT, "--srun: %s", lines.word[0]);
-    gs_words_free(&plain);
-    gs_words_free(&lines);
+    gs_strlist_free(&plain);
+    gs_strlist_free(&lines);
     return status;
 }
 
-gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *options)
+gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_strlist *options)
 {
     for (int i = 0; i < study->sbatch.count; i++)
-        GS_TRY(gs_words_add(options, "%s", study->sbatch.word[i]));
+        GS_TRY(gs_strlist_add(options, "%s", study->sbatch.word[i]));
     char *hosts;
     gs_status status = gs_job_hosts_needed(job, &hosts);
     if (status == GS_OK && hosts)
-        status = gs_words_add(options, "--nodelist=%s", hosts);
+        status = gs_strlist_add(options, "--nodelist=%s", hosts);
     free(hosts);
     return status;
 }
@@ -77,7 +77,7 @@ int64_t gs_slurm_minutes(const gs_study *study, int64_t ours)
 {
     const char *text = gs_slurm_value(&study->sbatch, "time");
     if (!text)
-        return gs_words_have(&study->omitted, "time") ? GS_YEAR_MINUTES : ours;
+        return gs_strlist_have(&study->omitted, "time") ? GS_YEAR_MINUTES : ours;
     if (!isdigit((unsigned char)text[0])) /* UNLIMITED, INFINITE or -1 */
         return GS_YEAR_MINUTES;
     const char *dash = strchr(text, '-');
@@ -102,9 +102,9 @@ int64_t gs_slurm_nodes(const gs_study *study, int64_t ours)
     return nodes > 0 ? nodes : ours;
 }
 
-gs_word gs_slurm_time(int64_t minutes)
+gs_short_string gs_slurm_time(int64_t minutes)
 {
-    gs_word word = {""};
+    gs_short_string word = {""};
     gs_text_append(word.text, sizeof word.text, "%" PRId64 ":%02d:00", minutes / 60,
                    (int)(minutes % 60));
     return word;

@@ -8,11 +8,11 @@
 bool gs_slurm_may_have_pmix(void);
 
 /* Fails with srun's words if it cannot parse these options. It starts nothing. */
-gs_status gs_slurm_check_srun(const gs_words *options);
+gs_status gs_slurm_check_srun(const gs_strlist *options);
 
 /* The user's sbatch options. With each_node, a later attempt adds the nodes that it needs, since
  * the user's own list would name them all. */
-gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_words *options);
+gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_strlist *options);
 
 /* What a job without a limit counts as. */
 enum { GS_YEAR_MINUTES = 365 * 24 * 60 };
@@ -22,10 +22,10 @@ int64_t gs_slurm_minutes(const gs_study *study, int64_t ours);
 int64_t gs_slurm_nodes(const gs_study *study, int64_t ours);
 
 /* As --time takes it: "1:05:00". */
-gs_word gs_slurm_time(int64_t minutes);
+gs_short_string gs_slurm_time(int64_t minutes);
 
 /* Runs `program first options... last`. `lines` gets its output, and `*code` its exit status. */
-gs_status gs_slurm_run(const char *program, const char *first, const gs_words *options,
-                       const char *last, gs_words *lines, int *code);
+gs_status gs_slurm_run(const char *program, const char *first, const gs_strlist *options,
+                       const char *last, gs_strlist *lines, int *code);
 
 #endif

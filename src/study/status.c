@@ -29,7 +29,7 @@ static bool tells_of_an_end(const char *line)
  * last line. */
 static void add_cause(gs_point *point, const char *log)
 {
-    gs_words lines = {0};
+    gs_strlist lines = {0};
     const char *verdict = NULL, *death = NULL, *ours = NULL, *error = NULL, *last = NULL;
     bool ending = false;
     gs_file_lines(log, &lines); /* a job may end before it has a log */
@@ -55,7 +55,7 @@ static void add_cause(gs_point *point, const char *log)
             break;
         }
     }
-    gs_words_free(&lines);
+    gs_strlist_free(&lines);
 }
 
 static void judge_rows(gs_point *point, const gs_stored *stored)
@@ -87,7 +87,7 @@ static int records_in(const char *path)
 static int64_t cases_before(const gs_study *study, const gs_point *point, int attempt)
 {
     int left = records_in(gs_study_file(study, point->name, attempt, "csv").text);
-    return left < 0 ? 0 : records_in(gs_path_of("%s/cases.csv", study->folder.text).text) - left;
+    return left < 0 ? 0 : records_in(gs_file_path("%s/cases.csv", study->folder.text).text) - left;
 }
 
 /* Rows count only as far as they follow each other without a gap, since a launch goes on from
@@ -97,7 +97,7 @@ static gs_status read_results(const gs_study *study, const gs_job *job, gs_point
 {
     for (int attempt = 1; attempt <= job->attempts; attempt++) {
         gs_pathname path = gs_study_file(study, point->name, attempt, "h5");
-        if (!gs_path_exists(path.text))
+        if (!gs_file_exists(path.text))
             continue;
         gs_stored stored;
         int64_t before = cases_before(study, point, attempt);
@@ -113,8 +113,8 @@ static gs_status read_results(const gs_study *study, const gs_job *job, gs_point
             gs_stored_close(&stored);
         } else if (!point->first_lost) {
             point->first_lost = attempt;
-            *loss = follows ? gs_path_of("%s", gs_error())
-                            : gs_path_of("the rows before those of %s are gone", path.text);
+            *loss = follows ? gs_file_path("%s", gs_error())
+                            : gs_file_path("the rows before those of %s are gone", path.text);
         }
     }
     return GS_OK;
@@ -123,11 +123,11 @@ static gs_status read_results(const gs_study *study, const gs_job *job, gs_point
 /* Slurm warns a launch of the time limit by a signal, or else says so when it ends it. */
 static bool ran_out_of_time(const gs_study *study, const gs_point *point, int attempt)
 {
-    gs_words lines = {0};
+    gs_strlist lines = {0};
     gs_file_lines(gs_study_file(study, point->name, attempt, "out").text, &lines);
-    bool did = gs_words_mention(&lines, "DUE TO TIME LIMIT") ||
-               gs_words_mention(&lines, gs_path_of("stopped by signal %d ", SIGUSR1).text);
-    gs_words_free(&lines);
+    bool did = gs_strlist_mention(&lines, "DUE TO TIME LIMIT") ||
+               gs_strlist_mention(&lines, gs_file_path("stopped by signal %d ", SIGUSR1).text);
+    gs_strlist_free(&lines);
     return did;
 }
 
@@ -146,7 +146,7 @@ static void explain_missing(const gs_study *study, const gs_job *job, gs_point *
     gs_pathname output = gs_study_file(study, point->name, job->attempts, "out");
     gs_pathname log = gs_study_file(study, job->name, job->attempts, "log");
     const char *their_log = gs_slurm_value(&study->sbatch, "output");
-    bool started = gs_path_exists(output.text);
+    bool started = gs_file_exists(output.text);
     int code = exit_status(study, point, job->attempts);
     point->state = GS_POINT_FAILED;
     point->why[0] = '\0';
@@ -169,11 +169,11 @@ static void explain_missing(const gs_study *study, const gs_job *job, gs_point *
             their_log ? their_log : "where Slurm puts it");
     } else if (job->id[0]) {
         SAY(point, "job %s %s", job->id,
-            gs_path_exists(log.text) ? "ended early" : "was cancelled, or could not write its log");
+            gs_file_exists(log.text) ? "ended early" : "was cancelled, or could not write its log");
         add_cause(point, log.text);
     } else if (started) {
         SAY(point, "interrupted");
-    } else if (gs_path_exists(log.text)) {
+    } else if (gs_file_exists(log.text)) {
         SAY(point, "did not start");
         add_cause(point, log.text);
     } else {
@@ -209,16 +209,16 @@ static gs_status survey_point(const gs_study *study, const gs_job *job, gs_point
 static void survey_job(const gs_study *study, gs_job *job, bool busy)
 {
     job->attempts = 0;
-    while (gs_path_exists(gs_study_file(study, job->name, job->attempts + 1, "sh").text))
+    while (gs_file_exists(gs_study_file(study, job->name, job->attempts + 1, "sh").text))
         job->attempts++;
     gs_text_copy(job->id, sizeof job->id, gs_folder_note(study, job, job->attempts, "id").text);
     job->end = GS_END_UNKNOWN;
     job->queue = busy ? GS_POINT_RUNNING : GS_POINT_UNSUBMITTED;
-    gs_words_free(&job->hosts);
+    gs_strlist_free(&job->hosts);
     if (study->each_node)
-        gs_file_lines(gs_path_of("%s/%s.hosts", study->folder.text, job->name).text, &job->hosts);
+        gs_file_lines(gs_file_path("%s/%s.hosts", study->folder.text, job->name).text, &job->hosts);
     if (job->hosts.count != job->nodes)
-        gs_words_free(&job->hosts);
+        gs_strlist_free(&job->hosts);
 }
 
 static gs_status survey_points(const gs_study *study, const gs_job *job)
@@ -228,13 +228,13 @@ static gs_status survey_points(const gs_study *study, const gs_job *job)
     return GS_OK;
 }
 
-gs_status gs_survey_files(const gs_study *study, gs_job *job)
+gs_status gs_study_read_files(const gs_study *study, gs_job *job)
 {
     survey_job(study, job, false);
     return survey_points(study, job);
 }
 
-gs_status gs_survey(gs_study *study, bool busy)
+gs_status gs_study_read_status(gs_study *study, bool busy)
 {
     for (int j = 0; j < study->job_count; j++)
         survey_job(study, &study->jobs[j], busy);

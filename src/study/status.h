@@ -6,9 +6,9 @@
 #include "study/study.h"
 
 /* `busy`: another process is running this local study now. */
-gs_status gs_survey(gs_study *study, bool busy);
+gs_status gs_study_read_status(gs_study *study, bool busy);
 
 /* One job, by its files alone. */
-gs_status gs_survey_files(const gs_study *study, gs_job *job);
+gs_status gs_study_read_files(const gs_study *study, gs_job *job);
 
 #endif

@@ -9,7 +9,7 @@
 
 /* For the prologue, and for the warning that comes up to two minutes before the limit. */
 enum { SPARE_MINUTES = 3 };
-enum { MOST_DOUBLINGS = 6 };
+enum { MAX_DOUBLINGS = 6 };
 
 int gs_study_links(const gs_study *study)
 {
@@ -61,13 +61,14 @@ gs_status gs_study_add_job(gs_study *study, const gs_job *job, const int64_t *se
 
 void gs_study_free(gs_study *study)
 {
-    gs_words *lists[] = {&study->directory,  &study->prologue, &study->launcher, &study->sbatch,
-                         &study->srun,       &study->program,  &study->command,  &study->link_names,
-                         &study->link_specs, &study->created,  &study->omitted};
+    gs_strlist *lists[] = {&study->directory, &study->prologue,   &study->launcher,
+                           &study->sbatch,    &study->srun,       &study->program,
+                           &study->command,   &study->link_names, &study->link_specs,
+                           &study->created,   &study->omitted};
     for (int i = 0; i < GS_COUNT(lists); i++)
-        gs_words_free(lists[i]);
+        gs_strlist_free(lists[i]);
     for (int j = 0; j < study->job_count; j++) {
-        gs_words_free(&study->jobs[j].hosts);
+        gs_strlist_free(&study->jobs[j].hosts);
         free(study->jobs[j].points);
     }
     free(study->jobs);
@@ -76,7 +77,7 @@ void gs_study_free(gs_study *study)
 
 gs_pathname gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix)
 {
-    return gs_path_of("%s/%s.%d.%s", study->folder.text, name, attempt, suffix);
+    return gs_file_path("%s/%s.%d.%s", study->folder.text, name, attempt, suffix);
 }
 
 mode_t gs_study_mode(const gs_study *study)
@@ -92,7 +93,7 @@ bool gs_study_link_is_private(const gs_study *study, int link)
 
 gs_pathname gs_study_link_file(const gs_study *study, int link)
 {
-    return gs_path_of("%s/%s.interconnect", study->folder.text, study->link_names.word[link]);
+    return gs_file_path("%s/%s.interconnect", study->folder.text, study->link_names.word[link]);
 }
 
 bool gs_job_is_active(const gs_job *job)
@@ -129,7 +130,7 @@ static int64_t seconds_for(const gs_job *job, const gs_point *point)
     int64_t seconds = gs_max(1, point->seconds);
     if (point->timeouts == 0)
         return seconds;
-    return gs_max(2 * seconds, job->launch_s) << (gs_min(point->timeouts, MOST_DOUBLINGS) - 1);
+    return gs_max(2 * seconds, job->launch_s) << (gs_min(point->timeouts, MAX_DOUBLINGS) - 1);
 }
 
 gs_booking gs_job_booking(const gs_study *study, const gs_job *job)

@@ -49,20 +49,21 @@ typedef struct {
     gs_point_state queue; /* GS_POINT_QUEUED or GS_POINT_RUNNING while it is in the queue */
     char reason[64];      /* for which it waits */
     gs_job_end end;
-    gs_words hosts; /* with each_node, once it has started */
+    gs_strlist hosts; /* with each_node, once it has started */
 } gs_job;
 
 typedef struct {
     gs_pathname folder; /* absolute */
-    gs_words created;   /* one word, the date; none in the folders of older releases */
-    gs_words directory; /* one word: where the jobs run, so that relative paths keep their sense */
-    gs_words prologue;  /* lines of shell */
-    gs_words launcher;  /* srun or mpirun, with the options that suit this build's MPI */
-    gs_words sbatch, srun; /* the user's options */
-    gs_words omitted;      /* the names of our requests that are left out */
-    gs_words program;      /* the wrapper, if any, and the executable */
-    gs_words command;
-    gs_words link_names, link_specs; /* none: the program's default */
+    gs_strlist created; /* one word, the date; none in the folders of older releases */
+    gs_strlist
+        directory;       /* one word: where the jobs run, so that relative paths keep their sense */
+    gs_strlist prologue; /* lines of shell */
+    gs_strlist launcher; /* srun or mpirun, with the options that suit this build's MPI */
+    gs_strlist sbatch, srun; /* the user's options */
+    gs_strlist omitted;      /* the names of our requests that are left out */
+    gs_strlist program;      /* the wrapper, if any, and the executable */
+    gs_strlist command;
+    gs_strlist link_names, link_specs; /* none: the program's default */
     int64_t local, each_node, repeats, ranks_per_node;
     int64_t cpus_per_rank; /* 0: an equal share of the node */
     int64_t gpus_per_node; /* at most */

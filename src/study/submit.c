@@ -17,7 +17,7 @@
 enum { LOOKS_AFTER_A_LOST_ANSWER = 5 };
 
 /* A site's plugins may print lines of their own around the number. */
-static gs_status take_id(gs_job *job, const gs_words *lines, int code)
+static gs_status take_id(gs_job *job, const gs_strlist *lines, int code)
 {
     job->id[0] = '\0';
     for (int i = 0; code == 0 && i < lines->count; i++) {
@@ -27,7 +27,7 @@ static gs_status take_id(gs_job *job, const gs_words *lines, int code)
         else
             gs_log("%s", line);
     }
-    return job->id[0] ? GS_OK : gs_program_failure("sbatch", lines, code);
+    return job->id[0] ? GS_OK : gs_process_failure("sbatch", lines, code);
 }
 
 static bool is_of_another_job(const char *name)
@@ -59,26 +59,26 @@ static gs_status clear_environment(const gs_study *study)
                      {"SBATCH_GPUS_PER_NODE", "gpus-per-node"},
                      {"SBATCH_EXCLUSIVE", "exclusive"}};
     for (int i = 0; i < GS_COUNT(overrides); i++)
-        if (!gs_words_have(&study->omitted, overrides[i].request))
+        if (!gs_strlist_have(&study->omitted, overrides[i].request))
             unsetenv(overrides[i].variable);
     if (!getenv("SLURM_JOB_ID"))
         return GS_OK;
-    gs_words names = {0};
+    gs_strlist names = {0};
     gs_status status = GS_OK;
     for (char **entry = environ; status == GS_OK && *entry; entry++)
         if (is_of_another_job(*entry))
-            status = gs_words_add(&names, "%.*s", (int)strcspn(*entry, "="), *entry);
+            status = gs_strlist_add(&names, "%.*s", (int)strcspn(*entry, "="), *entry);
     for (int i = 0; i < names.count; i++)
         unsetenv(names.word[i]);
-    gs_words_free(&names);
+    gs_strlist_free(&names);
     return status;
 }
 
 /* A busy controller may queue a job and yet fail to say so in time. */
-static bool lost_its_answer(const gs_words *lines, int code)
+static bool lost_its_answer(const gs_strlist *lines, int code)
 {
-    return code == 0 || code > 128 || gs_words_mention(lines, "timed out") ||
-           gs_words_mention(lines, "Zero Bytes") || gs_words_mention(lines, "receive failure");
+    return code == 0 || code > 128 || gs_strlist_mention(lines, "timed out") ||
+           gs_strlist_mention(lines, "Zero Bytes") || gs_strlist_mention(lines, "receive failure");
 }
 
 static bool was_queued_after_all(const gs_study *study, gs_job *job, int looks)
@@ -93,7 +93,7 @@ static bool was_queued_after_all(const gs_study *study, gs_job *job, int looks)
     return job->id[0];
 }
 
-static const char *cure_for(const gs_study *study, const gs_words *lines, int code)
+static const char *cure_for(const gs_study *study, const gs_strlist *lines, int code)
 {
     static const char *const of_gpus[] = {"configuration is not available", "gres", "GRES",
                                           "--gpus"};
@@ -101,32 +101,32 @@ static const char *cure_for(const gs_study *study, const gs_words *lines, int co
         return "; it is not in the queue yet, and --status and --resume will look again";
     for (int i = 0; i < GS_COUNT(of_gpus); i++)
         if (study->gpus_per_node > 0 && gs_requests_include(study, "gpus-per-node") &&
-            gs_words_mention(lines, of_gpus[i]))
+            gs_strlist_mention(lines, of_gpus[i]))
             return "; the job asks for a GPU for each of --ranks-per-node: on nodes without any, "
                    "give the command --device host, and where the site asks for them in another "
                    "way, use --omit gpus-per-node";
     return "";
 }
 
-static gs_status conclude(const gs_study *study, gs_job *job, const gs_words *lines, int code)
+static gs_status conclude(const gs_study *study, gs_job *job, const gs_strlist *lines, int code)
 {
     if (take_id(job, lines, code) == GS_OK)
         return gs_folder_save_id(study, job);
-    gs_pathname failure = gs_path_of("%s%s", gs_error(), cure_for(study, lines, code));
+    gs_pathname failure = gs_file_path("%s%s", gs_error(), cure_for(study, lines, code));
     if (was_queued_after_all(study, job,
                              lost_its_answer(lines, code) ? LOOKS_AFTER_A_LOST_ANSWER : 1)) {
         gs_log("sbatch failed for %s, but Slurm has the job", job->name);
         return gs_folder_save_id(study, job);
     }
     GS_TRY(gs_file_write(gs_study_file(study, job->name, job->attempts, "log").text,
-                         gs_study_mode(study), gs_path_of("%s\n", failure.text).text));
+                         gs_study_mode(study), gs_file_path("%s\n", failure.text).text));
     return GS_FAIL(GS_ERR_RUN, "%s", failure.text);
 }
 
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job)
 {
     GS_TRY(clear_environment(study));
-    gs_words options = {0}, lines = {0};
+    gs_strlist options = {0}, lines = {0};
     int code = 1;
     gs_status status = gs_slurm_options(study, job, &options);
     /* The options are in the script too, but there they would lose to SBATCH_* variables. */
@@ -136,7 +136,7 @@ gs_status gs_slurm_submit(const gs_study *study, gs_job *job)
                          gs_study_file(study, job->name, job->attempts, "sh").text, &lines, &code);
     if (status == GS_OK)
         status = conclude(study, job, &lines, code);
-    gs_words_free(&options);
-    gs_words_free(&lines);
+    gs_strlist_free(&options);
+    gs_strlist_free(&lines);
     return status;
 }

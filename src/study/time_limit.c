@@ -67,20 +67,22 @@ static double receiving_rate(const gs_job *job, const gs_request *request, gs_de
     return fast ? typical.port_rate / SLOWER : link_rate(job, device);
 }
 
-double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
-                        gs_device_kind device, bool takes_turns, gs_carrier carrier, double probed)
+double gs_estimate_case(const gs_job *job, const gs_request *request,
+                        const gs_resolved_case *resolved, gs_device_kind device, bool shared_gpu,
+                        gs_carrier carrier, double probed)
 {
     gs_machine typical = gs_machine_typical(device, GS_NO_LIMIT);
-    double slower = SLOWER * (takes_turns ? (double)gs_ceil_div(job->ranks, job->nodes) : 1);
-    double memory_s = slower * (double)fit->memory / typical.copy_rate;
-    double compute_s = memory_s + slower * gs_problem_flops(&fit->problem) /
-                                      gs_grid_ranks(fit->choice.grid) /
+    double slower = SLOWER * (shared_gpu ? (double)gs_ceil_div(job->ranks, job->nodes) : 1);
+    double memory_s = slower * (double)resolved->memory / typical.copy_rate;
+    double compute_s = memory_s + slower * gs_problem_flops(&resolved->problem) /
+                                      gs_grid_ranks(resolved->params.grid) /
                                       typical.flops[request->spec.type];
-    bool on_fabric = carrier != GS_OVER_SOCKETS && !takes_turns; /* ranks on one GPU use sockets */
+    bool on_fabric = carrier != GS_OVER_SOCKETS && !shared_gpu; /* ranks on one GPU use sockets */
     double rate = receiving_rate(job, request, device, on_fabric);
     if (carrier == GS_OVER_DEFAULT && job->nodes > 1)
         rate = fmin(rate, probed / 2);
-    double comm_s = (double)fit->bytes_received / rate + (job->ranks > 1 ? STEP_S : STEP_S / 10);
+    double comm_s =
+        (double)resolved->bytes_received / rate + (job->ranks > 1 ? STEP_S : STEP_S / 10);
 
     const gs_timing *timing = &request->timing;
     double seconds =
@@ -116,7 +118,7 @@ gs_kernel_site gs_estimate_site(gs_device_kind device, int64_t memory)
 }
 
 double gs_estimate_kernels(const gs_job *job, const gs_timing *timing, const gs_suite *suite,
-                           const gs_kernel_site *site, bool takes_turns)
+                           const gs_kernel_site *site, bool shared_gpu)
 {
     static const double BURST_S = 0.02, HOST_LINK_RATE = 25e9;
     const gs_machine typical = gs_machine_typical(site->device, GS_NO_LIMIT);
@@ -132,7 +134,7 @@ double gs_estimate_kernels(const gs_job *job, const gs_timing *timing, const gs_
             (double)cost.memory / (cost.off_device ? HOST_LINK_RATE : typical.copy_rate) +
             (double)cost.launches * typical.launch_s;
         double pass_s = fmax(SLOWER * call_s, BURST_S) *
-                        (takes_turns ? (double)gs_ceil_div(job->ranks, job->nodes) : 1);
+                        (shared_gpu ? (double)gs_ceil_div(job->ranks, job->nodes) : 1);
         double spans = (timing->iterations == GS_AUTO) + 0.25;
         seconds += 1 + heating_of(timing, site->device) + c->duration_s +
                    spans * timing->max_time_s + (passes_of(timing) + CHECK_PASSES) * pass_s;

@@ -18,10 +18,11 @@ enum { GS_CARRIERS = GS_OVER_SOCKETS + 1 };
 
 gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect);
 
-/* With `takes_turns`, a node's ranks share one GPU. `probed` is what a rank has received from
+/* With `shared_gpu`, a node's ranks share one GPU. `probed` is what a rank has received from
  * another node by the libraries' choice, in bytes a second, or NaN. */
-double gs_estimate_case(const gs_job *job, const gs_request *request, const gs_fit *fit,
-                        gs_device_kind device, bool takes_turns, gs_carrier carrier, double probed);
+double gs_estimate_case(const gs_job *job, const gs_request *request,
+                        const gs_resolved_case *resolved, gs_device_kind device, bool shared_gpu,
+                        gs_carrier carrier, double probed);
 
 /* A case of `links`, in a run whose sizes end at `most_bytes`. */
 double gs_estimate_link(const gs_job *job, const gs_request *request, const gs_link_case *link,
@@ -31,6 +32,6 @@ double gs_estimate_link(const gs_job *job, const gs_request *request, const gs_l
 gs_kernel_site gs_estimate_site(gs_device_kind device, int64_t memory);
 
 double gs_estimate_kernels(const gs_job *job, const gs_timing *timing, const gs_suite *suite,
-                           const gs_kernel_site *site, bool takes_turns);
+                           const gs_kernel_site *site, bool shared_gpu);
 
 #endif

@@ -25,58 +25,61 @@ bool gs_product_is_tunable(const gs_session *session, const gs_request *request,
            (what == GS_TUNE_PLAN || (over_nccl && !gs_nccl_ctas_are_set()));
 }
 
-/* A case that cannot run leaves its row `skipped`, and `fit` without an algorithm. */
-static gs_status settle(const gs_subject *subject, gs_request *request, gs_fit *fit, gs_row *row)
+/* A case that cannot run leaves its row `skipped`, and `resolved` without an algorithm. */
+static gs_status settle(const gs_subject *subject, gs_request *request, gs_resolved_case *resolved,
+                        gs_row *row)
 {
-    *request = gs_advised_here(subject->item, subject->session);
-    gs_status status = gs_request_start(request, subject->session, fit, row);
+    *request = gs_apply_tuning_here(subject->item, subject->session);
+    gs_status status = gs_request_start(request, subject->session, resolved, row);
     return status == GS_ERR_INPUT ? GS_OK : status;
 }
 
 static gs_status run_product(const gs_subject *subject, const gs_timing *timing, gs_result *result)
 {
     gs_request request;
-    gs_fit fit;
-    GS_TRY(settle(subject, &request, &fit, &result->row));
-    if (!fit.choice.algorithm)
+    gs_resolved_case resolved;
+    GS_TRY(settle(subject, &request, &resolved, &result->row));
+    if (!resolved.params.algorithm)
         return GS_OK;
     request.timing = *timing;
     request.verify = true;
     request.bounds = request.trace = false;
-    return gs_trial_run(&(gs_trial){subject->session, &request, &fit, .observer = subject->observer,
-                                    .result = result});
+    return gs_gemm_case_run(&(gs_trial){subject->session, &request, &resolved,
+                                        .observer = subject->observer, .result = result});
 }
 
 /* What the case gets without any entry. */
-static gs_status untuned_fit(const gs_subject *subject, gs_fit *fit)
+static gs_status untuned_fit(const gs_subject *subject, gs_resolved_case *resolved)
 {
     const gs_session *session = subject->session;
-    return gs_request_fit(subject->item, session->device.kind, &session->machine,
-                          session->world->size, fit);
+    return gs_request_resolve(subject->item, session->device.kind, &session->machine,
+                              session->world->size, resolved);
 }
 
-static void add_plan(gs_subject *subject, const gs_choice *choice, const gs_fit *untuned)
+static void add_plan(gs_subject *subject, const gs_plan_params *params,
+                     const gs_resolved_case *untuned)
 {
-    gs_setting setting = gs_setting_of_plan(choice);
-    if (strcmp(setting.text, gs_setting_of_plan(&untuned->choice).text) != 0)
+    gs_setting setting = gs_setting_of_plan(params);
+    if (strcmp(setting.text, gs_setting_of_plan(&untuned->params).text) != 0)
         gs_candidates_add(&subject->candidates, "%s", setting.text);
 }
 
 static void add_other_panels(gs_subject *subject, const gs_setting *best)
 {
-    gs_fit untuned;
-    gs_choice choice;
+    gs_resolved_case untuned;
+    gs_plan_params params;
     if (untuned_fit(subject, &untuned) != GS_OK)
         return;
-    if (gs_setting_plan(best->text, &choice) != GS_OK || !choice.algorithm ||
-        choice.grid.side[GS_AXIS_P] == 0)
-        choice = untuned.choice;
-    int64_t panel = choice.panel, whole = gs_choice_size(&choice, &untuned.problem, GS_SUMMED);
+    if (gs_setting_plan(best->text, &params) != GS_OK || !params.algorithm ||
+        params.grid.side[GS_AXIS_P] == 0)
+        params = untuned.params;
+    int64_t panel = params.panel,
+            whole = gs_plan_params_size(&params, &untuned.problem, GS_CONTRACTED);
     const int64_t depths[] = {2 * panel, panel / 2, 4 * panel, panel / 4};
     for (int i = 0; i < GS_COUNT(depths); i++) {
-        choice.panel = gs_min(depths[i], whole);
-        if (choice.panel >= 32 && choice.panel != panel)
-            add_plan(subject, &choice, &untuned);
+        params.panel = gs_min(depths[i], whole);
+        if (params.panel >= 32 && params.panel != panel)
+            add_plan(subject, &params, &untuned);
     }
 }
 
@@ -85,18 +88,18 @@ static int by_seconds(const void *left, const void *right)
     const gs_candidate *a = left, *b = right;
     if (a->seconds != b->seconds)
         return a->seconds < b->seconds ? -1 : 1;
-    return strcmp(gs_setting_of_plan(&a->choice).text, gs_setting_of_plan(&b->choice).text);
+    return strcmp(gs_setting_of_plan(&a->params).text, gs_setting_of_plan(&b->params).text);
 }
 
 /* Gives a grid the panel that the model favours, and its cost; false where it has no plan. */
 static bool complete(const gs_search *s, gs_candidate *c)
 {
-    const gs_choice wish = c->choice;
+    const gs_plan_params requested = c->params;
     gs_cost cost;
-    if (gs_choice_repeats_another(&wish) ||
-        gs_choose(s->problem, s->machine, &wish, s->ranks, &c->choice) != GS_OK ||
-        !c->choice.algorithm ||
-        gs_cost_of_choice(s->problem, s->machine, 1, &c->choice, &cost) != GS_OK)
+    if (gs_plan_params_repeats_another(&requested) ||
+        gs_choose(s->problem, s->machine, &requested, s->ranks, &c->params) != GS_OK ||
+        !c->params.algorithm ||
+        gs_cost_of_choice(s->problem, s->machine, 1, &c->params, &cost) != GS_OK)
         return false;
     c->seconds = cost.total;
     return true;
@@ -109,10 +112,10 @@ static gs_status list_plans(gs_subject *subject)
     const gs_session *session = subject->session;
     const gs_machine machine =
         gs_request_machine(subject->item, session->device.kind, &session->machine);
-    gs_fit untuned;
+    gs_resolved_case untuned;
     GS_TRY(untuned_fit(subject, &untuned));
-    const gs_search s = {&untuned.problem, &machine, &(gs_choice){0}, session->world->size};
-    gs_candidate found[GS_MOST_CANDIDATES], grids[GS_MOST_GRIDS];
+    const gs_search s = {&untuned.problem, &machine, &(gs_plan_params){0}, session->world->size};
+    gs_candidate found[GS_MAX_CANDIDATES], grids[GS_MAX_GRIDS];
     int count = 0;
     for (int i = 0; i < 2 * gs_algorithm_count; i++) {
         int listed =
@@ -123,7 +126,7 @@ static gs_status list_plans(gs_subject *subject)
     }
     qsort(found, (size_t)count, sizeof *found, by_seconds);
     for (int i = 0; i < count && found[i].seconds <= HOPELESS * found[0].seconds; i++)
-        add_plan(subject, &found[i].choice, &untuned);
+        add_plan(subject, &found[i].params, &untuned);
     subject->refine = add_other_panels;
     return GS_OK;
 }
@@ -155,7 +158,7 @@ static gs_status list_kernels(const gs_trial *trial, gs_executor *executor)
     gs_device *device = &trial->session->device;
     gs_world *world = trial->session->world;
     const gs_gemm_shape *shape = world->rank == 0 ? main_shape(&executor->program) : NULL;
-    gs_setting offered[GS_MOST_KERNELS];
+    gs_setting offered[GS_MAX_KERNELS];
     int count = 0;
     GS_TRY(gs_world_agree(world, shape ? device->ops->gemm_kernels(device, shape, offered, &count)
                                        : GS_OK));
@@ -170,25 +173,25 @@ static gs_status list_kernels(const gs_trial *trial, gs_executor *executor)
 gs_status gs_subject_of_product(gs_subject *subject, const gs_request *request, bool lists,
                                 gs_row *row)
 {
-    static const int ctas[] = {16, 4, 12, 24, 2, GS_MOST_CTAS};
+    static const int ctas[] = {16, 4, 12, 24, 2, GS_MAX_CTAS};
     gs_row job = gs_job_here(request, subject->session);
     subject->item = request;
     if (subject->what != GS_TUNE_BLAS)
         subject->key = gs_key_of_job(&job);
     subject->run = run_product;
-    gs_request advised;
-    gs_fit fit;
+    gs_request tuned_request;
+    gs_resolved_case resolved;
     gs_result result = {0};
-    GS_TRY(settle(subject, &advised, &fit, &result.row));
-    lists = lists && fit.choice.algorithm;
+    GS_TRY(settle(subject, &tuned_request, &resolved, &result.row));
+    lists = lists && resolved.params.algorithm;
     for (int i = 0; lists && subject->what == GS_TUNE_CTAS && i < GS_COUNT(ctas); i++)
         gs_candidates_add(&subject->candidates, "%d", ctas[i]);
     if (lists && subject->what == GS_TUNE_PLAN)
         GS_TRY(list_plans(subject));
     if (lists && subject->what == GS_TUNE_BLAS)
-        GS_TRY(
-            gs_trial_with(&(gs_trial){subject->session, &advised, &fit, subject, .result = &result},
-                          &fit.problem, &fit.choice, list_kernels));
+        GS_TRY(gs_trial_with(
+            &(gs_trial){subject->session, &tuned_request, &resolved, subject, .result = &result},
+            &resolved.problem, &resolved.params, list_kernels));
     *row = result.row;
     return GS_OK;
 }

@@ -26,7 +26,7 @@ void gs_candidates_add(gs_candidates *candidates, const char *format, ...)
     for (int i = 0; i < candidates->count; i++)
         if (strcmp(candidates->setting[i].text, added.text) == 0)
             return;
-    if (candidates->count < GS_MOST_CANDIDATES)
+    if (candidates->count < GS_MAX_CANDIDATES)
         candidates->setting[candidates->count++] = added;
 }
 
@@ -61,7 +61,7 @@ static gs_status measure(search *s, const gs_setting *setting, double span_s, gs
     GS_TRY(gs_world_max(s->subject->session->world, largest, GS_COUNT(largest)));
     *seconds = largest[0];
     s->elapsed = largest[1];
-    if (strcmp(row->status, "wrong") == 0 && s->subject->session->world->speaks)
+    if (strcmp(row->status, "wrong") == 0 && s->subject->session->world->prints)
         gs_log("%s %s gives a wrong result: %s", gs_tunable_names[s->subject->what], setting->text,
                row->note);
     s->wrong += strcmp(row->status, "wrong") == 0;

@@ -5,10 +5,10 @@
 
 #include "run/trial.h"
 
-enum { GS_MOST_CANDIDATES = 64 };
+enum { GS_MAX_CANDIDATES = 64 };
 
 typedef struct {
-    gs_setting setting[GS_MOST_CANDIDATES];
+    gs_setting setting[GS_MAX_CANDIDATES];
     int count;
 } gs_candidates;
 

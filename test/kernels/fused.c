@@ -70,20 +70,20 @@ static int64_t span_of(const gs_product *product, int operand)
     return offset_in(product, operand, gs_product_elements(product, operand) - 1, operand) + 1;
 }
 
-/* About `size` positions, in up to four dimensions whose extents are multiples of `grain`. */
-static gs_dims random_dims(int64_t size, int64_t grain)
+/* About `size` positions, in up to four dimensions whose extents are multiples of `min_chunk`. */
+static gs_dims random_dims(int64_t size, int64_t min_chunk)
 {
     gs_dims dims = {0};
     for (int64_t left = 1 + below(4); left > 0 && size > 1; left--) {
         int64_t even = (int64_t)pow((double)size, 1 / (double)left);
         int64_t extent = left == 1 ? size : 2 + below(2 * even);
-        dims.dim[dims.count++].extent = extent = gs_ceil_div(extent, grain) * grain;
+        dims.dim[dims.count++].extent = extent = gs_ceil_div(extent, min_chunk) * min_chunk;
         size /= extent;
     }
     return dims;
 }
 
-static void lay_out_randomly(gs_product *product, int operand, int64_t grain)
+static void lay_out_randomly(gs_product *product, int operand, int64_t min_chunk)
 {
     gs_dim *dims[GS_MAX_GIVEN_ORDER];
     int count = 0;
@@ -94,7 +94,7 @@ static void lay_out_randomly(gs_product *product, int operand, int64_t grain)
     for (int64_t stride = gaps && below(4) == 0 ? 2 : 1; count > 0;) {
         int64_t pick = below(count);
         dims[pick]->stride[operand] = stride;
-        stride = stride * dims[pick]->extent + (gaps ? grain * below(3) : 0);
+        stride = stride * dims[pick]->extent + (gaps ? min_chunk * below(3) : 0);
         dims[pick] = dims[--count];
     }
 }
@@ -109,13 +109,13 @@ static gs_product random_product(gs_type type)
         {1, 1, 60, 900},   {2, 2, 2, 2}};
     static const gs_type outs[] = {GS_F32, GS_F16, GS_BF16};
     const int64_t *most = kinds[below(2) ? below(6) : below(sizeof kinds / sizeof *kinds)];
-    const int64_t grain = below(2) ? 4 : 1;
+    const int64_t min_chunk = below(2) ? 4 : 1;
     gs_product product = {.type = type,
                           .out_type = gs_type_is_narrow(type) ? outs[below(3)] : type};
     for (int role = 0; role < GS_PRODUCT_ROLES; role++)
-        product.role[role] = random_dims(1 + below(most[role]), grain);
+        product.role[role] = random_dims(1 + below(most[role]), min_chunk);
     for (int o = 0; o < GS_OPERANDS; o++)
-        lay_out_randomly(&product, o, grain);
+        lay_out_randomly(&product, o, min_chunk);
     return product;
 }
 
@@ -157,12 +157,12 @@ static void launch(trial *t, const gs_fused *fused, void *workspace)
     CUDA(cudaMemset(workspace, POISON, WORKSPACE));
     CUDA(gs_fused_run(fused, o[GS_A].device + o[GS_A].lead, o[GS_B].device + o[GS_B].lead,
                       o[GS_C].device + o[GS_C].lead, t->alpha, t->beta, workspace, NULL));
-    t->depth = gs_dims_size(&t->product.role[GS_SUMMED]);
+    t->depth = gs_dims_size(&t->product.role[GS_CONTRACTED]);
     t->terms = malloc(t->depth * sizeof *t->terms);
     REQUIRE(t->terms != NULL);
     for (int64_t k = 0; k < t->depth; k++)
         for (int i = GS_A; i <= GS_B; i++)
-            t->terms[k][i] = offset_of(&t->product.role[GS_SUMMED], k, i);
+            t->terms[k][i] = offset_of(&t->product.role[GS_CONTRACTED], k, i);
 }
 
 static void release(trial *t)

@@ -13,10 +13,10 @@
 #include "options/tuning_file.h"
 #include "run/setup/open.h"
 
-enum { MOST_WORDS = 128 };
+enum { MAX_WORDS = 128 };
 
-static gs_status run_launch(const gs_measuring_command *command, gs_world *world,
-                            gs_session *session, gs_launch *launch, const char *fault, double size)
+static gs_status run_launch(const gs_driver_command *command, gs_world *world, gs_session *session,
+                            gs_launch *launch, const char *fault, double size)
 {
     GS_TRY(command->prepare(launch, world));
     GS_TRY(gs_tuning_file_load(&launch->tuned, &launch->arguments, &launch->settings, world));
@@ -39,15 +39,15 @@ static gs_status run_launch(const gs_measuring_command *command, gs_world *world
 
 static gs_status run_line(gs_world *world, gs_session *session, char *line)
 {
-    char *words[MOST_WORDS] = {NULL};
+    char *words[MAX_WORDS] = {NULL};
     int count = 0;
     line[strcspn(line, "\n")] = '\0';
-    while (line && count + 1 < MOST_WORDS)
+    while (line && count + 1 < MAX_WORDS)
         words[count++] = strsep(&line, "\t");
     if (count < 4)
         return GS_FAIL(GS_ERR_INPUT, "a line of the script is too short");
     gs_launch launch;
-    gs_measuring_command command = {&gs_gemm_syntax, gs_launch_sweep, gs_multiply_run};
+    gs_driver_command command = {&gs_gemm_syntax, gs_launch_sweep, gs_multiply_run};
     if (strcmp(words[3], gs_contract_syntax.name) == 0)
         command.syntax = &gs_contract_syntax;
     if (strcmp(words[3], gs_kernels_syntax.name) == 0)
@@ -68,13 +68,13 @@ int main(int argc, char **argv)
     FILE *script = argc == 2 ? fopen(argv[1], "r") : NULL;
     if (!script)
         return GS_ERR_INPUT;
-    gs_world world = {.speaks = true};
+    gs_world world = {.prints = true};
     gs_session session = {0};
     gs_status status = GS_OK;
     char line[8192];
     while ((status == GS_OK || world.failure_shared) && fgets(line, sizeof line, script)) {
         status = run_line(&world, &session, line);
-        if (world.speaks && (status == GS_OK || world.failure_shared))
+        if (world.prints && (status == GS_OK || world.failure_shared))
             printf("{\"exit\": %d}\n", status);
         fflush(stdout);
     }

@@ -70,7 +70,7 @@ static gs_status gemm_prepare(gs_device *device, const gs_gemm_shape *shape, gs_
     return f.device->gemm_prepare(device, shape, gemm);
 }
 
-static gs_status spoil_element(gs_device *device, void *at)
+static gs_status corrupt_element(gs_device *device, void *at)
 {
     gs_format format = gs_format_of(f.out_type);
     gs_scalar stored;
@@ -98,7 +98,7 @@ static gs_status gemm(gs_device *device, const gs_gemm *prepared, const gs_gemm_
         return GS_FAIL(GS_ERR_RUN, "injected failure of a multiply");
     if (!strikes("drop", count) && !idles())
         GS_TRY(f.device->gemm(device, prepared, call));
-    return strikes("element", count) ? spoil_element(device, call->c) : GS_OK;
+    return strikes("element", count) ? corrupt_element(device, call->c) : GS_OK;
 }
 
 static bool kernel_runs(void)
@@ -112,7 +112,7 @@ static gs_status flip(gs_device *device, void *result)
 {
     f.out_type = GS_F32;
     GS_TRY(f.device->finish(device, GS_LANE_COMPUTE)); /* the result may be in host memory */
-    return is("flip") ? spoil_element(device, (float *)result + f.number) : GS_OK;
+    return is("flip") ? corrupt_element(device, (float *)result + f.number) : GS_OK;
 }
 
 static gs_status copy(gs_device *device, void *to, const void *from, int64_t bytes)

@@ -154,7 +154,7 @@ static gs_status try_all(rig *r, gs_world *world, int argc, char **argv)
     }
     GS_TRY(try_gather(world));
     GS_TRY(gs_world_barrier(world));
-    if (world->speaks)
+    if (world->prints)
         printf("%d\n", done);
     gs_session_close(&r->session);
     return GS_OK;

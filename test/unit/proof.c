@@ -141,7 +141,7 @@ static gs_status check_views(const player *p, const gs_step *step, const int64_t
     return GS_OK;
 }
 
-static gs_status play_local(player *p, const gs_step *step)
+static gs_status simulate_local(player *p, const gs_step *step)
 {
     int count = p->plan->problem.index_count;
     int64_t extent[GS_MAX_INDICES], at[GS_MAX_INDICES] = {0};
@@ -233,7 +233,7 @@ static gs_status move(player *from, const gs_op *source, player *to, const gs_op
     return GS_OK;
 }
 
-static gs_status play_pair(player *from, const gs_op *source, player *to, const gs_op *target)
+static gs_status simulate_pair(player *from, const gs_op *source, player *to, const gs_op *target)
 {
     int sender = source->group.self, receiver = target->group.self;
     bool rooted = source->kind == GS_OP_BROADCAST || source->kind == GS_OP_REDUCE;
@@ -253,7 +253,7 @@ static gs_status play_pair(player *from, const gs_op *source, player *to, const 
 }
 
 /* Plays `op` if all its members stand at it. */
-static gs_status play_op(player *players, const gs_op *op, bool *moved)
+static gs_status simulate_op(player *players, const gs_op *op, bool *moved)
 {
     enum { MOST = 64 };
     player *who[MOST];
@@ -270,22 +270,22 @@ static gs_status play_op(player *players, const gs_op *op, bool *moved)
     for (int i = 0; i < count; i++) {
         for (int j = 0; j < count; j++)
             if (i != j)
-                GS_TRY(play_pair(who[i], ops[i], who[j], ops[j]));
+                GS_TRY(simulate_pair(who[i], ops[i], who[j], ops[j]));
         who[i]->op_done[ops[i] - who[i]->plan->ops] = true;
     }
     *moved = true;
     return GS_OK;
 }
 
-static gs_status play_lane(player *players, player *p, gs_lane lane, bool *moved)
+static gs_status simulate_lane(player *players, player *p, gs_lane lane, bool *moved)
 {
     for (const gs_step *step; (step = current(p, lane)); p->at[lane]++, *moved = true) {
         if (step->kind != GS_STEP_TRANSFER)
-            GS_TRY(play_local(p, step));
+            GS_TRY(simulate_local(p, step));
         bool done = true;
         for (int i = step->first_op; i < step->first_op + step->op_count; i++) {
             if (!p->op_done[i])
-                GS_TRY(play_op(players, &p->plan->ops[i], moved));
+                GS_TRY(simulate_op(players, &p->plan->ops[i], moved));
             done = done && p->op_done[i];
         }
         if (!done)
@@ -299,8 +299,8 @@ static gs_status play(player *players, int ranks)
     for (bool moved = true; moved;) {
         moved = false;
         for (int r = 0; r < ranks; r++) {
-            GS_TRY(play_lane(players, &players[r], GS_LANE_COMM, &moved));
-            GS_TRY(play_lane(players, &players[r], GS_LANE_COMPUTE, &moved));
+            GS_TRY(simulate_lane(players, &players[r], GS_LANE_COMM, &moved));
+            GS_TRY(simulate_lane(players, &players[r], GS_LANE_COMPUTE, &moved));
         }
     }
     for (int r = 0; r < ranks; r++)

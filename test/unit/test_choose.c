@@ -6,26 +6,26 @@
 #include "plan/select/resolve.h"
 #include "random.h"
 
-static const gs_choice automatic = {0};
+static const gs_plan_params automatic = {0};
 
 static gs_case gemm_of(int64_t m, int64_t n, int64_t k, gs_type type)
 {
     return (gs_case){{m, n, k}, 1, "NN", type, GS_F32, .alpha = {1, 0}, .weak_base = 1};
 }
 
-static gs_status fit_in(const gs_case *gemm, int ranks, int64_t memory, gs_fit *fit)
+static gs_status fit_in(const gs_case *gemm, int ranks, int64_t memory, gs_resolved_case *resolved)
 {
     gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, memory);
-    return gs_fit_case(gemm, &automatic, &machine, ranks, fit);
+    return gs_case_resolve(gemm, &automatic, &machine, ranks, resolved);
 }
 
 static void assert_picks(gs_case gemm, int ranks, const char *grid, const char *algorithm)
 {
-    gs_fit fit;
-    assert_ok(fit_in(&gemm, ranks, GS_NO_LIMIT, &fit));
-    assert_string_equal(gs_grid_format(fit.choice.grid).text, grid);
+    gs_resolved_case resolved;
+    assert_ok(fit_in(&gemm, ranks, GS_NO_LIMIT, &resolved));
+    assert_string_equal(gs_grid_format(resolved.params.grid).text, grid);
     if (algorithm)
-        assert_string_equal(fit.choice.algorithm->name, algorithm);
+        assert_string_equal(resolved.params.algorithm->name, algorithm);
 }
 
 static void the_largest_matrix_stays_in_place(void **state)
@@ -41,24 +41,24 @@ static void c_is_reduced_in_tiles_unless_k_is_very_long(void **state)
 {
     (void)state;
     gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
-    const gs_choice wish = {&gs_stationary_a, .grid.side = {1, 4, 1}};
+    const gs_plan_params requested = {&gs_stationary_a, .grid.side = {1, 4, 1}};
     const gs_case wide = gemm_of(16384, 16384, 16384, GS_F32),
                   deep = gemm_of(256, 256, 1 << 22, GS_F32);
-    gs_fit fit;
-    assert_ok(gs_fit_case(&wide, &wish, &machine, 4, &fit));
-    assert_false(fit.choice.reduces_once);
-    assert_ok(gs_fit_case(&deep, &wish, &machine, 4, &fit));
-    assert_true(fit.choice.reduces_once);
+    gs_resolved_case resolved;
+    assert_ok(gs_case_resolve(&wide, &requested, &machine, 4, &resolved));
+    assert_false(resolved.params.reduces_once);
+    assert_ok(gs_case_resolve(&deep, &requested, &machine, 4, &resolved));
+    assert_true(resolved.params.reduces_once);
 }
 
 static void spare_memory_goes_into_layers(void **state)
 {
     (void)state;
     const gs_case gemm = gemm_of(131072, 131072, 131072, GS_BF16);
-    gs_fit roomy, tight;
+    gs_resolved_case roomy, tight;
     assert_ok(fit_in(&gemm, 4096, GS_NO_LIMIT, &roomy));
     assert_ok(fit_in(&gemm, 4096, 48 * GS_MIB, &tight));
-    assert_true(roomy.choice.grid.side[GS_AXIS_L] > 1);
+    assert_true(roomy.params.grid.side[GS_AXIS_L] > 1);
     assert_true(roomy.bytes_received < tight.bytes_received / 2);
     assert_true(tight.memory <= 48 * GS_MIB);
 }
@@ -70,11 +70,12 @@ static void tf32_is_multiplied_with_k_fastest_in_one_input(void **state)
     const gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
     const gs_case gemm = gemm_of(32768, 32768, 32768, GS_TF32);
     for (int a = 0; a < gs_algorithm_count; a++) {
-        gs_fit fit;
+        gs_resolved_case resolved;
         gs_plan plan;
-        assert_ok(gs_fit_case(&gemm, &(gs_choice){gs_algorithms[a], .grid.side = {2, 2, 1}},
-                              &machine, 4, &fit));
-        assert_ok(gs_plan_make(&fit.problem, &machine, &fit.choice, 3, &plan));
+        assert_ok(gs_case_resolve(&gemm,
+                                  &(gs_plan_params){gs_algorithms[a], .grid.side = {2, 2, 1}},
+                                  &machine, 4, &resolved));
+        assert_ok(gs_plan_make(&resolved.problem, &machine, &resolved.params, 3, &plan));
         for (const gs_step *step = plan.steps; step < plan.steps + plan.step_count; step++) {
             if (step->kind != GS_STEP_MULTIPLY)
                 continue;
@@ -105,11 +106,11 @@ static void ranks_that_take_turns_get_few_transfers(void **state)
                  {16384, 16384, 16384, "stationary-a", "2x2", 8192}};
     for (int i = 0; i < GS_COUNT(table); i++) {
         const gs_case gemm = gemm_of(table[i].m, table[i].n, table[i].k, GS_F64);
-        gs_fit fit;
-        assert_ok(gs_fit_case(&gemm, &automatic, &machine, 4, &fit));
-        assert_string_equal(fit.choice.algorithm->name, table[i].algorithm);
-        assert_string_equal(gs_grid_format(fit.choice.grid).text, table[i].grid);
-        assert_int_equal(fit.depth, table[i].depth);
+        gs_resolved_case resolved;
+        assert_ok(gs_case_resolve(&gemm, &automatic, &machine, 4, &resolved));
+        assert_string_equal(resolved.params.algorithm->name, table[i].algorithm);
+        assert_string_equal(gs_grid_format(resolved.params.grid).text, table[i].grid);
+        assert_int_equal(resolved.depth, table[i].depth);
     }
 }
 
@@ -117,7 +118,7 @@ static void panels_get_shallower_before_a_refusal(void **state)
 {
     (void)state;
     gs_case gemm = gemm_of(36044, 36044, 36044, GS_F64);
-    gs_fit roomy, tight;
+    gs_resolved_case roomy, tight;
     int64_t blocks = 3 * gemm.size[0] * gemm.size[0] * 8 / 144;
     assert_ok(fit_in(&gemm, 144, GS_NO_LIMIT, &roomy));
     assert_ok(fit_in(&gemm, 144, blocks * 115 / 100, &tight));
@@ -132,10 +133,10 @@ static void panel_buffers_do_not_grow_with_k(void **state)
     for (int64_t n = 1 << 17; n <= 1 << 19; n *= 2) {
         gs_case gemm = gemm_of(n, n, n, GS_F64);
         const gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
-        gs_fit fit;
-        assert_ok(gs_fit_case(&gemm, &(gs_choice){&gs_summa, .grid.side = {4, 4, 1}}, &machine, 16,
-                              &fit));
-        assert_true(fit.memory - 3 * n * n * 8 / 16 <= 4 * (n / 4) * 16384 * 8);
+        gs_resolved_case resolved;
+        assert_ok(gs_case_resolve(&gemm, &(gs_plan_params){&gs_summa, .grid.side = {4, 4, 1}},
+                                  &machine, 16, &resolved));
+        assert_true(resolved.memory - 3 * n * n * 8 / 16 <= 4 * (n / 4) * 16384 * 8);
     }
 }
 
@@ -157,10 +158,10 @@ static void seeded_cases_fit_or_get_advice_that_fits(void **state)
             gemm.size[i] = draw(&random, 0, 1 << draw(&random, 1, 19));
         int ranks = draw(&random, 1, 1 << draw(&random, 0, 10));
         int64_t memory = GS_MIB << draw(&random, 0, 10);
-        gs_fit fit;
-        if (fit_in(&gemm, ranks, memory, &fit) == GS_OK) {
-            assert_true(fit.memory <= memory);
-            assert_int_equal(gs_grid_ranks(fit.choice.grid), ranks);
+        gs_resolved_case resolved;
+        if (fit_in(&gemm, ranks, memory, &resolved) == GS_OK) {
+            assert_true(resolved.memory <= memory);
+            assert_int_equal(gs_grid_ranks(resolved.params.grid), ranks);
             fits++;
             continue;
         }
@@ -169,9 +170,9 @@ static void seeded_cases_fit_or_get_advice_that_fits(void **state)
         gs_case smaller = gemm_of(number_after(gs_error(), "-m "), number_after(gs_error(), "-n "),
                                   number_after(gs_error(), "-k "), gemm.type);
         if (more > 0)
-            assert_ok(fit_in(&gemm, (int)more, memory, &fit));
+            assert_ok(fit_in(&gemm, (int)more, memory, &resolved));
         assert_true(smaller.size[GS_COLUMNS] >= 0);
-        assert_ok(fit_in(&smaller, ranks, memory, &fit));
+        assert_ok(fit_in(&smaller, ranks, memory, &resolved));
     }
     assert_true(fits > FEWER_IF_SANITIZED(100) && refusals > FEWER_IF_SANITIZED(20));
 }

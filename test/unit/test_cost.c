@@ -23,19 +23,19 @@ static gs_machine cluster(gs_device_kind kind, int ranks_per_node)
     return machine;
 }
 
-static gs_fit fitted(int64_t m, int64_t n, int64_t k, gs_choice wish, const gs_machine *machine,
-                     int ranks)
+static gs_resolved_case fitted(int64_t m, int64_t n, int64_t k, gs_plan_params requested,
+                               const gs_machine *machine, int ranks)
 {
     const gs_case gemm = {{m, n, k}, 1, "NN", GS_F64, GS_F32, .alpha = {1, 0}, .weak_base = 1};
-    gs_fit fit;
-    assert_ok(gs_fit_case(&gemm, &wish, machine, ranks, &fit));
-    return fit;
+    gs_resolved_case resolved;
+    assert_ok(gs_case_resolve(&gemm, &requested, machine, ranks, &resolved));
+    return resolved;
 }
 
-static gs_cost cost_of(gs_fit fit, const gs_machine *machine)
+static gs_cost cost_of(gs_resolved_case resolved, const gs_machine *machine)
 {
     gs_cost cost;
-    assert_ok(gs_cost_of_choice(&fit.problem, machine, 1, &fit.choice, &cost));
+    assert_ok(gs_cost_of_choice(&resolved.problem, machine, 1, &resolved.params, &cost));
     return cost;
 }
 
@@ -44,7 +44,7 @@ static void each_node_holds_one_block_of_the_grid(void **state)
     (void)state;
     for (int seed = 0; seed < 300; seed++) {
         uint64_t random = (uint64_t)seed;
-        gs_grid grid = {.dealt = seed % 2};
+        gs_grid grid = {.round_robin = seed % 2};
         int per_node = 1;
         for (int axis = 0; axis < GS_AXES; axis++) {
             per_node *= grid.node[axis] = draw(&random, 1, 3);
@@ -61,7 +61,7 @@ static void each_node_holds_one_block_of_the_grid(void **state)
             }
             assert_int_equal(gs_grid_rank(grid, position), rank);
             int first = gs_grid_rank(grid, corner);
-            assert_int_equal(first, grid.dealt ? rank % nodes : rank - rank % per_node);
+            assert_int_equal(first, grid.round_robin ? rank % nodes : rank - rank % per_node);
         }
     }
 }
@@ -71,14 +71,14 @@ static void nodes_are_recognised(void **state)
     (void)state;
     static const struct {
         int node_of[6], fullest, together;
-        bool dealt;
+        bool round_robin;
     } table[] = {{{0, 0, 0, 0, 0, 0}, 6, 6, false}, {{0, 0, 0, 3, 3, 3}, 3, 3, false},
                  {{0, 0, 0, 0, 4, 4}, 4, 2, false}, {{0, 1, 0, 1, 0, 1}, 3, 3, true},
                  {{0, 1, 1, 0, 0, 1}, 3, 1, false}, {{0, 1, 2, 3, 4, 5}, 1, 1, false}};
     for (int i = 0; i < GS_COUNT(table); i++) {
         gs_nodes nodes = gs_nodes_found(table[i].node_of, 6, table[i].fullest);
         assert_int_equal(nodes.together, table[i].together);
-        assert_int_equal(nodes.dealt, table[i].dealt);
+        assert_int_equal(nodes.round_robin, table[i].round_robin);
     }
 }
 
@@ -99,10 +99,11 @@ static void the_heavier_direction_stays_within_a_node(void **state)
         {8192, 8192, 8192, &gs_summa, {.side = {2, 2, 1}}, ""}};
     const gs_machine machine = cluster(GS_DEVICE_CUDA, 4);
     for (int i = 0; i < GS_COUNT(table); i++) {
-        gs_fit fit = fitted(table[i].m, table[i].n, table[i].k,
-                            (gs_choice){table[i].algorithm, .grid = table[i].grid}, &machine,
-                            gs_grid_ranks(table[i].grid));
-        assert_string_equal(gs_grid_format_node(fit.choice.grid).text, table[i].block);
+        gs_resolved_case resolved =
+            fitted(table[i].m, table[i].n, table[i].k,
+                   (gs_plan_params){table[i].algorithm, .grid = table[i].grid}, &machine,
+                   gs_grid_ranks(table[i].grid));
+        assert_string_equal(gs_grid_format_node(resolved.params.grid).text, table[i].block);
     }
 }
 
@@ -115,19 +116,20 @@ static void no_even_plan_moves_less_than_the_bound(void **state)
         int ranks = 1 << draw(&random, 1, 6);
         int64_t m = 64 << draw(&random, 0, 8), n = 64 << draw(&random, 0, 8),
                 k = 64 << draw(&random, 0, 8);
-        gs_fit fit = fitted(m, n, k, (gs_choice){0}, &machine, ranks);
-        assert_true((double)fit.bytes_received >=
-                    gs_least_bytes(&fit.problem, ranks) * (1 - 1e-12));
+        gs_resolved_case resolved = fitted(m, n, k, (gs_plan_params){0}, &machine, ranks);
+        assert_true((double)resolved.bytes_received >=
+                    gs_least_bytes(&resolved.problem, ranks) * (1 - 1e-12));
     }
     /* It is reached by a line of ranks, a square and a cube, each on its own shape. */
     const int64_t shapes[][6] = {
         {65536, 64, 64, 8, 1, 1}, {65536, 65536, 64, 4, 4, 1}, {4096, 4096, 4096, 4, 4, 4}};
     for (int i = 0; i < GS_COUNT(shapes); i++) {
         const int64_t *s = shapes[i];
-        gs_choice wish = {&gs_allgather, .grid.side = {(int)s[3], (int)s[4], (int)s[5]}};
-        gs_fit fit = fitted(s[0], s[1], s[2], wish, &machine, gs_grid_ranks(wish.grid));
-        assert_near(gs_least_bytes(&fit.problem, gs_grid_ranks(wish.grid)),
-                    (double)fit.bytes_received, 1e-9);
+        gs_plan_params requested = {&gs_allgather, .grid.side = {(int)s[3], (int)s[4], (int)s[5]}};
+        gs_resolved_case resolved =
+            fitted(s[0], s[1], s[2], requested, &machine, gs_grid_ranks(requested.grid));
+        assert_near(gs_least_bytes(&resolved.problem, gs_grid_ranks(requested.grid)),
+                    (double)resolved.bytes_received, 1e-9);
     }
 }
 
@@ -135,13 +137,13 @@ static void the_ranks_of_a_node_share_its_network(void **state)
 {
     (void)state;
     const double rate = 1e8, block = 8.0 * 4096 * 16384;
-    const gs_choice wish = {&gs_summa, .grid.side = {4, 4, 1}, .panel = 1024};
+    const gs_plan_params requested = {&gs_summa, .grid.side = {4, 4, 1}, .panel = 1024};
     /* Alone on its node a rank takes in its A and B. A 2x2 block of them needs two of each. */
     const double crossing[] = {[1] = 2 * block, [4] = 4 * block};
     for (int per_node = 1; per_node <= 4; per_node *= 4) {
         gs_machine machine = cluster(GS_DEVICE_CUDA, per_node);
         machine.network.between.rate = rate;
-        gs_cost cost = cost_of(fitted(16384, 16384, 16384, wish, &machine, 16), &machine);
+        gs_cost cost = cost_of(fitted(16384, 16384, 16384, requested, &machine, 16), &machine);
         double over_bytes = cost.lane[GS_LANE_COMM] * rate / crossing[per_node];
         assert_true(over_bytes >= 1 && over_bytes < 1.31);
         assert_near(cost.total, cost.lane[GS_LANE_COMM], 0.01);
@@ -154,10 +156,10 @@ static void a_ring_crosses_a_node_once_whatever_the_number_of_ranks(void **state
     gs_machine machine = cluster(GS_DEVICE_CUDA, 8);
     machine.network.between.rate = 1e9;
     for (int ranks = 9; ranks <= 40; ranks++) {
-        const gs_choice wish = {&gs_allgather, .grid.side = {ranks, 1, 1}};
-        gs_fit fit = fitted(32768, 32768, 32768, wish, &machine, ranks);
-        assert_near(cost_of(fit, &machine).lane[GS_LANE_COMM], (double)fit.bytes_received / 1e9,
-                    0.01);
+        const gs_plan_params requested = {&gs_allgather, .grid.side = {ranks, 1, 1}};
+        gs_resolved_case resolved = fitted(32768, 32768, 32768, requested, &machine, ranks);
+        assert_near(cost_of(resolved, &machine).lane[GS_LANE_COMM],
+                    (double)resolved.bytes_received / 1e9, 0.01);
     }
 }
 
@@ -169,31 +171,32 @@ static void calibration_finds_the_machine(void **state)
     gs_machine real = typical;
     real.speeds = &(gs_speed){GS_F64, .factor = 3};
     real.speed_count = 1;
-    real.network = (gs_network){{20e9, 8e-6}, {3e9, 60e-6}, .drag_s = typical.network.drag_s};
+    real.network =
+        (gs_network){{20e9, 8e-6}, {3e9, 60e-6}, .interference_s = typical.network.interference_s};
 
-    gs_evidence evidence = {0};
+    gs_calibration_samples evidence = {0};
     gs_speed speeds[9];
     for (int i = 0; i < GS_COUNT(speeds); i++) {
         int64_t n = 256 << (i % 3 * 3);
-        gs_fit fit =
-            fitted(n, n, n, (gs_choice){.algorithm = &gs_allgather}, &typical, 4 << (i / 3));
-        gs_cost cost = cost_of(fit, &real);
+        gs_resolved_case resolved =
+            fitted(n, n, n, (gs_plan_params){.algorithm = &gs_allgather}, &typical, 4 << (i / 3));
+        gs_cost cost = cost_of(resolved, &real);
         const gs_measured times = {cost.total, {cost.lane[0], cost.lane[1]}};
-        assert_ok(
-            gs_calibrate_case(&fit.problem, &fit.choice, &typical, &times, &speeds[i], &evidence));
+        assert_ok(gs_calibrate_case(&resolved.problem, &resolved.params, &typical, &times,
+                                    &speeds[i], &evidence));
     }
     gs_machine found = typical;
     found.speeds = speeds;
     found.speed_count = GS_COUNT(speeds);
     gs_calibrate_network(&evidence, &found.network);
-    gs_evidence_free(&evidence);
+    gs_calibration_samples_free(&evidence);
     assert_near(found.network.within.rate, 20e9, 0.05);
     assert_near(found.network.between.rate, 3e9, 0.05);
     assert_near(found.network.between.latency_s, 60e-6, 0.2);
     for (int ranks = 2; ranks <= 512; ranks *= 16) {
-        gs_fit fit =
-            fitted(50000, 30000, 40000, (gs_choice){.algorithm = &gs_summa}, &typical, ranks);
-        assert_near(cost_of(fit, &found).total, cost_of(fit, &real).total, 0.05);
+        gs_resolved_case resolved =
+            fitted(50000, 30000, 40000, (gs_plan_params){.algorithm = &gs_summa}, &typical, ranks);
+        assert_near(cost_of(resolved, &found).total, cost_of(resolved, &real).total, 0.05);
     }
 }
 
@@ -201,15 +204,15 @@ static void a_rate_is_that_of_the_nearest_shapes_of_its_type(void **state)
 {
     (void)state;
     gs_machine machine = cluster(GS_DEVICE_HOST, 1);
-    const gs_fit small = fitted(64, 64, 64, (gs_choice){0}, &machine, 1);
-    const gs_fit large = fitted(4096, 4096, 4096, (gs_choice){0}, &machine, 1);
-    const gs_fit larger = fitted(9000, 9000, 9000, (gs_choice){0}, &machine, 1);
+    const gs_resolved_case small = fitted(64, 64, 64, (gs_plan_params){0}, &machine, 1);
+    const gs_resolved_case large = fitted(4096, 4096, 4096, (gs_plan_params){0}, &machine, 1);
+    const gs_resolved_case larger = fitted(9000, 9000, 9000, (gs_plan_params){0}, &machine, 1);
     double small_s = cost_of(small, &machine).total, larger_s = cost_of(larger, &machine).total;
     gs_speed speeds[3];
     const gs_measured slow = {5 * small_s, {NAN, NAN}},
                       fast = {cost_of(large, &machine).total / 2, {NAN, NAN}};
-    assert_ok(gs_calibrate_case(&small.problem, &small.choice, &machine, &slow, &speeds[0], NULL));
-    assert_ok(gs_calibrate_case(&large.problem, &large.choice, &machine, &fast, &speeds[1], NULL));
+    assert_ok(gs_calibrate_case(&small.problem, &small.params, &machine, &slow, &speeds[0], NULL));
+    assert_ok(gs_calibrate_case(&large.problem, &large.params, &machine, &fast, &speeds[1], NULL));
     speeds[2] = speeds[1];
     speeds[2].type = GS_F32;
     speeds[2].factor = 100;

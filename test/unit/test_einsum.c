@@ -140,7 +140,7 @@ static void any_text_is_refused_or_reads_back_the_same(void **state)
         if (gs_einsum_parse(text, &einsum) != GS_OK)
             continue;
         accepted++;
-        gs_word canonical = gs_einsum_format(&einsum);
+        gs_short_string canonical = gs_einsum_format(&einsum);
         assert_reads_as(canonical.text, canonical.text, einsum.letters);
     }
     assert_true(accepted > 1000);

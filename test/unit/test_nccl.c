@@ -53,7 +53,7 @@ static ncclResult_t ncclCommSplit(ncclComm_t from, int color, int key, ncclComm_
 {
     (void)from;
     (void)key;
-    gs_word name = {""};
+    gs_short_string name = {""};
     gs_text_append(name.text, sizeof name.text, "part%d", color);
     return color == NCCL_SPLIT_NOCOLOR ? NOTE("none; ") : make(comm, name.text, config);
 }

@@ -6,13 +6,13 @@
 #include "proof.h"
 #include "random.h"
 
-enum { MOST_RANKS = 64 };
+enum { MAX_RANKS = 64 };
 
 typedef struct {
     gs_problem problem;
     gs_machine machine;
-    gs_choice choice;
-    gs_plan plans[MOST_RANKS];
+    gs_plan_params params;
+    gs_plan plans[MAX_RANKS];
     int ranks;
 } trial;
 
@@ -20,9 +20,9 @@ static trial t;
 
 static void make_plans(void)
 {
-    t.ranks = gs_grid_ranks(t.choice.grid);
+    t.ranks = gs_grid_ranks(t.params.grid);
     for (int r = 0; r < t.ranks; r++)
-        assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, r, &t.plans[r]));
+        assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, r, &t.plans[r]));
 }
 
 static gs_status prove_and_free(void)
@@ -46,11 +46,12 @@ static gs_status check_totals(void)
         memory = gs_max(memory, gs_plan_memory(&t.plans[r]));
         bytes = gs_max(bytes, gs_plan_bytes_received(&t.plans[r]));
     }
-    if (gs_problem_flops(&t.problem) > 0 && busy != gs_choice_busy_ranks(&t.choice, &t.problem))
+    if (gs_problem_flops(&t.problem) > 0 &&
+        busy != gs_plan_params_busy_ranks(&t.params, &t.problem))
         return GS_FAIL(GS_ERR_CHECK, "%d ranks multiply, which is not as said", busy);
-    GS_TRY(gs_choice_memory(&t.problem, &t.machine, &t.choice, &said_memory));
-    GS_TRY(gs_choice_bytes_received(&t.problem, &t.machine, &t.choice, &said_bytes));
-    if (gs_choice_owned_bytes(&t.choice, &t.problem) > said_memory)
+    GS_TRY(gs_plan_params_memory(&t.problem, &t.machine, &t.params, &said_memory));
+    GS_TRY(gs_plan_params_bytes_received(&t.problem, &t.machine, &t.params, &said_bytes));
+    if (gs_plan_params_owned_bytes(&t.params, &t.problem) > said_memory)
         return GS_FAIL(GS_ERR_CHECK, "the blocks are said to take more than the whole plan");
     if (memory != said_memory || bytes != said_bytes)
         return GS_FAIL(GS_ERR_CHECK, "memory %lld said as %lld, bytes %lld said as %lld",
@@ -60,7 +61,7 @@ static gs_status check_totals(void)
 }
 
 /* What the GEMM libraries demand beyond a right result. */
-static gs_status check_library(const gs_plan *plan, const gs_step *step, int64_t quantum)
+static gs_status check_library(const gs_plan *plan, const gs_step *step, int64_t pad_multiple)
 {
     gs_product product = gs_step_product(plan, step);
     gs_matrices g;
@@ -69,9 +70,9 @@ static gs_status check_library(const gs_plan *plan, const gs_step *step, int64_t
     int64_t edges = g.n | g.k | step->in[GS_A].offset | step->in[GS_B].offset | step->out.offset;
     for (int o = 0; o < GS_OPERANDS; o++)
         edges |= g.ld[o] | g.batch_stride[o];
-    if (quantum && (g.op[GS_A] != 'N' || g.op[GS_B] != 'T' || edges % quantum))
+    if (pad_multiple && (g.op[GS_A] != 'N' || g.op[GS_B] != 'T' || edges % pad_multiple))
         return GS_FAIL(GS_ERR_CHECK, "an fp8 multiply is not laid out for cuBLAS");
-    if (!quantum && g.k > plan->depth)
+    if (!pad_multiple && g.k > plan->depth)
         return GS_FAIL(GS_ERR_CHECK, "a multiply is deeper than the plan says");
     return GS_OK;
 }
@@ -79,9 +80,10 @@ static gs_status check_library(const gs_plan *plan, const gs_step *step, int64_t
 static gs_status check_multiply(const gs_plan *plan, const gs_step *step)
 {
     if (plan->strategy != GS_FUSED)
-        GS_TRY(check_library(plan, step,
-                             t.problem.operand[GS_A].type == GS_FP8 ? t.machine.fp8_quantum : 0));
-    if (gs_type_is_narrow(step->out.type) && plan->depth < gs_problem_size(&t.problem, GS_SUMMED))
+        GS_TRY(check_library(
+            plan, step, t.problem.operand[GS_A].type == GS_FP8 ? t.machine.fp8_pad_multiple : 0));
+    if (gs_type_is_narrow(step->out.type) &&
+        plan->depth < gs_problem_size(&t.problem, GS_CONTRACTED))
         return GS_FAIL(GS_ERR_CHECK, "a 16-bit C is rounded more than once");
     return GS_OK;
 }
@@ -104,35 +106,36 @@ static void prove_trial(int seed)
     gs_problem_expr(&t.problem, expr, sizeof expr);
     gs_problem_extents(&t.problem, extents, sizeof extents);
     fail_msg("seed %d, %s %s %s, %s on %s, panel %lld, %s, copies %u, %d tiles: %s", seed, expr,
-             extents, gs_types[t.problem.operand[GS_A].type].name, t.choice.algorithm->name,
-             gs_grid_format(t.choice.grid).text, (long long)t.choice.panel,
-             gs_strategy_names[t.choice.strategy], t.choice.copies, t.choice.tiles, gs_error());
+             extents, gs_types[t.problem.operand[GS_A].type].name, t.params.algorithm->name,
+             gs_grid_format(t.params.grid).text, (long long)t.params.panel,
+             gs_strategy_names[t.params.strategy], t.params.copies, t.params.tiles, gs_error());
 }
 
 static void draw_choice(uint64_t *random, int deepest)
 {
-    t.choice = (gs_choice){.algorithm = gs_algorithms[draw(random, 0, gs_algorithm_count - 1)]};
-    int layers = t.choice.algorithm->layered && draw(random, 0, 2) == 0 ? draw(random, 2, 3) : 1;
+    t.params =
+        (gs_plan_params){.algorithm = gs_algorithms[draw(random, 0, gs_algorithm_count - 1)]};
+    int layers = t.params.algorithm->layered && draw(random, 0, 2) == 0 ? draw(random, 2, 3) : 1;
     int side = layers > 1 ? 4 : 7;
     for (int axis = GS_AXIS_P; axis <= GS_AXIS_Q; axis++)
-        t.choice.grid.side[axis] = draw(random, 0, 3) ? draw(random, 1, side) : 1;
-    t.choice.grid.side[GS_AXIS_L] = layers;
-    if (t.choice.algorithm->rotates)
-        t.choice.grid.side[GS_AXIS_Q] = t.choice.grid.side[GS_AXIS_P];
-    t.choice.reduces_once = draw(random, 0, 3) == 0;
-    t.choice.panel = draw(random, 1, deepest);
-    t.choice.panel = gs_round_up(t.choice.panel, draw(random, 0, 1) ? 4 : 1);
+        t.params.grid.side[axis] = draw(random, 0, 3) ? draw(random, 1, side) : 1;
+    t.params.grid.side[GS_AXIS_L] = layers;
+    if (t.params.algorithm->rotates)
+        t.params.grid.side[GS_AXIS_Q] = t.params.grid.side[GS_AXIS_P];
+    t.params.reduces_once = draw(random, 0, 3) == 0;
+    t.params.panel = draw(random, 1, deepest);
+    t.params.panel = gs_round_up(t.params.panel, draw(random, 0, 1) ? 4 : 1);
     /* A small grain and quantum give small problems the ramps, tiles and padding of large ones. */
     t.machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
-    t.machine.grain = 1 << draw(random, 0, 2);
-    t.machine.fp8_quantum = draw(random, 0, 3) ? 4 : 0;
+    t.machine.min_chunk = 1 << draw(random, 0, 2);
+    t.machine.fp8_pad_multiple = draw(random, 0, 3) ? 4 : 0;
     bool turns = draw(random, 0, 3) == 0;
     for (int type = 0; turns && type < GS_TYPE_COUNT; type++)
         t.machine.library.across_k[type] = 1e6;
     /* Any block of the grid on a node, with the ranks in either order. */
     for (int axis = 0, spread = draw(random, 0, 2); spread && axis < GS_AXES; axis++) {
-        t.choice.grid.node[axis] = (int)gs_gcd(t.choice.grid.side[axis], draw(random, 1, 6));
-        t.choice.grid.dealt = spread == 2;
+        t.params.grid.node[axis] = (int)gs_gcd(t.params.grid.side[axis], draw(random, 1, 6));
+        t.params.grid.round_robin = spread == 2;
     }
 }
 
@@ -163,7 +166,8 @@ static void seeded_gemms_hold(void **state)
     for (int seed = 0; seed < FEWER_IF_SANITIZED(8000); seed++) {
         uint64_t random = (uint64_t)seed;
         draw_gemm(&random);
-        draw_choice(&random, (int)gs_problem_size(&t.problem, GS_SUMMED) / draw(&random, 1, 4) + 2);
+        draw_choice(&random,
+                    (int)gs_problem_size(&t.problem, GS_CONTRACTED) / draw(&random, 1, 4) + 2);
         prove_trial(seed);
     }
 }
@@ -173,7 +177,7 @@ static void set_gemm(int64_t size, const gs_algorithm *algorithm, gs_grid grid, 
     gs_case gemm = {{size, size, size}, 1, "NN", .alpha = {1, 0}, .weak_base = 1};
     assert_ok(gs_case_problem(&gemm, 1, &t.problem));
     t.machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
-    t.choice = (gs_choice){algorithm, grid, .panel = panel};
+    t.params = (gs_plan_params){algorithm, grid, .panel = panel};
 }
 
 static void a_layered_grid_holds(void **state)
@@ -181,7 +185,7 @@ static void a_layered_grid_holds(void **state)
     (void)state;
     set_gemm(29, &gs_summa, (gs_grid){.side = {2, 3, 2}}, 4);
     prove_trial(0);
-    t.choice.algorithm = &gs_allgather;
+    t.params.algorithm = &gs_allgather;
     prove_trial(0);
 }
 
@@ -227,17 +231,18 @@ static void seeded_contractions_hold(void **state)
     for (int seed = 0; seed < FEWER_IF_SANITIZED(12000); seed++) {
         uint64_t random = (uint64_t)seed;
         draw_contraction(&random);
-        draw_choice(&random, (int)gs_problem_size(&t.problem, GS_SUMMED) / draw(&random, 1, 3) + 8);
-        t.choice.strategy = draw(&random, 0, 4) ? GS_STRATEGY_AUTO : GS_FUSED;
-        t.choice.tiles = draw(&random, 0, 2) ? 1 : draw(&random, 2, 4);
-        t.choice.copies = draw(&random, 0, 2) ? (unsigned)draw(&random, 0, GS_COPY_ALL) : 0;
+        draw_choice(&random,
+                    (int)gs_problem_size(&t.problem, GS_CONTRACTED) / draw(&random, 1, 3) + 8);
+        t.params.strategy = draw(&random, 0, 4) ? GS_STRATEGY_AUTO : GS_FUSED;
+        t.params.tiles = draw(&random, 0, 2) ? 1 : draw(&random, 2, 4);
+        t.params.copies = draw(&random, 0, 2) ? (unsigned)draw(&random, 0, GS_COPY_ALL) : 0;
         int64_t memory;
-        while (gs_choice_memory(&t.problem, &t.machine, &t.choice, &memory) != GS_OK) {
-            assert_int_not_equal(t.choice.copies, GS_COPY_ALL);
-            t.choice.copies |= 1U << draw(&random, GS_A, GS_C);
+        while (gs_plan_params_memory(&t.problem, &t.machine, &t.params, &memory) != GS_OK) {
+            assert_int_not_equal(t.params.copies, GS_COPY_ALL);
+            t.params.copies |= 1U << draw(&random, GS_A, GS_C);
         }
         gs_plan first;
-        assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, 0, &first));
+        assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, 0, &first));
         proved[first.strategy]++;
         gs_plan_free(&first);
         prove_trial(seed);
@@ -321,7 +326,7 @@ static void a_plan_grows_with_the_side_of_the_grid(void **state)
         for (int i = 0, side = 16; i < 2; i++, side *= 16) {
             set_gemm(1024 * (int64_t)side, gs_algorithms[a], (gs_grid){.side = {side, side, 1}},
                      1024);
-            assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, side + 1, &t.plans[0]));
+            assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, side + 1, &t.plans[0]));
             sizes[i] = t.plans[0].step_count + t.plans[0].op_count + t.plans[0].piece_count;
             gs_plan_free(&t.plans[0]);
         }
@@ -333,7 +338,7 @@ static void thin_blocks_join_into_deep_panels(void **state)
 {
     (void)state;
     set_gemm(16384, &gs_summa, (gs_grid){.side = {32, 32, 1}}, 4096);
-    assert_ok(gs_plan_make(&t.problem, &t.machine, &t.choice, 37, &t.plans[0]));
+    assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, 37, &t.plans[0]));
     assert_int_equal(nth_step(0, GS_STEP_MULTIPLY, 0)->in[GS_B].extent[0], 1024);
     assert_int_equal(nth_step(0, GS_STEP_MULTIPLY, 3)->in[GS_B].extent[0], 4096);
     assert_int_equal(nth_step(0, GS_STEP_TRANSFER, 3)->op_count, 2 * 4096 / 512);

@@ -3,10 +3,10 @@
 #include "check.h"
 #include "run/tuning/lookup.h"
 
-static const gs_identity h100 = {"NVIDIA", "sm_90", "NVIDIA H100 80GB HBM3", false};
+static const gs_device_id h100 = {"NVIDIA", "sm_90", "NVIDIA H100 80GB HBM3", false};
 static const gs_tuning_key small = {"variant=tiled type=f16 n=512 cache=warm"};
 
-static gs_found tile_on(gs_identity identity, const char *path, const char *file)
+static gs_found tile_on(gs_device_id identity, const char *path, const char *file)
 {
     gs_tuned tuned = {.identity = identity};
     char text[256];
@@ -24,10 +24,10 @@ static void built_in_entries_hold_for_what_they_name_and_come_last(void **state)
     assert_string_equal(tile_on(h100, NULL, NULL).setting.text, "64x64x64x4");
     assert_int_equal(tile_on(h100, GS_NO_TUNING, NULL).source, GS_BY_DEFAULT);
     assert_int_equal(
-        tile_on((gs_identity){"NVIDIA", "sm_90", "NVIDIA H200", false}, NULL, NULL).source,
+        tile_on((gs_device_id){"NVIDIA", "sm_90", "NVIDIA H200", false}, NULL, NULL).source,
         GS_BY_DEFAULT);
     assert_string_equal(
-        tile_on((gs_identity){"NVIDIA", "sm_89", "NVIDIA L40S", false}, NULL, NULL).setting.text,
+        tile_on((gs_device_id){"NVIDIA", "sm_89", "NVIDIA L40S", false}, NULL, NULL).setting.text,
         "128x128x32x4");
     gs_found own = tile_on(
         h100, "t.csv", "vendor,architecture,device,what,case,setting\nNVIDIA,*,*,wmma,*,default\n");
@@ -36,7 +36,7 @@ static void built_in_entries_hold_for_what_they_name_and_come_last(void **state)
 }
 
 static gs_status offer(gs_device *device, const gs_gemm_shape *shape,
-                       gs_setting names[GS_MOST_KERNELS], int *count)
+                       gs_setting names[GS_MAX_KERNELS], int *count)
 {
     (void)device;
     (void)shape;

@@ -88,9 +88,9 @@ static void cell(bool header, const char *heading, int width, const char *text)
     fprintf(gs_print_stream(), "%*s", width < 0 ? padding + 1 : width > 0, "");
 }
 
-static gs_word GS_PRINTF(2, 3) known(bool is_known, const char *format, ...)
+static gs_short_string GS_PRINTF(2, 3) known(bool is_known, const char *format, ...)
 {
-    gs_word word = {""};
+    gs_short_string word = {""};
     va_list args;
     va_start(args, format);
     if (is_known)
@@ -99,22 +99,22 @@ static gs_word GS_PRINTF(2, 3) known(bool is_known, const char *format, ...)
     return word;
 }
 
-static gs_word count(int64_t value)
+static gs_short_string count(int64_t value)
 {
     return known(value != GS_UNKNOWN, "%" PRId64, value);
 }
 
-static gs_word bytes(int64_t value)
+static gs_short_string bytes(int64_t value)
 {
     return known(value != GS_UNKNOWN, "%s", gs_format_bytes(value).text);
 }
 
-static gs_word seconds(double value)
+static gs_short_string seconds(double value)
 {
     return known(isfinite(value), "%s", gs_format_seconds(value).text);
 }
 
-static gs_word percent(double share)
+static gs_short_string percent(double share)
 {
     return known(isfinite(share), "%.0f%%", 100 * share);
 }
@@ -163,7 +163,7 @@ static void put_speed(const gs_row *row, bool header, bool predicted)
 }
 
 /* Sizes that were rounded to equal pieces, or that step evenly, would else look alike. */
-static gs_word exact_bytes(int64_t value)
+static gs_short_string exact_bytes(int64_t value)
 {
     int64_t units = value;
     while (units >= 1024 && units % 1024 == 0)
@@ -216,7 +216,7 @@ static bool is_kernel(const gs_row *row)
 
 static void put_kernel(const gs_printer *printer, const gs_row *row, bool header)
 {
-    gs_cell cells[GS_MOST_CELLS];
+    gs_cell cells[GS_MAX_CELLS];
     for (int i = 0, count = gs_kernel_cells(row, printer->shows_peak, cells); i < count; i++)
         cell(header, cells[i].heading, cells[i].width, cells[i].word.text);
 }

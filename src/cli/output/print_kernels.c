@@ -56,12 +56,12 @@ static const struct column {
     {"roofline ", "of roof", 7, ALWAYS, REAL, AT(roof_share), "%.2f", 1},
     {"roofline ", "bottleneck", -10, ALWAYS, TEXT, AT(bottleneck), NULL, 0},
 };
-_Static_assert(GS_COUNT(columns) <= GS_MOST_CELLS, "raise GS_MOST_CELLS");
+_Static_assert(GS_COUNT(columns) <= GS_MAX_CELLS, "raise GS_MOST_CELLS");
 
-static gs_word word_of(const gs_row *row, const struct column *column)
+static gs_short_string word_of(const gs_row *row, const struct column *column)
 {
     const void *value = (const char *)row + column->offset;
-    gs_word word = {""};
+    gs_short_string word = {""};
     if (column->style == TEXT) {
         gs_text_copy(word.text, sizeof word.text, value);
     } else if (column->style == COUNT || column->style == BYTES || column->style == THROTTLED) {
@@ -86,7 +86,7 @@ static gs_word word_of(const gs_row *row, const struct column *column)
     return word;
 }
 
-int gs_kernel_cells(const gs_row *row, bool shows_peak, gs_cell cells[GS_MOST_CELLS])
+int gs_kernel_cells(const gs_row *row, bool shows_peak, gs_cell cells[GS_MAX_CELLS])
 {
     const bool holds[] = {
         [ALWAYS] = true, [ON_GPUS] = strcmp(row->device, "host") != 0, [WITH_PEAK] = shows_peak};

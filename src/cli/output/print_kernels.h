@@ -8,12 +8,12 @@
 typedef struct {
     const char *heading;
     int width; /* negative aligns it left */
-    gs_word word;
+    gs_short_string word;
 } gs_cell;
 
-enum { GS_MOST_CELLS = 40 };
+enum { GS_MAX_CELLS = 40 };
 
 /* Returns their number. Rows with the same name and device have the same headings. */
-int gs_kernel_cells(const gs_row *row, bool shows_peak, gs_cell cells[GS_MOST_CELLS]);
+int gs_kernel_cells(const gs_row *row, bool shows_peak, gs_cell cells[GS_MAX_CELLS]);
 
 #endif

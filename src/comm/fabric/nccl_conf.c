@@ -65,11 +65,11 @@ static int64_t count_of(const char *name, int64_t otherwise)
 
 int gs_nccl_channels_for(int ctas)
 {
-    enum { MOST_CHANNELS = 64 };
+    enum { MAX_CHANNELS = 64 };
     int64_t most = count_of("NCCL_MAX_CTAS", ctas);
     int64_t least = gs_min(count_of("NCCL_MIN_CTAS", ctas), most);
     /* NCCL cuts its channels down first, and then copies them until there are enough. */
     most = gs_min(most, count_of("NCCL_MAX_NCHANNELS", count_of("NCCL_MAX_NRINGS", most)));
     least = gs_max(least, count_of("NCCL_MIN_NCHANNELS", count_of("NCCL_MIN_NRINGS", least)));
-    return (int)gs_min(gs_max(most, least), MOST_CHANNELS);
+    return (int)gs_min(gs_max(most, least), MAX_CHANNELS);
 }

@@ -15,7 +15,7 @@
 enum { WINDOW = 16, TAGS = 32768 };
 
 typedef struct {
-    gs_hop hop;
+    gs_chunk chunk;
     char *in, *out; /* this slot's host memory */
     MPI_Request arrival, departures[GS_FAN_OUT];
     int tags[GS_FAN_OUT];
@@ -31,7 +31,7 @@ typedef struct {
     uint16_t *sent, *received;
     gs_call *calls; /* of a plan's transfer */
     int most_calls;
-    gs_hops hops;
+    gs_chunks chunks;
     slot slots[WINDOW];
     int oldest, open;
 } state;
@@ -73,39 +73,40 @@ static gs_status copy(gs_transport *transport, void *to, const void *from, int64
 static gs_status depart(gs_transport *transport, slot *at)
 {
     state *s = transport->context;
-    const gs_hop *hop = &at->hop;
-    const char *data = hop->leaves_from;
-    if (s->staged && hop->to[0] != GS_NOBODY) {
-        data = hop->forwards ? at->in : at->out;
-        if (!hop->forwards)
-            GS_TRY(copy(transport, at->out, hop->leaves_from, hop->bytes));
+    const gs_chunk *chunk = &at->chunk;
+    const char *data = chunk->leaves_from;
+    if (s->staged && chunk->to[0] != GS_NOBODY) {
+        data = chunk->forwards ? at->in : at->out;
+        if (!chunk->forwards)
+            GS_TRY(copy(transport, at->out, chunk->leaves_from, chunk->bytes));
     }
-    for (int i = 0; i < GS_FAN_OUT && hop->to[i] != GS_NOBODY; i++)
-        GS_TRY(GS_MPI(MPI_Isend, data, (int)hop->bytes, MPI_BYTE, hop->to[i], at->tags[i], s->comm,
-                      &at->departures[i]));
+    for (int i = 0; i < GS_FAN_OUT && chunk->to[i] != GS_NOBODY; i++)
+        GS_TRY(GS_MPI(MPI_Isend, data, (int)chunk->bytes, MPI_BYTE, chunk->to[i], at->tags[i],
+                      s->comm, &at->departures[i]));
     return GS_OK;
 }
 
-static gs_status open_hop(gs_transport *transport, slot *at)
+static gs_status open_chunk(gs_transport *transport, slot *at)
 {
     state *s = transport->context;
-    const gs_hop *hop = &at->hop;
+    const gs_chunk *chunk = &at->chunk;
     for (int i = 0; i < GS_FAN_OUT; i++) {
         at->departures[i] = MPI_REQUEST_NULL;
-        if (hop->to[i] != GS_NOBODY)
-            at->tags[i] = s->sent[hop->to[i]]++ % TAGS;
+        if (chunk->to[i] != GS_NOBODY)
+            at->tags[i] = s->sent[chunk->to[i]]++ % TAGS;
     }
-    return hop->forwards ? GS_OK : depart(transport, at);
+    return chunk->forwards ? GS_OK : depart(transport, at);
 }
 
 static gs_status expect_arrival(state *s, slot *at)
 {
-    const gs_hop *hop = &at->hop;
-    at->arrived = hop->from == GS_NOBODY;
+    const gs_chunk *chunk = &at->chunk;
+    at->arrived = chunk->from == GS_NOBODY;
     if (at->arrived)
         return GS_OK;
-    return GS_MPI(MPI_Irecv, s->staged || hop->adds ? at->in : hop->arrives_at, (int)hop->bytes,
-                  MPI_BYTE, hop->from, s->received[hop->from]++ % TAGS, s->comm, &at->arrival);
+    return GS_MPI(MPI_Irecv, s->staged || chunk->adds ? at->in : chunk->arrives_at,
+                  (int)chunk->bytes, MPI_BYTE, chunk->from, s->received[chunk->from]++ % TAGS,
+                  s->comm, &at->arrival);
 }
 
 static gs_status check_arrival(gs_transport *transport, slot *at)
@@ -114,10 +115,10 @@ static gs_status check_arrival(gs_transport *transport, slot *at)
     int arrived;
     GS_TRY(GS_MPI(MPI_Test, &at->arrival, &arrived, MPI_STATUS_IGNORE));
     at->arrived = arrived;
-    if (arrived && at->hop.forwards)
+    if (arrived && at->chunk.forwards)
         GS_TRY(depart(transport, at));
-    if (arrived && s->staged && !at->hop.adds)
-        GS_TRY(copy(transport, at->hop.arrives_at, at->in, at->hop.bytes));
+    if (arrived && s->staged && !at->chunk.adds)
+        GS_TRY(copy(transport, at->chunk.arrives_at, at->in, at->chunk.bytes));
     return GS_OK;
 }
 
@@ -125,21 +126,21 @@ static gs_status check_arrival(gs_transport *transport, slot *at)
 static gs_status add_arrival(gs_transport *transport, const slot *at)
 {
     state *s = transport->context;
-    const gs_hop *hop = &at->hop;
-    if (s->on_gpu && hop->adds_first)
-        GS_TRY(copy(transport, s->sum, hop->arrives_at, hop->bytes));
-    const gs_call *call = hop->call;
-    char *result = s->on_gpu ? s->sum : hop->arrives_at;
-    int64_t count = hop->bytes / gs_datatypes[call->type].size;
+    const gs_chunk *chunk = &at->chunk;
+    if (s->on_gpu && chunk->adds_first)
+        GS_TRY(copy(transport, s->sum, chunk->arrives_at, chunk->bytes));
+    const gs_call *call = chunk->call;
+    char *result = s->on_gpu ? s->sum : chunk->arrives_at;
+    int64_t count = chunk->bytes / gs_datatypes[call->type].size;
     gs_reduce(call->type, call->reduction, result, at->in, count);
-    if (hop->adds_last)
+    if (chunk->adds_last)
         gs_reduce_finish(call->type, call->reduction, call->group.size, result, count);
-    if (s->on_gpu && hop->adds_last)
-        GS_TRY(copy(transport, hop->arrives_at, s->sum, hop->bytes));
+    if (s->on_gpu && chunk->adds_last)
+        GS_TRY(copy(transport, chunk->arrives_at, s->sum, chunk->bytes));
     return GS_OK;
 }
 
-static gs_status close_hops(gs_transport *transport, bool *moved)
+static gs_status close_chunks(gs_transport *transport, bool *moved)
 {
     state *s = transport->context;
     while (s->open > 0) {
@@ -149,9 +150,9 @@ static gs_status close_hops(gs_transport *transport, bool *moved)
             GS_TRY(GS_MPI(MPI_Test, &at->departures[i], &departed, MPI_STATUS_IGNORE));
         if (!departed)
             break;
-        if (at->hop.own_from != at->hop.own_to)
-            GS_TRY(copy(transport, at->hop.own_to, at->hop.own_from, at->hop.bytes));
-        if (at->hop.adds)
+        if (at->chunk.own_from != at->chunk.own_to)
+            GS_TRY(copy(transport, at->chunk.own_to, at->chunk.own_from, at->chunk.bytes));
+        if (at->chunk.adds)
             GS_TRY(add_arrival(transport, at));
         s->oldest = (s->oldest + 1) % WINDOW;
         s->open--;
@@ -169,9 +170,9 @@ static gs_status fill_window(gs_transport *transport)
     int first = s->open;
     for (; s->open < WINDOW; s->open++) {
         slot *at = &s->slots[(s->oldest + s->open) % WINDOW];
-        if (!gs_hops_next(&s->hops, &at->hop))
+        if (!gs_chunks_next(&s->chunks, &at->chunk))
             break;
-        GS_TRY(open_hop(transport, at));
+        GS_TRY(open_chunk(transport, at));
     }
     for (int i = first; i < s->open; i++)
         GS_TRY(expect_arrival(s, &s->slots[(s->oldest + i) % WINDOW]));
@@ -186,7 +187,7 @@ static gs_status make_calls(gs_transport *transport, const gs_call *calls, int c
     for (const gs_call *call = calls + gs_min(WINDOW, count); call < calls + count; call++)
         if ((call->kind == GS_OP_SEND || call->kind == GS_OP_RECEIVE) && call->group.size > 1)
             return GS_FAIL(GS_ERR_RUN, "a transfer may hold %d sends and receives at most", WINDOW);
-    s->hops = gs_hops_of(calls, count, s->message_bytes);
+    s->chunks = gs_chunks_of(calls, count, s->message_bytes);
     return fill_window(transport);
 }
 
@@ -209,13 +210,13 @@ static gs_status advance(gs_transport *transport, gs_transfer_state *result)
     bool missing = false;
     for (int i = 0; i < s->open; i++) {
         slot *at = &s->slots[(s->oldest + i) % WINDOW];
-        if (at->arrived || (missing && !(at->hop.forwards && at->hop.to[0] != GS_NOBODY)))
+        if (at->arrived || (missing && !(at->chunk.forwards && at->chunk.to[0] != GS_NOBODY)))
             continue;
         GS_TRY(check_arrival(transport, at));
         moved = moved || at->arrived;
         missing = missing || !at->arrived;
     }
-    GS_TRY(close_hops(transport, &moved));
+    GS_TRY(close_chunks(transport, &moved));
     GS_TRY(fill_window(transport));
     *result = moved ? GS_TRANSFER_MOVING : GS_TRANSFER_WAITING;
     if (s->open == 0)

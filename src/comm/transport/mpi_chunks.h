@@ -23,7 +23,7 @@ typedef struct {
     /* The arrival is reduced into `arrives_at`. The hops that add to one place follow each other.
      */
     bool adds, adds_first, adds_last;
-} gs_hop;
+} gs_chunk;
 
 typedef struct {
     const gs_call *calls;
@@ -32,10 +32,10 @@ typedef struct {
     /* Where the next hop is. */
     int64_t offset, longest;
     int call, shift;
-} gs_hops;
+} gs_chunks;
 
 /* `message_bytes` is a multiple of 16, so that no message splits an element. */
-gs_hops gs_hops_of(const gs_call *calls, int count, int64_t message_bytes);
-bool gs_hops_next(gs_hops *hops, gs_hop *hop);
+gs_chunks gs_chunks_of(const gs_call *calls, int count, int64_t message_bytes);
+bool gs_chunks_next(gs_chunks *chunks, gs_chunk *chunk);
 
 #endif

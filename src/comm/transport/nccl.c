@@ -128,7 +128,7 @@ static gs_status connect_grid(gs_transport *transport, gs_grid grid)
         if (group.size == 1)
             continue;
         gs_watch("waiting for the other ranks in ncclCommSplit");
-        if (group.size < world->size || grid.dealt)
+        if (group.size < world->size || grid.round_robin)
             GS_TRY(connect_group(transport, group));
         const split *part = find_split(s, group);
         transport->channels = (int)gs_max(transport->channels, part ? part->channels : s->channels);

@@ -63,9 +63,9 @@ static gs_status describe_operation(const gs_cuda_context *context, const gs_gem
     SET(cublasLtMatmulDescSetAttribute, gemm->operation, CUBLASLT_MATMUL_DESC_TRANSB, int32_t,
         operation_of(s->matrices.op[GS_A]));
     /* A kernel with one long-lived block per multiprocessor would otherwise run in two waves. */
-    if (s->spared_sms > 0 && 2 * s->spared_sms < context->multiprocessors)
+    if (s->reserved_sms > 0 && 2 * s->reserved_sms < context->multiprocessors)
         SET(cublasLtMatmulDescSetAttribute, gemm->operation, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
-            int32_t, context->multiprocessors - s->spared_sms);
+            int32_t, context->multiprocessors - s->reserved_sms);
     return GS_OK;
 }
 
@@ -140,9 +140,9 @@ static gs_status list_kernels(const gs_cuda_context *context, const gs_gemm_shap
 static gs_status choose_kernel(const gs_cuda_context *context, const gs_gemm_shape *s,
                                gs_cublas_plan *gemm)
 {
-    cublasLtMatmulHeuristicResult_t kernels[GS_MOST_KERNELS];
+    cublasLtMatmulHeuristicResult_t kernels[GS_MAX_KERNELS];
     int found;
-    GS_TRY(list_kernels(context, s, gemm, s->kernel > 0 ? GS_MOST_KERNELS : 1, kernels, &found));
+    GS_TRY(list_kernels(context, s, gemm, s->kernel > 0 ? GS_MAX_KERNELS : 1, kernels, &found));
     if (s->kernel > found)
         return GS_FAIL(GS_ERR_RUN, "cuBLAS no longer offers the tuned kernel");
     gemm->algorithm = kernels[gs_max(1, s->kernel) - 1].algo;
@@ -176,13 +176,13 @@ static gs_setting name_of(const cublasLtMatmulAlgo_t *kernel)
 }
 
 gs_status gs_cublas_kernels(gs_device *device, const gs_gemm_shape *shape,
-                            gs_setting names[GS_MOST_KERNELS], int *count)
+                            gs_setting names[GS_MAX_KERNELS], int *count)
 {
     gs_cublas_plan *gemm = calloc(1, sizeof *gemm);
     if (!gemm)
         return GS_NO_MEMORY();
-    cublasLtMatmulHeuristicResult_t kernels[GS_MOST_KERNELS];
-    gs_status status = list_kernels(device->context, shape, gemm, GS_MOST_KERNELS, kernels, count);
+    cublasLtMatmulHeuristicResult_t kernels[GS_MAX_KERNELS];
+    gs_status status = list_kernels(device->context, shape, gemm, GS_MAX_KERNELS, kernels, count);
     for (int i = 0; status == GS_OK && i < *count; i++)
         names[i] = name_of(&kernels[i].algo);
     gs_cublas_free(gemm);

@@ -21,6 +21,6 @@ gs_status gs_cublas_prepare(gs_device *device, const gs_gemm_shape *shape, gs_cu
 gs_status gs_cublas_gemm(gs_device *device, const gs_cublas_plan *gemm, const gs_gemm_call *call);
 void gs_cublas_free(gs_cublas_plan *gemm);
 gs_status gs_cublas_kernels(gs_device *device, const gs_gemm_shape *shape,
-                            gs_setting names[GS_MOST_KERNELS], int *count);
+                            gs_setting names[GS_MAX_KERNELS], int *count);
 
 #endif

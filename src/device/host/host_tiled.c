@@ -123,7 +123,8 @@ typedef struct {
 static void multiply_tile(tiling *t, const gs_gemm_call *call)
 {
     gs_type type = t->product->type;
-    edge *rows = &t->edges[GS_ROWS], *columns = &t->edges[GS_COLUMNS], *k = &t->edges[GS_SUMMED];
+    edge *rows = &t->edges[GS_ROWS], *columns = &t->edges[GS_COLUMNS],
+         *k = &t->edges[GS_CONTRACTED];
     for (int64_t start = 0; start < k->size; start += t->side) {
         move_edge(k, start, t->side);
         gs_matrices part = {rows->count, columns->count, k->count, 1, .ld[GS_C] = columns->count};
@@ -152,7 +153,7 @@ static void multiply_small(tiling *t, const gs_gemm_call *call)
 {
     const gs_format in = gs_format_of(t->product->type), out = gs_format_of(t->product->out_type);
     edge *rows = &t->edges[GS_ROWS], *columns = &t->edges[GS_COLUMNS], *batch = &t->edges[GS_BATCH];
-    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
+    for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++)
         move_edge(&t->edges[role], 0, t->side);
     for (int64_t first = 0; first < batch->size; first += t->side) {
         move_edge(batch, first, t->side);
@@ -165,7 +166,7 @@ static void multiply_small(tiling *t, const gs_gemm_call *call)
             for (int64_t n = 0; n < batch->count; n++) {
                 gs_scalar sum =
                     sum_terms(&in, a + batch->offset[GS_A][n] * in.size,
-                              b + batch->offset[GS_B][n] * in.size, &t->edges[GS_SUMMED]);
+                              b + batch->offset[GS_B][n] * in.size, &t->edges[GS_CONTRACTED]);
                 update(&out, c + batch->offset[GS_C][n] * out.size, gs_times(call->alpha, sum),
                        call->beta);
             }
@@ -182,10 +183,10 @@ void gs_host_tiled(const gs_product *product, const gs_gemm_call *call, void *wo
         t.tile[o] = (char *)workspace + o * (GS_WORKSPACE_BYTES / GS_OPERANDS);
     edge *rows = &t.edges[GS_ROWS], *columns = &t.edges[GS_COLUMNS], *batch = &t.edges[GS_BATCH];
     int64_t m = gs_dims_size(&product->role[GS_ROWS]), n = gs_dims_size(&product->role[GS_COLUMNS]);
-    int64_t k = gs_dims_size(&product->role[GS_SUMMED]);
+    int64_t k = gs_dims_size(&product->role[GS_CONTRACTED]);
     open_edge(rows, &product->role[GS_ROWS], k > n ? GS_A : GS_C);
     open_edge(columns, &product->role[GS_COLUMNS], k > m ? GS_B : GS_C);
-    open_edge(&t.edges[GS_SUMMED], &product->role[GS_SUMMED], m > n ? GS_A : GS_B);
+    open_edge(&t.edges[GS_CONTRACTED], &product->role[GS_CONTRACTED], m > n ? GS_A : GS_B);
     open_edge(batch, &product->role[GS_BATCH], GS_C);
     if (m * n <= FEW_TERMS / k) {
         multiply_small(&t, call);

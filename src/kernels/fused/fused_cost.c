@@ -101,7 +101,7 @@ gs_placed gs_placed_of(const gs_product *product, const int alignment[GS_OPERAND
         for (const gs_dims *dims = product->role; dims < product->role + GS_PRODUCT_ROLES; dims++)
             for (const gs_dim *dim = dims->dim; dim < dims->dim + dims->count; dim++)
                 bits |= dim->stride[o] == 1 ? dim->extent : dim->stride[o];
-        placed.grain[o] = (int)(bits & -bits);
+        placed.min_chunk[o] = (int)(bits & -bits);
     }
     return placed;
 }
@@ -115,7 +115,7 @@ bool gs_placed_has_pieces(const gs_placed *placed, int operand, const gs_axis *a
                           int width)
 {
     return is_contiguous(axis, group, operand) && axis->run[group].value % width == 0 &&
-           placed->grain[operand] % width == 0;
+           placed->min_chunk[operand] % width == 0;
 }
 
 static bool tears(const gs_placed *placed, int operand, const gs_axis *axis, int group)
@@ -133,7 +133,7 @@ double gs_tiled_blocks(const gs_tiled *tiled)
 static gs_breaks runs_per_element(const gs_tiled *tiled, int operand)
 {
     const gs_axis *axes[] = {&tiled->axis[GS_ROWS], &tiled->axis[GS_COLUMNS],
-                             &tiled->axis[GS_SUMMED]};
+                             &tiled->axis[GS_CONTRACTED]};
     const double spacing[] = {(double)axes[GS_COLUMNS]->tiles / CACHED_BLOCKS, 1 / CACHED_BLOCKS,
                               STEP_BLOCKS / CACHED_BLOCKS};
     return gs_axes_breaks(axes, spacing, 3, operand);
@@ -152,7 +152,7 @@ static void count_reads(const gs_placed *placed, const gs_tiled *tiled, int oper
 {
     const gs_reading reading = tiled->reading[operand];
     const bool along_sum = reading == GS_READ_ALONG_SUM;
-    const gs_axis *along = &tiled->axis[along_sum ? GS_SUMMED : operand];
+    const gs_axis *along = &tiled->axis[along_sum ? GS_CONTRACTED : operand];
     const int group = along_sum && operand == GS_B ? gs_axis_groups(along) - 1 : 0;
     const double elements = (double)gs_product_elements(&placed->product, operand);
     const double requests = elements * (double)tiled->axis[1 - operand].tiles *
@@ -193,7 +193,7 @@ static void count_work(const gs_placed *placed, const gs_tiled *tiled, int resid
                        double amounts[AMOUNTS])
 {
     const gs_tile_shape *shape = &gs_tile_shapes[tiled->shape];
-    const gs_axis *summed = &tiled->axis[GS_SUMMED];
+    const gs_axis *summed = &tiled->axis[GS_CONTRACTED];
     const int64_t depth = gs_axis_groups(summed) == 1
                               ? GS_FUSED_LAYERS * gs_ceil_div(summed->size[0], GS_FUSED_LAYERS)
                               : summed->tiles * GS_FUSED_DEPTH;

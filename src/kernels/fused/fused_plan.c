@@ -48,7 +48,7 @@ static gs_product total_of(const gs_product *product, int64_t parts)
             if (dim->stride[GS_C])
                 rows->dim[rows->count++] = (gs_dim){
                     dim->extent, {dense_stride(product, dim->stride[GS_C]), 0, dim->stride[GS_C]}};
-    total.role[GS_SUMMED] = (gs_dims){1, {{parts, {gs_dims_size(rows), 0, 0}}}};
+    total.role[GS_CONTRACTED] = (gs_dims){1, {{parts, {gs_dims_size(rows), 0, 0}}}};
     return total;
 }
 

@@ -21,7 +21,7 @@ static gs_dims kept_dims(const gs_product *product)
 {
     gs_dims kept = {0};
     for (int role = 0; role < GS_PRODUCT_ROLES; role++)
-        for (int d = 0; role != GS_SUMMED && d < product->role[role].count; d++)
+        for (int d = 0; role != GS_CONTRACTED && d < product->role[role].count; d++)
             kept.dim[kept.count++] = product->role[role].dim[d];
     return kept;
 }
@@ -63,7 +63,7 @@ static int sum_lanes_for(int64_t outputs, int64_t depth, bool along_sum, int64_t
 
 double gs_direct_choose(const gs_product *product, const gs_fused_limits *limits, gs_direct *direct)
 {
-    const gs_dims *summed = &product->role[GS_SUMMED];
+    const gs_dims *summed = &product->role[GS_CONTRACTED];
     const int64_t depth = gs_dims_size(summed), outputs = gs_product_elements(product, GS_C);
     const int64_t a = gs_product_elements(product, GS_A), b = gs_product_elements(product, GS_B);
     const int64_t slots = (int64_t)limits->multiprocessors * RESIDENT;

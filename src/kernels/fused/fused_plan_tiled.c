@@ -4,7 +4,7 @@
 
 #include "kernels/fused/fused_cost.h"
 
-enum { VECTOR_BYTES = 16, LEAST_PART_TILES = 4, MOST_MINOR_DIMS = 3, MOST_MINOR_RUN = 64 };
+enum { VECTOR_BYTES = 16, LEAST_PART_TILES = 4, MAX_MINOR_DIMS = 3, MAX_MINOR_RUN = 64 };
 
 /* For one shape. */
 typedef struct {
@@ -31,7 +31,7 @@ static void choose_accesses(const gs_placed *placed, gs_tiled *tiled)
     const int width = VECTOR_BYTES / gs_types[gs_types[placed->product.type].sum].size;
     for (int o = GS_A; o <= GS_B; o++) {
         const gs_role own = o == GS_A ? GS_ROWS : GS_COLUMNS;
-        if (least_stride(placed, GS_SUMMED, o) < least_stride(placed, own, o))
+        if (least_stride(placed, GS_CONTRACTED, o) < least_stride(placed, own, o))
             tiled->reading[o] = GS_READ_ALONG_SUM;
         else if (gs_placed_has_pieces(placed, o, &tiled->axis[own], 0, width))
             tiled->reading[o] = GS_READ_VECTORS;
@@ -53,7 +53,7 @@ static double room_for(const gs_tiled *tiled, const gs_fused_limits *limits)
 
 static void set_parts(gs_tiled *tiled, int64_t parts)
 {
-    const int64_t tiles = tiled->axis[GS_SUMMED].tiles;
+    const int64_t tiles = tiled->axis[GS_CONTRACTED].tiles;
     tiled->part_tiles = gs_ceil_div(tiles, parts);
     tiled->parts = gs_divisor_of(gs_ceil_div(tiles, tiled->part_tiles));
 }
@@ -64,8 +64,8 @@ static void try_cut(search *s, gs_role role, gs_cut cut)
     gs_tiled tiled = s->best;
     tiled.axis[role] = gs_axis_of(&s->placed.product.role[role], cut);
     set_parts(&tiled, 1);
-    double parts =
-        fmin(room_for(&tiled, s->limits), (double)tiled.axis[GS_SUMMED].tiles / LEAST_PART_TILES);
+    double parts = fmin(room_for(&tiled, s->limits),
+                        (double)tiled.axis[GS_CONTRACTED].tiles / LEAST_PART_TILES);
     set_parts(&tiled, (int64_t)fmax(1, fmin(parts, (double)s->most_parts)));
     choose_accesses(&s->placed, &tiled);
     double seconds = gs_tiled_seconds(&s->placed, &tiled, s->limits);
@@ -77,7 +77,7 @@ static void try_cut(search *s, gs_role role, gs_cut cut)
 
 static void try_runs(search *s, gs_role role, gs_cut cut, int side)
 {
-    for (int run = 2; run <= side / 2 && run <= MOST_MINOR_RUN; run++) {
+    for (int run = 2; run <= side / 2 && run <= MAX_MINOR_RUN; run++) {
         const int most = side / run, for_vectors = most / 4 * 4;
         cut.run[cut.minor] = run;
         cut.run[1 - cut.minor] = most;
@@ -90,13 +90,14 @@ static void try_runs(search *s, gs_role role, gs_cut cut, int side)
 
 static void improve_axis(search *s, gs_role role, int side)
 {
-    const int first = role == GS_COLUMNS ? GS_B : GS_A, second = role == GS_SUMMED ? GS_B : GS_C;
+    const int first = role == GS_COLUMNS ? GS_B : GS_A,
+              second = role == GS_CONTRACTED ? GS_B : GS_C;
     const gs_dims *dims = &s->placed.product.role[role];
     try_cut(s, role, gs_cut_plain(first, side));
     try_cut(s, role, gs_cut_plain(second, side));
     if (gs_dims_fastest(dims, first) == gs_dims_fastest(dims, second))
         return;
-    for (int count = 1; count < dims->count && count <= MOST_MINOR_DIMS; count++)
+    for (int count = 1; count < dims->count && count <= MAX_MINOR_DIMS; count++)
         for (int minor = 0; minor < 2; minor++)
             try_runs(s, role, (gs_cut){{first, second}, minor, count, {0, 0}}, side);
 }
@@ -115,15 +116,15 @@ static void order_blocks(const gs_placed *placed, gs_tiled *tiled)
 /* One axis at a time, and the rows again once the columns are known. */
 static void search_shape(search *s, int shape)
 {
-    static const gs_role turns[] = {GS_SUMMED, GS_ROWS, GS_COLUMNS, GS_ROWS};
+    static const gs_role turns[] = {GS_CONTRACTED, GS_ROWS, GS_COLUMNS, GS_ROWS};
     const gs_product *product = &s->placed.product;
     const int *side = gs_tile_shapes[shape].side;
     const int sides[GS_PRODUCT_ROLES] = {side[0], side[1], GS_FUSED_DEPTH, 1};
     s->best = (gs_tiled){.shape = shape, .part_stride = gs_product_elements(product, GS_C)};
     s->seconds = INFINITY;
     for (int role = 0; role < GS_PRODUCT_ROLES; role++)
-        s->best.axis[role] = gs_axis_of(&product->role[role],
-                                        gs_cut_plain(role == GS_SUMMED ? GS_A : GS_C, sides[role]));
+        s->best.axis[role] = gs_axis_of(
+            &product->role[role], gs_cut_plain(role == GS_CONTRACTED ? GS_A : GS_C, sides[role]));
     set_parts(&s->best, 1);
     for (size_t i = 0; i < sizeof turns / sizeof *turns; i++)
         improve_axis(s, turns[i], sides[turns[i]]);

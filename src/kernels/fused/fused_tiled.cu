@@ -71,7 +71,7 @@ struct Block {
         if ((int)threadIdx.x / DEPTH >= steps_left)
             return;
         const Location at =
-            locate(job.axis[GS_SUMMED], first_tile + threadIdx.x / DEPTH, threadIdx.x % DEPTH);
+            locate(job.axis[GS_CONTRACTED], first_tile + threadIdx.x / DEPTH, threadIdx.x % DEPTH);
         for (int o = GS_A; o <= GS_B; o++)
             shared.in.layer_offset[o][threadIdx.x] =
                 at.inside ? at.offset[o] * (int64_t)sizeof(Stored) : OUTSIDE;
@@ -105,7 +105,7 @@ struct Block {
     /* Every stage is in flight while the block waits, at the price of two barriers a step. */
     __device__ void sum_part(int64_t first_tile)
     {
-        const gs_axis &axis = job.axis[GS_SUMMED];
+        const gs_axis &axis = job.axis[GS_CONTRACTED];
         const int steps = (int)min(job.part_tiles, axis.tiles - first_tile);
         const int last_depth = axis.run[1].value == 1 && first_tile + steps == axis.tiles
                                    ? (int)(axis.size[0] - (axis.tiles - 1) * DEPTH)

@@ -13,7 +13,7 @@ extern "C" {
 namespace
 {
 
-constexpr int VECTOR_BYTES = 16, MOST_THREADS = 1024;
+constexpr int VECTOR_BYTES = 16, MAX_THREADS = 1024;
 constexpr int LOADS = 4; /* that a thread has in flight */
 
 /* {0, 0} stands for none: if no rank is higher than 0, then index 0 is indeed the answer. */
@@ -22,11 +22,11 @@ struct alignas(16) Candidate {
     int64_t index;
 };
 
-constexpr int MOST_BLOCKS = GS_MINMAX_SCRATCH_BYTES / sizeof(Candidate) - 1;
+constexpr int MAX_BLOCKS = GS_MINMAX_SCRATCH_BYTES / sizeof(Candidate) - 1;
 
 struct Scratch {
     unsigned finished; /* blocks */
-    Candidate winners[MOST_BLOCKS];
+    Candidate winners[MAX_BLOCKS];
 };
 static_assert(sizeof(Scratch) <= GS_MINMAX_SCRATCH_BYTES);
 
@@ -113,7 +113,7 @@ __device__ Candidate best_of_warp(Candidate own)
 /* Only the first warp gets the answer. Two calls need a barrier between them. */
 __device__ Candidate best_of_block(Candidate own)
 {
-    __shared__ Candidate warps[MOST_THREADS / WARP];
+    __shared__ Candidate warps[MAX_THREADS / WARP];
     own = best_of_warp(own);
     if (threadIdx.x % WARP == 0)
         warps[threadIdx.x / WARP] = own;
@@ -175,7 +175,7 @@ __device__ bool hand_in(Scratch &scratch, Candidate winner)
 
 /* Without the 1 in its bounds, the compiler saves registers by putting off half of the loads. */
 template <typename Key, bool FLOATING>
-__global__ void __launch_bounds__(MOST_THREADS, 1)
+__global__ void __launch_bounds__(MAX_THREADS, 1)
     minmax_kernel(const __grid_constant__ Search search)
 {
     using R = Ranker<Key, FLOATING>;
@@ -237,7 +237,7 @@ cudaError_t gs_gpu_minmax(const gs_minmax *job, cudaStream_t stream)
     const int64_t vectors = job->count / (VECTOR_BYTES / size);
     const int64_t block_rounds = std::max<int64_t>(ceil_div(vectors, LOADS * tile.threads), 1);
     const int64_t rounds =
-        ceil_div(block_rounds, std::min(tile.blocks * multiprocessors, MOST_BLOCKS));
+        ceil_div(block_rounds, std::min(tile.blocks * multiprocessors, MAX_BLOCKS));
     /* A block counts its vectors in 32 bits, which is enough for 32 GiB. */
     if (rounds * LOADS * tile.threads > INT32_MAX)
         return cudaErrorNotSupported;

@@ -14,7 +14,7 @@ const int gs_nbody_tile_count = GS_COUNT(gs_nbody_tile_names);
 #define WITH_FMA
 #endif
 
-enum { LANES = GS_NBODY_MOST_LANES, STRIP = 1 << 20 };
+enum { LANES = GS_NBODY_MAX_LANES, STRIP = 1 << 20 };
 
 #define ALL_PAIRS(real)                                                                            \
     WITH_FMA static void all_pairs_##real(const gs_nbody *job)                                     \

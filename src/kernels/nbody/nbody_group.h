@@ -8,7 +8,7 @@
 #include "kernels/element.h"
 #include "kernels/nbody/nbody.h"
 
-enum { GS_NBODY_MOST_LANES = 32 };
+enum { GS_NBODY_MAX_LANES = 32 };
 
 #ifdef __CUDA_ARCH__
 #define GS_UNROLL _Pragma("unroll")
@@ -29,8 +29,8 @@ enum { GS_NBODY_MOST_LANES = 32 };
     } gs_body_##real;                                                                              \
                                                                                                    \
     typedef struct {                                                                               \
-        real x[GS_NBODY_MOST_LANES], y[GS_NBODY_MOST_LANES], z[GS_NBODY_MOST_LANES];               \
-        real ax[GS_NBODY_MOST_LANES], ay[GS_NBODY_MOST_LANES], az[GS_NBODY_MOST_LANES];            \
+        real x[GS_NBODY_MAX_LANES], y[GS_NBODY_MAX_LANES], z[GS_NBODY_MAX_LANES];                  \
+        real ax[GS_NBODY_MAX_LANES], ay[GS_NBODY_MAX_LANES], az[GS_NBODY_MAX_LANES];               \
     } gs_bodies_##real;                                                                            \
                                                                                                    \
     GS_INLINE void gs_bodies_load_##real(gs_bodies_##real *g, int lanes, const gs_nbody *job,      \

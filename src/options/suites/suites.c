@@ -7,12 +7,12 @@
 #include "base/text.h"
 #include "gemmscale_suites.h"
 
-enum { MOST_FILES = 3 };
+enum { MAX_FILES = 3 };
 
 /* The files of a suite all start with the same header line. */
 static const struct {
     const char *name;
-    const char *files[MOST_FILES];
+    const char *files[MAX_FILES];
 } suites[] = {
     {"tccg", {suite_tccg}},
     {"ccsd", {suite_ccsd}},
@@ -27,7 +27,7 @@ static gs_status join(const char *const *files, char **text)
     FILE *out = open_memstream(text, &size);
     if (!out)
         return GS_NO_MEMORY();
-    for (int i = 0; i < MOST_FILES && files[i]; i++)
+    for (int i = 0; i < MAX_FILES && files[i]; i++)
         fputs(files[i] + (i == 0 ? 0 : strcspn(files[i], "\n")), out);
     return fclose(out) == 0 ? GS_OK : GS_NO_MEMORY();
 }

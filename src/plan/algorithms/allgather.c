@@ -2,28 +2,28 @@
  * carry data at once, in both directions. */
 #include "plan/pipeline/pipeline.h"
 
-static gs_range slice(const gs_pool *pool, int member)
+static gs_range slice(const gs_panel_group *panel_group, int member)
 {
-    return gs_split_equal(pool->panel, pool->group.size, member);
+    return gs_split_equal(panel_group->panel, panel_group->group.size, member);
 }
 
 /* Short slices are the last ones, so their padding lands beyond the panel and is never read. */
-static void exchange(gs_plan *plan, const gs_pool *pool, const gs_view *wire)
+static void exchange(gs_plan *plan, const gs_panel_group *panel_group, const gs_view *message)
 {
     gs_plan_add_op(plan, (gs_op){.kind = GS_OP_ALL_GATHER,
-                                 .group = pool->group,
-                                 .buffer = wire->buffer,
-                                 .offset = wire->offset,
-                                 .count = slice(pool, 0).size * wire->stride[0]});
+                                 .group = panel_group->group,
+                                 .buffer = message->buffer,
+                                 .offset = message->offset,
+                                 .count = slice(panel_group, 0).size * message->stride[0]});
 }
 
-const gs_pooling gs_pool_by_all_gather = {slice, exchange};
+const gs_exchange_ops gs_exchange_by_all_gather = {slice, exchange};
 
 const gs_algorithm gs_allgather = {
     .name = "allgather",
     .layered = true,
     .equal_slices = true,
-    .axis = {[GS_ROWS] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_SUMMED] = GS_AXIS_L},
+    .axis = {[GS_ROWS] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_CONTRACTED] = GS_AXIS_L},
     .write = gs_pipeline_write,
-    .pooling = &gs_pool_by_all_gather,
+    .exchange_ops = &gs_exchange_by_all_gather,
 };

@@ -5,7 +5,7 @@
 const gs_algorithm gs_stationary_a = {
     .name = "stationary-a",
     .equal_slices = true,
-    .axis = {[GS_ROWS] = GS_AXIS_P, [GS_SUMMED] = GS_AXIS_Q, [GS_COLUMNS] = GS_AXIS_L},
+    .axis = {[GS_ROWS] = GS_AXIS_P, [GS_CONTRACTED] = GS_AXIS_Q, [GS_COLUMNS] = GS_AXIS_L},
     .write = gs_pipeline_write,
-    .pooling = &gs_pool_by_all_gather,
+    .exchange_ops = &gs_exchange_by_all_gather,
 };

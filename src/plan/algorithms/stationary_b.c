@@ -15,18 +15,18 @@ static gs_problem mirrored(gs_problem problem)
     return problem;
 }
 
-static void write_mirrored(gs_plan *plan, const gs_machine *machine, const gs_choice *choice,
+static void write_mirrored(gs_plan *plan, const gs_machine *machine, const gs_plan_params *params,
                            int rank)
 {
     gs_algorithm algorithm = gs_stationary_b;
     algorithm.axis[GS_ROWS] = gs_stationary_b.axis[GS_COLUMNS];
     algorithm.axis[GS_COLUMNS] = gs_stationary_b.axis[GS_ROWS];
-    gs_choice mirror = *choice;
+    gs_plan_params mirror = *params;
     mirror.algorithm = &algorithm;
-    mirror.copies = choice->copies & GS_COPY_C;
+    mirror.copies = params->copies & GS_COPY_C;
     for (int o = GS_A; o <= GS_B; o++) {
         /* BLAS conjugates only what it transposes, and the mirror transposes it back. */
-        if (choice->copies >> o & 1 || plan->problem.operand[o].conjugate)
+        if (params->copies >> o & 1 || plan->problem.operand[o].conjugate)
             mirror.copies |= 1U << (GS_B - o);
     }
     plan->problem = mirrored(plan->problem);
@@ -41,7 +41,7 @@ static void write_mirrored(gs_plan *plan, const gs_machine *machine, const gs_ch
 const gs_algorithm gs_stationary_b = {
     .name = "stationary-b",
     .equal_slices = true,
-    .axis = {[GS_SUMMED] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_ROWS] = GS_AXIS_L},
+    .axis = {[GS_CONTRACTED] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_ROWS] = GS_AXIS_L},
     .write = write_mirrored,
-    .pooling = &gs_pool_by_all_gather,
+    .exchange_ops = &gs_exchange_by_all_gather,
 };

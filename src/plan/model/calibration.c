@@ -11,17 +11,17 @@
 static const double PRODUCT_WEIGHT = 4;
 static const double NOISE = 0.05; /* of a measured time, as a share of it */
 
-gs_status gs_evidence_add(gs_evidence *evidence, gs_timed_demand demand)
+gs_status gs_calibration_samples_add(gs_calibration_samples *evidence, gs_timed_volume volume)
 {
-    GS_TRY(gs_grow(&evidence->demands, evidence->count, sizeof demand));
-    evidence->demands[evidence->count++] = demand;
+    GS_TRY(gs_grow(&evidence->volumes, evidence->count, sizeof volume));
+    evidence->volumes[evidence->count++] = volume;
     return GS_OK;
 }
 
-void gs_evidence_free(gs_evidence *evidence)
+void gs_calibration_samples_free(gs_calibration_samples *evidence)
 {
-    free(evidence->demands);
-    *evidence = (gs_evidence){0};
+    free(evidence->volumes);
+    *evidence = (gs_calibration_samples){0};
 }
 
 static void slow_down(gs_hop_rates *hop, double factor)
@@ -32,46 +32,46 @@ static void slow_down(gs_hop_rates *hop, double factor)
 
 /* With each lane as long as it was measured alone, what the whole took beyond the model's is drag.
  */
-static gs_status weigh_drag(const gs_problem *problem, gs_choice choice, gs_machine machine,
-                            const gs_speed *speed, double comm_factor, double seconds,
-                            gs_evidence *evidence)
+static gs_status weigh_interference(const gs_problem *problem, gs_plan_params params,
+                                    gs_machine machine, const gs_speed *speed, double comm_factor,
+                                    double seconds, gs_calibration_samples *evidence)
 {
     machine.speeds = speed;
     machine.speed_count = 1;
     slow_down(&machine.network.within, comm_factor);
     slow_down(&machine.network.between, comm_factor);
     gs_machine machines[] = {machine, machine};
-    machines[0].network.drag_s = 0;
+    machines[0].network.interference_s = 0;
     gs_cost costs[GS_COUNT(machines)];
-    GS_TRY(gs_cost_of_choice(problem, machines, GS_COUNT(machines), &choice, costs));
+    GS_TRY(gs_cost_of_choice(problem, machines, GS_COUNT(machines), &params, costs));
     double typical = costs[1].total / costs[0].total - 1, measured = seconds / costs[0].total - 1;
-    evidence->drag_sum += typical * measured;
-    evidence->drag_weight += typical * typical;
+    evidence->interference_sum += typical * measured;
+    evidence->interference_weight += typical * typical;
     return GS_OK;
 }
 
-gs_status gs_calibrate_case(const gs_problem *problem, const gs_choice *choice,
+gs_status gs_calibrate_case(const gs_problem *problem, const gs_plan_params *params,
                             const gs_machine *machine, const gs_measured *times, gs_speed *speed,
-                            gs_evidence *evidence)
+                            gs_calibration_samples *evidence)
 {
     gs_plan plan;
-    GS_TRY(gs_plan_make(problem, machine, choice, 0, &plan));
-    gs_demand demand = gs_demand_of_plan(&plan, machine);
-    *speed = gs_local_shape(problem, choice, plan.depth);
+    GS_TRY(gs_plan_make(problem, machine, params, 0, &plan));
+    gs_comm_volume volume = gs_comm_volume_of_plan(&plan, machine);
+    *speed = gs_local_shape(problem, params, plan.depth);
     bool moves = plan.op_count > 0;
     gs_plan_free(&plan);
 
     gs_cost typical;
-    gs_choice settled = *choice;
+    gs_plan_params settled = *params;
     GS_TRY(gs_cost_of_choice(problem, machine, 1, &settled, &typical));
     double compute_s = moves ? times->lane[GS_LANE_COMPUTE] : times->total;
     double comm_s = times->lane[GS_LANE_COMM];
     speed->factor = compute_s > 0 ? compute_s / typical.lane[GS_LANE_COMPUTE] : NAN;
     if (!evidence || !moves || !(comm_s > 0) || !isfinite(speed->factor))
         return GS_OK;
-    GS_TRY(gs_evidence_add(evidence, (gs_timed_demand){demand, comm_s, PRODUCT_WEIGHT}));
-    return weigh_drag(problem, *choice, *machine, speed, comm_s / typical.lane[GS_LANE_COMM],
-                      times->total, evidence);
+    GS_TRY(gs_calibration_samples_add(evidence, (gs_timed_volume){volume, comm_s, PRODUCT_WEIGHT}));
+    return weigh_interference(problem, *params, *machine, speed,
+                              comm_s / typical.lane[GS_LANE_COMM], times->total, evidence);
 }
 
 enum { UNKNOWNS = 4 };
@@ -86,23 +86,23 @@ static double *unknown(gs_network *network, int number)
 /* Errors count by their size, not its square, so that one disturbed run does not drag the rest. The
  * first guess only settles what the evidence leaves open, which after large messages alone is the
  * latencies. */
-static double misfit(const gs_evidence *evidence, gs_network network, gs_network guess)
+static double misfit(const gs_calibration_samples *evidence, gs_network network, gs_network guess)
 {
     static const double trust[UNKNOWNS] = {0.002, 0.002, 0.1, 0.1};
     double sum = 0;
     for (int i = 0; i < UNKNOWNS; i++)
         sum += trust[i] * pow(log(*unknown(&network, i) / *unknown(&guess, i)), 2);
     for (int i = 0; i < evidence->count; i++) {
-        const gs_timed_demand *timed = &evidence->demands[i];
+        const gs_timed_volume *timed = &evidence->volumes[i];
         sum += timed->weight *
-               hypot(log(gs_demand_seconds(&timed->demand, &network) / timed->seconds), NOISE);
+               hypot(log(gs_comm_volume_seconds(&timed->volume, &network) / timed->seconds), NOISE);
     }
     return sum;
 }
 
 /* Looks far along one unknown, since a link that is not the limit makes no difference nearby. */
-static void improve(const gs_evidence *evidence, gs_network *network, gs_network guess, int number,
-                    double step)
+static void improve(const gs_calibration_samples *evidence, gs_network *network, gs_network guess,
+                    int number, double step)
 {
     enum { REACH = 6 };
     gs_network tried = *network;
@@ -117,7 +117,7 @@ static void improve(const gs_evidence *evidence, gs_network *network, gs_network
     }
 }
 
-void gs_calibrate_network(const gs_evidence *evidence, gs_network *network)
+void gs_calibrate_network(const gs_calibration_samples *evidence, gs_network *network)
 {
     enum { ROUNDS = 24 };
     const gs_network guess = *network;
@@ -126,5 +126,6 @@ void gs_calibrate_network(const gs_evidence *evidence, gs_network *network)
             improve(evidence, network, guess, number, exp2(1 - round / 2.0));
     /* Least squares, held to the typical drag where the cases moved too little to show theirs. */
     const double hold = pow(NOISE / 3, 2);
-    network->drag_s *= fmax(0, (evidence->drag_sum + hold) / (evidence->drag_weight + hold));
+    network->interference_s *=
+        fmax(0, (evidence->interference_sum + hold) / (evidence->interference_weight + hold));
 }

@@ -6,33 +6,33 @@
 #include "plan/model/cost_transfer.h"
 
 typedef struct {
-    gs_demand demand;
+    gs_comm_volume volume;
     double seconds, weight;
-} gs_timed_demand;
+} gs_timed_volume;
 
 /* What was measured of one network. Start it zeroed. */
 typedef struct {
-    gs_timed_demand *demands;
+    gs_timed_volume *volumes;
     int count;
-    double drag_sum, drag_weight;
-} gs_evidence;
+    double interference_sum, interference_weight;
+} gs_calibration_samples;
 
 /* The times of a row; NaN where unknown. */
 typedef struct {
     double total, lane[GS_LANES];
 } gs_measured;
 
-gs_status gs_evidence_add(gs_evidence *evidence, gs_timed_demand demand);
-void gs_evidence_free(gs_evidence *evidence);
+gs_status gs_calibration_samples_add(gs_calibration_samples *evidence, gs_timed_volume volume);
+void gs_calibration_samples_free(gs_calibration_samples *evidence);
 
 /* Compares a measured case with the model on `machine`, which has typical rates. `evidence` gains
  * its transfers, unless it is NULL. The factor of `speed` is NaN where the case tells none. */
-gs_status gs_calibrate_case(const gs_problem *problem, const gs_choice *choice,
+gs_status gs_calibrate_case(const gs_problem *problem, const gs_plan_params *params,
                             const gs_machine *machine, const gs_measured *times, gs_speed *speed,
-                            gs_evidence *evidence);
+                            gs_calibration_samples *evidence);
 
 /* Moves `network` from its first guess to the rates that fit best. One that the evidence says
  * nothing of stays as it is. */
-void gs_calibrate_network(const gs_evidence *evidence, gs_network *network);
+void gs_calibrate_network(const gs_calibration_samples *evidence, gs_network *network);
 
 #endif

@@ -12,7 +12,7 @@ double gs_least_bytes(const gs_problem *problem, int ranks)
         return 0;
     double m = (double)gs_problem_size(problem, GS_ROWS);
     double n = (double)gs_problem_size(problem, GS_COLUMNS);
-    double k = (double)gs_problem_size(problem, GS_SUMMED);
+    double k = (double)gs_problem_size(problem, GS_CONTRACTED);
     const gs_type_info *in = &gs_types[problem->operand[GS_A].type];
     double a = m * k * in->size / ranks, b = k * n * in->size / ranks;
     double c = m * n * gs_types[in->sum].size / ranks;

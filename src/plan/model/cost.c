@@ -10,27 +10,28 @@
 typedef struct {
     double end;
     double moved; /* bytes, by this step and those before it */
-} played;
+} simulated;
 
-gs_status gs_cost_of_plan(const gs_plan *plan, const gs_choice *choice, const gs_machine *machine,
-                          gs_cost *cost)
+gs_status gs_cost_of_plan(const gs_plan *plan, const gs_plan_params *params,
+                          const gs_machine *machine, gs_cost *cost)
 {
-    played *before_first = calloc((size_t)plan->step_count + 1, sizeof *before_first);
+    simulated *before_first = calloc((size_t)plan->step_count + 1, sizeof *before_first);
     if (!before_first)
         return GS_NO_MEMORY();
-    played *steps = before_first - GS_NO_STEP;
-    double factor = gs_local_factor(&plan->problem, choice, plan->depth, machine);
+    simulated *steps = before_first - GS_NO_STEP;
+    double factor = gs_local_factor(&plan->problem, params, plan->depth, machine);
     double lane_end[GS_LANES] = {0}, dragged = 0;
     *cost = (gs_cost){.steps = plan->step_count};
     for (int i = 0; i < plan->step_count; i++) {
         const gs_step *step = &plan->steps[i];
-        double seconds, drag = 0;
+        double seconds, interference = 0;
         steps[i].moved = steps[i - 1].moved;
         if (step->kind == GS_STEP_TRANSFER) {
-            gs_demand demand = {0};
-            gs_demand_add_transfer(&demand, &plan->ops[step->first_op], step->op_count, machine);
-            seconds = gs_demand_seconds(&demand, &machine->network);
-            steps[i].moved += demand.moved;
+            gs_comm_volume volume = {0};
+            gs_comm_volume_add_transfer(&volume, &plan->ops[step->first_op], step->op_count,
+                                        machine);
+            seconds = gs_comm_volume_seconds(&volume, &machine->network);
+            steps[i].moved += volume.moved;
         } else {
             seconds = factor * gs_local_seconds(plan, step, machine);
         }
@@ -38,11 +39,11 @@ gs_status gs_cost_of_plan(const gs_plan *plan, const gs_choice *choice, const gs
         if (step->lane == GS_LANE_COMPUTE)
             dragged = fmax(dragged, steps[step->after].moved);
         if (step->kind == GS_STEP_MULTIPLY) {
-            drag = (steps[i].moved - dragged) * machine->network.drag_s;
+            interference = (steps[i].moved - dragged) * machine->network.interference_s;
             dragged = steps[i].moved;
         }
         cost->lane[step->lane] += seconds;
-        steps[i].end = fmax(lane_end[step->lane], steps[step->after].end) + seconds + drag;
+        steps[i].end = fmax(lane_end[step->lane], steps[step->after].end) + seconds + interference;
         lane_end[step->lane] = steps[i].end;
     }
     free(before_first);
@@ -50,11 +51,11 @@ gs_status gs_cost_of_plan(const gs_plan *plan, const gs_choice *choice, const gs
     return GS_OK;
 }
 
-static gs_status raise_to(const gs_plan *plan, int rank, const gs_choice *choice,
+static gs_status raise_to(const gs_plan *plan, int rank, const gs_plan_params *params,
                           const gs_machine *machine, gs_cost *most)
 {
     gs_cost cost;
-    GS_TRY(gs_cost_of_plan(plan, choice, machine, &cost));
+    GS_TRY(gs_cost_of_plan(plan, params, machine, &cost));
     most->steps += cost.steps;
     if (cost.total >= most->total) {
         most->total = cost.total;
@@ -67,18 +68,18 @@ static gs_status raise_to(const gs_plan *plan, int rank, const gs_choice *choice
 
 /* Rank 0 has the largest blocks, and the last rank waits longest for its first panel. */
 gs_status gs_cost_of_choice(const gs_problem *problem, const gs_machine *machines, int count,
-                            gs_choice *choice, gs_cost *costs)
+                            gs_plan_params *params, gs_cost *costs)
 {
-    int ranks = gs_grid_ranks(choice->grid);
+    int ranks = gs_grid_ranks(params->grid);
     for (int i = 0; i < count; i++)
         costs[i] = (gs_cost){0};
     for (int rank = 0; rank < ranks; rank += (int)gs_max(1, ranks - 1)) {
         gs_plan plan;
-        GS_TRY(gs_plan_make(problem, machines, choice, rank, &plan));
-        choice->strategy = plan.strategy;
+        GS_TRY(gs_plan_make(problem, machines, params, rank, &plan));
+        params->strategy = plan.strategy;
         gs_status status = GS_OK;
         for (int i = 0; i < count && status == GS_OK; i++)
-            status = raise_to(&plan, rank, choice, &machines[i], &costs[i]);
+            status = raise_to(&plan, rank, params, &machines[i], &costs[i]);
         gs_plan_free(&plan);
         GS_TRY(status);
     }

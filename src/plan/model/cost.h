@@ -11,12 +11,12 @@ typedef struct {
     int64_t steps;         /* that it took to find this out */
 } gs_cost;
 
-gs_status gs_cost_of_plan(const gs_plan *plan, const gs_choice *choice, const gs_machine *machine,
-                          gs_cost *cost);
+gs_status gs_cost_of_plan(const gs_plan *plan, const gs_plan_params *params,
+                          const gs_machine *machine, gs_cost *cost);
 
 /* Of the slowest rank, on each of `count` machines that differ in their rates alone. It settles the
  * choice's strategy. */
 gs_status gs_cost_of_choice(const gs_problem *problem, const gs_machine *machines, int count,
-                            gs_choice *choice, gs_cost *costs);
+                            gs_plan_params *params, gs_cost *costs);
 
 #endif

@@ -53,11 +53,11 @@ static double gemm_seconds(const int64_t size[GS_PRODUCT_ROLES], gs_type type, d
     const gs_type_info *in = &gs_types[type];
     double batch = (double)size[GS_BATCH];
     double flops = 2.0 * in->parts * in->parts * batch * padded(size[GS_ROWS], library->tile) *
-                   padded(size[GS_COLUMNS], library->tile) * (double)size[GS_SUMMED];
-    if (size[GS_SUMMED] < library->deep)
+                   padded(size[GS_COLUMNS], library->tile) * (double)size[GS_CONTRACTED];
+    if (size[GS_CONTRACTED] < library->deep)
         flops *= 1 + library->shallow[type];
-    double inputs_s = batch * (double)(size[GS_ROWS] + size[GS_COLUMNS]) * (double)size[GS_SUMMED] *
-                      in->size / library->rate;
+    double inputs_s = batch * (double)(size[GS_ROWS] + size[GS_COLUMNS]) *
+                      (double)size[GS_CONTRACTED] * in->size / library->rate;
     double apart_s = library->packs ? inputs_s : 0;
     return hypot(flops / machine->flops[type], c_bytes / library->rate + inputs_s - apart_s) +
            apart_s + batch * library->matrix_s;
@@ -76,8 +76,8 @@ static double multiply_seconds(const gs_plan *plan, const gs_step *step, double 
     for (int d = 0; d < step->out.order; d++)
         size[plan->problem.role[step->out.index[d]]] = step->out.extent[d];
     const gs_view *first = &step->in[0];
-    int k = plan->problem.lead[GS_SUMMED];
-    size[GS_SUMMED] = first->extent[gs_view_find(first, k)];
+    int k = plan->problem.lead[GS_CONTRACTED];
+    size[GS_CONTRACTED] = first->extent[gs_view_find(first, k)];
     bool across =
         first->index[first->order - 1] != k && step->in[1].index[step->in[1].order - 1] != k;
     return gemm_seconds(size, first->type, out_bytes, machine) *
@@ -100,12 +100,12 @@ double gs_local_seconds(const gs_plan *plan, const gs_step *step, const gs_machi
                                    (plan->op_count > 0 ? machine->beside : 1);
 }
 
-double gs_local_deep_seconds(const gs_problem *problem, const gs_choice *choice,
+double gs_local_deep_seconds(const gs_problem *problem, const gs_plan_params *params,
                              const gs_machine *machine)
 {
     int64_t size[GS_PRODUCT_ROLES] = {[GS_BATCH] = gs_problem_size(problem, GS_BATCH)};
-    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
-        size[role] = gs_choice_size(choice, problem, role);
+    for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++)
+        size[role] = gs_plan_params_size(params, problem, role);
     double c_bytes = (double)size[GS_BATCH] * (double)size[GS_ROWS] * (double)size[GS_COLUMNS] *
                      gs_types[problem->operand[GS_C].type].size;
     return machine->launch_s + gemm_seconds(size, problem->operand[GS_A].type, c_bytes, machine);
@@ -117,17 +117,17 @@ static double doublings(int64_t size, int64_t most)
     return log2((double)gs_max(1, gs_min(size, most)));
 }
 
-gs_speed gs_local_shape(const gs_problem *problem, const gs_choice *choice, int64_t depth)
+gs_speed gs_local_shape(const gs_problem *problem, const gs_plan_params *params, int64_t depth)
 {
     enum { LARGE = 8192, CROWD = 4, ANOTHER_KERNEL = 4 };
-    int64_t m = gs_choice_size(choice, problem, GS_ROWS);
-    int64_t n = gs_choice_size(choice, problem, GS_COLUMNS);
+    int64_t m = gs_plan_params_size(params, problem, GS_ROWS);
+    int64_t n = gs_plan_params_size(params, problem, GS_COLUMNS);
     /* Several ranks share memory and power, and wait for the slowest of them. */
     return (gs_speed){problem->operand[GS_A].type,
                       {doublings(m, LARGE), doublings(n, LARGE), doublings(depth, LARGE),
                        doublings(gs_problem_size(problem, GS_BATCH), LARGE) / 2,
-                       4 * doublings(gs_grid_ranks(choice->grid), CROWD),
-                       problem->tensors ? ANOTHER_KERNEL * (double)choice->strategy : 0},
+                       4 * doublings(gs_grid_ranks(params->grid), CROWD),
+                       problem->tensors ? ANOTHER_KERNEL * (double)params->strategy : 0},
                       1};
 }
 
@@ -154,13 +154,13 @@ static double measured_factor(const gs_speed *wanted, const gs_machine *machine)
     return weights > 0 ? exp(logarithms / weights) : 1;
 }
 
-double gs_local_factor(const gs_problem *problem, const gs_choice *choice, int64_t depth,
+double gs_local_factor(const gs_problem *problem, const gs_plan_params *params, int64_t depth,
                        const gs_machine *machine)
 {
-    int64_t sharers = gs_min(gs_grid_ranks(choice->grid), machine->nodes.ranks);
-    double factor = machine->takes_turns ? (double)sharers : 1;
+    int64_t sharers = gs_min(gs_grid_ranks(params->grid), machine->nodes.ranks);
+    double factor = machine->shared_gpu ? (double)sharers : 1;
     if (machine->speed_count == 0)
         return factor;
-    gs_speed wanted = gs_local_shape(problem, choice, depth);
+    gs_speed wanted = gs_local_shape(problem, params, depth);
     return factor * measured_factor(&wanted, machine);
 }

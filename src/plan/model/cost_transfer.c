@@ -26,7 +26,7 @@ static share spread_of(gs_group group, gs_nodes nodes)
     share s = {.size = group.size, .here = group.size, .nodes = 1};
     if (group.run == 0)
         return s;
-    double here = group.run * (nodes.dealt ? 1 : fmax(1, (double)nodes.ranks / group.jump));
+    double here = group.run * (nodes.round_robin ? 1 : fmax(1, (double)nodes.ranks / group.jump));
     s.here = fmin(here, s.size - group.run);
     s.nodes = ceil(s.size / s.here);
     s.crowd = here < s.size ? nodes.ranks / here : 1;
@@ -72,18 +72,20 @@ static void shift(share *s, double bytes, bool direct)
 }
 
 /* Adds the waits, and returns the factor by which the bytes are slowed. */
-static double take_turns(gs_demand *demand, const gs_op *ops, int count, const gs_machine *machine)
+static double take_turns(gs_comm_volume *volume, const gs_op *ops, int count,
+                         const gs_machine *machine)
 {
-    if (!machine->takes_turns || machine->network.direct)
+    if (!machine->shared_gpu || machine->network.direct)
         return 1;
     bool streams = ops->kind == GS_OP_BROADCAST && ops->group.size == 2 && count == 1;
-    demand->launch_s += TURN_S * machine->nodes.ranks * (streams ? 0.5 : ops->group.size - 1);
+    volume->launch_s += TURN_S * machine->nodes.ranks * (streams ? 0.5 : ops->group.size - 1);
     if (streams)
         return 1;
     return ops->kind == GS_OP_SEND || ops->kind == GS_OP_RECEIVE ? POINT_TO_POINT : IN_STEP;
 }
 
-static void add_group(gs_demand *demand, const gs_op *ops, int count, const gs_machine *machine)
+static void add_group(gs_comm_volume *volume, const gs_op *ops, int count,
+                      const gs_machine *machine)
 {
     gs_group group = ops[0].group;
     share s = spread_of(group, machine->nodes);
@@ -98,43 +100,44 @@ static void add_group(gs_demand *demand, const gs_op *ops, int count, const gs_m
     else
         exchange(&s, bytes, machine->network.direct);
 
-    double slowed = take_turns(demand, ops, count, machine);
+    double slowed = take_turns(volume, ops, count, machine);
     if (s.nodes == 1) {
-        demand->local += slowed * s.within;
+        volume->local += slowed * s.within;
     } else {
-        demand->within += s.here > 1 ? slowed * s.within : 0;
-        demand->between += slowed * s.between * s.crowd;
+        volume->within += s.here > 1 ? slowed * s.within : 0;
+        volume->between += slowed * s.between * s.crowd;
     }
-    demand->hops_within += s.hops_within;
-    demand->hops_between += s.hops_between;
-    demand->moved += s.moved;
+    volume->hops_within += s.hops_within;
+    volume->hops_between += s.hops_between;
+    volume->moved += s.moved;
 }
 
-void gs_demand_add_transfer(gs_demand *demand, const gs_op *ops, int count,
-                            const gs_machine *machine)
+void gs_comm_volume_add_transfer(gs_comm_volume *volume, const gs_op *ops, int count,
+                                 const gs_machine *machine)
 {
-    demand->launch_s += machine->launch_s;
+    volume->launch_s += machine->launch_s;
     for (int first = 0, together = 0; first < count; first += together) {
         together = gs_ops_together(&ops[first], count - first);
-        add_group(demand, &ops[first], together, machine);
+        add_group(volume, &ops[first], together, machine);
     }
 }
 
-gs_demand gs_demand_of_plan(const gs_plan *plan, const gs_machine *machine)
+gs_comm_volume gs_comm_volume_of_plan(const gs_plan *plan, const gs_machine *machine)
 {
-    gs_demand demand = {0};
+    gs_comm_volume volume = {0};
     for (const gs_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         if (step->kind == GS_STEP_TRANSFER)
-            gs_demand_add_transfer(&demand, &plan->ops[step->first_op], step->op_count, machine);
-    return demand;
+            gs_comm_volume_add_transfer(&volume, &plan->ops[step->first_op], step->op_count,
+                                        machine);
+    return volume;
 }
 
-double gs_demand_seconds(const gs_demand *demand, const gs_network *network)
+double gs_comm_volume_seconds(const gs_comm_volume *volume, const gs_network *network)
 {
-    double local = demand->local / network->within.rate,
-           within = demand->within / network->within.rate;
-    double between = demand->between / network->between.rate;
+    double local = volume->local / network->within.rate,
+           within = volume->within / network->within.rate;
+    double between = volume->between / network->between.rate;
     return (network->direct ? fmax(local + within, between) : local + fmax(within, between)) +
-           demand->hops_within * network->within.latency_s +
-           demand->hops_between * network->between.latency_s + demand->launch_s;
+           volume->hops_within * network->within.latency_s +
+           volume->hops_between * network->between.latency_s + volume->launch_s;
 }

@@ -14,12 +14,12 @@ typedef struct {
     double hops_within, hops_between;
     double launch_s;
     double moved; /* bytes that the rank itself takes in or sends */
-} gs_demand;
+} gs_comm_volume;
 
-void gs_demand_add_transfer(gs_demand *demand, const gs_op *ops, int count,
-                            const gs_machine *machine);
-gs_demand gs_demand_of_plan(const gs_plan *plan, const gs_machine *machine);
+void gs_comm_volume_add_transfer(gs_comm_volume *volume, const gs_op *ops, int count,
+                                 const gs_machine *machine);
+gs_comm_volume gs_comm_volume_of_plan(const gs_plan *plan, const gs_machine *machine);
 
-double gs_demand_seconds(const gs_demand *demand, const gs_network *network);
+double gs_comm_volume_seconds(const gs_comm_volume *volume, const gs_network *network);
 
 #endif

@@ -34,36 +34,38 @@ static gs_order order_of(const gs_problem *problem, gs_role role, unsigned free_
 
 /* Whether a panel holds a step of the line, for each member where they all contribute, and whether
  * the members' shares of the line are about equal. */
-static bool cuts_well(const gs_order *k, const gs_box *largest, const gs_choice *choice)
+static bool cuts_well(const gs_order *k, const gs_box *largest, const gs_plan_params *params)
 {
     int64_t length = gs_order_length(k, largest), step = gs_order_step(k, largest), members = 1;
     for (gs_role role = GS_ROWS; role <= GS_COLUMNS; role++) {
-        int64_t parts = gs_choice_parts(choice, role);
+        int64_t parts = gs_plan_params_parts(params, role);
         if (gs_round_up(length, parts) > length + length / 8)
             return false;
-        members = choice->algorithm->equal_slices ? gs_lcm(members, parts) : 1;
+        members = params->algorithm->equal_slices ? gs_lcm(members, parts) : 1;
     }
-    return choice->panel / step >= gs_min(members, length);
+    return params->panel / step >= gs_min(members, length);
 }
 
-gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine, const gs_choice *choice,
-                     const gs_box *largest, gs_arrangement *arrangement)
+gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine,
+                     const gs_plan_params *params, const gs_box *largest,
+                     gs_arrangement *arrangement)
 {
-    bool fused = choice->strategy == GS_FUSED, layered = gs_choice_parts(choice, GS_SUMMED) > 1;
+    bool fused = params->strategy == GS_FUSED,
+         layered = gs_plan_params_parts(params, GS_CONTRACTED) > 1;
     bool fp8 = problem->operand[GS_A].type == GS_FP8 && !fused;
-    *arrangement = (gs_arrangement){.copies = choice->copies,
-                                    .quantum = fp8 ? gs_max(1, machine->fp8_quantum) : 1};
-    if (arrangement->quantum > 1 && !is_matrices(problem))
+    *arrangement = (gs_arrangement){.copies = params->copies,
+                                    .pad_multiple = fp8 ? gs_max(1, machine->fp8_pad_multiple) : 1};
+    if (arrangement->pad_multiple > 1 && !is_matrices(problem))
         arrangement->copies = GS_COPY_ALL;
     unsigned free_to_move = fused ? GS_COPY_ALL : arrangement->copies | (layered ? GS_COPY_C : 0);
     for (gs_role role = GS_ROWS; role <= GS_BATCH; role++)
         arrangement->order[role] = order_of(problem, role, free_to_move);
 
-    gs_order *rows = &arrangement->order[GS_ROWS], *k = &arrangement->order[GS_SUMMED];
+    gs_order *rows = &arrangement->order[GS_ROWS], *k = &arrangement->order[GS_CONTRACTED];
     if (layered) /* each layer keeps an equal share of the rows */
         rows->folded = rows->count;
-    bool empty = gs_problem_size(problem, GS_SUMMED) == 0;
-    while (!empty && k->folded < k->count && !cuts_well(k, largest, choice))
+    bool empty = gs_problem_size(problem, GS_CONTRACTED) == 0;
+    while (!empty && k->folded < k->count && !cuts_well(k, largest, params))
         k->folded++;
     if (k->folded > 1 && (arrangement->copies & GS_COPY_INPUTS) != GS_COPY_INPUTS)
         return GS_FAIL(GS_ERR_INPUT, "the grid or the panel cuts k across several indices, "

@@ -9,14 +9,15 @@
 #include "plan/pipeline/index_order.h"
 
 typedef struct {
-    unsigned copies; /* a bit for each operand that is multiplied from a copy, or into one */
-    int64_t quantum; /* n and k of a multiply are padded to a multiple of this */
+    unsigned copies;      /* a bit for each operand that is multiplied from a copy, or into one */
+    int64_t pad_multiple; /* n and k of a multiply are padded to a multiple of this */
     gs_order order[GS_PRODUCT_ROLES];
 } gs_arrangement;
 
 /* `largest` is rank 0's block. Fails where k must be folded and A or B is to stay in place. */
-gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine, const gs_choice *choice,
-                     const gs_box *largest, gs_arrangement *arrangement);
+gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine,
+                     const gs_plan_params *params, const gs_box *largest,
+                     gs_arrangement *arrangement);
 
 /* An operand with its roles' indices side by side: those of `slow`, the batch unless it goes first,
  * and then those of its other role. */

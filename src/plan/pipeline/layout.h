@@ -10,51 +10,52 @@ enum { GS_SLOTS = 2, GS_MAX_PANELS = 1 << 16 };
 
 /* A or B. */
 typedef struct {
-    gs_pool pool;  /* its `panel` is not set */
-    gs_view given; /* this rank's slices of every panel, one after the other */
+    gs_panel_group panel_group; /* its `panel` is not set */
+    gs_view given;              /* this rank's slices of every panel, one after the other */
     gs_view block; /* the same once its lone indices are summed; `given` if it has none */
-    gs_operand in_block, on_wire; /* on the wire, k is slowest */
-    bool wire_is_block;           /* a run of k in the block is already a message */
-    bool reordered;      /* the wire's order suits the GEMM library, and the block's may not */
-    int slot[GS_SLOTS];  /* buffers for arriving panels */
-    bool turned;         /* it is staged only to make k fastest again */
-    bool staged_along_k; /* k is fastest in the stage, and otherwise slowest */
-    /* Buffers for a panel as the GEMM library needs it, or GS_NO_BUFFER. Only `turned` has two. */
-    int stage[GS_SLOTS];
+    gs_operand in_block, in_message; /* on the wire, k is slowest */
+    bool message_is_block;           /* a run of k in the block is already a message */
+    bool reordered; /* the wire's order suits the GEMM library, and the block's may not */
+    int recv_buffer[GS_SLOTS]; /* buffers for arriving panels */
+    bool transposed;           /* it is staged only to make k fastest again */
+    bool staged_along_k;       /* k is fastest in the stage, and otherwise slowest */
+    /* Buffers for a panel as the GEMM library needs it, or GS_NO_BUFFER. Only `transposed` has two.
+     */
+    int packed_buffer[GS_SLOTS];
 } gs_input;
 
 /* Ranges are along the line of a role's order, and count from the start of the rank's block. */
 typedef struct {
     const gs_problem *problem;
-    const gs_pooling *pooling;
+    const gs_exchange_ops *exchange_ops;
     gs_arrangement arrangement;
     gs_box box;                     /* what this rank multiplies */
     int64_t length[GS_SPLIT_ROLES]; /* of its lines */
     int64_t unit[GS_SPLIT_ROLES];   /* a multiply's stretch of each is padded to a multiple */
     gs_group layers;
 
-    /* Panels run: ramp, ramp, depth - 2 ramp, depth, depth ... Where `turns` blocks of k rotate,
+    /* Panels run: ramp, ramp, depth - 2 ramp, depth, depth ... Where `shifts` blocks of k rotate,
      * they are the first stretch of each block from `first_block` on, then the second of each, and
      * so on. */
-    int64_t depth, ramp, panel_count;
-    int turns, first_block;
+    int64_t depth, first_depth, panel_count;
+    int shifts, first_block;
     int64_t tile_width, tile_count; /* along the columns */
 
     gs_input input[2];
     gs_range c_rows; /* the rows of the block that this rank keeps */
     gs_view c;
-    bool sums_apart; /* products collect in `partial` buffers, and reach C through a pack */
+    bool uses_partials; /* products collect in `partial` buffers, and reach C through a pack */
     int partial[GS_SLOTS], partial_count;
 } gs_layout;
 
 /* Adds the buffers and the ownership to the plan. */
 void gs_layout_init(gs_layout *layout, gs_plan *plan, const gs_machine *machine,
-                    const gs_choice *choice, int rank);
+                    const gs_plan_params *params, int rank);
 
 gs_range gs_layout_panel(const gs_layout *layout, int64_t panel);
 gs_range gs_layout_tile(const gs_layout *layout, int64_t tile);
 
-gs_pool gs_layout_pool(const gs_layout *layout, int operand, int64_t panel);
+gs_panel_group gs_layout_panel_group(const gs_layout *layout, int operand, int64_t panel);
 /* The part of a panel that this rank owns. */
 gs_range gs_layout_slice(const gs_layout *layout, int operand, int64_t panel);
 gs_walk gs_layout_walk(const gs_layout *layout, gs_role role, gs_range range);
@@ -69,17 +70,17 @@ static inline bool gs_layout_copies(const gs_layout *layout, int operand)
     return layout->arrangement.copies >> operand & 1;
 }
 
-static inline bool gs_layout_pools(const gs_layout *layout, int operand)
+static inline bool gs_layout_exchanges(const gs_layout *layout, int operand)
 {
-    return layout->input[operand].pool.group.size > 1;
+    return layout->input[operand].panel_group.group.size > 1;
 }
 
 /* A pooled input's copy is the panel on the wire, unless that must be padded or turned. */
-static inline bool gs_layout_stages(const gs_layout *layout, int operand)
+static inline bool gs_layout_packs(const gs_layout *layout, int operand)
 {
     return gs_layout_copies(layout, operand) &&
-           (!gs_layout_pools(layout, operand) || layout->arrangement.quantum > 1 ||
-            layout->input[operand].turned);
+           (!gs_layout_exchanges(layout, operand) || layout->arrangement.pad_multiple > 1 ||
+            layout->input[operand].transposed);
 }
 
 /* An operand's block in `order`, with `length` of its line: that of k, or for C that of the rows.
@@ -89,8 +90,8 @@ gs_view gs_layout_block(const gs_layout *layout, int operand, const gs_operand *
 
 /* How a tile's data lies in a slot, a stage and a partial buffer. These views are flat, and the
  * caller sets `buffer`. */
-gs_view gs_layout_wire(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
-gs_view gs_layout_stage(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
+gs_view gs_layout_message(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
+gs_view gs_layout_packed_buffer(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
 gs_view gs_layout_partial(const gs_layout *layout, gs_range tile);
 
 /* What a multiply writes of a tile in `flat`, which is the tile of C or a partial buffer. */

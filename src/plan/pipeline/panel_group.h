@@ -12,17 +12,17 @@ typedef struct {
     gs_range panel;
     /* Where blocks rotate: how often this stretch of them has moved, the length at which it
      * travels, and where the round before held it. */
-    int turn;
+    int shift;
     int64_t sent;
     const gs_view *last;
-} gs_pool;
+} gs_panel_group;
 
-struct gs_pooling {
+struct gs_exchange_ops {
     /* The part of the panel that a member owns. Slices follow each other in the members' order. */
-    gs_range (*slice)(const gs_pool *pool, int member);
-    /* Adds the operations that complete `wire` on every member. It holds the panel with k slowest,
-     * and this member's slice is already in its place. */
-    void (*exchange)(gs_plan *plan, const gs_pool *pool, const gs_view *wire);
+    gs_range (*slice)(const gs_panel_group *panel_group, int member);
+    /* Adds the operations that complete `message` on every member. It holds the panel with k
+     * slowest, and this member's slice is already in its place. */
+    void (*exchange)(gs_plan *plan, const gs_panel_group *panel_group, const gs_view *message);
 };
 
 #endif

@@ -7,10 +7,10 @@
 typedef struct {
     gs_plan *plan;
     gs_layout layout;
-    bool own_slot_needed;        /* even by a member that owns the whole panel */
+    bool own_recv_buffer_needed; /* even by a member that owns the whole panel */
     int64_t held[2];             /* how much of the A and B blocks this tile's rounds have used */
     gs_view source[GS_SLOTS][2]; /* where each round in flight finds its A and B */
-    gs_view wire[2];             /* the latest messages */
+    gs_view message[2];          /* the latest messages */
 } pipeline;
 
 static const gs_scalar zero = {0, 0}, one = {1, 0};
@@ -29,7 +29,7 @@ static gs_view tile_of(const gs_layout *layout, gs_view view, gs_range tile)
 
 static bool folds_k(const gs_layout *layout)
 {
-    return layout->arrangement.order[GS_SUMMED].folded > 1;
+    return layout->arrangement.order[GS_CONTRACTED].folded > 1;
 }
 
 static void sum_lone_indices(pipeline *p, int operand)
@@ -43,7 +43,8 @@ static void sum_lone_indices(pipeline *p, int operand)
         return;
     }
     for (int64_t panel = 0, held = 0; panel < layout->panel_count; panel++) {
-        gs_walk walk = gs_layout_walk(layout, GS_SUMMED, gs_layout_slice(layout, operand, panel));
+        gs_walk walk =
+            gs_layout_walk(layout, GS_CONTRACTED, gs_layout_slice(layout, operand, panel));
         while (gs_walk_next(&walk)) {
             gs_view from = gs_walk_stored(&walk, input->given, held);
             gs_view to = gs_walk_stored(&walk, input->block, held);
@@ -57,7 +58,7 @@ static void sum_lone_indices(pipeline *p, int operand)
 static gs_view own_view(const gs_layout *layout, int operand, gs_range tile, int64_t held,
                         int64_t depth)
 {
-    int k = gs_layout_line(layout, GS_SUMMED);
+    int k = gs_layout_line(layout, GS_CONTRACTED);
     return tile_of(layout, gs_view_cut(layout->input[operand].block, k, held, depth), tile);
 }
 
@@ -72,13 +73,13 @@ static void pack_own(pipeline *p, int operand, gs_range tile, int64_t held, gs_r
         gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, &own, place, zero);
         return;
     }
-    for (gs_walk walk = gs_layout_walk(layout, GS_SUMMED, slice); gs_walk_next(&walk);) {
+    for (gs_walk walk = gs_layout_walk(layout, GS_CONTRACTED, slice); gs_walk_next(&walk);) {
         gs_view from =
             tile_of(layout, gs_walk_stored(&walk, layout->input[operand].block, held), tile);
         gs_view to = gs_walk_unfolded(&walk, *place);
         gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, &from, &to, zero);
     }
-    int k = gs_layout_line(layout, GS_SUMMED);
+    int k = gs_layout_line(layout, GS_CONTRACTED);
     gs_view padding =
         gs_view_cut(*place, k, slice.size, place->extent[gs_view_find(place, k)] - slice.size);
     gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, NULL, &padding, zero);
@@ -90,30 +91,31 @@ static gs_view fetch_input(pipeline *p, int operand, int64_t round)
     const gs_layout *layout = &p->layout;
     const gs_input *input = &layout->input[operand];
     gs_range tile = gs_layout_tile(layout, round / layout->panel_count);
-    gs_pool pool = gs_layout_pool(layout, operand, round % layout->panel_count);
-    pool.last = &p->wire[operand];
+    gs_panel_group panel_group =
+        gs_layout_panel_group(layout, operand, round % layout->panel_count);
+    panel_group.last = &p->message[operand];
 
-    gs_range mine = layout->pooling->slice(&pool, pool.group.self);
+    gs_range mine = layout->exchange_ops->slice(&panel_group, panel_group.group.self);
     int64_t held = p->held[operand];
     p->held[operand] += mine.size;
     gs_view own = own_view(layout, operand, tile, held, mine.size);
-    if (pool.group.size == 1 || pool.sent == 0 || p->plan->depth == 0)
+    if (panel_group.group.size == 1 || panel_group.sent == 0 || p->plan->depth == 0)
         return own;
 
-    bool in_place = mine.size == pool.panel.size && !input->reordered;
-    gs_view wire = own;
-    if (!in_place || mine.size < pool.sent || p->own_slot_needed || !input->wire_is_block ||
-        (operand == GS_B && layout->tile_count > 1)) {
-        wire = in_buffer(gs_layout_wire(layout, operand, tile, pool.panel.size),
-                         input->slot[round % GS_SLOTS]);
-        gs_view place = gs_view_cut(wire, gs_layout_line(layout, GS_SUMMED),
-                                    mine.start - pool.panel.start, mine.size);
+    bool in_place = mine.size == panel_group.panel.size && !input->reordered;
+    gs_view message = own;
+    if (!in_place || mine.size < panel_group.sent || p->own_recv_buffer_needed ||
+        !input->message_is_block || (operand == GS_B && layout->tile_count > 1)) {
+        message = in_buffer(gs_layout_message(layout, operand, tile, panel_group.panel.size),
+                            input->recv_buffer[round % GS_SLOTS]);
+        gs_view place = gs_view_cut(message, gs_layout_line(layout, GS_CONTRACTED),
+                                    mine.start - panel_group.panel.start, mine.size);
         if (mine.size > 0)
             pack_own(p, operand, tile, held, mine, &place);
     }
-    layout->pooling->exchange(p->plan, &pool, &wire);
-    p->wire[operand] = wire;
-    return in_place ? own : wire;
+    layout->exchange_ops->exchange(p->plan, &panel_group, &message);
+    p->message[operand] = message;
+    return in_place ? own : message;
 }
 
 static gs_view partial_of(const gs_layout *layout, int64_t tile)
@@ -124,20 +126,20 @@ static gs_view partial_of(const gs_layout *layout, int64_t tile)
 
 /* Returns the round's copy of an input for the GEMM library. One that is only turned follows its
  * transfer on that lane, and so takes the multiprocessors that the GEMM before it leaves free. */
-static gs_view stage(pipeline *p, int operand, int64_t round)
+static gs_view packed_buffer(pipeline *p, int operand, int64_t round)
 {
     const gs_layout *layout = &p->layout;
     gs_range tile = gs_layout_tile(layout, round / layout->panel_count);
     gs_range panel = gs_layout_panel(layout, round % layout->panel_count);
     const gs_input *input = &layout->input[operand];
-    gs_view staged = in_buffer(gs_layout_stage(layout, operand, tile, panel.size),
-                               input->stage[input->turned ? round % GS_SLOTS : 0]);
-    if (operand == GS_A && layout->panel_count == 1 && round > 0 && !input->turned)
+    gs_view staged = in_buffer(gs_layout_packed_buffer(layout, operand, tile, panel.size),
+                               input->packed_buffer[input->transposed ? round % GS_SLOTS : 0]);
+    if (operand == GS_A && layout->panel_count == 1 && round > 0 && !input->transposed)
         return staged; /* it is still there from the first tile */
-    if (!gs_layout_pools(layout, operand))
+    if (!gs_layout_exchanges(layout, operand))
         pack_own(p, operand, tile, panel.start, panel, &staged);
     else
-        gs_plan_add_pack(p->plan, input->turned ? GS_LANE_COMM : GS_LANE_COMPUTE,
+        gs_plan_add_pack(p->plan, input->transposed ? GS_LANE_COMM : GS_LANE_COMPUTE,
                          &p->source[round % GS_SLOTS][operand], &staged, zero);
     return staged;
 }
@@ -151,8 +153,8 @@ static void fetch(pipeline *p, int64_t round)
     gs_plan_add_transfer(p->plan);
     gs_view *in = p->source[round % GS_SLOTS];
     for (int o = GS_A; o <= GS_B; o++)
-        if (p->layout.input[o].turned && p->plan->depth > 0)
-            in[o] = stage(p, o, round);
+        if (p->layout.input[o].transposed && p->plan->depth > 0)
+            in[o] = packed_buffer(p, o, round);
 }
 
 static void multiply(pipeline *p, int64_t round)
@@ -161,17 +163,17 @@ static void multiply(pipeline *p, int64_t round)
     int64_t tile_number = round / layout->panel_count;
     gs_range tile = gs_layout_tile(layout, tile_number);
     gs_view out = gs_layout_target(layout,
-                                   layout->sums_apart ? partial_of(layout, tile_number)
-                                                      : tile_of(layout, layout->c, tile),
+                                   layout->uses_partials ? partial_of(layout, tile_number)
+                                                         : tile_of(layout, layout->c, tile),
                                    tile);
     int64_t panel = round % layout->panel_count;
     if (gs_view_elements(&out) == 0 || (panel > 0 && gs_layout_panel(layout, panel).size == 0))
         return;
     gs_view *in = p->source[round % GS_SLOTS];
     for (int o = GS_A; o <= GS_B; o++)
-        if (layout->input[o].stage[0] != GS_NO_BUFFER && !layout->input[o].turned)
-            in[o] = stage(p, o, round);
-    gs_scalar first_beta = layout->sums_apart ? zero : layout->problem->beta;
+        if (layout->input[o].packed_buffer[0] != GS_NO_BUFFER && !layout->input[o].transposed)
+            in[o] = packed_buffer(p, o, round);
+    gs_scalar first_beta = layout->uses_partials ? zero : layout->problem->beta;
     gs_plan_add_multiply(p->plan, &in[GS_A], &in[GS_B], &out, panel == 0 ? first_beta : one);
 }
 
@@ -198,11 +200,12 @@ static void store(pipeline *p, int64_t tile)
     }
 }
 
-void gs_pipeline_write(gs_plan *plan, const gs_machine *machine, const gs_choice *choice, int rank)
+void gs_pipeline_write(gs_plan *plan, const gs_machine *machine, const gs_plan_params *params,
+                       int rank)
 {
-    pipeline p = {.plan = plan, .own_slot_needed = choice->algorithm->equal_slices};
+    pipeline p = {.plan = plan, .own_recv_buffer_needed = params->algorithm->equal_slices};
     const gs_layout *layout = &p.layout;
-    gs_layout_init(&p.layout, plan, machine, choice, rank);
+    gs_layout_init(&p.layout, plan, machine, params, rank);
     if (plan->status != GS_OK || plan->buffers_only ||
         gs_problem_elements(&plan->problem, GS_C) == 0)
         return;
@@ -220,7 +223,7 @@ void gs_pipeline_write(gs_plan *plan, const gs_machine *machine, const gs_choice
         }
         if (late)
             reduce(&p, tile);
-        if (layout->sums_apart && tile >= late)
+        if (layout->uses_partials && tile >= late)
             store(&p, tile - late);
     }
     if (late)

@@ -11,8 +11,9 @@
 
 #include "plan/pipeline/panel_group.h"
 
-extern const gs_pooling gs_pool_by_all_gather;
+extern const gs_exchange_ops gs_exchange_by_all_gather;
 
-void gs_pipeline_write(gs_plan *plan, const gs_machine *machine, const gs_choice *choice, int rank);
+void gs_pipeline_write(gs_plan *plan, const gs_machine *machine, const gs_plan_params *params,
+                       int rank);
 
 #endif

@@ -38,7 +38,7 @@ static gs_problem problem_of(const gs_case *spec, const int64_t *sizes)
 
 static bool grows(const gs_case *spec, const gs_problem *base, int index)
 {
-    if (base->role[index] > GS_SUMMED)
+    if (base->role[index] > GS_CONTRACTED)
         return false;
     return spec->grow[0] ? strchr(spec->grow, base->letter[index]) != NULL
                          : base->lead[base->role[index]] == index;
@@ -58,7 +58,7 @@ static gs_status check_growth(const gs_case *spec, const gs_problem *base)
         if (!at)
             return GS_FAIL(GS_ERR_INPUT, "--grow: %s has no index %c",
                            gs_einsum_format(&spec->einsum).text, *letter);
-        if (base->role[at - letters] > GS_SUMMED)
+        if (base->role[at - letters] > GS_CONTRACTED)
             return GS_FAIL(GS_ERR_INPUT,
                            "--grow: %c is %s of %s, which ranks do not split; name indices that "
                            "are in exactly two of its three terms",
@@ -68,7 +68,7 @@ static gs_status check_growth(const gs_case *spec, const gs_problem *base)
                            gs_einsum_format(&spec->einsum).text);
     }
     if (spec->scaling != GS_STRONG && base->lead[GS_ROWS] < 0 && base->lead[GS_COLUMNS] < 0 &&
-        base->lead[GS_SUMMED] < 0)
+        base->lead[GS_CONTRACTED] < 0)
         return GS_FAIL(GS_ERR_INPUT,
                        "%s has no row, column or summed index for weak scaling to grow; use "
                        "--scaling strong",
@@ -138,7 +138,8 @@ static gs_status scaled_sizes(const gs_case *spec, int ranks, int64_t *sizes)
 
 static gs_problem gemm_of(const gs_case *spec, const int64_t *sizes)
 {
-    const int64_t extents[] = {spec->batch, sizes[GS_ROWS], sizes[GS_COLUMNS], sizes[GS_SUMMED]};
+    const int64_t extents[] = {spec->batch, sizes[GS_ROWS], sizes[GS_COLUMNS],
+                               sizes[GS_CONTRACTED]};
     int skip = spec->batch == 1; /* a single product has no batch index */
     const char *const terms[GS_OPERANDS] = {&(spec->op[0] == 'N' ? "bmk" : "bkm")[skip],
                                             &(spec->op[1] == 'N' ? "bkn" : "bnk")[skip],

@@ -161,9 +161,9 @@ gs_status gs_einsum_parse(const char *text, gs_einsum *einsum)
     return GS_OK;
 }
 
-gs_word gs_einsum_format(const gs_einsum *einsum)
+gs_short_string gs_einsum_format(const gs_einsum *einsum)
 {
-    gs_word word = {""};
+    gs_short_string word = {""};
     gs_text_append(word.text, sizeof word.text, "%s,%s->%s", einsum->term[GS_A], einsum->term[GS_B],
                    einsum->term[GS_C]);
     return word;
@@ -254,7 +254,7 @@ gs_status gs_einsum_extents(const gs_einsum *einsum, const gs_extents *own,
         const gs_extents *from = gs_extents_find(own, letter) >= 0 ? own : shared;
         int item = gs_extents_find(from, letter);
         if (item < 0) {
-            gs_word expr = gs_einsum_format(einsum);
+            gs_short_string expr = gs_einsum_format(einsum);
             return FAIL_AT(expr.text, strchr(expr.text, letter),
                            "index %c has no extent; add %c=64 to --extents, or '*=64' for every "
                            "index that is not named",

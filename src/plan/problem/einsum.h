@@ -19,7 +19,7 @@ typedef struct {
 gs_status gs_einsum_parse(const char *text, gs_einsum *einsum);
 
 /* In NumPy's notation, with the output. */
-gs_word gs_einsum_format(const gs_einsum *einsum);
+gs_short_string gs_einsum_format(const gs_einsum *einsum);
 
 /* A list such as "a=64,b=4Ki,*=16". */
 typedef struct {

@@ -9,7 +9,8 @@
 static gs_role role_of(char letter, const char *const terms[GS_OPERANDS])
 {
     if (!strchr(terms[GS_C], letter))
-        return strchr(terms[GS_A], letter) && strchr(terms[GS_B], letter) ? GS_SUMMED : GS_LONE;
+        return strchr(terms[GS_A], letter) && strchr(terms[GS_B], letter) ? GS_CONTRACTED
+                                                                          : GS_PRESUMMED;
     if (!strchr(terms[GS_B], letter))
         return GS_ROWS;
     return strchr(terms[GS_A], letter) ? GS_BATCH : GS_COLUMNS;
@@ -25,7 +26,7 @@ void gs_problem_init(gs_problem *problem, const char *const terms[GS_OPERANDS], 
         problem->letter[i] = letters[i];
         problem->role[i] = role;
         problem->extent[i] = extents[i];
-        if (role <= GS_SUMMED &&
+        if (role <= GS_CONTRACTED &&
             (problem->lead[role] < 0 || extents[i] > extents[problem->lead[role]]))
             problem->lead[role] = i;
     }
@@ -83,7 +84,7 @@ gs_problem gs_problem_simplified(const gs_problem *given)
             erase(terms[o], given->letter[j]);
     }
     int count = 0;
-    bool has[GS_LONE + 1] = {false};
+    bool has[GS_PRESUMMED + 1] = {false};
     for (int i = 0; i < given->index_count; i++) {
         if (extent[i] == 1)
             continue;
@@ -91,7 +92,7 @@ gs_problem gs_problem_simplified(const gs_problem *given)
         letters[count] = given->letter[i];
         kept[count++] = extent[i];
     }
-    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++) {
+    for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++) {
         if (has[role])
             continue;
         letters[count] = (char)('0' + role);
@@ -130,7 +131,7 @@ int64_t gs_problem_lone(const gs_problem *problem, int operand)
 {
     int64_t elements = 1;
     for (int d = 0; d < problem->operand[operand].order; d++)
-        if (problem->role[problem->operand[operand].index[d]] == GS_LONE)
+        if (problem->role[problem->operand[operand].index[d]] == GS_PRESUMMED)
             elements *= problem->extent[problem->operand[operand].index[d]];
     return elements;
 }
@@ -140,7 +141,7 @@ double gs_problem_flops(const gs_problem *problem)
     int parts = gs_types[problem->operand[GS_A].type].parts;
     double flops = 2.0 * parts * parts;
     for (int i = 0; i < problem->index_count; i++)
-        if (problem->role[i] != GS_LONE || problem->extent[i] == 0)
+        if (problem->role[i] != GS_PRESUMMED || problem->extent[i] == 0)
             flops *= (double)problem->extent[i];
     return flops;
 }
@@ -148,7 +149,7 @@ double gs_problem_flops(const gs_problem *problem)
 double gs_problem_typical_product(const gs_problem *problem)
 {
     double variance = gs_types[problem->operand[GS_A].type].parts / 3.0; /* of one input */
-    double depth = (double)gs_problem_size(problem, GS_SUMMED) *
+    double depth = (double)gs_problem_size(problem, GS_CONTRACTED) *
                    (double)gs_problem_lone(problem, GS_A) * (double)gs_problem_lone(problem, GS_B);
     return hypot(problem->alpha.re, problem->alpha.im) * variance * sqrt(depth);
 }

@@ -12,8 +12,11 @@ enum { GS_MAX_GIVEN_ORDER = 12, GS_MAX_ORDER = 14, GS_MAX_INDICES = 2 * GS_MAX_G
 
 /* An index is in A and C (rows), B and C (columns), A and B (summed), or all three (batch). One
  * that is in A or B alone is summed there before the product, and rounded to the operand's type. */
-typedef enum { GS_ROWS, GS_COLUMNS, GS_SUMMED, GS_BATCH, GS_LONE } gs_role;
-enum { GS_SPLIT_ROLES = GS_BATCH, GS_PRODUCT_ROLES = GS_LONE }; /* a grid splits the first three */
+typedef enum { GS_ROWS, GS_COLUMNS, GS_CONTRACTED, GS_BATCH, GS_PRESUMMED } gs_role;
+enum {
+    GS_SPLIT_ROLES = GS_BATCH,
+    GS_PRODUCT_ROLES = GS_PRESUMMED
+}; /* a grid splits the first three */
 
 enum { GS_A, GS_B, GS_C, GS_OPERANDS };
 
@@ -68,7 +71,7 @@ void gs_problem_extents(const gs_problem *problem, char *text, size_t size);
 static inline bool gs_role_is_in(gs_role role, int operand)
 {
     if (operand == GS_C)
-        return role != GS_SUMMED;
+        return role != GS_CONTRACTED;
     return role != (operand == GS_A ? GS_COLUMNS : GS_ROWS);
 }
 

@@ -8,37 +8,38 @@
 
 enum {
     SHALLOWEST = 16,
-    MOST_ROUNDS = 8192, /* keeps planning quick, and a plan small */
+    MAX_ROUNDS = 8192, /* keeps planning quick, and a plan small */
 };
 
-static bool grid_given(const gs_choice *wish)
+static bool grid_given(const gs_plan_params *requested)
 {
-    return wish->grid.side[GS_AXIS_P] > 0;
+    return requested->grid.side[GS_AXIS_P] > 0;
 }
 
-static bool allows(const gs_choice *wish, const gs_algorithm *algorithm)
+static bool allows(const gs_plan_params *requested, const gs_algorithm *algorithm)
 {
-    return (!wish->algorithm || wish->algorithm == algorithm) &&
-           (algorithm->layered || wish->grid.side[GS_AXIS_L] <= 1);
+    return (!requested->algorithm || requested->algorithm == algorithm) &&
+           (algorithm->layered || requested->grid.side[GS_AXIS_L] <= 1);
 }
 
-gs_status gs_wish_check(const gs_choice *wish, int ranks)
+gs_status gs_requested_check(const gs_plan_params *requested, int ranks)
 {
-    if (grid_given(wish) && gs_grid_ranks(wish->grid) != ranks)
+    if (grid_given(requested) && gs_grid_ranks(requested->grid) != ranks)
         return GS_FAIL(
             GS_ERR_INPUT,
             "the grid %s needs %d ranks, and there are %d; match them, or use --grid auto",
-            gs_grid_format(wish->grid).text, gs_grid_ranks(wish->grid), ranks);
-    if (wish->algorithm && !allows(wish, wish->algorithm))
-        return GS_FAIL(GS_ERR_INPUT, "%s takes a PxQ grid, not %s", wish->algorithm->name,
-                       gs_grid_format(wish->grid).text);
+            gs_grid_format(requested->grid).text, gs_grid_ranks(requested->grid), ranks);
+    if (requested->algorithm && !allows(requested, requested->algorithm))
+        return GS_FAIL(GS_ERR_INPUT, "%s takes a PxQ grid, not %s", requested->algorithm->name,
+                       gs_grid_format(requested->grid).text);
     int side = (int)lround(sqrt(ranks));
-    bool square = grid_given(wish) ? wish->grid.side[GS_AXIS_P] == wish->grid.side[GS_AXIS_Q]
-                                   : side * side == ranks;
-    if (wish->algorithm && wish->algorithm->rotates && !square)
+    bool square = grid_given(requested)
+                      ? requested->grid.side[GS_AXIS_P] == requested->grid.side[GS_AXIS_Q]
+                      : side * side == ranks;
+    if (requested->algorithm && requested->algorithm->rotates && !square)
         return GS_FAIL(GS_ERR_INPUT,
                        "%s takes a square grid: 4, 9, 16 ... ranks, or a --grid such as 2x2x2",
-                       wish->algorithm->name);
+                       requested->algorithm->name);
     return GS_OK;
 }
 
@@ -47,13 +48,13 @@ static int by_seconds(const void *left, const void *right)
     const gs_candidate *a = left, *b = right;
     if (a->seconds != b->seconds)
         return a->seconds < b->seconds ? -1 : 1;
-    return b->choice.grid.side[GS_AXIS_P] - a->choice.grid.side[GS_AXIS_P];
+    return b->params.grid.side[GS_AXIS_P] - a->params.grid.side[GS_AXIS_P];
 }
 
 static gs_candidate seated(const gs_search *s, const gs_algorithm *algorithm, int p, int q, int l)
 {
-    gs_candidate c = {.choice = {.algorithm = algorithm, .grid = {.side = {p, q, l}}}};
-    c.seconds = gs_seat(s->problem, s->machine, &c.choice);
+    gs_candidate c = {.params = {.algorithm = algorithm, .grid = {.side = {p, q, l}}}};
+    c.seconds = gs_map_nodes(s->problem, s->machine, &c.params);
     return c;
 }
 
@@ -74,25 +75,25 @@ static int list_in_layers(const gs_search *s, const gs_algorithm *algorithm, int
 }
 
 int gs_list_grids(const gs_search *s, const gs_algorithm *algorithm,
-                  gs_candidate list[GS_MOST_GRIDS])
+                  gs_candidate list[GS_MAX_GRIDS])
 {
-    if (!allows(s->wish, algorithm))
+    if (!allows(s->requested, algorithm))
         return 0;
-    if (!grid_given(s->wish))
+    if (!grid_given(s->requested))
         return list_in_layers(s, algorithm, 1, 1, list);
-    const int *side = s->wish->grid.side;
+    const int *side = s->requested->grid.side;
     list[0] = seated(s, algorithm, side[GS_AXIS_P], side[GS_AXIS_Q], side[GS_AXIS_L]);
     return !algorithm->rotates || side[GS_AXIS_P] == side[GS_AXIS_Q];
 }
 
 int gs_list_layered_grids(const gs_search *s, const gs_algorithm *algorithm,
-                          gs_candidate list[GS_MOST_GRIDS])
+                          gs_candidate list[GS_MAX_GRIDS])
 {
-    if (!allows(s->wish, algorithm) || !algorithm->layered || grid_given(s->wish))
+    if (!allows(s->requested, algorithm) || !algorithm->layered || grid_given(s->requested))
         return 0;
     int count = 0;
     for (int layers = 2; 4 * layers <= s->ranks; layers++) {
-        gs_candidate in_layers[GS_MOST_GRIDS];
+        gs_candidate in_layers[GS_MAX_GRIDS];
         /* With a side of 1 it would be a stationary algorithm. */
         if (s->ranks % layers == 0 && list_in_layers(s, algorithm, layers, 2, in_layers) > 0)
             list[count++] = in_layers[0];
@@ -101,17 +102,18 @@ int gs_list_layered_grids(const gs_search *s, const gs_algorithm *algorithm,
     return count;
 }
 
-static int64_t layer_depth(const gs_search *s, const gs_choice *choice)
+static int64_t layer_depth(const gs_search *s, const gs_plan_params *params)
 {
-    return gs_max(1, gs_choice_size(choice, s->problem, GS_SUMMED));
+    return gs_max(1, gs_plan_params_size(params, s->problem, GS_CONTRACTED));
 }
 
 /* Rounds a depth down so that panels stay aligned and, where it matters, slices equal. */
-static int64_t aligned_depth(const gs_choice *choice, int64_t depth)
+static int64_t aligned_depth(const gs_plan_params *params, int64_t depth)
 {
     int64_t members = 1;
-    if (choice->algorithm->equal_slices)
-        members = gs_lcm(gs_choice_parts(choice, GS_ROWS), gs_choice_parts(choice, GS_COLUMNS));
+    if (params->algorithm->equal_slices)
+        members =
+            gs_lcm(gs_plan_params_parts(params, GS_ROWS), gs_plan_params_parts(params, GS_COLUMNS));
     for (int64_t alignment = 128; alignment >= SHALLOWEST; alignment /= 2) {
         int64_t unit = gs_lcm(alignment, members);
         if (unit <= depth)
@@ -121,18 +123,19 @@ static int64_t aligned_depth(const gs_choice *choice, int64_t depth)
     return depth < members ? members : depth / members * members;
 }
 
-int gs_list_panels(const gs_search *s, const gs_choice *choice, int64_t list[GS_MOST_DEPTHS])
+int gs_list_panels(const gs_search *s, const gs_plan_params *params, int64_t list[GS_MAX_DEPTHS])
 {
     int count = 0;
-    if (s->wish->panel > 0) {
-        list[count++] = s->wish->panel;
+    if (s->requested->panel > 0) {
+        list[count++] = s->requested->panel;
         return count;
     }
-    int64_t layer = layer_depth(s, choice);
-    bool pools = gs_choice_parts(choice, GS_ROWS) > 1 || gs_choice_parts(choice, GS_COLUMNS) > 1;
-    bool restages = choice->copies & GS_COPY_INPUTS ||
-                    (choice->strategy != GS_FUSED && s->problem->operand[GS_A].type == GS_FP8 &&
-                     s->machine->fp8_quantum > 0);
+    int64_t layer = layer_depth(s, params);
+    bool pools =
+        gs_plan_params_parts(params, GS_ROWS) > 1 || gs_plan_params_parts(params, GS_COLUMNS) > 1;
+    bool restages = params->copies & GS_COPY_INPUTS ||
+                    (params->strategy != GS_FUSED && s->problem->operand[GS_A].type == GS_FP8 &&
+                     s->machine->fp8_pad_multiple > 0);
     /* Without panel buffers to bound or transfers to overlap, one call is best. It may be so
      * too where transfers cost more to start than they last. */
     if (!pools || layer <= s->machine->deepest)
@@ -140,40 +143,40 @@ int gs_list_panels(const gs_search *s, const gs_choice *choice, int64_t list[GS_
     if (!pools && !restages)
         return count;
     int64_t rounds =
-        layer * gs_min(GS_MOST_TILES, 2 * (int64_t)gs_choice_parts(choice, GS_SUMMED) - 1);
-    int64_t least = gs_max(SHALLOWEST, gs_power_of_two_below(rounds / (MOST_ROUNDS / 2)));
+        layer * gs_min(GS_MAX_TILES, 2 * (int64_t)gs_plan_params_parts(params, GS_CONTRACTED) - 1);
+    int64_t least = gs_max(SHALLOWEST, gs_power_of_two_below(rounds / (MAX_ROUNDS / 2)));
     int64_t depth = gs_power_of_two_below(layer - 1);
     for (depth = gs_max(least, gs_min(depth, s->machine->deepest)); depth >= least; depth /= 2)
-        list[count++] = aligned_depth(choice, depth);
+        list[count++] = aligned_depth(params, depth);
     return count;
 }
 
-static int64_t memory_of(const gs_search *s, const gs_choice *choice)
+static int64_t memory_of(const gs_search *s, const gs_plan_params *params)
 {
     int64_t bytes;
-    return gs_choice_memory(s->problem, s->machine, choice, &bytes) == GS_OK ? bytes
-                                                                             : GS_IMPOSSIBLE;
+    return gs_plan_params_memory(s->problem, s->machine, params, &bytes) == GS_OK ? bytes
+                                                                                  : GS_IMPOSSIBLE;
 }
 
-int64_t gs_fit_tiles(const gs_search *s, gs_choice *choice)
+int64_t gs_fit_tiles(const gs_search *s, gs_plan_params *params)
 {
-    choice->tiles = 1;
-    int64_t memory = memory_of(s, choice);
-    gs_choice more = *choice;
-    int64_t most = gs_min(GS_MOST_TILES, gs_choice_size(choice, s->problem, GS_COLUMNS));
+    params->tiles = 1;
+    int64_t memory = memory_of(s, params);
+    gs_plan_params more = *params;
+    int64_t most = gs_min(GS_MAX_TILES, gs_plan_params_size(params, s->problem, GS_COLUMNS));
     while (s->problem->tensors && memory != GS_IMPOSSIBLE && memory > s->machine->memory &&
            more.tiles < most) {
         more.tiles *= 2;
         int64_t less = memory_of(s, &more);
         if (less < memory) {
             memory = less;
-            *choice = more;
+            *params = more;
         }
     }
     return memory;
 }
 
-int gs_list_ways(const gs_search *s, gs_choice choice, gs_choice list[GS_MOST_WAYS])
+int gs_list_ways(const gs_search *s, gs_plan_params params, gs_plan_params list[GS_MAX_WAYS])
 {
     static const unsigned copies[] = {0,
                                       GS_COPY_A,
@@ -185,21 +188,21 @@ int gs_list_ways(const gs_search *s, gs_choice choice, gs_choice list[GS_MOST_WA
                                       GS_COPY_ALL};
     int count = 0;
     if (!s->problem->tensors)
-        list[count++] = choice;
-    for (choice.strategy = GS_GEMM; s->problem->tensors && choice.strategy <= GS_FUSED;
-         choice.strategy++) {
+        list[count++] = params;
+    for (params.strategy = GS_GEMM; s->problem->tensors && params.strategy <= GS_FUSED;
+         params.strategy++) {
         for (int i = 0; i < GS_COUNT(copies); i++) {
-            choice.copies = copies[i];
+            params.copies = copies[i];
             /* Where k is folded, even the fused kernel reads copies. */
-            bool suits = choice.strategy == GS_FUSED
+            bool suits = params.strategy == GS_FUSED
                              ? copies[i] == 0 || copies[i] == GS_COPY_INPUTS
-                             : (copies[i] == 0) == (choice.strategy == GS_GEMM);
-            if (suits && (!s->wish->strategy || s->wish->strategy == choice.strategy))
-                list[count++] = choice;
+                             : (copies[i] == 0) == (params.strategy == GS_GEMM);
+            if (suits && (!s->requested->strategy || s->requested->strategy == params.strategy))
+                list[count++] = params;
         }
     }
-    if (gs_choice_parts(&choice, GS_SUMMED) == 1 ||
-        (choice.algorithm->layered && gs_choice_parts(&choice, GS_COLUMNS) > 1))
+    if (gs_plan_params_parts(&params, GS_CONTRACTED) == 1 ||
+        (params.algorithm->layered && gs_plan_params_parts(&params, GS_COLUMNS) > 1))
         return count;
     for (int i = 0; i < count; i++) {
         list[count + i] = list[i];

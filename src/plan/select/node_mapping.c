@@ -13,51 +13,52 @@ typedef struct {
 } volumes;
 
 static volumes volumes_of(const gs_problem *problem, const gs_machine *machine,
-                          const gs_choice *choice)
+                          const gs_plan_params *params)
 {
     int64_t size[GS_SPLIT_ROLES];
-    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
-        size[role] = gs_choice_size(choice, problem, role);
+    for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++)
+        size[role] = gs_plan_params_size(params, problem, role);
     gs_type type = problem->operand[GS_A].type;
-    volumes v = {.compute_s = gs_local_factor(problem, choice, machine->deepest, machine) *
-                              gs_local_deep_seconds(problem, choice, machine)};
-    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++) {
+    volumes v = {.compute_s = gs_local_factor(problem, params, machine->deepest, machine) *
+                              gs_local_deep_seconds(problem, params, machine)};
+    for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++) {
         int64_t elements = size[(role + 1) % GS_SPLIT_ROLES] * size[(role + 2) % GS_SPLIT_ROLES] *
                            gs_problem_size(problem, GS_BATCH);
         v.op[role] = (gs_op){.kind = GS_OP_ALL_GATHER,
-                             .type = role == GS_SUMMED ? gs_types[type].sum : type,
-                             .count = gs_ceil_div(elements, gs_choice_parts(choice, role))};
+                             .type = role == GS_CONTRACTED ? gs_types[type].sum : type,
+                             .count = gs_ceil_div(elements, gs_plan_params_parts(params, role))};
     }
     return v;
 }
 
-static gs_demand demand_of(volumes *v, gs_role first, gs_role last, const gs_machine *machine,
-                           const gs_choice *choice)
+static gs_comm_volume demand_of(volumes *v, gs_role first, gs_role last, const gs_machine *machine,
+                                const gs_plan_params *params)
 {
-    gs_demand demand = {0};
+    gs_comm_volume volume = {0};
     for (gs_role role = first; role <= last; role++) {
-        v->op[role].group = gs_grid_group(choice->grid, choice->algorithm->axis[role], 0);
+        v->op[role].group = gs_grid_group(params->grid, params->algorithm->axis[role], 0);
         if (v->op[role].group.size > 1)
-            gs_demand_add_transfer(&demand, &v->op[role], 1, machine);
+            gs_comm_volume_add_transfer(&volume, &v->op[role], 1, machine);
     }
-    return demand;
+    return volume;
 }
 
 /* Most of the shorter lane is hidden. Sums are not, unless they go tile by tile. */
-static double rough_seconds(volumes *v, const gs_machine *machine, const gs_choice *choice)
+static double rough_seconds(volumes *v, const gs_machine *machine, const gs_plan_params *params)
 {
-    gs_demand inputs = demand_of(v, GS_ROWS, GS_COLUMNS, machine, choice);
-    gs_demand sums = demand_of(v, GS_SUMMED, GS_SUMMED, machine, choice);
-    double sums_s = gs_demand_seconds(&sums, &machine->network);
-    double bare_s = choice->algorithm->layered ? sums_s : 0;
-    double beside_s = gs_demand_seconds(&inputs, &machine->network) + sums_s - bare_s;
+    gs_comm_volume inputs = demand_of(v, GS_ROWS, GS_COLUMNS, machine, params);
+    gs_comm_volume sums = demand_of(v, GS_CONTRACTED, GS_CONTRACTED, machine, params);
+    double sums_s = gs_comm_volume_seconds(&sums, &machine->network);
+    double bare_s = params->algorithm->layered ? sums_s : 0;
+    double beside_s = gs_comm_volume_seconds(&inputs, &machine->network) + sums_s - bare_s;
     return fmax(v->compute_s, beside_s) + fmin(v->compute_s, beside_s) / 8 + bare_s;
 }
 
-double gs_cost_rough(const gs_problem *problem, const gs_machine *machine, const gs_choice *choice)
+double gs_cost_rough(const gs_problem *problem, const gs_machine *machine,
+                     const gs_plan_params *params)
 {
-    volumes v = volumes_of(problem, machine, choice);
-    return rough_seconds(&v, machine, choice);
+    volumes v = volumes_of(problem, machine, params);
+    return rough_seconds(&v, machine, params);
 }
 
 /* How many ranks a block has; 0 where all are on one node. */
@@ -67,10 +68,10 @@ static int block_ranks(gs_grid grid, gs_nodes nodes)
     return ranks <= nodes.together ? 0 : (int)gs_gcd(ranks, nodes.together);
 }
 
-void gs_seat_in_order(gs_grid *grid, gs_nodes nodes)
+void gs_map_nodes_in_order(gs_grid *grid, gs_nodes nodes)
 {
     int rest = block_ranks(*grid, nodes);
-    grid->dealt = nodes.dealt && rest > 0;
+    grid->round_robin = nodes.round_robin && rest > 0;
     for (int i = 0; i < GS_AXES && rest > 0; i++) {
         int axis = gs_axes_fastest_first[i];
         grid->node[axis] = (int)gs_gcd(rest, grid->side[axis]);
@@ -78,18 +79,18 @@ void gs_seat_in_order(gs_grid *grid, gs_nodes nodes)
     }
 }
 
-static double network_bytes(volumes *v, const gs_machine *machine, const gs_choice *choice)
+static double network_bytes(volumes *v, const gs_machine *machine, const gs_plan_params *params)
 {
-    return demand_of(v, GS_ROWS, GS_SUMMED, machine, choice).between;
+    return demand_of(v, GS_ROWS, GS_CONTRACTED, machine, params).between;
 }
 
-double gs_seat(const gs_problem *problem, const gs_machine *machine, gs_choice *choice)
+double gs_map_nodes(const gs_problem *problem, const gs_machine *machine, gs_plan_params *params)
 {
-    volumes v = volumes_of(problem, machine, choice);
-    gs_seat_in_order(&choice->grid, machine->nodes);
-    const int ranks = block_ranks(choice->grid, machine->nodes), *side = choice->grid.side;
-    double least = network_bytes(&v, machine, choice);
-    gs_choice other = *choice;
+    volumes v = volumes_of(problem, machine, params);
+    gs_map_nodes_in_order(&params->grid, machine->nodes);
+    const int ranks = block_ranks(params->grid, machine->nodes), *side = params->grid.side;
+    double least = network_bytes(&v, machine, params);
+    gs_plan_params other = *params;
     for (int p = 1; p <= gs_min(ranks, side[GS_AXIS_P]); p++) {
         if (ranks % p != 0 || side[GS_AXIS_P] % p != 0)
             continue;
@@ -103,9 +104,9 @@ double gs_seat(const gs_problem *problem, const gs_machine *machine, gs_choice *
             double bytes = network_bytes(&v, machine, &other);
             if (bytes < least) {
                 least = bytes;
-                choice->grid = other.grid;
+                params->grid = other.grid;
             }
         }
     }
-    return rough_seconds(&v, machine, choice);
+    return rough_seconds(&v, machine, params);
 }

@@ -7,12 +7,13 @@
 
 /* Gives the choice's grid the block that sends least through a node's network, so the heavier
  * direction stays within it. Returns the rough cost. */
-double gs_seat(const gs_problem *problem, const gs_machine *machine, gs_choice *choice);
+double gs_map_nodes(const gs_problem *problem, const gs_machine *machine, gs_plan_params *params);
 
 /* The block of ranks that fill the grid row by row, whatever the problem. */
-void gs_seat_in_order(gs_grid *grid, gs_nodes nodes);
+void gs_map_nodes_in_order(gs_grid *grid, gs_nodes nodes);
 
 /* From block sizes alone, without a plan: good enough to discard most grids. */
-double gs_cost_rough(const gs_problem *problem, const gs_machine *machine, const gs_choice *choice);
+double gs_cost_rough(const gs_problem *problem, const gs_machine *machine,
+                     const gs_plan_params *params);
 
 #endif

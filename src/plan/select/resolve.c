@@ -7,28 +7,29 @@
 #include "base/text.h"
 #include "plan/select/choose.h"
 
-static bool fits(const gs_case *spec, const gs_choice *wish, const gs_machine *machine, int ranks)
+static bool fits(const gs_case *spec, const gs_plan_params *requested, const gs_machine *machine,
+                 int ranks)
 {
     gs_problem given;
     if (gs_case_problem(spec, ranks, &given) != GS_OK)
         return false;
     const gs_problem problem = gs_problem_simplified(&given);
-    return gs_choose_any_fits(&problem, machine, wish, ranks);
+    return gs_choose_any_fits(&problem, machine, requested, ranks);
 }
 
 /* A rank count that fits, close to the least; 0 if there is none. Memory does not fall steadily
  * with ranks (a prime makes a poor grid), so this walks up from the count that the blocks need. */
-static int ranks_that_fit(const gs_case *spec, const gs_problem *problem, gs_choice wish,
+static int ranks_that_fit(const gs_case *spec, const gs_problem *problem, gs_plan_params requested,
                           const gs_machine *machine, int ranks)
 {
     double bytes = 0;
     for (int o = 0; o < GS_OPERANDS; o++)
         bytes += (double)gs_problem_elements(problem, o) * gs_types[problem->operand[o].type].size;
-    wish.grid = (gs_grid){0};
+    requested.grid = (gs_grid){0};
     int64_t count = (int64_t)fmin(fmax(ranks + 1, bytes / (double)machine->memory), 0x1p40);
     for (; count <= GS_MAX_RANKS; count++) {
         count = gs_round_up(count, gs_power_of_two_below(count / 16));
-        if (fits(spec, &wish, machine, (int)count))
+        if (fits(spec, &requested, machine, (int)count))
             return (int)count;
     }
     return 0;
@@ -53,14 +54,14 @@ static gs_case shrunk(const gs_case *spec, int64_t longest)
 }
 
 /* Options for a smaller case that fits; empty if there is none. */
-static void size_that_fits(const gs_case *spec, const gs_choice *wish, const gs_machine *machine,
-                           int ranks, char *text, size_t size)
+static void size_that_fits(const gs_case *spec, const gs_plan_params *requested,
+                           const gs_machine *machine, int ranks, char *text, size_t size)
 {
     int64_t low = 0, high = longest_size(spec);
     for (int64_t unit = 1; high - low > unit; unit = gs_power_of_two_below(high / 64)) {
         int64_t middle = gs_max(low + 1, (low + high) / 2 / unit * unit);
         gs_case smaller = shrunk(spec, middle);
-        *(fits(&smaller, wish, machine, ranks) ? &low : &high) = middle;
+        *(fits(&smaller, requested, machine, ranks) ? &low : &high) = middle;
     }
     if (low == 0)
         return;
@@ -78,36 +79,39 @@ static void size_that_fits(const gs_case *spec, const gs_choice *wish, const gs_
 
 /* No choice within the wish has a plan, and gs_error says why. But where the layout rules the
  * strategy out even on one rank, no grid or panel is to blame. */
-static gs_status refuse_wish(const gs_problem *problem, const gs_choice *wish,
-                             const gs_machine *machine)
+static gs_status refuse_requested(const gs_problem *problem, const gs_plan_params *requested,
+                                  const gs_machine *machine)
 {
     char reason[GS_MESSAGE_MAX];
     gs_text_copy(reason, sizeof reason, gs_error());
     int64_t bytes;
-    if (wish->strategy == GS_GEMM)
-        GS_TRY(gs_choose_leanest(problem, machine, &(gs_choice){.strategy = GS_GEMM}, 1, &bytes));
+    if (requested->strategy == GS_GEMM)
+        GS_TRY(
+            gs_choose_leanest(problem, machine, &(gs_plan_params){.strategy = GS_GEMM}, 1, &bytes));
     return GS_FAIL(GS_ERR_INPUT, "%s", reason);
 }
 
-static gs_status refuse(const gs_case *spec, const gs_fit *fit, const gs_choice *wish,
-                        const gs_machine *machine, int ranks)
+static gs_status refuse(const gs_case *spec, const gs_resolved_case *resolved,
+                        const gs_plan_params *requested, const gs_machine *machine, int ranks)
 {
-    const gs_problem *problem = &fit->problem;
+    const gs_problem *problem = &resolved->problem;
     int64_t needed;
-    if (gs_choose_leanest(problem, machine, wish, ranks, &needed) != GS_OK)
-        return refuse_wish(problem, wish, machine);
+    if (gs_choose_leanest(problem, machine, requested, ranks, &needed) != GS_OK)
+        return refuse_requested(problem, requested, machine);
     char extents[GS_EXTENTS_TEXT_MAX], smaller[GS_EXTENTS_TEXT_MAX] = "", cures[128] = "";
-    gs_problem_extents(&fit->given, extents, sizeof extents);
+    gs_problem_extents(&resolved->given, extents, sizeof extents);
 
-    const gs_choice no_wish = {0};
-    if (fits(spec, &no_wish, machine, ranks))
+    const gs_plan_params none_requested = {0};
+    if (fits(spec, &none_requested, machine, ranks))
         gs_text_append(cures, sizeof cures, "auto for the grid, algorithm%s, or ",
-                       wish->strategy == GS_STRATEGY_AUTO ? " and panel" : ", panel and strategy");
+                       requested->strategy == GS_STRATEGY_AUTO ? " and panel"
+                                                               : ", panel and strategy");
     /* A weakly scaled case grows with the ranks, so more of them are no cure. */
-    int more = spec->scaling == GS_WEAK ? 0 : ranks_that_fit(spec, problem, *wish, machine, ranks);
+    int more =
+        spec->scaling == GS_WEAK ? 0 : ranks_that_fit(spec, problem, *requested, machine, ranks);
     if (more > 0)
         gs_text_append(cures, sizeof cures, "%d ranks, or ", more);
-    size_that_fits(spec, wish, machine, ranks, smaller, sizeof smaller);
+    size_that_fits(spec, requested, machine, ranks, smaller, sizeof smaller);
     if (!smaller[0])
         gs_text_copy(smaller, sizeof smaller,
                      spec->contraction ? "more memory" : "a smaller --batch or more memory");
@@ -118,19 +122,20 @@ static gs_status refuse(const gs_case *spec, const gs_fit *fit, const gs_choice 
         ranks == 1 ? "" : "s", gs_format_bytes(machine->memory).text, cures, smaller);
 }
 
-gs_status gs_fit_case(const gs_case *spec, const gs_choice *wish, const gs_machine *machine,
-                      int ranks, gs_fit *fit)
+gs_status gs_case_resolve(const gs_case *spec, const gs_plan_params *requested,
+                          const gs_machine *machine, int ranks, gs_resolved_case *resolved)
 {
-    *fit = (gs_fit){0};
-    GS_TRY(gs_case_problem(spec, ranks, &fit->given));
-    fit->problem = gs_problem_simplified(&fit->given);
-    GS_TRY(gs_choose(&fit->problem, machine, wish, ranks, &fit->choice));
-    if (!fit->choice.algorithm)
-        return refuse(spec, fit, wish, machine, ranks);
+    *resolved = (gs_resolved_case){0};
+    GS_TRY(gs_case_problem(spec, ranks, &resolved->given));
+    resolved->problem = gs_problem_simplified(&resolved->given);
+    GS_TRY(gs_choose(&resolved->problem, machine, requested, ranks, &resolved->params));
+    if (!resolved->params.algorithm)
+        return refuse(spec, resolved, requested, machine, ranks);
     gs_plan plan;
-    GS_TRY(gs_plan_make(&fit->problem, machine, &fit->choice, 0, &plan));
-    fit->depth = plan.depth;
-    fit->memory = gs_plan_memory(&plan);
+    GS_TRY(gs_plan_make(&resolved->problem, machine, &resolved->params, 0, &plan));
+    resolved->depth = plan.depth;
+    resolved->memory = gs_plan_memory(&plan);
     gs_plan_free(&plan);
-    return gs_choice_bytes_received(&fit->problem, machine, &fit->choice, &fit->bytes_received);
+    return gs_plan_params_bytes_received(&resolved->problem, machine, &resolved->params,
+                                         &resolved->bytes_received);
 }

@@ -212,7 +212,7 @@ static herr_t read_attribute(hid_t object, const char *name, const H5A_info_t *i
 static herr_t read_object(hid_t parent, const char *name, const H5L_info_t *link, void *unused)
 {
     (void)link;
-    gs_trial_step();
+    gs_damage_step();
     hid_t object = H5Oopen(parent, name, H5P_DEFAULT);
     bool whole =
         H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, read_attribute, NULL) >= 0;

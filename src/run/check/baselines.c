@@ -65,8 +65,8 @@ static gs_status time_local(const gs_trial *trial, gs_executor *executor)
 /* Halves the longest size, k before the others and the batch last; false once all are 1. */
 static bool halve(int64_t size[GS_PRODUCT_ROLES])
 {
-    int64_t *longest = &size[GS_SUMMED];
-    for (gs_role role = GS_ROWS; role < GS_SUMMED; role++)
+    int64_t *longest = &size[GS_CONTRACTED];
+    for (gs_role role = GS_ROWS; role < GS_CONTRACTED; role++)
         if (size[role] > *longest)
             longest = &size[role];
     longest = *longest == 1 ? &size[GS_BATCH] : longest;
@@ -77,21 +77,21 @@ static bool halve(int64_t size[GS_PRODUCT_ROLES])
 }
 
 /* A GEMM keeps its own layout where the library takes it as it is, which for fp8 is NT alone. */
-static gs_problem local_gemm(const gs_fit *fit, const int64_t size[GS_PRODUCT_ROLES])
+static gs_problem local_gemm(const gs_resolved_case *resolved, const int64_t size[GS_PRODUCT_ROLES])
 {
-    gs_problem gemm = fit->problem;
+    gs_problem gemm = resolved->problem;
     gs_type type = gemm.operand[GS_A].type;
-    if (gemm.tensors || fit->choice.strategy != GS_GEMM) {
+    if (gemm.tensors || resolved->params.strategy != GS_GEMM) {
         int skip = size[GS_BATCH] == 1;
         gs_problem_init(
             &gemm,
             (const char *[]){&"bmk"[skip], &(type == GS_FP8 ? "bnk" : "bkn")[skip], &"bmn"[skip]},
             &"bmnk" [skip], (const int64_t[]) { 1, 1, 1, 1 }, type, gemm.operand[GS_C].type);
-        gemm.tensors = fit->problem.tensors;
+        gemm.tensors = resolved->problem.tensors;
     }
     for (int i = 0; i < gemm.index_count; i++)
         gemm.extent[i] = size[gemm.role[i]];
-    gemm.alpha = (gs_scalar){1 / sqrt((double)size[GS_SUMMED]), 0}; /* suits any C */
+    gemm.alpha = (gs_scalar){1 / sqrt((double)size[GS_CONTRACTED]), 0}; /* suits any C */
     gemm.beta = (gs_scalar){0, 0};
     return gemm;
 }
@@ -99,20 +99,20 @@ static gs_problem local_gemm(const gs_fit *fit, const int64_t size[GS_PRODUCT_RO
 /* Rank 0's whole product, cut down until it needs no more memory than the case did. */
 gs_status gs_bound_local(const gs_trial *trial)
 {
-    const gs_fit *fit = trial->fit;
-    int64_t size[GS_PRODUCT_ROLES] = {[GS_BATCH] = gs_problem_size(&fit->problem, GS_BATCH)};
-    for (gs_role role = GS_ROWS; role <= GS_SUMMED; role++)
-        size[role] = gs_choice_size(&fit->choice, &fit->problem, role);
+    const gs_resolved_case *resolved = trial->resolved;
+    int64_t size[GS_PRODUCT_ROLES] = {[GS_BATCH] = gs_problem_size(&resolved->problem, GS_BATCH)};
+    for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++)
+        size[role] = gs_plan_params_size(&resolved->params, &resolved->problem, role);
     size[GS_BATCH] = gs_min(size[GS_BATCH], INT32_MAX);
 
-    const gs_choice choice = {&gs_summa, {.side = {1, 1, 1}}, .panel = GS_MAX_ELEMENTS};
+    const gs_plan_params params = {&gs_summa, {.side = {1, 1, 1}}, .panel = GS_MAX_ELEMENTS};
     gs_problem problem;
     int64_t memory;
     do {
-        problem = local_gemm(fit, size);
+        problem = local_gemm(resolved, size);
         /* It fails where a side is too long for the library. */
-        if (gs_choice_memory(&problem, &trial->session->machine, &choice, &memory) != GS_OK)
+        if (gs_plan_params_memory(&problem, &trial->session->machine, &params, &memory) != GS_OK)
             memory = INT64_MAX;
-    } while (memory > fit->memory && halve(size));
-    return gs_trial_with(trial, &problem, &choice, time_local);
+    } while (memory > resolved->memory && halve(size));
+    return gs_trial_with(trial, &problem, &params, time_local);
 }

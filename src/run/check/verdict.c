@@ -20,7 +20,7 @@ static void name_wrong_ranks(const gs_trial *trial, const double *errors)
                            session->places[r].host);
     if (count > LISTED)
         gs_text_append(list, sizeof list, " and %d more", count - LISTED);
-    if (trial->fit)
+    if (trial->resolved)
         gs_text_append(note, sizeof note, "C is wrong in the block%s of %s: ", count > 1 ? "s" : "",
                        list);
     else

@@ -58,7 +58,7 @@ static gs_stretch stretch_of(const check *c, const gs_order *order, gs_range ran
 static gs_probe part_of(const check *c, int operand, gs_role rows, gs_role columns,
                         const int64_t *stride)
 {
-    gs_order lone = gs_order_in(c->problem, operand, GS_LONE);
+    gs_order lone = gs_order_in(c->problem, operand, GS_PRESUMMED);
     return (gs_probe){
         .key = gs_stream_key(c->program->seed, operand),
         .format = gs_format_of(c->problem->operand[operand].type),
@@ -149,10 +149,10 @@ static gs_status add_result(check *c)
 /* B x, for the part of k in hand. */
 static gs_status make_bx(check *c)
 {
-    GS_TRY(clear(c, c->bx, GS_SUMMED));
+    GS_TRY(clear(c, c->bx, GS_CONTRACTED));
     while (next_part(c, GS_COLUMNS, PART)) {
         GS_TRY(draw_probes(c));
-        gs_probe probe = generated(c, GS_B, GS_SUMMED, GS_COLUMNS);
+        gs_probe probe = generated(c, GS_B, GS_CONTRACTED, GS_COLUMNS);
         probe.out = c->bx;
         GS_TRY(run_probe(c, &probe));
     }
@@ -163,11 +163,11 @@ static gs_status make_bx(check *c)
  * product, so A is generated once, and so is B if B x fits in one part. */
 static gs_status subtract_product(check *c)
 {
-    bool kept = c->range[GS_ROWS].start > 0 && whole(c, GS_SUMMED).size <= PART;
-    while (next_part(c, GS_SUMMED, PART)) {
+    bool kept = c->range[GS_ROWS].start > 0 && whole(c, GS_CONTRACTED).size <= PART;
+    while (next_part(c, GS_CONTRACTED, PART)) {
         if (!kept)
             GS_TRY(make_bx(c));
-        gs_probe probe = generated(c, GS_A, GS_ROWS, GS_SUMMED);
+        gs_probe probe = generated(c, GS_A, GS_ROWS, GS_CONTRACTED);
         probe.scale = negated(c, c->problem->alpha);
         probe.in = c->bx;
         probe.in_batch_stride = probe.columns.size;
@@ -198,7 +198,7 @@ static gs_status check_rows(check *c, double *largest)
 
 static gs_status check_piece(check *c, double *error)
 {
-    int64_t longest = gs_max(whole(c, GS_ROWS).size, whole(c, GS_SUMMED).size);
+    int64_t longest = gs_max(whole(c, GS_ROWS).size, whole(c, GS_CONTRACTED).size);
     double largest = 0;
     while (next_part(c, GS_BATCH, gs_max(1, PART / longest)))
         while (next_part(c, GS_ROWS, PART))
@@ -223,7 +223,7 @@ gs_status gs_verify(const gs_program *program, double *error)
                .difference = &vectors[PART + PART],
                .host = malloc(PART * sizeof *vectors)};
     for (gs_role role = GS_ROWS; role <= GS_BATCH; role++)
-        c.order[role] = gs_order_in(c.problem, role == GS_SUMMED ? GS_A : GS_C, role);
+        c.order[role] = gs_order_in(c.problem, role == GS_CONTRACTED ? GS_A : GS_C, role);
     gs_status status = c.host ? GS_OK : GS_NO_MEMORY();
     *error = 0;
     for (int i = 0; i < plan->piece_count && status == GS_OK; i++) {
@@ -231,8 +231,8 @@ gs_status gs_verify(const gs_program *program, double *error)
         if (c.piece->operand != GS_C)
             continue;
         c.box = c.piece->box;
-        for (int k = 0; k < c.order[GS_SUMMED].count; k++) {
-            int index = c.order[GS_SUMMED].index[k];
+        for (int k = 0; k < c.order[GS_CONTRACTED].count; k++) {
+            int index = c.order[GS_CONTRACTED].index[k];
             c.box.range[index] = (gs_range){0, c.problem->extent[index]};
         }
         status = check_piece(&c, error);
@@ -245,7 +245,7 @@ double gs_tolerance(const gs_plan *plan)
 {
     const gs_problem *problem = &plan->problem;
     gs_type type = problem->operand[GS_A].type;
-    double terms = (double)gs_problem_size(problem, GS_SUMMED) * gs_types[type].parts;
+    double terms = (double)gs_problem_size(problem, GS_CONTRACTED) * gs_types[type].parts;
     double u_sum = gs_type_roundoff(gs_types[type].sum);
     double u_out = gs_type_roundoff(problem->operand[GS_C].type);
     double truncation = gs_types[type].tensor_cores ? u_sum * terms / 16 : 0;

@@ -39,7 +39,7 @@ static gs_status find_error(gs_executor *executor, bool product_alone, double *e
  * could pass, so it is also checked by itself. */
 static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
 {
-    const gs_problem *problem = &trial->fit->problem;
+    const gs_problem *problem = &trial->resolved->problem;
     gs_row *row = &trial->result->row;
     double product = gs_problem_typical_product(problem), product_error = 0, error;
     bool lesser = product > 0 && product < gs_problem_typical(problem) / 2;
@@ -81,7 +81,7 @@ static gs_status time_and_observe(const gs_trial *trial, gs_executor *executor,
 
 static gs_status keep_position(const gs_trial *trial)
 {
-    gs_grid grid = trial->fit->choice.grid;
+    gs_grid grid = trial->resolved->params.grid;
     double position[GS_AXES];
     for (int axis = 0; axis < GS_AXES; axis++)
         position[axis] = gs_grid_group(grid, axis, trial->session->world->rank).self;
@@ -95,7 +95,7 @@ static gs_status run_real(const gs_trial *trial, gs_executor *executor, gs_sampl
         GS_TRY(keep_position(trial));
     if (trial->session->device.kind == GS_DEVICE_CUDA &&
         !executor->transport->ops->stream_ordered &&
-        gs_choice_parts(&trial->fit->choice, GS_SUMMED) > 1)
+        gs_plan_params_parts(&trial->resolved->params, GS_CONTRACTED) > 1)
         gs_row_note(&trial->result->row,
                     "the mpi transport adds partial sums on a CPU core, as part of comm_s");
 
@@ -130,13 +130,13 @@ static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
 /* A replay is of the rank that the model expects to be the slowest. */
 static gs_status plan_replay(const gs_trial *trial, gs_plan *plan, int *rank)
 {
-    const gs_problem *problem = &trial->fit->problem;
+    const gs_problem *problem = &trial->resolved->problem;
     const gs_machine machine =
         gs_request_machine(trial->request, trial->session->device.kind, &trial->session->replayed);
-    gs_choice choice = trial->fit->choice;
+    gs_plan_params params = trial->resolved->params;
     gs_cost cost;
-    GS_TRY(gs_cost_of_choice(problem, &machine, 1, &choice, &cost));
-    GS_TRY(gs_plan_make(problem, &machine, &choice, cost.rank, plan));
+    GS_TRY(gs_cost_of_choice(problem, &machine, 1, &params, &cost));
+    GS_TRY(gs_plan_make(problem, &machine, &params, cost.rank, plan));
     gs_plan_replay(plan);
     *rank = cost.rank;
     return GS_OK;
@@ -154,23 +154,24 @@ static gs_status connect_peers(const gs_trial *trial, gs_executor *executor)
 static gs_status run_planned(const gs_trial *trial, const gs_plan *plan)
 {
     const gs_request *request = trial->request;
-    const gs_fit *fit = trial->fit;
+    const gs_resolved_case *resolved = trial->resolved;
     const gs_row *row = &trial->result->row;
-    if (request->bounds && gs_problem_flops(&fit->problem) > 0 &&
-        !gs_scalar_is(fit->problem.alpha, 0)) {
+    if (request->bounds && gs_problem_flops(&resolved->problem) > 0 &&
+        !gs_scalar_is(resolved->problem.alpha, 0)) {
         if (row->ranks > 1 && request->timing.warmup == GS_AUTO &&
             gs_has_power_limit(trial->session))
-            GS_TRY(gs_trial_load(trial, plan, fit->choice.grid, connect_peers));
+            GS_TRY(gs_trial_load(trial, plan, resolved->params.grid, connect_peers));
         if (strcmp(row->status, "ok") == 0)
             GS_TRY(gs_bound_local(trial));
     }
-    return strcmp(row->status, "ok") == 0 ? gs_trial_load(trial, plan, fit->choice.grid, run_loaded)
-                                          : GS_OK;
+    return strcmp(row->status, "ok") == 0
+               ? gs_trial_load(trial, plan, resolved->params.grid, run_loaded)
+               : GS_OK;
 }
 
-gs_status gs_trial_run(const gs_trial *trial)
+gs_status gs_gemm_case_run(const gs_trial *trial)
 {
-    const gs_fit *fit = trial->fit;
+    const gs_resolved_case *resolved = trial->resolved;
     trial->observer->report(trial->observer->context, "setting up", GS_AUTO);
     gs_plan plan;
     int rank = trial->session->world->rank;
@@ -181,7 +182,8 @@ gs_status gs_trial_run(const gs_trial *trial)
                        rank);
         gs_row_note(&trial->result->row, note);
     } else {
-        GS_TRY(gs_plan_make(&fit->problem, &trial->session->machine, &fit->choice, rank, &plan));
+        GS_TRY(gs_plan_make(&resolved->problem, &trial->session->machine, &resolved->params, rank,
+                            &plan));
     }
     gs_status status = run_planned(trial, &plan);
     gs_plan_free(&plan);

@@ -6,6 +6,6 @@
 
 /* Collective. The result's row was started by gs_request_row, and ends with the same status
  * on every rank; the rest is whole on rank 0. This itself fails only where the job cannot go on. */
-gs_status gs_trial_run(const gs_trial *trial);
+gs_status gs_gemm_case_run(const gs_trial *trial);
 
 #endif

@@ -84,7 +84,7 @@ static void watch(const gs_bursts *b)
 /* NCCL's network thread, or a rank that this one waits for, may need the core. */
 static void give_way(const gs_bursts *b)
 {
-    gs_roll_keep(b->session->world->roll);
+    gs_heartbeat_keep(b->session->world->heartbeat);
     if (b->session->oversubscribed && !b->session->spare_core)
         gs_sleep(NAP_S);
     else
@@ -133,7 +133,7 @@ static gs_call call_in(const gs_bursts *b, int64_t slot)
 static gs_status operate(const gs_bursts *b, int64_t number)
 {
     const gs_call whole = call_in(b, number % b->slots);
-    gs_call calls[GS_MOST_LINK_CALLS];
+    gs_call calls[GS_MAX_LINK_CALLS];
     if (!b->link->library) /* which names its own calls */
         watch(b);
     for (int step = 0, count; (count = gs_link_step(b->link, &whole, step, calls)) > 0; step++) {

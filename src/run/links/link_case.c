@@ -155,7 +155,7 @@ static int all_reduce_step(const gs_call *whole, int step, gs_call *calls)
 }
 
 int gs_link_step(const gs_link_case *link, const gs_call *whole, int step,
-                 gs_call calls[GS_MOST_LINK_CALLS])
+                 gs_call calls[GS_MAX_LINK_CALLS])
 {
     gs_group group = whole->group;
     if (link->operation == GS_LINK_HYPERCUBE)

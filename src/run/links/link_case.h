@@ -82,9 +82,9 @@ int64_t gs_link_send_count(const gs_call *whole);
 
 /* An operation takes one step or more. Gives the calls of one, and returns their number; 0 after
  * the last step. */
-enum { GS_MOST_LINK_CALLS = 4 };
+enum { GS_MAX_LINK_CALLS = 4 };
 int gs_link_step(const gs_link_case *link, const gs_call *whole, int step,
-                 gs_call calls[GS_MOST_LINK_CALLS]);
+                 gs_call calls[GS_MAX_LINK_CALLS]);
 
 /* The pieces that this rank ends up with, and where each came from. */
 int gs_link_result_pieces(const gs_call *whole);

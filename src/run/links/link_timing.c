@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "run/check/observed_paths.h"
 
-enum { PROBES = 3, MOST_SAMPLES = 10000, TAIL_ITERATIONS = 200 };
+enum { PROBES = 3, MAX_SAMPLES = 10000, TAIL_ITERATIONS = 200 };
 
 /* An event between two of NCCL's kernels costs microseconds, which only longer iterations can bear
  * without reading slower than in nccl-tests. */
@@ -138,7 +138,7 @@ static bool has_enough(timer *t, double elapsed)
     if (count < least_samples(&t->bursts->link->method, timing))
         return false;
     if (timing->iterations != GS_AUTO || elapsed >= budget_of(timing) ||
-        count >= gs_min(MOST_SAMPLES, GS_MAX_SAMPLES / t->trial->session->world->size))
+        count >= gs_min(MAX_SAMPLES, GS_MAX_SAMPLES / t->trial->session->world->size))
         return true;
     if (count < GS_LEAST_FOR_INTERVAL || (count > 64 && count % 32 != 0)) /* sorting takes time */
         return false;
@@ -184,7 +184,7 @@ static int64_t count_traffic(const gs_bursts *bursts, int64_t runs, int64_t move
     gs_link_case link = *bursts->link;
     link.library = true; /* whose all-reduce is one call */
     const gs_call whole = gs_link_call(&link, bursts->group, bursts->send, bursts->receive);
-    gs_call calls[GS_MOST_LINK_CALLS];
+    gs_call calls[GS_MAX_LINK_CALLS];
     int64_t received = 0;
     for (int step = 0, count; (count = gs_link_step(&link, &whole, step, calls)) > 0; step++) {
         for (const gs_call *c = calls; c < calls + count; c++) {

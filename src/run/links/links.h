@@ -8,7 +8,7 @@
 void gs_link_row(const gs_trial *trial, gs_link_operation operation, const char *group,
                  int64_t bytes);
 
-/* Collective, like gs_trial_run; not for the matrix. */
+/* Collective, like gs_gemm_case_run; not for the matrix. */
 gs_status gs_link_run(const gs_trial *trial, const gs_link_case *link);
 
 /* Collective. Sets `verified`, and if any rank has `wrong` elements, the status and its name. */

@@ -48,7 +48,7 @@ static gs_status keep_if_shared(gs_world *world, const char *mine, char *kept, s
 static gs_status compare_devices(gs_session *session)
 {
     const gs_device *mine = &session->device;
-    gs_identity *all = &session->identity;
+    gs_device_id *all = &session->identity;
     GS_TRY(keep_if_shared(session->world, mine->vendor, all->vendor, sizeof all->vendor));
     GS_TRY(keep_if_shared(session->world, mine->architecture, all->architecture,
                           sizeof all->architecture));

@@ -153,7 +153,7 @@ static gs_status open_host(gs_session *session, int cores)
     GS_TRY(gs_world_least(session->world, &apart));
     int64_t threads = apart ? gs_max(1, gs_min(asked, cores)) : 1;
     GS_TRY(gs_world_least(session->world, &threads));
-    if (threads < asked && session->world->speaks)
+    if (threads < asked && session->world->prints)
         gs_log("%d BLAS threads were asked for, and each rank gets %d: %s", asked, (int)threads,
                apart
                    ? "some rank has no more cores, or was asked for fewer; give each more (mpirun "
@@ -165,23 +165,23 @@ static gs_status open_host(gs_session *session, int cores)
     return GS_OK;
 }
 
-static gs_status open_device(gs_session *session, int wish, int cores)
+static gs_status open_device(gs_session *session, int requested, int cores)
 {
     gs_world *world = session->world;
-    if (wish == GS_DEVICE_HOST)
+    if (requested == GS_DEVICE_HOST)
         return open_host(session, cores);
     int count;
     gs_watch("looking for GPUs");
     gs_status found = gs_cuda_count(&count);
     const char *sign = sign_of_gpus();
-    double wanted = wish == GS_DEVICE_CUDA || found == GS_OK || sign;
+    double wanted = requested == GS_DEVICE_CUDA || found == GS_OK || sign;
     GS_TRY(gs_world_max(world, &wanted, 1));
     if (wanted == 0) {
-        if (world->speaks && gs_device_built[GS_DEVICE_HOST])
+        if (world->prints && gs_device_built[GS_DEVICE_HOST])
             gs_log("no GPU (%s), so this runs on the host's CPUs", gs_error());
         return open_host(session, cores);
     }
-    if (found != GS_OK && wish == GS_AUTO)
+    if (found != GS_OK && requested == GS_AUTO)
         found = GS_FAIL(GS_ERR_RUN,
                         "this job was given GPUs (%s) and cannot use them: %s; mend that, or pass "
                         "--device host to time the CPUs",

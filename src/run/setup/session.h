@@ -28,7 +28,7 @@ typedef struct {
     gs_transport_settings transport_settings;
 
     /* The same on every rank. */
-    gs_identity identity;
+    gs_device_id identity;
     gs_tuned *tuned;
     gs_machine machine;
     gs_machine replayed; /* a cluster of such devices, in nodes of a typical size */

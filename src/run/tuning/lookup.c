@@ -63,7 +63,7 @@ void gs_tuned_free(gs_tuned *tuned)
 
 gs_found gs_tuned_find(const gs_tuned *tuned, gs_tunable what, const gs_tuning_key *key)
 {
-    const gs_identity *identity = &tuned->identity;
+    const gs_device_id *identity = &tuned->identity;
     gs_found found = gs_tuning_find(&tuned->file, identity, what, key);
     if (tuned->use)
         gs_tuning_use_note(tuned->use, identity, what, key, &found);
@@ -116,7 +116,7 @@ gs_tuning_key gs_key_of_gemm(const gs_gemm_shape *shape, const gs_device *device
                    " batch=%" PRId64 " spared=%d",
                    device->library, gs_types[shape->product.type].name,
                    gs_types[shape->product.out_type].name, g->op, g->m, g->n, g->k, g->batch,
-                   shape->spared_sms);
+                   shape->reserved_sms);
     return key;
 }
 
@@ -152,7 +152,7 @@ gs_status gs_tuned_gemm(const gs_tuned *tuned, gs_device *device, gs_gemm_shape 
         *source = found.source;
         return GS_OK;
     }
-    gs_setting offered[GS_MOST_KERNELS];
+    gs_setting offered[GS_MAX_KERNELS];
     int count;
     GS_TRY(device->ops->gemm_kernels(device, shape, offered, &count));
     for (int i = 0; i < count && *source == GS_BY_DEFAULT; i++) {

@@ -16,7 +16,7 @@ typedef struct {
     gs_tuning file, built_in;
     bool given;
     char system[GS_NAME_MAX];
-    gs_identity identity;
+    gs_device_id identity;
     gs_tuning_use *use; /* only on the rank that warns */
 } gs_tuned;
 

@@ -6,11 +6,11 @@
 #include "base/text.h"
 #include "device/microbench_ops.h"
 
-gs_setting gs_setting_of_plan(const gs_choice *choice)
+gs_setting gs_setting_of_plan(const gs_plan_params *params)
 {
     gs_setting setting = {""};
     gs_text_append(setting.text, sizeof setting.text, "algorithm=%s grid=%s panel=%" PRId64,
-                   choice->algorithm->name, gs_grid_format(choice->grid).text, choice->panel);
+                   params->algorithm->name, gs_grid_format(params->grid).text, params->panel);
     return setting;
 }
 
@@ -24,21 +24,21 @@ static gs_status next_part(char **rest, const char *const *names, int count, int
     return *value ? GS_OK : GS_FAIL(GS_ERR_INPUT, "%s has no =VALUE", name);
 }
 
-gs_status gs_setting_plan(const char *setting, gs_choice *choice)
+gs_status gs_setting_plan(const char *setting, gs_plan_params *params)
 {
     enum { ALGORITHM, GRID, PANEL };
     static const char *const names[] = {"algorithm", "grid", "panel"};
     gs_setting copy;
     gs_text_copy(copy.text, sizeof copy.text, setting);
-    *choice = (gs_choice){0};
+    *params = (gs_plan_params){0};
     for (char *rest = copy.text, *value; rest;) {
         int part;
         GS_TRY(next_part(&rest, names, GS_COUNT(names), &part, &value));
         if (part == ALGORITHM)
-            GS_TRY(gs_algorithm_find(value, &choice->algorithm));
+            GS_TRY(gs_algorithm_find(value, &params->algorithm));
         else
-            GS_TRY(part == GRID ? gs_grid_parse(value, &choice->grid)
-                                : gs_parse_count(value, &choice->panel));
+            GS_TRY(part == GRID ? gs_grid_parse(value, &params->grid)
+                                : gs_parse_count(value, &params->panel));
     }
     return GS_OK;
 }
@@ -46,8 +46,8 @@ gs_status gs_setting_plan(const char *setting, gs_choice *choice)
 gs_status gs_setting_ctas(const char *setting, int64_t *ctas)
 {
     GS_TRY(gs_parse_count(setting, ctas));
-    if (*ctas < 1 || *ctas > GS_MOST_CTAS)
-        return GS_FAIL(GS_ERR_INPUT, "NCCL takes 1 to %d CTAs, not %s", GS_MOST_CTAS, setting);
+    if (*ctas < 1 || *ctas > GS_MAX_CTAS)
+        return GS_FAIL(GS_ERR_INPUT, "NCCL takes 1 to %d CTAs, not %s", GS_MAX_CTAS, setting);
     return GS_OK;
 }
 
@@ -82,7 +82,7 @@ static gs_status check_kernel(const char *setting)
 gs_status gs_setting_check_any(gs_tunable what, const char *setting)
 {
     if (what == GS_TUNE_PLAN)
-        return gs_setting_plan(setting, &(gs_choice){0});
+        return gs_setting_plan(setting, &(gs_plan_params){0});
     if (what == GS_TUNE_CTAS)
         return gs_setting_ctas(setting, &(int64_t){0});
     return what == GS_TUNE_BLAS ? check_kernel(setting) : gs_setting_tile(what, setting, &(int){0});

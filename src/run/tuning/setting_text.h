@@ -5,11 +5,11 @@
 #include "plan/algorithm.h"
 #include "record/tuning.h"
 
-enum { GS_MOST_CTAS = 32 };
+enum { GS_MAX_CTAS = 32 };
 
 /* "algorithm=summa grid=2x2 panel=4096"; a part may be left out. */
-gs_setting gs_setting_of_plan(const gs_choice *choice);
-gs_status gs_setting_plan(const char *setting, gs_choice *choice);
+gs_setting gs_setting_of_plan(const gs_plan_params *params);
+gs_status gs_setting_plan(const char *setting, gs_plan_params *params);
 
 gs_status gs_setting_ctas(const char *setting, int64_t *ctas);
 

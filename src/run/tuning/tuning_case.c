@@ -105,8 +105,8 @@ static gs_status minmax_variant(value *v)
 }
 
 /* In the order of gs_key_of_job, gs_key_of_gemm and gs_kernel_key. */
-enum { MOST_PARTS = 14 };
-typedef part layout[MOST_PARTS];
+enum { MAX_PARTS = 14 };
+typedef part layout[MAX_PARTS];
 static const layout of_job = {{"system", label, NULL},
                               {"interconnect", label, NULL},
                               {"transport", transport, NULL},
@@ -166,10 +166,10 @@ static gs_status split(char *text, const char *const *names, int count, value *v
 
 static gs_status respell(const part *parts, gs_tuning_key *key)
 {
-    const char *names[MOST_PARTS];
-    value values[MOST_PARTS] = {0};
+    const char *names[MAX_PARTS];
+    value values[MAX_PARTS] = {0};
     int count = 0;
-    for (; count < MOST_PARTS && parts[count].name; count++)
+    for (; count < MAX_PARTS && parts[count].name; count++)
         names[count] = parts[count].name;
     GS_TRY(split(key->text, names, count, values));
     key->text[0] = '\0';

@@ -32,7 +32,7 @@ static bool means(const char *typed, const char *real)
                                       (strcasestr(real, typed) || strcasestr(typed, real)));
 }
 
-static void compare_devices(difference *d, const gs_identity *entry, const gs_identity *job)
+static void compare_devices(difference *d, const gs_device_id *entry, const gs_device_id *job)
 {
     if (gs_tuning_source(entry, job) != GS_BY_DEFAULT)
         return;
@@ -90,13 +90,13 @@ static void describe(const difference *d, char *text, size_t size)
         gs_text_append(text, size, "it has %s, and this job has %s", d->entry_has, d->job_has);
 }
 
-void gs_tuning_use_note(gs_tuning_use *use, const gs_identity *job, gs_tunable what,
+void gs_tuning_use_note(gs_tuning_use *use, const gs_device_id *job, gs_tunable what,
                         const gs_tuning_key *key, const gs_found *found)
 {
     /* Each comparison reads the whole file, which a long sweep must not pay for in every case. */
-    enum { MOST_COMPARISONS = 200000 };
+    enum { MAX_COMPARISONS = 200000 };
     use->matched |= found->source != GS_BY_DEFAULT;
-    if ((int64_t)use->look_ups * use->file->count > MOST_COMPARISONS || use->file->count == 0)
+    if ((int64_t)use->look_ups * use->file->count > MAX_COMPARISONS || use->file->count == 0)
         return;
     use->look_ups++;
     for (const gs_tuning_entry *e = use->file->entries; e < use->file->entries + use->file->count;

@@ -17,7 +17,7 @@ typedef struct {
 } gs_tuning_use;
 
 /* Takes note of a look-up in the file, which gave `found`. */
-void gs_tuning_use_note(gs_tuning_use *use, const gs_identity *job, gs_tunable what,
+void gs_tuning_use_note(gs_tuning_use *use, const gs_device_id *job, gs_tunable what,
                         const gs_tuning_key *key, const gs_found *found);
 
 /* Warns, once for each line, that its entry is not used. */
