@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the host device under ASan and UBSan, then runs the unit tests, and every command on several
-# ranks. Arguments go to pytest in place of the latter: test/sanitize.sh test/test_numpy.py
+# ranks. Arguments go to pytest in place of the latter: test/sanitize.sh test/integration/test_numpy.py
 # The build stays in $SANITIZED_BUILD, by default build/sanitized. Exit status 77: no sanitizers.
 set -euo pipefail
 cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
@@ -22,4 +22,4 @@ fi
 # MPI's own leaks are told from ours by their callers, which takes the slow unwinder.
 export ASAN_OPTIONS=exitcode=99:fast_unwind_on_malloc=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 export LSAN_OPTIONS="suppressions='$PWD/test/leaks.txt':print_suppressions=0"
-pytest -rs "${@:-test/sanitized_tour.py}"
+pytest -rs "${@:-test/integration/sanitized_tour.py}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 PARTS = "common probe apt conda setup launcher build venv study check"
 UTILITIES = (
     "bash cat cksum cut date dirname env find grep mkdir mktemp nproc readlink rm sed sort wc"

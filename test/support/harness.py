@@ -17,7 +17,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("GEMMSCALE_BUILD", ROOT / "build")).resolve() / "bin"
 PROGRAM = BIN / "gemmscale"
 MPIEXEC = os.environ.get("MPIEXEC", "mpirun")

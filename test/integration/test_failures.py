@@ -158,7 +158,7 @@ def test_a_rank_that_is_only_late_costs_nothing():
 @pytest.mark.device
 def test_a_link_that_goes_down_ends_every_rank():
     """The ranks have a network of their own, with only a loopback interface."""
-    apart = ["unshare", "--net", sys.executable, ROOT / "test/loopback.py", "up"]
+    apart = ["unshare", "--net", sys.executable, ROOT / "test/support/loopback.py", "up"]
     if not shutil.which("unshare") or run(apart).code != 0:
         pytest.skip("needs permission to create a network namespace")
     sockets = {} if ON_GPU else {"OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo"}
