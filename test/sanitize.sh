@@ -17,9 +17,12 @@ fi
 "${CMAKE:-cmake}" -B "$GEMMSCALE_BUILD" -DGEMMSCALE_CUDA=OFF -DGEMMSCALE_TESTS=ON \
     -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="${flags[*]}" --log-level=WARNING
 "${CMAKE:-cmake}" --build "$GEMMSCALE_BUILD" --parallel "$(nproc)" >/dev/null
-(($#)) || "${CTEST:-ctest}" --test-dir "$GEMMSCALE_BUILD" --output-on-failure --no-tests=error
+unit_tests() { "${CTEST:-ctest}" --test-dir "$GEMMSCALE_BUILD" --output-on-failure --no-tests=error "$@"; }
+starts_mpi='^nccl$'
+(($#)) || unit_tests -E "$starts_mpi"
 
 # MPI's own leaks are told from ours by their callers, which takes the slow unwinder.
 export ASAN_OPTIONS=exitcode=99:fast_unwind_on_malloc=0 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
 export LSAN_OPTIONS="suppressions='$PWD/test/leaks.txt':print_suppressions=0"
+(($#)) || unit_tests -R "$starts_mpi"
 pytest -rs "${@:-test/integration/sanitized_tour.py}"
