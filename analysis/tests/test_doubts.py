@@ -116,3 +116,17 @@ def test_sound_rows_have_no_mark_and_a_fault_marks_its_own(tmp_path, monkeypatch
         page = write_report(results, [], tmp_path / "out").read_text("utf-8")
         assert page.count('<tr class="doubted">') == lines
         assert ("in doubt: touched by a fault (1)" in page) == bool(lines)
+
+
+def test_the_roofline_has_the_doubts_of_the_cases_that_it_rates(tmp_path):
+    waited = {"device": "host", "datasets": {"preempted_share": [0.4]}}
+    timed = [
+        kernel_cases.product([1], "f64", **waited),
+        kernel_cases.product([0.5], "f64", 4096, device="host"),
+        kernel_cases.copy([0.9], device="host", noise=0.5),
+    ]
+    results = read_study(
+        [kernel_cases.write(tmp_path / "k.h5", timed + kernel_cases.roofline(timed))]
+    )
+    of_cases = ["disturbed", "", "wide-interval"]
+    assert results.summary["doubts"].fillna("").tolist() == [*of_cases, "", "disturbed", *of_cases]

@@ -88,7 +88,7 @@ def accept(
 
 
 def _unsearched(survey: Survey, findings: list[Finding], kinds: Sequence[str]) -> Iterator[Finding]:
-    """Too few ranks are nobody's fault. A cluster that spoilt the evidence must not pass by that."""
+    """Too few ranks are nobody's fault, but a cluster must not pass by spoiling the evidence."""
     searched = next((one.evidence for one in findings if one.kind == "checked"), {})
     spoilt = any(
         case.ok and not case.sound and (case.row["nodes"] or 0) > 1 and case.row["ranks"] >= FEW

@@ -90,9 +90,26 @@ def of_rows(results: reader.Results, rows: pd.DataFrame) -> Doubts:
     on_host = timed[timed["device"].isin(["host"]) & timed["status"].isin(["ok"])]
     waits = reader.read_datasets(results, on_host, list(RANK_PREEMPTION), _longest_wait)
     lines = to_records(timed[["status", "verified", "mode", "oversubscribed", "bound_share"]])
-    return {
+    found = {
         index: list(_of_row(row, waits.get(index, 0)))
         for index, row in zip(timed.index, lines, strict=True)
+    }
+    return found | _of_roofline(timed[timed["kind"].isin([kinds.KERNELS])], found)
+
+
+def _of_roofline(kernels: pd.DataFrame, own: Doubts) -> Doubts:
+    """A roof or a share has no samples. It repeats the rate of a timed row, and so its doubts."""
+    rating = kinds.roofline(kernels)
+    lines = kernels[["file", "tflops", "bandwidth", "time_s", "time_lo_s", "time_hi_s"]]
+    of_rate = {
+        (row["file"], rate): own[index] + _wide(row)
+        for index, row in zip(lines.index[~rating], to_records(lines[~rating]), strict=True)
+        for rate in (row["tflops"], row["bandwidth"])
+        if rate
+    }
+    return {
+        index: own[index] + of_rate.get((row["file"], row["tflops"] or row["bandwidth"]), [])
+        for index, row in zip(lines.index[rating], to_records(lines[rating]), strict=True)
     }
 
 

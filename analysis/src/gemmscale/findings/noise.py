@@ -35,12 +35,13 @@ def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
     ]
     noisy = sorted((one for one in every if one.is_noisy), key=lambda one: -one.doubt)
     short = [one for one in every if one.reach is None]
-    disturbed = [case.row for case in survey.cases if case.has(trust.DISTURBED)]
+    timed = [case for case in survey.cases if case.row["name"] != kinds.ROOFLINE]
+    disturbed = [case.row for case in timed if case.has(trust.DISTURBED)]
     sentences = []
     if disturbed:
         sentences.append(
             f"Timing was disturbed in {len(disturbed)} of "
-            f"{labels.count(len(survey.cases), 'case')}: something else was using the machine. "
+            f"{labels.count(len(timed), 'case')}: something else was using the machine. "
             "That is no fault of a device."
         )
     if noisy:
