@@ -11,24 +11,38 @@
 
 #include "record/provenance.h"
 
-/* All messages on MPI_COMM_WORLD: the roll's may arrive at any time, so none may share its tag. */
+/*
+ * The tags of all messages on MPI_COMM_WORLD. A heartbeat may arrive at any time, so no other
+ * message may share its tag.
+ */
 enum { GS_TAG_WORLD, GS_TAG_ROLL, GS_TAG_TIMED };
 
 typedef struct gs_heartbeat gs_heartbeat;
 
-/* `hosts` has a name for each rank on rank 0, is NULL elsewhere, and passes to the roll. */
+/*
+ * On rank 0, `hosts` has a name for each rank, and the heartbeat takes ownership of it. On other
+ * ranks it is NULL.
+ */
 gs_status gs_heartbeat_open(gs_heartbeat **heartbeat, int rank, int size,
                             char (*hosts)[GS_HOST_MAX], double timeout_s);
 
-/* For every loop that polls on the main thread, the only one that may call MPI. */
+/*
+ * Sends or receives heartbeats when they are due. Every loop that polls must call it on the main
+ * thread, the only one that may call MPI.
+ */
 void gs_heartbeat_keep(gs_heartbeat *heartbeat);
 
-/* Takes in what was sent while rank 0 itself was late. Left in MPI's queue, it would slow the
- * matching of timed messages. */
+/*
+ * Receives the heartbeats that were sent while rank 0 itself was late. Left in MPI's queue, they
+ * would slow the matching of timed messages.
+ */
 void gs_heartbeat_clear(gs_heartbeat *heartbeat);
 
-/* MPI must not end with a message under way. From the first call of this, the rank sends no more,
- * and rank 0 listens at every gs_heartbeat_keep. True once this rank's last message has arrived. */
+/*
+ * Winds the heartbeat down, since MPI must not end with a message under way. From the first call
+ * on, the rank sends no more, and rank 0 listens at every gs_heartbeat_keep. Returns true once this
+ * rank's last message has arrived.
+ */
 bool gs_heartbeat_dismiss(gs_heartbeat *heartbeat);
 
 void gs_heartbeat_free(gs_heartbeat *heartbeat);

@@ -7,7 +7,7 @@
 
 #include "plan/grid.h"
 
-/* `rank` is the launcher's word for it, until MPI has given its own. */
+/* Starts the thread. `rank` comes from the launcher, until gs_watchdog_set_rank gives MPI's. */
 gs_status gs_watchdog_start(double timeout_s, int rank, const char *host);
 void gs_watchdog_set_rank(int rank);
 void gs_watchdog_stop(void);
@@ -15,22 +15,31 @@ void gs_watchdog_stop(void);
 /* `save` is called before the process ends early, perhaps on the watchdog's own thread. */
 void gs_watchdog_on_exit(void (*save)(void *context), void *context);
 void gs_watchdog_save(void);
-/* All is saved and said. From here on, a signal ends the process in silence, with this status. */
+/*
+ * Declares that all results are saved and all messages printed. From here on, a signal ends the
+ * process silently, with this status.
+ */
 void gs_watchdog_settle(gs_status status);
 
-/* Starts the deadline, or starts it afresh. `what` is static text: "waiting for ...". */
+/* Starts or restarts the deadline. `what` is static text, such as "waiting for ...". */
 void gs_watch(const char *what);
-/* The same where other ranks are waited for. */
+/* Like gs_watch, for a wait on other ranks. */
 void gs_watch_ranks(const char *what);
-/* The same for a step of a plan, with the groups of ranks that it waits for. */
+/* Like gs_watch, for a step of a plan, with the groups of ranks that it waits for. */
 void gs_watch_step(const char *what, int step, const gs_group *groups, int group_count);
 /* Stops the deadline, for work that depends on nobody and may take any time. */
 void gs_unwatch(void);
 
-/* For the message: where the run is, in static text, and who holds up the present wait. */
+/*
+ * Set what a timeout's message says: the case and phase (static text), and the ranks that hold up
+ * the present wait.
+ */
 void gs_watchdog_set_phase(int case_number, const char *phase);
 void gs_watchdog_blame(const char *ranks);
-/* In the present wait, to a tenth of a second. It is as cheap as reading a variable. */
+/*
+ * Returns how long the present wait on other ranks has lasted, to a tenth of a second. It is as
+ * cheap as reading a variable.
+ */
 double gs_watchdog_waited_for_ranks(void);
 
 enum { GS_WATCHED_GROUPS = 2 };

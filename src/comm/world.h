@@ -1,5 +1,7 @@
-/* The ranks of a job, and the plain MPI that steers them. Matrix data goes through a transport.
- * Every call here is collective unless it says otherwise, and every wait has a deadline. */
+/*
+ * The ranks of a job, and the plain MPI that coordinates them. Matrix data goes through a
+ * transport. Every call here is collective unless it says otherwise, and every wait has a deadline.
+ */
 #ifndef GS_COMM_WORLD_H
 #define GS_COMM_WORLD_H
 
@@ -17,13 +19,16 @@ typedef struct {
     char host[GS_HOST_MAX];
     gs_heartbeat *heartbeat;
     bool started;
-    bool yields;         /* waits leave the core to others, which not every MPI does by itself */
-    bool prints;         /* this process prints what all ranks would say alike */
+    bool yields;         /* waits give up the core, which not every MPI does by itself */
+    bool prints;         /* this process prints the messages that would be the same on all ranks */
     bool failure_shared; /* every rank knows of the latest failure */
 } gs_world;
 
 gs_status gs_world_open(gs_world *world, double timeout_s);
-/* Its two halves, for work that needs a deadline and must come before MPI starts. */
+/*
+ * The two halves of gs_world_open: starting the watchdog, and starting MPI. Work that needs a
+ * deadline and must come before MPI goes between them.
+ */
 gs_status gs_world_watch(gs_world *world, double timeout_s);
 gs_status gs_world_join(gs_world *world, double timeout_s);
 
@@ -31,26 +36,29 @@ gs_status gs_world_join(gs_world *world, double timeout_s);
  * this ends every rank and does not return. */
 void gs_world_close(gs_world *world, gs_status status);
 
-/* If any rank passes a failure, every rank gets the first one's status and message. */
+/* If any rank passes a failure, every rank gets the status and message of the first such rank. */
 gs_status gs_world_agree(gs_world *world, gs_status status);
 
 gs_status gs_world_barrier(const gs_world *world);
 gs_status gs_world_broadcast(const gs_world *world, void *data, int bytes); /* from rank 0 */
-/* Replaces each value with the largest, or the sum, over all ranks. */
+/* Replace each value with the largest, the sum or the least over all ranks. */
 gs_status gs_world_max(const gs_world *world, double *values, int count);
 gs_status gs_world_sum(const gs_world *world, double *values, int count);
 gs_status gs_world_least(const gs_world *world, int64_t *value);
 
-/* Every rank's bytes in rank order, for the caller to free: on rank 0 and NULL elsewhere; or on
- * every rank of each node, from that node. */
+/*
+ * Gather every rank's `bytes` in rank order into new memory, which the caller frees. `all` is the
+ * address of a pointer. gs_world_gather sets it on rank 0, and to NULL elsewhere. gs_node_gather
+ * sets it on every rank, to the data of that rank's node.
+ */
 gs_status gs_world_gather(const gs_world *world, const void *mine, int bytes, void *all);
 gs_status gs_node_gather(const gs_world *world, const void *mine, int bytes, void *all);
 
-/* Between two ranks. */
+/* These two are point-to-point, and not collective. */
 gs_status gs_world_send(const gs_world *world, int to, const void *data, int bytes);
 gs_status gs_world_receive(const gs_world *world, int from, void *data, int bytes);
 
-/* Not collective, and valid before MPI starts. */
+/* Writes the MPI library's version. It is not collective, and may be called before MPI starts. */
 void gs_mpi_version(char *text, size_t size);
 
 gs_status gs_mpi_checked(int error, const char *call);

@@ -13,8 +13,10 @@
 void gs_arena_reserve(gs_device *device, int64_t bytes);
 void gs_arena_free(gs_device *device);
 
-/* What does not fit in the arena is allocated by itself. The arena is used from its start again
- * once all buffers have been given back. */
+/*
+ * Takes a buffer from the arena, or allocates it separately if it does not fit. The caller returns
+ * it with gs_arena_give_back. The arena is reused from its start once all buffers are back.
+ */
 gs_status gs_arena_take(gs_device *device, int64_t bytes, void **memory);
 void gs_arena_give_back(gs_device *device, void *memory);
 

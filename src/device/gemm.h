@@ -8,13 +8,14 @@
 typedef struct {
     gs_product product;
     bool fused;
-    gs_matrices matrices;       /* unless fused */
-    int alignment[GS_OPERANDS]; /* bytes: of every matrix's start, up to 256, in the call's order */
-    int reserved_sms;           /* multiprocessors to leave to a transfer that runs meanwhile */
-    int kernel; /* from 1, among those that the library offers; 0 leaves the choice to it */
+    gs_matrices matrices; /* unless fused */
+    /* The alignment in bytes, up to 256, of the start of every matrix, in gs_gemm_call's order. */
+    int alignment[GS_OPERANDS];
+    int reserved_sms; /* multiprocessors to leave to a transfer that runs meanwhile */
+    int kernel;       /* one of the library's kernels, counted from 1; 0 lets the library choose */
 } gs_gemm_shape;
 
-/* What tells one of the library's kernels from another. */
+/* The traits are the attributes that tell one of the library's kernels from another. */
 enum { GS_KERNEL_TRAITS = 9, GS_MAX_KERNELS = 24 };
 extern const char *const gs_kernel_trait_names[GS_KERNEL_TRAITS];
 
@@ -24,7 +25,9 @@ typedef struct {
     gs_scalar alpha, beta;
 } gs_gemm_call;
 
-/* `buffers` are the plan's.  */
+/*
+ * Turns a multiply step into a shape and a call. `buffers` holds the address of each plan buffer.
+ */
 gs_status gs_gemm_of(const gs_plan *plan, const gs_step *step, void *const *buffers,
                      gs_gemm_shape *shape, gs_gemm_call *call);
 

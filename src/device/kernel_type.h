@@ -5,12 +5,12 @@
 #include "base/types.h"
 #include "kernels/minmax/minmax.h"
 
-/* A case's type is a gs_type, or for minmax this plus the gs_key of an integer. */
+/* A case's type is a gs_type, or for minmax's integers GS_FIRST_INTEGER plus a gs_key. */
 enum { GS_FIRST_INTEGER = GS_TYPE_COUNT, GS_KERNEL_TYPES = GS_FIRST_INTEGER + GS_KEY_U64 + 1 };
 const char *gs_kernel_type_name(int type);
 gs_status gs_kernel_type_parse(const char *text, int *type);
 
-/* Cold: one call after the cache was flushed. Warm: calls back to back. */
+/* A cold case times one call after the cache was flushed. A warm one times calls back to back. */
 typedef enum { GS_COLD, GS_WARM } gs_cache;
 enum { GS_CACHES = GS_WARM + 1 };
 extern const char *const gs_cache_names[GS_CACHES];

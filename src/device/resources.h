@@ -5,13 +5,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Of the node, for all the processes of the job. */
+/* Returns the bytes of the node's memory that all the job's processes may use together. */
 int64_t gs_limit_memory(void);
 
-/* What `ulimit -v` and `ulimit -d` leave this one process; INT64_MAX without them. */
+/* Returns the bytes that `ulimit -v` and `ulimit -d` leave this process, or INT64_MAX. */
 int64_t gs_limit_address_space(void);
 
-/* A container's CPU quota, in whole cores; INT32_MAX without one. */
+/* Returns a container's CPU quota in whole cores, or INT32_MAX without one. */
 int gs_limit_cores(void);
 
 /* Whether an OpenMP runtime is loaded, and pins its threads. */

@@ -10,38 +10,42 @@
 
 typedef struct {
     void *library;
-    void *gpu;        /* NULL without NVML */
-    bool partitioned; /* by MIG: power, energy and memory are the whole board's, and are not read */
+    void *gpu; /* NULL without NVML */
+    /* MIG is on, so power, energy and memory are the whole board's, and are not read. */
+    bool partitioned;
     double power_limit_w; /* 0 if unknown */
 } gs_telemetry;
 
 typedef struct {
     double clock_hz, power_w, temperature_c;
-    double throttle_reasons; /* NVML's clock-event bits, less those that are no throttling */
+    /* NVML's clock-event bits, without those that do not mean throttling. */
+    double throttle_reasons;
 } gs_reading;
 
 /* Finds the GPU by its PCI address, since NVML numbers GPUs differently from CUDA. */
 void gs_telemetry_open(gs_telemetry *telemetry, const char *pci);
-/* The same from a started NVML, and its handle of the GPU. */
+/* Like gs_telemetry_open, from an NVML that has been started and its handle of the GPU. */
 gs_telemetry gs_telemetry_of(void *library, void *gpu);
 void gs_telemetry_close(gs_telemetry *telemetry);
-/* The driver's version, or empty text. */
+/* Writes the driver's version, or empty text. */
 void gs_telemetry_driver(const gs_telemetry *telemetry, char *text, size_t size);
 
 gs_reading gs_telemetry_read(const gs_telemetry *telemetry);
 
-/* A reading's `throttle_reasons` alone, and the name of one of their bits. */
+/* Reads `throttle_reasons` alone. gs_throttle_name gives the name of one of its bits. */
 double gs_telemetry_throttling(const gs_telemetry *telemetry);
 enum { GS_THROTTLE_BITS = 16 };
 gs_short_string gs_throttle_name(int bit);
 
-/* Bytes of the GPU's memory that all processes and the driver hold. */
+/* Returns the bytes of the GPU's memory that all processes and the driver hold. */
 double gs_telemetry_memory_used(const gs_telemetry *telemetry);
 
-/* Joules since the driver was loaded. The counter moves only every 20 to 100 ms. */
+/*
+ * Returns the joules used since the driver was loaded. The counter moves only every 20 to 100 ms.
+ */
 double gs_telemetry_energy(const gs_telemetry *telemetry);
 
-/* Corrected and uncorrected, since the driver was loaded. */
+/* Returns the ECC errors, corrected or not, since the driver was loaded. */
 double gs_telemetry_ecc_errors(const gs_telemetry *telemetry);
 
 #endif

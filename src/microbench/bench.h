@@ -1,4 +1,7 @@
-/* A kernels case on the device: what its kernel's functions work with, and how it is timed. */
+/*
+ * A bench is one case of `gemmscale kernels` loaded on the device. It holds what the kernel's
+ * functions work with, and it times their calls.
+ */
 #ifndef GS_MICROBENCH_BENCH_H
 #define GS_MICROBENCH_BENCH_H
 
@@ -12,9 +15,9 @@ struct gs_bench {
     gs_kernel_cost cost;
     gs_device *device;
     uint64_t seed;
-    int tile;           /* with GS_AUTO settled */
-    gs_source tuned_by; /* of the library's kernels */
-    void *state;        /* the kernel's own; it starts as zeros */
+    int tile;           /* the case's tile, with GS_AUTO resolved */
+    gs_source tuned_by; /* where the choice of the library's kernels came from */
+    void *state;        /* the kernel's own state, which starts zeroed */
 
     int buffer_count;
     struct {
@@ -26,27 +29,36 @@ struct gs_bench {
 
     gs_event *begin, *end;
     int repeats;     /* calls between the two events */
-    double queued_s; /* what the host took to queue them the last time */
+    double queued_s; /* the seconds that the host took to queue the last burst */
 };
 
-/* Not collective. Loads the case and calls it once. Close it after a failure too. */
+/* Not collective. Loads the case and calls it once. Close the bench after a failure too. */
 gs_status gs_bench_open(gs_bench *bench, const gs_kernel_site *site);
 void gs_bench_close(gs_bench *bench);
 
-/* For a kernel's `load`. The memory lasts until the bench is closed. */
+/*
+ * Allocates memory for a kernel's `load`, up to GS_BENCH_BUFFERS times in all; a cold case's flush
+ * takes one of them. `memory` is the address of a pointer. Closing the bench frees the memory.
+ */
 gs_status gs_bench_allocate(gs_bench *bench, int64_t bytes, bool on_host, void *memory);
 
 /* Waits, with a deadline, until the device has done all that is queued. */
 gs_status gs_bench_wait(gs_bench *bench);
 
-/* Collective. Sets `repeats` so that a burst lasts about `target_s`, and says how long it will. */
+/*
+ * Collective. Sets `repeats` so that a burst lasts about `target_s`, and sets `burst_s` to its
+ * expected length.
+ */
 gs_status gs_bench_pace(gs_bench *bench, double target_s, double *burst_s);
 
-/* A burst of `repeats` calls; not collective. A GPU is still at work between the two. */
+/*
+ * Start and finish a burst of `repeats` calls. They are not collective. A GPU is still at work
+ * between the two.
+ */
 gs_status gs_bench_start(gs_bench *bench);
 gs_status gs_bench_finish(gs_bench *bench, double *seconds);
 
-/* The kernel's check, with a deadline. */
+/* Runs the kernel's check under a deadline. */
 gs_status gs_bench_check(gs_bench *bench, double *error, double *tolerance);
 
 /* Collective. Times bursts until their median is steady. */

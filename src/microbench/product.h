@@ -1,5 +1,7 @@
-/* What the kernels that multiply matrices share: a plan for one rank, which the inputs and the
- * check of `gemm` then serve. */
+/*
+ * What the benchmarks that multiply matrices share. Each is a plan for one rank, so that it can use
+ * the inputs and the check of `gemm`.
+ */
 #ifndef GS_MICROBENCH_PRODUCT_H
 #define GS_MICROBENCH_PRODUCT_H
 
@@ -7,16 +9,16 @@
 
 typedef enum {
     GS_IN_ONE_CALL,
-    GS_BY_MATRIX, /* a call for each of the batch */
+    GS_BY_MATRIX, /* a call for each matrix of the batch */
     GS_BY_TERM,   /* a call for each term, which adds to C */
-    GS_OWN_CALL,  /* no step at all, and every row starts on a 16-byte edge */
+    GS_OWN_CALL,  /* the plan has no step, and every row starts on a 16-byte boundary */
 } gs_bench_gemm_way;
 
 /* C is the sum of `terms` products of n x n matrices, which lie side by side along k. */
 typedef struct {
     gs_bench_gemm_way way;
     int terms;
-    const char *op; /* NULL for that of the case */
+    const char *op; /* NULL for gs_kernel_op's */
 } gs_bench_gemm_form;
 
 typedef struct {
@@ -27,13 +29,16 @@ typedef struct {
 gs_status gs_bench_gemm_cost(const gs_kernel_case *c, gs_bench_gemm_form form,
                              gs_device_kind device, gs_kernel_cost *cost);
 
-/* Free it after a failure too. The plan's pieces and buffers are A, B and C, in that order. */
+/*
+ * Loads the case. Free `product` after a failure too. The plan's pieces and buffers are A, B and C,
+ * in that order.
+ */
 gs_status gs_bench_gemm_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
                              gs_bench_gemm_form form);
 void gs_bench_gemm_free(gs_loaded_product *product);
 gs_status gs_bench_gemm_run(const gs_loaded_product *product, bool waits);
 
-/* A kernel's functions, for a state that starts with a gs_loaded_product. */
+/* Ready-made functions for a gs_kernel whose state starts with a gs_loaded_product. */
 void gs_bench_gemm_unload(gs_bench *bench);
 gs_status gs_bench_gemm_call(gs_bench *bench);
 gs_status gs_bench_gemm_poison(gs_bench *bench);

@@ -11,7 +11,7 @@ extern const gs_kernel gs_blas_kernel, gs_wmma_kernel, gs_precision_kernel, gs_b
     gs_fused_kernel, gs_stress_kernel, gs_copy_kernel, gs_permute_kernel, gs_minmax_kernel,
     gs_nbody_kernel;
 
-/* In the order of running. `roofline` runs nothing of its own, and is not among them. */
+/* The kernels, in the order in which they run. `roofline` runs nothing itself, and is not here. */
 enum { GS_KERNEL_COUNT = 10 };
 extern const gs_kernel *const gs_kernels[GS_KERNEL_COUNT];
 
@@ -19,8 +19,9 @@ enum { GS_MAX_KERNEL_CASES = 10000, GS_NO_CASE = -1 };
 
 typedef struct {
     gs_kernel_case c;
-    int reference;              /* this case or an earlier one, or GS_NO_CASE */
-    const char *reference_name; /* static */
+    /* The index of the case to compare with: this one, an earlier one, or GS_NO_CASE. */
+    int reference;
+    const char *reference_name; /* static text */
     bool for_roof;              /* large enough to reach a roof */
 } gs_suite_case;
 
@@ -30,10 +31,13 @@ typedef struct {
     bool roofline;
 } gs_suite;
 
-/* Lists a case after its reference, unless it is listed already. `place` may be NULL. */
+/*
+ * Adds a case after its reference, unless it is listed already. `place`, which may be NULL, gets
+ * its index.
+ */
 gs_status gs_suite_add(gs_suite *suite, const gs_kernel_case *c, const gs_kernel_site *site,
                        int *place);
-/* Lists its reference alone, if that is another kernel's. */
+/* Adds only the case's reference, and only if that belongs to another kernel. */
 gs_status gs_suite_add_rival(gs_suite *suite, const gs_kernel_case *c, const gs_kernel_site *site);
 void gs_suite_free(gs_suite *suite);
 

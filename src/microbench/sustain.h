@@ -4,8 +4,11 @@
 
 #include "microbench/bench.h"
 
-/* Collective. A sample is the mean time of a call over one stretch of the run. It keeps the
- * timelines, sets the columns of a sustained run, and gives this rank's largest error. */
+/*
+ * Collective. Runs the kernel for its duration; a sample is the mean time of a call over one
+ * stretch of it. Stores the timelines, sets the columns of a sustained run, and gives this rank's
+ * largest error.
+ */
 gs_status gs_sustain(gs_bench *bench, gs_samples *samples, double *error, double *tolerance);
 
 #endif

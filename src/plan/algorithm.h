@@ -1,4 +1,9 @@
-/* Algorithms: pure functions from a problem, a machine, a grid and a rank to that rank's plan. */
+/*
+ * The interface of an algorithm: a pure function from a problem, a machine, a grid and a rank to
+ * that rank's plan. Nothing here communicates, so no call is collective, and one process may write
+ * the plans of any ranks. A new algorithm is a file in plan/algorithms/, a declaration here, and a
+ * line in plan/algorithms/table.c.
+ */
 #ifndef GS_PLAN_ALGORITHM_H
 #define GS_PLAN_ALGORITHM_H
 
@@ -12,66 +17,85 @@ enum { GS_COPY_A = 1 << GS_A, GS_COPY_B = 1 << GS_B, GS_COPY_C = 1 << GS_C };
 enum { GS_COPY_INPUTS = GS_COPY_A | GS_COPY_B, GS_COPY_ALL = GS_COPY_INPUTS | GS_COPY_C };
 enum { GS_MAX_TILES = 256 };
 
-/* How to run a problem. In a user's wish, NULL and 0 stand for `auto`. */
+/* The parameters of a plan. Where they hold what a user requested, NULL and 0 stand for `auto`. */
 typedef struct {
     const gs_algorithm *algorithm;
     gs_grid grid;
-    int64_t panel; /* GEMM depth */
+    int64_t panel; /* the depth in k of one local GEMM */
     gs_strategy strategy;
-    /* For tensors, and never part of a wish: the operands to permute, and into how many tiles the
-     * columns are cut, at the least, to save scratch memory. */
+    /*
+     * These two apply to tensors, and only the planner sets them. `copies` has a GS_COPY_* bit for
+     * each operand that is permuted. `tiles` is the least number of tiles into which the columns
+     * are cut, to save scratch memory.
+     */
     unsigned copies;
     int tiles;
-    /* Never part of a wish either: C is reduced in one piece, where tiles could overlap that. */
+    /* Only the planner sets this too. C is reduced in one piece, and not tile by tile. */
     bool reduces_once;
 } gs_plan_params;
 
-/* Planning for thousands of ranks relies on three things, which the plan proof checks. No rank
- * needs more memory than rank 0. No layer receives more than the first. And no rank receives more
- * than a later one of its grid row or column whose block is as large. */
+/*
+ * An algorithm, which is a constant with no state. Planning for thousands of ranks looks at only a
+ * few of them, so an algorithm must keep three rules, which test/unit/proof.c checks:
+ *   - No rank needs more memory than rank 0.
+ *   - No layer receives more than the first.
+ *   - No rank receives more than a later one of its grid row or column whose block is as large.
+ */
 struct gs_algorithm {
     const char *name;
 
-    bool rotates;      /* blocks of k go round a square grid, and each rank starts at another */
-    bool layered;      /* takes PxQxL grids */
-    bool equal_slices; /* pads its messages unless the panel divides by its groups' sizes */
-    int axis[GS_SPLIT_ROLES]; /* the grid axis that splits the rows, the columns and the sum */
+    /* Blocks of k circle a square grid, and each rank starts with a different one. */
+    bool rotates;
+    bool layered; /* it accepts PxQxL grids */
+    /*
+     * The members' slices of a panel have one length, so messages are padded unless the panel's
+     * depth divides by the group's size.
+     */
+    bool equal_slices;
+    int axis[GS_SPLIT_ROLES]; /* the grid axis that splits each of m, n and k */
+    /*
+     * Adds the buffers, pieces and steps of `rank` to `plan`, with the gs_plan_add_* calls. The
+     * plan arrives empty but for `problem` and `buffers_only`, and the caller frees it. `params`
+     * has no `auto` left in its algorithm, grid and panel. A failure goes into `plan->status`. Most
+     * algorithms use gs_pipeline_write.
+     */
     void (*write)(gs_plan *plan, const gs_machine *machine, const gs_plan_params *params, int rank);
-    const gs_exchange_ops *exchange_ops; /* for gs_pipeline_write */
+    /* How a group exchanges a panel. Only gs_pipeline_write reads it. */
+    const gs_exchange_ops *exchange_ops;
 };
 
 extern const gs_algorithm gs_summa, gs_allgather, gs_cannon, gs_stationary_a, gs_stationary_b;
 extern const gs_algorithm *const gs_algorithms[];
 extern const int gs_algorithm_count;
 
-/* By its name; "auto" gives NULL. */
+/* Finds an algorithm by its name. The name "auto" gives NULL. */
 gs_status gs_algorithm_find(const char *name, const gs_algorithm **algorithm);
 
-/* Into how many blocks the choice splits a role, and the size of the largest. */
+/* Return the number of blocks into which the grid splits a role, and the size of the largest. */
 int gs_plan_params_parts(const gs_plan_params *params, gs_role role);
 int64_t gs_plan_params_size(const gs_plan_params *params, const gs_problem *problem, gs_role role);
 
-/* What rank 0's blocks take at the least, whatever the panel and strategy. It needs no plan. */
+/* Returns a lower bound on rank 0's bytes of A, B and C, for any panel and strategy. */
 int64_t gs_plan_params_owned_bytes(const gs_plan_params *params, const gs_problem *problem);
 
-/* With k in one part, a stationary algorithm is allgather over again. */
+/* Whether this is a stationary algorithm that leaves k in one part, and so equals allgather. */
 bool gs_plan_params_repeats_another(const gs_plan_params *params);
 
-/* How many ranks have a part of the product. */
+/* Returns the number of ranks that have a part of the product. */
 int gs_plan_params_busy_ranks(const gs_plan_params *params, const gs_problem *problem);
 
-/* The part of the product that a rank computes. */
+/* Returns the part of the product that `rank` computes. */
 gs_box gs_plan_params_box(const gs_plan_params *params, const gs_problem *problem, int rank);
 
-/* Writes one rank's plan, which the caller frees unless this fails. */
+/* Writes the plan of `rank`. On success, the caller frees it with gs_plan_free. */
 gs_status gs_plan_make(const gs_problem *problem, const gs_machine *machine,
                        const gs_plan_params *params, int rank, gs_plan *plan);
 
-/* The most memory that any rank needs. */
+/* Finds the most memory that any rank needs. */
 gs_status gs_plan_params_memory(const gs_problem *problem, const gs_machine *machine,
                                 const gs_plan_params *params, int64_t *bytes);
 
-/* The most that any rank receives in one iteration, from the plans of a few of them. */
+/* Finds the most bytes that any rank receives in one iteration, from the plans of a few ranks. */
 gs_status gs_plan_params_bytes_received(const gs_problem *problem, const gs_machine *machine,
                                         const gs_plan_params *params, int64_t *bytes);
 

@@ -9,30 +9,37 @@
 
 enum { GS_AXIS_P, GS_AXIS_Q, GS_AXIS_L, GS_AXES, GS_MAX_RANKS = 1 << 20 };
 
-/* P x Q x L. Each node holds a block of the grid. Blocks, and the places within one, count along Q
- * first, then P, then L. So on one node the rank at (p, q, l) is (l P + p) Q + q. */
+/*
+ * A grid of P x Q x L ranks. Each node holds a block of the grid. Blocks, and the positions within
+ * one, are numbered along Q first, then P, then L. So on one node the rank at (p, q, l) is (l P +
+ * p) Q + q.
+ */
 typedef struct {
     int side[GS_AXES];
-    int node[GS_AXES]; /* the block's sides, which divide the grid's; all 0 on one node */
-    bool round_robin;  /* ranks go round the nodes in turn, in place of filling one after another */
+    int node[GS_AXES]; /* the sides of a node's block, which divide the grid's; all 0 on one node */
+    bool round_robin;  /* ranks go to the nodes in turn, and do not fill one node after another */
 } gs_grid;
 
 extern const int gs_axes_fastest_first[GS_AXES];
 
 gs_status gs_grid_parse(const char *text, gs_grid *grid);
 gs_short_string gs_grid_format(gs_grid grid);
-gs_short_string gs_grid_format_node(gs_grid grid); /* empty on one node */
+/* The sides of a node's block; empty on one node. */
+gs_short_string gs_grid_format_node(gs_grid grid);
 int gs_grid_ranks(gs_grid grid);
 int gs_grid_rank(gs_grid grid, const int position[GS_AXES]);
 
-/* The ranks first, first + stride, ...; `self` is the planning rank's place among them. Where the
- * group is on several nodes, each has `run` members, and the next node's start `jump` ranks on. */
+/*
+ * The ranks first, first + stride, and so on. `self` is the planning rank's position among them.
+ * Where the group spans nodes, each node has `run` members, and the next node's first member is
+ * `jump` ranks further on.
+ */
 typedef struct {
     int first, stride, size, self;
     int run, jump; /* 0 on one node */
 } gs_group;
 
-/* The ranks from `first` on. */
+/* Returns the group of `size` consecutive ranks that starts at `first`. */
 static inline gs_group gs_group_of(int first, int size, int self)
 {
     return (gs_group){first, 1, size, self, 0, 0};
@@ -44,7 +51,7 @@ static inline bool gs_groups_parallel(gs_group a, gs_group b)
     return a.stride == b.stride && a.size == b.size && a.run == b.run && a.jump == b.jump;
 }
 
-/* The ranks that differ from `rank` along `axis` alone. */
+/* Returns the group of ranks that differ from `rank` along `axis` alone. */
 gs_group gs_grid_group(gs_grid grid, int axis, int rank);
 
 static inline int gs_group_rank(gs_group group, int member)
@@ -65,13 +72,21 @@ static inline int64_t gs_range_end(gs_range range)
 
 gs_range gs_range_overlap(gs_range a, gs_range b);
 
-/* The unit that keeps `parts` blocks of `size` aligned, at a cost of about 3% in balance. */
+/*
+ * Returns the unit that keeps `parts` blocks of `size` aligned, at a cost of about 3% in balance.
+ */
 int64_t gs_split_unit(int64_t size, int parts);
 
-/* Block `part` of `whole`, cut at multiples of `unit`. No block is longer than the one before. */
+/*
+ * Returns block `part` of `whole`, cut at multiples of `unit`. No block is longer than the one
+ * before it.
+ */
 gs_range gs_split(gs_range whole, int parts, int64_t unit, int part);
 
-/* Piece `part` of `whole` in pieces of one length, as collectives need; the last run short. */
+/*
+ * Returns piece `part` of `whole`, cut into pieces of one length as collectives need them. The last
+ * pieces may be short or empty.
+ */
 gs_range gs_split_equal(gs_range whole, int parts, int part);
 
 #endif

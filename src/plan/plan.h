@@ -1,5 +1,8 @@
-/* A plan: what one rank owns, allocates and does. It is plain data, which an algorithm writes
- * through the gs_plan_add_* calls, and which the executor, the cost model and the proof read. */
+/*
+ * A plan: what one rank owns, allocates and does. It is plain data, which an algorithm writes
+ * through the gs_plan_add_* calls, and which the executor, the cost model and test/unit/proof.c
+ * read.
+ */
 #ifndef GS_PLAN_PLAN_H
 #define GS_PLAN_PLAN_H
 
@@ -17,11 +20,11 @@ extern const char *const gs_strategy_names[GS_STRATEGY_COUNT];
 typedef struct {
     gs_type type;
     int64_t elements;
-    /* The last step of each lane that read it, and that wrote it, while the plan is written. */
+    /* While the plan is written: the last step of each lane that read it, and that wrote it. */
     int last_read[GS_LANES], last_write[GS_LANES];
 } gs_buffer;
 
-/* A box of A, B or C that this rank holds, and where. */
+/* A box of A, B or C that this rank owns, and where it lies in a buffer. */
 typedef struct {
     int operand;
     gs_box box;
@@ -31,11 +34,11 @@ typedef struct {
 typedef enum {
     GS_OP_BROADCAST,      /* from the root to all */
     GS_OP_ALL_GATHER,     /* each member's piece to all */
-    GS_OP_REDUCE,         /* the sum, over the root's own data */
-    GS_OP_REDUCE_SCATTER, /* the sum of piece i, over member i's own piece i */
+    GS_OP_REDUCE,         /* the sum replaces the root's own data */
+    GS_OP_REDUCE_SCATTER, /* the sum of all members' piece i replaces member i's piece i */
     GS_OP_SEND,
     GS_OP_RECEIVE,
-    /* Only `links` has the rest. */
+    /* Only the `links` command uses the rest. */
     GS_OP_ALL_TO_ALL, /* piece i to member i */
     GS_OP_ALL_REDUCE, /* the sum to all; not over the mpi transport, which takes two transfers */
     GS_OP_GATHER,     /* each member's piece to the root */
@@ -43,8 +46,10 @@ typedef enum {
 } gs_op_kind;
 enum { GS_OP_KINDS = GS_OP_SCATTER + 1 };
 
-/* One operation of a transfer. All work in place on contiguous elements: `count` of them, or for
- * the kinds that speak of pieces one such piece for each member. */
+/*
+ * One operation of a transfer. Every kind works in place on contiguous elements. There are `count`
+ * of them, or for the kinds that have pieces, a piece of `count` for each member.
+ */
 typedef struct {
     gs_op_kind kind;
     gs_group group;
@@ -54,9 +59,9 @@ typedef struct {
     int64_t offset, count;
 } gs_op;
 
-/* A trace stores these numbers, and those of the lanes. */
+/* Traces store these numbers and those of gs_lane, so they must not change. */
 typedef enum {
-    GS_STEP_TRANSFER, /* its operations, by gs_ops_together */
+    GS_STEP_TRANSFER, /* runs its operations, in the batches that gs_ops_together gives */
     GS_STEP_MULTIPLY, /* out = alpha in[0] in[1] + beta out */
     /* out = in[0] + beta out, in out's order and type. Beyond in[0]'s extents, and where it has no
      * buffer, in[0] counts as zero. */
@@ -65,11 +70,15 @@ typedef enum {
 
 } gs_step_kind;
 
-/* Where beta is 0, `out` is not read. */
+/* One step of a lane. Where beta is 0, `out` is not read. */
 typedef struct {
     gs_step_kind kind;
     gs_lane lane;
-    int after; /* the step of the other lane that must end first; a lane's own run in order */
+    /*
+     * The step of the other lane that must end first, or GS_NO_STEP. A lane's own steps run in
+     * order.
+     */
+    int after;
     int first_op, op_count;
     gs_view in[2], out;
     gs_scalar alpha, beta;
@@ -77,27 +86,29 @@ typedef struct {
 
 typedef struct {
     gs_problem problem;
-    /* Set before writing: leave out pieces and steps, for a quick answer on memory. */
+    /* If set before writing, pieces and steps are left out, for a quick answer on memory. */
     bool buffers_only;
-    gs_status status; /* of writing it: after a failure the calls below do nothing */
+    /* The first failure in writing the plan; no piece or step is added after it. */
+    gs_status status;
 
     int64_t depth; /* of the deepest multiply on any rank */
     int roundings; /* how often an element of C is rounded to its type, at most */
     gs_strategy strategy;
-    bool mirrored; /* a multiply has B first, and is C transposed */
+    bool mirrored; /* multiplies have B as their first input, and compute C transposed */
 
-    int arrivals; /* of a replay: the buffer that stands for the other ranks' data; else 0 */
+    int arrivals; /* in a replay, the buffer that stands for the other ranks' data; otherwise 0 */
 
     int buffer_count, piece_count, op_count, step_count;
-    int ops_in_steps; /* the rest await gs_plan_add_transfer */
+    int ops_in_steps; /* the operations after these await gs_plan_add_transfer */
     gs_buffer buffers[GS_MAX_BUFFERS];
     gs_piece *pieces;
     gs_op *ops;
     gs_step *steps;
 } gs_plan;
 
-/* Gives the view a new buffer of its own. */
+/* Adds a buffer that is large enough for `view`, and returns the view with its `buffer` set. */
 gs_view gs_plan_add_buffer(gs_plan *plan, gs_view view);
+/* Declares that this rank owns `box` of an operand, and keeps it in `view`. */
 void gs_plan_add_piece(gs_plan *plan, int operand, const gs_box *box, const gs_view *view);
 
 /* Steps are added in an order that would be right on a single lane. Each then waits for the last
@@ -107,8 +118,10 @@ void gs_plan_add_multiply(gs_plan *plan, const gs_view *a, const gs_view *b, con
 void gs_plan_add_pack(gs_plan *plan, gs_lane lane, const gs_view *from, const gs_view *to,
                       gs_scalar beta);
 void gs_plan_add_sum(gs_plan *plan, const gs_view *from, const gs_view *to);
-/* Operations collect until gs_plan_add_transfer makes a step of them, if there are any. Ranks that
- * share a group must add its transfers in the same order. */
+/*
+ * Operations collect until gs_plan_add_transfer makes one step of them; with none it adds no step.
+ * Ranks that share a group must add that group's transfers in the same order.
+ */
 void gs_plan_add_op(gs_plan *plan, gs_op op);
 void gs_plan_add_transfer(gs_plan *plan);
 
@@ -117,8 +130,10 @@ void gs_plan_free(gs_plan *plan);
 gs_product gs_step_product(const gs_plan *plan, const gs_step *multiply);
 int64_t gs_buffer_bytes(const gs_buffer *buffer);
 int64_t gs_op_bytes_received(const gs_op *op);
-/* How many of a transfer's next operations are in one group. Those run at once, and a transport may
- * hold the rest back until they have ended. */
+/*
+ * Returns how many of the operations at the start of `ops` are in one group. Those run at once, and
+ * a transport may hold the rest back until they have ended.
+ */
 int gs_ops_together(const gs_op *ops, int count);
 int64_t gs_plan_memory(const gs_plan *plan);
 int64_t gs_plan_bytes_received(const gs_plan *plan);

@@ -11,8 +11,10 @@ typedef struct {
     int64_t stride[GS_OPERANDS]; /* in elements; 0 in an operand without the dimension */
 } gs_dim;
 
-/* No extent is 1, and no two dimensions could be joined in all their operands. They are in no
- * particular order, and there may be none. */
+/*
+ * The dimensions of one role, in no particular order; there may be none. No extent is 1, and no two
+ * dimensions could be joined in all their operands.
+ */
 typedef struct {
     int count;
     gs_dim dim[GS_MAX_GIVEN_ORDER];
@@ -21,10 +23,10 @@ typedef struct {
 typedef struct {
     gs_type type, out_type;
     gs_dims role[GS_PRODUCT_ROLES];
-    bool conjugate[2]; /* only ever in a GEMM */
+    bool conjugate[2]; /* of A and of B; only ever set in a GEMM */
 } gs_product;
 
-/* The views agree on their extents, none of which is 0. */
+/* Returns the shape of a multiply. The views must agree on their extents, and none may be 0. */
 gs_product gs_product_of(const gs_problem *problem, const gs_view *const views[GS_OPERANDS]);
 
 int64_t gs_dims_size(const gs_dims *dims);
@@ -39,11 +41,13 @@ typedef struct {
     bool swapped; /* C lies transposed, so this GEMM's first operand is B, and its second A */
 } gs_matrices;
 
-/* The product as one such GEMM with the largest matrices, if it is one. A row or column dimension
- * may serve as the batch, with a stride of 0 in the operand that lacks it. */
+/*
+ * Expresses the product as one such GEMM with the largest matrices, or returns false. A row or
+ * column dimension may serve as the batch, with a stride of 0 in the operand that lacks it.
+ */
 bool gs_product_matrices(const gs_product *product, gs_matrices *matrices);
 
-/* The largest of its sides, batch and leading dimensions. */
+/* Returns the largest of the GEMM's sides, batch and leading dimensions. */
 int64_t gs_matrices_longest(const gs_matrices *matrices);
 
 #endif

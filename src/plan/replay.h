@@ -4,9 +4,12 @@
 
 #include "plan/plan.h"
 
-/* Every step stays, with its waits. Each operation becomes sends to the rank itself: what would
- * arrive comes out of a buffer of random numbers, and what would only leave or be added goes into
- * a spare one. So C is not the product. A failure is the plan's status. */
+/*
+ * Rewrites the plan in place, keeping every step and its waits. Each operation becomes sends to the
+ * rank itself: what would arrive comes out of a buffer of random numbers, and what would only leave
+ * or be added goes into a spare buffer. So C is not the true product. A failure goes into
+ * `plan->status`.
+ */
 void gs_plan_replay(gs_plan *plan);
 
 #endif

@@ -12,7 +12,10 @@ typedef struct {
 
 enum { GS_NO_BUFFER = -1 };
 
-/* Each dimension names its index. A fresh view lists them slowest first. Units are elements. */
+/*
+ * How a box lies in a buffer, in elements. Each dimension names its index of the problem. A new
+ * view lists its dimensions slowest first.
+ */
 typedef struct {
     int buffer;
     gs_type type;
@@ -24,26 +27,28 @@ typedef struct {
     int64_t stride[GS_MAX_ORDER];
 } gs_view;
 
-/* `layout` with one of its indices made the slowest. */
+/* Returns `layout` with one of its indices made the slowest. */
 gs_operand gs_layout_slowest(gs_operand layout, int index);
 
-/* The box in `layout`'s order and type, with no gaps. It has no buffer yet. */
+/* Lays the box out in `layout`'s order and type, with no gaps. The view has no buffer yet. */
 gs_view gs_view_dense(const gs_operand *layout, const gs_box *box);
 
-/* The same with padded rows, so that each starts aligned and holds a multiple of `pad_multiple`.
- * A row is the last `row_order` dimensions. */
+/*
+ * Like gs_view_dense, but pads each row so that it starts aligned and holds a multiple of
+ * `pad_multiple` elements. A row is the last `row_order` dimensions.
+ */
 gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int row_order,
                        int64_t pad_multiple);
 
-/* The dimension of `index`, or -1. */
+/* Returns the view's dimension for `index`, or -1. */
 int gs_view_find(const gs_view *view, int index);
 
-/* A part of the view along one index, counted from the view's own start. */
+/* Returns a part of the view along one index. `start` counts from the view's own start. */
 gs_view gs_view_cut(gs_view view, int index, int64_t start, int64_t extent);
 
 int64_t gs_view_elements(const gs_view *view);
 
-/* Elements that a freshly laid out view takes up, padding included. */
+/* Returns the elements that a new, uncut view takes up, padding included. */
 int64_t gs_view_span(const gs_view *view);
 
 #endif

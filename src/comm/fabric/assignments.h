@@ -10,8 +10,11 @@
 
 typedef gs_status (*gs_assign)(void *context, const char *name, const char *value);
 
-/* Calls `assign` for each in turn. A file's lines end in LF, and a failure names the line. A file
- * may have spaces round the '=', but no '$' in double quotes: no shell has seen its text. */
+/*
+ * Calls `assign` for each assignment in turn. A file's lines must end in LF, and a failure names
+ * the line. A file may have spaces round the '=', but no '$' in double quotes, since no shell has
+ * expanded its text.
+ */
 gs_status gs_assignments_read(const char *text, bool is_file, gs_assign assign, void *context);
 
 /* Writes "VAR=VALUE" with the quotes that it needs to read back the same, from a file too. */

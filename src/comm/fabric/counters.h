@@ -12,10 +12,10 @@
 enum { GS_MAX_COUNTERS = 128 };
 
 typedef struct {
-    char name[40]; /* eth0, mlx5_0:1 */
+    char name[40]; /* such as eth0 or mlx5_0:1 */
     gs_path path;
     bool down;             /* a port that is not active; it still states a rate */
-    int64_t bytes, errors; /* sent and received */
+    int64_t bytes, errors; /* each is the sum of sent and received */
 } gs_counter;
 
 typedef struct {
@@ -24,27 +24,37 @@ typedef struct {
     gs_counter items[GS_MAX_COUNTERS];
 } gs_counters;
 
-/* `root` is "" but in tests. What cannot be read is left out. */
+/*
+ * Reads the counters, leaving out what cannot be read. `root` prefixes every path, and is "" except
+ * in tests.
+ */
 void gs_counters_read(gs_counters *counters, const char *root);
 
-/* Turns `counters` into their rise since `before`. */
+/* Turns `counters` into their increase since `before`. */
 void gs_counters_subtract(gs_counters *counters, const gs_counters *before);
 
-/* The path of one level, over which this rank moved at least `bytes[level]`. The counters are the
- * whole node's, so this is `unknown` unless they have risen by about that much. */
+/*
+ * Returns the path at one level, over which this rank moved at least `bytes[level]`. The counters
+ * are the whole node's, so this is `unknown` unless they have risen by about that much.
+ */
 gs_path gs_counters_path(const gs_counters *rise, const int64_t bytes[GS_LEVELS], gs_level level);
 
-/* Whether `bytes` between nodes are enough to show in the counters, had they taken sockets. */
+/* Whether `bytes` between nodes would be enough to show in the counters, had they used sockets. */
 bool gs_counters_would_show(const gs_counters *rise, int64_t bytes);
 
-/* The interfaces that carried a good part of their level's `bytes`. A bond, bridge or VLAN stands
- * for the interfaces beneath it. */
+/*
+ * Returns the interfaces that carried a good part of their level's `bytes`. A bond, bridge or VLAN
+ * stands for the interfaces beneath it.
+ */
 gs_interfaces gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS]);
 
-/* Those of `used` that are IP over InfiniBand. */
+/* Returns the interfaces in `used` that are IP over InfiniBand. */
 gs_interfaces gs_counters_over_infiniband(const gs_counters *counters, const gs_interfaces *used);
 
-/* The rate of each interface and active port that states one: "mlx5_0:1 400 Gb/s, eth0 25 Gb/s". */
+/*
+ * Writes the rate of each interface and active port that states one: "mlx5_0:1 400 Gb/s, eth0 25
+ * Gb/s".
+ */
 void gs_counters_rates(const char *root, char *text, size_t size);
 
 #endif

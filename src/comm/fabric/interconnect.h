@@ -13,23 +13,29 @@ typedef struct {
     bool custom;
     int count;
     char **settings; /* "VAR=VALUE" */
-    int for_mpi;     /* so many of a preset's settings, at the end, serve the mpi transport alone */
+    int for_mpi;     /* how many of a preset's last settings serve only the mpi transport */
     char expected[GS_LEVELS][GS_PATH_MAX]; /* empty: any path */
     gs_interfaces interfaces[GS_LEVELS];   /* empty: any interface */
 } gs_interconnect;
 
-/* A preset's name, NAME:VAR=VALUE VAR="A B" expect=PATH, or NAME:@FILE with such settings. It warns
- * of a file that has none. Free it after a failure too. */
+/*
+ * Parses a preset's name, NAME:VAR=VALUE VAR="A B" expect=PATH, or NAME:@FILE with such settings.
+ * It warns of a file without settings. Free `out` after a failure too.
+ */
 gs_status gs_interconnect_parse(const char *spec, gs_interconnect *out);
 void gs_interconnect_free(gs_interconnect *interconnect);
 
-/* Text that parses to the same, and needs no file; and the text of a file that does. The caller
- * frees it; NULL without memory. */
+/*
+ * Return text that parses to the same interconnect: a spec that needs no file, and the contents of
+ * a settings file. The caller frees the text, which is NULL if memory runs out.
+ */
 char *gs_interconnect_spec(const gs_interconnect *interconnect);
 char *gs_interconnect_file(const gs_interconnect *interconnect);
 
-/* Sets the variables. The libraries read them once, so this comes before MPI and NCCL start. A
- * preset leaves MPI alone unless it carries data: the job is then steered over what MPI does best.
+/*
+ * Sets the environment variables. The libraries read them once, so this comes before MPI and NCCL
+ * start. A preset leaves MPI alone unless MPI carries the data, so that control messages keep the
+ * link that MPI prefers.
  */
 void gs_interconnect_apply(const gs_interconnect *interconnect, bool mpi_carries_data);
 

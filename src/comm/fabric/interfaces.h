@@ -5,16 +5,18 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* In order, with commas between them: "eth0,mlx5_2:1,mlx5_10:1". A device that NCCL's log does not
- * name has the network and its number there, as in "libfabric/2". */
+/*
+ * The names are sorted, with commas between them: "eth0,mlx5_2:1,mlx5_10:1". A device that NCCL's
+ * log does not name is given by its network and its number in it, as in "libfabric/2".
+ */
 typedef struct {
     char names[256];
 } gs_interfaces;
 
-/* Adds those of `names`, which are separated by commas, that it lacks and has room for. */
+/* Adds each of the comma-separated `names` that the set lacks and has room for. */
 void gs_interfaces_add(gs_interfaces *set, const char *names);
 
-/* Whether one of the set is `name`. An adapter, mlx5_0, stands for each of its ports. */
+/* Whether the set holds `name`. An adapter, such as mlx5_0, stands for each of its ports. */
 bool gs_interfaces_have(const gs_interfaces *set, const char *name);
 
 /* Copies the names, and ends with "..." if they do not all fit. */

@@ -19,26 +19,29 @@ typedef struct {
 
 /* One end of a connection through a network. */
 typedef struct {
-    uint64_t end; /* the other end's differs in the lowest bit alone */
+    uint64_t end; /* an identifier, which differs from the other end's in the lowest bit alone */
     gs_paths paths;
 } gs_nccl_connection;
 
-/* Start with zeros, and free `connections`. */
+/* What the log has shown so far. It must start zeroed, and the caller frees `connections`. */
 typedef struct {
     int channels;
     gs_nccl_adapters rdma, sockets;
     char provider[GS_PATH_MAX]; /* libfabric's */
     gs_nccl_connection *connections;
     int connection_count;
-    gs_route route;          /* less the paths of `connections` */
-    gs_interfaces ring_nics; /* those that collectives receive through */
+    gs_route route;          /* without the paths of `connections` */
+    gs_interfaces ring_nics; /* the interfaces that collectives receive through */
     bool mnnvl;              /* a communicator lets NVLink leave the node */
     int domain_ranks;        /* in this rank's NVLink domain; 0 if unknown */
 } gs_nccl_facts;
 
 void gs_nccl_read_line(gs_nccl_facts *facts, const char *line);
 
-/* The route of a rank whose node has so many ranks, less the paths of `connections`. */
+/*
+ * Returns the route of a rank whose node has `node_ranks` ranks, without the paths of
+ * `connections`.
+ */
 gs_route gs_nccl_route(const gs_nccl_facts *facts, int node_ranks);
 
 #endif

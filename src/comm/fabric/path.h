@@ -1,4 +1,4 @@
-/* The links that data can take, as a set, since ranks and channels need not agree. */
+/* The kinds of link that data can take. They come as sets, since ranks and channels may differ. */
 #ifndef GS_COMM_FABRIC_PATH_H
 #define GS_COMM_FABRIC_PATH_H
 
@@ -12,7 +12,7 @@
 typedef enum { GS_INTRA, GS_INTER } gs_level;
 enum { GS_LEVELS = GS_INTER + 1, GS_PATH_MAX = 32 };
 
-/* A fabric's path with GPUDirect RDMA follows the plain one. */
+/* Each _GDR path, with GPUDirect RDMA, must directly follow its fabric's plain path. */
 typedef enum {
     GS_PATH_P2P,
     GS_PATH_SHM,
@@ -40,18 +40,21 @@ typedef struct {
     gs_paths paths[GS_LEVELS];
     char plugin[GS_PATH_MAX - sizeof "net/+gdr" + 1];
     gs_interfaces interfaces;
-    gs_interfaces nic;      /* its own, which it receives through; it may send through others */
+    /* The rank's own, which it receives through; it may send through others. */
+    gs_interfaces nic;
     char nvlink_domain[48]; /* empty unless NVLink can leave the node */
 } gs_route;
 
-/* "net/ib+gdr", or several with commas between them. */
+/* Writes a path such as "net/ib+gdr", or several with commas between them. */
 void gs_paths_format(gs_paths paths, const char *plugin, char *text, size_t size);
 
-/* Whether a known path of those in `text` is not the one expected. net/ib+gdr is a net/ib, and any
- * net/... a net; net/ib-gdr asks for net/ib without GPUDirect. */
+/*
+ * Whether `text` lists a known path other than the expected one. net/ib+gdr counts as net/ib, and
+ * any net/... counts as net. An expected net/ib-gdr means net/ib without GPUDirect.
+ */
 bool gs_paths_contradict(const char *text, const char *expected);
 
-/* Reads what `expect=` may say of a path into its plain spelling. */
+/* Parses the value of `expect=` into the path's canonical spelling. */
 gs_status gs_path_parse(const char *text, char path[GS_PATH_MAX]);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "base/status.h"
 
-/* Who reads a variable. */
+/* A bit for each library that may read a variable. */
 enum {
     GS_READ_BY_NCCL = 1,
     GS_READ_BY_OPEN_MPI = 2,
@@ -17,7 +17,7 @@ enum {
                          GS_READ_BY_MVAPICH | GS_READ_BY_UCX | GS_READ_BY_LIBFABRIC,
 };
 
-/* A bit for each library that reads it. `setting` is a name, or VAR=VALUE. */
+/* Returns the bits of the libraries that read `setting`, which is a name or VAR=VALUE. */
 unsigned gs_variable_readers(const char *setting);
 
 /* Fails for the name of a library's variable that is spelled so that the library ignores it. */

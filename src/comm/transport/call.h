@@ -17,8 +17,9 @@ typedef struct {
 } gs_call;
 
 typedef struct {
-    bool sends_pieces, receives_pieces; /* that buffer has a piece for each member, and not one */
-    bool from_root, to_root;            /* no other member sends, or receives */
+    /* That buffer holds a piece for each member, not just one. */
+    bool sends_pieces, receives_pieces;
+    bool from_root, to_root; /* only the root sends; only the root receives */
     bool reduces;
 } gs_call_shape;
 
@@ -26,8 +27,10 @@ extern const gs_call_shape gs_call_shapes[GS_OP_KINDS];
 
 int64_t gs_call_piece_bytes(const gs_call *call);
 
-/* Points the call at the starts of two buffers. Given one buffer twice, it works in place: a single
- * piece then lies where it belongs among the others. */
+/*
+ * Points the call at the starts of two buffers. Given the same buffer twice, the call works in
+ * place, and this member's single piece lies at its position among the pieces of all members.
+ */
 void gs_call_place(gs_call *call, char *send, char *receive);
 
 gs_call gs_call_of(const gs_op *op, void *const *buffers);

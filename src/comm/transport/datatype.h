@@ -29,11 +29,13 @@ typedef struct {
 
 extern const gs_datatype_info gs_datatypes[GS_DATATYPES];
 
-/* Floating point of 16 bits or fewer, for which neither C nor MPI has arithmetic. */
+/*
+ * Whether the type is floating point of 16 bits or fewer, for which C and MPI have no arithmetic.
+ */
 bool gs_datatype_is_narrow(gs_datatype type);
 
 double gs_datatype_load(gs_datatype type, const void *data, int64_t index);
-/* An integer type drops the fraction. */
+/* Stores `value` as element `index`. An integer type drops the fraction. */
 void gs_datatype_store(gs_datatype type, void *data, int64_t index, double value);
 
 /* GS_MULSUM is the sum of the ranks' values, each multiplied by GS_MULSUM_FACTOR. */
@@ -41,8 +43,10 @@ typedef enum { GS_SUM, GS_PROD, GS_MAX, GS_MIN, GS_AVG, GS_MULSUM } gs_reduction
 enum { GS_REDUCTIONS = GS_MULSUM + 1, GS_MULSUM_FACTOR = 2 };
 extern const char *const gs_reduction_names[GS_REDUCTIONS];
 
-/* Both work on the host. The first takes one more member's `part` into `result`, and the second
- * follows once all members are in. */
+/*
+ * Both work on host memory. gs_reduce combines one more member's `part` into `result`, and
+ * gs_reduce_finish follows once all members are in.
+ */
 void gs_reduce(gs_datatype type, gs_reduction reduction, void *result, const void *part,
                int64_t count);
 void gs_reduce_finish(gs_datatype type, gs_reduction reduction, int members, void *result,

@@ -1,8 +1,11 @@
-/* Cuts a transfer into hops: what one rank does with one message's worth of one operation.
+/*
+ * Cuts a transfer into chunks of point-to-point messages. A chunk is what one rank does with one
+ * message's worth of one operation.
  *
- * Hops come message by message, and within that operation by operation, in the same order on every
- * rank. So the earliest unfinished hop of the job is always under way on all its ranks, and a
- * bounded window of hops cannot deadlock. */
+ * Chunks come message by message, and within that operation by operation, in the same order on
+ * every rank. So the job's earliest unfinished chunk is always under way on all its ranks, and a
+ * bounded window of chunks cannot deadlock.
+ */
 #ifndef GS_COMM_TRANSPORT_MPI_CHUNKS_H
 #define GS_COMM_TRANSPORT_MPI_CHUNKS_H
 
@@ -16,12 +19,14 @@ typedef struct {
     int from;           /* world ranks, or GS_NOBODY */
     int to[GS_FAN_OUT]; /* filled from the front */
     char *arrives_at, *leaves_from;
-    /* Out of place, a member's own piece has to be copied, before anything is added to it. Each hop
-     * takes a part, or the links would be idle meanwhile. The two are equal where there is none. */
-    char *own_from, *own_to;
-    bool forwards; /* it sends what it receives, so only afterwards */
-    /* The arrival is reduced into `arrives_at`. The hops that add to one place follow each other.
+    /*
+     * Out of place, a member's own piece has to be copied before anything is added to it. Each
+     * chunk copies a part, or the links would be idle meanwhile. The two pointers are equal where
+     * there is nothing to copy.
      */
+    char *own_from, *own_to;
+    bool forwards; /* the chunk sends on what it receives, so it must receive first */
+    /* What arrives is reduced into `arrives_at`. Chunks that add to one place follow each other. */
     bool adds, adds_first, adds_last;
 } gs_chunk;
 
@@ -29,12 +34,15 @@ typedef struct {
     const gs_call *calls;
     int count;
     int64_t message_bytes;
-    /* Where the next hop is. */
+    /* The position of the next chunk. */
     int64_t offset, longest;
     int call, shift;
 } gs_chunks;
 
-/* `message_bytes` is a multiple of 16, so that no message splits an element. */
+/*
+ * Starts an iterator over the chunks. `message_bytes` must be a multiple of 16, so that no message
+ * splits an element.
+ */
 gs_chunks gs_chunks_of(const gs_call *calls, int count, int64_t message_bytes);
 bool gs_chunks_next(gs_chunks *chunks, gs_chunk *chunk);
 

@@ -1,12 +1,14 @@
-/* Whether an interconnect has any setting that the library behind a transport reads. */
+/* Checks that an interconnect has a setting which the library behind a transport reads. */
 #ifndef GS_COMM_TRANSPORT_STEERING_H
 #define GS_COMM_TRANSPORT_STEERING_H
 
 #include "comm/fabric/interconnect.h"
 #include "comm/transport/transport.h"
 
-/* Fails if the interconnect has settings that choose a link, and the transport reads none of them.
- * Unless `this_mpi`, the settings of any MPI will do. Valid before MPI starts. */
+/*
+ * Fails if the interconnect has settings that choose a link, and the transport reads none of them.
+ * Without `this_mpi`, the settings of any MPI library count. It may be called before MPI starts.
+ */
 gs_status gs_steering_check(const gs_interconnect *interconnect, gs_transport_kind transport,
                             bool this_mpi);
 

@@ -1,4 +1,8 @@
-/* A transport carries out a plan's transfers, on the device's communication lane. */
+/*
+ * The interface of a transport, which carries out a plan's transfers on the device's communication
+ * lane. A transfer involves the members of its operations' groups, who must all start matching
+ * transfers in the same order. Only the main thread calls a transport.
+ */
 #ifndef GS_COMM_TRANSPORT_TRANSPORT_H
 #define GS_COMM_TRANSPORT_TRANSPORT_H
 
@@ -14,64 +18,98 @@ enum { GS_NCCL_CHOOSES = -1 }; /* in place of a count of CTAs */
 
 typedef struct gs_transport gs_transport;
 
+/* What `poll` found: the transfer has ended, has advanced since the last poll, or has not. */
 typedef enum { GS_TRANSFER_DONE, GS_TRANSFER_MOVING, GS_TRANSFER_WAITING } gs_transfer_state;
 
 typedef struct {
-    /* If so, `start` queues the whole transfer on the lane's stream, and `poll` only looks for
-     * errors. If not, the lane must be idle at `start`, and data moves during `poll`. */
+    /*
+     * If true, `start` queues the whole transfer on the lane's stream, and `poll` only looks for
+     * errors. If false, the lane must be idle at `start`, data moves during `poll`, and a transfer
+     * must be done before the next one starts.
+     */
     bool stream_ordered;
-    /* Collective. Readies the groups along the grid's axes. */
+    /*
+     * Collective over the world. Prepares the groups along the grid's axes, for transfers in them.
+     */
     gs_status (*connect)(gs_transport *transport, gs_grid grid);
-    /* `ops` and the plan's `buffers` stay valid until the transfer is done. */
+    /*
+     * Starts one transfer of `count` operations; collective over their groups. `buffers` holds the
+     * address of each of the plan's buffers. The caller owns `ops` and `buffers`, and keeps them
+     * valid until the transfer is done.
+     */
     gs_status (*start)(gs_transport *transport, const gs_op *ops, int count, void *const *buffers);
-    /* The same for calls, which are all in one group and run at once. */
+    /*
+     * Like `start`, for calls that carry their own addresses. They are all in one group, and run at
+     * once.
+     */
     gs_status (*call)(gs_transport *transport, const gs_call *calls, int count);
+    /* Advances the transfer and reports its state. It is not collective, and waits for no peer. */
     gs_status (*poll)(gs_transport *transport, gs_transfer_state *state);
-    void (*close)(gs_transport *transport); /* collective */
+    /* Collective over the world. Frees `context`; the gs_transport stays the caller's. */
+    void (*close)(gs_transport *transport);
 
-    /* Only nccl has the rest. While this is on, calls are held back, to be launched as one. */
+    /*
+     * Only nccl has the last two; elsewhere they are NULL. While aggregation is on, calls are held
+     * back, and switching it off launches them as one.
+     */
     gs_status (*aggregate)(gs_transport *transport, bool on);
-    /* Collective. While this is on, sends and receives between the ranks of a node take a
-     * communicator of that node alone. */
+    /*
+     * Collective over the world. While this is on, sends and receives between the ranks of a node
+     * use a communicator of that node alone.
+     */
     gs_status (*separate_nodes)(gs_transport *transport, bool on);
 } gs_transport_ops;
 
 struct gs_transport {
     const gs_transport_ops *ops; /* NULL until it is open */
+    /* The world and the device are borrowed, and must outlive the transport. */
     gs_world *world;
     gs_device *device;
-    int multiprocessors; /* that its kernels take from the GEMM, on the grid connected last */
-    int channels;        /* nccl: the same where its log confirms it, else 0 */
+    int multiprocessors; /* how many its kernels take from the GEMM, on the last grid connected */
+    int channels;        /* nccl: the same count, where NCCL's log confirms it; otherwise 0 */
+    /* The implementation's own state. */
     void *context;
 };
 
 typedef struct {
     int64_t message_bytes; /* mpi: the longest message */
-    bool staged;           /* mpi: messages pass through host memory of ours */
-    bool staging_forced;   /* mpi: the user asked for that */
+    bool staged;           /* mpi: messages pass through our own pinned host memory */
+    bool staging_forced;   /* mpi: the user asked for staging */
     bool gpus_shared;      /* nccl: some ranks have the same GPU */
     int ctas;              /* nccl: a count, or GS_NCCL_CHOOSES */
 } gs_transport_settings;
 
-/* Collective. */
+/*
+ * Collective over the world. Opens a transport in the caller's `transport`; `settings` is needed
+ * only during the call. Whenever `ops` is set afterwards, even after a failure, there is state for
+ * `ops->close` to free.
+ */
 gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_world *world,
                             gs_device *device, const gs_transport_settings *settings);
 
-/* Collective. The MPI library's own collectives, in `group` and in those parallel to it. They have
- * only `call`, `poll` and `close`, and take counts up to INT_MAX. */
+/*
+ * Collective over the world. Opens a transport that uses the MPI library's own collectives, in
+ * `group` and in the groups parallel to it. It has only `call`, `poll` and `close`, and takes
+ * counts up to INT_MAX.
+ */
 gs_status gs_mpi_collectives_open(gs_transport *transport, gs_world *world, gs_device *device,
                                   gs_group group);
 bool gs_mpi_reduces(gs_datatype type, gs_reduction reduction);
 
-/* The transports' own parts of gs_transport_open, and their facts. */
+/*
+ * Each transport's part of gs_transport_open. It finds `world` and `device` set, and sets `ops` and
+ * `context`. The functions after these two are not collective.
+ */
 gs_status gs_mpi_open(gs_transport *transport, const gs_transport_settings *settings);
 gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *settings);
 bool gs_mpi_takes_gpu_memory(void);
-/* What to ask NCCL for. `wanted` is a count, GS_NCCL_CHOOSES, or 0 for the default. NCCL's own
- * variables win over a count. */
+/*
+ * Returns the CTAs to ask NCCL for. `wanted` is a count, GS_NCCL_CHOOSES, or 0 for the default.
+ * NCCL_MIN_CTAS and NCCL_MAX_CTAS win over a count.
+ */
 int gs_nccl_ctas(int wanted);
 bool gs_nccl_ctas_are_set(void);
-/* Reductions in fp8 take NCCL 2.24 and a GPU of architecture 90. */
+/* Whether NCCL can reduce the type. For fp8 it needs version 2.24 and a GPU of architecture 90. */
 bool gs_nccl_reduces(const gs_device *device, gs_datatype type);
 void gs_nccl_describe(gs_provenance *provenance);
 

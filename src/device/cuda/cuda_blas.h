@@ -6,7 +6,7 @@
 
 #include "device/device.h"
 
-/* What NVIDIA recommends for Hopper and later. */
+/* This is the size of workspace that NVIDIA recommends for Hopper and later. */
 #define GS_CUDA_WORKSPACE_BYTES (32 * GS_MIB)
 
 typedef struct {

@@ -12,7 +12,7 @@ static inline gs_status checked(cudaError_t error, const char *call)
 {
     if (error == cudaSuccess)
         return GS_OK;
-    cudaGetLastError(); /* or the next launch would report it again */
+    cudaGetLastError(); /* clears the error, or the next launch would report it again */
     return GS_FAIL(GS_ERR_RUN, "%s: %s", call, cudaGetErrorString(error));
 }
 

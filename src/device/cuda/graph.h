@@ -11,6 +11,6 @@ gs_status gs_graph_begin(gs_device *device, gs_lane lane);
 gs_status gs_graph_end(gs_device *device, gs_lane lane, gs_graph **graph);
 
 gs_status gs_graph_launch(gs_device *device, gs_lane lane, gs_graph *graph);
-void gs_graph_free(gs_graph *graph); /* it may be NULL */
+void gs_graph_free(gs_graph *graph); /* `graph` may be NULL */
 
 #endif

@@ -7,7 +7,7 @@
 void gs_blas_set_threads(int threads);
 const char *gs_blas_name(void);
 
-/* For types of 32 bits or more. */
+/* Runs a strided-batched GEMM. The type must have 32 bits or more. */
 void gs_blas_gemm(gs_type type, const gs_matrices *matrices, const gs_gemm_call *call);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "device/gemm.h"
 
-/* `workspace` has GS_WORKSPACE_BYTES. */
+/* `workspace` must hold GS_WORKSPACE_BYTES. */
 void gs_host_tiled(const gs_product *product, const gs_gemm_call *call, void *workspace);
 
 #endif

@@ -1,11 +1,13 @@
-/* The least that any algorithm has to move. */
+/* A lower bound on the data that any algorithm has to move. */
 #ifndef GS_PLAN_MODEL_COMM_LOWER_BOUND_H
 #define GS_PLAN_MODEL_COMM_LOWER_BOUND_H
 
 #include "plan/problem/problem.h"
 
-/* Bytes that some rank must receive, where the ranks share the work of each product of a batch
- * evenly, hold one copy of each matrix between them, and have any amount of memory. */
+/*
+ * Returns the bytes that some rank must receive, where the ranks share the work of each product of
+ * a batch evenly, hold one copy of each matrix between them, and have any amount of memory.
+ */
 double gs_least_bytes(const gs_problem *problem, int ranks);
 
 #endif

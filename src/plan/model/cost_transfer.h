@@ -1,16 +1,19 @@
-/* The time of transfers, from what they ask of the links. */
+/* Predicts the time of transfers from the bytes and hops that they put on the links. */
 #ifndef GS_PLAN_MODEL_COST_TRANSFER_H
 #define GS_PLAN_MODEL_COST_TRANSFER_H
 
 #include "plan/machine.h"
 #include "plan/plan.h"
 
-/* It holds no rate, so calibration can try many on one demand. Links work both ways at once, so
- * bytes are those of the busier direction, and of the busiest member of a group. */
+/*
+ * The traffic of some transfers. It holds no rate, so calibration can try many rates on one volume.
+ * Links work both ways at once, so bytes are those of the busier direction, and of the busiest
+ * member of a group.
+ */
 typedef struct {
     double local; /* bytes of the groups that lie on one node */
-    double within,
-        between; /* of the others: within the node, and through its network, for all its ranks */
+    /* Bytes of the other groups: inside the node, and through its network for all its ranks. */
+    double within, between;
     double hops_within, hops_between;
     double launch_s;
     double moved; /* bytes that the rank itself takes in or sends */

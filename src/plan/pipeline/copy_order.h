@@ -14,13 +14,18 @@ typedef struct {
     gs_order order[GS_PRODUCT_ROLES];
 } gs_arrangement;
 
-/* `largest` is rank 0's block. Fails where k must be folded and A or B is to stay in place. */
+/*
+ * Chooses the index orders. `largest` is rank 0's block. Fails where k must be folded (see
+ * index_order.h) and A or B is to stay in place.
+ */
 gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine,
                      const gs_plan_params *params, const gs_box *largest,
                      gs_arrangement *arrangement);
 
-/* An operand with its roles' indices side by side: those of `slow`, the batch unless it goes first,
- * and then those of its other role. */
+/*
+ * Returns an operand's layout with each role's indices side by side: those of `slow`, then the
+ * batch, then those of its other role. With `batch_first` the batch comes before `slow`.
+ */
 gs_operand gs_arranged(const gs_problem *problem, const gs_arrangement *arrangement, int operand,
                        gs_role slow, bool batch_first);
 

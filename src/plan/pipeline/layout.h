@@ -8,35 +8,43 @@
 
 enum { GS_SLOTS = 2, GS_MAX_PANELS = 1 << 16 };
 
-/* A or B. */
+/* The layout of one input, A or B. */
 typedef struct {
     gs_panel_group panel_group; /* its `panel` is not set */
     gs_view given;              /* this rank's slices of every panel, one after the other */
-    gs_view block; /* the same once its lone indices are summed; `given` if it has none */
-    gs_operand in_block, in_message; /* on the wire, k is slowest */
-    bool message_is_block;           /* a run of k in the block is already a message */
-    bool reordered; /* the wire's order suits the GEMM library, and the block's may not */
+    gs_view block; /* `given` after its presummed indices are summed; `given` if it has none */
+    gs_operand in_block, in_message; /* the index orders; in a message, k is slowest */
+    bool message_is_block;           /* a range of k in the block can be sent without a pack */
+    bool reordered; /* the message's order suits the GEMM library, and the block's may not */
     int recv_buffer[GS_SLOTS]; /* buffers for arriving panels */
-    bool transposed;           /* it is staged only to make k fastest again */
-    bool staged_along_k;       /* k is fastest in the stage, and otherwise slowest */
-    /* Buffers for a panel as the GEMM library needs it, or GS_NO_BUFFER. Only `transposed` has two.
+    bool transposed;           /* an arrived panel is packed only to make k fastest again */
+    bool staged_along_k;       /* k is fastest in the packed buffer; otherwise it is slowest */
+    /*
+     * Buffers for a panel as the GEMM library needs it, or GS_NO_BUFFER. A transposed input has
+     * two, and any other has one at most.
      */
     int packed_buffer[GS_SLOTS];
 } gs_input;
 
-/* Ranges are along the line of a role's order, and count from the start of the rank's block. */
+/*
+ * One rank's layout. Ranges are along the line of a role's order (see index_order.h), and count
+ * from the start of the rank's block.
+ */
 typedef struct {
     const gs_problem *problem;
     const gs_exchange_ops *exchange_ops;
     gs_arrangement arrangement;
     gs_box box;                     /* what this rank multiplies */
-    int64_t length[GS_SPLIT_ROLES]; /* of its lines */
-    int64_t unit[GS_SPLIT_ROLES];   /* a multiply's stretch of each is padded to a multiple */
+    int64_t length[GS_SPLIT_ROLES]; /* of each role's line in `box` */
+    /* A multiply's range of each line is padded to a multiple of this. */
+    int64_t unit[GS_SPLIT_ROLES];
     gs_group layers;
 
-    /* Panels run: ramp, ramp, depth - 2 ramp, depth, depth ... Where `shifts` blocks of k rotate,
-     * they are the first stretch of each block from `first_block` on, then the second of each, and
-     * so on. */
+    /*
+     * The panels' depths are: first_depth, first_depth, depth - 2 first_depth, depth, depth, and so
+     * on; or all `depth`, if `first_depth` is 0. Where `shifts` blocks of k rotate, the panels are
+     * the first part of each block from `first_block` on, then the second part of each, and so on.
+     */
     int64_t depth, first_depth, panel_count;
     int shifts, first_block;
     int64_t tile_width, tile_count; /* along the columns */
@@ -48,7 +56,7 @@ typedef struct {
     int partial[GS_SLOTS], partial_count;
 } gs_layout;
 
-/* Adds the buffers and the ownership to the plan. */
+/* Lays out `rank`, and adds its buffers and pieces to the plan. A failure sets `plan->status`. */
 void gs_layout_init(gs_layout *layout, gs_plan *plan, const gs_machine *machine,
                     const gs_plan_params *params, int rank);
 
@@ -56,7 +64,7 @@ gs_range gs_layout_panel(const gs_layout *layout, int64_t panel);
 gs_range gs_layout_tile(const gs_layout *layout, int64_t tile);
 
 gs_panel_group gs_layout_panel_group(const gs_layout *layout, int operand, int64_t panel);
-/* The part of a panel that this rank owns. */
+/* Returns the part of a panel that this rank owns. */
 gs_range gs_layout_slice(const gs_layout *layout, int operand, int64_t panel);
 gs_walk gs_layout_walk(const gs_layout *layout, gs_role role, gs_range range);
 
@@ -75,7 +83,10 @@ static inline bool gs_layout_exchanges(const gs_layout *layout, int operand)
     return layout->input[operand].panel_group.group.size > 1;
 }
 
-/* A pooled input's copy is the panel on the wire, unless that must be padded or turned. */
+/*
+ * Whether an input needs a packed buffer. For an input that is exchanged, the message itself serves
+ * as the copy, unless it must be padded or transposed.
+ */
 static inline bool gs_layout_packs(const gs_layout *layout, int operand)
 {
     return gs_layout_copies(layout, operand) &&
@@ -83,22 +94,25 @@ static inline bool gs_layout_packs(const gs_layout *layout, int operand)
             layout->input[operand].transposed);
 }
 
-/* An operand's block in `order`, with `length` of its line: that of k, or for C that of the rows.
- */
+/* Returns an operand's block in `order`. `length` is along the line of k, or for C of the rows. */
 gs_view gs_layout_block(const gs_layout *layout, int operand, const gs_operand *order,
                         int64_t length);
 
-/* How a tile's data lies in a slot, a stage and a partial buffer. These views are flat, and the
- * caller sets `buffer`. */
+/*
+ * Return how a tile's data lies in a receive buffer, a packed buffer and a partial buffer. These
+ * views are flat, and the caller sets `buffer`.
+ */
 gs_view gs_layout_message(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
 gs_view gs_layout_packed_buffer(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
 gs_view gs_layout_partial(const gs_layout *layout, gs_range tile);
 
-/* What a multiply writes of a tile in `flat`, which is the tile of C or a partial buffer. */
+/* Returns the part of `flat`, a tile of C or a partial buffer, that a multiply writes. */
 gs_view gs_layout_target(const gs_layout *layout, gs_view flat, gs_range tile);
 
-/* Fails unless every multiply is one strided-batched GEMM. What holds for rank 0 holds for the
- * others, whose extents are no longer. */
+/*
+ * Fails unless every multiply is one strided-batched GEMM. Checking rank 0 is enough for the
+ * others, whose extents are no longer.
+ */
 gs_status gs_layout_check_gemms(const gs_layout *layout);
 
 #endif

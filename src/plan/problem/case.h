@@ -12,7 +12,7 @@ extern const char *const gs_scaling_names[GS_SCALING_COUNT];
 /* The names of a GEMM's sizes, in the order of gs_role. */
 #define GS_SIZE_LETTERS "mnk"
 
-/* Holds gs_problem_extents of any problem whose operands are within GS_MAX_ELEMENTS. */
+/* Enough for the text of gs_problem_extents, if the operands are within GS_MAX_ELEMENTS. */
 enum { GS_EXTENTS_TEXT_MAX = 192 };
 
 typedef struct {
@@ -24,27 +24,30 @@ typedef struct {
     gs_scalar alpha, beta;
     gs_scaling scaling;
     int64_t weak_base;
-    char grow[GS_MAX_GIVEN_INDICES + 1]; /* letters; if none, each group's longest index grows */
+    /* The indices that weak scaling grows. If it is empty, each role's longest index grows. */
+    char grow[GS_MAX_GIVEN_INDICES + 1];
     bool contraction;
     gs_einsum einsum; /* of a contraction */
 } gs_case;
 
-/* "gemm" or "contract". */
+/* Returns "gemm" or "contract". */
 const char *gs_case_kind(const gs_case *spec);
 
-/* The names of its sizes: m, n and k, or the expression's indices. */
+/* Returns the names of the case's sizes: m, n and k, or the expression's indices. */
 const char *gs_case_letters(const gs_case *spec);
 
 gs_type gs_case_out_type(const gs_case *spec);
 
-/* Whether weak scaling grows the size with that number. */
+/* Whether weak scaling grows `spec->size[size]`. */
 bool gs_case_grows(const gs_case *spec, int size);
 
-/* The problem on `ranks` ranks, with the indices that the user wrote. Fails where it cannot grow as
- * asked, is too large, or has values that do not suit its type. */
+/*
+ * Makes the problem on `ranks` ranks, with the indices that the user wrote. Fails where it cannot
+ * grow as asked, is too large, or has values that do not suit its type.
+ */
 gs_status gs_case_problem(const gs_case *spec, int ranks, gs_problem *problem);
 
-/* Canonical text of the case, the same on any number of ranks. */
+/* Writes the canonical text of the case, which is the same on any number of ranks. */
 gs_status gs_case_describe(const gs_case *spec, char *text, size_t size);
 
 #endif

@@ -15,10 +15,13 @@ typedef struct {
     char letters[GS_MAX_GIVEN_INDICES + 1];         /* each index once, capitals first */
 } gs_einsum;
 
-/* NumPy's "ab,bc->ac" or "ab,bc", or TCCG's "ca-ba-cb": column-major, with the output first. */
+/*
+ * Parses NumPy's "ab,bc->ac" or "ab,bc", or TCCG's "ca-ba-cb", which is column-major and has the
+ * output first.
+ */
 gs_status gs_einsum_parse(const char *text, gs_einsum *einsum);
 
-/* In NumPy's notation, with the output. */
+/* Returns the expression in NumPy's notation, with the output. */
 gs_short_string gs_einsum_format(const gs_einsum *einsum);
 
 /* A list such as "a=64,b=4Ki,*=16". */
@@ -27,21 +30,21 @@ typedef struct {
     int count;
     struct {
         char name; /* an index, or '*' for every index that is not named */
-        int place; /* in the text */
+        int place; /* its offset in the text */
         int64_t extent;
     } item[GS_INDEX_NAMES + 1];
 } gs_extents;
 
-/* `extents` keeps pointing at the text. NULL is an empty list. */
+/* Parses such a list. `extents` keeps pointing at `text`, which may be NULL for an empty list. */
 gs_status gs_extents_parse(const char *text, gs_extents *extents);
 
-/* The item that gives the index its extent, or -1. */
+/* Returns the item that gives the index its extent, or -1. */
 int gs_extents_find(const gs_extents *extents, char letter);
 
 /* Fails if the list names an index that the expression lacks. */
 gs_status gs_extents_check(const gs_extents *extents, const gs_einsum *einsum);
 
-/* An extent for each of the expression's `letters`: from `own`, and failing that from `shared`. */
+/* Finds an extent for each of the expression's `letters`: in `own`, or else in `shared`. */
 gs_status gs_einsum_extents(const gs_einsum *einsum, const gs_extents *own,
                             const gs_extents *shared, int64_t *extents);
 

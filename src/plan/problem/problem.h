@@ -10,8 +10,11 @@
 /* A user's operand has 12 indices at most. Planning may add one of extent 1 for a missing role. */
 enum { GS_MAX_GIVEN_ORDER = 12, GS_MAX_ORDER = 14, GS_MAX_INDICES = 2 * GS_MAX_GIVEN_ORDER + 3 };
 
-/* An index is in A and C (rows), B and C (columns), A and B (summed), or all three (batch). One
- * that is in A or B alone is summed there before the product, and rounded to the operand's type. */
+/*
+ * An index is in A and C (rows), B and C (columns), A and B (contracted), or all three (batch). One
+ * that is in A or B alone is presummed: it is summed there before the product, and rounded to the
+ * operand's type.
+ */
 typedef enum { GS_ROWS, GS_COLUMNS, GS_CONTRACTED, GS_BATCH, GS_PRESUMMED } gs_role;
 enum {
     GS_SPLIT_ROLES = GS_BATCH,
@@ -39,35 +42,40 @@ typedef struct {
     bool tensors;
 } gs_problem;
 
-/* Sets up `terms` such as "bmk", "bkn", "bmn", with an extent for each of `letters`. No letter is
- * twice in a term, or in C alone. Alpha is 1, beta 0. */
+/*
+ * Sets up `terms` such as "bmk", "bkn", "bmn", with an extent for each of `letters`. No letter may
+ * be twice in a term, or in C alone. Alpha starts as 1, and beta as 0.
+ */
 void gs_problem_init(gs_problem *problem, const char *const terms[GS_OPERANDS], const char *letters,
                      const int64_t *extents, gs_type type, gs_type out_type);
 
-/* The same product in the form that planning needs. Indices of extent 1 are dropped, and those that
- * run side by side wherever they occur are joined, so each operand's elements keep their row-major
- * numbers. A role that is left without an index gets one of extent 1. A GEMM stays as it is. */
+/*
+ * Returns the same product in the form that planning needs. Indices of extent 1 are dropped, and
+ * those that run side by side wherever they occur are joined, so each operand's elements keep their
+ * row-major numbers. A role that is left without an index gets one of extent 1. A GEMM stays as it
+ * is.
+ */
 gs_problem gs_problem_simplified(const gs_problem *given);
 
-/* The product of the extents of one role's indices: m, n, k or the batch. */
+/* Returns the product of the extents of one role's indices: m, n, k or the batch. */
 int64_t gs_problem_size(const gs_problem *problem, gs_role role);
 
 int64_t gs_problem_elements(const gs_problem *problem, int operand);
-/* How many elements of A or B its lone indices sum into one. */
+/* Returns how many elements of A or B its presummed indices sum into one. */
 int64_t gs_problem_lone(const gs_problem *problem, int operand);
-/* Of the product, without those sums. */
+/* Returns the floating-point operations of the product, without the presums. */
 double gs_problem_flops(const gs_problem *problem);
 
-/* Root mean square of an element of the result, for inputs uniform in [-1, 1). */
+/* Returns the root mean square of an element of the result, for inputs uniform in [-1, 1). */
 double gs_problem_typical(const gs_problem *problem);
-/* The same of alpha A B alone. */
+/* Like gs_problem_typical, but of alpha A B alone. */
 double gs_problem_typical_product(const gs_problem *problem);
 
-/* "mk,kn->mn" and "m=4,n=5,k=6". */
+/* Write text such as "mk,kn->mn" and "m=4,n=5,k=6". */
 void gs_problem_expr(const gs_problem *problem, char *text, size_t size);
 void gs_problem_extents(const gs_problem *problem, char *text, size_t size);
 
-/* For the roles of the product. Each but the batch is missing from one operand. */
+/* Whether an operand has a role of the product. Each role but the batch is missing from one. */
 static inline bool gs_role_is_in(gs_role role, int operand)
 {
     if (operand == GS_C)

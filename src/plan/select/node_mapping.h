@@ -5,14 +5,16 @@
 
 #include "plan/algorithm.h"
 
-/* Gives the choice's grid the block that sends least through a node's network, so the heavier
- * direction stays within it. Returns the rough cost. */
+/*
+ * Gives `params->grid` the node block that sends least through a node's network, so the heavier
+ * direction stays within the node. Returns the rough cost.
+ */
 double gs_map_nodes(const gs_problem *problem, const gs_machine *machine, gs_plan_params *params);
 
-/* The block of ranks that fill the grid row by row, whatever the problem. */
+/* Gives the grid the node block of ranks that fill it row by row, whatever the problem. */
 void gs_map_nodes_in_order(gs_grid *grid, gs_nodes nodes);
 
-/* From block sizes alone, without a plan: good enough to discard most grids. */
+/* Estimates the cost from block sizes, without a plan. That is enough to discard most grids. */
 double gs_cost_rough(const gs_problem *problem, const gs_machine *machine,
                      const gs_plan_params *params);
 
