@@ -1,4 +1,4 @@
-/* Numbers as a spreadsheet shows them, in any locale, respelt as base/numbers.h reads them. */
+/* Rewrites numbers as a spreadsheet shows them, in any locale, into the form of base/numbers.h. */
 #ifndef GS_BASE_CELLS_H
 #define GS_BASE_CELLS_H
 
@@ -6,12 +6,14 @@
 
 #include "base/status.h"
 
-/* Both work in place, given the table's separator. They fail only where a cell has two readings,
- * and leave one that has none for the parser to refuse. */
+/*
+ * Both functions work in place, given the table's separator. They fail only where a cell is
+ * ambiguous. A cell that is no number at all is left for the parser to refuse.
+ */
 
-/* 4,096 or 4.096 or 4 096 or 4'096, with or without decimals; 4096,0; 1,5Ki. */
+/* Takes 4,096 or 4.096 or 4 096 or 4'096, with or without decimals; 4096,0; and 1,5Ki. */
 gs_status gs_cell_respell_count(char *cell, char separator);
-/* 0,5 or 1.234,5 or 1,234.5 or 1,5+2,5i, perhaps with a unit or a typographic minus. */
+/* Takes 0,5 or 1.234,5 or 1,234.5 or 1,5+2,5i, perhaps with a unit or a typographic minus. */
 gs_status gs_cell_respell_real(char *cell, char separator);
 
 /* Whether two cells may be one number that was cut at a comma between its thousands. */

@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-/* Seconds from an arbitrary start, which differs between nodes. */
+/* Returns seconds from an arbitrary start, which differs between nodes. */
 static inline double gs_now(void)
 {
     struct timespec now;

@@ -1,4 +1,4 @@
-/* Reads a CSV table from memory, a record at a time, and writes what it reads back. */
+/* Reads a CSV table from memory, a record at a time, and writes records in the same dialect. */
 #ifndef GS_BASE_CSV_H
 #define GS_BASE_CSV_H
 
@@ -13,7 +13,7 @@ enum { GS_CSV_MAX_CELLS = 256 };
 typedef struct {
     char *next;
     int next_line;
-    int hidden_records; /* # comments that look like records, as "#1,64,64" does */
+    int hidden_records; /* comments that look like records, such as "#1,64,64" */
     int columns;        /* of the header, once it is read */
     int title_lines;    /* above the header */
     char separator;     /* that of a sep= line, or the header's: comma, semicolon or tab */
@@ -23,20 +23,22 @@ typedef struct {
     char *cells[GS_CSV_MAX_CELLS];
 } gs_csv;
 
-/* `text` has `size` bytes and a final NUL. Reading overwrites it. */
+/* Starts reading `text`, which has `size` bytes and a final NUL. Reading overwrites it. */
 gs_status gs_csv_open(gs_csv *csv, char *text, size_t size);
 
 /* Reads the next record that is neither empty nor a # comment; `count` is 0 at the end. */
 gs_status gs_csv_read(gs_csv *csv);
 
-/* Reads the header, which is the first record that is mostly headings, or else the nearest to that.
- * What lies above it is a title, and must not look like data. */
+/*
+ * Reads the header: the first record that is mostly headings, or else the one that comes nearest to
+ * that. Anything above it is a title, and must not look like data.
+ */
 gs_status gs_csv_read_header(gs_csv *csv, bool (*is_heading)(const char *cell));
 
 /* Whether a column with this heading is for people: "note", "comments" and the like. */
 bool gs_csv_heads_notes(const char *heading);
 
-/* The records that are left, counted up to `most` + 1 or the first damaged one. */
+/* Counts the records that are left, stopping at `most` + 1 or at the first damaged one. */
 gs_status gs_csv_count(const gs_csv *csv, int most, int *count);
 
 /* Puts the line and column of the record's cell before the current message, and fails. */

@@ -7,7 +7,7 @@
 
 #include "base/strlist.h"
 
-/* Returned by value, so that it can be used inside a call. */
+/* A path that is returned by value, so that it can be built inside a call. */
 typedef struct {
     char text[PATH_MAX];
 } gs_pathname;
@@ -18,7 +18,7 @@ bool gs_file_exists(const char *path);
 /* These read our own files and logs, byte for byte. The caller frees `*text`. */
 gs_status gs_file_read(const char *path, char **text);
 gs_status gs_file_lines(const char *path, gs_strlist *lines);
-/* The same from an open stream, which it closes. `in` may be NULL after a failure to open it. */
+/* Reads the lines of an open stream, and closes it. `in` may be NULL after a failure to open it. */
 gs_status gs_stream_lines(FILE *in, const char *name, gs_strlist *lines);
 
 enum { GS_OWNER_ONLY = 0600, GS_SHARED = 0666 };

@@ -10,14 +10,16 @@ typedef struct {
     double re, im;
 } gs_scalar;
 
-/* A whole number that is not negative: 4096, 4Ki, 4k, 4KiB, 2^12 or 1e6. Suffixes are 1024-based.
+/*
+ * Parses a whole number that is not negative: 4096, 4Ki, 4k, 4KiB, 2^12 or 1e6. Suffixes are
+ * 1024-based.
  */
 gs_status gs_parse_count(const char *text, int64_t *value);
 
-/* A finite real number. */
+/* Parses a finite real number. */
 gs_status gs_parse_real(const char *text, double *value);
 
-/* A real or complex number: 2, -0.5, 1+2i, 3j. */
+/* Parses a real or complex number: 2, -0.5, 1+2i, 3j. */
 gs_status gs_parse_scalar(const char *text, gs_scalar *value);
 
 /* A count, or a range of them: 32:255, 1024:8192:+1024 or 1Ki:64Ki:x2. */

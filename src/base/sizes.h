@@ -31,7 +31,7 @@ static inline int64_t gs_round_up(int64_t a, int64_t unit)
     return gs_ceil_div(a, unit) * unit;
 }
 
-/* The product of two sizes that are not negative; INT64_MAX where it would overflow. */
+/* Returns the product of two sizes that are not negative; INT64_MAX where it would overflow. */
 static inline int64_t gs_mul_capped(int64_t a, int64_t b)
 {
     int64_t product;
@@ -41,11 +41,14 @@ static inline int64_t gs_mul_capped(int64_t a, int64_t b)
 int64_t gs_gcd(int64_t a, int64_t b);
 int64_t gs_lcm(int64_t a, int64_t b);
 
-/* The largest power of two that is at most `a`; 1 below that. */
+/* Returns the largest power of two that is at most `a`, or 1 if there is none. */
 int64_t gs_power_of_two_below(int64_t a);
 
-/* Makes room for item number `count` of the array whose pointer `items` points at. The capacity
- * follows from the count, so an array that only grows by one needs no other state. */
+/*
+ * Makes room for item number `count` in an array. `items` is the address of the array's pointer.
+ * The capacity follows from the count, so an array that grows one item at a time needs no other
+ * state.
+ */
 gs_status gs_grow(void *items, int64_t count, size_t item_size);
 
 #endif

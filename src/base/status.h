@@ -8,7 +8,7 @@
 typedef enum {
     GS_OK = 0,
     GS_ERR_RUN = 1,   /* device, network, disk, deadline, signal */
-    GS_ERR_INPUT = 2, /* bad input, or it cannot fit */
+    GS_ERR_INPUT = 2, /* bad input, or a case too large for memory */
     GS_ERR_CHECK = 3, /* a wrong result */
 } gs_status;
 

@@ -1,4 +1,4 @@
-/* Lists of words, and their way into and out of shell syntax. No word is ever expanded. */
+/* Lists of strings, and their conversion to and from shell syntax. Nothing is ever expanded. */
 #ifndef GS_BASE_STRLIST_H
 #define GS_BASE_STRLIST_H
 
@@ -8,7 +8,7 @@
 #include "base/status.h"
 
 typedef struct {
-    char **word; /* owned */
+    char **word; /* the list owns its strings */
     int count;
 } gs_strlist;
 

@@ -9,19 +9,19 @@
 #include "base/status.h"
 #include "base/utf8.h"
 
-/* Both cut text that is too long, never inside a UTF-8 character. */
+/* Both truncate text that is too long, but never inside a UTF-8 character. */
 void gs_text_copy(char *to, size_t size, const char *from);
 void gs_text_append(char *to, size_t size, const char *format, ...) GS_PRINTF(3, 4);
 
 /* Cuts white space off both ends, in place. */
 char *gs_text_trim(char *text);
 
-/* Bytes of the white space at `text`, or 0. A no-break space counts, also a narrow one. */
+/* Returns the bytes of the white space at `text`, or 0. No-break spaces count, narrow ones too. */
 int gs_space_length(const char *text);
 
-/* Equal but for letter case, and for '_' or ' ' in place of '-'. */
+/* Whether two names are equal but for letter case, and for '_' or ' ' in place of '-'. */
 bool gs_name_equal(const char *a, const char *b);
-/* The one of `names` that `text` is likely a misspelling of, or NULL. */
+/* Returns the one of `names` that `text` is likely a misspelling of, or NULL. */
 const char *gs_name_nearest(const char *text, const char *const *names, int count);
 /* Finds `text` among `names`, or fails with the choices; `what` says what they are. */
 gs_status gs_name_find(const char *what, const char *text, const char *const *names, int count,
@@ -32,7 +32,10 @@ bool gs_shell_is_plain(const char *word);
 /* Writes `word` for a shell to read back, in quotes unless it is plain. */
 void gs_put_shell_text(FILE *out, const char *word);
 
-/* What follows `prefix` on the first line that starts with it, in a file such as /proc/meminfo. */
+/*
+ * Reads what follows `prefix` on the first line that starts with it, in a file such as
+ * /proc/meminfo.
+ */
 bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t size);
 
 #endif

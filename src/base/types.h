@@ -17,20 +17,20 @@ typedef struct {
     int exponent_bits;   /* of one real */
     int fraction_bits;
     gs_type sum;       /* the type that products are summed in */
-    bool tensor_cores; /* its sums are truncated, not rounded */
+    bool tensor_cores; /* it runs on tensor cores, whose sums are truncated and not rounded */
 } gs_type_info;
 
 extern const gs_type_info gs_types[GS_TYPE_COUNT];
 
 gs_status gs_type_parse(const char *text, gs_type *type);
 
-/* 16 bits or fewer: C's type is then a choice of its own. */
+/* Whether the type has 16 bits or fewer. C's type is then chosen separately. */
 bool gs_type_is_narrow(gs_type type);
 
-/* The largest relative error of rounding to the type. */
+/* Returns the largest relative error of rounding to the type. */
 double gs_type_roundoff(gs_type type);
 
-/* The type's largest power of two. */
+/* Returns the type's largest power of two. */
 double gs_type_huge(gs_type type);
 
 /* Whether values of about this size neither overflow nor lose digits, in the type or in a check. */

@@ -4,12 +4,14 @@
 
 #include "base/numbers.h"
 
-/* Bytes per second, from 400Gbit, 400Gb/s, 400Gbps, 50GB/s, 46GiB/s or 5e10. As on a data sheet,
- * only prefixes with an `i` are 1024-based. One without a unit could mean either, and is refused.
+/*
+ * Parses bytes per second, from 400Gbit, 400Gb/s, 400Gbps, 50GB/s, 46GiB/s or 5e10. As on a data
+ * sheet, only prefixes with an `i` are 1024-based. A prefix without a unit could mean either, and
+ * is refused.
  */
 gs_status gs_parse_bandwidth(const char *text, double *value);
 
-/* Seconds, from 2us, 0.1ms, 800ns, 1s or 2e-6. */
+/* Parses seconds, from 2us, 0.1ms, 800ns, 1s or 2e-6. */
 gs_status gs_parse_duration(const char *text, double *value);
 
 gs_short_string gs_format_bandwidth(double value); /* 50 GB/s */

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Bytes of the valid UTF-8 character at `text`, or 0. */
+/* Returns the bytes of the valid UTF-8 character at `text`, or 0. */
 int gs_utf8_length(const char *text);
 
 bool gs_utf8_valid(const char *text);

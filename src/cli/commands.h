@@ -17,7 +17,7 @@ gs_status gs_command_plan(int argc, char **argv);
 gs_status gs_command_study(int argc, char **argv);
 gs_status gs_command_analysis(int argc, char **argv);
 
-/* Collective: the part of `gemm` and `contract` that runs on an open session. */
+/* Collective. Runs the cases of `gemm` or `contract` on an open session. */
 gs_status gs_multiply_run(gs_session *session, const gs_launch *launch);
 
 #endif

@@ -8,13 +8,16 @@
 
 typedef struct {
     const gs_settings *settings;
-    gs_prediction_source basis; /* without --from it has no rows */
+    gs_prediction_source basis; /* the results of --from; without it, there are no rows */
     gs_device_kind device;
-    gs_machine typical; /* what a run would choose by */
+    gs_machine typical; /* the machine on which a real run would choose its plan */
     int most_ranks;
 } gs_premises;
 
-/* Says on standard error what it assumes. Free the basis, after a failure too. */
+/*
+ * Sets up the machine, and prints its assumptions on standard error. The caller frees `p->basis`,
+ * after a failure too.
+ */
 gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
                            const gs_settings *settings, int most_ranks);
 
@@ -25,8 +28,10 @@ typedef struct {
     gs_row labels;
 } gs_scenario;
 
-/* One for each interconnect that was measured with the request's transport, or for the one that is
- * `asked` for. False once `number` is past the last. */
+/*
+ * Gives the scenario numbered `number`, or returns false past the last. There is one for each
+ * interconnect that was measured with the request's transport, or only for the one named `asked`.
+ */
 bool gs_premises_scenario(const gs_premises *p, const gs_request *request, const char *asked,
                           int number, gs_scenario *scenario);
 

@@ -4,11 +4,11 @@
 
 #include "base/strlist.h"
 
-/* All take the folders of studies. */
+/* Prints the state of each study. Every function here takes the folders of studies. */
 gs_status gs_study_print_status(const gs_strlist *folders);
 /* Waits for the files of the jobs that have just ended, which a file server may show late. */
 gs_status gs_study_settle(const gs_strlist *folders);
-/* Shows progress until no job is left, and then does the same. */
+/* Shows progress until no job is left, and then waits as gs_study_settle does. */
 gs_status gs_study_watch(const gs_strlist *folders);
 /* Fails unless every point is done. */
 gs_status gs_study_judge(const gs_strlist *folders);

@@ -12,10 +12,10 @@ gs_format gs_format_of(gs_type type);
 enum { GS_STREAM_PROBES = GS_OPERANDS };
 uint64_t gs_stream_key(uint64_t seed, int stream);
 
-/* The distance between neighbours along `index` in the whole, row-major operand; 0 if absent. */
+/* Returns the stride of `index` in the whole, row-major operand, or 0 if the operand lacks it. */
 int64_t gs_global_stride(const gs_problem *problem, int operand, int index);
 
-/* Gives a piece its values. */
+/* The job of filling a piece of an operand with its random values. */
 typedef struct {
     char *to;
     gs_format format;
@@ -51,7 +51,7 @@ typedef struct {
     double re[GS_PROBES], im[GS_PROBES];
 } gs_probe_entry;
 
-/* A stretch of a row-major box of indices, and where its elements lie. */
+/* A range of consecutive elements of a row-major box of indices, and where they lie in memory. */
 typedef struct {
     int64_t start, size;
     int order;
@@ -69,9 +69,11 @@ GS_INLINE int64_t gs_stretch_offset(const gs_stretch *stretch, int64_t number)
     return offset + number * stretch->stride[0];
 }
 
-/* out[b][row] += scale * sum over columns of M[b][row][column] * in[b][column], in double
- * precision. M is read from `data`, or without it regenerated from `key`: as the sum over `lone`,
- * rounded to the format. */
+/*
+ * The job out[b][row] += scale * sum over columns of M[b][row][column] * in[b][column], in double
+ * precision. M is read from `data`. If that is NULL, M is generated again from `key`, summed over
+ * the presummed indices in `lone`, and rounded to the format.
+ */
 typedef struct {
     const char *data;
     uint64_t key;
@@ -85,14 +87,14 @@ typedef struct {
     gs_probe_entry *out;
 } gs_probe;
 
-/* A line is b * rows + row. */
+/* Returns the offset of a line of M, where `line` is b * rows + row. */
 GS_INLINE int64_t gs_probe_line_start(const gs_probe *probe, int64_t line)
 {
     return probe->first + gs_stretch_offset(&probe->batch, line / probe->rows.size) +
            gs_stretch_offset(&probe->rows, line % probe->rows.size);
 }
 
-/* The terms begin, begin + step, ... of the lone sum at `index`. */
+/* Adds up the terms begin, begin + step, ... of the presum at `index`. */
 GS_INLINE gs_scalar gs_probe_lone(const gs_probe *probe, int64_t index, int64_t begin, int64_t step)
 {
     gs_scalar sum = {0, 0};
@@ -141,7 +143,7 @@ GS_INLINE gs_probe_entry gs_probe_scaled(const gs_probe *probe, gs_probe_entry s
     return sum;
 }
 
-/* A line's scaled sum over the columns begin, begin + step, ... below `end`. */
+/* Returns a line's scaled sum over the columns begin, begin + step, ... below `end`. */
 GS_INLINE gs_probe_entry gs_probe_sum(const gs_probe *probe, int64_t line, int64_t begin,
                                       int64_t end, int64_t step)
 {

@@ -44,15 +44,17 @@ GS_INLINE int gs_bias(gs_format format)
     return (1 << (format.exponent_bits - 1)) - 1;
 }
 
-/* The value's exponent in the format: subnormal numbers share the smallest. */
+/* Returns the value's exponent in the format. Subnormal numbers share the smallest. */
 GS_INLINE int gs_exponent_in(gs_format format, double value)
 {
     int exponent = (int)(gs_bits_of(value) >> 52 & 0x7FF) - 1023, least = 1 - gs_bias(format);
     return exponent < least ? least : exponent;
 }
 
-/* To nearest, ties to even, for a finite value within the format's range. Adding a number whose
- * last bit is worth the format's last bit lets the adder do the rounding. */
+/*
+ * Rounds to nearest, ties to even. The value must be finite and within the format's range. Adding a
+ * number whose last bit is worth the format's last bit lets the adder do the rounding.
+ */
 GS_INLINE double gs_round_to(gs_format format, double value)
 {
     if (format.fraction_bits == 52)
@@ -61,7 +63,7 @@ GS_INLINE double gs_round_to(gs_format format, double value)
     return (value + shift) - shift;
 }
 
-/* For formats of 8 and 16 bits. fp8 (E4M3) has no infinity, and all ones is its only NaN. */
+/* Encodes a format of 8 or 16 bits. fp8 (E4M3) has no infinity, and all ones is its only NaN. */
 GS_INLINE unsigned gs_encode_small(gs_format format, double value)
 {
     unsigned sign = 1U << (8 * format.size - 1), nan = sign - 1;
@@ -133,7 +135,7 @@ GS_INLINE gs_scalar gs_times(gs_scalar a, gs_scalar b)
     return product;
 }
 
-/* Output number `counter` of the SplitMix64 generator that starts from `key`. */
+/* Returns output number `counter` of the SplitMix64 generator that starts from `key`. */
 GS_INLINE uint64_t gs_random_bits(uint64_t key, uint64_t counter)
 {
     uint64_t bits = key + (counter + 1) * 0x9E3779B97F4A7C15ULL;
@@ -148,7 +150,9 @@ GS_INLINE double gs_random_real(gs_format format, uint64_t key, int64_t counter)
     return gs_round_to(format, (double)steps * gs_two_to(-52) - 1);
 }
 
-/* The element at a global row-major index: uniform in [-1, 1), then rounded to the format. */
+/*
+ * Returns the element at a global row-major index: uniform in [-1, 1), then rounded to the format.
+ */
 GS_INLINE gs_scalar gs_random_element(gs_format format, uint64_t key, int64_t index)
 {
     gs_scalar value = {gs_random_real(format, key, index * format.parts), 0};

@@ -28,7 +28,7 @@ __device__ inline int64_t thread_count()
     return (int64_t)gridDim.x * THREADS;
 }
 
-/* Divides by multiplying. Dividends and the divisor leave the top bit of `Unsigned` clear. */
+/* Divides by multiplying. The top bit of `Unsigned` must be clear in dividend and divisor. */
 template <typename Unsigned> struct divisor {
     Unsigned value, multiplier;
     int shift;

@@ -5,10 +5,11 @@
 #include "options/options.h"
 
 typedef struct {
-    const char *name;  /* "gemm" */
-    unsigned options;  /* the flag of those that it takes */
+    const char *name;  /* such as "gemm" */
+    unsigned options;  /* the GS_OPTION_OF_* flag of the options that it takes */
     const char *usage; /* what follows its options; NULL if nothing may */
-    const char *about; /* for --help; a vertical tab divides it into before and after the options */
+    /* For --help; a vertical tab parts the text before the options from that after. */
+    const char *about;
 } gs_syntax;
 
 typedef struct {
@@ -19,11 +20,14 @@ typedef struct {
     unsigned command; /* the flag of the command that was read last */
     int word_count;   /* the names of `links` and `kernels`, or the paths of --from */
     const char *words[512];
-    int rest_count; /* of the others: what followed the options */
+    int rest_count; /* for other commands: the arguments that followed the options */
     char **rest;
 } gs_arguments;
 
-/* `argv[0]` is the command's name. Options already in `arguments` stay, unless given again. */
+/*
+ * Reads a command line. `argv[0]` is the command's name. Options already in `arguments` stay,
+ * unless given again.
+ */
 gs_status gs_arguments_read(const gs_syntax *syntax, int argc, char **argv,
                             gs_arguments *arguments);
 void gs_arguments_help(const gs_syntax *syntax);
@@ -33,11 +37,11 @@ void gs_arguments_warn(const gs_arguments *arguments);
  * is. */
 gs_status gs_arguments_check_abbreviation(const char *word, const char *name);
 
-/* A bit for each of `names` that is among the words, which may be lists. */
+/* Sets a bit in `chosen` for each of `names` that is among the words. A word may be a list. */
 gs_status gs_arguments_names(const gs_arguments *arguments, const char *what,
                              const char *const *names, int count, unsigned *chosen);
 
-/* Sets every option that is neither an axis nor of a case. What failed keeps its default. */
+/* Applies every option that is neither an axis nor per case. One that fails keeps its default. */
 gs_status gs_arguments_settings(const gs_arguments *arguments, gs_settings *settings);
 
 #endif

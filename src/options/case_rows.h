@@ -1,5 +1,4 @@
-/* The rows of a cases file, as docs/reference/cases.md describes it: for each, the options that it
- * gives. */
+/* Reads the rows of a cases file (see docs/reference/cases.md) into the options that each gives. */
 #ifndef GS_OPTIONS_CASE_ROWS_H
 #define GS_OPTIONS_CASE_ROWS_H
 
@@ -10,9 +9,9 @@ typedef struct {
     gs_csv csv;
     int option_of[GS_CSV_MAX_CELLS];
     int column_of[GS_MAX_OPTIONS];  /* from 1; 0 where the file has none for the option */
-    int64_t sums[GS_CSV_MAX_CELLS]; /* of the counts so far */
+    int64_t sums[GS_CSV_MAX_CELLS]; /* each column's sum so far, to recognize a row of totals */
     int count;                      /* of rows so far */
-    int total_line, doubtful_line;  /* of a row labelled as a total: left out, and kept */
+    int total_line, doubtful_line;  /* rows labelled as totals: one left out, and one kept */
     /* The row last read, by option: in the command line's spelling, or NULL where it is empty. */
     const char *cells[GS_MAX_OPTIONS];
 } gs_case_rows;
@@ -22,7 +21,7 @@ typedef struct {
 gs_status gs_case_rows_open(gs_case_rows *rows, char *text, size_t size, unsigned command);
 gs_status gs_case_rows_next(gs_case_rows *rows, bool *found);
 
-/* Says what was left out, or was kept in doubt. */
+/* Warns of a row that was left out as a total, or was kept although it may be one. */
 void gs_case_rows_warn(const gs_case_rows *rows, const char *path);
 
 #endif

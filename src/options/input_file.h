@@ -10,10 +10,10 @@ typedef struct {
     int64_t size;
 } gs_table;
 
-/* From its path, as gs_text_file_read does. The caller frees `text`. */
+/* Reads the file at `table->path`, as gs_text_file_read does. The caller frees `table->text`. */
 gs_status gs_table_read(gs_table *table);
 
-/* Collective. Gives every rank what rank 0 has, if `status`, that of its reading, is no failure. */
+/* Collective. Broadcasts rank 0's text, unless `status`, the result of reading it, is a failure. */
 gs_status gs_table_share(gs_table *table, gs_world *world, gs_status status);
 
 #endif

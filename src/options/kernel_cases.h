@@ -9,7 +9,7 @@
  * the seed and whether to verify. */
 gs_status gs_kernels_read(gs_sweep *sweep, gs_arguments arguments, bool prints);
 
-/* Every case, in the order of running. Free the suite after a failure too. */
+/* Lists every case, in the order of running. Free the suite after a failure too. */
 gs_status gs_kernels_list(const gs_arguments *arguments, const gs_kernel_site *site,
                           gs_suite *suite);
 

@@ -10,12 +10,14 @@ gs_status gs_links_read(gs_sweep *sweep, gs_arguments arguments, gs_settings *se
 
 typedef struct {
     const gs_request *request;
-    gs_link_case link; /* of the matrix, only the operation */
+    gs_link_case link; /* for the matrix, only `operation` is set */
     int group;
 } gs_listed_link;
 
-/* Every case on that many ranks, in the order of running. The caller frees `*list`, also after a
- * failure: links skips no case, so one that cannot run is an error. */
+/*
+ * Lists every case on that many ranks, in the order of running. The caller frees `*list`, also
+ * after a failure. `links` skips no case, so one that cannot run is an error.
+ */
 gs_status gs_links_list(const gs_sweep *sweep, const gs_settings *settings, gs_device_kind device,
                         int ranks, gs_listed_link **list, int *count);
 

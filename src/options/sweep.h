@@ -1,4 +1,7 @@
-/* The cases of a launch: every row of the cases file, times the product of the axes. */
+/*
+ * A sweep is the cases of a launch: every row of the cases file, with every combination of the
+ * axes' values.
+ */
 #ifndef GS_OPTIONS_SWEEP_H
 #define GS_OPTIONS_SWEEP_H
 
@@ -20,7 +23,7 @@ gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const ch
  * it warns of input that may not mean what it says. */
 gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool prints);
 
-/* The same for a command that multiplies nothing: a request for each transport and grid. */
+/* Expands a command that multiplies nothing, into a request for each transport and grid. */
 gs_status gs_sweep_expand_sizeless(gs_sweep *sweep, gs_arguments arguments);
 
 void gs_sweep_free(gs_sweep *sweep);

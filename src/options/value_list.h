@@ -7,7 +7,7 @@
 typedef struct {
     const char *word; /* NULL for a range */
     gs_series series;
-    int64_t start; /* the number of its first value */
+    int64_t start; /* the index of its first value among all the axis's */
 } gs_axis_item;
 
 typedef struct {
@@ -18,14 +18,17 @@ typedef struct {
     char *copy;
 } gs_axis;
 
-/* A value that is no list keeps pointing into `text`. Free the axis after a failure too. */
+/*
+ * Parses the option's text. A single value keeps pointing into `text`. Free the axis after a
+ * failure too.
+ */
 gs_status gs_axis_read(gs_axis *axis, const gs_option *option, const char *text);
 void gs_axis_free(gs_axis *axis);
 
-/* The value with that number. One from a range is written to `digits`. */
+/* Returns the value with that index. One from a range is written into `digits`. */
 const char *gs_axis_value(const gs_axis *axis, int64_t number, gs_short_string *digits);
 
-/* Sets the option to the value with that number. */
+/* Sets the option to the value with that index. */
 gs_status gs_axis_set(const gs_axis *axis, int64_t number, const gs_option_target *to);
 
 #endif

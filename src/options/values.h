@@ -1,4 +1,4 @@
-/* The kinds of value that options take. */
+/* Parsers for the kinds of value that options take. */
 #ifndef GS_OPTIONS_VALUES_H
 #define GS_OPTIONS_VALUES_H
 
@@ -11,10 +11,10 @@ bool gs_is_auto(const char *text);
 gs_status gs_value_count(const char *text, int64_t least, int64_t most, int64_t *value);
 gs_status gs_value_count_or_auto(const char *text, int64_t least, int64_t automatic,
                                  int64_t *value);
-/* One of `names`, or GS_AUTO. */
+/* Parses one of `names` into its index, or "auto" into GS_AUTO. */
 gs_status gs_value_name_or_auto(const char *what, const char *text, const char *const *names,
                                 int count, int *index);
-/* A number that is not negative, which may end in its unit. */
+/* Parses a number that is not negative, which may end in its unit. */
 gs_status gs_value_real(const char *text, char unit, double *value);
 gs_status gs_value_label(const char *text, const char **value);
 gs_status gs_value_path(const char *text, const char **value);

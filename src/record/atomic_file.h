@@ -10,21 +10,23 @@
 
 typedef struct {
     char path[PATH_MAX];
-    char scratch[PATH_MAX]; /* a hidden name beside it, unique to this process */
+    char scratch[PATH_MAX]; /* a hidden name beside `path`, unique to this process */
     bool may_replace;
-    bool yields;    /* even the first time, take another name rather than fail */
-    bool displaces; /* a file was there at the start */
-    bool sealed;    /* each copy gets the seal of damage.h */
+    bool yields;    /* if `path` is taken, use another name and do not fail, even the first time */
+    bool displaces; /* a file was at `path` at the start */
+    bool sealed;    /* each copy gets the checksum of gs_seal */
     bool published;
-    uint64_t mark; /* of the file last published */
+    uint64_t mark; /* identifies the file last published */
     int working;   /* the descriptor of the working file, which has no name; or -1 */
 } gs_target;
 
 /* Fails unless a file may be put at `path`. It creates nothing. */
 gs_status gs_target_init(gs_target *target, const char *path, bool overwrite);
 
-/* Takes over the file that the caller has just created at `scratch`, as the working file. It loses
- * its name, so that no kill can leave it behind. */
+/*
+ * Takes over the file that the caller has just created at `scratch`, as the working file. That file
+ * is unlinked, so that no kill can leave it behind.
+ */
 gs_status gs_target_adopt(gs_target *target);
 
 /* Copies the working file to `path`, with the permissions of the file that it replaces. From then
@@ -34,8 +36,10 @@ gs_status gs_target_publish(gs_target *target);
 
 void gs_target_close(gs_target *target);
 
-/* Fails unless each of the first `written` paths can be written, and is no other path's file. Any
- * may be NULL. */
+/*
+ * Fails unless each of the first `written` paths can be written, and is not the same file as any
+ * other of the `count` paths. Any path may be NULL.
+ */
 gs_status gs_targets_check(const char *const *paths, int written, int count, bool overwrite);
 
 #endif

@@ -1,5 +1,7 @@
-/* Tells a damaged file before HDF5 reads it in this process, where it might spin for ever or crash.
- * The analysis package does the same in damage.py. */
+/*
+ * Detects a damaged file before HDF5 reads it in this process, where it might spin for ever or
+ * crash. The analysis package does the same in damage.py.
+ */
 #ifndef GS_RECORD_DAMAGE_H
 #define GS_RECORD_DAMAGE_H
 
@@ -8,16 +10,23 @@
 
 #include "base/status.h"
 
-/* Appends a checksum to a finished HDF5 file, after the last byte that HDF5 knows of. The
- * descriptor is open for reading and writing. A failure sets errno. */
+/*
+ * Appends a checksum, the seal, to a finished HDF5 file, after the last byte that HDF5 knows of.
+ * The descriptor must be open for reading and writing. A failure sets errno.
+ */
 bool gs_seal(int file);
 
-/* Reads all that may be read later, and calls gs_damage_step after each small part. */
+/*
+ * A trial reader reads all that may be read later, and calls gs_damage_step after each small part.
+ */
 typedef bool (*gs_damage_reader)(const char *path);
 void gs_damage_step(void);
 
-/* Fails if the file's seal is broken. Version 0.1.0 wrote none, and HDF5 drops it when a user edits
- * the file; it then fails if `trial`, run in a child process, fails, crashes or spins. */
+/*
+ * Fails if the file's seal is broken. A file may have no seal: version 0.1.0 wrote none, and HDF5
+ * drops it when a user edits the file. The check then runs `trial` in a child process, and fails if
+ * that fails, crashes or spins.
+ */
 gs_status gs_damage_check(const char *path, gs_damage_reader trial);
 
 /* Whether the file holds only zeros from `offset` on. */

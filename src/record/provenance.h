@@ -9,7 +9,7 @@
 
 enum { GS_MAX_FACTS = 24, GS_HOST_MAX = 72, GS_PROBE_ROUNDS = 4 };
 
-/* What a rank receives from one partner. All NaN without one. */
+/* The link from one partner to this rank. All fields are NaN without a partner. */
 typedef struct {
     double peer, latency_s, bandwidth;
 } gs_pair;
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     int count;
     struct {
-        const char *name; /* static */
+        const char *name; /* static text */
         char *text;
     } facts[GS_MAX_FACTS];
     int64_t memory_limit;
@@ -32,7 +32,7 @@ typedef struct {
     const gs_rank_place *places;
 } gs_provenance;
 
-/* Both hide any secrets in the text. */
+/* Adds a fact. This function and the next hide any secrets in the text. */
 void gs_provenance_add(gs_provenance *provenance, const char *name, const char *format, ...)
     GS_PRINTF(3, 4);
 

@@ -139,17 +139,17 @@ typedef struct {
 extern const gs_column gs_columns[];
 extern const int gs_column_count;
 
-/* A row in which nothing is known. */
+/* Makes every column unknown. */
 void gs_row_clear(gs_row *row);
 
-/* Points at the text, the int64_t or the double. */
+/* Returns a pointer to the column's text, int64_t or double. */
 const void *gs_row_value(const gs_row *row, const gs_column *column);
 bool gs_row_knows(const gs_row *row, const gs_column *column);
 
 /* Adds a remark to the note. */
 void gs_row_note(gs_row *row, const char *text);
 
-/* One line each, without the line's end. */
+/* Each writes one line, without the newline. */
 void gs_row_put_json(const gs_row *row, FILE *out);
 void gs_row_put_csv(const gs_row *row, FILE *out);
 void gs_row_put_csv_header(FILE *out);

@@ -9,17 +9,21 @@
 
 #define GS_SECRET_MARK "REDACTED"
 
-/* A copy of `text` with the mark in place of each secret: the value of a name such as API_TOKEN or
- * --password, and the login in a URL. Names stay. Text that starts with a secret's NAME= is taken
- * for one setting, and loses all the rest. The caller frees the copy, which is NULL without memory.
+/*
+ * Returns a copy of `text` with the mark in place of each secret: the value of a name such as
+ * API_TOKEN or --password, and the login in a URL. Names stay. Text that starts with a secret's
+ * NAME= is taken for one setting, and loses all the rest. The caller frees the copy, which is NULL
+ * if memory runs out.
  */
 char *gs_secrets_hide(const char *text);
 
 /* Whether gs_secrets_hide finds anything to hide in `text`. */
 bool gs_text_has_secret(const char *text);
 
-/* The words as a command line that a shell reads back, with their secrets hidden. The caller frees
- * it; it is NULL without memory. */
+/*
+ * Returns the words as a command line that a shell reads back, with their secrets hidden. The
+ * caller frees it; it is NULL if memory runs out.
+ */
 char *gs_secrets_hide_command(int argc, char *const *argv);
 
 #endif

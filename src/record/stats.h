@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Fewer samples than this hold no 95% interval of their median. */
+/* Fewer samples than this give no 95% interval of their median. */
 enum { GS_LEAST_FOR_INTERVAL = 6 };
 
 typedef struct {
@@ -13,8 +13,10 @@ typedef struct {
 
 void gs_sort(double *values, int64_t count);
 
-/* The narrowest pair of samples, as many from each end, that holds the true median with a
- * probability of 95% or more. */
+/*
+ * Returns the median and its interval: the narrowest pair of samples, equally far from each end,
+ * that holds the true median with a probability of 95% or more.
+ */
 gs_interval gs_interval_of(const double *sorted, int64_t count);
 
 #endif

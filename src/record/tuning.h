@@ -32,10 +32,13 @@ typedef enum {
 } gs_source;
 extern const char *const gs_source_names[GS_BY_OPTION + 1];
 
-/* In a file, "*" stands for any. Of a job, a part is empty where its ranks differ in it. */
+/*
+ * A model of device. In a file, "*" stands for any. For a job, a field is empty where the job's
+ * ranks differ in it.
+ */
 typedef struct {
     char vendor[32], architecture[32], device[96];
-    /* A job that is only planned: `vendor` is GS_GPU_VENDOR or empty, and `device` may be known. */
+    /* The job is only planned, so `vendor` is GS_GPU_VENDOR or empty, and `device` may be known. */
     bool unseen;
 } gs_device_id;
 
@@ -60,14 +63,14 @@ typedef struct {
     int line;
 } gs_tuning_entry;
 
-/* Start it zeroed. Its entries are sorted, as in a file that it writes. */
+/* A tuning file in memory. It must start zeroed. Its entries are sorted, as in a written file. */
 typedef struct {
     gs_tuning_entry *entries;
     int count;
     char *comments;
 } gs_tuning;
 
-/* What the layers above know of the cells. Both fail for one that makes no sense. */
+/* Callbacks by which higher layers check an entry's cells. Both fail for a cell that is invalid. */
 typedef struct {
     gs_status (*respell_case)(gs_tunable what, gs_tuning_key *key);
     gs_status (*check_setting)(gs_tunable what, const char *setting);
@@ -89,7 +92,7 @@ typedef struct {
     int line;           /* of the entry in the user's file, or 0 */
 } gs_found;
 
-/* On what ground an entry's device stands for the job's; GS_BY_DEFAULT if on none. */
+/* Returns how closely an entry's device matches the job's, or GS_BY_DEFAULT if it does not. */
 gs_source gs_tuning_source(const gs_device_id *entry, const gs_device_id *job);
 
 gs_found gs_tuning_find(const gs_tuning *tuning, const gs_device_id *identity, gs_tunable what,

@@ -1,4 +1,4 @@
-/* Marks the rows whose products are not made in the type that they name. */
+/* Marks the rows whose products are not computed in the type that they name. */
 #ifndef GS_RUN_ARITHMETIC_H
 #define GS_RUN_ARITHMETIC_H
 
@@ -6,7 +6,7 @@
 #include "plan/machine.h"
 #include "record/row.h"
 
-/* A CBLAS has no tensor-core types, so the host converts them to f32. */
+/* Marks a row of the host, which converts tensor-core types to f32 since CBLAS lacks them. */
 void gs_row_host_arithmetic(gs_device_kind device, gs_type type, gs_row *row);
 
 /* Adds the environment variables that make cuBLAS compute in another type. */

@@ -18,7 +18,7 @@ typedef enum {
     GS_BOTH_LANES = GS_COMPUTE_ONLY | GS_COMM_ONLY,
 } gs_lanes;
 
-/* One rank's seconds in one iteration. */
+/* Indices of one rank's times for one iteration, which are in seconds. */
 enum { GS_TIME_TOTAL, GS_TIME_COMPUTE, GS_TIME_PACK, GS_TIME_COMM, GS_TIME_WAIT, GS_TIMES };
 
 typedef struct {
@@ -26,36 +26,44 @@ typedef struct {
     gs_transport *transport;
     gs_program program;
     gs_lanes lanes;   /* of the iteration under way */
-    double started_s; /* its start, by gs_now */
+    double started_s; /* when that iteration started, by gs_now */
 
     bool threaded;
     pthread_t thread;
-    atomic_int thread_id; /* Linux's, once it runs */
+    atomic_int thread_id; /* the compute thread's Linux id, once it runs */
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    /* Under the lock. */
+    /* The lock guards the next four. */
     int issued[GS_LANES]; /* the last step whose end has been recorded */
     bool thread_has_work, stopping;
     gs_status thread_status;
     char thread_error[GS_MESSAGE_MAX];
-    atomic_bool thread_computes; /* it needs the core, as opposed to waiting */
+    /* The thread is computing and needs its core, and is not waiting. */
+    atomic_bool thread_computes;
 } gs_executor;
 
-/* Not collective. Close it after a failure to open too. */
+/* Loads the plan. It is not collective. Close the executor after a failure to open too. */
 gs_status gs_executor_open(gs_executor *executor, gs_session *session, gs_transport *transport,
                            const gs_plan *plan, uint64_t seed);
 void gs_executor_close(gs_executor *executor);
 
-/* In place of closing, after a failure to run: ends the thread, and frees nothing. A transfer may
- * still use the buffers, and freeing GPU memory would wait for it for ever. */
+/*
+ * Replaces gs_executor_close after a failure to run. It ends the thread and frees nothing, since a
+ * transfer may still use the buffers, and freeing GPU memory would wait for it for ever.
+ */
 void gs_executor_stop(gs_executor *executor);
 
-/* One iteration, collective over the plan's groups. A GPU is still at work between the two calls.
+/*
+ * Start and finish one iteration; collective over the plan's groups. A GPU is still at work between
+ * the two calls.
  */
 gs_status gs_executor_start(gs_executor *executor, gs_lanes lanes);
 gs_status gs_executor_finish(gs_executor *executor, double times[GS_TIMES]);
 
-/* A clock of the time in which the computing thread was ready, and other work had its core. */
+/*
+ * Returns the running total of seconds for which the computing thread was ready, but other work had
+ * its core.
+ */
 double gs_executor_preempted_s(const gs_executor *executor);
 
 #endif

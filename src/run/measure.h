@@ -6,16 +6,22 @@
 #include "run/heat.h"
 #include "run/series.h"
 
-/* Samples of all ranks together, in one dataset: it keeps a gather well under 2 GiB. */
+/* The most samples of all ranks together in one dataset. It keeps a gather well under 2 GiB. */
 #define GS_MAX_SAMPLES ((int64_t)1 << 25)
 
 typedef struct {
     int64_t iterations, warmup; /* or GS_AUTO */
-    double noise_percent;       /* the interval's reach, of the median; or GS_AUTO */
+    /*
+     * The target for how far the median's interval reaches, in percent of the median; or GS_AUTO.
+     */
+    double noise_percent;
     double max_time_s;
 } gs_timing;
 
-/* Called on every rank, between iterations and never inside one. `done` counts within the phase. */
+/*
+ * Reports progress. It is called on every rank, between iterations and never inside one. `done`
+ * counts iterations within the phase.
+ */
 typedef struct {
     void (*report)(void *context, const char *phase, int64_t done);
     void *context;
@@ -23,15 +29,19 @@ typedef struct {
 
 typedef struct {
     int64_t count;
-    double *times[GS_TIMES]; /* this rank's, in order */
-    double *slowest;         /* of each iteration's ranks, sorted; for kernels, see `independent` */
-    bool swings;             /* the GPU was at its power limit */
-    double wander; /* on a GPU: the least reach of the median's interval, as a share of it */
-    double preempted_share; /* of the time, in which other work had this rank's core; or NaN */
+    double *times[GS_TIMES]; /* this rank's, in the order of the iterations */
+    /* Each iteration's longest time on any rank, sorted; but see `independent`. */
+    double *slowest;
+    bool swings; /* the GPU was at its power limit */
+    /* On a GPU: the least that the median's interval may reach, as a share of the median. */
+    double wander;
+    double preempted_share; /* the share of time in which other work had this rank's core; or NaN */
     double energy_j;        /* this rank's GPU, per iteration; NaN if unknown */
-    double ecc_errors;      /* the rise of its count, corrected or not */
-    gs_reading telemetry;   /* means of clock and power, the highest temperature, all reasons */
-    double *reasons;        /* for which each of this rank's was throttled, where they are marked */
+    double ecc_errors;      /* the increase in the GPU's count, corrected or not */
+    /* The mean clock and power, the highest temperature, and every throttle reason seen. */
+    gs_reading telemetry;
+    /* The throttle reasons of each of this rank's samples, where they are read. */
+    double *reasons;
 } gs_samples;
 
 typedef struct {
@@ -40,17 +50,20 @@ typedef struct {
 } gs_readings;
 
 void gs_readings_add(gs_readings *readings, gs_reading now);
-/* As a gs_samples holds it. */
+/* Sums up the readings in the form of gs_samples.telemetry. */
 gs_reading gs_readings_summary(gs_readings readings);
 
-/* The energy counter moves in steps of up to 0.1 s, and it counts between iterations too. */
+/*
+ * Energy is reported only over this many busy seconds, since the counter moves in steps of up to
+ * 0.1 s. It also counts between iterations, so those gaps must be short.
+ */
 #define GS_ENERGY_WINDOW_S 1.0
 static inline bool gs_energy_counts(double busy_s, double elapsed_s)
 {
     return busy_s >= GS_ENERGY_WINDOW_S && busy_s >= 0.9 * elapsed_s;
 }
 
-/* Work that is timed in iterations. A GPU is still at work between the two calls. */
+/* Any work that is timed in iterations. A GPU is still at work between `start` and `finish`. */
 typedef struct {
     gs_session *session;
     void *context;
@@ -58,23 +71,28 @@ typedef struct {
     gs_status (*finish)(void *context, double times[GS_TIMES]);
     double (*preempted_s)(void *context); /* see gs_executor_preempted_s */
     bool computes; /* it is more than transfers, and so may bring a GPU to its power limit */
-    /* No rank waits for another: `slowest` gets this rank's own times, it is the largest median
-     * that has to be steady, and the throttle reasons are read for every sample. */
+    /*
+     * True where no rank waits for another. `slowest` then gets this rank's own times, the largest
+     * of the ranks' medians has to be steady, and the throttle reasons are read for every sample.
+     */
     bool independent;
 } gs_timed;
 
-/* All are collective. Free the samples after a failure too. At a GPU's power limit, `compute_lane`
- * gets iterations of that lane alone from among the case's; it may be NULL. */
+/*
+ * Times a plan until its median is steady. At a GPU's power limit, `compute_lane`, which may be
+ * NULL, gets iterations of that lane alone, mixed in among the case's. This and the other timing
+ * functions are collective, and the caller frees the samples, after a failure too.
+ */
 gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,
                      gs_samples *samples, gs_samples *compute_lane);
-/* The local GEMM: a few iterations, or a swing at the power limit. */
+/* Times the local GEMM, over a few iterations, or over one swing at the power limit. */
 gs_status gs_measure_local(gs_executor *executor, const gs_timing *timing,
                            const gs_observer *observer, gs_samples *samples);
 gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
                            const gs_observer *observer, gs_samples *samples);
 void gs_samples_free(gs_samples *samples);
 
-/* One iteration that starts on all ranks at once. */
+/* Runs one iteration, which starts on all ranks at once. */
 gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIMES]);
 
 typedef struct {
@@ -82,10 +100,10 @@ typedef struct {
     double slowest; /* the median of each iteration's largest, as for a case's time */
 } gs_medians;
 
-/* One of the times, over a few iterations of the given lanes. */
+/* Measures the time `which`, a GS_TIME_* index, over a few iterations of the given lanes. */
 gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
                              const gs_timing *timing, gs_medians *seconds);
-/* The same, counting the samples that there are already. */
+/* Like gs_measure_briefly, but counts the samples that `samples` holds already. */
 gs_status gs_measure_further(gs_executor *executor, gs_lanes lanes, int which,
                              const gs_timing *timing, gs_samples *samples, gs_medians *seconds);
 

@@ -5,7 +5,8 @@
 #include "run/tuning/lookup.h"
 
 typedef struct {
-    gs_event *begin; /* only where the step may have to wait; else it begins as the last one ends */
+    /* Only a step that may have to wait has this. Any other begins as the step before it ends. */
+    gs_event *begin;
     gs_event *end;
     union {
         gs_pack pack;
@@ -26,7 +27,7 @@ typedef struct {
     const gs_plan *plan;
     gs_device *device;
     const gs_tuned *tuned;
-    gs_source tuned_by; /* the highest among its multiplies */
+    gs_source tuned_by; /* the highest-ranking source of its multiplies' kernels */
     uint64_t seed;
     bool zero_c; /* C starts as 0 whatever beta is, so that the product is checked by itself */
     void *buffers[GS_MAX_BUFFERS];
@@ -37,15 +38,18 @@ typedef struct {
     int gemm_count;
 } gs_program;
 
-/* Multiplies that can run beside a transfer leave it `reserved_sms`. Unload after a failure too. */
+/*
+ * Loads the plan, which must outlive the program. Multiplies that can run beside a transfer leave
+ * it `reserved_sms` multiprocessors. Unload the program after a failure too.
+ */
 gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *device,
                           const gs_tuned *tuned, uint64_t seed, int reserved_sms);
 void gs_program_unload(gs_program *program);
 
-/* Gives C its first value: random where beta is not 0, else NaN, since it must not be read. */
+/* Gives C its initial value: random where beta is not 0, else NaN, since it must not be read. */
 gs_status gs_program_reset_c(gs_program *program);
 
-/* The same, and NaN in all scratch, so that nothing from an earlier run can pass for fresh data. */
+/* Resets C and fills all scratch with NaN, so that no earlier result can pass for fresh data. */
 gs_status gs_program_poison(gs_program *program);
 
 #endif

@@ -7,11 +7,17 @@
 
 gs_status gs_interval_of_unsorted(const double *values, int64_t count, gs_interval *interval);
 
-/* The method of batch means, for samples that resemble their neighbours, over the medians of 16
- * consecutive batches. With fewer samples, each is a batch. */
+/*
+ * The method of batch means, for samples that are correlated with their neighbours. It uses the
+ * medians of 16 consecutive batches. With fewer than 16 samples, each is a batch.
+ */
 typedef struct {
-    double trimmed; /* their mean, less an eighth of them at each end */
-    double reach;   /* of Student's 95% interval, as a share of the mean; 0 with fewer batches */
+    double trimmed; /* the mean of the medians, without an eighth of them at each end */
+    /*
+     * Half the width of Student's 95% interval, as a share of the mean; 0 with fewer than 16
+     * batches.
+     */
+    double reach;
 } gs_batch_mean;
 gs_status gs_batch_mean_of(const double *values, int64_t count, gs_batch_mean *result);
 

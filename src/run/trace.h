@@ -1,4 +1,4 @@
-/* --trace: the start and end of every step in one more iteration, on one clock for all ranks. */
+/* --trace: records each step's start and end in one extra iteration, on one clock for all ranks. */
 #ifndef GS_RUN_TRACE_H
 #define GS_RUN_TRACE_H
 

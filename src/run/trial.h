@@ -1,5 +1,8 @@
-/* A trial is one case on its way to a result. This is what all kinds of case share: loading a plan,
- * and keeping samples. Every call here is collective. */
+/*
+ * A trial is one case on its way to a result. This module has what all kinds of case share: loading
+ * a plan, and storing samples in the result, which is what "keep" means here. Every call here is
+ * collective.
+ */
 #ifndef GS_RUN_TRIAL_H
 #define GS_RUN_TRIAL_H
 
@@ -11,8 +14,10 @@ typedef struct {
     gs_session *session;
     const gs_request *request;
     const gs_resolved_case *resolved; /* NULL where nothing is multiplied */
-    const void *detail;               /* of such a case, for its own functions */
-    int repeats;                      /* the plan holds the case this many times over; 0 is once */
+    /* Where `resolved` is NULL: the case, in a type that its own functions know. */
+    const void *detail;
+    /* The plan holds the case this many times over; 0 counts as 1. */
+    int repeats;
     const gs_observer *observer;
     bool dumps;
     gs_dump *dump; /* on rank 0 */
@@ -21,16 +26,18 @@ typedef struct {
 
 typedef gs_status (*gs_trial_use)(const gs_trial *trial, gs_executor *executor);
 
-/* Loads a plan on every rank, hands it to `use`, and unloads and frees it. If a rank cannot load
- * it, the row becomes `failed` instead. The second makes the plan too. */
+/*
+ * Loads a plan on every rank, calls `use`, and unloads and frees the plan. If a rank cannot load
+ * it, the row becomes `failed` instead. gs_trial_with also makes the plan.
+ */
 gs_status gs_trial_with_plan(const gs_trial *trial, gs_plan *plan, gs_grid grid, gs_trial_use use);
 gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem,
                         const gs_plan_params *params, gs_trial_use use);
 
-/* The same, but the plan stays the caller's. */
+/* Like gs_trial_with_plan, but the plan stays the caller's. */
 gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid, gs_trial_use use);
 
-/* Says in the row where the library's kernels came from, by the highest source on any rank. */
+/* Records where the choice of the library's kernels came from: the highest source on any rank. */
 gs_status gs_trial_keep_tuning(const gs_trial *trial, gs_source mine);
 
 /* Keeps `total_s` and the telemetry, and sets the row's times. */
@@ -42,7 +49,10 @@ gs_status gs_trial_keep_preemption(const gs_trial *trial, const char *name, gs_s
 /* Replaces each value with the largest of the ranks'; NaN where any rank's is unknown. */
 gs_status gs_trial_largest(const gs_trial *trial, double *values, int count);
 
-/* Gathers each rank's values into a dataset of the result. On rank 0 `all` then points at it. */
+/*
+ * Gathers each rank's values into a dataset of the result. On rank 0 `*all` then points at the
+ * dataset's values, which the result owns; `all` may be NULL.
+ */
 gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all);
 gs_status gs_trial_keep_text(const gs_trial *trial, const char *name, const char *mine,
                              size_t size);

@@ -4,8 +4,10 @@
 
 #include "options/arguments.h"
 
-/* The sweep as a cases file with a row for each case, in the order of the run.
- * `table` is the user's own file, or NULL, and is overwritten. */
+/*
+ * Makes the text of a cases file with a row for each case of the sweep, in the order of running.
+ * `table` is the text of the user's own file, or NULL, and is overwritten.
+ */
 gs_status gs_study_cases(const gs_arguments *arguments, char *table, char **cases);
 
 #endif

@@ -9,11 +9,16 @@ enum { GS_STUDY_FORMAT = 1 };
 /* Makes PARENT/KIND-N with the first N that is free, and sets the study's folder to it. */
 gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind);
 
-/* The absolute paths of the studies in `parent`, oldest first; or of itself, if it is one. */
+/*
+ * Lists the absolute paths of the studies in `parent`, oldest first; or `parent`, if it is a study.
+ */
 gs_status gs_folder_list(const char *parent, gs_strlist *folders);
 
-/* study.txt, and a private study's private.txt. Someone who may not read that can still survey the
- * study, whose `program` is then empty. Free the study after a failure too. */
+/*
+ * Write and read study.txt, and a private study's private.txt. Someone who may not read private.txt
+ * can still load the study to see its status, and `program` is then empty. Free a loaded study
+ * after a failure too.
+ */
 gs_status gs_folder_save(const gs_study *study);
 gs_status gs_folder_load(gs_study *study, const char *folder);
 
@@ -21,7 +26,7 @@ gs_status gs_folder_load(gs_study *study, const char *folder);
 gs_status gs_folder_date(const gs_study *study, const gs_job *job);
 /* Records the job's `id` for its last attempt. */
 gs_status gs_folder_save_id(const gs_study *study, const gs_job *job);
-/* The line in an attempt's "date" or "id" file; empty without one. */
+/* Returns the line in an attempt's "date" or "id" file; empty without one. */
 gs_pathname gs_folder_note(const gs_study *study, const gs_job *job, int attempt,
                            const char *suffix);
 

@@ -4,11 +4,12 @@
 
 #include "plan/machine.h"
 
-/* The least that a rank had on one device, in the results at `path`. */
+/* The least memory that any rank had on one kind of device, in the earlier results. */
 typedef struct {
     gs_device_kind device;
     int64_t memory;
-    double probed; /* bytes a second from another node, by the libraries' choice; or NaN */
+    /* The bytes per second from another node, over the link that the libraries chose; or NaN. */
+    double probed;
 } gs_study_earlier;
 
 gs_status gs_study_from(const char *path, gs_device_kind device, gs_study_earlier *least);

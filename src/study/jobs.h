@@ -10,7 +10,7 @@ typedef struct {
     char *cases;     /* the text of cases.csv, or NULL */
 } gs_study_plan;
 
-/* Sets the command and the jobs. The caller frees the plan's fields. */
+/* Sets the study's command and jobs. The caller frees the fields of `plan`. */
 gs_status gs_study_set_jobs(gs_study *study, const gs_study_line *line, gs_study_plan *plan);
 
 #endif

@@ -4,8 +4,10 @@
 
 #include "study/study.h"
 
-/* Sets `queue`, `reason` and `end` of those among the `count` jobs that Slurm still knows. A job
- * that was submitted and has no `id` gets it, if it is in the queue all the same. */
+/*
+ * Sets `queue`, `reason` and `end` of those among the `count` jobs that Slurm still knows. A job
+ * that was submitted but whose `id` was not recorded gets it from the queue.
+ */
 gs_status gs_queue_look(const gs_study *study, gs_job *jobs, int count);
 
 #endif

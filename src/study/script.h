@@ -1,14 +1,16 @@
-/* The script of a job: plain bash, which needs gemmscale nowhere but behind the launcher. */
+/* Writes the script of a job. It is plain bash, and runs gemmscale only through the launcher. */
 #ifndef GS_STUDY_SCRIPT_H
 #define GS_STUDY_SCRIPT_H
 
 #include "study/study.h"
 
-/* What a job's log says of each such line. */
+/* What a job's log says for each line of the prologue that fails. */
 #define GS_PROLOGUE_FAILED "a line of the prologue failed"
 
-/* Begins the job's next attempt: writes a script for what its points still lack, which must
- * be something. */
+/*
+ * Begins the job's next attempt: writes a script for what its points still lack. They must lack
+ * something.
+ */
 gs_status gs_script_write(const gs_study *study, gs_job *job);
 
 #endif

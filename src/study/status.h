@@ -5,10 +5,13 @@
 
 #include "study/study.h"
 
-/* `busy`: another process is running this local study now. */
+/*
+ * Fills in the state of every job and point. `busy` says that another process is running this local
+ * study now.
+ */
 gs_status gs_study_read_status(gs_study *study, bool busy);
 
-/* One job, by its files alone. */
+/* Fills in the state of one job from its files alone, without the queue. */
 gs_status gs_study_read_files(const gs_study *study, gs_job *job);
 
 #endif

@@ -23,7 +23,7 @@ typedef struct {
     int node;        /* with each_node, its line in the job's list of hosts */
     int64_t seconds; /* the time allowed for its launch */
     gs_point_state state;
-    int64_t rows;     /* that its attempts have stored, from the first case on */
+    int64_t rows;     /* the rows that its attempts have stored, from the first case on */
     int timeouts;     /* attempts that the time limit cut short */
     int first_lost;   /* the first attempt whose file is damaged or follows a gap; or 0 */
     bool unexplained; /* rows are missing, and no file tells of a failure */
@@ -37,68 +37,75 @@ typedef enum { GS_END_UNKNOWN, GS_END_COMPLETED, GS_END_FAILED } gs_job_end;
 
 typedef struct {
     int64_t ranks, nodes; /* with each_node, the ranks of one node */
-    int64_t cases;        /* up to the last that can run; 0 where the command is not planned */
-    int64_t launch_s;     /* the least for a point that has once run out of time */
+    int64_t cases;        /* up to the last that can run; 0 for a command that has no plans */
+    int64_t launch_s;     /* the least time allowed for a point that has once run out of time */
     char name[48];        /* "ranks-8" */
     gs_point *points;     /* by repeat, then interconnect, then node */
     int point_count;
 
-    /* What a survey found. */
+    /* gs_study_read_status fills in the rest. */
     int attempts;
     char id[64];          /* as sbatch gave it for the last attempt: "17" or "17;cluster" */
     gs_point_state queue; /* GS_POINT_QUEUED or GS_POINT_RUNNING while it is in the queue */
-    char reason[64];      /* for which it waits */
+    char reason[64];      /* why it waits in the queue */
     gs_job_end end;
     gs_strlist hosts; /* with each_node, once it has started */
 } gs_job;
 
 typedef struct {
     gs_pathname folder; /* absolute */
-    gs_strlist created; /* one word, the date; none in the folders of older releases */
+    gs_strlist created; /* one string, the date; none in the folders of older releases */
     gs_strlist
-        directory;       /* one word: where the jobs run, so that relative paths keep their sense */
-    gs_strlist prologue; /* lines of shell */
-    gs_strlist launcher; /* srun or mpirun, with the options that suit this build's MPI */
+        /* One string: where the jobs run, so that relative paths keep their meaning. */
+        directory;
+    gs_strlist prologue;     /* lines of shell */
+    gs_strlist launcher;     /* srun or mpirun, with the options that suit this build's MPI */
     gs_strlist sbatch, srun; /* the user's options */
     gs_strlist omitted;      /* the names of our requests that are left out */
     gs_strlist program;      /* the wrapper, if any, and the executable */
     gs_strlist command;
-    gs_strlist link_names, link_specs; /* none: the program's default */
+    gs_strlist link_names, link_specs; /* the interconnects; none means the default */
     int64_t local, each_node, repeats, ranks_per_node;
     int64_t cpus_per_rank; /* 0: an equal share of the node */
     int64_t gpus_per_node; /* at most */
     int64_t from_table;    /* the user's cases came from a file, so every launch reads cases.csv */
-    int64_t writes_file;   /* otherwise the exit status is the whole result */
-    int64_t is_private;    /* only the owner may read the scripts, their output and their sources */
+    /* The command writes a result file; if not, its exit status is the result. */
+    int64_t writes_file;
+    int64_t is_private; /* only the owner may read the scripts, their output and their sources */
     gs_job *jobs;
     int job_count;
 } gs_study;
 
-/* Takes `job`'s first four fields, and lays out its points. Set the rest of the study first.
- * `seconds` has a launch's time for each interconnect, or is NULL for the job's `launch_s`. */
+/*
+ * Adds a job with the first four fields of `job`, and lays out its points. Set the rest of the
+ * study first. `seconds` has a launch's time for each interconnect, or is NULL for the job's
+ * `launch_s`.
+ */
 gs_status gs_study_add_job(gs_study *study, const gs_job *job, const int64_t *seconds);
 void gs_study_free(gs_study *study);
 
-/* The file of an attempt of a job or a point: FOLDER/NAME.ATTEMPT.SUFFIX. */
+/* Returns the file of an attempt of a job or a point: FOLDER/NAME.ATTEMPT.SUFFIX. */
 gs_pathname gs_study_file(const gs_study *study, const char *name, int attempt, const char *suffix);
 
-/* The mode of a file that holds the user's own lines or options, or what they print. */
+/* Returns the mode of a file that holds the user's own lines or options, or what they print. */
 mode_t gs_study_mode(const gs_study *study);
 
 /* A private interconnect has the spec "NAME:@", and its settings are in this file. */
 bool gs_study_link_is_private(const gs_study *study, int link);
 gs_pathname gs_study_link_file(const gs_study *study, int link);
 
-/* The study's interconnects, where the program's default counts as one. */
+/* Returns the number of the study's interconnects, where the program's default counts as one. */
 int gs_study_links(const gs_study *study);
 
 bool gs_job_is_active(const gs_job *job);
 
-/* Points in a row that run at the same time: with each_node, one on every node. */
+/* Returns how many consecutive points run at the same time: with each_node, one on every node. */
 int gs_job_width(const gs_study *study, const gs_job *job);
 
-/* With each_node, the hosts that have anything left to run, as "n1,n3". The caller frees it. It is
- * NULL where any nodes will do. */
+/*
+ * With each_node, lists the hosts that have anything left to run, as "n1,n3". The caller frees
+ * `*hosts`, which is NULL where any nodes will do.
+ */
 gs_status gs_job_hosts_needed(const gs_job *job, char **hosts);
 
 /* What the job's next attempt asks for; 0 minutes where nothing is missing. */

@@ -4,8 +4,10 @@
 
 #include "study/study.h"
 
-/* Submits the job's last script and keeps its number. A refusal fails with Slurm's own words, which
- * also become the job's log. */
+/*
+ * Submits the job's last script and records its job id. A refusal fails with Slurm's own message,
+ * which also becomes the job's log.
+ */
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job);
 
 #endif

@@ -1,5 +1,8 @@
-/* Time limits. A job that is cut short costs another wait in the queue, and one that ends early
- * costs nothing, so every figure here errs on the slow side. */
+/*
+ * Estimates the time limits of a study's jobs, in seconds. A job that is cut short costs another
+ * wait in the queue, and one that ends early costs nothing, so every figure here errs on the slow
+ * side.
+ */
 #ifndef GS_STUDY_TIME_LIMIT_H
 #define GS_STUDY_TIME_LIMIT_H
 
@@ -9,7 +12,7 @@
 #include "run/request.h"
 #include "study/study.h"
 
-/* All in seconds. Starting the ranks, MPI and NCCL, once for each launch. */
+/* Returns the time to start the ranks, MPI and NCCL, which each launch needs once. */
 double gs_estimate_start(const gs_job *job);
 
 /* What a launch sends over: a fabric that it names, the libraries' choice, or perhaps sockets. */
@@ -18,17 +21,20 @@ enum { GS_CARRIERS = GS_OVER_SOCKETS + 1 };
 
 gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect);
 
-/* With `shared_gpu`, a node's ranks share one GPU. `probed` is what a rank has received from
- * another node by the libraries' choice, in bytes a second, or NaN. */
+/*
+ * Returns the time for a case of `gemm` or `contract`. With `shared_gpu`, a node's ranks share one
+ * GPU. `probed` is the measured bytes per second from another node, over the link that the
+ * libraries chose, or NaN.
+ */
 double gs_estimate_case(const gs_job *job, const gs_request *request,
                         const gs_resolved_case *resolved, gs_device_kind device, bool shared_gpu,
                         gs_carrier carrier, double probed);
 
-/* A case of `links`, in a run whose sizes end at `most_bytes`. */
+/* Returns the time for a case of `links`, in a run whose sizes end at `most_bytes`. */
 double gs_estimate_link(const gs_job *job, const gs_request *request, const gs_link_case *link,
                         int64_t most_bytes, gs_device_kind device, gs_carrier carrier);
 
-/* A device that has every type, and a large cache. */
+/* Returns a stand-in for the unknown device, which has every type and a large cache. */
 gs_kernel_site gs_estimate_site(gs_device_kind device, int64_t memory);
 
 double gs_estimate_kernels(const gs_job *job, const gs_timing *timing, const gs_suite *suite,

@@ -12,31 +12,34 @@ typedef struct {
     int count;
 } gs_candidates;
 
-/* Leaves out one that is there already, or past the room. */
+/* Adds a candidate, unless it is there already or the list is full. */
 void gs_candidates_add(gs_candidates *candidates, const char *format, ...) GS_PRINTF(2, 3);
 
 typedef struct gs_subject gs_subject;
+/* A subject is one setting of one case that is to be tuned, with the candidates to try. */
 struct gs_subject {
     gs_session *session;
     const gs_observer *observer;
-    const void *item; /* the case */
+    const void *item; /* the case, in a type that `run` knows */
     gs_tunable what;
     gs_tuning_key key;
     gs_candidates candidates; /* the most promising first */
     /* Collective. Times and verifies the case, and starts `result->row` itself. */
     gs_status (*run)(const gs_subject *subject, const gs_timing *timing, gs_result *result);
-    /* Once the candidates are through, adds those near the best. It may be NULL. */
+    /* Optional. Once all candidates have run, adds more that are near the best. */
     void (*refine)(gs_subject *subject, const gs_setting *best);
 };
 
 typedef struct {
-    gs_row row;            /* of the last run of what is kept, or of the failure */
-    bool settled;          /* otherwise nothing is kept, and the note says why */
-    gs_tuning_entry entry; /* it is in the session's tuning */
+    gs_row row;            /* of the last run of the setting that is kept, or of the failure */
+    bool settled;          /* a setting was kept; if not, the row's note says why */
+    gs_tuning_entry entry; /* what was kept; the session's tuning has it too */
 } gs_verdict;
 
-/* Collective. It aims to take `share_s`, and starts nothing that would end after `most_s`. The
- * verdict comes with the case's row started. */
+/*
+ * Collective. Searches for about `share_s` seconds, and starts nothing that would end after
+ * `most_s`. The caller passes `verdict` with the case's row already started.
+ */
 gs_status gs_tune_search(gs_subject *subject, double share_s, double most_s, gs_verdict *verdict);
 
 #endif

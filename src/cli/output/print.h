@@ -1,4 +1,4 @@
-/* Rows on standard output, as a table, CSV or JSON. */
+/* Prints rows on standard output, as a table, CSV or JSON. */
 #ifndef GS_CLI_OUTPUT_PRINT_H
 #define GS_CLI_OUTPUT_PRINT_H
 
@@ -12,7 +12,7 @@ typedef struct {
     bool shows_batch, shows_scaling, shows_transport, shows_interconnect, shows_peak;
     bool shows_type, shows_reduction, shows_root; /* of links */
     bool started;
-    char kernel[GS_WORD_MAX]; /* whose header a table of kernels printed last */
+    char kernel[GS_WORD_MAX]; /* the kernel whose header was printed last */
 } gs_printer;
 
 /* Keeps standard output for rows. NCCL and UCX log there; from now on that goes to stderr. */
@@ -20,16 +20,16 @@ void gs_print_reserve_stdout(void);
 
 gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool predicted);
 
-/* For rows that come from no sweep: makes room for this one's expression, name and batch. */
+/* Widens the table for a row that comes from no sweep: for its expression, name and batch. */
 void gs_printer_allow_for(gs_printer *printer, const gs_row *contraction);
 
-/* The first row brings the header, and in a table so does the first of each kernel. */
+/* Prints a row. A header comes before the first, and in a table before each kernel's first. */
 void gs_print_row(gs_printer *printer, const gs_row *row);
 
 /* Fails if anything printed so far did not reach standard output. */
 gs_status gs_print_flush(void);
 
-/* Standard output, also after it has been reserved. */
+/* Returns the real standard output, also after it has been reserved. */
 FILE *gs_print_stream(void);
 
 #endif

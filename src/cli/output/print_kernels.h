@@ -13,7 +13,10 @@ typedef struct {
 
 enum { GS_MAX_CELLS = 40 };
 
-/* Returns their number. Rows with the same name and device have the same headings. */
+/*
+ * Fills in the cells and returns their number. Rows with the same name and device have the same
+ * headings.
+ */
 int gs_kernel_cells(const gs_row *row, bool shows_peak, gs_cell cells[GS_MAX_CELLS]);
 
 #endif

@@ -17,9 +17,9 @@ gs_progress gs_progress_for(int total);
 
 /* `number` counts from 1. */
 void gs_progress_case(gs_progress *progress, int number, const char *subject);
-/* A negative `done` is no count. */
+/* A negative `done` shows no count. */
 void gs_progress_phase(gs_progress *progress, const char *phase, int64_t done);
-/* Before anything else is printed. */
+/* Erases the progress line. Call it before anything else is printed. */
 void gs_progress_clear(gs_progress *progress);
 
 #endif

@@ -1,7 +1,8 @@
-/* Rank 0's way out for results: into the file first, and only then onto standard output.
- *
- * Publishing copies the whole file, so it waits until ten times its last duration has passed. That
- * keeps it under a tenth of the run however many cases there are. */
+/*
+ * The recorder takes results on rank 0: into the file first, and only then onto standard output.
+ * Publishing copies the whole file, so the recorder waits ten times as long as the last copy took
+ * before the next. That keeps publishing under a tenth of the run, however many cases there are.
+ */
 #ifndef GS_CLI_OUTPUT_RECORDER_H
 #define GS_CLI_OUTPUT_RECORDER_H
 
@@ -18,7 +19,7 @@ typedef struct {
     gs_progress progress;
     pthread_mutex_t lock; /* the watchdog saves from its own thread */
     gs_results *results;
-    gs_row *waiting; /* in the working file, but not yet published */
+    gs_row *waiting; /* rows that are in the working file, but not yet published */
     int waiting_count;
     double published_at, pause_s;
     gs_status status; /* of the file; after a failure rows are still printed */
@@ -31,7 +32,7 @@ gs_status gs_recorder_open(gs_recorder *recorder, const gs_settings *settings, g
 /* Fails once the file cannot be written. */
 gs_status gs_recorder_add(gs_recorder *recorder, const gs_result *result);
 
-/* Publishes what waits if that is due now, or will be within the `busy_s` that are to follow. */
+/* Publishes the waiting rows if that is due now, or will be within the next `busy_s` seconds. */
 void gs_recorder_tend(gs_recorder *recorder, double busy_s);
 
 /* Publishes for the last time. It does nothing where the recorder was never opened. */

@@ -1,13 +1,17 @@
-/* The plain kernels behind `gemmscale kernels`: its checks, its integer inputs, and the reference
- * permute. Each is written once here, for the host and for CUDA. */
+/*
+ * The simple kernels behind `gemmscale kernels`: its checks, its integer inputs, and the reference
+ * permute. Each is written once here, for the host and for CUDA.
+ */
 #ifndef GS_KERNELS_CHECK_REFERENCE_H
 #define GS_KERNELS_CHECK_REFERENCE_H
 
 #include "kernels/args.h"
 #include "kernels/pack/pack.h"
 
-/* How many of `count` elements along the last dimension, from the one numbered `number` on, do not
- * hold the value of their global index. Here any dimension may have any global stride. */
+/*
+ * Counts how many of `count` elements along the last dimension, from the one numbered `number` on,
+ * do not hold the value of their global index. Here any dimension may have any global stride.
+ */
 GS_INLINE int64_t gs_fill_differences(const gs_fill *fill, int64_t number, int64_t count)
 {
     int64_t offset = 0, index = fill->first, differences = 0;
@@ -33,7 +37,9 @@ GS_INLINE int64_t gs_permute_elements(const gs_pack *pack)
     return elements;
 }
 
-/* Moves one element, counted in the target's order, of a pack that only copies and pads nothing. */
+/*
+ * Moves one element, counted in the target's order, of a pack that is a plain copy without padding.
+ */
 GS_INLINE void gs_permute_element(const gs_pack *pack, int64_t number)
 {
     int64_t to = 0, from = 0;
@@ -62,19 +68,19 @@ typedef struct {
     uint64_t key; /* of the random stream */
 } gs_keys;
 
-/* An integer's place counts from its type's least value, up to this. */
+/* An integer's "place" is its distance from its type's least value. Returns the largest place. */
 GS_INLINE uint64_t gs_keys_last_place(const gs_keys *keys)
 {
     return ~0ULL >> (64 - 8 * keys->format.size);
 }
 
-/* Turns a place into the integer's bits, and those into the place. */
+/* Converts between a place and the integer's bits, in either direction. */
 GS_INLINE uint64_t gs_keys_turn(const gs_keys *keys, uint64_t bits)
 {
     return keys->is_signed ? bits ^ (gs_keys_last_place(keys) / 2 + 1) : bits;
 }
 
-/* No integer is its type's least or largest, so that a check can plant a winner. */
+/* Fills element `i`. No integer is its type's least or largest, so a check can plant a winner. */
 GS_INLINE void gs_keys_fill_one(const gs_keys *keys, int64_t i)
 {
     char *at = keys->values + i * keys->format.size;
@@ -96,7 +102,7 @@ GS_INLINE uint64_t gs_keys_place(const gs_keys *keys, int64_t i)
     return gs_keys_turn(keys, bits);
 }
 
-/* Whether element `i` has a better claim than `winner`, where neither is NaN. */
+/* Whether element `i` beats element `winner`. Neither may be NaN. */
 GS_INLINE bool gs_keys_beats(const gs_keys *keys, bool largest, int64_t i, int64_t winner)
 {
     if (keys->format.exponent_bits > 0) {

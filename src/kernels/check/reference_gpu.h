@@ -11,9 +11,9 @@ extern "C" {
 
 #include "kernels/check/reference.h"
 
-/* Keeps the stream waiting, and touches no memory. */
+/* Keeps the stream busy for `seconds`, and touches no memory. */
 cudaError_t gs_gpu_hold(double seconds, cudaStream_t stream);
-/* Reads a multiple of 16 bytes through L2. It may write to them. */
+/* Reads `bytes`, a multiple of 16, through the L2 cache. It may also write to them. */
 cudaError_t gs_gpu_read(void *memory, int64_t bytes, cudaStream_t stream);
 
 cudaError_t gs_gpu_permute_plainly(const gs_pack *pack, cudaStream_t stream);

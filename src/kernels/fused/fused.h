@@ -13,13 +13,18 @@ extern "C" {
 
 typedef struct gs_fused gs_fused;
 
-/* Makes every choice, for the current device, and allocates none of its memory. `alignment` is of
- * each operand's start, in bytes. */
+/*
+ * Chooses the kernel and its tiles for the current device, and allocates no device memory.
+ * `alignment` is that of each operand's start, in bytes. The caller frees `*fused` with
+ * gs_fused_free.
+ */
 cudaError_t gs_fused_prepare(const gs_product *product, const int alignment[GS_OPERANDS],
                              int64_t workspace_bytes, gs_fused **fused);
 
-/* C is not read where beta is 0. `workspace` is aligned as by cudaMalloc, and holds nothing between
- * calls. Equal inputs give equal bits. */
+/*
+ * Queues the product. C is not read where beta is 0. `workspace` must be aligned as by cudaMalloc,
+ * and holds nothing between calls. Equal inputs give equal bits.
+ */
 cudaError_t gs_fused_run(const gs_fused *fused, const void *a, const void *b, void *c,
                          gs_scalar alpha, gs_scalar beta, void *workspace, cudaStream_t stream);
 

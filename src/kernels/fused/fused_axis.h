@@ -8,7 +8,10 @@
 
 #include "plan/product.h"
 
-/* For numbers under 2^31 or 2^63: n / value = (high half of n * magic, plus n) >> shift. */
+/*
+ * Divides by multiplying. For n under 2^31 or 2^63, n / value = (high half of n * magic, plus n) >>
+ * shift.
+ */
 typedef struct {
     int64_t value;
     uint64_t magic64;
@@ -40,25 +43,27 @@ typedef struct {
 
 gs_divisor gs_divisor_of(int64_t value);
 
-/* The dimensions in the memory order of `operand`. Those that it lacks come first. */
+/* Returns the dimensions in the memory order of `operand`. Those that it lacks come first. */
 gs_dims gs_dims_sorted(const gs_dims *dims, int operand);
 
-/* The one with the least stride among those that `operand` has, or NULL. */
+/* Returns the dimension with the least stride among those that `operand` has, or NULL. */
 const gs_dim *gs_dims_fastest(const gs_dims *dims, int operand);
 
-/* With one group. */
+/* Returns a cut that has only one group. */
 gs_cut gs_cut_plain(int operand, int run);
 
 gs_axis gs_axis_of(const gs_dims *dims, gs_cut cut);
 
-/* Shares of an operand's elements. */
+/* How often tiles break an operand's runs in memory, as shares of its elements. */
 typedef struct {
-    double all; /* whose successor in memory is in another tile: one over a run's mean length */
-    double far; /* and in one that comes too much later for the cache to join them */
+    double all; /* elements whose successor is in another tile: one over a run's mean length */
+    double far; /* those whose successor's tile comes too late for the cache to join them */
 } gs_breaks;
 
-/* A tile is one of each of `axes`. `spacing` is the time from one tile of an axis to the next, as a
- * share of the time for which the cache holds a line. */
+/*
+ * Counts the breaks of tiles that combine one tile of each of `axes`. `spacing` is the time from
+ * one tile of an axis to the next, as a share of the time for which the cache holds a line.
+ */
 gs_breaks gs_axes_breaks(const gs_axis *const axes[], const double spacing[], int count,
                          int operand);
 

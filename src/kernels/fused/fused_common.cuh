@@ -89,7 +89,7 @@ template <typename Sum> struct Arguments {
     }
 };
 
-/* Calls `use` with C as a pointer to its own type, which only `narrows` lets differ from Sum. */
+/* Calls `use` with C as a pointer to its own type. That type differs from Sum only if `narrows`. */
 template <bool narrows, typename Sum, typename Use>
 __device__ inline void with_output(const Arguments<Sum> &call, Use use)
 {
@@ -153,7 +153,9 @@ __device__ inline Location locate(const gs_axis &axis, int64_t tile, int positio
                      : locate_with<uint32_t>(axis, (uint32_t)tile, position);
 }
 
-/* The position of the element that is `number`th when a tile is walked along group 1 first. */
+/*
+ * Returns the position of the element that is `number`th when a tile is walked along group 1 first.
+ */
 __device__ inline int turned_position(const gs_axis &axis, unsigned number)
 {
     const unsigned given = number, along = divide(number, axis.run[1]);

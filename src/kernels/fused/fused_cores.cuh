@@ -88,8 +88,10 @@ template <typename Sum, int ROWS, int COLUMNS> struct ScalarCore {
     }
 };
 
-/* A 16 by 8 block of sums gains four layers. Lane 4 g + t gives layer t of rows g and g + 8 and of
- * column g, and holds columns 2 t and 2 t + 1 of those rows. */
+/*
+ * Adds four layers of k to a 16 by 8 block of sums. Lane 4 g + t gives layer t of rows g and g + 8
+ * and of column g, and holds columns 2 t and 2 t + 1 of those rows.
+ */
 __device__ inline void multiply_block(double (&sum)[2][2], const double (&a)[2], double b)
 {
 #if __CUDA_ARCH__ >= 900

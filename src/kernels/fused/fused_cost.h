@@ -23,13 +23,13 @@ enum { GS_SECTOR_BYTES = 32 };
 
 gs_placed gs_placed_of(const gs_product *product, const int alignment[GS_OPERANDS]);
 
-/* Whether a group's runs consist of such pieces of `width` elements. */
+/* Whether a group's runs consist of aligned, unbroken pieces of `width` elements. */
 bool gs_placed_has_pieces(const gs_placed *placed, int operand, const gs_axis *axis, int group,
                           int width);
 
 double gs_tiled_blocks(const gs_tiled *tiled);
 
-/* Infinite if there are too many blocks to start. */
+/* Returns the estimate, which is infinite if there are too many blocks to launch. */
 double gs_tiled_seconds(const gs_placed *placed, const gs_tiled *tiled,
                         const gs_fused_limits *limits);
 

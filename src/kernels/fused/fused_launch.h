@@ -11,7 +11,7 @@ extern "C" {
 #include "kernels/fused/fused_plan.h"
 
 typedef struct {
-    const void *a, *b; /* the direct kernel takes a missing B for ones */
+    const void *a, *b; /* the direct kernel takes a NULL `b` for all ones */
     void *c;
     gs_type out_type;
     gs_scalar alpha, beta;

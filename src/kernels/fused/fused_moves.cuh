@@ -7,13 +7,15 @@
 
 constexpr int DEPTH = GS_FUSED_DEPTH;
 
-/* In a table, for a position beyond the edge. It is negative, and keeps an address aligned. */
+/* A table's entry for a position beyond the edge. It is negative, and keeps an address aligned. */
 constexpr int64_t OUTSIDE = -16;
 
 template <typename Sum> constexpr int VECTOR = 16 / sizeof(Sum);
 
-/* Starts a copy to shared memory, or writes zeros without touching `from`. Only copies of 16 bytes
- * can pass by the multiprocessor's cache. */
+/*
+ * Starts a copy to shared memory, or writes zeros without touching `from`. Only copies of 16 bytes
+ * can bypass the multiprocessor's cache.
+ */
 template <bool cached, typename T>
 __device__ inline void start_copy(T *to, const char *from, bool inside)
 {
@@ -39,7 +41,7 @@ __device__ inline void close_copies()
 #endif
 }
 
-/* Until no more than PENDING of this thread's closed groups are under way. */
+/* Waits until no more than PENDING of this thread's committed groups of copies are under way. */
 template <int PENDING> __device__ inline void await_copies()
 {
 #if __CUDA_ARCH__ >= 800
@@ -123,8 +125,10 @@ __device__ inline void read_panel(Panel<Sum, SIDE> &panel, gs_reading reading, c
                                                thread % WARP, thread / WARP);
 }
 
-/* A finished tile on its way to C: LINES lines along the axis in which C runs fastest. The gap
- * after every 32 elements spreads a line over the banks when it is read in turned order. */
+/*
+ * A finished tile on its way to C: LINES lines along the axis in which C runs fastest. The gap
+ * after every 32 elements spreads a line over the banks when it is read in transposed order.
+ */
 template <typename Sum, int LENGTH, int LINES, int PAD> struct alignas(16) Sheet {
     static constexpr int PITCH = (LENGTH + (LENGTH - 1) / 32 * VECTOR<Sum> - PAD + 7) / 8 * 8 + PAD;
     Sum at[LINES * PITCH];

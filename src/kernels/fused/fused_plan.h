@@ -28,8 +28,8 @@
 enum { GS_FUSED_SHAPE_COUNT = 0 GS_FUSED_SHAPES(GS_FUSED_ONE) };
 
 enum {
-    GS_FUSED_DEPTH = 16, /* of a tile of the summed axis, in the tiled kernel */
-    GS_FUSED_LAYERS = 4, /* of it, that are multiplied at once */
+    GS_FUSED_DEPTH = 16, /* the depth in k of a tile of the tiled kernel */
+    GS_FUSED_LAYERS = 4, /* the steps of k, or layers, that are multiplied at once */
     GS_DIRECT_THREADS = 256,
     GS_DIRECT_UNROLL = 4
 };
@@ -37,20 +37,26 @@ enum {
 /* How a block's threads read a tile of A or B. */
 typedef enum { GS_READ_ALONG_SUM, GS_READ_ACROSS, GS_READ_VECTORS } gs_reading;
 
-/* A block multiplies one tile of rows by one of columns, for one batch entry and one part of the
- * sum. Its number counts, fastest first: `early_batch`, columns, rows, parts, the other entries. */
+/*
+ * The tiled kernel's arguments. A block multiplies one tile of rows by one of columns, for one
+ * batch entry and one part of the sum. Block numbers run, fastest first, over `early_batch`,
+ * columns, rows, parts, and the other batch entries.
+ */
 typedef struct {
     int shape;
     gs_reading reading[2];
     gs_role writes_along; /* rows or columns */
     bool writes_vectors;
     gs_divisor early_batch, column_tiles, row_tiles, parts;
-    int64_t part_tiles;  /* of the summed axis */
-    int64_t part_stride; /* in C */
+    int64_t part_tiles;  /* tiles of k in one part of the sum */
+    int64_t part_stride; /* elements between the parts' copies of C */
     gs_axis axis[GS_PRODUCT_ROLES];
 } gs_tiled;
 
-/* A block takes a tile of C's elements, and `sum_lanes` threads share the sum for each. */
+/*
+ * The direct kernel's arguments. A block takes a tile of C's elements, and `sum_lanes` threads
+ * share the sum for each element.
+ */
 typedef struct {
     gs_type type;
     int sum_lanes;
@@ -60,8 +66,10 @@ typedef struct {
     gs_axis kept, summed;
 } gs_direct;
 
-/* Where the sum is cut into parts, the first kernel writes a dense copy of C for each to the
- * workspace, and `total` adds them up in a fixed order. */
+/*
+ * The kernels for one product. Where the sum is cut into parts, the first kernel writes a dense
+ * copy of C for each part to the workspace, and `total` adds them up in a fixed order.
+ */
 typedef struct gs_fused {
     gs_type sum_type, out_type;
     bool swaps; /* the kernels' A is the caller's B */
@@ -72,7 +80,7 @@ typedef struct gs_fused {
 
 typedef struct {
     int multiprocessors;
-    int resident[GS_FUSED_SHAPE_COUNT]; /* blocks on each; 0 if the shape is not to be used */
+    int resident[GS_FUSED_SHAPE_COUNT]; /* blocks on a multiprocessor; 0 rules the shape out */
     int64_t workspace_bytes;
     bool forced; /* for tests, to reach the slower variants too: tiled, and never swapped */
 } gs_fused_limits;
@@ -82,8 +90,10 @@ bool gs_fused_shape_serves(int shape, gs_type type);
 void gs_fused_choose(const gs_product *product, const int alignment[GS_OPERANDS],
                      const gs_fused_limits *limits, gs_fused_plan *plan);
 
-/* For gs_fused_choose: the two kernels' own choices. Each returns its estimate in seconds, which is
- * infinite if the kernel cannot serve. */
+/*
+ * gs_fused_choose calls these to set up each of the two kernels. Each returns its estimate in
+ * seconds, which is infinite if the kernel cannot serve.
+ */
 double gs_tiled_choose(const gs_product *product, const int alignment[GS_OPERANDS],
                        const gs_fused_limits *limits, gs_tiled *tiled);
 double gs_direct_choose(const gs_product *product, const gs_fused_limits *limits,
@@ -91,10 +101,10 @@ double gs_direct_choose(const gs_product *product, const gs_fused_limits *limits
 
 int64_t gs_product_elements(const gs_product *product, int operand);
 
-/* How many copies of C the workspace holds; 1 if none. */
+/* Returns how many copies of C the workspace holds, or 1 if it holds none. */
 int64_t gs_fused_most_parts(const gs_product *product, const gs_fused_limits *limits);
 
-/* The product with C replaced by one of those copies. */
+/* Returns the product with C replaced by one of those copies. */
 gs_product gs_fused_part(const gs_product *product);
 
 #endif

@@ -26,11 +26,16 @@ enum { GS_KEY_COUNT = GS_KEY_F64 + 1 };
 extern const char *const gs_key_names[GS_KEY_COUNT]; /* i8 ... u64, fp8, f16, bf16, f32, f64 */
 extern const int gs_key_sizes[GS_KEY_COUNT];
 
-/* Scratch for a GPU. It is zero before the first call, and each call leaves it ready for the next.
+/*
+ * The bytes of a GPU's scratch. It must be zero before the first call, and each call leaves it
+ * ready for the next.
  */
 enum { GS_MINMAX_SCRATCH_BYTES = 1 << 18 };
 
-/* All pointers are the device's. `values` starts on a 16-byte edge, and `count` is 1 or more. */
+/*
+ * One search. All pointers are to device memory. `values` starts on a 16-byte boundary, and `count`
+ * is 1 or more.
+ */
 typedef struct {
     gs_key key;
     bool largest;
@@ -38,7 +43,7 @@ typedef struct {
     int64_t count;
     int64_t *index; /* the result */
     void *scratch;
-    int tile; /* a GPU's way to cut the work */
+    int tile; /* on a GPU, an index into gs_minmax_tile_names */
 } gs_minmax;
 
 /* Tile 0 is the default. Names go into rows and tuning files. */

@@ -4,9 +4,12 @@
 
 #include "kernels/minmax/minmax.h"
 
-/* Every search is for the first highest rank, an unsigned number of the key's size. An integer's
- * rank is its bits ^ flip. A float's, after that flip, is the sign bit's worth plus or minus its
- * magnitude, which makes 0 and -0 equal; or all ones for a NaN. */
+/*
+ * Each value maps to a "rank", an unsigned number of the key's size, so that every search is for
+ * the first highest rank. An integer's rank is its bits ^ flip. For a float, after that flip, it is
+ * the value of the sign bit plus or minus the magnitude, which makes 0 and -0 equal. A NaN's rank
+ * is all ones.
+ */
 typedef struct {
     uint64_t flip;
     uint64_t last_number; /* greater magnitudes are NaNs; 0 for integers */

@@ -11,7 +11,10 @@ typedef struct {
     int64_t to_stride, from_stride; /* elements */
 } gs_pack_dim;
 
-/* Dimensions have the target's fastest first. None has an extent of 1, so there may be none. */
+/*
+ * The job of one pack. `dim` lists the target's fastest dimension first. No dimension has an extent
+ * of 1, so there may be none.
+ */
 typedef struct {
     char *to;
     const char *from; /* NULL: all zeros */
@@ -23,16 +26,19 @@ typedef struct {
     gs_pack_dim dim[GS_MAX_ORDER];
 } gs_pack;
 
-/* `from` and `to` point at the starts of the views' buffers. */
+/* Makes the job. `from` and `to` point at the starts of the views' buffers. */
 gs_pack gs_pack_of(const gs_view *from_view, const void *from, const gs_view *to_view, void *to,
                    gs_scalar beta);
 
-/* The target falls into boxes numbered 0 to `order`, each wholly inside the source or wholly
- * beyond it. Returns false if that box is empty. A box of a plain copy may have wider elements
- * than the pack, of which only the size has a meaning. */
+/*
+ * Gives one of the boxes, numbered 0 to `order`, into which the target divides so that each is
+ * wholly inside the source or wholly beyond it. Returns false if that box is empty. A box of a
+ * plain copy may have wider elements than the pack; only the size of their format then has a
+ * meaning.
+ */
 bool gs_pack_box(const gs_pack *pack, int number, gs_pack *box);
 
-/* The numbers of the dimensions, with the source's fastest first. */
+/* Lists the numbers of the dimensions, with the source's fastest first. */
 void gs_pack_source_order(const gs_pack *box, int *dims);
 
 GS_INLINE void gs_pack_element(const gs_pack *pack, const void *from, void *to)

@@ -13,8 +13,11 @@ extern "C" {
 
 cudaError_t gs_gpu_pack(const gs_pack *pack, cudaStream_t stream);
 
-/* Long sums with few results are split, as far as the workspace holds their parts; 8 MiB always
- * does. It is aligned to 8 bytes, and may be empty. The same arguments give the same bits. */
+/*
+ * Long sums with few results are split, as far as the workspace holds their parts; 8 MiB is always
+ * enough. The workspace must be aligned to 8 bytes, and may be empty. The same arguments give the
+ * same bits.
+ */
 cudaError_t gs_gpu_sum(const gs_sum *sum, void *workspace, int64_t workspace_bytes,
                        cudaStream_t stream);
 

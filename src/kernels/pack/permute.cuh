@@ -6,7 +6,7 @@
 
 #include "kernels/pack/permute_job.cuh"
 
-/* The number in the tile of one of a thread's elements. */
+/* Returns the number, within the tile, of one of a thread's elements. */
 __device__ inline float item_number(int item)
 {
     return (float)threadIdx.x + (float)(item * TILE_THREADS);
@@ -28,7 +28,9 @@ template <int items> __device__ void map_items(const tile_map &map, uint32_t (&o
     }
 }
 
-/* A bit for each of a thread's elements that exists, in a tile that is last along `edges`. */
+/*
+ * Returns a bit for each of a thread's elements that exists, in a tile that is last along `edges`.
+ */
 template <int items>
 __device__ uint32_t existing_items(const permute_job &job, const tile_limit *limits, int edges)
 {

@@ -26,8 +26,11 @@ struct tile_term {
     uint32_t weight;
 };
 
-/* From the number n of an element, in one side's order, to an offset: n * step, and a correction
- * of n / p * weight for each dimension that does not run on from the p elements before it. */
+/*
+ * Maps the number n of an element, in the source's or the target's order, to an offset: n * step,
+ * and a correction of n / p * weight for each dimension that does not run on from the p elements
+ * before it.
+ */
 struct tile_map {
     uint32_t base, step; /* `base` cancels the terms' WHOLE_BITS, modulo 2^32 */
     int terms;

@@ -5,14 +5,16 @@
 
 #include "kernels/pack/pack.h"
 
-/* Along each dimension of a box. At most two extents are neither 1 nor the box's own, and on
- * either side the tile's elements lie less than 2^32 elements apart. */
+/*
+ * A tile's extent along each dimension of a box. At most two extents are neither 1 nor the box's
+ * own. In both source and target, the tile's elements lie less than 2^32 elements apart.
+ */
 typedef struct {
     int extent[GS_MAX_ORDER];
     int elements;
 } gs_tile;
 
-/* The best tile of at most `capacity` elements for one of gs_pack_box's boxes. */
+/* Returns the best tile of at most `capacity` elements for one of gs_pack_box's boxes. */
 gs_tile gs_tile_of(const gs_pack *box, int capacity);
 
 #endif

@@ -9,9 +9,11 @@
 /* In place of a tile: the plain version, in which each warp reads its own operands from memory. */
 enum { GS_WMMA_WARP = -1 };
 
-/* C = A B, all row-major and of any size. A and B are f16 or bf16, and C is f32. Every matrix
- * starts on a 16-byte edge, and so does every row. What lies between rows is never used, and may be
- * NaN. */
+/*
+ * C = A B, all row-major and of any size. A and B are f16 or bf16, and C is f32. Every matrix
+ * starts on a 16-byte boundary, and so does every row. What lies between rows is never used, and
+ * may be NaN.
+ */
 typedef struct {
     gs_type type;
     const void *a, *b;

@@ -10,7 +10,7 @@ extern "C" {
 
 #include "kernels/wmma/wmma.h"
 
-/* cudaErrorNotSupported, with nothing queued, where this GPU cannot run that type or tile. */
+/* Returns cudaErrorNotSupported, with nothing queued, if this GPU cannot run the type or tile. */
 cudaError_t gs_gpu_wmma(const gs_wmma *job, cudaStream_t stream);
 
 #ifdef __cplusplus

@@ -1,12 +1,14 @@
-/* A panel of 16-bit elements in shared memory: its layout, the way in and the way out. Addresses
- * in shared memory are 32-bit numbers. */
+/*
+ * A panel of 16-bit elements in shared memory: its layout, and how it is written and read.
+ * Addresses in shared memory are 32-bit numbers.
+ */
 #ifndef GS_KERNELS_WMMA_WMMA_PANEL_CUH
 #define GS_KERNELS_WMMA_WMMA_PANEL_CUH
 
 #include "kernels/launch.cuh"
 
 constexpr int ELEMENT_BYTES = 2, CHUNK_BYTES = 16, CHUNK = CHUNK_BYTES / ELEMENT_BYTES;
-constexpr int LINE_CHUNKS = 8; /* that cover the banks once */
+constexpr int LINE_CHUNKS = 8; /* the chunks that cover the banks once */
 
 /* Row-major, but each row's chunks are permuted, so that the same chunk of eight neighbouring rows
  * covers the banks once. The pattern repeats after eight rows. */
@@ -21,14 +23,17 @@ template <int HEIGHT_, int WIDTH_> struct Panel {
         return row * PITCH + (chunk ^ row % LINE_CHUNKS / ROWS_PER_LINE) * CHUNK_BYTES;
     }
 
-    /* What a lane hands to `load_square` for the 16 x 16 square at that place. */
+    /* Returns the address that a lane passes to `load_square` for the 16 x 16 square there. */
     static __device__ unsigned square(unsigned row, unsigned column)
     {
         const unsigned lane = threadIdx.x % WARP;
         return offset(row + lane % 16, column / CHUNK + lane / 16);
     }
 
-    /* The same for a square further on. `columns` and the first one's column share no bit. */
+    /*
+     * Returns that address for a square further on. `columns` must share no bit with the first
+     * square's column.
+     */
     static __device__ unsigned moved(unsigned square, int rows, int columns)
     {
         return (square ^ columns * ELEMENT_BYTES) + rows * PITCH;

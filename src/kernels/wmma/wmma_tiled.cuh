@@ -77,7 +77,7 @@ template <typename Input, typename T> struct Pipeline {
     const int warp_column = threadIdx.x / WARP % T::WARPS_ACROSS * T::WARP_COLUMNS;
     Copier<A, T::SIZE> a_copier{job.a, job.lda, place.row, 0};
     Copier<B, T::SIZE> b_copier{job.b, job.ldb, 0, place.column};
-    int64_t uncopied = job.k; /* depth; negative while the ring drains */
+    int64_t uncopied = job.k; /* the depth left to copy; negative while the ring drains */
     unsigned filling = 0;     /* the stage's offset */
     Slice slices[2] = {};
     float sum[DOWN][2 * ACROSS][4] = {};
@@ -112,7 +112,7 @@ template <typename Input, typename T> struct Pipeline {
             load_square<true>(slice.b[j], stage + A::BYTES + B::moved(b, depth, j * SQUARE));
     }
 
-    /* Back and forth, so that each product shares an operand with the one before. */
+    /* The order goes back and forth, so that each product shares an operand with the one before. */
     __device__ void multiply(const Slice &slice)
     {
 #pragma unroll
@@ -166,7 +166,7 @@ template <typename Input, typename T> struct Pipeline {
         }
     }
 
-    /* Up to four columns, of every few rows from `first` on. */
+    /* Writes up to four columns, of every few rows from `first` on. */
     template <int PITCH, int ROW_STEP>
     __device__ void write_rows(float *to, const float *from, int first, int height, int width) const
     {

@@ -2,7 +2,7 @@
 #ifndef GS_KERNELS_WMMA_WMMA_TILES_H
 #define GS_KERNELS_WMMA_WMMA_TILES_H
 
-/* A block's rows, columns, depth and stages; then a warp's rows and columns. */
+/* Each entry has a block's rows, columns, depth and stages, and then a warp's rows and columns. */
 #define GS_WMMA_TILES(X)                                                                           \
     X(128, 256, 64, 3, 64, 64)                                                                     \
     X(128, 128, 32, 4, 64, 64)                                                                     \

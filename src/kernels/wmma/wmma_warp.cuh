@@ -20,8 +20,10 @@ template <typename T> struct Corner {
     T *at;
     int64_t ld, rows, columns;
 
-    /* WMMA moves only whole tiles, from a 32-byte edge, and with offsets of 32 bits. Any other
-     * tile goes through the warp's spare one in shared memory. */
+    /*
+     * WMMA moves only whole tiles, from a 32-byte boundary, and with offsets of 32 bits. Any other
+     * tile goes through the warp's spare one in shared memory.
+     */
     __device__ bool suits_wmma() const
     {
         return rows >= SIDE && columns >= SIDE && (uintptr_t)at % 32 == 0 &&

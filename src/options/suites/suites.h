@@ -1,4 +1,6 @@
-/* The cases files that are built into `contract`. Their source is in src/suites/. */
+/*
+ * The cases files that are built into `contract`. Their sources are the CSV files in this folder.
+ */
 #ifndef GS_OPTIONS_SUITES_SUITES_H
 #define GS_OPTIONS_SUITES_SUITES_H
 

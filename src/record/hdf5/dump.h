@@ -6,15 +6,17 @@
 
 typedef struct gs_dump gs_dump;
 
-/* The datasets get the shapes of the operands of `given`. Nothing appears at `path` before
- * gs_dump_publish, which also reports any failure to write. */
+/*
+ * Creates the dump. Its datasets get the shapes of the operands of `given`. Nothing appears at
+ * `path` before gs_dump_publish, which also reports any failure to write.
+ */
 gs_status gs_dump_create(gs_dump **dump, const char *path, bool overwrite, const gs_problem *given);
 
 /* Starts the dataset that the following boxes belong to. They are boxes of `planned`, whose
  * operands may have other shapes than the given ones, but the same row-major element numbers. */
 gs_status gs_dump_begin(gs_dump *dump, const gs_problem *planned, int operand);
 void gs_dump_add(gs_dump *dump, const gs_box *box, const double *values);
-/* Writes it. Elements that no box held are NaN. */
+/* Writes the dataset. Elements that no box held are NaN. */
 void gs_dump_end(gs_dump *dump, const char *name);
 
 gs_status gs_dump_publish(gs_dump *dump);

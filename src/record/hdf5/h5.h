@@ -1,5 +1,7 @@
-/* HDF5 for the rest of record/: a file that is published whole, and short ways to write into it.
- * A failure sticks to the file, and surfaces when it is published. */
+/*
+ * HDF5 helpers for the rest of record/: a file that is published whole, and short ways to write
+ * into it. The first failure is remembered, and reported when the file is published.
+ */
 #ifndef GS_RECORD_HDF5_H5_H
 #define GS_RECORD_HDF5_H5_H
 
@@ -14,7 +16,7 @@ typedef struct {
     int failure;         /* errno of the first failure, or 0 */
 } gs_h5;
 
-/* Comes before any call of HDF5. */
+/* Call this before any call of HDF5. */
 void gs_h5_start(void);
 
 /* Nothing appears at `path` before the first gs_h5_publish. */
@@ -22,7 +24,7 @@ gs_status gs_h5_create(gs_h5 *h5, const char *path, bool overwrite);
 gs_status gs_h5_publish(gs_h5 *h5);
 void gs_h5_close(gs_h5 *h5);
 
-/* Passes on what an HDF5 call returned, and notes a failure. */
+/* Returns `result`, which an HDF5 call gave, and remembers it if it is a failure. */
 hid_t gs_h5_check(gs_h5 *h5, hid_t result);
 
 hid_t gs_h5_group(gs_h5 *h5, hid_t parent, const char *name);
@@ -33,7 +35,7 @@ void gs_h5_list(gs_h5 *h5, hid_t object, const char *name, hid_t type, const voi
                 hsize_t count);
 void gs_h5_text(gs_h5 *h5, hid_t object, const char *name, const char *text);
 
-/* The caller closes the dataset. */
+/* Creates a dataset, which the caller closes. */
 hid_t gs_h5_dataset(gs_h5 *h5, hid_t parent, const char *name, hid_t type, int order,
                     const hsize_t *shape, const char *units);
 /* Writes the box at `start` of a dataset from dense memory. */

@@ -12,22 +12,26 @@ typedef struct {
     bool complete;        /* its launch reached the last case */
 } gs_stored;
 
-/* GS_ERR_INPUT unless it is an undamaged result file of a format that this release knows. */
+/* Fails with GS_ERR_INPUT unless the file is an undamaged result file of a known format. */
 gs_status gs_stored_open(gs_stored *stored, const char *path);
-/* The same without the check for damage, for a file that has passed it. */
+/* Like gs_stored_open, but skips the check for damage, for a file that has passed it. */
 gs_status gs_stored_reopen(gs_stored *stored, const char *path);
 void gs_stored_close(gs_stored *stored);
 
-/* A column that the file lacks is unknown. Attributes are slow to read, so `columns` may name the
- * ones that are wanted, up to a NULL; without it all are read. */
+/*
+ * Reads a row. A column that the file lacks is unknown. Attributes are slow to read, so `columns`
+ * may list the wanted ones, ending in NULL. If `columns` is NULL, all are read.
+ */
 void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *columns,
                    gs_row *row);
 
-/* The medians of the launch's short probe, over the pairs on one node or on two; NaN without any.
+/*
+ * Returns the medians of the launch's short probe, over the pairs within a node or between nodes;
+ * NaN if there are none.
  */
 gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes);
 
-/* A number that the copies and earlier publications of one run have in common. */
+/* Returns a number that the copies and earlier publications of one run have in common. */
 uint64_t gs_stored_run(const gs_stored *stored);
 
 #endif

@@ -6,9 +6,11 @@
 
 typedef gs_status (*gs_run_visit)(void *context, const gs_stored *stored);
 
-/* Hands over the result file at each path, or each one in that folder and below, through links too.
- * Of the copies and earlier publications of a run it takes the longest. A file that cannot be used
- * is left out with a warning. It fails if a path does not exist. */
+/*
+ * Calls `visit` for the result file at each path, or for each one in that folder and below,
+ * following links. Among the copies and earlier publications of one run, it takes the longest. A
+ * file that cannot be used is left out with a warning. Fails if a path does not exist.
+ */
 gs_status gs_runs_each(const char *const *paths, int count, gs_run_visit visit, void *context);
 
 #endif

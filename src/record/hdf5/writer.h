@@ -10,19 +10,19 @@
 enum { GS_FORMAT_VERSION = 1, GS_MAX_DATASETS = 24 };
 
 typedef struct {
-    const char *name, *units; /* static */
-    int64_t per_rank;         /* 0: one value for each rank, and no second dimension */
+    const char *name, *units; /* static text */
+    int64_t per_rank;         /* values for each rank; 0 means one, with no second dimension */
     double *values;
 } gs_dataset;
 
 /* A text for each rank, `size` bytes apart. */
 typedef struct {
-    const char *name; /* static */
+    const char *name; /* static text */
     size_t size;
     char *texts;
 } gs_text_dataset;
 
-/* All that one case leaves behind. */
+/* All that one case stores in the result file. */
 typedef struct {
     gs_row row;
     uint64_t seed;
@@ -35,7 +35,7 @@ typedef struct {
 
 void gs_result_free(gs_result *result);
 
-/* The room in each of gs_columns, or 0 where it holds no text. */
+/* The size of each text column of gs_columns; 0 for the other columns. */
 extern const size_t gs_text_column_sizes[];
 
 void gs_row_hide_secrets(gs_row *row);

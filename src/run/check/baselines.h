@@ -1,14 +1,16 @@
-/* What a case could have reached, measured in the same run. Both calls are collective. */
+/* Measures a case's bounds: what it could have reached, in the same run. Both are collective. */
 #ifndef GS_RUN_CHECK_BASELINES_H
 #define GS_RUN_CHECK_BASELINES_H
 
 #include "run/trial.h"
 
-/* Each lane of the plan alone, after the case and its local GEMM have been timed. `compute_lane`
- * holds what gs_measure has sampled of that lane already. */
+/*
+ * Times each lane of the plan alone, after the case and its local GEMM have been timed.
+ * `compute_lane` holds what gs_measure has sampled of that lane already.
+ */
 gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane);
 
-/* One deep GEMM, of the same shape on every rank and on all at once. */
+/* Times the local GEMM: one deep GEMM, of the same shape on every rank and on all at once. */
 gs_status gs_bound_local(const gs_trial *trial);
 
 #endif

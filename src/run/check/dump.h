@@ -6,10 +6,10 @@
 #include "record/hdf5/dump.h"
 #include "run/program.h"
 
-/* Of each operand. A piece then travels as one message. */
+/* The most elements of one operand. The limit lets every piece travel as one message. */
 #define GS_MAX_DUMP_ELEMENTS ((int64_t)1 << 26)
 
-/* Collective; `dump` is rank 0's. It leaves C at its first value. */
+/* Collective. Collects the operands into `dump`, which is rank 0's. It resets C afterwards. */
 gs_status gs_collect(gs_world *world, gs_program *program, gs_dump *dump);
 
 #endif

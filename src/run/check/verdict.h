@@ -4,8 +4,10 @@
 
 #include "run/trial.h"
 
-/* Collective. Keeps this rank's error, and sets the row's verdict. A tolerance of 0 makes it a
- * count. */
+/*
+ * Collective. Stores this rank's error, and sets the row's verdict. With a tolerance of 0, `error`
+ * is a count of wrong values.
+ */
 gs_status gs_trial_judge(const gs_trial *trial, double error, double tolerance);
 
 #endif

@@ -5,11 +5,13 @@
 
 #include "run/program.h"
 
-/* Not collective. The largest difference over the block's rows and the probes, as a share of the
- * typical size of C x; infinite if C holds a NaN. */
+/*
+ * Not collective. Finds the largest difference over the block's rows and the probes, as a share of
+ * the typical size of C x; infinite if C holds a NaN.
+ */
 gs_status gs_verify(const gs_program *program, double *error);
 
-/* The same on every rank. */
+/* Returns the largest error that passes. It is the same on every rank. */
 double gs_tolerance(const gs_plan *plan);
 
 #endif

@@ -15,31 +15,36 @@ typedef struct {
     const gs_link_case *link;
     gs_group group;
     char *memory, *send, *receive;
-    int64_t slots; /* places in those two buffers, which the operations take in turn */
+    int64_t slots; /* positions in those two buffers, which the operations use in turn */
     gs_event *done;
-    gs_event *marks[GS_BURST_MARKS]; /* a ring; they are made as they are needed */
+    gs_event *marks[GS_BURST_MARKS]; /* a ring of events, which are made as they are needed */
     gs_graph *graph;
     int64_t captured; /* iterations in the graph */
 } gs_bursts;
 
-/* The device memory that the case takes: as much as its method wants, if that much is available. */
+/* Returns the device memory that the case takes: what its method wants, if that is available. */
 int64_t gs_bursts_memory(const gs_link_case *link, int64_t available);
 
-/* Not collective. Close it after a failure to open too, but not after one to run: a transfer may
- * still use the buffers then. */
+/*
+ * Not collective. Close the bursts after a failure to open, but not after a failure to run, since a
+ * transfer may then still use the buffers.
+ */
 gs_status gs_bursts_open(gs_bursts *bursts, gs_session *session, gs_transport *transport,
                          const gs_link_case *link);
 void gs_bursts_close(gs_bursts *bursts);
 
 /* The rest are collective. Times are this rank's, in seconds for one operation. */
 
-/* `operations` of them back to back, whatever the method says. */
+/* Times `operations` operations back to back, whatever the case's method says. */
 gs_status gs_burst_plain(gs_bursts *bursts, int64_t operations, double *seconds);
 
-/* `each` gets every iteration's own time. It may be NULL, and must be so with a graph. */
+/*
+ * Times `iters` iterations by the case's method. `each` gets every iteration's own time; it may be
+ * NULL, and must be NULL with a graph.
+ */
 gs_status gs_burst(gs_bursts *bursts, int64_t iters, double *seconds, double *each);
 
-/* One operation on fresh data. Adds the elements that arrive wrong on this rank to `wrong`. */
+/* Runs one operation on fresh data, and adds to `wrong` the elements that arrive wrong here. */
 gs_status gs_burst_check(gs_bursts *bursts, uint64_t seed, double *wrong);
 
 #endif

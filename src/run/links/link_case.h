@@ -14,7 +14,7 @@ typedef enum {
     GS_LINK_ALL_TO_ALL,
     GS_LINK_SEND_RECEIVE,
     GS_LINK_MATRIX,
-    /* These run only where they are named. */
+    /* The rest run only if the user names them. */
     GS_LINK_REDUCE,
     GS_LINK_GATHER,
     GS_LINK_SCATTER,
@@ -31,13 +31,16 @@ extern const char *const gs_average_names[GS_AVERAGES];
 /* What follows each iteration. The order is that of nccl-tests' -z. */
 typedef enum { GS_BACK_TO_BACK, GS_TIMED_BARRIER, GS_WAIT, GS_UNTIMED_BARRIER } gs_blocking;
 
-/* A sample is the mean time of an operation in a burst of `iters` iterations. Zeros are valid. */
+/*
+ * How a case is timed. A sample is the mean time of an operation in a burst of `iters` iterations.
+ * A method of all zeros is valid.
+ */
 typedef struct {
     int64_t iters;          /* 0 is automatic */
     int64_t aggregated;     /* operations in an iteration */
-    int64_t graph_launches; /* of the whole burst; 0 makes no graph */
+    int64_t graph_launches; /* launches of the whole burst as a CUDA graph; 0 makes no graph */
     int64_t warmups, checks;
-    int64_t unalign; /* elements by which the buffers start late */
+    int64_t unalign; /* elements by which the buffers' starts are offset */
     int64_t span;    /* bytes through which successive operations move, so as to miss the caches */
     gs_blocking blocking;
     gs_average average;
@@ -49,7 +52,7 @@ typedef struct {
     int axis; /* every group along it runs the operation at the same time */
     int64_t bytes;
     gs_transport_kind transport;
-    bool library; /* over mpi: the library's collectives, and not ours */
+    bool library; /* over mpi: use the MPI library's collectives, and not ours */
     bool in_place;
     gs_datatype type;
     gs_reduction reduction;
@@ -57,36 +60,45 @@ typedef struct {
     gs_link_method method;
 } gs_link_case;
 
-/* None of these is for the matrix. */
+/* None of the functions below takes GS_LINK_MATRIX. */
 
 const gs_call_shape *gs_link_shape(gs_link_operation operation);
 bool gs_link_has_root(gs_link_operation operation);
-/* In the others a rank would overwrite what it has yet to send. */
+/* False for the operations in which a rank would overwrite what it has yet to send. */
 bool gs_link_works_in_place(gs_link_operation operation);
-/* OSU's way for the library's collectives, and else that of nccl-tests. */
+/*
+ * Returns the default: as in OSU's benchmarks for MPI's collectives, and otherwise as in
+ * nccl-tests.
+ */
 gs_blocking gs_link_usual_blocking(const gs_link_case *link);
 
-/* The size as it will run: whole elements, or equal pieces of a multiple of 16 bytes. It may be 0.
+/*
+ * Returns the size as it will run: whole elements, or equal pieces of a multiple of 16 bytes. It
+ * may be 0.
  */
 int64_t gs_link_bytes(const gs_link_case *link);
-/* The most elements that one of its calls names. */
+/* Returns the largest element count of any of the case's calls. */
 int64_t gs_link_largest_count(const gs_link_case *link);
 /* nccl-tests' algorithm and bus bandwidths are these bytes over the time. */
 double gs_link_algorithm_bytes(const gs_link_case *link);
 double gs_link_bus_bytes(const gs_link_case *link);
 
-/* The whole operation as one call, on the starts of two buffers, or in place on one. For those that
- * are made of sends, only its sizes and buffers have a meaning. */
+/*
+ * Returns the whole operation as one call, on the starts of two buffers, or in place on one. For
+ * operations that are made of sends, only its sizes and buffers have a meaning.
+ */
 gs_call gs_link_call(const gs_link_case *link, gs_group group, char *send, char *receive);
 int64_t gs_link_send_count(const gs_call *whole);
 
-/* An operation takes one step or more. Gives the calls of one, and returns their number; 0 after
- * the last step. */
+/*
+ * An operation takes one step or more. gs_link_step fills in the calls of one step and returns
+ * their number, which is 0 after the last step.
+ */
 enum { GS_MAX_LINK_CALLS = 4 };
 int gs_link_step(const gs_link_case *link, const gs_call *whole, int step,
                  gs_call calls[GS_MAX_LINK_CALLS]);
 
-/* The pieces that this rank ends up with, and where each came from. */
+/* Return the number of pieces that this rank ends up with, and where each came from. */
 int gs_link_result_pieces(const gs_call *whole);
 gs_origin gs_link_origin(const gs_link_case *link, const gs_call *whole, int piece);
 

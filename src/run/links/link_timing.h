@@ -8,7 +8,10 @@
 /* Collective. Sets the row's times, and keeps the samples, telemetry and observed paths. */
 gs_status gs_link_time(const gs_trial *trial, gs_bursts *bursts);
 
-/* The most seconds that the case takes, with its check, if one operation takes `operation_s`. */
+/*
+ * Returns the most seconds that the case takes, with its check, if one operation takes
+ * `operation_s`.
+ */
 double gs_link_seconds(const gs_link_case *link, const gs_timing *timing, double operation_s);
 
 #endif

@@ -8,10 +8,10 @@
 void gs_link_row(const gs_trial *trial, gs_link_operation operation, const char *group,
                  int64_t bytes);
 
-/* Collective, like gs_gemm_case_run; not for the matrix. */
+/* Collective, with the same rules as gs_gemm_case_run. It does not take GS_LINK_MATRIX. */
 gs_status gs_link_run(const gs_trial *trial, const gs_link_case *link);
 
-/* Collective. Sets `verified`, and if any rank has `wrong` elements, the status and its name. */
+/* Collective. Sets `verified`. If a rank has `wrong` elements, the status and the note say so. */
 gs_status gs_link_judge(const gs_trial *trial, double wrong);
 
 #endif

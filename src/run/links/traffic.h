@@ -10,8 +10,10 @@ void gs_traffic_init(gs_plan *plan, int64_t elements);
 void gs_traffic_add(gs_plan *plan, gs_op_kind kind, gs_group group, int peer, int64_t offset,
                     int64_t count);
 
-/* What the members of a group send. Its reduction is known without making it, whatever the order in
- * which the members are taken. */
+/*
+ * The test data that the members of a group send. Its reduction is known without computing it, and
+ * does not depend on the order of the members.
+ */
 typedef struct {
     gs_group group;
     gs_datatype type;
@@ -31,7 +33,7 @@ typedef struct {
 /* Writes what this rank sends. */
 gs_status gs_pattern_fill(gs_device *device, const gs_pattern *pattern, char *data, int64_t count);
 
-/* Adds the elements that differ to `wrong`. */
+/* Adds to `wrong` the number of elements that differ from the pattern. */
 gs_status gs_pattern_check(gs_device *device, const gs_pattern *pattern, gs_origin origin,
                            double *wrong);
 

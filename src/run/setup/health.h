@@ -1,4 +1,4 @@
-/* Cheap checks of a job's set-up, from what each rank says of its place. */
+/* Cheap checks of a job's set-up, from each rank's gs_rank_place: its host, GPU, CPUs and links. */
 #ifndef GS_RUN_SETUP_HEALTH_H
 #define GS_RUN_SETUP_HEALTH_H
 
@@ -14,14 +14,16 @@ typedef struct {
 typedef int gs_place_order(const gs_rank_place *a, const gs_rank_place *b);
 enum { GS_KIND_NAME_MAX = GS_HOST_MAX + 48 };
 
-/* On rank 0: the kinds that `order` tells apart, the rarest first, for the caller to free. Without
- * memory there are none. */
+/*
+ * On rank 0: returns the kinds of rank that `order` tells apart, the rarest first. The caller frees
+ * the array. If memory runs out, there are none.
+ */
 gs_rank_kind *gs_health_kinds(const gs_session *session, gs_place_order *order, int *count);
 
-/* "rank 8 on n3 and 3 more" */
+/* Writes text such as "rank 8 on n3 and 3 more". */
 void gs_health_name(const gs_session *session, gs_rank_kind kind, char *text, size_t size);
 
-/* On rank 0: logs each doubt with its cure, and returns how many there are. */
+/* On rank 0: logs each warning with its cure, and returns how many there are. */
 int gs_health_warn(const gs_session *session);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "run/setup/session.h"
 
-/* Collective. Close it after a failure too, unless only this rank knows of the failure. */
+/* Collective. Close the session after a failure too, unless only this rank knows of the failure. */
 gs_status gs_session_open(gs_session *session, gs_world *world,
                           const gs_session_settings *settings);
 

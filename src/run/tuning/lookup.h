@@ -1,4 +1,7 @@
-/* A launch's tuning: the user's file above the built-in entries, and how a case looks itself up. */
+/*
+ * A launch's tuning, in which the user's file wins over the built-in entries, and the look-up of a
+ * case in it.
+ */
 #ifndef GS_RUN_TUNING_LOOKUP_H
 #define GS_RUN_TUNING_LOOKUP_H
 
@@ -6,12 +9,12 @@
 #include "record/row.h"
 #include "run/tuning/tuning_use.h"
 
-/* In place of a file: not even the built-in entries. */
+/* The value of --tuning that turns off all tuning, the built-in entries too. */
 #define GS_NO_TUNING "none"
-/* The first of a row's `settings`, where a file was given. */
+/* A row's `settings` start with this where a tuning file was given. */
 #define GS_TUNED "tuned"
 
-/* The same on every rank. Start it zeroed. */
+/* It is the same on every rank, and must start zeroed. */
 typedef struct {
     gs_tuning file, built_in;
     bool given;
@@ -22,12 +25,12 @@ typedef struct {
 
 extern const gs_tuning_rules gs_tuned_rules;
 
-/* `path` is the option's value or NULL, and `text` that file's. */
+/* Loads the tuning. `path` is the value of --tuning or NULL, and `text` is that file's contents. */
 gs_status gs_tuned_load(gs_tuned *tuned, const char *path, char *text, size_t size);
 gs_status gs_tuned_parse(gs_tuning *tuning, const char *path, char *text, size_t size);
 /* From now on this rank warns of entries of the file at `path` that go unused. */
 gs_status gs_tuned_watch(gs_tuned *tuned, const char *path);
-/* Warns if no entry has matched. It comes after the last case. */
+/* Warns if no entry has matched. Call it after the last case. */
 void gs_tuned_report(const gs_tuned *tuned);
 void gs_tuned_free(gs_tuned *tuned);
 
@@ -36,7 +39,9 @@ gs_found gs_tuned_find(const gs_tuned *tuned, gs_tunable what, const gs_tuning_k
 /* Warns that the entry behind `found` cannot be used. */
 void gs_tuned_pass_over(const gs_tuned *tuned, const gs_found *found, const char *why);
 
-/* Of a plan or of NCCL's CTAs, from a row that has its sizes and its place. */
+/*
+ * Returns the key of a plan or of NCCL's CTAs, from a row with the case's sizes and where it runs.
+ */
 gs_tuning_key gs_key_of_job(const gs_row *row);
 gs_tuning_key gs_key_of_gemm(const gs_gemm_shape *shape, const gs_device *device);
 
@@ -44,7 +49,7 @@ gs_tuning_key gs_key_of_gemm(const gs_gemm_shape *shape, const gs_device *device
 gs_status gs_tuned_gemm(const gs_tuned *tuned, gs_device *device, gs_gemm_shape *shape,
                         gs_source *source);
 
-/* Adds to the row's `tuning`. */
+/* Notes in the row's `tuning` column where a setting came from. */
 void gs_row_tuned(gs_row *row, gs_tunable what, gs_source source);
 
 #endif
