@@ -9,7 +9,10 @@
 
 static const char digits[] = "0123456789";
 
-/* No longer than the cell, and in ASCII where it can be. False if it is too long for a number. */
+/*
+ * Simplifies the cell to ASCII where it can, never making it longer. Returns false if the cell is
+ * too long for a number.
+ */
 static bool simplify(const char *cell, gs_short_string *simple)
 {
     static const char *const signs[][2] = {
@@ -67,7 +70,10 @@ static void point_decimals(char *text)
             *comma = '.';
 }
 
-/* "128,256" may be meant as two sizes, as on the command line; "16,384" and "50,257" hardly. */
+/*
+ * "128,256" may be meant as two sizes, as on the command line; "16,384" and "50,257" are
+ * unlikely to be.
+ */
 static bool may_be_list(const char *text, const grouping *g)
 {
     if (!g->mark || !strchr(", ", g->mark) || *g->rest ||
@@ -82,7 +88,7 @@ static bool may_be_list(const char *text, const grouping *g)
     }
 }
 
-/* A spreadsheet saves 1048576 as 1.05E+06 where it shows it so. */
+/* A spreadsheet saves 1048576 as 1.05E+06 if that is how it shows the cell. */
 static bool may_be_rounded(const char *cell)
 {
     const char *exponent = strstr(cell, "E+");

@@ -49,7 +49,7 @@ gs_status gs_csv_blame(const gs_csv *csv, int cell)
     return GS_FAIL(GS_ERR_INPUT, "line %d: column %d: %s", csv->line, cell + 1, gs_error());
 }
 
-/* Without the empty cells that a spreadsheet pads it with. */
+/* Keeps a remark without the empty cells that a spreadsheet pads it with. */
 static void keep_remark(const gs_csv *csv, const char *text, size_t length)
 {
     if (!csv->remarks)
@@ -71,7 +71,7 @@ static int separators_in(const gs_csv *csv, const char *text, size_t length)
     return count;
 }
 
-/* Passes the next line if it is blank or a comment. */
+/* Skips the next line if it is blank or a comment. */
 static bool skip_remark(gs_csv *csv)
 {
     const char *start = csv->next + strspn(csv->next, " \t");
@@ -198,7 +198,7 @@ gs_status gs_csv_read(gs_csv *csv)
 typedef struct {
     char separator;
     int filled, headings;
-    int number; /* the column of a cell that is one, or 0 */
+    int number; /* the column of a cell that is a number, or 0 */
 } survey;
 
 static gs_status survey_line(const char *line, bool (*is_heading)(const char *), FILE *remarks,

@@ -145,7 +145,7 @@ int64_t gs_series_at(const gs_series *series, int64_t index)
     return value;
 }
 
-/* About three digits, and never an exponent. */
+/* Formats with about three digits, and never an exponent. */
 static gs_short_string with_unit(double value, const char *unit)
 {
     gs_short_string word;

@@ -93,7 +93,7 @@ gs_status gs_process_lead(const char *const *argv, int *stop)
     sigset_t heeded, before;
     sigemptyset(&heeded);
     for (int i = 0; i < GS_COUNT(signals); i++) {
-        struct sigaction action; /* nohup has one ignored */
+        struct sigaction action; /* nohup may have left a signal ignored */
         if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&heeded, signals[i]);
     }

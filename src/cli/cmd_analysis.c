@@ -15,7 +15,7 @@ gs_status gs_command_analysis(int argc, char **argv)
     static char program[] = "gemmscale-analysis";
     char self[PATH_MAX] = "", beside[PATH_MAX] = "";
     argv[0] = program;
-    unsetenv("PYTHONHOME"); /* a module's is for that module's Python, and would stop any other */
+    unsetenv("PYTHONHOME"); /* a module's value would break any other Python */
     if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
         gs_text_append(beside, sizeof beside, "%s/%s", dirname(self), program);
         execv(beside, argv);

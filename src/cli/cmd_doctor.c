@@ -60,7 +60,7 @@ static void show_rates(const gs_session *session, FILE *out)
     free(kinds);
 }
 
-/* Not by PCI address, which may differ between nodes that are otherwise alike. */
+/* The PCI address is not compared, since it may differ between nodes that are otherwise alike. */
 static int by_seat(const gs_rank_place *a, const gs_rank_place *b)
 {
     int order = strcmp(a->gpu_name, b->gpu_name);
@@ -107,7 +107,7 @@ static void ignore(void *context, const char *phase, int64_t done)
     (void)done;
 }
 
-/* Its cost does not grow with the job. Over MPI an all-gather would connect every pair of ranks. */
+/* The case's cost must not grow with the job. Over MPI an all-gather would connect every pair. */
 static gs_link_case small_case(gs_transport_kind transport, int ranks)
 {
     gs_link_case link = {.operation = GS_LINK_SEND_RECEIVE,

@@ -29,15 +29,17 @@ static gs_status check_dump(const gs_request *request, const gs_resolved_case *r
     return GS_OK;
 }
 
-/* Of a launch with --dump there is one case, so whatever this refuses ends it. */
+/* A launch with --dump has only one case, so any refusal here ends the launch. */
 static gs_status fit_case(const run *r, const gs_request *request, gs_resolved_case *resolved)
 {
     GS_TRY(gs_request_resolve_here(request, r->session, resolved));
     return r->launch->settings.dump ? check_dump(request, resolved) : GS_OK;
 }
 
-/* A sweep skips what cannot run. Where that is everything, the launch is refused. `most_bytes` is
- * what the largest of the others takes. */
+/*
+ * A sweep skips the cases that cannot run, and is refused if none can. `most_bytes` gets the memory
+ * of the largest case that can.
+ */
 static gs_status fit_all(const run *r, gs_resolved_case *resolved, int64_t *most_bytes)
 {
     const gs_sweep *sweep = &r->launch->sweep;

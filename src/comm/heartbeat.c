@@ -16,7 +16,7 @@ struct gs_heartbeat {
     double acted; /* when this rank last sent; on rank 0, when it last went through the list */
     MPI_Request answer;
     char (*hosts)[GS_HOST_MAX];
-    double heard[]; /* on rank 0: when, from each rank */
+    double heard[]; /* on rank 0: when each rank was last heard */
 };
 
 gs_status gs_heartbeat_open(gs_heartbeat **heartbeat, int rank, int size,
@@ -35,7 +35,7 @@ gs_status gs_heartbeat_open(gs_heartbeat **heartbeat, int rank, int size,
     return GS_OK;
 }
 
-/* Errors are passed over here: a broken link is what the roll is for. */
+/* Errors are ignored here, since a broken link is what the heartbeat exists to find. */
 static bool was_heard(gs_heartbeat *heartbeat)
 {
     int done = 0;

@@ -10,9 +10,11 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* Other ranks give rank 0 this long to save its file and to speak first. The launcher usually ends
- * them meanwhile, which spares the log a line from each. Rank 0 may be the one that is gone, so at
- * a deadline they wait longer for each doubling of their number. */
+/*
+ * Other ranks give rank 0 this long to save its file and to print its message first. The launcher
+ * usually ends them meanwhile, which spares the log a line from each. Rank 0 may be the one that is
+ * gone, so at a deadline they wait longer for each doubling of their number.
+ */
 static const double HEAD_START_S = 2, DOUBLING_S = 0.5;
 static const double TICK_S = 0.1;
 
@@ -29,7 +31,7 @@ static struct {
     pthread_cond_t wake;
     pthread_t thread;
     bool running, settled;
-    gs_status status; /* once it is settled */
+    gs_status status; /* set by gs_watchdog_settle */
     double timeout_s;
     atomic_int rank;
     char host[256];
@@ -100,7 +102,7 @@ static void report_deadline(char *text, size_t size)
                    dog.host, place, dog.timeout_s, wait->what, detail);
 }
 
-/* Takes the lock as held. */
+/* The caller holds the lock. */
 static _Noreturn void end_process(void)
 {
     if (caught_signal && dog.settled)

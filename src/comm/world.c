@@ -13,8 +13,10 @@
 #include "comm/watchdog.h"
 
 #define WATCH(function) gs_watch_ranks("waiting for the other ranks in " #function)
-/* A rank that is blocked in a call cannot take part in the roll, so only those that start and end
- * MPI block. */
+/*
+ * A rank that is blocked in a call cannot send heartbeats, so only the calls that start and end MPI
+ * block.
+ */
 #define BLOCK(function, ...) (WATCH(function), waited(GS_MPI(function, __VA_ARGS__)))
 #define POLL(world, function, ...)                                                                 \
     (WATCH(function), waited(polled(world, function(__VA_ARGS__, &request), #function)))
@@ -90,7 +92,7 @@ static void warn_of_launcher(gs_launcher launcher, const char *mpi)
             "the launcher (%s) does not seem to match MPI; if MPI fails to start, " LAUNCHER_CURE,
             launcher.source, mpi);
     else
-        sleep(1); /* the first to fail has the launcher kill the one that speaks */
+        sleep(1); /* the first rank to fail makes the launcher kill the one that prints */
 }
 
 gs_status gs_world_watch(gs_world *world, double timeout_s)
@@ -158,8 +160,8 @@ void gs_world_close(gs_world *world, gs_status status)
     if (status != GS_OK && world->prints)
         gs_log("%s", gs_error());
     else if (status != GS_OK && world->size == 1)
-        sleep(
-            1); /* a job of its own: the first to exit has the launcher kill the one that speaks */
+        /* A job of its own: the first to exit makes the launcher kill the one that prints. */
+        sleep(1);
     if (world->heartbeat)
         end_heartbeat(world);
     fflush(NULL);

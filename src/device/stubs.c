@@ -1,4 +1,4 @@
-/* What a build says of the devices that it lacks. */
+/* Stubs that fail with a message, for the devices that this build lacks. */
 #include "device/device.h"
 
 #include "gemmscale_config.h"

@@ -11,7 +11,7 @@
 #include "device/arena.h"
 #include "device/resources.h"
 
-/* Well within a stream's queue, even where a library call launches several kernels. */
+/* This is well within a stream's queue, even where a library call launches several kernels. */
 enum { MAX_LAUNCHES = 256 };
 
 static const double BURST_S = 5e-3; /* a pair of events costs a thousandth of this */

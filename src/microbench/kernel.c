@@ -74,7 +74,7 @@ gs_tuning_key gs_kernel_key(const gs_kernel_case *c)
     return key;
 }
 
-/* The one place that settles a case's tile, and says on whose word. */
+/* This is the one place that settles a case's tile, and records where it came from. */
 int gs_kernel_tile(const gs_session *session, const gs_kernel_case *c, gs_row *row)
 {
     const gs_kernel *kernel = c->kernel;

@@ -87,7 +87,10 @@ static double body_error(const answer *a, int64_t i, double *squares)
     return share(length(sum), sqrt(*squares));
 }
 
-/* Some bodies are summed again. All are held to the third law: weighted, the forces add up to 0. */
+/*
+ * The forces on some bodies are computed again. All must obey Newton's third law: weighted by mass,
+ * they add up to 0.
+ */
 static double error_of(const answer *a)
 {
     int64_t sampled = gs_min(SAMPLED, a->count);

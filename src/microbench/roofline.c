@@ -9,7 +9,7 @@
 /* A case that moves this many times the cache's size takes its bytes from memory. */
 enum { BEYOND_CACHE = 4 };
 
-/* The compute roofs have their types' numbers. */
+/* A compute roof has its type's number, and the memory roof comes after them. */
 enum { MEMORY = GS_TYPE_COUNT, ROOFS };
 
 static const int64_t ROOF_SIDE[GS_DEVICE_KINDS] = {
@@ -80,7 +80,7 @@ static double height(const roofline *r, int roof)
     return r->best[roof] == GS_NO_CASE ? NAN : rate_of(&r->rows[r->best[roof]], roof);
 }
 
-/* The best rate of any case; but without the case that was made for it, that would be no roof. */
+/* A roof is the best rate of any case, but only if the case that was added to reach it has run. */
 static int find_roof(const roofline *r, int roof)
 {
     int best = GS_NO_CASE;

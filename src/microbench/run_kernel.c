@@ -75,7 +75,7 @@ static gs_status keep_samples(const gs_bench *bench, gs_samples *samples)
     return GS_OK;
 }
 
-/* One more call of the timed path, after which a result that was left over cannot look right. */
+/* Checks one more call of the timed path, after poisoning, so that a stale result cannot pass. */
 static gs_status check_once(gs_bench *bench, double *error, double *tolerance)
 {
     double seconds;

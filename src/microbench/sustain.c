@@ -77,7 +77,7 @@ static double median_of(const double *values, int64_t count)
     return gs_interval_of(sorted, count).median;
 }
 
-/* The worst of any device. Takes this rank's times in order, and leaves them sorted. */
+/* Both are the worst of any device. It takes this rank's times in order, and leaves them sorted. */
 static gs_status set_spread_and_drift(const gs_trial *trial, double *times, int64_t count)
 {
     int64_t quarter = count / 4, tail = count / 20;

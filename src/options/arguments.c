@@ -53,7 +53,7 @@ gs_status gs_arguments_check_abbreviation(const char *word, const char *name)
     return GS_FAIL(GS_ERR_INPUT, "%s; if you mean --%s, write it in full", gs_error(), name);
 }
 
-/* Outside a study, only the whole name of one of Slurm's options is taken for a slip. */
+/* Outside a study, only the whole name of one of Slurm's options is taken for a mistake. */
 static gs_status check_misplaced(const char *word, const char *name)
 {
     const char *theirs = strncmp(word, "--", 2) == 0 ? gs_slurm_option_in(word) : NULL;

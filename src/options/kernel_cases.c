@@ -8,7 +8,7 @@
 
 enum { ROOFLINE = GS_KERNEL_COUNT, MAX_WORDS = 128 };
 
-/* Later ones vary faster, and the variants and their tiles fastest. */
+/* Later axes vary faster, and the variants and their tiles fastest. */
 enum { TYPE, SIZE, BATCH, CACHE, DURATION, AXES };
 static const char *const axis_names[AXES] = {"type", "n", "batch", "cache", "duration"};
 

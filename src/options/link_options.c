@@ -68,7 +68,7 @@ static gs_status find_reduction(const char *word, unsigned *set)
     return add_named("reduction", word, gs_reduction_names, GS_REDUCTIONS, set);
 }
 
-/* By nccl-tests' name, by ours, or by any that `gemm` takes for ours. */
+/* Finds a type by nccl-tests' name, by ours, or by any alias that `gemm` takes. */
 static gs_status find_type(const char *word, unsigned *set)
 {
     gs_type of_gemm;

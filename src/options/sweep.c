@@ -75,7 +75,7 @@ static gs_status complete(expansion *x, const char *const *cells, gs_case *spec)
     return gs_case_problem(spec, (int)spec->weak_base, &given);
 }
 
-/* Of the axes, but for the options that `cells` gives one value. */
+/* Returns the size of the product of the axes, leaving out the options that `cells` sets. */
 static int64_t product_size(const expansion *x, const char *const *cells)
 {
     int64_t count = 1;

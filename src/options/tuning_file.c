@@ -67,8 +67,10 @@ static gs_status write_whole(const gs_tuning *tuning, const char *path)
     return status;
 }
 
-/* Jobs take turns, where the file system has locks. Each leaves a new file under the name, so one
- * that has waited must start again. */
+/*
+ * Locks the file, where the file system has locks. Each writer replaces the file with a new one, so
+ * a job that has waited for the lock must open it again.
+ */
 static gs_status take_turn(const char *path, int *lock)
 {
     for (;; close(*lock)) {

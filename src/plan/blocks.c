@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 
-/* What another index must gain to be cut too. Aligned cuts cost about as much. */
+/* A further index is cut only if that gains this factor. Aligned cuts cost about as much. */
 static const double WORTH = 1.03;
 
 static void give_factor(gs_blocks *blocks, int prime)

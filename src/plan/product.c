@@ -113,7 +113,10 @@ static bool fill_in(const gs_product *product, const gs_dim *m, const gs_dim *n,
     return true;
 }
 
-/* The one dimension that is not `m`, `n` or summed; `none` without one, and NULL with several. */
+/*
+ * Returns the one dimension that is not `m`, `n` or contracted; `none` if there is none, and NULL
+ * if there are several.
+ */
 static const gs_dim *left_over(const gs_product *product, const gs_dim *m, const gs_dim *n)
 {
     const gs_dim *left = &none;

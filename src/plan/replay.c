@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 
-/* Of each of the two buffers: more than a GPU's cache, and less than NCCL's buffers are allowed. */
+/* The size limit of each of the two buffers: more than a GPU's cache, and less than NCCL allows. */
 #define MAX_BYTES (128 * GS_MIB)
 
 typedef struct {

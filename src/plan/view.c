@@ -42,7 +42,9 @@ gs_view gs_view_dense(const gs_operand *layout, const gs_box *box)
 gs_view gs_view_padded(const gs_operand *layout, const gs_box *box, int row_order,
                        int64_t pad_multiple)
 {
-    /* Tensor cores need rows aligned to 16 bytes, and like 128. Short rows cannot spare either. */
+    /*
+     * Tensor cores need rows aligned to 16 bytes, and prefer 128. Short rows cannot afford either.
+     */
     int64_t size = gs_types[layout->type].size, row_bytes = size;
     for (int d = layout->order - row_order; d < layout->order; d++)
         row_bytes *= box->range[layout->index[d]].size;

@@ -83,8 +83,10 @@ static bool copy_all(int from, int to)
     }
 }
 
-/* A file's size and its start, where a result file has its time, command and length. Inodes and
- * time stamps are not steady on every cluster file system. */
+/*
+ * Identifies a file by its size and its first bytes, where a result file has its time, command and
+ * length. Inodes and time stamps are not steady on every cluster file system.
+ */
 static uint64_t mark_of(int file)
 {
     unsigned char start[1 << 16];
@@ -160,7 +162,7 @@ static gs_status put_in_place(gs_target *target)
     return rename(target->scratch, target->path) == 0 ? GS_OK : cannot_write(target, GS_ERR_RUN);
 }
 
-/* From NAME.h5 to the first free one of NAME-2.h5, NAME-3.h5 and so on. */
+/* Moves on from NAME.h5 to the first free one of NAME-2.h5, NAME-3.h5 and so on. */
 static gs_status move_aside(gs_target *target)
 {
     char lost[PATH_MAX];

@@ -15,7 +15,7 @@
 #include "base/sizes.h"
 
 #define MAGIC "gemmscal"
-/* Of version 0, which has the file's length at byte 40. */
+/* The start of an HDF5 superblock of version 0, which has the file's length at byte 40. */
 #define SUPERBLOCK "\x89HDF\r\n\x1a\n\0"
 
 typedef struct {

@@ -23,7 +23,7 @@ enum { VENDOR, ARCHITECTURE, DEVICE, WHAT, CASE, SETTING, GAIN, NOTE, COLUMNS, N
 static const char *const column_names[] = {"vendor", "architecture", "device", "what",
                                            "case",   "setting",      "gain",   "note"};
 
-/* In any letter case, with numbers by their value, and the same under every locale. */
+/* Compares in any letter case, with numbers by their value, and alike under every locale. */
 static int compare_text(const char *a, const char *b)
 {
     for (; *a || *b; a++, b++) {
@@ -125,7 +125,7 @@ static gs_status read_header(const gs_csv *csv, header *h)
     return GS_OK;
 }
 
-/* In place, to single spaces between words. */
+/* Reduces the white space between words to single spaces, in place. */
 static void squeeze(char *text)
 {
     char *to = text;
@@ -166,7 +166,9 @@ static gs_status take_name(const char *cell, int column, char *to, size_t size)
     return GS_OK;
 }
 
-/* A GPU's is also written as sm90, 90 or 9.0, of which a spreadsheet makes 9 or 9,0. */
+/*
+ * A GPU's architecture is also written as sm90, 90 or 9.0, which a spreadsheet turns into 9 or 9,0.
+ */
 static gs_status read_architecture(const char *cell, gs_device_id *of)
 {
     char *text = of->architecture;
@@ -226,7 +228,7 @@ static gs_status check_repeats(const char *setting)
     return GS_OK;
 }
 
-/* After the columns that come before it in column_names. */
+/* A cell must be read after those that come before it in column_names. */
 static gs_status read_cell(const char *cell, int column, const gs_tuning_rules *rules,
                            gs_tuning_entry *e)
 {

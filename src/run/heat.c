@@ -36,7 +36,7 @@ gs_status gs_heating_begin(gs_heating *heating, gs_session *session, bool comput
     return GS_OK;
 }
 
-/* What cannot be read counts as near. */
+/* A power that cannot be read counts as near the limit. */
 static bool reads_near_limit(gs_heating *heating)
 {
     double now = gs_now();

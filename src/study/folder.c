@@ -307,7 +307,7 @@ gs_status gs_folder_lock(const gs_study *study, int *lock)
     for (int tries = 0; tries < 5; tries++) {
         if (!is_held(*lock, LOCK_EX))
             return GS_OK;
-        gs_sleep(0.02); /* a survey holds it for an instant */
+        gs_sleep(0.02); /* a status check holds the lock for an instant */
     }
     close(*lock);
     return GS_FAIL(GS_ERR_RUN, "another gemmscale is at work on %s", study->folder.text);

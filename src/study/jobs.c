@@ -65,7 +65,7 @@ static gs_status copy_command(planner *p, const gs_study_line *line)
     return GS_OK;
 }
 
-/* By the launch's own parser, which also takes abbreviations. */
+/* The launch's own parser reads the arguments, since it also takes abbreviations. */
 static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_settings *settings)
 {
     const gs_syntax *syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax, &gs_links_syntax,
@@ -103,7 +103,7 @@ static gs_status read_cases(planner *p, const gs_arguments *arguments, const cha
     return status;
 }
 
-/* By its full path, since a job may be resumed from another folder. */
+/* The tuning file is named by its full path, since a job may be resumed from another folder. */
 static gs_status read_tuning(planner *p)
 {
     gs_tuned tuned = {0};

@@ -17,7 +17,7 @@
 
 #define SAY(point, ...) gs_text_append((point)->why, sizeof(point)->why, __VA_ARGS__)
 
-/* srun's or Open MPI's word on how a rank ended. */
+/* Whether the line is srun's or Open MPI's report of how a rank ended. */
 static bool tells_of_an_end(const char *line)
 {
     return (strstr(line, "srun: error: ") && strstr(line, ": task")) ||
@@ -238,7 +238,7 @@ gs_status gs_study_read_status(gs_study *study, bool busy)
 {
     for (int j = 0; j < study->job_count; j++)
         survey_job(study, &study->jobs[j], busy);
-    /* The queue first: a job that has left it has written all that it ever will. */
+    /* The queue is read first, since a job that has left it has written all that it ever will. */
     if (!study->local)
         GS_TRY(gs_queue_look(study, study->jobs, study->job_count));
     /* NFS remembers that a file was absent, until its folder is opened. */

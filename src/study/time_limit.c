@@ -8,7 +8,7 @@
 #include "run/links/link_timing.h"
 
 enum {
-    SLOWER = 10, /* than the typical device */
+    SLOWER = 10, /* times slower than the typical device */
     LEAST_ITERATIONS = 6,
     LEAST_WARMUPS = 2,
     CHECK_PASSES = 3, /* filling the inputs, and the check */

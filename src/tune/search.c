@@ -11,7 +11,9 @@ enum { PAIRS = 6, LEAST_TRIED = 3 };
 
 /* A gain under this is within what one machine varies from launch to launch. */
 static const double WORTH_KEEPING = 1.02;
-/* Of timing in one run: to rank the candidates, and in the rematch. */
+/*
+ * The seconds of timing in one run: a glance ranks the candidates, and a look is for the rematch.
+ */
 static const double GLANCE_S = 0.04, LOOK_S = 0.1;
 
 static const gs_setting untuned = {GS_DEFAULT_SETTING};
@@ -73,7 +75,7 @@ static double run_seconds(const search *s, double span_s)
     return s->setup_s + fmax(3 * s->one_s, 1.5 * fmin(span_s, 200 * s->one_s));
 }
 
-/* For so many more glances and the rematch, from the start. */
+/* Returns the time from the start that so many more glances and the rematch need. */
 static double needed_seconds(const search *s, int glances)
 {
     return s->elapsed + glances * run_seconds(s, GLANCE_S) + 2 * PAIRS * run_seconds(s, LOOK_S);
@@ -177,7 +179,9 @@ gs_status gs_tune_search(gs_subject *subject, double share_s, double most_s, gs_
     gs_tuned *tuned = subject->session->tuned;
     *verdict = (gs_verdict){
         verdict->row, .entry = {.of = tuned->identity, .what = subject->what, .key = subject->key}};
-    /* What holds now goes first, so that a short search does not lose what a long one found. */
+    /*
+     * The current setting goes first, so that a short search does not lose what a long one found.
+     */
     gs_setting held = gs_tuned_find(tuned, subject->what, &subject->key).setting;
     gs_candidates others = subject->candidates;
     subject->candidates.count = 0;

@@ -153,7 +153,7 @@ gs_status gs_interconnect_parse(const char *spec, gs_interconnect *out)
         names[i] = presets[i].name;
     int preset;
     if (!colon) {
-        /* Not by gs_name_find, which would print the settings. */
+        /* This avoids gs_name_find, whose message would print the settings. */
         if (strpbrk(spec, "=@"))
             return GS_FAIL(GS_ERR_INPUT, UNNAMED, (int)sizeof out->name - 1);
         GS_TRY(gs_name_find("interconnect", spec, names, GS_COUNT(names), &preset));

@@ -26,7 +26,10 @@ static int number_after(const char *line, const char *mark)
     return at ? (int)gs_max(0, gs_min(strtol(at, NULL, 10), INT32_MAX)) : 0;
 }
 
-/* Copies up to one of `ends` in small letters, digits and dashes: "NCCL RDMA" gives "nccl-rdma". */
+/*
+ * Copies up to one of `ends` in lower-case letters, digits and dashes: "NCCL RDMA" gives
+ * "nccl-rdma".
+ */
 static void copy_slug(char *slug, size_t size, const char *text, const char *ends)
 {
     size_t length = 0;
@@ -36,7 +39,7 @@ static void copy_slug(char *slug, size_t size, const char *text, const char *end
     slug[length] = '\0';
 }
 
-/* "mlx5_0:1/IB/SHARP", "mlx5_0:1:RAIL:PLANE/RoCE" or "eth0:192.0.2.1<0>". */
+/* Reads a device such as "mlx5_0:1/IB/SHARP", "mlx5_0:1:RAIL:PLANE/RoCE" or "eth0:192.0.2.1<0>". */
 static void add_device(gs_nccl_adapters *adapters, long number, const char *text, bool socket)
 {
     const char *layer = memchr(text, '/', strcspn(text, " "));
@@ -104,7 +107,7 @@ static gs_paths adapter_path(const gs_nccl_adapters *adapters, long number)
     return all & (all - 1) ? 0 : all;
 }
 
-/* Without GPUDirect; 0 where the log does not tell. */
+/* Returns the network's path without GPUDirect, or 0 where the log does not tell. */
 static gs_paths network_path(gs_nccl_facts *facts, const char *plugin, long number)
 {
     const gs_nccl_adapters *adapters = adapters_of(facts, plugin);

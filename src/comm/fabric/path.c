@@ -46,7 +46,9 @@ bool gs_paths_contradict(const char *text, const char *expected)
     return false;
 }
 
-/* What is a letter away from a known fabric, or another word for one, is a slip and no plugin. */
+/*
+ * A name that is one letter from a known fabric, or a synonym of one, is a typo and not a plugin.
+ */
 static bool may_be_plugin(const char *name)
 {
     static const char *const fabrics[] = {"socket",    "ib",     "roce",       "efa",

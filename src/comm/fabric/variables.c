@@ -48,7 +48,7 @@ gs_status gs_variable_check_name(const char *name)
     gs_text_copy(proper, sizeof proper, name);
     for (char *c = proper; *c; c++)
         *c = (char)toupper((unsigned char)*c);
-    /* Open MPI's parameters keep their own names, which have small letters. */
+    /* Open MPI's parameters keep their own names, which have lower-case letters. */
     size_t prefix = strlen("OMPI_MCA_");
     if (gs_variable_readers(proper) == GS_READ_BY_OPEN_MPI) {
         gs_text_copy(proper + prefix, sizeof proper - prefix, name + prefix);
@@ -57,7 +57,7 @@ gs_status gs_variable_check_name(const char *name)
     }
     if (gs_variable_readers(proper) && strcmp(proper, name) != 0)
         return GS_FAIL(GS_ERR_INPUT, "nothing reads %s; did you mean %s?", name, proper);
-    /* As they stand in Open MPI's own files. */
+    /* These are spelt as in Open MPI's own parameter files. */
     static const char *const frameworks[] = {"btl", "pml", "mtl", "coll"};
     for (int i = 0; i < GS_COUNT(frameworks); i++)
         if (starts_with(name, frameworks[i]) && strcspn(name, "_") == strlen(frameworks[i]))

@@ -27,7 +27,10 @@ typedef struct {
     bool on_gpu, staged;
     int64_t message_bytes;
     char *staging, *sum;
-    /* Messages so far to and from each rank. They tag the next, since forwards may overtake. */
+    /*
+     * The counts of messages to and from each rank. A count tags the next message, since forwarded
+     * messages may overtake each other.
+     */
     uint16_t *sent, *received;
     gs_call *calls; /* of a plan's transfer */
     int most_calls;
@@ -122,7 +125,7 @@ static gs_status check_arrival(gs_transport *transport, slot *at)
     return GS_OK;
 }
 
-/* Hops close in order, so a sum is the same on every run. */
+/* Chunks close in order, so a sum is the same on every run. */
 static gs_status add_arrival(gs_transport *transport, const slot *at)
 {
     state *s = transport->context;
@@ -226,7 +229,7 @@ static gs_status advance(gs_transport *transport, gs_transfer_state *result)
 
 static gs_status connect_grid(gs_transport *transport, gs_grid grid)
 {
-    (void)transport; /* hops name world ranks, so groups need no communicators */
+    (void)transport; /* chunks name world ranks, so groups need no communicators */
     (void)grid;
     return GS_OK;
 }

@@ -55,7 +55,7 @@ static void keep_own(const gs_call *call, gs_chunk *chunk)
     chunk->own_to = chunk->arrives_at + (shape->receives_pieces ? own : 0);
 }
 
-/* Fills in the hop at the present place, and returns how many shifts its operation has. */
+/* Fills in the chunk at the current position, and returns how many shifts its operation has. */
 static int describe(const gs_chunks *chunks, gs_chunk *chunk)
 {
     const gs_call *call = &chunks->calls[chunks->call];

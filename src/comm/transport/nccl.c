@@ -236,7 +236,7 @@ static gs_status issue_exchange(const gs_call *c, ncclComm_t comm, cudaStream_t 
     return GS_OK;
 }
 
-/* What is only moved goes as bytes, as it does inside NCCL. */
+/* Data that is not reduced goes as bytes, as it does inside NCCL. */
 static gs_status issue(gs_transport *transport, const gs_call *c)
 {
     state *s = transport->context;

@@ -120,7 +120,7 @@ static gs_status sum(gs_device *device, const gs_sum *job)
                 device->stream[GS_LANE_COMPUTE]);
 }
 
-/* One or the other. */
+/* Exactly one of the two is set. */
 struct gs_gemm {
     gs_cublas_plan *library;
     gs_fused *fused;

@@ -112,7 +112,7 @@ static gs_status describe_preference(const gs_gemm_shape *s, gs_cublas_plan *gem
     return GS_OK;
 }
 
-/* Fails unless there is one at least. */
+/* Fails unless the library offers at least one kernel. */
 static gs_status list_kernels(const gs_cuda_context *context, const gs_gemm_shape *s,
                               gs_cublas_plan *gemm, int wanted,
                               cublasLtMatmulHeuristicResult_t *kernels, int *found)

@@ -42,7 +42,7 @@ static gs_status free_memory(gs_device *device, int64_t *bytes)
 {
     int ranks = (int)gs_max(1, device->node_ranks);
     int64_t node =
-        gs_limit_memory() / 10 * 9; /* running out here kills, where a GPU only refuses */
+        gs_limit_memory() / 10 * 9; /* running out of memory kills here, where a GPU only refuses */
     int64_t own = gs_limit_address_space() - RUN_RESERVE - device->threads * THREAD_RESERVE;
     *bytes = own < node / ranks ? own * ranks : node;
     return GS_OK;
@@ -56,7 +56,7 @@ static gs_status allocate(gs_device *device, int64_t bytes, bool on_host, void *
     if (posix_memalign(memory, huge ? 2 * GS_MIB : 256, (size_t)bytes) != 0)
         return GS_FAIL(GS_ERR_RUN, "cannot allocate %s of host memory",
                        gs_format_bytes(bytes).text);
-    if (huge) /* a wish: transposing packs touch a new page with every row */
+    if (huge) /* only a hint: transposing packs touch a new page with every row */
         madvise(*memory, (size_t)bytes, MADV_HUGEPAGE);
     return GS_OK;
 }

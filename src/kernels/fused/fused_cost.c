@@ -36,8 +36,10 @@ typedef enum {
     AMOUNTS
 } amount;
 
-/* Picoseconds of a whole H100 for one of each amount, in its memory system and in its
- * multiprocessors. They are fitted to the times of some ten thousand choices. */
+/*
+ * Picoseconds of a whole H100 for one of each amount, in its memory system and in its
+ * multiprocessors. They are fitted to the times of some ten thousand configurations.
+ */
 typedef struct {
     double memory[AMOUNTS], cores[AMOUNTS];
 } prices;

@@ -38,7 +38,7 @@ gs_product gs_fused_part(const gs_product *product)
     return part;
 }
 
-/* Adding up the parts is a product too: A is the workspace, and B is a single one. */
+/* Adding up the parts is a product too: A is the workspace, and B is the scalar 1. */
 static gs_product total_of(const gs_product *product, int64_t parts)
 {
     gs_product total = {.type = gs_types[product->type].sum, .out_type = product->out_type};

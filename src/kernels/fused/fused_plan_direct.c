@@ -6,7 +6,7 @@
 
 enum { WARP = 32, RESIDENT = 8, LEAST_PART_TILES = 4 };
 
-/* Of an H100. They only rank this kernel against the tiled one. */
+/* These rates are an H100's. They only rank this kernel against the tiled one. */
 static const double BYTES_PER_SECOND = 2.4e12, LOADED_BYTES_PER_SECOND = 1e13;
 
 static int power_of_two(int64_t least, int most)

@@ -113,7 +113,7 @@ static void order_blocks(const gs_placed *placed, gs_tiled *tiled)
     tiled->column_tiles = gs_divisor_of(tiled->axis[GS_COLUMNS].tiles);
 }
 
-/* One axis at a time, and the rows again once the columns are known. */
+/* Searches one axis at a time, and the rows again once the columns are known. */
 static void search_shape(search *s, int shape)
 {
     static const gs_role turns[] = {GS_CONTRACTED, GS_ROWS, GS_COLUMNS, GS_ROWS};

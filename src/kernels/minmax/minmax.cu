@@ -14,7 +14,7 @@ namespace
 {
 
 constexpr int VECTOR_BYTES = 16, MAX_THREADS = 1024;
-constexpr int LOADS = 4; /* that a thread has in flight */
+constexpr int LOADS = 4; /* loads that a thread has in flight */
 
 /* {0, 0} stands for none: if no rank is higher than 0, then index 0 is indeed the answer. */
 struct alignas(16) Candidate {
@@ -209,7 +209,7 @@ template <bool FLOATING> auto kernel_for(int size)
                        : minmax_kernel<uint64_t, FLOATING>;
 }
 
-/* Remembered, since a short search takes only microseconds. */
+/* The count is cached, since a short search takes only microseconds. */
 cudaError_t count_multiprocessors(int *count)
 {
     thread_local int known_device = -1, known_count;

@@ -9,7 +9,7 @@
 namespace
 {
 
-constexpr int LOADS = 8;               /* that a thread has in flight */
+constexpr int LOADS = 8;               /* loads that a thread has in flight */
 constexpr int64_t FULL_GRID = 2048;    /* blocks that keep any GPU busy */
 constexpr int64_t LEAST_PER_LANE = 16; /* terms that are worth a thread */
 

@@ -7,9 +7,9 @@
 #include "plan/model/cost.h"
 #include "plan/model/cost_local.h"
 
-/* Beside a row of `links`, a product's own transfers are the better guide to another's. */
+/* A product's own transfers predict another's better than a row of `links`, and so weigh more. */
 static const double PRODUCT_WEIGHT = 4;
-static const double NOISE = 0.05; /* of a measured time, as a share of it */
+static const double NOISE = 0.05; /* the noise of a measured time, as a share of it */
 
 gs_status gs_calibration_samples_add(gs_calibration_samples *evidence, gs_timed_volume volume)
 {
@@ -30,7 +30,9 @@ static void slow_down(gs_hop_rates *hop, double factor)
     hop->latency_s *= factor;
 }
 
-/* With each lane as long as it was measured alone, what the whole took beyond the model's is drag.
+/*
+ * With each lane as long as it was measured alone, whatever the whole took beyond the model's time
+ * is interference.
  */
 static gs_status weigh_interference(const gs_problem *problem, gs_plan_params params,
                                     gs_machine machine, const gs_speed *speed, double comm_factor,
@@ -83,9 +85,11 @@ static double *unknown(gs_network *network, int number)
     return all[number];
 }
 
-/* Errors count by their size, not its square, so that one disturbed run does not drag the rest. The
- * first guess only settles what the evidence leaves open, which after large messages alone is the
- * latencies. */
+/*
+ * Errors count by their size, not its square, so that one disturbed run does not skew the fit. The
+ * first guess only settles what the samples leave open, which after large messages alone is the
+ * latencies.
+ */
 static double misfit(const gs_calibration_samples *evidence, gs_network network, gs_network guess)
 {
     static const double trust[UNKNOWNS] = {0.002, 0.002, 0.1, 0.1};
@@ -100,7 +104,10 @@ static double misfit(const gs_calibration_samples *evidence, gs_network network,
     return sum;
 }
 
-/* Looks far along one unknown, since a link that is not the limit makes no difference nearby. */
+/*
+ * Searches widely along one unknown, since small changes to a link that is not the bottleneck make
+ * no difference.
+ */
 static void improve(const gs_calibration_samples *evidence, gs_network *network, gs_network guess,
                     int number, double step)
 {
@@ -124,7 +131,10 @@ void gs_calibrate_network(const gs_calibration_samples *evidence, gs_network *ne
     for (int round = 0; round < ROUNDS; round++)
         for (int number = 0; number < UNKNOWNS; number++)
             improve(evidence, network, guess, number, exp2(1 - round / 2.0));
-    /* Least squares, held to the typical drag where the cases moved too little to show theirs. */
+    /*
+     * A least-squares fit, pulled to the typical interference where the cases moved too little to
+     * show their own.
+     */
     const double hold = pow(NOISE / 3, 2);
     network->interference_s *=
         fmax(0, (evidence->interference_sum + hold) / (evidence->interference_weight + hold));

@@ -16,7 +16,7 @@ static double padded(int64_t size, int64_t unit)
     return (double)gs_round_up(size, unit);
 }
 
-/* Tensors often make thin or crooked matrices, which waste part of every tile. */
+/* Tensors often make thin or odd-sized matrices, which waste part of every tile. */
 static double library_seconds(const gs_product *product, double bytes, const gs_machine *machine)
 {
     const gs_library_rates *library = &machine->library;
@@ -111,7 +111,7 @@ double gs_local_deep_seconds(const gs_problem *problem, const gs_plan_params *pa
     return machine->launch_s + gemm_seconds(size, problem->operand[GS_A].type, c_bytes, machine);
 }
 
-/* In doublings. Past `most` a size no longer changes the rate. */
+/* Returns a size on a scale of doublings. Past `most`, a size no longer changes the rate. */
 static double doublings(int64_t size, int64_t most)
 {
     return log2((double)gs_max(1, gs_min(size, most)));

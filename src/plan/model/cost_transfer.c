@@ -8,9 +8,11 @@
 static const double RING_PART = 4 << 20, DIRECT_PART = 1 << 18;
 enum { DIRECT_AT_ONCE = 16 };
 
-/* Ranks that take turns on a GPU wait for each other's time slices in every call of NCCL, once for
- * each other member. A broadcast between two streams, and waits half as long. The rest send and
- * receive in step, which slows their bytes, and most of all point to point. */
+/*
+ * Ranks that share a GPU wait for each other's time slices in every call of NCCL, once for each
+ * other member. A broadcast between two ranks is streamed, and waits half as long. The other
+ * operations send and receive in step, which slows their bytes, and most of all point to point.
+ */
 static const double TURN_S = 0.6e-3, IN_STEP = 2, POINT_TO_POINT = 6;
 
 /* What the operations of one group ask for. */

@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 
-/* One index for each role, and the batch slowest. */
+/* Whether there is one index for each role, and the batch is slowest. */
 static bool is_matrices(const gs_problem *problem)
 {
     for (int o = 0; o < GS_OPERANDS; o++) {
@@ -13,8 +13,10 @@ static bool is_matrices(const gs_problem *problem)
     return true;
 }
 
-/* That of the largest operand that stays in place. If none does, or if the kernel takes any order,
- * the longest index leads, since it is the easiest to cut. */
+/*
+ * A role takes its order from the largest operand that stays in place. If none does, or if the
+ * kernel takes any order, the longest index leads, since it is the easiest to cut.
+ */
 static gs_order order_of(const gs_problem *problem, gs_role role, unsigned free_to_move)
 {
     int setter = -1;

@@ -71,7 +71,7 @@ static gs_view arranged(const gs_layout *layout, const gs_operand *order, const 
     return gs_view_padded(order, box, layout->arrangement.order[fastest].count, pad_multiple);
 }
 
-/* A block, or a copy in much its order. */
+/* Lays out a block, or a copy in nearly the same order: dense for tensors, padded for matrices. */
 static gs_view as_given(const gs_layout *layout, const gs_operand *order, const gs_box *box,
                         int64_t pad_multiple)
 {

@@ -4,7 +4,9 @@
 #include "base/sizes.h"
 #include "plan/pipeline/layout.h"
 
-/* Of the blocks that rotate; without rotation, the whole layer. */
+/*
+ * Returns the length of the largest block that rotates; without rotation, that of the whole layer.
+ */
 static int64_t largest_block(const gs_layout *layout, int64_t length)
 {
     return gs_split((gs_range){0, length}, layout->shifts, layout->input[GS_A].panel_group.unit, 0)
@@ -72,8 +74,10 @@ static void add_pieces(gs_plan *plan, int operand, gs_walk walk, const gs_view *
     }
 }
 
-/* The rank's slices of all panels together. Planning asks thousands of times, so this does not go
- * through the panels that are alike. */
+/*
+ * Returns the total depth of the rank's slices of all panels. Planning asks thousands of times, so
+ * this does not go through the panels that are alike.
+ */
 static int64_t owned_depth(const gs_layout *layout, int operand, bool equal_slices)
 {
     enum { FIRST_WHOLE = 3 };
@@ -118,7 +122,7 @@ static void add_output(gs_layout *layout, gs_plan *plan)
     add_pieces(plan, GS_C, gs_layout_walk(layout, GS_ROWS, layout->c_rows), &layout->c, 0);
 }
 
-/* Whether every block of the role, on every rank, is a multiple of the quantum. */
+/* Whether every block of the role, on every rank, is a multiple of `pad_multiple`. */
 static bool blocks_whole(const gs_layout *layout, const gs_plan_params *params, gs_role role)
 {
     int64_t extent = layout->problem->extent[gs_layout_line(layout, role)];
@@ -167,7 +171,7 @@ static void add_scratch(gs_layout *layout, gs_plan *plan, const gs_plan_params *
                 gs_plan_add_buffer(plan, gs_layout_packed_buffer(layout, o, tile, layout->depth))
                     .buffer;
     }
-    /* A second one fills while the first is reduced. */
+    /* A second partial buffer fills while the first is reduced. */
     layout->partial_count = (int)gs_min(layout->layers.size > 1 ? GS_SLOTS : 1, layout->tile_count);
     for (int i = 0; layout->uses_partials && i < layout->partial_count; i++)
         layout->partial[i] = gs_plan_add_buffer(plan, gs_layout_partial(layout, tile)).buffer;
@@ -220,8 +224,10 @@ static void orient_packed_buffers(gs_layout *layout, const gs_machine *machine, 
                                           layout->input[o].transposed || (o == first && likes_k);
 }
 
-/* Panels travel with k slowest, and some types multiply slowly unless it is fastest in one input.
- * The smaller panel is then turned, where that costs less than it saves. */
+/*
+ * Panels travel with k slowest, and some types multiply slowly unless it is fastest in one input.
+ * The smaller panel is then transposed, where that costs less than it saves.
+ */
 static void transpose_an_input(gs_layout *layout, const gs_machine *machine,
                                const gs_plan_params *params)
 {
@@ -247,7 +253,7 @@ static void transpose_an_input(gs_layout *layout, const gs_machine *machine,
     layout->arrangement.copies |= 1U << transposed;
 }
 
-/* The least padding of the role's line that makes the role's size a multiple of the quantum. */
+/* The least padding of the role's line that makes the role's size a multiple of `pad_multiple`. */
 static int64_t padding_unit(const gs_layout *layout, gs_role role, const gs_box *largest)
 {
     const gs_order *order = &layout->arrangement.order[role];

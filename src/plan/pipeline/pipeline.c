@@ -62,8 +62,10 @@ static gs_view own_view(const gs_layout *layout, int operand, gs_range tile, int
     return tile_of(layout, gs_view_cut(layout->input[operand].block, k, held, depth), tile);
 }
 
-/* Packs the same into a flat view, which may be padded. On the compute lane a pack has the whole
- * device, and leaves the links to transfers. */
+/*
+ * Packs such a tile of a slice into a flat view, which may be padded. On the compute lane a pack
+ * has the whole device, and leaves the links to transfers.
+ */
 static void pack_own(pipeline *p, int operand, gs_range tile, int64_t held, gs_range slice,
                      const gs_view *place)
 {
@@ -124,8 +126,11 @@ static gs_view partial_of(const gs_layout *layout, int64_t tile)
                      layout->partial[tile % layout->partial_count]);
 }
 
-/* Returns the round's copy of an input for the GEMM library. One that is only turned follows its
- * transfer on that lane, and so takes the multiprocessors that the GEMM before it leaves free. */
+/*
+ * Returns the round's copy of an input for the GEMM library. A copy that only transposes follows
+ * its transfer on the communication lane, and so takes the multiprocessors that the GEMM before it
+ * leaves free.
+ */
 static gs_view packed_buffer(pipeline *p, int operand, int64_t round)
 {
     const gs_layout *layout = &p->layout;

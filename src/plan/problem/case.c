@@ -182,7 +182,9 @@ static gs_status check_sizes(const gs_case *spec, const int64_t *sizes, const gs
     return GS_OK;
 }
 
-/* A sum of L inputs has a deviation of sqrt(L / 3), and the type's range must hold eight of those.
+/*
+ * A sum of L inputs has a standard deviation of sqrt(L / 3), and the type's range must hold eight
+ * of those.
  */
 static gs_status check_lone_sums(const gs_problem *problem)
 {

@@ -6,7 +6,7 @@
 #include "plan/model/cost_local.h"
 #include "plan/model/cost_transfer.h"
 
-/* Along the axis that splits a role moves the operand that lacks it. */
+/* The operand that lacks a role is the one that moves along the axis which splits that role. */
 typedef struct {
     gs_op op[GS_SPLIT_ROLES];
     double compute_s;

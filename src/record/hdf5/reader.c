@@ -246,7 +246,7 @@ static bool ends_in_zeros(const gs_stored *stored, const char *path)
     return end > 0 && gs_file_is_zero_from(path, (int64_t)end - 8);
 }
 
-/* What is refused as it is opened passes, to be named for that cause. */
+/* A file that is refused on opening passes here, so that its message names that cause instead. */
 static bool read_everything(const char *path)
 {
     gs_stored stored;

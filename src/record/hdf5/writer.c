@@ -55,7 +55,10 @@ static void write_environment(gs_h5 *h5)
     gs_h5_list(h5, h5->file, "environment", h5->text, entries, count);
     while (count > 0)
         free(entries[--count]);
-    /* Files without this left out whole variables, so a reader cannot take them for unset. */
+    /*
+     * Files without this attribute left out whole variables, so a reader cannot take a missing one
+     * for unset.
+     */
     gs_h5_text(h5, h5->file, "secrets", GS_SECRET_MARK);
 }
 

@@ -72,7 +72,7 @@ static gs_probe part_of(const check *c, int operand, gs_role rows, gs_role colum
         .out = c->difference};
 }
 
-/* As it was generated. */
+/* The part in hand of an operand as it was generated. */
 static gs_probe generated(const check *c, int operand, gs_role rows, gs_role columns)
 {
     int64_t stride[GS_MAX_INDICES], first = 0;
@@ -85,7 +85,7 @@ static gs_probe generated(const check *c, int operand, gs_role rows, gs_role col
     return probe;
 }
 
-/* Of C as it lies in memory. */
+/* The part in hand of C as it lies in memory. */
 static gs_probe computed(const check *c)
 {
     const gs_view *view = &c->piece->view;
@@ -159,8 +159,10 @@ static gs_status make_bx(check *c)
     return GS_OK;
 }
 
-/* Takes alpha A (B x) off the difference. Lone indices can make either input far larger than the
- * product, so A is generated once, and so is B if B x fits in one part. */
+/*
+ * Takes alpha A (B x) off the difference. Presummed indices can make either input far larger than
+ * the product, so A is generated once, and so is B if B x fits in one part.
+ */
 static gs_status subtract_product(check *c)
 {
     bool kept = c->range[GS_ROWS].start > 0 && whole(c, GS_CONTRACTED).size <= PART;
@@ -253,7 +255,7 @@ double gs_tolerance(const gs_plan *plan)
         truncation += 0x1p-12;
     /* Scaling by alpha and by beta rounds too, in the type of the sums. */
     double scalings = !gs_scalar_is(problem->alpha, 1) + !gs_scalar_is(problem->beta, 0);
-    /* The check adds in double precision too: over the columns, and over the lone indices. */
+    /* The check adds in double precision too: over the columns, and over the presummed indices. */
     double lone = (double)gs_problem_lone(problem, GS_A) + (double)gs_problem_lone(problem, GS_B);
     double checked = (double)gs_problem_size(problem, GS_COLUMNS) + fmax(0, lone - 2);
     return 8 * (u_sum * sqrt(terms + 2 * scalings) + u_out * sqrt(plan->roundings) +

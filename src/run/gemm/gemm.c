@@ -60,7 +60,9 @@ static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
 static gs_status time_and_observe(const gs_trial *trial, gs_executor *executor,
                                   gs_samples *compute_lane)
 {
-    /* What the ranks really allocated and receive, where `plan` prints what it worked out. */
+    /*
+     * These are what the ranks really allocated and receive; `plan` prints only what it predicts.
+     */
     const gs_world *world = trial->session->world;
     const gs_plan *plan = executor->program.plan;
     gs_row *row = &trial->result->row;

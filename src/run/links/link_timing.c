@@ -36,8 +36,10 @@ static double operations_in_iteration(const gs_link_method *method)
     return (double)gs_max(1, method->aggregated) * (double)gs_max(1, method->graph_launches);
 }
 
-/* Left to us, a burst is as long as nccl-tests' unless the link is so slow that the bursts of an
- * interval would outlast --max-time. */
+/*
+ * By default a burst is as long as nccl-tests' unless the link is so slow that the bursts of an
+ * interval would outlast --max-time.
+ */
 static int64_t iters_for(const gs_link_method *method, const gs_timing *timing, double operation_s)
 {
     if (method->iters > 0)

@@ -48,8 +48,10 @@ void gs_link_row(const gs_trial *trial, gs_link_operation operation, const char 
 
 #define SAY(row, ...) gs_text_append((row)->problem, sizeof(row)->problem, __VA_ARGS__)
 
-/* `problem` is the key by which cases are matched, so it names all that sets one apart. It is
- * silent on what the first release always did, and so matches the files of that. */
+/*
+ * `problem` is the key by which cases are matched, so it names all that sets one apart. It omits
+ * the values that the first release always used, and so matches that release's files.
+ */
 static void describe(const gs_link_case *link, gs_row *row)
 {
     const gs_link_method *method = &link->method;

@@ -24,7 +24,7 @@ void gs_traffic_add(gs_plan *plan, gs_op_kind kind, gs_group group, int peer, in
 /* In a reduction, two members that take turns send special values, and the rest a usual one. That
  * keeps the results small in a group of any size. */
 typedef struct {
-    int first; /* of the two */
+    int first; /* the first of the two */
     double usual, special[2];
 } shares;
 

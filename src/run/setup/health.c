@@ -103,8 +103,10 @@ static int by_driver(const gs_rank_place *a, const gs_rank_place *b)
     return strcmp(a->driver, b->driver);
 }
 
-/* Sets the rarest kind against the commonest, since rank 0 may be the odd one. The text that they
- * differ in lies `field` bytes into a place. */
+/*
+ * Compares the rarest kind of rank with the commonest, since rank 0 may be the odd one out. The
+ * text that they differ in lies `field` bytes into a place.
+ */
 static bool warn_of_mix(const gs_session *session, gs_place_order *order, size_t field,
                         const char *what, const char *cure)
 {

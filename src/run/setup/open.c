@@ -85,7 +85,7 @@ gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session
     int cores;
     GS_TRY(gs_place_on_cpus(session, &cores));
     GS_TRY(gs_place_on_device(session, settings, cores));
-    /* Shorter ones keep a socket busy both ways, but each costs a GPU a copy to wait for. */
+    /* Shorter messages keep a socket busy both ways, but each costs a GPU a copy to wait for. */
     if (settings->message_bytes == GS_AUTO)
         session->transport_settings.message_bytes =
             session->device.kind == GS_DEVICE_CUDA ? GS_MIB : GS_MIB / 4;

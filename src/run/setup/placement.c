@@ -124,7 +124,9 @@ static gs_status open_gpu(gs_session *session, int local_rank, int count)
     return status;
 }
 
-/* Slurm deals ranks round the sockets, while GPUs are numbered socket by socket, or against them.
+/*
+ * Slurm assigns ranks to the sockets in turn, while GPUs are numbered socket by socket, or in
+ * reverse.
  */
 static gs_status move_near_gpu(gs_session *session, int cores)
 {
@@ -199,7 +201,7 @@ typedef struct {
     char uuid[48], pci[24];
 } seat;
 
-/* By UUID: a rank that sees only its own GPU calls it number 0, like every other. */
+/* Sharers are found by UUID, since every rank that sees only its own GPU calls it number 0. */
 static gs_status find_sharers(gs_session *session, bool allowed)
 {
     gs_world *world = session->world;

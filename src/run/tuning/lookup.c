@@ -69,14 +69,17 @@ gs_found gs_tuned_find(const gs_tuned *tuned, gs_tunable what, const gs_tuning_k
         gs_tuning_use_note(tuned->use, identity, what, key, &found);
     if (found.source != GS_BY_DEFAULT)
         return found;
-    /* Nobody asked for these, so they hold only for the devices that they name. */
+    /*
+     * The user did not ask for the built-in entries, so they hold only for the devices that they
+     * name.
+     */
     gs_found shipped = gs_tuning_find(&tuned->built_in, identity, what, key);
     if (!shipped.borrowed && shipped.setting.text[0])
         found = (gs_found){.source = GS_BY_BUILT_IN, .setting = shipped.setting};
     return found;
 }
 
-/* Without commas or runs of spaces, which a cell of the file would not keep as they are. */
+/* Returns the key without commas or runs of spaces, which a cell of the file would not keep. */
 static gs_tuning_key plain(gs_tuning_key key)
 {
     char *to = key.text;

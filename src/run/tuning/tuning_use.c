@@ -8,7 +8,7 @@
 /* How an entry differs from a look-up. */
 typedef struct {
     int parts;
-    bool misspelt; /* the one part that differs looks like a slip */
+    bool misspelt; /* the one part that differs looks like a typo */
     char entry_has[200], job_has[200];
 } difference;
 
