@@ -25,6 +25,8 @@ _COPYING_S = 60  # how far apart a copy of a folder may leave its files' times
 
 def check(folder: Path, names: Iterable[str]) -> dict[str, str]:
     """The earlier report's files with their checksums. Refuses if another is among `names`."""
+    if os.path.lexists(folder) and not os.path.isdir(folder):
+        raise InputError(f"{folder} is not a folder; choose another -o")
     try:
         earlier = _earlier(folder)
     except PermissionError as error:

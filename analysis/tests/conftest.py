@@ -1,0 +1,11 @@
+import math
+
+import pytest
+
+from gemmscale import messages
+
+
+@pytest.fixture(autouse=True)
+def _no_progress(monkeypatch):
+    """What a test finds on stderr must not depend on how busy the machine is."""
+    monkeypatch.setattr(messages, "_QUIET_S", math.inf)
