@@ -99,6 +99,13 @@ def test_points_are_named_by_interconnect_repeat_and_node(tmp_path):
     ]
 
 
+def test_all_of_a_studys_files_stand_for_it_and_a_choice_of_them_does_not(tmp_path):
+    folder = planned(tmp_path / "study-1", "1 1 3", "2 2 3", "4 4 3", "8 8 3")
+    files = [write(folder / f"ranks-{ranks}.1.h5", sweep(ranks)) for ranks in (1, 2, 4)]
+    assert [gap.name for gap in read_study(files).gaps] == [f"{folder}/ranks-8"]
+    assert read_study(files[:2]).gaps == []
+
+
 def test_what_is_no_gap(whole):
     planned(whole.parent / "dry-run-1", "4 4 3")
     planned(whole.parent / "study-2", "4 4 0", more={"writes-file": 0})

@@ -1,6 +1,7 @@
 """From the PATH arguments to the files that they stand for."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,6 +50,12 @@ def find_sources(arguments: Iterable[PathArgument]) -> Found:
             elif system not in (None, earlier.system):
                 warn(f"{file} is given twice; it counts once, as {earlier.system}")
     found.sources = list(sources.values())
+    # A shell's `*.h5` means the whole study, but cannot name the file of a job that wrote none.
+    searched = set(map(Path.resolve, found.studies))
+    for folder, files in Counter(source.path.parent for source in found.sources).items():
+        if files > 1 and folder.resolve() not in searched and (folder / STUDY_FILE).is_file():
+            results = [os.path.realpath(file) for file in folder.glob("[!.]*.h5")]
+            found.studies += [folder] * all(file in sources for file in results)
     return found
 
 
