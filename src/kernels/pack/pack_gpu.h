@@ -8,6 +8,7 @@
 extern "C" {
 #endif
 
+#include "kernels/args.h"
 #include "kernels/pack/pack.h"
 #include "kernels/pack/sum.h"
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "kernels/args.h"
 #include "kernels/launch.cuh"
 #include "kernels/pack/pack_gpu.h"
 

@@ -2,7 +2,6 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-#include "kernels/args.h"
 #include "kernels/launch.cuh"
 #include "kernels/pack/pack_gpu.h"
 
