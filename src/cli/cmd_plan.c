@@ -1,9 +1,11 @@
 /* gemmscale plan: what a command would do on any number of ranks. It starts no MPI and no GPU. */
+#include <inttypes.h>
 #include <malloc.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/output/explain.h"
 #include "cli/output/recorder.h"
 #include "cli/plan_machine.h"
 #include "cli/version.h"
@@ -11,6 +13,7 @@
 #include "options/value_list.h"
 #include "predict/predict.h"
 #include "record/atomic_file.h"
+#include "record/verbose.h"
 #include "run/apply_tuning.h"
 
 static const gs_syntax syntax = {
@@ -98,6 +101,7 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     if (arguments->help)
         return GS_OK;
     GS_TRY(gs_arguments_settings(arguments, &f->settings));
+    gs_verbose_start(f->settings.verbose);
     GS_TRY(gs_launch_interconnect(arguments, &f->settings, &f->interconnect));
     f->asked = arguments->text[gs_option_find("interconnect")] ? f->interconnect.name : NULL;
     GS_TRY(gs_sweep_load(&f->sweep, arguments, f->settings.cases));
@@ -115,6 +119,7 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     GS_ROW_SET(identity, device, f->premises.basis.like.device_name);
     if (arguments->text[gs_option_find("ctas")] || arguments->text[gs_option_find("message-size")])
         gs_log("the model takes no account of --ctas or --message-size");
+    gs_verbose_phase("reading the cases, the tuning and the rates");
     return check_interconnect(f);
 }
 
@@ -130,6 +135,16 @@ static gs_request tuned_request(const forecast *f, const gs_request *request,
     return gs_apply_tuning(*request, &f->tuned, p->device, &p->typical, &job);
 }
 
+/* `shown` is NULL for a case that cannot run. */
+static void log_choice(const gs_row *row, const gs_forecast *shown)
+{
+    if (shown)
+        gs_verbose("%s %s on %" PRId64 " ranks: algorithm %s, grid %s, strategy %s, panel %" PRId64,
+                   row->extents, row->type, row->ranks, row->algorithm, row->grid, row->strategy,
+                   row->panel);
+    gs_verbose_phase("planning");
+}
+
 static gs_status predict_series(forecast *f, const gs_request *request, const gs_scenario *scenario)
 {
     const gs_premises *p = &f->premises;
@@ -137,13 +152,19 @@ static gs_status predict_series(forecast *f, const gs_request *request, const gs
         GS_TRY(gs_axis_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
         gs_result result = {.seed = request->seed};
         const gs_request tuned = tuned_request(f, request, scenario);
+        gs_forecast shown;
         gs_status status = gs_predict(&tuned, p->device, &p->typical,
                                       scenario->typical ? &p->typical : &scenario->machine,
-                                      (int)f->settings.ranks, &result.row);
+                                      (int)f->settings.ranks, &result.row, &shown);
         if (status == GS_ERR_RUN || (status != GS_OK && f->ranks.count * f->sweep.count == 1))
             return status;
         f->fitting += status == GS_OK;
         gs_scenario_label(scenario, f->tuned.given, &result.row);
+        log_choice(&result.row, status == GS_OK ? &shown : NULL);
+        if (f->settings.explain && status == GS_OK) {
+            GS_TRY(gs_print_flush());
+            GS_TRY(gs_explain(stderr, &shown, &result.row));
+        }
         if (f->settings.output)
             GS_TRY(gs_recorder_add(&f->recorder, &result));
         else

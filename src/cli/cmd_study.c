@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "record/secrets.h"
+#include "record/verbose.h"
 #include "study/folder.h"
 #include "study/privacy.h"
 #include "study/script.h"
@@ -68,8 +70,23 @@ static gs_status start_job(const gs_study *study, gs_job *job, int *stop)
         return GS_OK;
     }
     gs_pathname script = gs_study_file(study, job->name, job->attempts, "sh");
-    /* The survey tells which of its points failed, and why. */
-    return gs_process_lead((const char *[]){"bash", script.text, NULL}, stop);
+    const char *const argv[] = {"bash", script.text, NULL};
+    gs_verbose_command(argv);
+    /* The study's status tells afterwards which of the job's points failed, and why. */
+    return gs_process_lead(argv, stop);
+}
+
+/* Logs what each launch in the scripts starts. The scripts add its rank count and its files. */
+static void log_launch(const gs_study *study)
+{
+    const gs_strlist *parts[] = {&study->launcher, &study->srun, &study->program, &study->command};
+    const char *const names[] = {"launcher", "--srun", "program", "command"};
+    for (int i = 0; i < GS_COUNT(parts) && gs_verbose_is_on(); i++) {
+        char *words = gs_secrets_hide_command(parts[i]->count, parts[i]->word);
+        if (words && words[0])
+            gs_verbose("each launch's %s is %s", names[i], words);
+        free(words);
+    }
 }
 
 /* Counts in `*refused` the jobs that could not start; the others go ahead. */
@@ -78,6 +95,8 @@ static gs_status start_jobs(gs_study *study, bool dry, int *refused)
     for (int j = 0; j < study->job_count; j++)
         if (gs_job_booking(study, &study->jobs[j]).minutes > 0)
             GS_TRY(gs_script_write(study, &study->jobs[j]));
+    gs_verbose_phase("writing the scripts");
+    log_launch(study);
     for (int j = 0; j < study->job_count && !dry; j++) {
         gs_job *job = &study->jobs[j];
         int stop = 0;
@@ -90,6 +109,8 @@ static gs_status start_jobs(gs_study *study, bool dry, int *refused)
                            "stopped by signal %d (%s); --resume %s runs what is missing", stop,
                            strsignal(stop), study->folder.text);
     }
+    if (!dry)
+        gs_verbose_phase(study->local ? "running the jobs" : "submitting the jobs");
     return GS_OK;
 }
 
@@ -97,6 +118,7 @@ static gs_status conclude(const gs_strlist *folders, bool wait, int refused)
 {
     if (wait) {
         GS_TRY(gs_study_watch(folders));
+        gs_verbose_phase("waiting");
         return gs_study_judge(folders);
     }
     if (refused > 0)
@@ -129,7 +151,9 @@ static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line
     bool dry = line->text[GS_STUDY_DRY_RUN] != NULL;
     GS_TRY(take_slurm_options(study, line));
     GS_TRY(gs_study_set_site(study, line));
+    gs_verbose_phase("looking at the site");
     GS_TRY(gs_study_set_jobs(study, line, plan));
+    gs_verbose_phase("planning the jobs");
     GS_TRY(gs_study_check_slurm_options(study));
     GS_TRY(check_budget(print_jobs(study, plan->memory), line));
     /* Under another name, or a later --resume would run it beside the real study. */
@@ -242,6 +266,7 @@ gs_status gs_command_study(int argc, char **argv)
     gs_study_line line;
     gs_strlist folders = {0};
     gs_status status = gs_study_line_read(&line, argc - 1, argv + 1);
+    gs_verbose_start(line.text[GS_STUDY_VERBOSE] != NULL);
     if (status == GS_OK && line.text[GS_STUDY_HELP])
         gs_study_help();
     else if (status == GS_OK && line.text[GS_STUDY_CONTINUE])

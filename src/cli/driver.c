@@ -8,21 +8,29 @@
 #include "comm/launcher.h"
 #include "comm/watchdog.h"
 #include "options/tuning_file.h"
+#include "record/verbose.h"
 #include "run/setup/health.h"
 #include "run/setup/open.h"
 #include "run/setup/placement.h"
 
 static gs_status run_in_world(const gs_driver_command *command, gs_launch *launch, gs_world *world)
 {
+    if (world->rank != 0)
+        gs_verbose_start(false);
+    gs_verbose_phase("starting MPI");
     GS_TRY(gs_launch_check_alike(launch, world));
     GS_TRY(command->prepare(launch, world));
     GS_TRY(gs_tuning_file_load(&launch->tuned, &launch->arguments, &launch->settings, world));
     GS_TRY(gs_launch_check_files(launch, world));
+    gs_verbose_phase("reading the cases and the tuning");
     gs_session session;
     gs_status status = gs_session_open(&session, world, &launch->settings.session);
     gs_session_tune(&session, &launch->tuned);
-    if (status == GS_OK)
+    gs_verbose_phase("opening the devices");
+    if (status == GS_OK) {
         status = command->run(&session, launch);
+        gs_verbose_phase("running");
+    }
     if (status == GS_OK || status == GS_ERR_CHECK)
         gs_tuned_report(&launch->tuned);
     if (status == GS_OK || world->failure_shared)
@@ -42,6 +50,7 @@ gs_status gs_driver_main(const gs_driver_command *command, int argc, char **argv
     if (launch.arguments.help || (read != GS_OK && !launcher.found))
         return read;
 
+    gs_verbose_start(launch.settings.verbose);
     /* A closed pipe or a full quota is then an error that we can report, and the file is kept. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -83,6 +92,8 @@ static void observe(void *context, const char *phase, int64_t done)
     gs_watchdog_set_phase(sink->cases + 1, phase);
     if (sink->session->world->rank != 0)
         return;
+    if (gs_verbose_is_on())
+        gs_phases_enter(&sink->phases, phase);
     gs_recorder_tend(&sink->recorder, 0);
     gs_progress_phase(&sink->recorder.progress, phase, done);
 }
@@ -98,6 +109,7 @@ static gs_status open_file(gs_result_sink *sink, gs_printer printer, int total)
     gs_provenance_free(&provenance);
     if (status == GS_OK)
         introduce(sink);
+    gs_verbose_phase("preparing the cases and the file");
     return status;
 }
 
@@ -148,6 +160,10 @@ static gs_status record(gs_result_sink *sink, gs_result *result)
     if (row->note[0] && sink->launch->settings.format != GS_FORMAT_TABLE) {
         gs_progress_clear(&sink->recorder.progress);
         gs_log("%s %s: %s", subject_of(row).text, row->status, row->note);
+    }
+    if (gs_verbose_is_on()) {
+        gs_progress_clear(&sink->recorder.progress);
+        gs_phases_log(&sink->phases, sink->cases, subject_of(row).text, row);
     }
     return gs_recorder_add(&sink->recorder, result);
 }

@@ -3,6 +3,7 @@
 #define GS_CLI_DRIVER_H
 
 #include "cli/launch.h"
+#include "cli/output/phases.h"
 #include "cli/output/recorder.h"
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     const gs_launch *launch;
     gs_recorder recorder; /* rank 0's */
     gs_observer observer;
+    gs_phases phases; /* of the present case, with --verbose */
     int cases, skipped, failed, wrong, wrong_path;
 } gs_result_sink;
 

@@ -59,6 +59,8 @@ SETTER(link_bandwidth, gs_parse_bandwidth(text, &to->settings->link.rate))
 SETTER(link_latency, gs_parse_duration(text, &to->settings->link.latency_s))
 
 SETTER(strict, gs_value_switch(text, true, &to->settings->strict))
+SETTER(verbose, gs_value_switch(text, true, &to->settings->verbose))
+SETTER(explain, gs_value_switch(text, true, &to->settings->explain))
 SETTER(all, gs_value_switch(text, true, &to->settings->all))
 
 SETTER(timeout,
@@ -289,6 +291,8 @@ const gs_option gs_options[] = {
      "write one small case's A, B and C to an HDF5 file"},
     {"format", 0, "NAME", ALSO_PLAN | TIMED | TUNE, "table", set_format,
      "of the rows: table, csv or json"},
+    {"verbose", 0, NULL, ALSO_PLAN | ALL, NULL, set_verbose,
+     "log on stderr what was chosen, and how long each phase took"},
     {"minbytes", 'b', "BYTES", LINKS, "8", gs_links_set_first,
      "the first size; K, M and G are binary"},
     {"maxbytes", 'e', "BYTES", LINKS, "128Mi", gs_links_set_last, "the last size"},
@@ -359,6 +363,8 @@ const gs_option gs_options[] = {
      "of a node's network, each way, which its ranks share: 400Gbit, 50GB/s, or bytes per second"},
     {"link-latency", 0, "TIME", GS_OPTION_OF_PLAN, NULL, set_link_latency,
      "between two nodes: 2us, or seconds"},
+    {"explain", 0, NULL, GS_OPTION_OF_PLAN, NULL, set_explain,
+     "print on stderr why auto chose each plan, and one rank's steps"},
 };
 const int gs_option_count = GS_COUNT(gs_options);
 _Static_assert(GS_COUNT(gs_options) <= GS_MAX_OPTIONS, "raise GS_MAX_OPTIONS");

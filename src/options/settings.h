@@ -28,7 +28,8 @@ typedef struct {
     gs_session_settings session;
     double timeout_s;
     const char *system, *output, *cases, *dump, *interconnect, *tuning;
-    bool overwrite;
+    bool overwrite, verbose;
+    bool explain; /* of `plan` */
     gs_output_format format;
     int64_t ranks, ranks_per_node; /* of `plan` */
     const char *from;              /* of `plan`: the last of the arguments' words */

@@ -4,37 +4,35 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "plan/model/cost.h"
 #include "plan/model/cost_local.h"
 
 static const double TRUSTED = 1.05;
 
-typedef struct {
-    gs_resolved_case resolved;
-    gs_cost cost;
-} forecast;
-
 static gs_status choose_by(const gs_request *request, gs_device_kind device,
                            const gs_machine *chooser, const gs_machine *rated, int ranks,
-                           forecast *f)
+                           gs_forecast *f)
 {
     GS_TRY(gs_request_resolve(request, device, chooser, ranks, &f->resolved));
+    f->machine = *rated;
     gs_plan_params params = f->resolved.params;
     return gs_cost_of_choice(&f->resolved.problem, rated, 1, &params, &f->cost);
 }
 
 /* What a run makes of the options that `rated` favours. */
 static gs_status find_best(gs_request request, gs_device_kind device, const gs_machine *typical,
-                           const gs_machine *rated, int ranks, forecast *f)
+                           const gs_machine *rated, int ranks, gs_forecast *f)
 {
     GS_TRY(gs_request_resolve(&request, device, rated, ranks, &f->resolved));
     request.requested.algorithm = f->resolved.params.algorithm;
     request.requested.grid = f->resolved.params.grid;
     request.requested.panel = f->resolved.params.panel;
-    return choose_by(&request, device, typical, rated, ranks, f);
+    const gs_selection among_all = f->resolved.selection;
+    GS_TRY(choose_by(&request, device, typical, rated, ranks, f));
+    f->resolved.selection = among_all;
+    return GS_OK;
 }
 
-static void set_times(const forecast *f, const gs_machine *machine, gs_row *row)
+static void set_times(const gs_forecast *f, const gs_machine *machine, gs_row *row)
 {
     const gs_problem *problem = &f->resolved.problem;
     double flops = gs_problem_flops(problem);
@@ -59,7 +57,7 @@ static void set_times(const forecast *f, const gs_machine *machine, gs_row *row)
     row->gemm_share = row->tflops / (double)row->ranks / row->local_tflops;
 }
 
-static void note_run(const forecast *run, gs_row *row)
+static void note_run(const gs_forecast *run, gs_row *row)
 {
     char note[256] = "";
     gs_text_append(note, sizeof note,
@@ -72,18 +70,20 @@ static void note_run(const forecast *run, gs_row *row)
 }
 
 gs_status gs_predict(const gs_request *request, gs_device_kind device, const gs_machine *typical,
-                     const gs_machine *rated, int ranks, gs_row *row)
+                     const gs_machine *rated, int ranks, gs_row *row, gs_forecast *shown)
 {
     gs_machine machine = gs_request_machine(request, device, rated), chooser = *typical;
     machine.nodes.ranks = chooser.nodes.ranks = (int)gs_min(ranks, typical->nodes.ranks);
-    forecast run, best;
+    gs_forecast run, best;
     bool differs = false;
     gs_status status = choose_by(request, device, &chooser, &machine, ranks, &run);
     if (status == GS_OK && rated != typical) {
         status = find_best(*request, device, &chooser, &machine, ranks, &best);
         differs = status == GS_OK && run.cost.total > TRUSTED * best.cost.total;
     }
-    const forecast *shown = differs ? &best : &run;
+    if (status == GS_OK)
+        *shown = differs ? best : run;
+    shown->chosen_by_given_rates = differs;
     gs_request_row(request, device, ranks, status == GS_OK ? &shown->resolved : NULL, row);
     GS_ROW_SET(row, mode, "predicted");
     row->nodes = gs_ceil_div(ranks, rated->nodes.ranks);

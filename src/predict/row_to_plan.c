@@ -57,7 +57,7 @@ static gs_status read_choice(const gs_row *row, const gs_problem *problem,
         GS_TRY(gs_name_find("strategy", row->strategy, gs_strategy_names, GS_STRATEGY_COUNT,
                             &strategy));
     requested.strategy = (gs_strategy)strategy;
-    GS_TRY(gs_choose(problem, machine, &requested, (int)row->ranks, params));
+    GS_TRY(gs_choose(problem, machine, &requested, (int)row->ranks, params, NULL));
     if (!params->algorithm)
         return GS_FAIL(GS_ERR_INPUT, "its plan does not fit its memory");
 

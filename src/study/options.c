@@ -37,6 +37,7 @@ static const struct argp_option options[GS_STUDY_OPTIONS + 1] = {
     OPTION(DRY_RUN, "dry-run", NULL, "plan and write the scripts, but start nothing"),
     OPTION(RESUME, "resume", "DIR", "run what the folder's studies still lack"),
     OPTION(WAIT, "wait", NULL, "show progress until the last job ends"),
+    OPTION(VERBOSE, "verbose", NULL, "log on stderr each phase, and each command that is run"),
     OPTION(STATUS, "status", "DIR", "show the state of each point, and the results so far"),
     OPTION(CONTINUE, "continue", "SCRIPT", "what a requeued job calls, to write its next script"),
     [GS_STUDY_HELP] = {"help", 'h', NULL, 0, "show this help", -1},

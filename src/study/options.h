@@ -27,6 +27,7 @@ typedef enum {
     GS_STUDY_DRY_RUN,
     GS_STUDY_RESUME,
     GS_STUDY_WAIT, /* and from here on with --status */
+    GS_STUDY_VERBOSE,
     GS_STUDY_STATUS,
     GS_STUDY_CONTINUE,
     GS_STUDY_HELP,

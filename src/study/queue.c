@@ -8,6 +8,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
+#include "record/verbose.h"
 
 /* A line of squeue's answer. */
 typedef struct {
@@ -128,6 +129,7 @@ static gs_status run_squeue(const char *selection, const char *cluster, gs_strli
     for (int i = 0; i < GS_COUNT(filters); i++)
         unsetenv(filters[i]);
     int code = 1;
+    gs_verbose_command(argv);
     GS_TRY(gs_process_run(argv, lines, &code));
     /* Asked for one job alone that it has forgotten, it fails. */
     if (code == 0 || gs_strlist_mention(lines, "Invalid job id"))

@@ -10,13 +10,14 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
+#include "record/verbose.h"
 #include "study/folder.h"
 
 bool gs_slurm_may_have_pmix(void)
 {
     gs_strlist lines = {0};
     int code = 1;
-    gs_process_run((const char *[]){"srun", "--mpi=list", NULL}, &lines, &code);
+    gs_slurm_run("srun", "--mpi=list", &(gs_strlist){0}, NULL, &lines, &code);
     bool may = code != 0 || gs_strlist_mention(&lines, "pmix");
     gs_strlist_free(&lines);
     return may;
@@ -33,6 +34,7 @@ gs_status gs_slurm_run(const char *program, const char *first, const gs_strlist 
     for (int i = 0; i < options->count; i++)
         argv[2 + i] = options->word[i];
     argv[2 + options->count] = last;
+    gs_verbose_command(argv);
     gs_status status = gs_process_run(argv, lines, code);
     free(argv);
     return status;

@@ -13,7 +13,7 @@ typedef struct {
 } simulated;
 
 gs_status gs_cost_of_plan(const gs_plan *plan, const gs_plan_params *params,
-                          const gs_machine *machine, gs_cost *cost)
+                          const gs_machine *machine, gs_cost *cost, gs_step_time *times)
 {
     simulated *before_first = calloc((size_t)plan->step_count + 1, sizeof *before_first);
     if (!before_first)
@@ -43,7 +43,10 @@ gs_status gs_cost_of_plan(const gs_plan *plan, const gs_plan_params *params,
             dragged = steps[i].moved;
         }
         cost->lane[step->lane] += seconds;
-        steps[i].end = fmax(lane_end[step->lane], steps[step->after].end) + seconds + interference;
+        double start = fmax(lane_end[step->lane], steps[step->after].end);
+        steps[i].end = start + seconds + interference;
+        if (times)
+            times[i] = (gs_step_time){start, seconds + interference};
         lane_end[step->lane] = steps[i].end;
     }
     free(before_first);
@@ -55,7 +58,7 @@ static gs_status raise_to(const gs_plan *plan, int rank, const gs_plan_params *p
                           const gs_machine *machine, gs_cost *most)
 {
     gs_cost cost;
-    GS_TRY(gs_cost_of_plan(plan, params, machine, &cost));
+    GS_TRY(gs_cost_of_plan(plan, params, machine, &cost, NULL));
     most->steps += cost.steps;
     if (cost.total >= most->total) {
         most->total = cost.total;

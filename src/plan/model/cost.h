@@ -1,4 +1,4 @@
-/* The model of time. It plays a rank's two lanes, as if no peer were ever late. */
+/* The model of time. It simulates a rank's two lanes, as if no peer were ever late. */
 #ifndef GS_PLAN_MODEL_COST_H
 #define GS_PLAN_MODEL_COST_H
 
@@ -6,16 +6,21 @@
 
 typedef struct {
     double total;
-    double lane[GS_LANES]; /* each one alone */
-    int rank;              /* whose total that is */
-    int64_t steps;         /* that it took to find this out */
+    double lane[GS_LANES]; /* each lane's time if it never waited */
+    int rank;              /* the rank that has this total */
+    int64_t steps;         /* how many were simulated */
 } gs_cost;
 
-gs_status gs_cost_of_plan(const gs_plan *plan, const gs_plan_params *params,
-                          const gs_machine *machine, gs_cost *cost);
+typedef struct {
+    double start, seconds;
+} gs_step_time;
 
-/* Of the slowest rank, on each of `count` machines that differ in their rates alone. It settles the
- * choice's strategy. */
+/* `times` is NULL, or has room for each of the plan's steps. */
+gs_status gs_cost_of_plan(const gs_plan *plan, const gs_plan_params *params,
+                          const gs_machine *machine, gs_cost *cost, gs_step_time *times);
+
+/* Finds the slowest rank's cost on each of `count` machines, which differ in their rates alone. It
+ * also sets `params->strategy` to the one that the plan uses. */
 gs_status gs_cost_of_choice(const gs_problem *problem, const gs_machine *machines, int count,
                             gs_plan_params *params, gs_cost *costs);
 

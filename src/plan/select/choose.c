@@ -1,6 +1,8 @@
 #include "plan/select/choose.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -11,14 +13,22 @@ enum {
     PANELS_TRIED = 6, /* on each grid, halving from the deepest that fits while that pays */
 };
 
-/* Of the plans that are played for one algorithm's grids. Past that, no further one is. */
+/* After so many simulated steps on one algorithm's grids, no further plan of it is tried. */
 enum { MAX_STEPS = 60000 };
 
-/* The best so far, and the steps played for the present list of grids. */
 typedef struct {
-    gs_candidate best;
-    int64_t steps;
+    gs_selection selection; /* its `chosen` is the best so far */
+    int64_t steps;          /* simulated for the present list of grids */
 } standing;
+
+const char *const gs_loss_reasons[GS_LOSSES] = {
+    [GS_LOST_SLOWER] = "a higher score",
+    [GS_LOST_TRIED_LATER] = "a tie, which the plan tried first wins",
+    [GS_LOST_MORE_LAYERS] = "a tie, which fewer layers win",
+    [GS_LOST_MORE_MEMORY] = "a tie, which less memory wins",
+    [GS_LOST_ROUGHLY] = "its rough cost is over 1.5 times the best score",
+    [GS_LOST_REPEATS] = "on this grid it is allgather",
+    [GS_LOST_NO_ROOM] = "it has no plan that fits the memory and the options"};
 
 /* Times closer than this are a tie: the earlier algorithm or the flatter grid wins, and else the
  * leaner. */
@@ -35,7 +45,7 @@ static bool fits(const gs_search *s, int64_t bytes)
  * InfiniBand. So a choice may lose 1% on the typical one to gain 20% on that. */
 static const double SLOW_NETWORK = 32, SLOW_WEIGHT = 0.05;
 
-static gs_status predict(const gs_search *s, gs_candidate *c, int64_t *steps)
+static gs_status predict(const gs_search *s, gs_rival *c, int64_t *steps)
 {
     gs_machine machines[] = {*s->machine, *s->machine};
     machines[1].network.between.rate /= SLOW_NETWORK;
@@ -43,25 +53,69 @@ static gs_status predict(const gs_search *s, gs_candidate *c, int64_t *steps)
     gs_cost costs[GS_COUNT(machines)];
     GS_TRY(gs_cost_of_choice(s->problem, machines, 1 + hedges, &c->params, costs));
     *steps += costs[0].steps;
-    c->seconds = costs[0].total;
-    if (hedges && c->seconds > 0)
-        c->seconds *= pow(costs[1].total / costs[0].total, SLOW_WEIGHT);
+    c->score_s = c->time_s = costs[0].total;
+    if (hedges && c->time_s > 0)
+        c->score_s *= pow(costs[1].total / costs[0].total, SLOW_WEIGHT);
     return GS_OK;
 }
 
-static bool better(const gs_candidate *c, const gs_candidate *best)
+/* Whether `c` beats `best`. `*tie_rule` is what settles it where the higher score wins or they are
+ * equal. */
+static bool better(const gs_rival *c, const gs_rival *best, gs_loss *tie_rule)
 {
-    if (c->params.algorithm != best->params.algorithm ||
-        c->params.grid.side[GS_AXIS_L] > best->params.grid.side[GS_AXIS_L])
-        return c->seconds * TIE < best->seconds;
+    bool other_algorithm = c->params.algorithm != best->params.algorithm;
+    bool more_layers = c->params.grid.side[GS_AXIS_L] > best->params.grid.side[GS_AXIS_L];
+    *tie_rule = more_layers ? GS_LOST_MORE_LAYERS : GS_LOST_TRIED_LATER;
+    if (other_algorithm || more_layers)
+        return c->score_s * TIE < best->score_s;
     if (c->memory == best->memory)
-        return c->seconds < best->seconds;
-    return c->memory < best->memory ? c->seconds < best->seconds * TIE
-                                    : c->seconds * TIE < best->seconds;
+        return c->score_s < best->score_s;
+    *tie_rule = GS_LOST_MORE_MEMORY;
+    return c->memory < best->memory ? c->score_s < best->score_s * TIE
+                                    : c->score_s * TIE < best->score_s;
 }
 
-/* Tries the panels of one way on one grid, and notes whether any fit, and whether the deepest did.
- */
+static void keep_rival(gs_selection *selection, const gs_rival *loser)
+{
+    const gs_plan_params *params = &loser->params;
+    if (loser->loss >= GS_LOST_ROUGHLY && params->algorithm == selection->chosen.params.algorithm)
+        return;
+    int i = 0;
+    for (; i < selection->rival_count; i++) {
+        const gs_rival *kept = &selection->rivals[i];
+        bool same_place =
+            loser->loss >= GS_LOST_ROUGHLY || kept->loss >= GS_LOST_ROUGHLY ||
+            memcmp(kept->params.grid.side, params->grid.side, sizeof params->grid.side) == 0;
+        if (kept->params.algorithm == params->algorithm && same_place)
+            break;
+    }
+    if (i == selection->rival_count && i < GS_MAX_RIVALS)
+        selection->rivals[selection->rival_count++] = *loser;
+    else if (i < selection->rival_count && loser->score_s < selection->rivals[i].score_s)
+        selection->rivals[i] = *loser;
+}
+
+static void pass_over(standing *so_far, const gs_candidate *grid, gs_loss loss)
+{
+    keep_rival(&so_far->selection,
+               &(gs_rival){.params = grid->params, .score_s = INFINITY, .loss = loss});
+}
+
+static void compete(gs_selection *selection, gs_rival c)
+{
+    gs_rival *best = &selection->chosen, loser = *best;
+    if (!best->params.algorithm) {
+        *best = c;
+        return;
+    }
+    gs_loss tie_rule;
+    *(better(&c, best, &tie_rule) ? best : &loser) = c;
+    loser.loss = loser.score_s > best->score_s ? GS_LOST_SLOWER : tie_rule;
+    loser.lost_to = best->params;
+    keep_rival(selection, &loser);
+}
+
+/* Tries the panels of one way on one grid. Notes whether any fit, and whether the deepest did. */
 static gs_status try_way(const gs_search *s, const gs_plan_params *way, standing *so_far, bool *any,
                          bool *deepest)
 {
@@ -69,7 +123,7 @@ static gs_status try_way(const gs_search *s, const gs_plan_params *way, standing
     int count = gs_list_panels(s, way, panels), tried = 0;
     double least = INFINITY;
     for (int i = 0; i < count && tried < PANELS_TRIED && so_far->steps < MAX_STEPS; i++) {
-        gs_candidate c = {.params = *way};
+        gs_rival c = {.params = *way};
         c.params.panel = panels[i];
         c.memory = gs_fit_tiles(s, &c.params);
         if (!fits(s, c.memory))
@@ -78,15 +132,13 @@ static gs_status try_way(const gs_search *s, const gs_plan_params *way, standing
         *any = true;
         *deepest = *deepest || i == 0;
         GS_TRY(predict(s, &c, &so_far->steps));
-        if (!so_far->best.params.algorithm || better(&c, &so_far->best))
-            so_far->best = c;
-        bool hopeless =
-            s->problem->tensors && tried > 2 && c.seconds > HOPELESS * so_far->best.seconds;
-        if (c.params.tiles == 1 && (hopeless || c.seconds > TIE * least))
+        compete(&so_far->selection, c);
+        bool hopeless = s->problem->tensors && tried > 2 &&
+                        c.score_s > HOPELESS * so_far->selection.chosen.score_s;
+        if (c.params.tiles == 1 && (hopeless || c.score_s > TIE * least))
             break;
-        least = fmin(least, c.seconds);
+        least = fmin(least, c.score_s);
     }
-
     return GS_OK;
 }
 
@@ -113,24 +165,37 @@ static gs_status try_grid(const gs_search *s, const gs_plan_params *params, stan
 static gs_status try_grids(const gs_search *s, const gs_candidate *grids, int count,
                            standing *so_far)
 {
+    const gs_rival *best = &so_far->selection.chosen;
     so_far->steps = 0;
     for (int i = 0, tried = 0; i < count && tried < GRIDS_TRIED && so_far->steps < MAX_STEPS; i++) {
-        if (so_far->best.params.algorithm && grids[i].seconds > HOPELESS * so_far->best.seconds)
+        if (best->params.algorithm && grids[i].seconds > HOPELESS * best->score_s) {
+            pass_over(so_far, &grids[i], GS_LOST_ROUGHLY);
             break;
-        if (gs_plan_params_owned_bytes(&grids[i].params, s->problem) > s->machine->memory)
+        }
+        if (best->params.algorithm && !s->requested->algorithm &&
+            gs_plan_params_repeats_another(&grids[i].params)) {
+            pass_over(so_far, &grids[i], GS_LOST_REPEATS);
             continue;
-        if (so_far->best.params.algorithm && !s->requested->algorithm &&
-            gs_plan_params_repeats_another(&grids[i].params))
-            continue;
-        bool fitted;
-        GS_TRY(try_grid(s, &grids[i].params, so_far, &fitted));
+        }
+        bool fitted = false;
+        if (gs_plan_params_owned_bytes(&grids[i].params, s->problem) <= s->machine->memory)
+            GS_TRY(try_grid(s, &grids[i].params, so_far, &fitted));
+        if (!fitted)
+            pass_over(so_far, &grids[i], GS_LOST_NO_ROOM);
         tried += fitted;
     }
     return GS_OK;
 }
 
+static int by_score(const void *left, const void *right)
+{
+    const gs_rival *a = left, *b = right;
+    return (a->score_s > b->score_s) - (a->score_s < b->score_s);
+}
+
 gs_status gs_choose(const gs_problem *problem, const gs_machine *machine,
-                    const gs_plan_params *requested, int ranks, gs_plan_params *params)
+                    const gs_plan_params *requested, int ranks, gs_plan_params *params,
+                    gs_selection *selection)
 {
     GS_TRY(gs_requested_check(requested, ranks));
     const gs_search s = {problem, machine, requested, ranks};
@@ -140,14 +205,18 @@ gs_status gs_choose(const gs_problem *problem, const gs_machine *machine,
         GS_TRY(try_grids(&s, grids, gs_list_grids(&s, gs_algorithms[a], grids), &so_far));
     for (int a = 0; a < gs_algorithm_count; a++)
         GS_TRY(try_grids(&s, grids, gs_list_layered_grids(&s, gs_algorithms[a], grids), &so_far));
-    *params = so_far.best.params;
+    *params = so_far.selection.chosen.params;
+    if (selection) {
+        *selection = so_far.selection;
+        qsort(selection->rivals, (size_t)selection->rival_count, sizeof(gs_rival), by_score);
+    }
     return GS_OK;
 }
 
 typedef struct {
     int64_t bytes;
-    /* Why the first choice tried has no plan. It is the least demanding of those in the wish, so
-     * its reason is the wish's, where a later one's may be only its own. */
+    /* Why the first candidate has no plan. It is the least demanding one, so its reason holds for
+     * all that was requested, where a later one's reason may be only its own. */
     char reason[GS_MESSAGE_MAX];
 } leanest;
 

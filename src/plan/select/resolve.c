@@ -5,7 +5,6 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "plan/select/choose.h"
 
 static bool fits(const gs_case *spec, const gs_plan_params *requested, const gs_machine *machine,
                  int ranks)
@@ -77,7 +76,7 @@ static void size_that_fits(const gs_case *spec, const gs_plan_params *requested,
         gs_text_append(text, size, "-m %" PRId64 " -n %" PRId64 " -k %" PRId64, s[0], s[1], s[2]);
 }
 
-/* No choice within the wish has a plan, and gs_error says why. But where the layout rules the
+/* Nothing that was requested has a plan, and gs_error says why. But where the layout rules the
  * strategy out even on one rank, no grid or panel is to blame. */
 static gs_status refuse_requested(const gs_problem *problem, const gs_plan_params *requested,
                                   const gs_machine *machine)
@@ -128,7 +127,8 @@ gs_status gs_case_resolve(const gs_case *spec, const gs_plan_params *requested,
     *resolved = (gs_resolved_case){0};
     GS_TRY(gs_case_problem(spec, ranks, &resolved->given));
     resolved->problem = gs_problem_simplified(&resolved->given);
-    GS_TRY(gs_choose(&resolved->problem, machine, requested, ranks, &resolved->params));
+    GS_TRY(gs_choose(&resolved->problem, machine, requested, ranks, &resolved->params,
+                     &resolved->selection));
     if (!resolved->params.algorithm)
         return refuse(spec, resolved, requested, machine, ranks);
     gs_plan plan;

@@ -2,8 +2,8 @@
 #ifndef GS_PLAN_SELECT_RESOLVE_H
 #define GS_PLAN_SELECT_RESOLVE_H
 
-#include "plan/algorithm.h"
 #include "plan/problem/case.h"
+#include "plan/select/choose.h"
 
 typedef struct {
     gs_problem given;   /* as the user wrote it, after weak scaling: for rows and messages */
@@ -11,7 +11,7 @@ typedef struct {
     gs_plan_params params;
     int64_t depth;                  /* of the deepest multiply */
     int64_t memory, bytes_received; /* the most on any rank */
-
+    gs_selection selection;         /* how `params` was chosen */
 } gs_resolved_case;
 
 /* GS_ERR_INPUT where the case cannot run on these ranks. Every rank gets the same answer. */
