@@ -6,16 +6,14 @@ set -euo pipefail
 cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 
 export GEMMSCALE_BUILD=${SANITIZED_BUILD:-$PWD/build/sanitized}
-flags=(-O1 -g1 -fno-omit-frame-pointer '-fsanitize=address,undefined' -fno-sanitize-recover=all)
 mkdir -p "$GEMMSCALE_BUILD"
-if ! "${CC:-cc}" "${flags[@]}" -xc - -o "$GEMMSCALE_BUILD/empty" <<<'int main(void) { return 0; }' ||
+if ! "${CC:-cc}" -fsanitize=address,undefined -xc - -o "$GEMMSCALE_BUILD/empty" <<<'int main(void) { return 0; }' ||
     ! "$GEMMSCALE_BUILD/empty"; then
     echo "test/sanitize.sh: ${CC:-cc} has no working sanitizers" >&2
     exit 77
 fi
 
-"${CMAKE:-cmake}" -B "$GEMMSCALE_BUILD" -DGEMMSCALE_CUDA=OFF -DGEMMSCALE_TESTS=ON \
-    -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="${flags[*]}" --log-level=WARNING
+"${CMAKE:-cmake}" --preset sanitized -B "$GEMMSCALE_BUILD" --log-level=WARNING >/dev/null
 "${CMAKE:-cmake}" --build "$GEMMSCALE_BUILD" --parallel "$(nproc)" >/dev/null
 unit_tests() { "${CTEST:-ctest}" --test-dir "$GEMMSCALE_BUILD" --output-on-failure --no-tests=error "$@"; }
 starts_mpi='^nccl$'
