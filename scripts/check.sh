@@ -129,3 +129,11 @@ run_checks() {
     stage 'pytest test, timed' pytest -rs -m alone test
     summarise
 }
+
+run_folder_checks() {
+    prepare_local_launches
+    build_program
+    install_python_packages
+    PATH=$VENV/bin:$PATH GEMMSCALE_BUILD=$BUILD MPIEXEC=$MPIEXEC \
+        CTEST=$(probed CMAKE_CTEST_COMMAND) test/folder.sh "$1"
+}
