@@ -38,13 +38,13 @@ add_test(NAME pack COMMAND test-pack host)
 
 find_path(CMOCKA_INCLUDE_DIR cmocka.h)
 find_library(CMOCKA_LIBRARY cmocka)
+if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
+  # The programs above still build, for the pytest suite. But ctest must not pass on so little.
+  add_test(NAME unit COMMAND sh -c "echo 'the unit tests need cmocka, which was not found'; exit 1")
+  return()
+endif()
 
 function(gs_unit_test name)
-  if(NOT CMOCKA_INCLUDE_DIR OR NOT CMOCKA_LIBRARY)
-    add_test(NAME ${name} COMMAND sh -c "echo 'cmocka was not found'; exit 77")
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
-    return()
-  endif()
   add_executable(test-${name} unit/test_${name}.c ${ARGN})
   target_include_directories(test-${name} SYSTEM PRIVATE "${CMOCKA_INCLUDE_DIR}")
   target_link_libraries(test-${name} PRIVATE gemmscale_core "${CMOCKA_LIBRARY}")
@@ -58,6 +58,5 @@ foreach(name IN LISTS unit_tests)
   gs_unit_test(${name})
 endforeach()
 gs_unit_test(plans unit/proof.c)
-if(TARGET test-nccl) # it compiles comm/transport/nccl.c against the stand-in unit/nccl.h
-  target_include_directories(test-nccl BEFORE PRIVATE unit)
-endif()
+# This one compiles comm/transport/nccl.c against the stand-in unit/nccl.h.
+target_include_directories(test-nccl BEFORE PRIVATE unit)

@@ -30,7 +30,7 @@ def test_the_build_is_instrumented():
 
 
 def test_products_of_every_algorithm():
-    algorithms = ",".join([*ALGORITHMS, "stationary-b", "cannon"])
+    algorithms = ",".join(ALGORITHMS)
     odd = "-m 37 -n 41 -k 53 --batch 2 --beta 1 --panel 16"
     commands = [
         f"{odd} --grid 2x2 --algorithm {algorithms} --type f64,bf16 --op TN {ONCE}",

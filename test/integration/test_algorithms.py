@@ -1,11 +1,18 @@
 """cannon and stationary-b on real ranks. The built-in check judges them."""
 
+import re
+
 import pytest
 
 import einsums
-from harness import ONCE, TRANSPORTS, TYPES, assert_all_verified, drive, plan
+from harness import ALGORITHMS, ONCE, TRANSPORTS, TYPES, assert_all_verified, drive, plan
 
 ON_FOUR = [("cannon", "2x2"), ("cannon", "1x1x4"), ("stationary-b", "2x2"), ("stationary-b", "4x1")]
+
+
+def test_the_harness_lists_every_algorithm_of_the_program():
+    choices = plan(1, "-n 8 --algorithm ?").expect(2).err.partition("auto")[2]
+    assert [name for name in re.findall(r"[\w-]+", choices) if name != "or"] == ALGORITHMS
 
 
 @pytest.mark.device

@@ -12,12 +12,12 @@ import pytest
 
 import einsums
 from harness import (
-    ALGORITHMS,
     ON_GPU,
     ONCE,
     PROGRAM,
     TRANSPORTS,
     TYPES,
+    algorithms_for,
     contract,
     drive,
     grids,
@@ -241,11 +241,16 @@ def test_report_and_export_take_contractions():
     assert "strategy fused" in page
 
 
+NEEDS_COPIES = re.compile(
+    "(takes these tensors as they lie|takes copies of A and B|needs copies of these tensors); "
+    "use --strategy auto"
+)
+
+
 def draw_command(draw, ranks, type_name):
     """Options other than the expression, and the values that the oracle needs."""
-    grid, algorithm = draw.choice(["auto", *grids(ranks)]), draw.choice(["auto", *ALGORITHMS])
-    if grid.count("x") == 2 and algorithm == "stationary-a":
-        algorithm = "summa"
+    grid = draw.choice(["auto", *grids(ranks)])
+    algorithm = draw.choice(["auto", *algorithms_for(grid, ranks)])
     alpha, beta = draw.choice([1, 1, -0.5, 3]), draw.choice([0, 0, 1, -1.5])
     if type_name.startswith("c") and draw.random() < 0.5:
         alpha, beta = 0.5 - 2j, 1 + 1j
@@ -280,10 +285,12 @@ def test_dumps_agree_with_numpy_einsum(ranks, transport):
     outcomes, _ = drive([case[1] for case in cases], ranks, name="contract")
     wrong, ran = [], set()
     for (_, command, dump, expr, extents, given), outcome in zip(cases, outcomes, strict=True):
-        if outcome.code == 2 and "--strategy gemm" in command:
+        if outcome.code == 2 and "--strategy gemm" in command and NEEDS_COPIES.search(outcome.out):
             continue
         try:
-            assert outcome.code == 0, f"exit {outcome.code} {[r['note'] for r in outcome.rows]}"
+            assert outcome.code == 0, (
+                f"exit {outcome.code} {[r['note'] for r in outcome.rows] or outcome.out}"
+            )
             row = outcome.row
             assert (row["verified"], row["ranks"]) == (True, ranks), row["note"]
             assert row["asked_strategy"] in ("auto", row["strategy"])

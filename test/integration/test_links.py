@@ -45,7 +45,10 @@ def test_every_collective_on_the_world_and_on_the_grid(transport):
         factor = BUS_FACTORS[row["operation"]](n)
         assert row["bus_bandwidth"] == pytest.approx(factor * row["bandwidth"])
         assert row["bytes_received"] == pytest.approx(factor * row["bytes"], abs=1)
-        assert transport == "mpi" or row["path_intra"] == "net/socket"
+        if transport == "nccl":
+            assert row["path_intra"] == "net/socket"
+        elif not ON_GPU:  # the counters cannot tell where a few bytes went
+            assert row["path_intra"] == ("shm" if row["bytes"] > 1e6 else "unknown")
 
 
 @pytest.mark.device

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 
-from harness import ALGORITHMS, ON_GPU, ONCE, TRANSPORTS, TYPES, drive, gemm, grids
+from harness import ON_GPU, ONCE, TRANSPORTS, TYPES, algorithms_for, drive, gemm, grids
 from oracle import check_dump
 
 pytestmark = pytest.mark.device
@@ -46,10 +46,7 @@ def test_dumps_agree_with_numpy(ranks, transport):
     """Every type with every op, spread over every grid with every algorithm."""
     draw = random.Random(f"{ranks} {transport}")
     layouts = [
-        (grid, algorithm)
-        for grid in grids(ranks)
-        for algorithm in ALGORITHMS
-        if grid.count("x") == 1 or algorithm != "stationary-a"
+        (grid, algorithm) for grid in grids(ranks) for algorithm in algorithms_for(grid, ranks)
     ]
     kinds = list(itertools.product(TYPES, OPS)) * (1 if ON_GPU and ranks > 1 else 2)
     draw.shuffle(kinds)
@@ -88,7 +85,7 @@ def test_the_program_itself_dumps_and_transposing_is_not_conjugating():
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_empty_products_give_an_empty_c_or_beta_c(transport):
     shapes = [(0, 5, 5, 1), (5, 0, 5, 1), (0, 0, 0, 1), (10, 10, 0, 1), (7, 11, 0, 1), (4, 4, 4, 0)]
-    cases = list(itertools.product(shapes, ALGORITHMS, [(0, "f64"), (2, "fp8")]))
+    cases = list(itertools.product(shapes, algorithms_for("2x3", 6), [(0, "f64"), (2, "fp8")]))
     commands = [
         f"-m {m} -n {n} -k {k} --batch {batch} --beta {beta} --type {type_name} --grid 2x3"
         f" --algorithm {algorithm} --transport {transport} --iterations 2 --warmup 0 --dump d{i}.h5"

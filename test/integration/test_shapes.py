@@ -2,6 +2,7 @@
 that it can fail."""
 
 import itertools
+import re
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from harness import (
     ROOT,
     TRANSPORTS,
     TYPES,
+    algorithms_for,
     assert_all_verified,
     drive,
     gemm,
@@ -26,7 +28,6 @@ from harness import (
 pytestmark = pytest.mark.device
 
 EDGES = ROOT / "test/cases/edges.csv"
-EVERY_ALGORITHM = f"--algorithm {','.join(ALGORITHMS)}"
 EVERY_TRANSPORT = f"--transport {','.join(TRANSPORTS)}"
 
 
@@ -79,16 +80,23 @@ def test_each_size_around_the_tile_edges():
     ],
 )
 def test_awkward_shapes(ranks, options):
-    outcome = gemm(f"{ONCE} {options} {EVERY_ALGORITHM} {EVERY_TRANSPORT}", ranks)
-    assert_all_verified(outcome.expect(0).rows, len(ALGORITHMS) * len(TRANSPORTS))
+    grid = re.search(r"--grid (\S+)", options)
+    algorithms = algorithms_for(grid[1] if grid else "auto", ranks)
+    outcome = gemm(f"{ONCE} {options} --algorithm {','.join(algorithms)} {EVERY_TRANSPORT}", ranks)
+    assert_all_verified(outcome.expect(0).rows, len(algorithms) * len(TRANSPORTS))
 
 
-def test_no_buffer_is_reused_too_early():
-    """Every case is a fresh chance for transfers to run ahead of the multiplies."""
-    repeats = 6 if ON_GPU else 25
-    options = f"-n 500 --panel {','.join(['64'] * repeats)} --grid 2x2"
-    outcome = gemm(f"{options} {EVERY_ALGORITHM} {EVERY_TRANSPORT} {ONCE}", 4)
-    assert_all_verified(outcome.expect(0).rows, repeats * len(ALGORITHMS) * len(TRANSPORTS))
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_no_buffer_is_reused_too_early(transport):
+    """Each rank in turn starts its multiplies late, so its transfers could run ahead of them. Over
+    nccl one thread queues both lanes, and there the delay only holds the rank behind its peers."""
+    options = f"-n 500 --panel 64 --grid 2x2 --algorithm {','.join(ALGORITHMS)} {ONCE}"
+    commands = [
+        (f"late:{rank}:0", 0.005, f"{options} --transport {transport}") for rank in range(4)
+    ]
+    for outcome in drive(commands, 4)[0]:
+        assert_all_verified(outcome.expect(0).rows, len(ALGORITHMS))
+        assert min(row["time_s"] for row in outcome.rows) >= 0.005
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)

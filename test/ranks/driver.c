@@ -3,7 +3,8 @@
  *
  * Starting MPI, CUDA and NCCL takes seconds, and --dump takes one case. Each line of the script is
  * a fault, its size and a command line, separated by tabs. The first line's options open the
- * session. After each command it prints {"exit": STATUS}, and it exits as the last one would have.
+ * session. After each command it prints any error, then {"exit": STATUS}. It exits as the last one
+ * would have.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -74,6 +75,8 @@ int main(int argc, char **argv)
     char line[8192];
     while ((status == GS_OK || world.failure_shared) && fgets(line, sizeof line, script)) {
         status = run_line(&world, &session, line);
+        if (world.prints && status != GS_OK)
+            printf("error: %s\n", gs_error());
         if (world.prints && (status == GS_OK || world.failure_shared))
             printf("{\"exit\": %d}\n", status);
         fflush(stdout);

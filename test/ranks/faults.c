@@ -94,6 +94,8 @@ static gs_status gemm(gs_device *device, const gs_gemm *prepared, const gs_gemm_
 {
     f.has_run = true;
     int count = f.multiplies++;
+    if (is("late"))
+        gs_sleep(f.size);
     if (strikes("crash", count))
         return GS_FAIL(GS_ERR_RUN, "injected failure of a multiply");
     if (!strikes("drop", count) && !idles())

@@ -6,6 +6,7 @@ test: `host`, or `cuda` on a machine with a GPU, which the ranks then share.
 
 import functools
 import json
+import math
 import os
 import re
 import shlex
@@ -25,7 +26,7 @@ DEVICE = os.environ.get("GEMMSCALE_DEVICE", "host")
 ON_GPU = DEVICE == "cuda"
 TRANSPORTS = ["nccl", "mpi"] if ON_GPU else ["mpi"]
 TYPES = ["f64", "f32", "tf32", "f16", "bf16", "fp8", "cf32", "cf64"]
-ALGORITHMS = ["summa", "allgather", "stationary-a"]
+ALGORITHMS = ["summa", "allgather", "cannon", "stationary-a", "stationary-b"]
 ONCE = "--iterations 1 --warmup 0 --no-bounds"
 
 
@@ -161,6 +162,17 @@ def contract(options, ranks=0):
 def grids(ranks):
     flat = [f"{p}x{ranks // p}" for p in range(1, ranks + 1) if ranks % p == 0]
     return flat + {2: ["1x1x2"], 4: ["1x2x2"], 6: ["3x1x2", "1x2x3"]}.get(ranks, [])
+
+
+def algorithms_for(grid, ranks):
+    """Those that take the grid, which may be "auto"."""
+    sides = grid.split("x")
+    square = math.isqrt(ranks) ** 2 == ranks if grid == "auto" else sides[0] == sides[1]
+    return [
+        name
+        for name in ALGORITHMS
+        if (square or name != "cannon") and (len(sides) < 3 or not name.startswith("stationary"))
+    ]
 
 
 def plan(ranks, options, name="gemm"):
