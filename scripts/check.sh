@@ -51,6 +51,8 @@ check_shell() { shell_scripts | xargs -0r shellcheck --external-sources; }
 
 check_types() { cd analysis && mypy --strict src; }
 
+check_imports() { cd analysis && lint-imports --no-cache; }
+
 check_sanitized() {
     CMAKE=$CMAKE CTEST=$(probed CMAKE_CTEST_COMMAND) CMAKE_PREFIX_PATH=$LIBRARY_PREFIX test/sanitize.sh
 }
@@ -112,6 +114,7 @@ check_without_ranks() {
     stage 'ruff format' run_ruff format --check
     stage shellcheck check_shell
     stage mypy check_types
+    stage import-linter check_imports
     stage ctest "$(probed CMAKE_CTEST_COMMAND)" --test-dir "$BUILD" --output-on-failure --no-tests=error
     stage sanitizers check_sanitized
     stage 'pytest analysis' pytest -rs analysis/tests
