@@ -17,7 +17,7 @@ from pathlib import Path
 from common import BIN, output
 from gemmscale.compare import compare
 from gemmscale.findings import find
-from gemmscale.study import read_study
+from gemmscale.model.study import read_study
 
 FAULTS = {"a": "slow:0:0", "b": "slow:0:0", "slowed": "slow:1:50", "third": "slow:1:200"}
 

@@ -5,7 +5,7 @@ import json
 import h5py
 import numpy as np
 
-from gemmscale import columns
+from gemmscale.io import columns
 
 _RAN = {"predicted": 0, "replay": 1}  # the ranks in a file of such rows
 

@@ -7,12 +7,12 @@ import pytest
 
 from clusters import gemm, matrix_case, rates, speeds, write
 from gemmscale import InputError
-from gemmscale.acceptance import accept
 from gemmscale.cli import main
 from gemmscale.findings import find
-from gemmscale.hostlist import host_list
-from gemmscale.requirements import parse_kinds
-from gemmscale.study import read_study
+from gemmscale.findings.acceptance import accept
+from gemmscale.findings.requirements import parse_kinds
+from gemmscale.model.hostlist import host_list
+from gemmscale.model.study import read_study
 from synthetic import case
 
 

@@ -10,8 +10,9 @@ import h5py
 import numpy as np
 import pytest
 
-from gemmscale import columns, figures
+from gemmscale import figures
 from gemmscale.cli import main
+from gemmscale.io import columns
 from synthetic import case, study, write
 
 RELEASED = {

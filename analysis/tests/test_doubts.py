@@ -5,12 +5,13 @@ import pytest
 import kernel_cases
 from clusters import speeds
 from figure_cases import contraction, matrix, message, product, sized
-from gemmscale import figures, tables, trust, typeset
-from gemmscale.figures.layout import compose
+from gemmscale import figures, tables
+from gemmscale.figures.draw.layout import compose
+from gemmscale.figures.draw.style import STYLES, applied
 from gemmscale.figures.rows import Rows
-from gemmscale.figures.style import STYLES, applied
-from gemmscale.report import write_report
-from gemmscale.study import read_study
+from gemmscale.model import trust
+from gemmscale.model.study import read_study
+from gemmscale.report import typeset, write_report
 from synthetic import case, predicted, study
 
 # One function draws every kernel's sweep.

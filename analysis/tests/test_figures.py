@@ -6,10 +6,10 @@ from pytest import approx
 
 from figure_cases import contraction, matrix, message, product, sized
 from gemmscale.figures import FIGURES, STYLES
-from gemmscale.figures.layout import compose
+from gemmscale.figures.draw.layout import compose
+from gemmscale.figures.draw.style import applied
 from gemmscale.figures.rows import Rows
-from gemmscale.figures.style import applied
-from gemmscale.study import read_study
+from gemmscale.model.study import read_study
 from synthetic import case, problem, study
 
 

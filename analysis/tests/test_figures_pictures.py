@@ -10,11 +10,12 @@ from pytest import approx
 import kernel_cases
 from clusters import speeds
 from figure_cases import contraction, matrix, message, product, sized
-from gemmscale.figures import FIGURES, STYLES, budget, draw_all
-from gemmscale.figures.layout import compose
+from gemmscale.figures import FIGURES, STYLES, draw_all
+from gemmscale.figures.draw import budget
+from gemmscale.figures.draw.layout import compose
+from gemmscale.figures.draw.style import applied
 from gemmscale.figures.rows import Rows
-from gemmscale.figures.style import applied
-from gemmscale.study import read_study
+from gemmscale.model.study import read_study
 from synthetic import case, study
 
 AWKWARD = ["_a", r"$\nonsense{$ 5%", "=<script>漢" + "long" * 15]

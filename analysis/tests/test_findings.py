@@ -8,7 +8,7 @@ from pytest import approx
 
 from clusters import gemm, matrix_case, rates, speeds, write
 from gemmscale.findings import find
-from gemmscale.study import read_study
+from gemmscale.model.study import read_study
 from synthetic import case, study
 
 

@@ -6,11 +6,11 @@ from pytest import approx
 
 from clusters import speeds
 from gemmscale import tables
-from gemmscale.acceptance import accept
 from gemmscale.figures.fleet import fleet_view
 from gemmscale.figures.rows import Rows
 from gemmscale.findings import find
-from gemmscale.study import read_study
+from gemmscale.findings.acceptance import accept
+from gemmscale.model.study import read_study
 from kernel_cases import copy, product, stress, suite, write
 
 SLOW = speeds(8, [2])

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from gemmscale import figures, page
+from gemmscale import figures
 from gemmscale.cli import main
-from gemmscale.folder import MANIFEST
+from gemmscale.report import page
+from gemmscale.report.folder import MANIFEST
 from synthetic import case, study
 
 ALLOCATION = "tables/allocation-1.tex"

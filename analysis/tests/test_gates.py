@@ -10,11 +10,11 @@ from pytest import approx
 
 import gemmscale
 from clusters import gemm, rates, speeds, write
-from gemmscale.acceptance import accept
 from gemmscale.cli import main
 from gemmscale.compare import compare
 from gemmscale.findings import examine
-from gemmscale.study import read_study
+from gemmscale.findings.acceptance import accept
+from gemmscale.model.study import read_study
 from synthetic import case, problem
 
 SAMPLE = Path(__file__).parents[2] / "test/samples/study-format-1"

@@ -6,10 +6,10 @@ import pytest
 import gemmscale
 import kernel_cases
 from clusters import gemm, matrix_case, rates, speeds, write
-from gemmscale.acceptance import accept
 from gemmscale.compare import compare
 from gemmscale.findings import examine
-from gemmscale.study import read_study
+from gemmscale.findings.acceptance import accept
+from gemmscale.model.study import read_study
 from synthetic import case
 
 MONDAY, MINUTES_LATER, TUESDAY = (

@@ -6,13 +6,13 @@ from pytest import approx
 
 from clusters import speeds
 from gemmscale import tables
-from gemmscale.acceptance import accept
 from gemmscale.compare import compare
 from gemmscale.figures import FIGURES
 from gemmscale.figures.rows import Rows
 from gemmscale.findings import find
-from gemmscale.reader import read_ranks
-from gemmscale.study import read_study
+from gemmscale.findings.acceptance import accept
+from gemmscale.io.reader import read_ranks
+from gemmscale.model.study import read_study
 from kernel_cases import copy, precision, product, roofline, stress, tuned, write
 from synthetic import case, predicted, study
 

@@ -6,7 +6,7 @@ from figure_cases import message
 from gemmscale import tables
 from gemmscale.figures.messages import message_latency
 from gemmscale.figures.rows import Rows
-from gemmscale.study import read_study
+from gemmscale.model.study import read_study
 from synthetic import study
 
 TIMES = {

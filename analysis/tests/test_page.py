@@ -13,8 +13,8 @@ import pytest
 from browser import WIDTHS, checked_page, chromium_or_skip
 from gemmscale import figures
 from gemmscale.findings import Finding
+from gemmscale.model.study import read_study
 from gemmscale.report import write_report
-from gemmscale.study import read_study
 from synthetic import case, study, write
 
 LABEL = '="><script>window.ran=1</script>$a_b$ 5% | \\ größe'

@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 from gemmscale.findings import find
-from gemmscale.study import read_study
-from gemmscale.throttling import POWER_CAP
+from gemmscale.model.study import read_study
+from gemmscale.model.throttling import POWER_CAP
 from synthetic import case, write
 
 

@@ -10,15 +10,15 @@ from pytest import approx
 
 from figure_cases import product, sized
 from gemmscale import figures, tables
-from gemmscale.acceptance import accept
 from gemmscale.cli import main
-from gemmscale.columns import to_values
 from gemmscale.compare import compare
-from gemmscale.figures.layout import compose
+from gemmscale.figures.draw.layout import compose
+from gemmscale.figures.draw.style import applied
 from gemmscale.figures.rows import Rows
-from gemmscale.figures.style import applied
 from gemmscale.findings import find
-from gemmscale.study import read_study
+from gemmscale.findings.acceptance import accept
+from gemmscale.io.columns import to_values
+from gemmscale.model.study import read_study
 from synthetic import case, predicted, replayed, study
 
 WHAT_IF = "calibrated, network <25> GB/s"

@@ -5,9 +5,9 @@ import pytest
 
 from clusters import BETWEEN, WITHIN, gemm, matrix_case, rates, speeds, write
 from gemmscale.findings import find
+from gemmscale.findings.inputs import read_survey
 from gemmscale.findings.pairs import typical_link
-from gemmscale.findings.survey import read_survey
-from gemmscale.study import read_study
+from gemmscale.model.study import read_study
 
 GPUS = 4
 

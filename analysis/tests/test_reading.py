@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import gemmscale
-from gemmscale import columns, reader
+from gemmscale.io import columns, reader
 from synthetic import case, write
 
 

@@ -5,10 +5,10 @@ import pytest
 from pytest import approx
 
 import gemmscale
-from gemmscale import labels
-from gemmscale.columns import to_values
-from gemmscale.stats import median_interval
-from gemmscale.study import read_study
+from gemmscale.io.columns import to_values
+from gemmscale.model import labels
+from gemmscale.model.stats import median_interval
+from gemmscale.model.study import read_study
 from synthetic import case, problem, study
 
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from figure_cases import product, sweep
-from gemmscale import evidence, figures, messages, tables, typeset
+from gemmscale import figures, messages, tables
 from gemmscale.cli import main
 from gemmscale.figures.interconnects import interconnects
 from gemmscale.figures.rows import Rows
 from gemmscale.figures.scalings import strong_scaling
 from gemmscale.findings import find
-from gemmscale.report import write_report
-from gemmscale.study import read_study
+from gemmscale.model.study import read_study
+from gemmscale.report import evidence, typeset, write_report
 from synthetic import case, problem, study, write
 
 PACKAGE = str(Path(messages.__file__).parent)

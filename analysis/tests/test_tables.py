@@ -9,8 +9,9 @@ import h5py
 import pytest
 from markdown_it import MarkdownIt
 
-from gemmscale import tables, typeset
-from gemmscale.study import read_study
+from gemmscale import tables
+from gemmscale.model.study import read_study
+from gemmscale.report import typeset
 from gemmscale.tables.table import band, build, rounded, words
 from synthetic import case, study, write
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from gemmscale import InputError
-from gemmscale.reader import read_results
+from gemmscale.io.reader import read_results
 from gemmscale.trace import write_trace
 from synthetic import case, write
 

@@ -8,9 +8,9 @@ from clusters import TFLOPS, gemm, speeds, write
 from gemmscale.cli import main
 from gemmscale.compare import compare
 from gemmscale.findings import examine, find, interconnects
+from gemmscale.findings.inputs import read_survey
 from gemmscale.findings.series import read_series
-from gemmscale.findings.survey import read_survey
-from gemmscale.study import read_study
+from gemmscale.model.study import read_study
 from synthetic import case, problem
 
 TRIES = 20

@@ -11,8 +11,8 @@ from harness import ON_GPU, ONCE, PROGRAM, drive, gemm_command, run, script
 pytest.importorskip("gemmscale", reason="the analysis package is not installed")
 
 from gemmscale.findings import find
-from gemmscale.hostlist import host_list
-from gemmscale.study import read_study
+from gemmscale.model.hostlist import host_list
+from gemmscale.model.study import read_study
 
 pytestmark = pytest.mark.alone
 

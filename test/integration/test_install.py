@@ -80,7 +80,11 @@ def test_jobs_and_the_python_package_are_installed(prefix):
     assert runnable(prefix / "share/gemmscale/jobs") == runnable(ROOT / "jobs")
     with tarfile.open(prefix / "share/gemmscale/gemmscale-analysis.tar.gz") as archive:
         names = set(archive.getnames())
-    needed = ["pyproject.toml", "src/gemmscale/cli.py", "src/gemmscale/templates/report.html"]
+    needed = [
+        "pyproject.toml",
+        "src/gemmscale/cli.py",
+        "src/gemmscale/report/templates/report.html",
+    ]
     assert {f"analysis/{name}" for name in needed} < names
     assert not any(name.endswith(".pyc") for name in names)
 

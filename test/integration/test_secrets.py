@@ -17,7 +17,9 @@ SECRET = "hunter2"
 
 @pytest.fixture
 def secrets():
-    return pytest.importorskip("gemmscale.secrets", reason="the analysis package is not installed")
+    return pytest.importorskip(
+        "gemmscale.io.secrets", reason="the analysis package is not installed"
+    )
 
 
 def examples():

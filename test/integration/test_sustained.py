@@ -69,6 +69,6 @@ def test_the_newest_reasons_for_throttling_have_names():
     (row,), _ = limited(options, name="kernels", REASONS="600")
     assert row["throttled_by"] == "board-limit,reliability"
     findings = pytest.importorskip("gemmscale.findings")
-    study = pytest.importorskip("gemmscale.study")
+    study = pytest.importorskip("gemmscale.model.study")
     (found,) = [f for f in findings.find(study.read_study(["0.h5"])) if f.kind == "throttling"]
     assert "board limit, reliability limit" in found.text

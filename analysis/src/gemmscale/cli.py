@@ -12,18 +12,18 @@ from typing import NoReturn
 
 import pandas as pd
 
-from gemmscale.acceptance import accept
 from gemmscale.compare import NOT_MEASURED, TOLERANCE, compare
-from gemmscale.compare_output import FORMATS, write_comparison
-from gemmscale.csvfile import write_csv
+from gemmscale.compare.output import FORMATS, write_comparison
 from gemmscale.findings import examine
-from gemmscale.hostlist import host_list
-from gemmscale.labels import count
+from gemmscale.findings.acceptance import accept
+from gemmscale.findings.requirements import parse_kinds
+from gemmscale.io.csvfile import write_csv
+from gemmscale.io.reader import read_ranks, read_results
 from gemmscale.loading import load
 from gemmscale.messages import PROGRAM, InputError, progress, showing_progress, warn
-from gemmscale.reader import read_ranks, read_results
-from gemmscale.requirements import parse_kinds
-from gemmscale.study import read_study
+from gemmscale.model.hostlist import host_list
+from gemmscale.model.labels import count
+from gemmscale.model.study import read_study
 from gemmscale.trace import write_trace
 from gemmscale.version import VERSION
 

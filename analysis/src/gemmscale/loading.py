@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from gemmscale.findings import with_faults
-from gemmscale.sources import PathArgument
-from gemmscale.study import read_study
+from gemmscale.io.sources import PathArgument
+from gemmscale.model.study import read_study
 
 
 def load(

@@ -9,11 +9,12 @@ from typing import TextIO
 import numpy as np
 import pandas as pd
 
-from gemmscale import labels, reader
-from gemmscale.columns import Record, to_records
+from gemmscale.io import reader
+from gemmscale.io.columns import Record, to_records
+from gemmscale.io.reader import Datasets, Results
 from gemmscale.messages import InputError, warn
-from gemmscale.reader import Datasets, Results
-from gemmscale.scaling import REPLAY
+from gemmscale.model import labels
+from gemmscale.model.scaling import REPLAY
 
 _FIELDS = ("start_s", "end_s", "lane", "kind", "bytes", "flops")
 _LANES = {0: "compute", 1: "communication"}

@@ -4,30 +4,30 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from gemmscale import kernels
-from gemmscale.figures import layout
 from gemmscale.figures.breakdown import time_breakdown
-from gemmscale.figures.budget import Candidate, Need, affordable
 from gemmscale.figures.contractions import contractions
+from gemmscale.figures.draw import layout
+from gemmscale.figures.draw.budget import Candidate, Need, affordable
+from gemmscale.figures.draw.picture import Picture, Section
+from gemmscale.figures.draw.plot import Drawing, Plot
+from gemmscale.figures.draw.style import STYLES, Style, applied
 from gemmscale.figures.energy import energy
 from gemmscale.figures.fleet import fleet_view
 from gemmscale.figures.heatmap import rank_heat_map
 from gemmscale.figures.interconnects import interconnects
 from gemmscale.figures.matrix import link_matrix
 from gemmscale.figures.messages import message_bandwidth, message_latency
-from gemmscale.figures.picture import Picture, Section
-from gemmscale.figures.plot import Drawing, Plot
 from gemmscale.figures.precision import speed_against_error
 from gemmscale.figures.roofline import roofline
 from gemmscale.figures.rows import Rows
 from gemmscale.figures.scalings import strong_scaling, weak_scaling
 from gemmscale.figures.sizes import rate_by_size
 from gemmscale.figures.stress import stress_timeline
-from gemmscale.figures.style import STYLES, Style, applied
 from gemmscale.figures.sweeps import kernel_sweep
 from gemmscale.findings import Finding
 from gemmscale.messages import progress
-from gemmscale.study import Study
+from gemmscale.model import kernels
+from gemmscale.model.study import Study
 
 __all__ = ["STYLES", "Picture", "Section", "draw_all"]
 

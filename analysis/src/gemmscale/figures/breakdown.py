@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import scaling
-from gemmscale.figures import axes as scales
-from gemmscale.figures import bars, doubts, lines, marks, selection, words
-from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw import axes as scales
+from gemmscale.figures.draw import bars, doubts, lines, marks, selection, words
+from gemmscale.figures.draw.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw.style import BARS
 from gemmscale.figures.rows import Rows
-from gemmscale.figures.style import BARS
-from gemmscale.reader import Datasets
-from gemmscale.stats import Samples
+from gemmscale.io.columns import Samples
+from gemmscale.io.reader import Datasets
+from gemmscale.model import scaling
 
 _BUSY = {"compute_s": "compute", "pack_s": "packing", "wait_s": "exposed waiting"}
 _PARTS = _BUSY | {"idle_s": "idle"}

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import scaling
-from gemmscale.columns import to_records
-from gemmscale.figures import axes as scales
-from gemmscale.figures import bars, doubts, lines, marks, selection, text, words
-from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw import axes as scales
+from gemmscale.figures.draw import bars, doubts, lines, marks, selection, text, words
+from gemmscale.figures.draw.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw.style import BARS
 from gemmscale.figures.rows import Rows, at_most_ranks, series_key
-from gemmscale.figures.style import BARS
-from gemmscale.scaling import number
+from gemmscale.io.columns import to_records
+from gemmscale.model import scaling
+from gemmscale.model.scaling import number
 
 _CASES = 48  # in a picture
 _FEW = 12  # cases that fit in one column

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import labels, scaling
-from gemmscale.figures import axes as scales
-from gemmscale.figures import doubts, lines, marks, selection, text, words
-from gemmscale.figures.plot import Drawing, Panel, Plot, Room
+from gemmscale.figures.draw import axes as scales
+from gemmscale.figures.draw import doubts, lines, marks, selection, text, words
+from gemmscale.figures.draw.plot import Drawing, Panel, Plot, Room
+from gemmscale.figures.draw.style import BARS
 from gemmscale.figures.rows import Rows, positive
-from gemmscale.figures.style import BARS
+from gemmscale.model import labels, scaling
 
 _CASES = 8
 _NAME_WIDTH = 24  # in units of the font's size

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import labels, trust
-from gemmscale.figures import axes as scales
-from gemmscale.figures import doubts, text, words
-from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw import axes as scales
+from gemmscale.figures.draw import doubts, text, words
+from gemmscale.figures.draw.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw.selection import MAX_PARTS
+from gemmscale.figures.draw.style import LINES
 from gemmscale.figures.rows import Rows
-from gemmscale.figures.selection import MAX_PARTS
-from gemmscale.figures.style import LINES
-from gemmscale.fleet import FEWEST_TO_NAME, RESOURCES, Fleet
+from gemmscale.model import labels, trust
+from gemmscale.model.fleet import FEWEST_TO_NAME, RESOURCES, Fleet
 from gemmscale.tables.fleet import UNVERIFIED
 
 _SOUND: dict[str, Any] = {"color": LINES[0]["color"], "marker": "o", "linestyle": ""}

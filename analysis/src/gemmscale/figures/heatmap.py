@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from gemmscale import labels
-from gemmscale.columns import to_records
-from gemmscale.figures import doubts, maps, words
-from gemmscale.figures.plot import Drawing, Plot
+from gemmscale.figures.draw import doubts, maps, words
+from gemmscale.figures.draw.plot import Drawing, Plot
 from gemmscale.figures.rows import MACHINE, NETWORK, Rows, at_most_ranks
-from gemmscale.reader import Datasets
-from gemmscale.scaling import number
-from gemmscale.stats import Samples
+from gemmscale.io.columns import Samples, to_records
+from gemmscale.io.reader import Datasets
+from gemmscale.model import labels
+from gemmscale.model.scaling import number
 
 _PICTURES = 2
 _AXES = ("Rank", "Iteration")

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from gemmscale import labels
-from gemmscale.columns import to_records
-from gemmscale.figures import doubts, maps, selection, words
-from gemmscale.figures.plot import Drawing, Plot
+from gemmscale.figures.draw import doubts, maps, selection, words
+from gemmscale.figures.draw.plot import Drawing, Plot
 from gemmscale.figures.rows import MACHINE, NETWORK, Rows, at_most_ranks, regroup
-from gemmscale.reader import Datasets
+from gemmscale.io.columns import to_records
+from gemmscale.io.reader import Datasets
+from gemmscale.model import labels
 
 _AXES = ("Receiving rank", "Sending rank")
 _SQUARE = (maps.MAX_CELLS[0],) * 2

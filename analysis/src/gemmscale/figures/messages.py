@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from gemmscale import labels, link_cases
-from gemmscale.columns import to_records
-from gemmscale.figures import lines, marks, selection, words
-from gemmscale.figures.plot import Drawing, Plot
+from gemmscale.figures.draw import lines, marks, selection, words
+from gemmscale.figures.draw.plot import Drawing, Plot
+from gemmscale.figures.draw.style import MAX_SERIES
 from gemmscale.figures.rows import LINK_KEY, Rows, positive, regroup
-from gemmscale.figures.style import MAX_SERIES
+from gemmscale.io.columns import to_records
+from gemmscale.model import labels, link_cases
 
 _OPERATIONS = 6  # in a picture
 _EXTRA = ("operation", "group", "bytes")

@@ -5,14 +5,14 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import kernels, labels
-from gemmscale.columns import to_records
-from gemmscale.figures import axes as scales
-from gemmscale.figures import doubts, marks, words
-from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw import axes as scales
+from gemmscale.figures.draw import doubts, marks, words
+from gemmscale.figures.draw.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw.style import LINES
 from gemmscale.figures.rows import Rows, positive
-from gemmscale.figures.style import LINES
-from gemmscale.scaling import number
+from gemmscale.io.columns import to_records
+from gemmscale.model import kernels, labels
+from gemmscale.model.scaling import number
 
 _PICTURES = 2
 _TYPES = ("f32", "tf32", "f16", "bf16", "fp8", "cf32")

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import kernels, labels
-from gemmscale.columns import Record, to_records
-from gemmscale.figures import axes as scales
-from gemmscale.figures import doubts, marks, words
-from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw import axes as scales
+from gemmscale.figures.draw import doubts, marks, words
+from gemmscale.figures.draw.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw.style import LINES
 from gemmscale.figures.rows import Rows, marked, positive
-from gemmscale.figures.style import LINES
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import kernels, labels
 
 _PICTURES = 2
 _KERNELS = ("blas", "wmma/tiled", "wmma/warp", "stress", "precision", "batch", "fused", "nbody")

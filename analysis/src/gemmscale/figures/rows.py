@@ -7,13 +7,14 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from gemmscale import kernels, reader, scaling, trust
-from gemmscale.figures import doubts
+from gemmscale.figures.draw import doubts
 from gemmscale.findings import Finding
-from gemmscale.fleet import Fleet
-from gemmscale.scaling import number
-from gemmscale.stats import median_interval
-from gemmscale.study import Study
+from gemmscale.io import reader
+from gemmscale.model import kernels, scaling, trust
+from gemmscale.model.fleet import Fleet
+from gemmscale.model.scaling import number
+from gemmscale.model.stats import median_interval
+from gemmscale.model.study import Study
 from gemmscale.tables.fleet import unverified_hosts
 from gemmscale.tables.inventory import shortfall
 

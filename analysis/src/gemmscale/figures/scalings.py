@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from gemmscale import labels, scaling
-from gemmscale.columns import Record, to_records
-from gemmscale.figures import lines, looks, marks, selection, words
-from gemmscale.figures.plot import Drawing, Key, Panel, Plot
+from gemmscale.figures.draw import line_styles, lines, marks, selection, words
+from gemmscale.figures.draw.plot import Drawing, Key, Panel, Plot
+from gemmscale.figures.draw.text import DASH
 from gemmscale.figures.rows import Rows, measured
-from gemmscale.figures.text import DASH
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import labels, scaling
 
 _BOTH_BOUNDS = 2  # more families than this show only the bound that limits them
 _OF_LEGEND = ("family", "series", "look", "mode", "ranks", "nodes", "baseline_series")
@@ -40,7 +40,7 @@ def _figure(
     if x == "nodes" and (replayed := points["mode"].isin([scaling.REPLAY])).any():
         omissions.append("Not drawn: replays, which have no node count; --x ranks has them.")
         points = points[~replayed]
-    curves = selection.curves(looks.with_hues(scaling.fastest(points, x)), x)
+    curves = selection.curves(line_styles.with_hues(scaling.fastest(points, x)), x)
     if lone := points["family"].nunique() - curves["family"].nunique():
         omissions.append(
             f"Not drawn: {lone} series with only one {x.removesuffix('s')} count, which shows no "

@@ -4,10 +4,10 @@ import re
 
 import pandas as pd
 
-from gemmscale import labels, lineage
-from gemmscale.figures import lines, looks, marks, selection, words
-from gemmscale.figures.plot import Drawing, Plot
+from gemmscale.figures.draw import line_styles, lines, marks, selection, words
+from gemmscale.figures.draw.plot import Drawing, Plot
 from gemmscale.figures.rows import Rows, positive, regroup, series_key
+from gemmscale.model import baseline_match, labels
 
 _PICTURES = 2
 _SWEEPS = ("mnk", "mn", "nk", "mk", "n", "m", "k")  # the sizes that are equal and move together
@@ -61,7 +61,7 @@ def _sweep(points: pd.DataFrame, moving: str) -> pd.DataFrame:
 
 def _with_hues(points: pd.DataFrame) -> pd.DataFrame:
     key = [*series_key("problem", "name", "mode", "rates"), "shape", "ranks"]
-    return looks.with_hues(points.assign(lineage=lineage.lineages(points, key)))
+    return line_styles.with_hues(points.assign(lineage=baseline_match.lineages(points, key)))
 
 
 def _plot(points: pd.DataFrame, moving: str, chosen: bool) -> Plot:

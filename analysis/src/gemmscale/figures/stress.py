@@ -8,17 +8,18 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gemmscale import kernels, kinds, labels
-from gemmscale.columns import Record, to_records
-from gemmscale.figures import axes as scales
-from gemmscale.figures import doubts, words
-from gemmscale.figures.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw import axes as scales
+from gemmscale.figures.draw import doubts, words
+from gemmscale.figures.draw.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw.style import LINES, MAX_SERIES
 from gemmscale.figures.rows import Rows, marked
-from gemmscale.figures.style import LINES, MAX_SERIES
-from gemmscale.reader import Datasets
-from gemmscale.scaling import number
-from gemmscale.stats import Mask, Samples
-from gemmscale.throttling import SLOWDOWNS
+from gemmscale.io import kinds
+from gemmscale.io.columns import Record, Samples, to_records
+from gemmscale.io.reader import Datasets
+from gemmscale.model import kernels, labels
+from gemmscale.model.scaling import number
+from gemmscale.model.stats import Mask
+from gemmscale.model.throttling import SLOWDOWNS
 
 _PICTURES = 2
 _SINGLED_OUT = 3  # of more ranks than there are colours

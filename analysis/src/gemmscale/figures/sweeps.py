@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from gemmscale import kernels, labels
-from gemmscale.columns import to_records
-from gemmscale.figures import lines, marks, selection, words
-from gemmscale.figures.plot import Drawing, Plot
+from gemmscale.figures.draw import lines, marks, selection, words
+from gemmscale.figures.draw.plot import Drawing, Plot
 from gemmscale.figures.rows import Rows, positive
-from gemmscale.scaling import number
+from gemmscale.io.columns import to_records
+from gemmscale.model import kernels, labels
+from gemmscale.model.scaling import number
 
 _FEWEST_SIZES = 3
 _LINEAR_RANGE = 30  # between the lines' best rates; beyond it the axis is logarithmic

@@ -2,11 +2,11 @@
 
 from gemmscale.findings import faults, health, interconnects, limits, noise, rates
 from gemmscale.findings.finding import KINDS, SEVERITIES, Finding
+from gemmscale.findings.inputs import read_survey, resurveyed
 from gemmscale.findings.series import read_series
-from gemmscale.findings.survey import read_survey, resurveyed
 from gemmscale.messages import progress
-from gemmscale.scaling import PREDICTED
-from gemmscale.study import Study
+from gemmscale.model.scaling import PREDICTED
+from gemmscale.model.study import Study
 
 __all__ = ["KINDS", "Finding", "examine", "find", "with_faults"]
 

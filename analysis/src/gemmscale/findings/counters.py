@@ -6,11 +6,11 @@ import numpy as np
 
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding, Severity
-from gemmscale.findings.survey import Case, Survey, ranks_of
+from gemmscale.findings.inputs import Case, Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
-from gemmscale.labels import count
-from gemmscale.stats import Indices
-from gemmscale.throttling import POWER_CAP, SLOWDOWNS
+from gemmscale.model.labels import count
+from gemmscale.model.stats import Indices
+from gemmscale.model.throttling import POWER_CAP, SLOWDOWNS
 
 # The dataset behind each kind of finding.
 KINDS = {"ecc-errors": "ecc_errors", "port-errors": "port_errors", "throttling": "throttle_reasons"}

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gemmscale import peers, trust
-from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
-from gemmscale.findings.survey import Case, Survey, ranks_of
+from gemmscale.findings.inputs import Case, Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
-from gemmscale.labels import count, rate
-from gemmscale.ratios import SLICES_S
-from gemmscale.stats import Indices, Samples
+from gemmscale.io.columns import Record, Samples
+from gemmscale.model import outliers, trust
+from gemmscale.model.labels import count, rate
+from gemmscale.model.ratios import SLICES_S
+from gemmscale.model.stats import Indices
 
 SHORTEST_GPU_S = 1e-3  # below this a GEMM times the launch of its kernel
 LEAST_LEFT = 0.3  # of its core, that a rank is taken to have had; waits at barriers inflate more
@@ -65,9 +65,9 @@ def judge(survey: Survey) -> Verdict:
         lost[element][contest.devices[contest.slow]] += 1
         confirmed[contest.devices[contest.confirmed]] = True
     entries, losses = (sum(table.values(), np.zeros(size)) for table in (entered, lost))
-    guilty = peers.mostly(losses, entries, confirmed)
+    guilty = outliers.mostly(losses, entries, confirmed)
     for element in entered:  # a GPU may be slow on its tensor cores alone
-        guilty |= peers.nearly_always(lost[element], entered[element])
+        guilty |= outliers.nearly_always(lost[element], entered[element])
 
     culprits = np.flatnonzero(guilty).tolist()
     against = [one for one in contests if guilty[one.devices[one.slow]].any()]
@@ -117,7 +117,7 @@ def _entrants(case: Case) -> _Entrants:
     on_core, preempted = unknown, own.get("local_preempted_share", unknown)
     times = own.get("quickest_compute_s", unknown)
     if "local_s" in own and np.all((quickest := own["quickest_local_s"]) > 0):
-        work, left = tflops * own["local_s"], peers.left_by(preempted)
+        work, left = tflops * own["local_s"], outliers.left_by(preempted)
         on_core = work / own["mean_local_s"] / left
         # No sample that outlasts a time slice escapes, so the waiting is taken out of those.
         least = np.minimum(quickest, own["mean_local_s"] * np.maximum(left, LEAST_LEFT))
@@ -128,16 +128,22 @@ def _entrants(case: Case) -> _Entrants:
 
 
 def _contest(cases: list[Case], entrants: _Entrants) -> _Contest:
-    devices, tflops = peers.medians(entrants.devices, entrants.tflops)
-    times, on_core, preempted = (peers.medians(entrants.devices, part)[1] for part in entrants[3:])
+    devices, tflops = outliers.medians(entrants.devices, entrants.tflops)
+    times, on_core, preempted = (
+        outliers.medians(entrants.devices, part)[1] for part in entrants[3:]
+    )
     on_host = cases[0].row["device"] == "host"
-    margin = peers.CPU_MARGIN if on_host else peers.GPU_MARGIN
-    typical, gap = peers.standard(tflops, margin, float(np.median([case.jitter for case in cases])))
+    margin = outliers.CPU_MARGIN if on_host else outliers.GPU_MARGIN
+    typical, gap = outliers.standard(
+        tflops, margin, float(np.median([case.jitter for case in cases]))
+    )
     is_slow = tflops < typical * math.exp(-gap)
-    is_late = times > np.median(times[~is_slow]) * math.exp(gap * peers.CONFIRMING)
+    is_late = times > np.median(times[~is_slow]) * math.exp(gap * outliers.CONFIRMING)
     if on_host:
         disturbed = np.fmax(preempted, np.median(preempted[~is_slow])) > trust.PREEMPTED
-        beyond = peers.beyond_disturbance(tflops / typical, on_core / np.median(on_core[~is_slow]))
+        beyond = outliers.beyond_disturbance(
+            tflops / typical, on_core / np.median(on_core[~is_slow])
+        )
         is_slow &= (is_late | ~(times > 0)) & (beyond | ~disturbed)
     slow, confirmed = np.flatnonzero(is_slow), np.flatnonzero(is_slow & is_late)
     return _Contest(cases, devices, tflops, typical, slow, confirmed)

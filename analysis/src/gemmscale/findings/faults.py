@@ -7,13 +7,14 @@ from functools import partial
 
 import numpy as np
 
-from gemmscale import kinds, trust
 from gemmscale.findings import counters, devices, fleet, links, verdict, words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.history import PAUSE, Blame, History, read_history
-from gemmscale.findings.survey import Case, Survey
-from gemmscale.fleet import read_fleet
-from gemmscale.study import Study
+from gemmscale.findings.inputs import Case, Survey
+from gemmscale.io import kinds
+from gemmscale.model import trust
+from gemmscale.model.fleet import read_fleet
+from gemmscale.model.study import Study
 
 _NETWORK = ("system", "device", "interconnect")
 

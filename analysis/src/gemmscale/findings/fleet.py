@@ -5,16 +5,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gemmscale import kernels, reader
-from gemmscale.columns import Record, to_records
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
-from gemmscale.findings.survey import Survey, ranks_of
+from gemmscale.findings.inputs import Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
-from gemmscale.fleet import FEWEST_TO_NAME, Contest, Fleet
-from gemmscale.labels import count, rate
-from gemmscale.stats import Samples
-from gemmscale.throttling import reasons
+from gemmscale.io import reader
+from gemmscale.io.columns import Record, Samples, to_records
+from gemmscale.model import kernels
+from gemmscale.model.fleet import FEWEST_TO_NAME, Contest, Fleet
+from gemmscale.model.labels import count, rate
+from gemmscale.model.throttling import reasons
 
 _SENSORS = ("clock_hz", "temperature_c", "power_w")
 

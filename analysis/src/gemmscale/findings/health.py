@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from gemmscale import trust
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding, Severity
-from gemmscale.findings.survey import Case, Survey, ranks_of
-from gemmscale.kinds import KERNELS, ROOFLINE
-from gemmscale.labels import count
-from gemmscale.scaling import REPLAY, SHARED_GPU
+from gemmscale.findings.inputs import Case, Survey, ranks_of
+from gemmscale.io.kinds import KERNELS, ROOFLINE
+from gemmscale.model import trust
+from gemmscale.model.labels import count
+from gemmscale.model.scaling import REPLAY, SHARED_GPU
 
 
 def find(survey: Survey) -> Iterator[Finding]:

@@ -11,13 +11,13 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
-from gemmscale import trust
-from gemmscale.columns import to_records
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
-from gemmscale.findings.survey import Case, Survey, ranks_of
+from gemmscale.findings.inputs import Case, Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
-from gemmscale.scaling import SERIES_KEY
+from gemmscale.io.columns import to_records
+from gemmscale.model import trust
+from gemmscale.model.scaling import SERIES_KEY
 
 PAUSE = timedelta(hours=1)  # without a run, after which a new visit begins
 _UNDATED = datetime.fromtimestamp(0, timezone.utc)

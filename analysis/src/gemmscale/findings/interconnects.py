@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from gemmscale import ratios, reader, trust
-from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
+from gemmscale.findings.inputs import Survey
 from gemmscale.findings.series import Point, Series
-from gemmscale.findings.survey import Survey
-from gemmscale.labels import count, significant
-from gemmscale.scaling import SERIES_KEY
+from gemmscale.io import reader
+from gemmscale.io.columns import Record
+from gemmscale.model import ratios, trust
+from gemmscale.model.labels import count, significant
+from gemmscale.model.scaling import SERIES_KEY
 
 MOST_FINDINGS = 4
 # Communication alone is one median of a few short samples, so it drifts more than an iteration.

@@ -7,13 +7,13 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from gemmscale import labels, trust
-from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
+from gemmscale.findings.inputs import Survey
 from gemmscale.findings.pairs import typical_link
 from gemmscale.findings.series import Point, Series
-from gemmscale.findings.survey import Survey
+from gemmscale.io.columns import Record
+from gemmscale.model import labels, trust
 
 EFFICIENT = 0.8
 EXPLAINS = 0.5  # of the time, which compute or communication must take to be called its limit

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gemmscale.columns import Record
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
+from gemmscale.findings.inputs import Survey, ranks_of
 from gemmscale.findings.pairs import Pairs, read_pairs
-from gemmscale.findings.survey import Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
-from gemmscale.labels import count
-from gemmscale.stats import Indices, Mask, Samples, spread
+from gemmscale.io.columns import Record, Samples
+from gemmscale.model.labels import count
+from gemmscale.model.stats import Indices, Mask, spread
 
 SLOW = 0.6  # of the typical rate, so that a link which came up at half its width is caught
 SPREADS = 5

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from gemmscale import labels
-from gemmscale.columns import Record
+from gemmscale.io.columns import Record
+from gemmscale.model import labels
 
 _SUBJECTS = {"strong": "Strong scaling", "weak": "Weak scaling", "weak-work": "Weak-work scaling"}
 # In the order in which they are tried. Any other topic comes after these, in brackets.

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gemmscale import kinds, labels, trust
 from gemmscale.findings import counters, words
 from gemmscale.findings.finding import Finding
+from gemmscale.findings.inputs import Case, Survey
 from gemmscale.findings.series import Point, Series
-from gemmscale.findings.survey import Case, Survey
+from gemmscale.io import kinds
+from gemmscale.model import labels, trust
 
 NOISY = 0.05
 SWING = 0.08  # of a GPU at its power limit, at which the program's own timing is content

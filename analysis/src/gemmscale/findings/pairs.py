@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gemmscale import reader
+from gemmscale.findings.inputs import Case, Survey
 from gemmscale.findings.routes import Routes, is_mixed, read_routes
-from gemmscale.findings.survey import Case, Survey
-from gemmscale.launches import Launch
-from gemmscale.stats import Indices, Mask, Samples
+from gemmscale.io import reader
+from gemmscale.io.columns import Samples
+from gemmscale.model.launches import Launch
+from gemmscale.model.stats import Indices, Mask
 
 SMALLEST_MESSAGE = 256 * 1024  # a smaller one times the latency
 NEAR, FAR = 16, 96  # the partners of each rank that are taken from a large matrix

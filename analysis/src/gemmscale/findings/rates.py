@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from gemmscale import kernels, kinds
-from gemmscale.columns import Record, to_records
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
-from gemmscale.findings.survey import is_measure
-from gemmscale.labels import count, rate
+from gemmscale.findings.inputs import is_measure
+from gemmscale.io import kinds
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import kernels
+from gemmscale.model.labels import count, rate
 
 _UNCACHED_BYTES = 2**28  # a warm case that moves less may be served by a cache
 

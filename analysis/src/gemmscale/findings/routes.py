@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gemmscale import reader
-from gemmscale.findings.survey import Case, Survey
-from gemmscale.stats import Indices, Mask
+from gemmscale.findings.inputs import Case, Survey
+from gemmscale.io import reader
+from gemmscale.model.stats import Indices, Mask
 
 _TEXTS = ("nic", "nvlink_domain", "interfaces")
 

@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from gemmscale import columns, labels, scaling
-from gemmscale.columns import Record
 from gemmscale.findings import naming
-from gemmscale.findings.survey import Case, Survey, is_measure
+from gemmscale.findings.inputs import Case, Survey, is_measure
+from gemmscale.io import columns
+from gemmscale.io.columns import Record
+from gemmscale.model import labels, scaling
 
 
 @dataclass(frozen=True)

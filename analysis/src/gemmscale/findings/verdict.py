@@ -6,11 +6,11 @@ import numpy as np
 
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
-from gemmscale.findings.survey import Case, Survey
-from gemmscale.fleet import Fleet
-from gemmscale.kinds import KERNELS, TUNE
-from gemmscale.labels import count
-from gemmscale.peers import CPU_MARGIN
+from gemmscale.findings.inputs import Case, Survey
+from gemmscale.io.kinds import KERNELS, TUNE
+from gemmscale.model.fleet import Fleet
+from gemmscale.model.labels import count
+from gemmscale.model.outliers import CPU_MARGIN
 
 NOTABLE_WAIT = 0.10
 

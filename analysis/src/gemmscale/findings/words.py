@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from gemmscale import trust
-from gemmscale.columns import Record
-from gemmscale.hostlist import host_list
-from gemmscale.labels import count, extents, job, significant, time_unit
-from gemmscale.scaling import REPLAY
+from gemmscale.io.columns import Record
+from gemmscale.model import trust
+from gemmscale.model.hostlist import host_list
+from gemmscale.model.labels import count, extents, job, significant, time_unit
+from gemmscale.model.scaling import REPLAY
 
 SPELLED_OUT = 6  # a finding's details give this many examples
 LISTED = 100  # and its evidence this many

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from gemmscale.scaling import PREDICTED, REPLAY, UNMEASURED
-from gemmscale.study import Study
+from gemmscale.model.scaling import PREDICTED, REPLAY, UNMEASURED
+from gemmscale.model.study import Study
 from gemmscale.tables import (
     accuracy,
     allocation,

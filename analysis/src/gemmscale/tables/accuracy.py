@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from gemmscale import labels, lineage, scaling
-from gemmscale.columns import Record, to_records
-from gemmscale.study import Study
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import baseline_match, labels, scaling
+from gemmscale.model.study import Study
 from gemmscale.tables import points
 from gemmscale.tables.table import Column, Table, band, build, formatted, number, sentences, words
 
@@ -23,7 +23,7 @@ def prediction_error(study: Study) -> Table:
     predicted: dict[tuple[tuple[object, ...], str], list[Record]] = defaultdict(list)
     for line in to_records(every):
         job = tuple(line[name] for name in _JOB)
-        calibrated = lineage.split_rates(line["rates"]) == (lineage.CALIBRATED, "")
+        calibrated = baseline_match.split_rates(line["rates"]) == (baseline_match.CALIBRATED, "")
         if line["mode"] == scaling.MEASURED and not line["oversubscribed"]:
             measured[job].append(line)
         elif line["mode"] == scaling.PREDICTED and calibrated:
@@ -66,7 +66,7 @@ def _pair(runs: list[Record], guesses: list[Record]) -> Record:
     differences = [
         f"{name} {run[name]} ran, {guess[name] or 'none'} predicted" for name in unlike(run, guess)
     ]
-    if lineage.assumptions(guess["rates"]):
+    if baseline_match.assumptions(guess["rates"]):
         differences.insert(0, str(labels.series_phrases(guess)["rates"]))
     return run | {
         "predicted_rates": guess["rates"],

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from gemmscale import labels, scaling
-from gemmscale.columns import Record
-from gemmscale.study import Study
+from gemmscale.io.columns import Record
+from gemmscale.model import labels, scaling
+from gemmscale.model.study import Study
 from gemmscale.tables import points
 from gemmscale.tables.table import Column, Table, build, number, rounded, sentences, words
 

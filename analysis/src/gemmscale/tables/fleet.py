@@ -1,9 +1,10 @@
 """Each device beside its peers in the kernels."""
 
-from gemmscale import kinds, trust
-from gemmscale.columns import Record, to_records
-from gemmscale.fleet import RESOURCES
-from gemmscale.study import Study
+from gemmscale.io import kinds
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import trust
+from gemmscale.model.fleet import RESOURCES
+from gemmscale.model.study import Study
 from gemmscale.tables.table import Column, Table, band, build, formatted, words
 
 _SHARES = {resource: f"{resource.replace(' ', '_')}_share" for resource in RESOURCES}

@@ -3,10 +3,11 @@
 from collections import Counter
 from pathlib import PurePath
 
-from gemmscale import kinds, labels, scaling, trust
-from gemmscale.columns import to_records
-from gemmscale.reader import FILES, INCOMPLETE
-from gemmscale.study import Study
+from gemmscale.io import kinds
+from gemmscale.io.columns import to_records
+from gemmscale.io.reader import FILES, INCOMPLETE
+from gemmscale.model import labels, scaling, trust
+from gemmscale.model.study import Study
 from gemmscale.tables import links
 from gemmscale.tables.table import Column, Table, build, words
 

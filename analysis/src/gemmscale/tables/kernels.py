@@ -5,9 +5,10 @@ from statistics import median
 
 import pandas as pd
 
-from gemmscale import kernels, kinds, labels, scaling
-from gemmscale.columns import Record, to_records
-from gemmscale.study import Study
+from gemmscale.io import kinds
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import kernels, labels, scaling
+from gemmscale.model.study import Study
 from gemmscale.tables import points
 from gemmscale.tables.table import (
     Column,

@@ -4,9 +4,10 @@ from collections import defaultdict
 
 import pandas as pd
 
-from gemmscale import kinds, labels, link_cases, scaling
-from gemmscale.columns import Record, to_records
-from gemmscale.study import Study
+from gemmscale.io import kinds
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import labels, link_cases, scaling
+from gemmscale.model.study import Study
 from gemmscale.tables.table import Column, Table, band, build, number, sentences, words
 
 _SETUP = {

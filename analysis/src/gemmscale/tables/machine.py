@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from gemmscale import labels
-from gemmscale.columns import Record, to_records
-from gemmscale.hostlist import host_list
-from gemmscale.reader import Machine
-from gemmscale.study import Study
+from gemmscale.io.columns import Record, to_records
+from gemmscale.io.reader import Machine
+from gemmscale.model import labels
+from gemmscale.model.hostlist import host_list
+from gemmscale.model.study import Study
 from gemmscale.tables.table import Column, Table, build, words
 
 _SOFTWARE = {

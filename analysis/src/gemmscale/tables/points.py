@@ -5,8 +5,8 @@ from statistics import median
 
 import pandas as pd
 
-from gemmscale import labels, scaling
-from gemmscale.columns import Record, to_records
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import labels, scaling
 from gemmscale.tables.table import Column, formatted, number, words
 
 RATIOS = (formatted("Speed-up", "speedup", ".2f"), formatted("Efficiency", "efficiency", ".1%"))

@@ -4,9 +4,9 @@ from collections import Counter
 
 import pandas as pd
 
-from gemmscale import labels, scaling
-from gemmscale.columns import Record
-from gemmscale.study import Study
+from gemmscale.io.columns import Record
+from gemmscale.model import labels, scaling
+from gemmscale.model.study import Study
 from gemmscale.tables import points
 from gemmscale.tables.table import Column, Table, band, build, number, rounded, sentences, words
 

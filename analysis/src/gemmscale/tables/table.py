@@ -7,7 +7,7 @@ from itertools import groupby
 
 import pandas as pd
 
-from gemmscale.columns import Record
+from gemmscale.io.columns import Record
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,217 @@
+"""Two sets of results, case by case: the same, faster, slower or unclear."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gemmscale.compare.differences import differences, is_retimed, of_nodes
+from gemmscale.findings import with_faults
+from gemmscale.io import columns, kinds
+from gemmscale.io.columns import Record
+from gemmscale.io.sources import PathArgument
+from gemmscale.model import ratios, trust
+from gemmscale.model.gaps import Gap
+from gemmscale.model.labels import count
+from gemmscale.model.scaling import MEASURED, PREDICTED, REPLAY, UNMEASURED, split_settings
+from gemmscale.model.study import Study, read_study
+
+TOLERANCE = 0.05
+NOT_MEASURED = "not-measured"  # the verdict on a prediction, or on a replay beside a real run
+NOT_COMPARED = "not-compared"  # both sides have bad rows, or were timed in different ways
+
+# Rows match if they agree in this. The extents tell apart weak runs from different bases.
+KEY = ("kind", "problem", "ranks", "scaling", "extents")
+# Rows of one side that differ in any of this are not repeats of each other.
+VARIANT = (
+    *("device", "transport", "interconnect", "asked_grid", "asked_algorithm", "asked_panel"),
+    *("asked_strategy", "nodes", "threads", "mode", "oversubscribed", "device_name", "name"),
+    *("system", "asked_settings", "rates"),
+)
+
+Rows = dict[int, Record]  # by index in their side's table
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The matched cases, the others, and what differs between the two sides."""
+
+    cases: list[Record]
+    unmatched: list[Record]
+    differences: list[Record]
+    missing: list[Record]  # `name` and `why`, of what NEW lacks
+
+    @property
+    def regressions(self) -> int:
+        """The cases that got slower, or that do not give a checked, right result as they should."""
+        failing = ("slower", "broken", NOT_COMPARED, trust.UNVERIFIED)
+        return sum(case["verdict"] in failing for case in self.cases)
+
+
+def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) -> Comparison:
+    """Match the cases of two files or folders, and judge each by its samples."""
+    examined = [with_faults(read_study([path])) for path in (old, new)]
+    sides = [study for study, _ in examined]
+    runs = [ratios.read_runs(side.results, side.summary) for side in sides]
+    keyed: dict[tuple[object, ...], tuple[Rows, Rows]] = defaultdict(lambda: ({}, {}))
+    for number, side in enumerate(sides):
+        timed = side.summary[~kinds.untimed(side.summary)]
+        for index, row in zip(timed.index, columns.to_records(timed), strict=True):
+            row["asked_settings"] = split_settings(row["settings"])[0]
+            row["asked_strategy"] = row["asked_strategy"] or "auto"
+            if row["mode"] == REPLAY:
+                row["asked_grid"] = row["grid"]
+            keyed[tuple(row[name] for name in KEY)][number][index] = row
+
+    paired, unmatched = [], []
+    for both in keyed.values():
+        # Parted by mode first, a side's predictions cannot change how its measurements match.
+        mixed = any(row["mode"] in UNMEASURED for side in both for row in side.values())
+        for variant, rows in _split(both, ("mode",) * mixed + VARIANT):
+            first = next(iter((rows[0] or rows[1]).values()))
+            case = {name: first[name] for name in ("name", "type", *KEY)} | {"variant": variant}
+            if rows[0] and rows[1]:
+                times = [_time(*side) for side in zip(rows, runs, strict=True)]
+                paired.append((case, rows, times[0], times[1]))
+            else:
+                if first["mode"] in UNMEASURED and f"mode={first['mode']}" not in variant:
+                    case["variant"] = f"mode={first['mode']} {variant}".strip()
+                unmatched.append(case | {"verdict": "only-old" if rows[0] else "only-new"})
+    timed_pairs = {n: ratios.ratio(a, b) for n, (_, _, a, b) in enumerate(paired) if a and b}
+    sorts = [tuple(paired[n][0][name] for name in ("type", "ranks")) for n in timed_pairs]
+    found = dict(zip(timed_pairs, ratios.corroborated([*timed_pairs.values()], sorts), strict=True))
+    cases = [
+        case | _judge(rows, before, after, found.get(number), tolerance)
+        for number, (case, rows, before, after) in enumerate(paired)
+    ]
+    matches = [(list(rows[0].values()), list(rows[1].values())) for _, rows, _, _ in paired]
+    differing = of_nodes(*examined) + differences(sides[0], sides[1], matches)
+    missing = [{"name": gap.name, "why": gap.why} for gap in _lacking(sides[0], sides[1], new)]
+    return Comparison(cases, unmatched, differing, missing)
+
+
+def _lacking(old: Study, new: Study, path: PathArgument) -> list[Gap]:
+    """A folder of loose files has no list of what was to run, so OLD's jobs stand in for it."""
+    is_file = any(os.fspath(path).endswith(one.path.name) for one in new.results.sources.values())
+    if new.results.studies or is_file:
+        return new.gaps
+    before, after = (
+        set(side.without(*UNMEASURED).summary["ranks"].dropna()) for side in (old, new)
+    )
+    why = "OLD has a run of that size, and NEW has none"
+    return new.gaps + [Gap(count(ranks, "rank"), why, []) for ranks in sorted(before - after)]
+
+
+def _split(
+    both: tuple[Rows, Rows], names: Sequence[str]
+) -> Iterator[tuple[str, tuple[Rows, Rows]]]:
+    """Part rows by what varies within a side. What differs only between the sides is compared."""
+    for name in names:
+        if any(len({row[name] for row in side.values()}) > 1 for side in both):
+            parts: dict[object, tuple[Rows, Rows]] = defaultdict(lambda: ({}, {}))
+            for number, side in enumerate(both):
+                for index, row in side.items():
+                    parts[row[name]][number][index] = row
+            for value, part in parts.items():
+                for variant, rows in _split(part, names):
+                    yield f"{name.removeprefix('asked_')}={value} {variant}".strip(), rows
+            return
+    yield "", both
+
+
+def _is_ok(row: Record) -> bool:
+    return row["status"] == "ok" and row["verified"] is not False
+
+
+def _time(rows: Rows, runs: dict[int, ratios.Run]) -> ratios.Timing | None:
+    """The samples of the repeats that ended ok."""
+    repeats = [runs[index] for index, row in rows.items() if _is_ok(row) and index in runs]
+    on_host = any(row["device"] == "host" for row in rows.values())
+    return ratios.Timing(repeats, on_host) if repeats else None
+
+
+def _judge(
+    rows: tuple[Rows, Rows],
+    old: ratios.Timing | None,
+    new: ratios.Timing | None,
+    ratio: ratios.Ratio | None,
+    tolerance: float,
+) -> Record:
+    result: Record = {
+        "verdict": "unclear",
+        "old_time_s": old and old.median,
+        "new_time_s": new and new.median,
+        **dict.fromkeys(("ratio", "ratio_lo", "ratio_hi", "margin")),
+        "old_samples": len(old.samples) if old else 0,
+        "new_samples": len(new.samples) if new else 0,
+    }
+    faults = [sorted({_fault(row) for row in side.values() if not _is_ok(row)}) for side in rows]
+    doubts = [_doubts(side) for side in rows]
+    notes = [
+        f"{name}: {', '.join(own + more)}"
+        for name, own, more in zip(("old", "new"), faults, doubts, strict=True)
+        if own or more
+    ]
+    if any(
+        row["mode"] not in (MEASURED, *UNMEASURED) or row["oversubscribed"]
+        for side in rows
+        for row in side.values()
+    ):
+        notes.append("ranks shared a GPU or a core")
+    firsts = [next(iter(side.values())) for side in rows]
+    notes += [
+        f"{name}: {row['mode']}" + (f" ({row['rates']})" if row["rates"] else "")
+        for name, row in zip(("old", "new"), firsts, strict=True)
+        if row["mode"] in UNMEASURED
+    ]
+    modes = [row["mode"] for row in firsts]
+    if PREDICTED in modes or modes.count(REPLAY) == 1:
+        value = ratio.value if ratio else None
+        return result | {"verdict": NOT_MEASURED, "ratio": value, "note": "; ".join(notes)}
+    if old and new and ratio:
+        result |= {"ratio": ratio.value, "margin": max(ratio.margin - 1, tolerance)}
+        if np.array_equal(old.samples, new.samples):
+            result |= {"verdict": "same", "ratio_lo": 1.0, "ratio_hi": 1.0}
+            notes.append("the very same samples")
+        elif ratio.interval:
+            result |= dict(zip(("ratio_lo", "ratio_hi"), ratio.interval, strict=True))
+            result["verdict"] = _verdict(ratio, 1 + tolerance)
+        else:
+            notes.append("too few samples")
+    elif faults[0] == faults[1] == ["skipped"]:
+        result["verdict"] = "same"
+    # A product that nobody checked may be fast because it was not computed.
+    unverified = [trust.LABELS[trust.UNVERIFIED] in side for side in doubts]
+    if unverified[1] and result["verdict"] != "slower" and not unverified[0] and old:
+        result["verdict"] = trust.UNVERIFIED
+    elif any(unverified) and result["verdict"] == "faster":
+        result["verdict"] = "unclear"
+    if retimed := old and new and is_retimed(rows[0].values(), rows[1].values()):
+        notes.append("timed by different methods; measure OLD again")
+    if faults[1] and not faults[0]:
+        result["verdict"] = "broken"
+    elif retimed or set(faults[1]) - {"skipped"}:
+        result |= {"verdict": NOT_COMPARED} | dict.fromkeys(("ratio", "ratio_lo", "ratio_hi"))
+    return result | {"note": "; ".join(notes)}
+
+
+def _fault(row: Record) -> str:
+    return "wrong" if row["status"] == "ok" else str(row["status"])
+
+
+def _doubts(rows: Rows) -> list[str]:
+    """What there is against the times of a side's repeats, which their interval does not show."""
+    found = {kind for row in rows.values() for kind in trust.kinds_in(row["doubts"])}
+    shown = (trust.UNVERIFIED, trust.FAULT, trust.DISTURBED)
+    return [trust.LABELS[kind] for kind in shown if kind in found]
+
+
+def _verdict(ratio: ratios.Ratio, tolerance: float) -> str:
+    assert ratio.interval
+    if ratio.interval[0] >= 1 / tolerance and ratio.interval[1] <= tolerance:
+        return "same"
+    if not ratio.sign or 1 / tolerance <= ratio.value <= tolerance:
+        return "unclear"
+    return "slower" if ratio.sign > 0 else "faster"

@@ -1,0 +1,128 @@
+"""A comparison as a table, CSV or JSON."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TextIO
+
+from gemmscale.compare import Comparison
+from gemmscale.findings import words
+from gemmscale.io import columns
+from gemmscale.io.columns import INTEGER, REAL, TEXT, Record
+from gemmscale.io.csvfile import write_csv
+from gemmscale.messages import warn
+from gemmscale.model.labels import count, extents
+
+FORMATS = ("table", "csv", "json")
+COLUMNS = {
+    **dict.fromkeys(("kind", "name", "type", "problem"), TEXT),
+    "ranks": INTEGER,
+    **dict.fromkeys(("scaling", "extents", "variant", "verdict"), TEXT),
+    **dict.fromkeys(("old_time_s", "new_time_s", "ratio", "ratio_lo", "ratio_hi"), REAL),
+    **dict.fromkeys(("old_samples", "new_samples"), INTEGER),
+    "note": TEXT,
+    "margin": REAL,
+}
+
+_WHOLE = ("links", "kernels")  # kinds whose `problem` is short enough to be their name
+_WIDEST = 60  # a longer cell pushes the rest of its own line, and no other
+
+
+def write_comparison(comparison: Comparison, form: str, stream: TextIO) -> None:
+    """CSV holds the cases alone; what differs then goes to stderr."""
+    if form == "json":
+        stream.write(json.dumps(asdict(comparison)) + "\n")
+    elif form == "csv":
+        write_csv(columns.to_frame(comparison.cases + comparison.unmatched, COLUMNS), stream)
+        for one in comparison.differences:
+            warn(f"{one['what']} differs: {one['old']} -> {one['new']}")
+        for one in comparison.missing:
+            warn(f"NEW lacks {one['name']}: {one['why']}")
+    else:
+        stream.write("\n".join(_tables(comparison)))
+
+
+def _tables(comparison: Comparison) -> list[str]:
+    cases, unmatched = comparison.cases, comparison.unmatched
+    names = _names(cases + unmatched)
+    parts = []
+    if cases:
+        head = ("case", "ranks", "old", "new", "new/old", "interval", "verdict", "")
+        lines = [(name, *_cells(case)) for name, case in zip(names, cases, strict=False)]
+        tally = Counter(case["verdict"] for case in cases)
+        parts += [_table(head, lines), ", ".join(f"{n} {v}" for v, n in tally.most_common()) + "\n"]
+        parts[-1] += _margins(cases)
+    else:
+        parts.append("No case matches.\n")
+    if unmatched:
+        lines = [
+            (name, str(case["ranks"]), case["verdict"].removeprefix("only-"))
+            for name, case in zip(names[len(cases) :], unmatched, strict=True)
+        ]
+        parts.append(_table(("no match", "ranks", "only in"), lines))
+    if comparison.missing:
+        lines = [(one["name"], one["why"]) for one in comparison.missing]
+        parts.append(_table(("missing from NEW", ""), lines))
+    if comparison.differences:
+        lines = [
+            (one["what"], one["old"], one["new"], count(n, "case") if (n := one["cases"]) else "")
+            for one in comparison.differences
+        ]
+        parts.append(_table(("what differs", "old", "new", ""), lines))
+    else:
+        parts.append("Nothing that was recorded of the machines, software or plans differs.\n")
+    return parts
+
+
+def _margins(cases: list[Record]) -> str:
+    margins = sorted(case["margin"] for case in cases if case["margin"] is not None)
+    if not margins:
+        return ""
+    span = " to ".join(dict.fromkeys(map(words.percent, (margins[0], margins[-1]))))
+    return (
+        f"Slower or faster takes a change of over {span}: the tolerance, or the margin for drift "
+        "between launches.\nA single launch drifts most; study --repeat narrows that margin.\n"
+    )
+
+
+def _names(cases: list[Record]) -> list[str]:
+    """Short names, with as much of `problem` as it takes to tell the cases apart."""
+    problems = [(case["problem"] or "").split() for case in cases]
+    products = [
+        set(problem)
+        for case, problem in zip(cases, problems, strict=True)
+        if case["kind"] not in _WHOLE
+    ]
+    shared = set.intersection(*products) if products else set()
+    names = []
+    for case, problem in zip(cases, problems, strict=True):
+        if case["kind"] not in _WHOLE:
+            said = shared | {f"type={case['type']}", f"out_type={case['type']}"}
+            sizes = problem[1] if len(problem) > 1 else ""
+            rest = [word for word in problem if word not in said and word != sizes]
+            problem = [case["name"], case["type"], extents(sizes), *rest, case["scaling"]]
+        names.append(" ".join(filter(None, (*problem, case["variant"]))))
+    return names
+
+
+def _cells(case: Record) -> tuple[str, ...]:
+    times = (case["old_time_s"], case["new_time_s"])
+    return (
+        str(case["ranks"]),
+        *(words.seconds(time) if time else "-" for time in times),
+        f"{case['ratio']:.3f}" if case["ratio"] else "-",
+        f"{case['ratio_lo']:.3f}-{case['ratio_hi']:.3f}" if case["ratio_lo"] else "-",
+        case["verdict"],
+        case["note"],
+    )
+
+
+def _table(head: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
+    cells = [[_printable(cell) for cell in line] for line in (head, *lines)]
+    widths = [min(_WIDEST, max(map(len, column))) for column in zip(*cells, strict=True)]
+    return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in cells)
+
+
+def _printable(text: str) -> str:
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

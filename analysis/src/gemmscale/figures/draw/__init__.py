@@ -1,0 +1,1 @@
+"""What the figures share: axes, bars, lines, styles and text."""

@@ -1,0 +1,307 @@
+"""Whether a study passes `--require` and `--fail-on`, and which hosts are the reason."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from gemmscale.findings import Finding, counters, words
+from gemmscale.findings.finding import Severity
+from gemmscale.findings.history import read_history
+from gemmscale.findings.inputs import Case, Survey, ranks_of, read_survey
+from gemmscale.findings.requirements import PER_RANK, Requirement, parse_requirement
+from gemmscale.io import reader
+from gemmscale.io.columns import Samples
+from gemmscale.io.kinds import KERNELS, ROOFLINE, TUNE, kernels
+from gemmscale.model import trust
+from gemmscale.model.labels import count, significant
+from gemmscale.model.outliers import FEW
+from gemmscale.model.scaling import UNMEASURED
+from gemmscale.model.stats import Mask
+from gemmscale.model.study import Study
+
+# A rank's other values depend on its peers, so they are no evidence against its host.
+_OWN = (
+    *("local_tflops", "compute_s", "compute_only_s", "pack_s", "clock_hz", "power_w"),
+    *("temperature_c", "throttle_reasons", "ecc_errors", "port_errors"),
+)
+_COUNTED = ("throttle_reasons", "ecc_errors", "port_errors")  # whoever else is on the device
+# Of a kernel, these follow from a rank's own time, to this power.
+_BY_OWN_TIME = {"time_s": 1, "tflops": -1, "bandwidth": -1, "products_per_s": -1, "peak_share": -1}
+_AGAINST_BASELINE = ("speedup", "efficiency")
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """The findings with the checks' own put first, and those that a user must hear of."""
+
+    findings: list[Finding]
+    failures: list[Finding]
+    unchecked: list[Finding]
+
+    @property
+    def hosts(self) -> set[str]:
+        """The hosts that the failures are traced to."""
+        return {host for failure in self.failures for host in failure.hosts}
+
+
+def accept(
+    study: Study, findings: list[Finding], requirements: Sequence[str], kinds: Sequence[str]
+) -> Acceptance:
+    """Check the requirements, and look for findings of the forbidden kinds."""
+    numeric = [
+        str(name)
+        for name, dtype in study.summary.dtypes.items()
+        if is_numeric_dtype(dtype) and not is_bool_dtype(dtype)
+    ]
+    parsed = [parse_requirement(text, numeric) for text in dict.fromkeys(requirements)]
+    measured = study.without(*UNMEASURED)
+    own = []
+    if measured.summary.empty and not study.summary.empty:
+        own = list(_unmeasured(parsed, kinds))
+    elif parsed or kinds:
+        survey = read_survey(measured)
+        own += [*_unsearched(survey, findings, kinds), *_unread(survey, kinds)]
+        note = ""
+        if parsed and (outdated := read_history(survey).outdated()):
+            survey = read_survey(study.less(outdated).without(*UNMEASURED))
+            note = f" Newer runs stand in for {count(len(outdated), 'older case')}."
+        own += [replace(one, text=one.text + note) for ask in parsed for one in _check(survey, ask)]
+    # What is missing did not run, and has met no requirement.
+    if parsed or "not-run" in kinds:
+        kinds = [*kinds, "incomplete"]
+    failures = [finding for finding in own if finding.severity == "fault"]
+    failures += [replace(one, severity="fault") for one in findings if one.kind in kinds]
+    unchecked = [finding for finding in own if finding.severity == "warning"]
+    met = [finding for finding in own if finding.severity == "info"]
+    rest = [finding for finding in findings if finding.kind not in kinds]
+    ordered = [
+        *failures,
+        *(finding for finding in rest if finding.severity == "fault"),
+        *unchecked,
+        *(finding for finding in rest if finding.severity == "warning"),
+        *met,
+        *(finding for finding in rest if finding.severity == "info"),
+    ]
+    return Acceptance(ordered, failures, unchecked)
+
+
+def _unsearched(survey: Survey, findings: list[Finding], kinds: Sequence[str]) -> Iterator[Finding]:
+    """Too few ranks are nobody's fault, but a cluster must not pass by spoiling the evidence."""
+    searched = next((one.evidence for one in findings if one.kind == "checked"), {})
+    spoilt = any(
+        case.ok and not case.sound and (case.row["nodes"] or 0) > 1 and case.row["ranks"] >= FEW
+        for case in survey.cases
+    )
+    for kind in kinds:
+        if searched.get(kind) == 0:
+            text = f"--fail-on {kind} checked nothing: no run holds sound evidence on enough ranks."
+            text += " Ranks shared a GPU or a core; give each its own." * spoilt
+            severity: Severity = "fault" if spoilt else "warning"
+            yield Finding("unchecked", text, severity=severity, evidence={"kind": kind})
+
+
+def _unread(survey: Survey, kinds: Sequence[str]) -> Iterator[Finding]:
+    """A check of readings fails where the hardware should have given them, and gave none."""
+    ran = [case for case in survey.cases if case.ok and case.launch and case.row["kind"] != TUNE]
+    for kind in kinds:
+        why = ""
+        severity: Severity = "fault"
+        if kind == "wrong-result":
+            if unverified := sum(case.has(trust.UNVERIFIED) for case in survey.cases):
+                why = f"the result was not verified in {count(unverified, 'case')}"
+                if any(case.row["verified"] for case in survey.cases):
+                    severity = "warning"
+        elif kind == "unexpected-path":
+            if unseen := sum("is unconfirmed" in (case.row["note"] or "") for case in ran):
+                why = f"the path that was asked for is unconfirmed in {count(unseen, 'case')}"
+        elif (source := "throttling" if kind == "power-cap" else kind) in counters.KINDS:
+            if kind == "port-errors":
+                due = [case for case in ran if (case.row["nodes"] or 0) > 1]
+                due = [case for case in due if case.row["kind"] != KERNELS]
+            else:
+                due = [case for case in ran if case.row["device"] != "host"]
+            read = counters.read_on(source, survey.cases)
+            devices = {device for case in due if case.launch for device in case.launch.devices}
+            if hosts := survey.hosts(devices - read):
+                why = f"no run has that reading from {words.hosts(hosts)}"
+            elif not read:
+                why = "no run " + ("spanned nodes" if kind == "port-errors" else "used a GPU")
+                severity = "warning"
+        if why:
+            text = f"--fail-on {kind} was not checked: {why}."
+            yield Finding("unchecked", text, severity=severity, evidence={"kind": kind})
+
+
+def _unmeasured(requirements: Sequence[Requirement], kinds: Sequence[str]) -> Iterator[Finding]:
+    why = "nothing was measured; the results are predictions or replays"
+    for requirement in requirements:
+        text = f"The requirement {requirement.text} cannot be checked: {why}."
+        evidence = {"requirement": requirement.text, "checked": 0}
+        yield Finding("requirement", text, severity="fault", evidence=evidence)
+    for kind in kinds:
+        text = f"--fail-on {kind} checked no cluster: {why}."
+        yield Finding("unchecked", text, severity="warning", evidence={"kind": kind})
+
+
+def _values(survey: Survey, column: str) -> dict[int, Samples]:
+    """By case: each rank's value where the file has them, or else the row's."""
+
+    def digest(datasets: reader.Datasets) -> Samples:
+        values = next(iter(datasets.values()), np.empty(0))
+        return np.median(values, axis=1) if values.ndim == 2 and values.size else values.ravel()
+
+    results = survey.study.results
+    stored = {}
+    if column in PER_RANK:
+        stored = reader.read_datasets(results, results.rows, [column], digest)
+    elif column in _BY_OWN_TIME:
+        rows = results.rows[kernels(results.rows)].dropna(subset=[column])
+        for index, times in reader.read_datasets(results, rows, ["total_s"], digest).items():
+            if times.size and np.all(times > 0):
+                factors = times / cast(float, rows.at[index, "time_s"])
+                factors[times.argmax()] = 1  # so the slowest rank has the row's own value
+                stored[index] = (
+                    cast(float, rows.at[index, column]) * factors ** _BY_OWN_TIME[column]
+                )
+    found = {}
+    for case in survey.cases:
+        values = stored.get(case.index, np.empty(0))
+        if np.isfinite(values).any():
+            found[case.index] = values
+        elif case.row.get(column) is not None:
+            found[case.index] = np.array([case.row[column]], dtype=np.float64)
+    return found
+
+
+def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
+    column, subject = requirement.column, f"The requirement {requirement.text}"
+    values = _values(survey, column)
+    cases = [case for case in survey.cases if _is_subject(case, column)]
+    # `links` rows have no efficiency, nor has a copy any flops, and that is no fault of theirs.
+    sorts = {_sort(case) for case in cases if case.index in values}
+    cases = [case for case in cases if _sort(case) in sorts or not case.ok]
+    if column in _AGAINST_BASELINE:  # which the baseline, and what is below it, say nothing of
+        cases = [case for case in cases if _is_scaled(case) or not _counts(case, column)]
+    broken = [case for case in cases if not _counts(case, column)]
+    cases = [case for case in cases if _counts(case, column)]
+    known = [case for case in cases if case.index in values]
+    misses = [(case, _misses(requirement, values[case.index])) for case in known]
+    misses = [(case, where) for case, where in misses if where.any()]
+    evidence = {"requirement": requirement.text, "checked": len(known)}
+
+    if misses:
+        yield _failure(survey, requirement, misses, values, len(known))
+    if broken:
+        row = broken[0].row
+        why = trust.reasons(row, *_voiding(column)) or row["status"]
+        text = (
+            f"{subject} is not met by {count(len(broken), 'case')} that did not end ok or cannot "
+            f"be trusted, such as {words.case(row)} ({why})."
+        )
+        listed = {"cases": words.origins([case.row for case in broken])}
+        yield Finding("requirement", text, severity="fault", evidence=evidence | listed)
+    if not known:
+        if broken:
+            return
+        beyond = " beyond its baseline" if column in _AGAINST_BASELINE else ""
+        text = f"{subject} cannot be checked: no case{beyond} that ended ok has {column}."
+        yield Finding("requirement", text, severity="fault", evidence=evidence)
+        return
+    if gaps := [
+        case.row for case in cases if case.index not in values or np.isnan(values[case.index]).any()
+    ]:
+        text = (
+            f"{subject} was not checked where {column} is unknown: in "
+            f"{count(len(gaps), 'case')}, such as {words.case(gaps[0])}."
+        )
+        listed = {"cases": words.origins(gaps)}
+        yield Finding("unchecked", text, severity="warning", evidence=evidence | listed)
+    if not misses and not broken:
+        text = f"{subject} is met in {count(len(known), 'case')}.{_caveat(known)}"
+        yield Finding("requirement-met", text, evidence=evidence)
+
+
+def _voiding(column: str) -> list[str]:
+    """The doubts with which a case meets no requirement on this column."""
+    return [trust.WRONG, trust.UNVERIFIED] + [trust.UNFAIR_BASELINE] * (column in _AGAINST_BASELINE)
+
+
+def _counts(case: Case, column: str) -> bool:
+    return case.ok and not any(map(case.has, _voiding(column)))
+
+
+def _is_scaled(case: Case) -> bool:
+    return bool(case.row["ranks"] > (case.row["baseline_ranks"] or 0))
+
+
+def _is_subject(case: Case, column: str) -> bool:
+    """A search is no measurement, and a roofline row only adds its share to another row."""
+    if (case.row["kind"], case.row["name"]) == (KERNELS, ROOFLINE):
+        return column == "roof_share"
+    return bool(case.row["kind"] != TUNE)
+
+
+def _sort(case: Case) -> tuple[str, ...]:
+    """Cases of one sort have the same columns."""
+    names = ("kind", "name", "variant", "type") if case.row["kind"] == KERNELS else ("kind",)
+    return tuple(case.row[name] for name in names)
+
+
+def _misses(requirement: Requirement, values: Samples) -> Mask:
+    return np.asarray(~requirement.holds(values) & ~np.isnan(values))
+
+
+def _caveat(cases: list[Case]) -> str:
+    spoilt = sum(not case.sound for case in cases)
+    text = f" In {spoilt} of them ranks shared a GPU or a core." if spoilt else ""
+    doubts = Counter(kind for case in cases for kind in trust.kinds_in(case.row["doubts"]))
+    marked = ", ".join(f"{trust.LABELS[kind]} ({number})" for kind, number in doubts.items())
+    return text + f" Some are marked: {marked}." * bool(marked)
+
+
+def _failure(
+    survey: Survey,
+    requirement: Requirement,
+    misses: list[tuple[Case, Mask]],
+    values: dict[int, Samples],
+    checked: int,
+) -> Finding:
+    column = requirement.column
+    devices: set[int] = set()
+    hosts: set[str] = set()
+    for case, where in misses:
+        if case.launch is None or not (case.sound or column in _COUNTED):
+            continue
+        alone = case.row["kind"] == KERNELS  # no rank waits for another
+        if (alone or column in _OWN) and where.shape == case.launch.devices.shape:
+            devices.update(case.launch.devices[where].tolist())
+        elif case.row["nodes"] == 1:
+            hosts.add(str(case.launch.hosts[0]))
+    hosts.update(survey.hosts(devices))
+    cases = [case for case, _ in misses]
+    file, ranks = ranks_of(devices, cases) if devices else (None, [])
+
+    def furthest(some: Samples) -> float:
+        return float(some[np.argmax(abs(some - requirement.limit))])
+
+    worsts = np.array([furthest(values[case.index][where]) for case, where in misses])
+    worst = furthest(worsts)
+    shown = significant(worst)
+    text = (
+        f"The requirement {requirement.text} fails in {len(misses)} of {count(checked, 'case')}; "
+        f"at worst {column} is {worst if requirement.holds(float(shown)) else shown}, in "
+        f"{words.case(cases[worsts.tolist().index(worst)].row)}.{_caveat(cases)} "
+    ) + (f"It fails on {words.hosts(hosts)}." if hosts else "That singles out no host.")
+    evidence = {
+        "requirement": requirement.text,
+        "checked": checked,
+        "failed": len(misses),
+        "worst": worst,
+        "ranks_in": file,
+        "cases": words.origins([case.row for case in cases]),
+    }
+    return Finding("requirement", text, ranks, sorted(hosts), "fault", evidence)

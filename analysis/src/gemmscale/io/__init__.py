@@ -1,0 +1,1 @@
+"""Finds and reads result files, and writes CSV."""

@@ -1,0 +1,82 @@
+"""Which measured series a prediction or a replay continues, and the baseline that it gets by that.
+
+A *lineage* is a measured family and the families that continue it. Those that continue none make
+one with each other.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import scaling
+from gemmscale.model.scaling import MEASURED, PREDICTED, REPLAY, SHARED_GPU, UNMEASURED
+
+CALIBRATED, TYPICAL = "calibrated", "typical"
+TYPICAL_GEMM = "typical GEMM"
+KEY = tuple(name for name in scaling.SERIES_KEY if name not in ("mode", "rates"))
+
+
+def split_rates(rates: str | None) -> tuple[str, str]:
+    """Where a prediction's rates came from, and its what-if overrides."""
+    source, *rest = (rates or "").split(", ")
+    return source, ", ".join(part for part in rest if part not in assumptions(rates))
+
+
+def assumptions(rates: str | None) -> list[str]:
+    """The parts that a calibration had no measurement of, such as `typical network`."""
+    return [part for part in (rates or "").split(", ")[1:] if part.startswith(f"{TYPICAL} ")]
+
+
+def lineages(points: pd.DataFrame, key: Sequence[str] = KEY) -> "pd.Series[int]":
+    """For each point, the number of the family that leads its lineage."""
+    families = to_records(points.drop_duplicates("family")[[*key, "family", "mode", "rates"]])
+    offline = [name for name in key if name not in scaling.NETWORK]
+
+    def values(family: Record, names: Sequence[str]) -> tuple[object, ...]:
+        # Typical rates are no machine's, whatever system their rows name.
+        foreign = family["mode"] == PREDICTED and split_rates(family["rates"])[0] != CALIBRATED
+        return (foreign, *(family[name] for name in names))
+
+    leaders: dict[tuple[object, ...], int] = {}
+    by_problem: dict[tuple[object, ...], list[int]] = defaultdict(list)
+    for mode in (MEASURED, SHARED_GPU):
+        for family in (family for family in families if family["mode"] == mode):
+            leaders.setdefault(values(family, key), family["family"])
+            by_problem[values(family, offline)].append(family["family"])
+    found = {family["family"]: family["family"] for family in families}
+    for family in (family for family in families if family["mode"] in UNMEASURED):
+        alike = by_problem[values(family, offline)]
+        if family["mode"] == REPLAY and len(alike) == 1:  # a replay uses no network
+            found[family["family"]] = alike[0]
+        else:
+            found[family["family"]] = leaders.setdefault(values(family, key), family["family"])
+    return points["family"].map(found).astype("int64")
+
+
+def continued(points: pd.DataFrame) -> pd.DataFrame:
+    """Add `lineage`, and put predictions and replays on the scale of what they continue.
+
+    Without a measured baseline, a what-if takes that of the prediction that has no overrides.
+    No other series' baseline changes.
+    """
+    points = points.assign(lineage=lineages(points))
+    firsts = points.drop_duplicates("series")
+    series = dict(zip(firsts.index, to_records(firsts), strict=True))
+    # Of several that could lend, the last stays: the one that assumes least.
+    ordered = sorted(series.items(), key=lambda item: -len(assumptions(item[1]["rates"])))
+    lenders = {
+        (one["lineage"], one["mode"], split_rates(one["rates"])[0]): point
+        for point, one in ordered
+        if one["baseline_ranks"] is not None and not split_rates(one["rates"])[1]
+    }
+    sources = {}
+    for point, one in series.items():
+        wanted = [(MEASURED, "")] * (one["mode"] in UNMEASURED)
+        wanted += [(PREDICTED, split_rates(one["rates"])[0])] * (one["mode"] == PREDICTED)
+        offers = (lenders.get((one["lineage"], *lender)) for lender in wanted)
+        sources[one["series"]] = next((offer for offer in offers if offer is not None), point)
+    taken = points.loc[points["series"].map(sources), list(scaling.BASELINE)]
+    rest = points.drop(columns=taken.columns)
+    return scaling.add_ratios(rest.join(taken.set_axis(points.index)))

@@ -1,0 +1,207 @@
+"""Words for series and numbers: what a set of series shares, and what tells each apart."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model.baseline_match import (
+    CALIBRATED,
+    TYPICAL,
+    TYPICAL_GEMM,
+    assumptions,
+    split_rates,
+)
+from gemmscale.model.scaling import MEASURED, PREDICTED, REPLAY, SERIES_KEY, SHARED_GPU
+
+SEPARATOR = " · "
+
+_PROBLEM = re.compile(r"(?P<expr>\S+->\S*)(?: (?P<extents>\w=\S+))?(?P<settings>(?: \w+=\S+)*)")
+_MULTIPLIED_IN_F32 = ("tf32", "f16", "bf16", "fp8")  # on the host
+_CUBE = re.compile(r"m=(\d+),n=\1,k=\1")
+_DEVICES = {"host": "CPU run", "cuda": "GPU run"}
+_SCALINGS = {
+    "strong": "strong scaling",
+    "weak": "weak (same memory per rank)",
+    "weak-work": "weak-work (same flops per rank)",
+}
+_MODES = {MEASURED: MEASURED, SHARED_GPU: MEASURED, PREDICTED: PREDICTED, REPLAY: "replayed"}
+_RATES = {CALIBRATED: "calibrated", TYPICAL: "UNCALIBRATED (typical rates)"}
+# Phrases that go without saying, as long as every series has them.
+_DEFAULTS = {
+    "kind": "gemm",
+    "expr": "mk,kn->mn",
+    "op=": "op=NN",
+    "batch=": "batch=1",
+    "alpha=": "alpha=1",
+    "beta=": "beta=0",
+    "grow": "growing m,n,k",
+    "interconnect": "interconnect default",
+    "asked_algorithm": "algorithm auto",
+    "asked_panel": "panel auto",
+    "asked_strategy": "strategy auto",
+    "tuning": "untuned",
+    "settings": "message-size=1048576",
+    "mode": MEASURED,
+}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The description of some families of series."""
+
+    shared: str
+    own: dict[int, str]  # by family; empty text if there is only one
+    differing: list[str]  # the names of what differs
+
+
+def describe(points: pd.DataFrame) -> Labels:
+    """Split the descriptions of the families among `points` into shared and own parts."""
+    families = to_records(points.drop_duplicates("family")[["family", *SERIES_KEY]])
+    return contrast({family["family"]: series_phrases(family) for family in families})
+
+
+def contrast(phrases: Mapping[int, Mapping[str, str | None]]) -> Labels:
+    """Split some descriptions, each a phrase per topic, into shared and own parts."""
+    topics = dict.fromkeys(topic for family in phrases.values() for topic in family)
+    seen = {topic: {family.get(topic) for family in phrases.values()} for topic in topics}
+    differing = [topic for topic in topics if len(seen[topic]) > 1]
+    common = {topic: seen[topic].pop() for topic in topics if topic not in differing}
+    return Labels(
+        shared=_join(text for topic, text in common.items() if text != _DEFAULTS.get(topic)),
+        own={key: _join(map(family.get, differing)) for key, family in phrases.items()},
+        differing=[topic.rstrip("=") for topic in differing],
+    )
+
+
+def count(number: int, noun: str) -> str:
+    """`1 rank`, `2 ranks`."""
+    return f"{number} {noun}" + ("" if number == 1 else "s")
+
+
+def job(row: Record, ranks: int | None = None) -> str:
+    """The row's rank count, or another. Ranks are GPUs only where each had one to itself."""
+    own = row["device"] == "cuda" and row["mode"] in (MEASURED, PREDICTED)
+    return count(ranks or row["ranks"], "GPU" if own else "rank")
+
+
+def mode(name: str | None) -> str:
+    """How a row came about, as an adjective."""
+    return _MODES.get(name or "", f"{name or 'unknown mode'} (not measured)")
+
+
+def emulated(row: Record) -> bool:
+    """Whether the host multiplies the row's type in f32, so that a rate is not that type's."""
+    return row["device"] == "host" and row["type"] in _MULTIPLIED_IN_F32
+
+
+def extents(text: str) -> str:
+    """Extents, shortened where they make a cube."""
+    cube = _CUBE.fullmatch(text)
+    return f"m=n=k={cube[1]}" if cube else text
+
+
+def rate_unit(tflops: float) -> tuple[float, str]:
+    """The factor from TFLOP/s to a unit that suits this rate, and the unit's name."""
+    if tflops >= 1:
+        return 1, "TFLOP/s"
+    return (1e3, "GFLOP/s") if tflops >= 1e-3 else (1e6, "MFLOP/s")
+
+
+def rate(tflops: float) -> str:
+    """A rate with its unit."""
+    factor, unit = rate_unit(tflops)
+    return f"{significant(tflops * factor)} {unit}"
+
+
+def time_unit(seconds: float) -> tuple[float, str]:
+    """The factor from seconds to a unit that suits this time, and the unit's name."""
+    if seconds >= 1:
+        return 1, "s"
+    return (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+
+
+def binary_size(size: int) -> str:
+    """`512`, `4Ki`, `1Mi`: bytes as the command line takes them."""
+    for power, suffix in ((40, "Ti"), (30, "Gi"), (20, "Mi"), (10, "Ki")):
+        if size >= 2**power:
+            return significant(size / 2**power, 3 if size % 2**power else 6) + suffix
+    return str(size)
+
+
+def significant(value: float, digits: int = 4) -> str:
+    """A number rounded to `digits` figures, without an exponent unless it is extreme."""
+    return f"{float(f'{value:.{digits}g}'):.12g}"
+
+
+def series_phrases(series: Record) -> dict[str, str | None]:
+    """A phrase per topic. Series whose keys differ always differ in some phrase."""
+
+    def worded(column: str, pattern: str) -> str | None:
+        return None if series[column] is None else pattern.format(series[column])
+
+    def counted(column: str, pattern: str, noun: str) -> str | None:
+        return None if series[column] is None else pattern.format(count(series[column], noun))
+
+    def looked_up(column: str, words: Mapping[str, str]) -> str | None:
+        return words.get(series[column], worded(column, column + " {}"))
+
+    hardware = series["device_name"]
+    nameless = "no particular hardware" if series["mode"] == PREDICTED else "unknown hardware"
+    device, system = looked_up("device", _DEVICES), worded("system", "system {}")
+    if split_rates(series["rates"] or "")[0] == TYPICAL:  # nothing ran, there or anywhere
+        device = device and device.replace(" run", "s")
+        system = worded("system", "planned on {}")
+    settings = (series["settings"] or "").split()
+    return {
+        "scaling": looked_up("scaling", _SCALINGS),
+        "mode": mode(series["mode"]),
+        "rates": _rates(series),
+        "device": device,
+        "device_name": {None: nameless, "mixed": "mixed hardware"}.get(hardware, hardware),
+        "threads": counted("threads", "{} per rank", "thread"),
+        "system": system,
+        "kind": series["kind"],
+        "name": None if series["name"] == series["kind"] else worded("name", "name {}"),
+        "type": worded("type", "{} (multiplied in f32)" if emulated(series) else "{}"),
+        **_problem_phrases(series["problem"] or "unknown problem", series["type"]),
+        "weak_base": counted("weak_base", "sizes given for {}", "rank"),
+        "grow": worded("grow", "growing {}"),
+        "transport": worded("transport", "transport {}"),
+        "interconnect": worded("interconnect", "interconnect {}"),
+        "asked_algorithm": worded("asked_algorithm", "algorithm {}"),
+        "asked_panel": worded("asked_panel", "panel {}"),
+        "asked_strategy": worded("asked_strategy", "strategy {}"),
+        "tuning": "tuned" if "tuned" in settings else "untuned",
+        "settings": " ".join(word for word in settings if word != "tuned") or None,
+    }
+
+
+def _rates(series: Record) -> str | None:
+    if series["rates"] is None:
+        return "unknown rates" if series["mode"] == PREDICTED else None
+    source, overrides = split_rates(series["rates"])
+    said = _RATES.get(source, f"rates {source}")
+    if assumed := assumptions(series["rates"]):
+        said = "UNCALIBRATED GEMM" if TYPICAL_GEMM in assumed else said
+        said += f", assuming {' and '.join(assumed)}"
+    return said + f", what if {overrides}" * bool(overrides)
+
+
+def _problem_phrases(problem: str, element_type: str | None) -> dict[str, str]:
+    """Take `problem` apart, so that a legend can name just the part that differs."""
+    parts = _PROBLEM.fullmatch(problem)
+    if parts is None:
+        return {"problem": problem}
+    phrases = {"expr": parts["expr"], "extents": extents(parts["extents"] or "")}
+    for setting in parts["settings"].split():
+        if setting not in (f"type={element_type}", f"out_type={element_type}"):
+            name, _, value = setting.partition("=")
+            phrases[name + "="] = f"{value} output" if name == "out_type" else setting
+    return phrases
+
+
+def _join(phrases: Iterable[str | None]) -> str:
+    return SEPARATOR.join(phrase for phrase in phrases if phrase)

@@ -1,0 +1,24 @@
+"""What tells apart the cases of `links` that share an operation, a group and a size."""
+
+import re
+
+from gemmscale.io.columns import Record
+
+# The program ends `problem` with whatever is not as usual. Some of that is said from columns.
+_UNUSUAL = re.compile(r" (?!group=|bytes=|grid=|collectives=)(\w+)=(\S+)")
+_WORDS = {
+    "type": "{}",
+    "aggregated": "{} operations at once",
+    "graph": "CUDA graph, {} launches",
+    "unalign": "misaligned by {}",
+    "average": "{} of the ranks",
+}
+COLLECTIVES = {"mpi": "MPI's own collectives", "gemmscale": "gemmscale's collectives"}
+_PLACEMENTS = {True: "in place", False: "out of place", None: None}
+
+
+def manner(row: Record) -> str:
+    """The placement, type, reduction and method in words; empty in old files."""
+    unusual = _UNUSUAL.findall(row["problem"] or "")
+    said = [_WORDS.get(name, name + " {}").format(value) for name, value in unusual]
+    return ", ".join(filter(None, (*said, _PLACEMENTS[row["in_place"]])))

@@ -1,0 +1,101 @@
+"""A set of result files, read and analysed: what every command starts from."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from gemmscale.io import reader
+from gemmscale.io.sources import PathArgument
+from gemmscale.model import baseline_match, scaling, trust
+from gemmscale.model.fleet import Fleet, read_fleet
+from gemmscale.model.gaps import Gap, find_gaps
+
+_NCCL_WITHIN_NODE = re.compile("NCCL_(?!IB_|NET|SOCKET|CROSS_NIC|COLLNET|PXN|OOB|DEBUG|MNNVL)")
+
+
+@dataclass(frozen=True)
+class Study:
+    """The files, a summary line per case, and the points that the cases make."""
+
+    results: reader.Results
+    summary: pd.DataFrame
+    points: pd.DataFrame
+    point_of: "pd.Series[int]"  # by index of `summary`, for the cases that are in a point
+    gaps: list[Gap]  # what is missing
+    machines: dict[str, reader.Machine]  # by file
+    doubts: trust.Doubts  # what each row's own run has against it
+    baseline: tuple[int | None, str]  # the rank count that was asked for, and the figures' axis
+    newest_fleet: Fleet | None = None  # once the findings have told the nodes' visits apart
+
+    @cached_property
+    def fleet(self) -> Fleet:
+        """Each device against its peers in the kernels, which findings, figures and tables use."""
+        return self.newest_fleet or read_fleet(self.results, self.machines)
+
+    def doubting(self, more: trust.Doubts) -> "Study":
+        """The study with these doubts too, and all of them in its summary and its points."""
+        doubts = self.doubts | {i: self.doubts.get(i, []) + some for i, some in more.items()}
+        summary, points = trust.mark(
+            self.summary, self.points, self.point_of, self.machines, doubts
+        )
+        return replace(self, summary=summary, points=points, doubts=doubts)
+
+    def less(self, cases: Collection[int]) -> "Study":
+        """The study as if these cases had not run, with its points and baselines made anew."""
+        results = replace(self.results, rows=self.results.rows.drop(list(cases)))
+        summary, points, point_of = _scaled(results, self.machines, *self.baseline)
+        study = replace(self, results=results, summary=summary, points=points, point_of=point_of)
+        return study.doubting({})
+
+    def without(self, *modes: str) -> "Study":
+        """The study less the cases of these modes, and less the files that hold no others."""
+        dropped = self.summary["mode"].isin(modes)
+        if not dropped.any():
+            return self
+        summary, whole = self.summary[~dropped], self.results
+        gone = set(self.summary["file"]) - set(summary["file"])
+        results = replace(
+            whole,
+            rows=whole.rows[~dropped],
+            files=whole.files[~whole.files["file"].isin(gone)],
+            sources={file: source for file, source in whole.sources.items() if file not in gone},
+        )
+        points = self.points[~self.points["mode"].isin(modes)]
+        point_of = self.point_of[self.point_of.isin(points.index)]
+        return replace(self, results=results, summary=summary, points=points, point_of=point_of)
+
+
+def _within_node(machine: reader.Machine) -> str:
+    """The settings of NCCL that also act within a node."""
+    settings = sorted(machine.environment.items())
+    return str([one for one in settings if _NCCL_WITHIN_NODE.match(one[0])])
+
+
+def read_study(
+    paths: Sequence[PathArgument], baseline_ranks: int | None = None, x: str = "ranks"
+) -> Study:
+    """Read `paths`, pool the repeats, find each series' baseline and mark the doubtful rows."""
+    results = reader.read_results(paths)
+    machines = reader.read_machines(results)
+    scaled = _scaled(results, machines, baseline_ranks, x)
+    study = Study(results, *scaled, find_gaps(results), machines, {}, (baseline_ranks, x))
+    return study.doubting(trust.of_rows(results, results.rows))
+
+
+def _scaled(
+    results: reader.Results, machines: dict[str, reader.Machine], baseline_ranks: int | None, x: str
+) -> tuple[pd.DataFrame, pd.DataFrame, "pd.Series[int]"]:
+    """The summary, the points, and each case's point."""
+    runs = scaling.classify(results.rows)
+    samples = reader.read_samples(results, scaling.repeats(runs))
+    points = scaling.add_baselines(scaling.pool(runs, samples), baseline_ranks, x)
+    within = {file: _within_node(machine) for file, machine in machines.items()}
+    twins = scaling.twin_baselines(runs, points, runs["file"].map(within))
+    if len(twins):
+        pooled = scaling.pool(twins, reader.read_samples(results, twins))
+        points = scaling.share_baselines(points, runs["point"], twins["point"], pooled)
+    points = baseline_match.continued(points)
+    return scaling.summarise(results.rows, runs, points), points, runs["point"]
