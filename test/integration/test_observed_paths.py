@@ -140,6 +140,12 @@ def test_an_adapter_can_be_expected(device, expected, note):
     assert note in row["note"]
 
 
+def test_port_errors_are_unknown_where_no_counter_can_be_read():
+    assert not observe([], per_node=1)["ranks"]["port_errors_known"]
+    count(eth0=100)
+    assert observe([], per_node=1)["ranks"]["port_errors_known"]
+
+
 def test_a_bond_stands_for_its_ports():
     count(bond0=100, eth0=50, eth1=50)
     for port in "eth0", "eth1":

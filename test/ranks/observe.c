@@ -2,6 +2,7 @@
  *
  * Rank R's NCCL logs the file log.R, and the counters go from the tree `before` to `after`. Every
  * rank has moved 100 MiB on each level. The row and each rank's texts are printed as JSON. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,6 +41,9 @@ static void print(const gs_result *result, int ranks)
             printf("%s\"%s\"", rank ? ", " : "", texts->texts + (size_t)rank * texts->size);
         printf("]");
     }
+    for (int i = 0; i < result->dataset_count; i++)
+        printf(", \"%s_known\": %s", result->datasets[i].name,
+               isnan(result->datasets[i].values[0]) ? "false" : "true");
     printf("}}\n");
 }
 

@@ -1,5 +1,6 @@
 #include "run/check/observed_paths.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -128,7 +129,7 @@ static gs_status observe_own(const gs_trial *trial, const int64_t bytes[GS_LEVEL
         mine->moved[level] = bytes[level] > 0;
         route->paths[level] = mine->moved[level] ? route->paths[level] : 0;
     }
-    double errors = 0;
+    double errors = rise->count > 0 ? 0 : NAN;
     for (int i = 0; i < rise->count; i++) {
         errors += (double)rise->items[i].errors;
         mine->has_infiniband |= rise->items[i].path == GS_PATH_IB && !rise->items[i].down;
