@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import ONCE, PROGRAM, gemm, launcher, plan, run
+from studies import dry
 
 LOGGED = re.compile(r"^gemmscale: \[[\d.]+ s\] (.*)", re.MULTILINE)
 
@@ -47,3 +48,11 @@ def test_a_study_logs_its_commands_without_their_secrets():
     assert "hunter" not in err
     assert "program is env API_TOKEN=REDACTED" in err
     assert re.search(r"running bash \S+\.sh\n(.*\n)*.*running the jobs took ", err)
+
+
+def test_the_options_for_slurm_lose_their_secrets_too():
+    options = "--ranks 2 --verbose --srun='--export=ALL,API_TOKEN=hunter2 --password hunter3'"
+    err = dry(options, "-- gemm --device cuda -n 4Ki --verbose").expect(0).err
+    assert "hunter" not in err
+    assert "running srun --test-only --export=ALL,API_TOKEN=REDACTED " in err
+    assert re.search("command is gemm .*--verbose", err)
