@@ -55,7 +55,10 @@ gs_status gs_driver_main(const gs_driver_command *command, int argc, char **argv
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     gs_print_reserve_stdout();
-    /* Even a bad option starts MPI, or the first rank to exit would have rank 0 killed unheard. */
+    /*
+     * Even a bad option starts MPI, or the first rank to exit would get rank 0 killed before it has
+     * printed the message.
+     */
     gs_world world;
     gs_status status = gs_world_watch(&world, launch.settings.timeout_s);
     if (status == GS_OK && read == GS_OK)

@@ -8,7 +8,7 @@
 
 typedef struct {
     const gs_syntax *syntax;
-    /* Before any device is touched: reads the command's own options. Collective. */
+    /* Collective. Reads the command's own options, before any device is touched. */
     gs_status (*prepare)(gs_launch *launch, gs_world *world);
     gs_status (*run)(gs_session *session, const gs_launch *launch);
 } gs_driver_command;
@@ -26,10 +26,10 @@ typedef struct {
     int cases, skipped, failed, wrong, wrong_path;
 } gs_result_sink;
 
-/* `total` is the number of cases to come. Close it after a failure too. */
+/* `total` is the number of cases to come. Close the sink after a failure too. */
 gs_status gs_result_sink_open(gs_result_sink *sink, gs_session *session, const gs_launch *launch,
                               gs_printer printer, int total);
-/* Before a case that will keep the ranks busy for about so long. */
+/* Announces a case that will keep the ranks busy for about `busy_s` seconds. */
 void gs_result_sink_announce(gs_result_sink *sink, const gs_row *row, double busy_s);
 gs_status gs_result_sink_keep(gs_result_sink *sink, gs_result *result);
 /* Returns `status` if that is a failure, and otherwise what the cases' statuses add up to. */

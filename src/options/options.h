@@ -10,7 +10,7 @@ typedef enum {
     GS_OPTION_OF_PLAN = 2,
     GS_OPTION_PER_CASE = 4, /* it sets the request, and may be a column of a cases file */
     GS_OPTION_LIST = 8,     /* an axis: it takes values separated by commas */
-    GS_OPTION_RANGES = 16,  /* and ranges among them */
+    GS_OPTION_RANGES = 16,  /* the list may hold ranges */
     GS_OPTION_OF_LINKS = 32,
     GS_OPTION_OF_DOCTOR = 64,
     GS_OPTION_OF_CONTRACT = 128,
@@ -25,7 +25,11 @@ typedef struct {
     unsigned flags;
     const char *fallback; /* the default, or NULL to leave the value alone */
     gs_status (*set)(const gs_option_target *to,
-                     const char *text); /* from one value; NULL where the command reads the text */
+                     /*
+                      * Sets the option from one value. It is NULL where the command reads the text
+                      * itself.
+                      */
+                     const char *text);
     const char *help;
 } gs_option;
 
@@ -34,16 +38,21 @@ extern const gs_option gs_options[];
 extern const int gs_option_count;
 enum { GS_MAX_OPTIONS = 112 };
 
-/* The option's place in the table, or -1. */
+/* Returns the option's index in the table, or -1. */
 int gs_option_find(const char *name);
-/* The same among one command's options: `kernels` has a -n, --type and --batch of its own. */
+/*
+ * Like gs_option_find, among one command's options: `kernels` has its own -n, --type and --batch.
+ */
 int gs_option_find_for(const char *name, unsigned command);
 
-/* The option that a user of `command` means by the one at `index`: itself, except that `links`
- * takes -o sum for a reduction, as nccl-tests does, and not for a file. `value` may be NULL. */
+/*
+ * Returns the option that a user of `command` means by the one at `index`: itself, except that
+ * `links` takes -o sum for a reduction, as nccl-tests does, and not for a file. `value` may be
+ * NULL.
+ */
 int gs_option_meant(int index, unsigned command, const char *value);
 
-/* "-n" or "--type". */
+/* Returns text such as "-n" or "--type". */
 gs_short_string gs_option_spelling(const gs_option *option);
 
 /* Fails, and says what to write instead, for an option of `gemm` alone in `contract` or the other

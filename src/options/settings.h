@@ -13,7 +13,7 @@ extern const char *const gs_group_names[GS_GROUPS];
 enum { GS_OUR_COLLECTIVES, GS_MPI_COLLECTIVES, GS_IMPLEMENTATIONS };
 enum { GS_EVERY_ROOT = -1 };
 
-/* What `links` runs at each size. A set has a bit for each choice. */
+/* What `links` runs at each size. Each unsigned field is a set, with a bit for each value. */
 typedef struct {
     unsigned implementations; /* over mpi */
     unsigned types, reductions;
@@ -23,7 +23,7 @@ typedef struct {
     gs_link_method method;
 } gs_link_choices;
 
-/* What holds for a whole launch. Text points into the command line. */
+/* The settings that hold for a whole launch. Their strings point into the command line. */
 typedef struct {
     gs_session_settings session;
     double timeout_s;
@@ -33,7 +33,7 @@ typedef struct {
     gs_output_format format;
     int64_t ranks, ranks_per_node; /* of `plan` */
     const char *from;              /* of `plan`: the last of the arguments' words */
-    gs_hop_rates link;             /* of `plan`: the network to ask about; NaN where not given */
+    gs_hop_rates link;             /* of `plan`: the network to predict for; NaN where not given */
     int64_t first_bytes, last_bytes, factor, step_bytes; /* of `links` */
     gs_link_choices links;
     unsigned groups;       /* of `links`: a bit for each of gs_group_names */

@@ -1,4 +1,4 @@
-/* The row that the cost model expects of a case. */
+/* Predicts a case's row with the cost model. */
 #ifndef GS_PREDICT_PREDICT_H
 #define GS_PREDICT_PREDICT_H
 
@@ -13,10 +13,12 @@ typedef struct {
     bool chosen_by_given_rates; /* the plan is not the one that a run would choose */
 } gs_forecast;
 
-/* A run chooses its plan by the `typical` rates, and `rated` is the same machine with those to
- * predict by. The row has the run's plan, unless these rates favour another by more than the model
- * can be trusted; its note then says so. GS_ERR_INPUT leaves a `skipped` row, and
- * nothing in `shown`. */
+/*
+ * Fills in the predicted row. A real run chooses its plan on the `typical` machine; `rated` is the
+ * same machine with the rates to predict by. The row has the plan of a real run, unless the rates
+ * of `rated` favour another by more than the model's error, which its note then says. `shown` gets
+ * what the row was made from. After GS_ERR_INPUT the row is `skipped`, and `shown` holds nothing.
+ */
 gs_status gs_predict(const gs_request *request, gs_device_kind device, const gs_machine *typical,
                      const gs_machine *rated, int ranks, gs_row *row, gs_forecast *shown);
 

@@ -1,4 +1,4 @@
-/* From a stored row back to the plan that it ran. */
+/* Rebuilds from a stored row the plan that it ran. */
 #include <math.h>
 #include <string.h>
 

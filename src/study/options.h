@@ -20,13 +20,13 @@ typedef enum {
     GS_STUDY_WRAP,
     GS_STUDY_FROM,
     GS_STUDY_OUTPUT,
-    GS_STUDY_SBATCH, /* from here on they also go with --resume */
+    GS_STUDY_SBATCH, /* the options from here on also go with --resume */
     GS_STUDY_SRUN,
     GS_STUDY_OMIT,
     GS_STUDY_MAX_NODE_HOURS,
     GS_STUDY_DRY_RUN,
     GS_STUDY_RESUME,
-    GS_STUDY_WAIT, /* and from here on with --status */
+    GS_STUDY_WAIT, /* and those from here on also with --status */
     GS_STUDY_VERBOSE,
     GS_STUDY_STATUS,
     GS_STUDY_CONTINUE,
@@ -36,7 +36,7 @@ enum { GS_STUDY_OPTIONS = GS_STUDY_HELP + 1 };
 
 typedef struct {
     const char *text[GS_STUDY_OPTIONS];              /* the last given, or NULL */
-    gs_strlist interconnects, sbatch, srun, omitted; /* these add up */
+    gs_strlist interconnects, sbatch, srun, omitted; /* each use of these options adds to a list */
     double max_node_hours;
     char **command;
     int command_count;

@@ -131,7 +131,7 @@ static gs_status run_squeue(const char *selection, const char *cluster, gs_strli
     int code = 1;
     gs_verbose_command(argv);
     GS_TRY(gs_process_run(argv, lines, &code));
-    /* Asked for one job alone that it has forgotten, it fails. */
+    /* squeue fails if it is asked for just one job, and has forgotten that job. */
     if (code == 0 || gs_strlist_mention(lines, "Invalid job id"))
         return GS_OK;
     return gs_process_failure("squeue", lines, code);

@@ -151,7 +151,7 @@ static const gs_gemm_shape *main_shape(const gs_program *program)
     return shape;
 }
 
-/* Rank 0's, less the library's own first choice. */
+/* Lists the kernels that rank 0's library offers, without the library's own first choice. */
 static gs_status list_kernels(const gs_trial *trial, gs_executor *executor)
 {
     gs_subject *subject = (gs_subject *)trial->detail;

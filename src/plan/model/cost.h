@@ -1,4 +1,4 @@
-/* The model of time. It simulates a rank's two lanes, as if no peer were ever late. */
+/* The cost model, which predicts time by simulating a rank's two lanes as if no peer were late. */
 #ifndef GS_PLAN_MODEL_COST_H
 #define GS_PLAN_MODEL_COST_H
 

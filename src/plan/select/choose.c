@@ -41,8 +41,10 @@ static bool fits(const gs_search *s, int64_t bytes)
     return bytes != GS_IMPOSSIBLE && bytes <= s->machine->memory;
 }
 
-/* A network that nobody has measured may be far slower than the typical one, as sockets are beside
- * InfiniBand. So a choice may lose 1% on the typical one to gain 20% on that. */
+/*
+ * A network that nobody has measured may be far slower than the typical one, as sockets are beside
+ * InfiniBand. So a candidate may lose 1% on the typical one to gain 20% on the slow one.
+ */
 static const double SLOW_NETWORK = 32, SLOW_WEIGHT = 0.05;
 
 static gs_status predict(const gs_search *s, gs_rival *c, int64_t *steps)
@@ -239,7 +241,7 @@ static void lean_on_grid(const gs_search *s, const gs_plan_params *params, leane
     }
 }
 
-/* Brings `least` down, and stops at a choice that fits. */
+/* Lowers `least`, and stops at a candidate that fits in memory. */
 static void find_leanest(const gs_search *s, leanest *least)
 {
     gs_candidate grids[GS_MAX_GRIDS];

@@ -17,7 +17,7 @@ typedef enum {
 enum { GS_LOSSES = GS_LOST_NO_ROOM + 1, GS_MAX_RIVALS = 32 };
 extern const char *const gs_loss_reasons[GS_LOSSES];
 
-/* One that was not simulated has only an algorithm, a grid and its loss. */
+/* A candidate that `auto` weighed. If not simulated, it has only an algorithm, grid and loss. */
 typedef struct {
     gs_plan_params params;
     int64_t memory;

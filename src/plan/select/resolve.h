@@ -7,14 +7,17 @@
 
 typedef struct {
     gs_problem given;   /* as the user wrote it, after weak scaling: for rows and messages */
-    gs_problem problem; /* the same, simplified: for planning */
+    gs_problem problem; /* `given` after gs_problem_simplified: for planning */
     gs_plan_params params;
     int64_t depth;                  /* of the deepest multiply */
     int64_t memory, bytes_received; /* the most on any rank */
     gs_selection selection;         /* how `params` was chosen */
 } gs_resolved_case;
 
-/* GS_ERR_INPUT where the case cannot run on these ranks. Every rank gets the same answer. */
+/*
+ * Fails with GS_ERR_INPUT where the case cannot run on these ranks. It is not collective, but every
+ * rank gets the same answer.
+ */
 gs_status gs_case_resolve(const gs_case *spec, const gs_plan_params *requested,
                           const gs_machine *machine, int ranks, gs_resolved_case *resolved);
 
