@@ -145,3 +145,13 @@ bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t 
     fclose(file);
     return found;
 }
+
+bool gs_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool gs_starts_with_any_case(const char *text, const char *prefix)
+{
+    return strncasecmp(text, prefix, strlen(prefix)) == 0;
+}

@@ -38,4 +38,7 @@ void gs_put_shell_text(FILE *out, const char *word);
  */
 bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t size);
 
+bool gs_starts_with(const char *text, const char *prefix);
+bool gs_starts_with_any_case(const char *text, const char *prefix);
+
 #endif

@@ -10,14 +10,10 @@
 
 #include "base/numbers.h"
 #include "base/sizes.h"
+#include "base/text.h"
 
 #define MAX_BYTES (64 * GS_MIB)
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 static gs_status convert_utf16(char **text, size_t *size)
 {
@@ -40,19 +36,19 @@ static gs_status convert_utf16(char **text, size_t *size)
 gs_status gs_text_decode(char **text, size_t size)
 {
     (*text)[size] = '\0';
-    if (starts_with(*text, "\xFF\xFE") || starts_with(*text, "\xFE\xFF"))
+    if (gs_starts_with(*text, "\xFF\xFE") || gs_starts_with(*text, "\xFE\xFF"))
         GS_TRY(convert_utf16(text, &size));
     if (strlen(*text) != size)
         return GS_FAIL(GS_ERR_INPUT, "%s",
-                       starts_with(*text, "PK\3\4")
+                       gs_starts_with(*text, "PK\3\4")
                            ? "a workbook, not text; save it as \"CSV UTF-8\""
                            : "not UTF-8 text; save it as UTF-8");
     char *to = *text;
     for (const char *at = *text; *at; at++) {
         /* A file that was converted to CRLF twice has CR CR LF. */
-        if (starts_with(at, BYTE_ORDER_MARK))
+        if (gs_starts_with(at, BYTE_ORDER_MARK))
             at += strlen(BYTE_ORDER_MARK) - 1;
-        else if (!starts_with(at, "\r\n") && !starts_with(at, "\r\r\n"))
+        else if (!gs_starts_with(at, "\r\n") && !gs_starts_with(at, "\r\r\n"))
             *to++ = (char)(*at == '\r' ? '\n' : *at);
     }
     *to = '\0';

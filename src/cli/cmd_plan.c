@@ -28,7 +28,7 @@ typedef struct {
     gs_interconnect interconnect;
     const char *asked; /* its name, if one was given */
     gs_sweep sweep;
-    gs_axis ranks;
+    gs_value_list ranks;
     gs_premises premises;
     gs_tuned tuned;
     gs_recorder recorder; /* without -o, only its printer is used */
@@ -58,12 +58,12 @@ static gs_status read_planned(forecast *f)
 static gs_status read_ranks(forecast *f, int *most)
 {
     int ranks = gs_option_find("ranks");
-    GS_TRY(gs_axis_read(&f->ranks, &gs_options[ranks], f->arguments.text[ranks]));
+    GS_TRY(gs_value_list_read(&f->ranks, &gs_options[ranks], f->arguments.text[ranks]));
     if (f->ranks.count > GS_MAX_CASES / f->sweep.count)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d plans; step the ranks, as in 1:4096:x2",
                        GS_MAX_CASES);
     for (int64_t i = 0; i < f->ranks.count; i++) {
-        GS_TRY(gs_axis_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
+        GS_TRY(gs_value_list_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
         *most = (int)gs_max(*most, f->settings.ranks);
     }
     return GS_OK;
@@ -149,7 +149,7 @@ static gs_status predict_series(forecast *f, const gs_request *request, const gs
 {
     const gs_premises *p = &f->premises;
     for (int64_t i = 0; i < f->ranks.count; i++) {
-        GS_TRY(gs_axis_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
+        GS_TRY(gs_value_list_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
         gs_result result = {.seed = request->seed};
         const gs_request tuned = tuned_request(f, request, scenario);
         gs_forecast shown;
@@ -237,7 +237,7 @@ gs_status gs_command_plan(int argc, char **argv)
         gs_log("%s", gs_error());
     gs_prediction_source_free(&f.premises.basis);
     gs_tuned_free(&f.tuned);
-    gs_axis_free(&f.ranks);
+    gs_value_list_free(&f.ranks);
     gs_interconnect_free(&f.interconnect);
     gs_sweep_free(&f.sweep);
     return status;

@@ -91,9 +91,9 @@ gs_status gs_launch_cases(gs_launch *launch, gs_world *world)
     const char *path = sweep->table.path = launch->settings.cases;
     if (!path)
         return GS_OK;
-    return gs_table_share(&sweep->table, world,
-                          world->rank == 0 ? gs_sweep_load(sweep, &launch->arguments, path)
-                                           : GS_OK);
+    return gs_input_file_share(&sweep->table, world,
+                               world->rank == 0 ? gs_sweep_load(sweep, &launch->arguments, path)
+                                                : GS_OK);
 }
 
 static void warn_of_suffix(const char *output)

@@ -50,7 +50,7 @@ static void answer(gs_heartbeat *heartbeat, double now)
     gs_watchdog_blame(
         !heard && now - heartbeat->acted > BEATS_OF_SILENCE * heartbeat->beat_s ? "rank 0" : "");
     if (heard && !heartbeat->dismissed && now - heartbeat->acted > heartbeat->beat_s) {
-        MPI_Issend(NULL, 0, MPI_BYTE, 0, GS_TAG_ROLL, MPI_COMM_WORLD, &heartbeat->answer);
+        MPI_Issend(NULL, 0, MPI_BYTE, 0, GS_TAG_HEARTBEAT, MPI_COMM_WORLD, &heartbeat->answer);
         heartbeat->acted = now;
     }
 }
@@ -59,10 +59,11 @@ static void listen_to_all(gs_heartbeat *heartbeat, double now)
 {
     for (int found = 1; found;) {
         MPI_Status from;
-        if (MPI_Iprobe(MPI_ANY_SOURCE, GS_TAG_ROLL, MPI_COMM_WORLD, &found, &from) != MPI_SUCCESS ||
+        if (MPI_Iprobe(MPI_ANY_SOURCE, GS_TAG_HEARTBEAT, MPI_COMM_WORLD, &found, &from) !=
+                MPI_SUCCESS ||
             !found)
             return;
-        MPI_Recv(NULL, 0, MPI_BYTE, from.MPI_SOURCE, GS_TAG_ROLL, MPI_COMM_WORLD,
+        MPI_Recv(NULL, 0, MPI_BYTE, from.MPI_SOURCE, GS_TAG_HEARTBEAT, MPI_COMM_WORLD,
                  MPI_STATUS_IGNORE);
         heartbeat->heard[from.MPI_SOURCE] = now;
     }

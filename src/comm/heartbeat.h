@@ -15,7 +15,7 @@
  * The tags of all messages on MPI_COMM_WORLD. A heartbeat may arrive at any time, so no other
  * message may share its tag.
  */
-enum { GS_TAG_WORLD, GS_TAG_ROLL, GS_TAG_TIMED };
+enum { GS_TAG_WORLD, GS_TAG_HEARTBEAT, GS_TAG_TIMED };
 
 typedef struct gs_heartbeat gs_heartbeat;
 

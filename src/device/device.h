@@ -20,7 +20,7 @@
 
 typedef struct gs_device gs_device;
 typedef struct gs_event gs_event;
-typedef struct gs_suite_ops gs_suite_ops;
+typedef struct gs_microbench_ops gs_microbench_ops;
 typedef struct gs_gemm gs_gemm; /* a multiply of one shape, ready to launch */
 
 /* Every device has this much scratch memory or more, for whatever the compute lane is doing. */
@@ -101,7 +101,7 @@ typedef struct {
 struct gs_device {
     const gs_device_ops *ops;
     /* The further operations that `gemmscale kernels` needs; see device/microbench_ops.h. */
-    const gs_suite_ops *suite;
+    const gs_microbench_ops *suite;
     gs_device_kind kind;
     char name[96], vendor[32], architecture[32];
     /* Such as cublas=13.1.0; set where the library offers a choice of kernels. */

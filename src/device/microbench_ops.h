@@ -11,7 +11,7 @@
 #include "kernels/nbody/nbody.h"
 #include "kernels/wmma/wmma.h"
 
-struct gs_suite_ops {
+struct gs_microbench_ops {
     /* Delays the lane, so that the host can queue work ahead of it. It is NULL on the host. */
     gs_status (*hold)(gs_device *device, double seconds);
     /* Fills the cache by reading `memory`, so that no cache line waits to be written back. */
@@ -34,6 +34,6 @@ struct gs_suite_ops {
                               int64_t *count);
 };
 
-extern const gs_suite_ops gs_host_suite_ops, gs_cuda_suite_ops;
+extern const gs_microbench_ops gs_host_microbench_ops, gs_cuda_microbench_ops;
 
 #endif

@@ -5,14 +5,14 @@
 
 #include "base/text_file.h"
 
-gs_status gs_table_read(gs_table *table)
+gs_status gs_input_file_read(gs_input_file *table)
 {
     GS_TRY(gs_text_file_read(table->path, &table->text));
     table->size = (int64_t)strlen(table->text);
     return GS_OK;
 }
 
-gs_status gs_table_share(gs_table *table, gs_world *world, gs_status status)
+gs_status gs_input_file_share(gs_input_file *table, gs_world *world, gs_status status)
 {
     GS_TRY(gs_world_agree(world, status));
     int64_t size = table->text ? table->size : -1;

@@ -131,17 +131,18 @@ static gs_status check_heeded(const selection *s)
 
 static gs_status check_axis(const selection *s, const char *name)
 {
-    gs_axis axis = {0};
+    gs_value_list axis = {0};
     gs_settings unused;
-    gs_status status =
-        given(s, name) ? gs_axis_read(&axis, &gs_options[option_of(name)], given(s, name)) : GS_OK;
+    gs_status status = given(s, name)
+                           ? gs_value_list_read(&axis, &gs_options[option_of(name)], given(s, name))
+                           : GS_OK;
     if (status == GS_OK && axis.count > GS_MAX_KERNEL_CASES)
         status =
             GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; step the ranges, as in 1Ki:8Ki:x2",
                     GS_MAX_KERNEL_CASES);
     for (int64_t i = 0; status == GS_OK && i < axis.count; i++)
-        status = gs_axis_set(&axis, i, &(gs_option_target){&unused, NULL});
-    gs_axis_free(&axis);
+        status = gs_value_list_set(&axis, i, &(gs_option_target){&unused, NULL});
+    gs_value_list_free(&axis);
     return status;
 }
 
@@ -167,7 +168,7 @@ typedef struct {
     const gs_kernel_site *site;
     gs_suite *suite;
     const gs_kernel *kernel;
-    gs_axis axes[AXES];
+    gs_value_list axes[AXES];
     uint64_t variants, tiles; /* a bit for each; no tile stands for GS_AUTO */
 } expansion;
 
@@ -189,7 +190,7 @@ static gs_status read_axes(expansion *x)
         first_of(given(s, "cache"), full->cache, brief->cache, gs_cache_names[GS_WARM]),
         first_of(given(s, "duration"), full->duration, brief->duration, "1")};
     for (int a = 0; a < AXES; a++)
-        GS_TRY(gs_axis_read(&x->axes[a], &gs_options[option_of(axis_names[a])], texts[a]));
+        GS_TRY(gs_value_list_read(&x->axes[a], &gs_options[option_of(axis_names[a])], texts[a]));
     vocabulary variants = variants_of(kernel);
     x->variants = listed(given(s, "variant"), variants);
     if (!x->variants)
@@ -230,8 +231,8 @@ static gs_status add_product(const expansion *x, bool rivals)
         gs_settings values = {0};
         int64_t rest = number;
         for (int a = AXES - 1; a >= 0; a--) {
-            GS_TRY(gs_axis_set(&x->axes[a], rest % x->axes[a].count,
-                               &(gs_option_target){&values, NULL}));
+            GS_TRY(gs_value_list_set(&x->axes[a], rest % x->axes[a].count,
+                                     &(gs_option_target){&values, NULL}));
             rest /= x->axes[a].count;
         }
         if (rest > 0)
@@ -255,7 +256,7 @@ static gs_status add_kernel(expansion x)
     if (status == GS_OK)
         status = add_product(&x, false);
     for (int a = 0; a < AXES; a++)
-        gs_axis_free(&x.axes[a]);
+        gs_value_list_free(&x.axes[a]);
     return status;
 }
 

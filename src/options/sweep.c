@@ -13,25 +13,25 @@ typedef struct {
     gs_sweep *sweep;
     unsigned command; /* the flag of gemm or of contract */
     gs_request blank;
-    gs_axis axes[GS_MAX_OPTIONS];
+    gs_value_list axes[GS_MAX_OPTIONS];
     gs_extents extents;                   /* of the command line */
     bool extent_used[GS_INDEX_NAMES + 1]; /* for each of their items */
 } expansion;
 
 gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const char *path)
 {
-    gs_table *table = &sweep->table;
+    gs_input_file *table = &sweep->table;
     table->path = path;
     if (!path)
         return GS_OK;
     if (arguments->command != GS_OPTION_OF_CONTRACT)
-        return gs_table_read(table);
+        return gs_input_file_read(table);
     GS_TRY(gs_suite_load(path, &table->text));
     if (table->text) {
         table->size = (int64_t)strlen(table->text);
         return GS_OK;
     }
-    return gs_table_read(table);
+    return gs_input_file_read(table);
 }
 
 static gs_status size_gemm(gs_case *spec)
@@ -99,7 +99,7 @@ static gs_status count_cases(const expansion *x, const char *const *cells, int64
 static gs_status add_cases(expansion *x, const char *const *cells, gs_request request)
 {
     gs_sweep *sweep = x->sweep;
-    const gs_axis *axes = x->axes;
+    const gs_value_list *axes = x->axes;
     const gs_option_target to = {NULL, &request};
     const int64_t count = product_size(x, cells);
     for (int64_t number = 0; number < count; number++) {
@@ -108,7 +108,7 @@ static gs_status add_cases(expansion *x, const char *const *cells, gs_request re
             if (cells[i] || axes[i].count == 0)
                 continue;
             if (number == 0 || axes[i].count > 1)
-                GS_TRY(gs_axis_set(&axes[i], rest % axes[i].count, &to));
+                GS_TRY(gs_value_list_set(&axes[i], rest % axes[i].count, &to));
             rest /= axes[i].count;
         }
         GS_TRY(gs_grow(&sweep->requests, sweep->count, sizeof request));
@@ -165,7 +165,7 @@ static gs_status count_rows(const expansion *x, char *text, size_t size)
 /* Refuses too many cases before any takes memory. Reading overwrites the text, hence the copy. */
 static gs_status check_table_size(const expansion *x)
 {
-    const gs_table *table = &x->sweep->table;
+    const gs_input_file *table = &x->sweep->table;
     char *copy = strdup(table->text);
     gs_status status = copy ? count_rows(x, copy, (size_t)table->size) : GS_NO_MEMORY();
     free(copy);
@@ -196,16 +196,16 @@ static gs_status add_table(expansion *x, bool prints)
 /* A mistake in an option counts even where the file's columns leave the option unused. */
 static gs_status read_axes(expansion *x, const gs_arguments *arguments)
 {
-    gs_axis *axes = x->axes;
+    gs_value_list *axes = x->axes;
     gs_request unused = x->blank;
     for (int i = 0; i < gs_option_count; i++) {
         const char *text = arguments->text[i] ? arguments->text[i] : gs_options[i].fallback;
         if (!text || !(gs_options[i].flags & GS_OPTION_PER_CASE) ||
             !(gs_options[i].flags & x->command))
             continue;
-        GS_TRY(gs_axis_read(&axes[i], &gs_options[i], text));
+        GS_TRY(gs_value_list_read(&axes[i], &gs_options[i], text));
         for (int64_t v = 0; axes[i].count <= GS_MAX_CASES && v < axes[i].count; v++)
-            GS_TRY(gs_axis_set(&axes[i], v, &(gs_option_target){NULL, &unused}));
+            GS_TRY(gs_value_list_set(&axes[i], v, &(gs_option_target){NULL, &unused}));
     }
     return gs_extents_parse(arguments->text[gs_option_find("extents")], &x->extents);
 }
@@ -245,7 +245,7 @@ gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool p
             gs_error_set("%s: %s", sweep->table.path, gs_error());
     }
     for (int i = 0; i < gs_option_count; i++)
-        gs_axis_free(&x.axes[i]);
+        gs_value_list_free(&x.axes[i]);
     return status == GS_OK ? check_out_type(sweep) : status;
 }
 

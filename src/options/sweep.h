@@ -11,7 +11,7 @@
 enum { GS_MAX_CASES = 200000 };
 
 typedef struct {
-    gs_table table; /* the requests' names point into it */
+    gs_input_file table; /* the requests' names point into it */
     gs_request *requests;
     int count;
 } gs_sweep;

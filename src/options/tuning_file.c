@@ -13,12 +13,12 @@
 #include "options/input_file.h"
 #include "record/atomic_file.h"
 
-static gs_status read_if_any(gs_table *table, bool may_be_new)
+static gs_status read_if_any(gs_input_file *table, bool may_be_new)
 {
     if (!table->path || strcmp(table->path, GS_NO_TUNING) == 0 ||
         (may_be_new && access(table->path, F_OK) != 0 && errno == ENOENT))
         return GS_OK;
-    return gs_table_read(table);
+    return gs_input_file_read(table);
 }
 
 gs_status gs_tuning_file_load(gs_tuned *tuned, const gs_arguments *arguments,
@@ -27,12 +27,12 @@ gs_status gs_tuning_file_load(gs_tuned *tuned, const gs_arguments *arguments,
     gs_row named;
     gs_system_name(settings, &named);
     GS_ROW_SET(tuned, system, named.system);
-    gs_table table = {.path = settings->tuning};
+    gs_input_file table = {.path = settings->tuning};
     gs_status status = GS_OK;
     if (!world || world->rank == 0)
         status = read_if_any(&table, arguments->command == GS_OPTION_OF_TUNE);
     if (world && table.path)
-        status = gs_table_share(&table, world, status);
+        status = gs_input_file_share(&table, world, status);
     if (world && table.path && status == GS_OK)
         status = gs_world_broadcast(world, tuned->system, sizeof tuned->system);
     if (status == GS_OK) {
@@ -91,9 +91,9 @@ gs_status gs_tuning_file_merge(const char *path, const gs_tuning_entry *entry)
     gs_status status = take_turn(path, &lock);
     gs_unwatch();
     GS_TRY(status);
-    gs_table table = {.path = path};
+    gs_input_file table = {.path = path};
     gs_tuning tuning = {0};
-    status = gs_table_read(&table);
+    status = gs_input_file_read(&table);
     if (status == GS_OK)
         status = gs_tuned_parse(&tuning, path, table.text, (size_t)table.size);
     if (status == GS_OK && entry)

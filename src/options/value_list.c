@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 
-static gs_status add_item(gs_axis *axis, const char *word)
+static gs_status add_item(gs_value_list *axis, const char *word)
 {
-    gs_axis_item item = {word, {.count = 1}, axis->count};
+    gs_value_list_item item = {word, {.count = 1}, axis->count};
     if (axis->option->flags & GS_OPTION_RANGES && strchr(word, ':')) {
         item.word = NULL;
         if (gs_parse_series(word, &item.series) != GS_OK)
@@ -21,9 +21,9 @@ static gs_status add_item(gs_axis *axis, const char *word)
     return GS_OK;
 }
 
-gs_status gs_axis_read(gs_axis *axis, const gs_option *option, const char *text)
+gs_status gs_value_list_read(gs_value_list *axis, const gs_option *option, const char *text)
 {
-    *axis = (gs_axis){.option = option};
+    *axis = (gs_value_list){.option = option};
     if (!(option->flags & GS_OPTION_LIST))
         return add_item(axis, text);
     axis->copy = strdup(text);
@@ -34,16 +34,16 @@ gs_status gs_axis_read(gs_axis *axis, const gs_option *option, const char *text)
     return GS_OK;
 }
 
-void gs_axis_free(gs_axis *axis)
+void gs_value_list_free(gs_value_list *axis)
 {
     free(axis->items);
     free(axis->copy);
-    *axis = (gs_axis){0};
+    *axis = (gs_value_list){0};
 }
 
-const char *gs_axis_value(const gs_axis *axis, int64_t number, gs_short_string *digits)
+const char *gs_value_list_value(const gs_value_list *axis, int64_t number, gs_short_string *digits)
 {
-    const gs_axis_item *item = axis->items;
+    const gs_value_list_item *item = axis->items;
     for (int left = axis->item_count; left > 1; left -= left / 2)
         if (item[left / 2].start <= number)
             item += left / 2;
@@ -54,8 +54,8 @@ const char *gs_axis_value(const gs_axis *axis, int64_t number, gs_short_string *
     return digits->text;
 }
 
-gs_status gs_axis_set(const gs_axis *axis, int64_t number, const gs_option_target *to)
+gs_status gs_value_list_set(const gs_value_list *axis, int64_t number, const gs_option_target *to)
 {
     gs_short_string digits;
-    return gs_option_set(axis->option, to, gs_axis_value(axis, number, &digits));
+    return gs_option_set(axis->option, to, gs_value_list_value(axis, number, &digits));
 }

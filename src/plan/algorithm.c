@@ -36,7 +36,7 @@ int64_t gs_plan_params_owned_bytes(const gs_plan_params *params, const gs_proble
         n * gs_ceil_div(k, gs_plan_params_parts(params, GS_ROWS)),
         n * gs_ceil_div(m, gs_plan_params_parts(params, GS_CONTRACTED))};
     for (int o = 0; o < GS_OPERANDS; o++)
-        bytes += elements[o] * gs_max(1, gs_problem_lone(problem, o)) *
+        bytes += elements[o] * gs_max(1, gs_problem_presummed(problem, o)) *
                  gs_types[problem->operand[o].type].size;
     return bytes * gs_problem_size(problem, GS_BATCH);
 }

@@ -15,7 +15,7 @@ static gs_status choose_by(const gs_request *request, gs_device_kind device,
     GS_TRY(gs_request_resolve(request, device, chooser, ranks, &f->resolved));
     f->machine = *rated;
     gs_plan_params params = f->resolved.params;
-    return gs_cost_of_choice(&f->resolved.problem, rated, 1, &params, &f->cost);
+    return gs_cost_of_params(&f->resolved.problem, rated, 1, &params, &f->cost);
 }
 
 /* What a run makes of the options that `rated` favours. */

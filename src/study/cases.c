@@ -11,7 +11,7 @@
 
 typedef struct {
     FILE *out;
-    gs_axis axes[GS_MAX_OPTIONS];
+    gs_value_list axes[GS_MAX_OPTIONS];
     bool is_column[GS_MAX_OPTIONS];
 } speller;
 
@@ -44,7 +44,7 @@ static void put_product(const speller *s, const char *const *given)
             cells[i] = given[i];
             if (given[i] || s->axes[i].count == 0)
                 continue;
-            cells[i] = gs_axis_value(&s->axes[i], rest % s->axes[i].count, &digits[i]);
+            cells[i] = gs_value_list_value(&s->axes[i], rest % s->axes[i].count, &digits[i]);
             rest /= s->axes[i].count;
         }
         if (rest > 0)
@@ -85,7 +85,7 @@ static gs_status spell(speller *s, const gs_arguments *arguments, char *table)
         s->is_column[i] = arguments->text[i] && gs_options[i].flags & GS_OPTION_PER_CASE &&
                           i != gs_option_find("extents");
         if (s->is_column[i])
-            GS_TRY(gs_axis_read(&s->axes[i], &gs_options[i], arguments->text[i]));
+            GS_TRY(gs_value_list_read(&s->axes[i], &gs_options[i], arguments->text[i]));
     }
     if (table)
         return put_table(s, table, arguments->command);
@@ -102,6 +102,6 @@ gs_status gs_study_cases(const gs_arguments *arguments, char *table, char **case
         return GS_NO_MEMORY();
     gs_status status = spell(&s, arguments, table);
     for (int i = 0; i < gs_option_count; i++)
-        gs_axis_free(&s.axes[i]);
+        gs_value_list_free(&s.axes[i]);
     return fclose(s.out) == 0 ? status : GS_NO_MEMORY();
 }

@@ -35,7 +35,7 @@ typedef struct {
     gs_arguments arguments;
     gs_sweep sweep;
     gs_settings settings;
-    gs_axis counts;
+    gs_value_list counts;
     gs_interconnect *links; /* one for each of the study's, or the default */
     int link_count;
     int64_t *link_seconds; /* of a launch of the job in hand, on each */
@@ -192,8 +192,8 @@ static gs_status plan_cases(const planner *p, gs_job *job, double seconds[GS_CAR
             job->cases = i + 1;
             for (int carrier = 0; carrier < GS_CARRIERS; carrier++)
                 seconds[carrier] +=
-                    gs_estimate_case(job, request, &resolved, p->device, machine.shared_gpu,
-                                     (gs_carrier)carrier, p->probed);
+                    gs_time_limit_case(job, request, &resolved, p->device, machine.shared_gpu,
+                                       (gs_carrier)carrier, p->probed);
             *memory = gs_max(*memory, resolved.memory);
         } else if (++skipped <= MAX_REMARKS) {
             gs_log("ranks-%" PRId64 ": a %s case is skipped: %s", job->ranks,
@@ -207,12 +207,12 @@ static gs_status plan_cases(const planner *p, gs_job *job, double seconds[GS_CAR
 
 static gs_status plan_kernels(const planner *p, const gs_job *job, double *seconds)
 {
-    const gs_kernel_site site = gs_estimate_site(p->device, p->memory_limit);
+    const gs_kernel_site site = gs_time_limit_site(p->device, p->memory_limit);
     gs_suite suite;
     gs_status status = gs_kernels_list(&p->arguments, &site, &suite);
     if (status == GS_OK)
-        *seconds += gs_estimate_kernels(job, &p->sweep.requests[0].timing, &suite, &site,
-                                        p->settings.session.share_gpu);
+        *seconds += gs_time_limit_kernels(job, &p->sweep.requests[0].timing, &suite, &site,
+                                          p->settings.session.share_gpu);
     gs_suite_free(&suite);
     return status;
 }
@@ -226,8 +226,8 @@ static gs_status plan_links(const planner *p, const gs_job *job, double seconds[
     for (int i = 0; status == GS_OK && i < count; i++)
         for (int carrier = 0; carrier < GS_CARRIERS; carrier++)
             seconds[carrier] +=
-                gs_estimate_link(job, list[i].request, &list[i].link, p->settings.last_bytes,
-                                 p->device, (gs_carrier)carrier);
+                gs_time_limit_link(job, list[i].request, &list[i].link, p->settings.last_bytes,
+                                   p->device, (gs_carrier)carrier);
     free(list);
     return status;
 }
@@ -251,9 +251,9 @@ static void set_seconds(planner *p, gs_job *job, double common_s, const double c
     double launches = (double)p->link_count * (double)p->study->repeats;
     /* A launch on a dead link hangs until --timeout, and must leave the next one its time. */
     bool others_wait = job->ranks > 1 && launches > 1;
-    double least = others_wait ? gs_estimate_start(job) + p->settings.timeout_s : 0;
+    double least = others_wait ? gs_time_limit_start(job) + p->settings.timeout_s : 0;
     for (int i = 0; i < p->link_count; i++) {
-        gs_carrier carrier = gs_estimate_carrier(&p->links[i]);
+        gs_carrier carrier = gs_time_limit_carrier(&p->links[i]);
         double first = fmax(least, common_s + cases_s[carrier]), most = first;
         if (carrier == GS_OVER_DEFAULT && job->nodes > 1 && isnan(p->probed)) {
             most = fmax(first, common_s + cases_s[GS_OVER_SOCKETS]);
@@ -278,7 +278,7 @@ static gs_status add_job(planner *p, int64_t ranks)
         if (study->jobs[j].nodes == nodes && (study->each_node || study->jobs[j].ranks == ranks))
             return GS_OK; /* ranges may overlap */
 
-    double seconds = gs_estimate_start(&job), cases_s[GS_CARRIERS] = {0};
+    double seconds = gs_time_limit_start(&job), cases_s[GS_CARRIERS] = {0};
     int64_t memory = GS_UNKNOWN;
     if (!multiplies(p) && check_unplanned(p, &job, cases_s) != GS_OK) {
         gs_log("ranks-%" PRId64 " is skipped: %s", job.ranks, gs_error());
@@ -303,7 +303,7 @@ static gs_status add_jobs(planner *p, const gs_study_line *line)
     const char *nodes = line->text[GS_STUDY_NODES];
     gs_option counts = gs_options[gs_option_find("ranks")];
     counts.name = nodes ? "nodes" : "ranks";
-    GS_TRY(gs_axis_read(&p->counts, &counts, nodes ? nodes : line->text[GS_STUDY_RANKS]));
+    GS_TRY(gs_value_list_read(&p->counts, &counts, nodes ? nodes : line->text[GS_STUDY_RANKS]));
     if (p->counts.count > MAX_JOBS)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d jobs; step the counts, as in 1:4096:x2",
                        MAX_JOBS);
@@ -312,7 +312,7 @@ static gs_status add_jobs(planner *p, const gs_study_line *line)
                        "that is more than %d cases over all jobs; make several studies", MAX_PLANS);
     for (int64_t i = 0; i < p->counts.count; i++) {
         gs_settings settings = {0};
-        GS_TRY(gs_axis_set(&p->counts, i, &(gs_option_target){&settings, NULL}));
+        GS_TRY(gs_value_list_set(&p->counts, i, &(gs_option_target){&settings, NULL}));
         GS_TRY(add_job(p, settings.ranks * (nodes ? p->study->ranks_per_node : 1)));
     }
     return p->study->job_count > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "none of these can run");
@@ -393,7 +393,7 @@ gs_status gs_study_set_jobs(gs_study *study, const gs_study_line *line, gs_study
         gs_interconnect_free(&p.links[i]);
     free(p.links);
     free(p.link_seconds);
-    gs_axis_free(&p.counts);
+    gs_value_list_free(&p.counts);
     gs_sweep_free(&p.sweep);
     return status;
 }

@@ -25,7 +25,7 @@ static double link_rate(const gs_job *job, gs_device_kind device)
 }
 
 /* The user's own settings may lead anywhere, unless they say where. */
-gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect)
+gs_carrier gs_time_limit_carrier(const gs_interconnect *interconnect)
 {
     const char *between = interconnect->expected[GS_INTER];
     bool unknown = strcmp(between, "net") == 0 || (interconnect->custom && !between[0]);
@@ -34,7 +34,7 @@ gs_carrier gs_estimate_carrier(const gs_interconnect *interconnect)
     return between[0] ? GS_OVER_FABRIC : GS_OVER_DEFAULT;
 }
 
-double gs_estimate_start(const gs_job *job)
+double gs_time_limit_start(const gs_job *job)
 {
     return 60 + 0.1 * (double)job->ranks;
 }
@@ -67,9 +67,9 @@ static double receiving_rate(const gs_job *job, const gs_request *request, gs_de
     return fast ? typical.port_rate / SLOWER : link_rate(job, device);
 }
 
-double gs_estimate_case(const gs_job *job, const gs_request *request,
-                        const gs_resolved_case *resolved, gs_device_kind device, bool shared_gpu,
-                        gs_carrier carrier, double probed)
+double gs_time_limit_case(const gs_job *job, const gs_request *request,
+                          const gs_resolved_case *resolved, gs_device_kind device, bool shared_gpu,
+                          gs_carrier carrier, double probed)
 {
     gs_machine typical = gs_machine_typical(device, GS_NO_LIMIT);
     double slower = SLOWER * (shared_gpu ? (double)gs_ceil_div(job->ranks, job->nodes) : 1);
@@ -94,8 +94,8 @@ double gs_estimate_case(const gs_job *job, const gs_request *request,
     return 1 + heating_of(timing, device) + spans * timing->max_time_s + seconds;
 }
 
-double gs_estimate_link(const gs_job *job, const gs_request *request, const gs_link_case *link,
-                        int64_t most_bytes, gs_device_kind device, gs_carrier carrier)
+double gs_time_limit_link(const gs_job *job, const gs_request *request, const gs_link_case *link,
+                          int64_t most_bytes, gs_device_kind device, gs_carrier carrier)
 {
     const gs_timing *timing = &request->timing;
     /* links is run to find out what the libraries' choice is worth, so that may be slow. */
@@ -109,7 +109,7 @@ double gs_estimate_link(const gs_job *job, const gs_request *request, const gs_l
     return (double)job->ranks * round_s;
 }
 
-gs_kernel_site gs_estimate_site(gs_device_kind device, int64_t memory)
+gs_kernel_site gs_time_limit_site(gs_device_kind device, int64_t memory)
 {
     gs_kernel_site site = {.device = device, .memory = memory, .cache_bytes = 64 * GS_MIB};
     for (int type = 0; type < GS_TYPE_COUNT; type++)
@@ -117,8 +117,8 @@ gs_kernel_site gs_estimate_site(gs_device_kind device, int64_t memory)
     return site;
 }
 
-double gs_estimate_kernels(const gs_job *job, const gs_timing *timing, const gs_suite *suite,
-                           const gs_kernel_site *site, bool shared_gpu)
+double gs_time_limit_kernels(const gs_job *job, const gs_timing *timing, const gs_suite *suite,
+                             const gs_kernel_site *site, bool shared_gpu)
 {
     static const double BURST_S = 0.02, HOST_LINK_RATE = 25e9;
     const gs_machine typical = gs_machine_typical(site->device, GS_NO_LIMIT);

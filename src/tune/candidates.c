@@ -99,7 +99,7 @@ static bool complete(const gs_search *s, gs_candidate *c)
     if (gs_plan_params_repeats_another(&requested) ||
         gs_choose(s->problem, s->machine, &requested, s->ranks, &c->params, NULL) != GS_OK ||
         !c->params.algorithm ||
-        gs_cost_of_choice(s->problem, s->machine, 1, &c->params, &cost) != GS_OK)
+        gs_cost_of_params(s->problem, s->machine, 1, &c->params, &cost) != GS_OK)
         return false;
     c->seconds = cost.total;
     return true;

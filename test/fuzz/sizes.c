@@ -15,11 +15,11 @@ static void range_stays_within_its_ends(const char *text)
 
 static void list_has_its_last_value(const char *text)
 {
-    gs_axis axis;
+    gs_value_list axis;
     gs_short_string digits;
-    if (gs_axis_read(&axis, &gs_options[gs_option_find("n")], text) == GS_OK)
-        REQUIRE(gs_axis_value(&axis, axis.count - 1, &digits));
-    gs_axis_free(&axis);
+    if (gs_value_list_read(&axis, &gs_options[gs_option_find("n")], text) == GS_OK)
+        REQUIRE(gs_value_list_value(&axis, axis.count - 1, &digits));
+    gs_value_list_free(&axis);
 }
 
 static void respelling_keeps_valid_numbers(const char *text, char separator)

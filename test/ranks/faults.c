@@ -15,9 +15,9 @@
 static struct {
     const gs_device_ops *device;
     const gs_transport_ops *transport;
-    const gs_suite_ops *suite;
+    const gs_microbench_ops *suite;
     gs_telemetry telemetry;
-    gs_suite_ops wrapped_suite;
+    gs_microbench_ops wrapped_suite;
     gs_device_ops wrapped_device;
     gs_transport_ops wrapped_transport;
     char kind[16];

@@ -1,4 +1,5 @@
-/* A stand-in for NCCL's header, with as much as the transport uses. test_nccl.c has the functions. */
+/* A stand-in for NCCL's header, with as much as the transport uses. test_nccl.c has the functions.
+ */
 #ifndef GS_TEST_NCCL_H
 #define GS_TEST_NCCL_H
 

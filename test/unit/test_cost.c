@@ -35,7 +35,7 @@ static gs_resolved_case fitted(int64_t m, int64_t n, int64_t k, gs_plan_params r
 static gs_cost cost_of(gs_resolved_case resolved, const gs_machine *machine)
 {
     gs_cost cost;
-    assert_ok(gs_cost_of_choice(&resolved.problem, machine, 1, &resolved.params, &cost));
+    assert_ok(gs_cost_of_params(&resolved.problem, machine, 1, &resolved.params, &cost));
     return cost;
 }
 

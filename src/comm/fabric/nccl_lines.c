@@ -8,11 +8,6 @@
 #include "base/text.h"
 #include "kernels/element.h"
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncasecmp(text, start, strlen(start)) == 0;
-}
-
 /* What follows `mark` in the line, or NULL. */
 static const char *after(const char *line, const char *mark)
 {
@@ -46,9 +41,10 @@ static void add_device(gs_nccl_adapters *adapters, long number, const char *text
     size_t length = strcspn(text, ":/ ,");
     gs_paths path = GS_PATHS(GS_PATH_SOCKET);
     if (!socket) {
-        if (!layer || !(starts_with(layer, "/IB") || starts_with(layer, "/RoCE")))
+        if (!layer ||
+            !(gs_starts_with_any_case(layer, "/IB") || gs_starts_with_any_case(layer, "/RoCE")))
             return;
-        path = GS_PATHS(starts_with(layer, "/IB") ? GS_PATH_IB : GS_PATH_ROCE);
+        path = GS_PATHS(gs_starts_with_any_case(layer, "/IB") ? GS_PATH_IB : GS_PATH_ROCE);
         length += text[length] == ':' ? 1 + strspn(text + length + 1, "0123456789") : 0;
     }
     char *names = adapters->items[number].names;
@@ -61,7 +57,7 @@ static void add_device(gs_nccl_adapters *adapters, long number, const char *text
 /* "NET/IB : Using [0]mlx5_0:1/IB [1]={[1] mlx5_1:1/IB, [2] mlx5_2:1/IB} [RO]; OOB ..." */
 static void read_adapters(gs_nccl_facts *facts, const char *plugin, const char *list)
 {
-    bool socket = starts_with(plugin, "Socket");
+    bool socket = gs_starts_with_any_case(plugin, "Socket");
     gs_nccl_adapters *adapters = socket ? &facts->sockets : &facts->rdma, found = {.plugin = ""};
     copy_slug(found.plugin, sizeof found.plugin, plugin, " :");
     long joined = -1;
@@ -74,7 +70,7 @@ static void read_adapters(gs_nccl_facts *facts, const char *plugin, const char *
         long number = strtol(at, &name, 10);
         if (name == at || *name++ != ']' || number < 0 || number >= GS_MAX_ADAPTERS)
             continue;
-        if (starts_with(name, "={"))
+        if (gs_starts_with_any_case(name, "={"))
             joined = number;
         else
             add_device(&found, joined < 0 ? number : joined, name + strspn(name, " "), socket);
@@ -92,7 +88,8 @@ static const gs_nccl_adapters *adapters_of(const gs_nccl_facts *facts, const cha
         return &facts->sockets;
     bool listed = strcmp(plugin, facts->rdma.plugin) == 0;
     for (int i = 0; i < GS_COUNT(verbs); i++)
-        listed |= starts_with(plugin, verbs[i]) && strcmp(facts->rdma.plugin, "ib") == 0;
+        listed |=
+            gs_starts_with_any_case(plugin, verbs[i]) && strcmp(facts->rdma.plugin, "ib") == 0;
     return listed ? &facts->rdma : NULL;
 }
 
@@ -117,9 +114,9 @@ static gs_paths network_path(gs_nccl_facts *facts, const char *plugin, long numb
         return GS_PATHS(GS_PATH_SOCKET);
     if (adapters)
         return adapter_path(adapters, number);
-    if (starts_with(name, "efa"))
+    if (gs_starts_with_any_case(name, "efa"))
         return GS_PATHS(GS_PATH_EFA);
-    if (starts_with(name, "cxi"))
+    if (gs_starts_with_any_case(name, "cxi"))
         return GS_PATHS(GS_PATH_SLINGSHOT);
     if (!name[0] || strcmp(name, "ib") == 0) /* which may as well be RoCE */
         return 0;
@@ -131,7 +128,7 @@ static gs_paths network_path(gs_nccl_facts *facts, const char *plugin, long numb
 static void add_connection(gs_nccl_facts *facts, const char *ranks, gs_paths paths)
 {
     uint64_t end = 0;
-    for (const char *c = ranks; *c && !starts_with(c, " ["); c++)
+    for (const char *c = ranks; *c && !gs_starts_with_any_case(c, " ["); c++)
         end = gs_random_bits(end, (unsigned char)*c);
     end = (end | 3) ^ (strstr(ranks, "[receive]") != NULL);
     for (int i = facts->connection_count - 1; i >= 0; i--) {
@@ -169,15 +166,15 @@ static gs_paths read_network(gs_nccl_facts *facts, const char *line, const char 
 static void read_connection(gs_nccl_facts *facts, const char *line, const char *via)
 {
     gs_paths path = 0;
-    facts->mnnvl |= starts_with(via, "P2P/MNNVL");
-    if (starts_with(via, "P2P/") || starts_with(via, "SHM/")) {
+    facts->mnnvl |= gs_starts_with_any_case(via, "P2P/MNNVL");
+    if (gs_starts_with_any_case(via, "P2P/") || gs_starts_with_any_case(via, "SHM/")) {
         facts->route.paths[GS_INTRA] |=
-            GS_PATHS(starts_with(via, "P2P/") ? GS_PATH_P2P : GS_PATH_SHM);
+            GS_PATHS(gs_starts_with_any_case(via, "P2P/") ? GS_PATH_P2P : GS_PATH_SHM);
         return;
     }
-    if (starts_with(via, "NET/"))
+    if (gs_starts_with_any_case(via, "NET/"))
         path = read_network(facts, line, via + strlen("NET/"));
-    else if (starts_with(via, "COLLNET/SHARP")) /* the switches of InfiniBand reduce */
+    else if (gs_starts_with_any_case(via, "COLLNET/SHARP")) /* the switches of InfiniBand reduce */
         path = GS_PATHS(strstr(via, "/GDRDMA") ? GS_PATH_IB_GDR : GS_PATH_IB);
     add_connection(facts, line + strcspn(line, ":"), path ? path : GS_PATHS(GS_PATH_UNKNOWN));
 }

@@ -12,11 +12,6 @@
 #include "base/text.h"
 #include "comm/fabric/nccl_conf.h"
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncasecmp(text, start, strlen(start)) == 0;
-}
-
 static struct {
     pthread_mutex_t lock;
     int pipe[2];
@@ -165,11 +160,12 @@ gs_status gs_nccl_log_capture(const char *host)
     char level[16], file[PATH_MAX], subsystems[256] = "";
     gs_nccl_variable("NCCL_DEBUG", level, sizeof level);
     gs_nccl_variable("NCCL_DEBUG_FILE", file, sizeof file);
-    if (level[0] && !starts_with(level, "NONE")) {
+    if (level[0] && !gs_starts_with_any_case(level, "NONE")) {
         capture.user = open_users_file(file, host);
-        capture.passes_all = starts_with(level, "INFO") || starts_with(level, "ABORT") ||
-                             starts_with(level, "TRACE");
-        capture.passes_warnings = !starts_with(level, "VERSION");
+        capture.passes_all = gs_starts_with_any_case(level, "INFO") ||
+                             gs_starts_with_any_case(level, "ABORT") ||
+                             gs_starts_with_any_case(level, "TRACE");
+        capture.passes_warnings = !gs_starts_with_any_case(level, "VERSION");
     }
     pthread_t thread;
     if (pipe2(capture.pipe, O_CLOEXEC) != 0 || fcntl(capture.pipe[0], F_SETFL, O_NONBLOCK) != 0 ||

@@ -5,11 +5,6 @@
 
 #include "base/text.h"
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* Of NCCL's variables, these families bear on how data moves; NCCL_DEBUG, for one, does not. */
 static bool steers_nccl(const char *name)
 {
@@ -20,7 +15,7 @@ static bool steers_nccl(const char *name)
         "PAT_",  "PLUGIN",    "PROTO", "PXN",     "SHARP",    "SHM",  "SOCKET", "THREAD",
         "TOPO",  "TUNER",     "UCX",   "FASTRAK", "GPUDIRECT"};
     for (int i = 0; i < GS_COUNT(families); i++)
-        if (starts_with(name, "NCCL_") && starts_with(name + strlen("NCCL_"), families[i]))
+        if (gs_starts_with(name, "NCCL_") && gs_starts_with(name + strlen("NCCL_"), families[i]))
             return true;
     return false;
 }
@@ -37,7 +32,7 @@ static const struct {
 unsigned gs_variable_readers(const char *setting)
 {
     for (int i = 0; i < GS_COUNT(prefixes); i++)
-        if (starts_with(setting, prefixes[i].prefix))
+        if (gs_starts_with(setting, prefixes[i].prefix))
             return prefixes[i].readers;
     return steers_nccl(setting) ? GS_READ_BY_NCCL : 0;
 }
@@ -60,7 +55,7 @@ gs_status gs_variable_check_name(const char *name)
     /* These are spelt as in Open MPI's own parameter files. */
     static const char *const frameworks[] = {"btl", "pml", "mtl", "coll"};
     for (int i = 0; i < GS_COUNT(frameworks); i++)
-        if (starts_with(name, frameworks[i]) && strcspn(name, "_") == strlen(frameworks[i]))
+        if (gs_starts_with(name, frameworks[i]) && strcspn(name, "_") == strlen(frameworks[i]))
             return GS_FAIL(GS_ERR_INPUT, "nothing reads %s; did you mean OMPI_MCA_%s?", name, name);
     return GS_OK;
 }

@@ -208,7 +208,7 @@ static gs_status issue_reduction(const gs_call *c, ncclComm_t comm, cudaStream_t
     if (c->reduction != GS_MULSUM)
         return reduce(c, ops[c->reduction], comm, stream);
     uint64_t factor = 0; /* room for any type */
-    ncclRedOp_t op;
+    ncclRedOp_t op = ncclSum;
     gs_datatype_store(c->type, &factor, 0, GS_MULSUM_FACTOR);
     GS_TRY(NCCL(ncclRedOpCreatePreMulSum, &op, &factor, (ncclDataType_t)nccl_types[c->type],
                 ncclScalarHostImmediate, comm));

@@ -278,7 +278,8 @@ gs_status gs_cuda_open(gs_device *device, int ordinal)
     if (!context)
         return GS_NO_MEMORY();
     context->ordinal = ordinal;
-    *device = (gs_device){.suite = &gs_cuda_suite_ops, .kind = GS_DEVICE_CUDA, .context = context};
+    *device =
+        (gs_device){.suite = &gs_cuda_microbench_ops, .kind = GS_DEVICE_CUDA, .context = context};
     gs_status status = start(device, context);
     if (status == GS_OK)
         device->ops = &cuda_ops;

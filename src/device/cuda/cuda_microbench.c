@@ -70,7 +70,7 @@ static gs_status count_better(gs_device *device, const gs_keys *keys, bool large
     return device->ops->copy(device, GS_LANE_COMPUTE, count, device->workspace, sizeof *count);
 }
 
-const gs_suite_ops gs_cuda_suite_ops = {
+const gs_microbench_ops gs_cuda_microbench_ops = {
     .hold = hold,
     .flush = flush,
     .copy = copy,

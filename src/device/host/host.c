@@ -243,6 +243,6 @@ gs_status gs_host_open(gs_device *device, int threads)
     const cpu_set_t cpus = gs_cpus_allowed();
     device->cache_bytes = gs_last_cache_bytes(&cpus);
     device->ops = &host_ops;
-    device->suite = &gs_host_suite_ops;
+    device->suite = &gs_host_microbench_ops;
     return attach(device);
 }

@@ -69,7 +69,7 @@ static gs_status count_better(gs_device *device, const gs_keys *keys, bool large
     return GS_OK;
 }
 
-const gs_suite_ops gs_host_suite_ops = {
+const gs_microbench_ops gs_host_microbench_ops = {
     .flush = flush,
     .copy = copy,
     .permute_plainly = permute_plainly,

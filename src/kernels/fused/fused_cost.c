@@ -103,7 +103,7 @@ gs_placed gs_placed_of(const gs_product *product, const int alignment[GS_OPERAND
         for (const gs_dims *dims = product->role; dims < product->role + GS_PRODUCT_ROLES; dims++)
             for (const gs_dim *dim = dims->dim; dim < dims->dim + dims->count; dim++)
                 bits |= dim->stride[o] == 1 ? dim->extent : dim->stride[o];
-        placed.min_chunk[o] = (int)(bits & -bits);
+        placed.aligned_run[o] = (int)(bits & -bits);
     }
     return placed;
 }
@@ -117,7 +117,7 @@ bool gs_placed_has_pieces(const gs_placed *placed, int operand, const gs_axis *a
                           int width)
 {
     return is_contiguous(axis, group, operand) && axis->run[group].value % width == 0 &&
-           placed->min_chunk[operand] % width == 0;
+           placed->aligned_run[operand] % width == 0;
 }
 
 static bool tears(const gs_placed *placed, int operand, const gs_axis *axis, int group)

@@ -15,8 +15,8 @@ extern const gs_tile_shape gs_tile_shapes[GS_FUSED_SHAPE_COUNT];
 /* A product as it lies in memory. */
 typedef struct {
     gs_product product;
-    int size[GS_OPERANDS];      /* bytes of an element */
-    int min_chunk[GS_OPERANDS]; /* a power of two: the elements in each aligned, unbroken piece */
+    int size[GS_OPERANDS];        /* bytes of an element */
+    int aligned_run[GS_OPERANDS]; /* a power of two: the elements in each aligned, unbroken piece */
 } gs_placed;
 
 enum { GS_SECTOR_BYTES = 32 };

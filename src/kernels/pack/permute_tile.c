@@ -7,7 +7,7 @@
 /* The source or the target. */
 typedef struct {
     int dims[GS_MAX_ORDER];         /* the fastest first */
-    int pad_multiple[GS_MAX_ORDER]; /* by dimension: cuts at its multiples keep runs aligned */
+    int cut_multiple[GS_MAX_ORDER]; /* by dimension: cuts at its multiples keep runs aligned */
     bool aligned[GS_MAX_ORDER];     /* by dimension: runs that end in it can be whole sectors */
     int size;
 } side;
@@ -27,7 +27,7 @@ static void find_alignment(side *one, const gs_pack *box, bool is_source)
         int slower = __builtin_ctzll(bits);
         bits |= step;
         one->aligned[d] = 1 << slower >= SECTOR;
-        one->pad_multiple[d] = one->aligned[d] ? 1 << (slower - __builtin_ctzll(bits)) : 1;
+        one->cut_multiple[d] = one->aligned[d] ? 1 << (slower - __builtin_ctzll(bits)) : 1;
     }
 }
 
@@ -48,12 +48,12 @@ static int64_t reach(const gs_pack *box, const gs_tile *tile, int d, int64_t wan
 }
 
 /* The length, at most `most`, that cuts `extent` into the fewest and most even pieces. */
-static int64_t even_cut(int64_t extent, int64_t most, int64_t pad_multiple)
+static int64_t even_cut(int64_t extent, int64_t most, int64_t cut_multiple)
 {
-    if (most < pad_multiple)
-        pad_multiple = 1;
-    int64_t pieces = gs_ceil_div(extent, most & -pad_multiple);
-    return (gs_ceil_div(extent, pieces) + pad_multiple - 1) & -pad_multiple;
+    if (most < cut_multiple)
+        cut_multiple = 1;
+    int64_t pieces = gs_ceil_div(extent, most & -cut_multiple);
+    return (gs_ceil_div(extent, pieces) + cut_multiple - 1) & -cut_multiple;
 }
 
 /* Extends the tile along one side's fastest dimensions, up to `capacity` elements. */
@@ -64,7 +64,7 @@ static void grow(gs_tile *tile, const gs_pack *box, const side *along, int capac
         int64_t extent = box->dim[d].extent;
         int64_t length = reach(box, tile, d, gs_min(extent, capacity / others));
         if (length < extent)
-            length = even_cut(extent, length, along->pad_multiple[d]);
+            length = even_cut(extent, length, along->cut_multiple[d]);
         tile->extent[d] = (int)gs_max(length, tile->extent[d]);
         tile->elements = others * tile->extent[d];
         if (length < extent)
@@ -80,7 +80,7 @@ static double breaks(const gs_tile *tile, const gs_pack *box, const side *along)
         int d = along->dims[i];
         bytes *= (double)box->dim[d].extent;
         if (tile->extent[d] < box->dim[d].extent) {
-            bool whole = along->aligned[d] && (tile->extent[d] & (along->pad_multiple[d] - 1)) == 0;
+            bool whole = along->aligned[d] && (tile->extent[d] & (along->cut_multiple[d] - 1)) == 0;
             return (double)gs_ceil_div(box->dim[d].extent, tile->extent[d]) / bytes *
                    (whole ? 1 : 2);
         }

@@ -45,7 +45,7 @@ static gs_status weigh_interference(const gs_problem *problem, gs_plan_params pa
     gs_machine machines[] = {machine, machine};
     machines[0].network.interference_s = 0;
     gs_cost costs[GS_COUNT(machines)];
-    GS_TRY(gs_cost_of_choice(problem, machines, GS_COUNT(machines), &params, costs));
+    GS_TRY(gs_cost_of_params(problem, machines, GS_COUNT(machines), &params, costs));
     double typical = costs[1].total / costs[0].total - 1, measured = seconds / costs[0].total - 1;
     evidence->interference_sum += typical * measured;
     evidence->interference_weight += typical * typical;
@@ -65,7 +65,7 @@ gs_status gs_calibrate_case(const gs_problem *problem, const gs_plan_params *par
 
     gs_cost typical;
     gs_plan_params settled = *params;
-    GS_TRY(gs_cost_of_choice(problem, machine, 1, &settled, &typical));
+    GS_TRY(gs_cost_of_params(problem, machine, 1, &settled, &typical));
     double compute_s = moves ? times->lane[GS_LANE_COMPUTE] : times->total;
     double comm_s = times->lane[GS_LANE_COMM];
     speed->factor = compute_s > 0 ? compute_s / typical.lane[GS_LANE_COMPUTE] : NAN;

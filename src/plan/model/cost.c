@@ -70,7 +70,7 @@ static gs_status raise_to(const gs_plan *plan, int rank, const gs_plan_params *p
 }
 
 /* Rank 0 has the largest blocks, and the last rank waits longest for its first panel. */
-gs_status gs_cost_of_choice(const gs_problem *problem, const gs_machine *machines, int count,
+gs_status gs_cost_of_params(const gs_problem *problem, const gs_machine *machines, int count,
                             gs_plan_params *params, gs_cost *costs)
 {
     int ranks = gs_grid_ranks(params->grid);

@@ -21,7 +21,7 @@ gs_status gs_cost_of_plan(const gs_plan *plan, const gs_plan_params *params,
 
 /* Finds the slowest rank's cost on each of `count` machines, which differ in their rates alone. It
  * also sets `params->strategy` to the one that the plan uses. */
-gs_status gs_cost_of_choice(const gs_problem *problem, const gs_machine *machines, int count,
+gs_status gs_cost_of_params(const gs_problem *problem, const gs_machine *machines, int count,
                             gs_plan_params *params, gs_cost *costs);
 
 #endif

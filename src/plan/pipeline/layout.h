@@ -6,7 +6,7 @@
 #include "plan/pipeline/copy_order.h"
 #include "plan/pipeline/panel_group.h"
 
-enum { GS_SLOTS = 2, GS_MAX_PANELS = 1 << 16 };
+enum { GS_RECV_BUFFERS = 2, GS_MAX_PANELS = 1 << 16 };
 
 /* The layout of one input, A or B. */
 typedef struct {
@@ -16,14 +16,14 @@ typedef struct {
     gs_operand in_block, in_message; /* the index orders; in a message, k is slowest */
     bool message_is_block;           /* a range of k in the block can be sent without a pack */
     bool reordered; /* the message's order suits the GEMM library, and the block's may not */
-    int recv_buffer[GS_SLOTS]; /* buffers for arriving panels */
-    bool transposed;           /* an arrived panel is packed only to make k fastest again */
-    bool staged_along_k;       /* k is fastest in the packed buffer; otherwise it is slowest */
+    int recv_buffer[GS_RECV_BUFFERS]; /* buffers for arriving panels */
+    bool transposed;                  /* an arrived panel is packed only to make k fastest again */
+    bool staged_along_k; /* k is fastest in the packed buffer; otherwise it is slowest */
     /*
      * Buffers for a panel as the GEMM library needs it, or GS_NO_BUFFER. A transposed input has
      * two, and any other has one at most.
      */
-    int packed_buffer[GS_SLOTS];
+    int packed_buffer[GS_RECV_BUFFERS];
 } gs_input;
 
 /*
@@ -53,7 +53,7 @@ typedef struct {
     gs_range c_rows; /* the rows of the block that this rank keeps */
     gs_view c;
     bool uses_partials; /* products collect in `partial` buffers, and reach C through a pack */
-    int partial[GS_SLOTS], partial_count;
+    int partial[GS_RECV_BUFFERS], partial_count;
 } gs_layout;
 
 /* Lays out `rank`, and adds its buffers and pieces to the plan. A failure sets `plan->status`. */

@@ -161,18 +161,19 @@ static void add_scratch(gs_layout *layout, gs_plan *plan, const gs_plan_params *
         gs_input *input = &layout->input[o];
         int members = input->panel_group.group.size;
         int64_t room = gs_round_up(layout->depth, params->algorithm->equal_slices ? members : 1);
-        for (int i = 0; members > 1 && i < gs_min(GS_SLOTS, rounds); i++)
+        for (int i = 0; members > 1 && i < gs_min(GS_RECV_BUFFERS, rounds); i++)
             input->recv_buffer[i] =
                 gs_plan_add_buffer(plan, gs_layout_message(layout, o, tile, room)).buffer;
-        for (int i = 0;
-             gs_layout_packs(layout, o) && i < gs_min(input->transposed ? GS_SLOTS : 1, rounds);
+        for (int i = 0; gs_layout_packs(layout, o) &&
+                        i < gs_min(input->transposed ? GS_RECV_BUFFERS : 1, rounds);
              i++)
             input->packed_buffer[i] =
                 gs_plan_add_buffer(plan, gs_layout_packed_buffer(layout, o, tile, layout->depth))
                     .buffer;
     }
     /* A second partial buffer fills while the first is reduced. */
-    layout->partial_count = (int)gs_min(layout->layers.size > 1 ? GS_SLOTS : 1, layout->tile_count);
+    layout->partial_count =
+        (int)gs_min(layout->layers.size > 1 ? GS_RECV_BUFFERS : 1, layout->tile_count);
     for (int i = 0; layout->uses_partials && i < layout->partial_count; i++)
         layout->partial[i] = gs_plan_add_buffer(plan, gs_layout_partial(layout, tile)).buffer;
 }

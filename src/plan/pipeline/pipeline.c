@@ -9,8 +9,8 @@ typedef struct {
     gs_layout layout;
     bool own_recv_buffer_needed; /* even by a member that owns the whole panel */
     int64_t held[2];             /* how much of the A and B blocks this tile's rounds have used */
-    gs_view source[GS_SLOTS][2]; /* where each round in flight finds its A and B */
-    gs_view message[2];          /* the latest messages */
+    gs_view source[GS_RECV_BUFFERS][2]; /* where each round in flight finds its A and B */
+    gs_view message[2];                 /* the latest messages */
 } pipeline;
 
 static const gs_scalar zero = {0, 0}, one = {1, 0};
@@ -109,7 +109,7 @@ static gs_view fetch_input(pipeline *p, int operand, int64_t round)
     if (!in_place || mine.size < panel_group.sent || p->own_recv_buffer_needed ||
         !input->message_is_block || (operand == GS_B && layout->tile_count > 1)) {
         message = in_buffer(gs_layout_message(layout, operand, tile, panel_group.panel.size),
-                            input->recv_buffer[round % GS_SLOTS]);
+                            input->recv_buffer[round % GS_RECV_BUFFERS]);
         gs_view place = gs_view_cut(message, gs_layout_line(layout, GS_CONTRACTED),
                                     mine.start - panel_group.panel.start, mine.size);
         if (mine.size > 0)
@@ -137,15 +137,16 @@ static gs_view packed_buffer(pipeline *p, int operand, int64_t round)
     gs_range tile = gs_layout_tile(layout, round / layout->panel_count);
     gs_range panel = gs_layout_panel(layout, round % layout->panel_count);
     const gs_input *input = &layout->input[operand];
-    gs_view staged = in_buffer(gs_layout_packed_buffer(layout, operand, tile, panel.size),
-                               input->packed_buffer[input->transposed ? round % GS_SLOTS : 0]);
+    gs_view staged =
+        in_buffer(gs_layout_packed_buffer(layout, operand, tile, panel.size),
+                  input->packed_buffer[input->transposed ? round % GS_RECV_BUFFERS : 0]);
     if (operand == GS_A && layout->panel_count == 1 && round > 0 && !input->transposed)
         return staged; /* it is still there from the first tile */
     if (!gs_layout_exchanges(layout, operand))
         pack_own(p, operand, tile, panel.start, panel, &staged);
     else
         gs_plan_add_pack(p->plan, input->transposed ? GS_LANE_COMM : GS_LANE_COMPUTE,
-                         &p->source[round % GS_SLOTS][operand], &staged, zero);
+                         &p->source[round % GS_RECV_BUFFERS][operand], &staged, zero);
     return staged;
 }
 
@@ -154,9 +155,9 @@ static void fetch(pipeline *p, int64_t round)
     if (round % p->layout.panel_count == 0)
         p->held[GS_A] = p->held[GS_B] = 0;
     for (int o = GS_A; o <= GS_B; o++)
-        p->source[round % GS_SLOTS][o] = fetch_input(p, o, round);
+        p->source[round % GS_RECV_BUFFERS][o] = fetch_input(p, o, round);
     gs_plan_add_transfer(p->plan);
-    gs_view *in = p->source[round % GS_SLOTS];
+    gs_view *in = p->source[round % GS_RECV_BUFFERS];
     for (int o = GS_A; o <= GS_B; o++)
         if (p->layout.input[o].transposed && p->plan->depth > 0)
             in[o] = packed_buffer(p, o, round);
@@ -174,7 +175,7 @@ static void multiply(pipeline *p, int64_t round)
     int64_t panel = round % layout->panel_count;
     if (gs_view_elements(&out) == 0 || (panel > 0 && gs_layout_panel(layout, panel).size == 0))
         return;
-    gs_view *in = p->source[round % GS_SLOTS];
+    gs_view *in = p->source[round % GS_RECV_BUFFERS];
     for (int o = GS_A; o <= GS_B; o++)
         if (layout->input[o].packed_buffer[0] != GS_NO_BUFFER && !layout->input[o].transposed)
             in[o] = packed_buffer(p, o, round);

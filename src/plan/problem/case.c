@@ -191,12 +191,12 @@ static gs_status check_lone_sums(const gs_problem *problem)
     gs_type type = problem->operand[GS_A].type;
     double most = 3 * pow(2 * gs_type_huge(type) / 8, 2);
     for (int o = GS_A; o <= GS_B; o++)
-        if ((double)gs_problem_lone(problem, o) > most)
+        if ((double)gs_problem_presummed(problem, o) > most)
             return GS_FAIL(GS_ERR_INPUT,
                            "the indices of the %s operand alone sum %" PRId64
                            " elements into one, which could overflow %s; bring that down to %.0f, "
                            "or use bf16 or a wider type",
-                           o == GS_A ? "first" : "second", gs_problem_lone(problem, o),
+                           o == GS_A ? "first" : "second", gs_problem_presummed(problem, o),
                            gs_types[type].name, most);
     return GS_OK;
 }

@@ -127,7 +127,7 @@ int64_t gs_problem_elements(const gs_problem *problem, int operand)
     return elements;
 }
 
-int64_t gs_problem_lone(const gs_problem *problem, int operand)
+int64_t gs_problem_presummed(const gs_problem *problem, int operand)
 {
     int64_t elements = 1;
     for (int d = 0; d < problem->operand[operand].order; d++)
@@ -150,7 +150,8 @@ double gs_problem_typical_product(const gs_problem *problem)
 {
     double variance = gs_types[problem->operand[GS_A].type].parts / 3.0; /* of one input */
     double depth = (double)gs_problem_size(problem, GS_CONTRACTED) *
-                   (double)gs_problem_lone(problem, GS_A) * (double)gs_problem_lone(problem, GS_B);
+                   (double)gs_problem_presummed(problem, GS_A) *
+                   (double)gs_problem_presummed(problem, GS_B);
     return hypot(problem->alpha.re, problem->alpha.im) * variance * sqrt(depth);
 }
 

@@ -62,7 +62,7 @@ int64_t gs_problem_size(const gs_problem *problem, gs_role role);
 
 int64_t gs_problem_elements(const gs_problem *problem, int operand);
 /* Returns how many elements of A or B its presummed indices sum into one. */
-int64_t gs_problem_lone(const gs_problem *problem, int operand);
+int64_t gs_problem_presummed(const gs_problem *problem, int operand);
 /* Returns the floating-point operations of the product, without the presums. */
 double gs_problem_flops(const gs_problem *problem);
 

@@ -53,7 +53,7 @@ static gs_status predict(const gs_search *s, gs_rival *c, int64_t *steps)
     machines[1].network.between.rate /= SLOW_NETWORK;
     bool hedges = !s->machine->network_known && c->params.grid.node[GS_AXIS_P] > 0;
     gs_cost costs[GS_COUNT(machines)];
-    GS_TRY(gs_cost_of_choice(s->problem, machines, 1 + hedges, &c->params, costs));
+    GS_TRY(gs_cost_of_params(s->problem, machines, 1 + hedges, &c->params, costs));
     *steps += costs[0].steps;
     c->score_s = c->time_s = costs[0].total;
     if (hedges && c->time_s > 0)

@@ -91,7 +91,7 @@ static gs_status collect_operand(gs_world *world, const gs_program *program, gs_
     return GS_OK;
 }
 
-gs_status gs_collect(gs_world *world, gs_program *program, gs_dump *dump)
+gs_status gs_dump_collect(gs_world *world, gs_program *program, gs_dump *dump)
 {
     GS_TRY(collect_operand(world, program, dump, GS_A, "A"));
     GS_TRY(collect_operand(world, program, dump, GS_B, "B"));

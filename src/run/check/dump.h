@@ -10,6 +10,6 @@
 #define GS_MAX_DUMP_ELEMENTS ((int64_t)1 << 26)
 
 /* Collective. Collects the operands into `dump`, which is rank 0's. It resets C afterwards. */
-gs_status gs_collect(gs_world *world, gs_program *program, gs_dump *dump);
+gs_status gs_dump_collect(gs_world *world, gs_program *program, gs_dump *dump);
 
 #endif

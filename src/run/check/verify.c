@@ -66,7 +66,8 @@ static gs_probe part_of(const check *c, int operand, gs_role rows, gs_role colum
         .batch = stretch_of(c, &c->order[GS_BATCH], c->range[GS_BATCH], stride),
         .rows = stretch_of(c, &c->order[rows], c->range[rows], stride),
         .columns = stretch_of(c, &c->order[columns], c->range[columns], stride),
-        .lone = stretch_of(c, &lone, (gs_range){0, gs_problem_lone(c->problem, operand)}, stride),
+        .lone =
+            stretch_of(c, &lone, (gs_range){0, gs_problem_presummed(c->problem, operand)}, stride),
         .scale = {1, 0},
         .in = c->x,
         .out = c->difference};
@@ -256,7 +257,8 @@ double gs_tolerance(const gs_plan *plan)
     /* Scaling by alpha and by beta rounds too, in the type of the sums. */
     double scalings = !gs_scalar_is(problem->alpha, 1) + !gs_scalar_is(problem->beta, 0);
     /* The check adds in double precision too: over the columns, and over the presummed indices. */
-    double lone = (double)gs_problem_lone(problem, GS_A) + (double)gs_problem_lone(problem, GS_B);
+    double lone =
+        (double)gs_problem_presummed(problem, GS_A) + (double)gs_problem_presummed(problem, GS_B);
     double checked = (double)gs_problem_size(problem, GS_COLUMNS) + fmax(0, lone - 2);
     return 8 * (u_sum * sqrt(terms + 2 * scalings) + u_out * sqrt(plan->roundings) +
                 0x1p-53 * sqrt(checked) + truncation);

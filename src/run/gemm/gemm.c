@@ -107,7 +107,7 @@ static gs_status run_real(const gs_trial *trial, gs_executor *executor, gs_sampl
     if (trial->request->verify)
         GS_TRY(verify_it(trial, executor));
     if (trial->dumps)
-        GS_TRY(gs_collect(trial->session->world, &executor->program, trial->dump));
+        GS_TRY(gs_dump_collect(trial->session->world, &executor->program, trial->dump));
     return trial->request->bounds ? gs_bound_lanes(trial, executor, compute_lane) : GS_OK;
 }
 
@@ -137,7 +137,7 @@ static gs_status plan_replay(const gs_trial *trial, gs_plan *plan, int *rank)
         gs_request_machine(trial->request, trial->session->device.kind, &trial->session->replayed);
     gs_plan_params params = trial->resolved->params;
     gs_cost cost;
-    GS_TRY(gs_cost_of_choice(problem, &machine, 1, &params, &cost));
+    GS_TRY(gs_cost_of_params(problem, &machine, 1, &params, &cost));
     GS_TRY(gs_plan_make(problem, &machine, &params, cost.rank, plan));
     gs_plan_replay(plan);
     *rank = cost.rank;
