@@ -1,4 +1,4 @@
-/* Small text helpers: bounded copies, UTF-8, and names matched in any letter case. */
+/* Small text helpers: bounded copies, and names matched in any letter case. */
 #ifndef GS_BASE_TEXT_H
 #define GS_BASE_TEXT_H
 
