@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BIN, PROGRAM, ROOT, gemm, run, words
+from harness import PROGRAM, ROOT, gemm, run, words
 
 gemmscale = pytest.importorskip("gemmscale", reason="the analysis package is not installed")
 
@@ -75,7 +75,7 @@ def test_the_sample_of_format_1_opens_whole():
     assert [row["rank"] for row in ranks] == ["0", "1", "0", "1"]
 
 
-@pytest.mark.parametrize("program", [PROGRAM, BIN / "gemmscale-analysis"])
+@pytest.mark.parametrize("program", [PROGRAM, Path(sys.executable).with_name("gemmscale-analysis")])
 def test_a_notebooks_backend_and_a_modules_packages_do_no_harm(program):
     for package in ("numpy", "matplotlib"):
         Path("module", package).mkdir(parents=True)

@@ -8,7 +8,18 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import BIN, DEVICE, ON_GPU, PROGRAM, TRANSPORTS, launcher, needs_gpu, open_mpi, run
+from harness import (
+    BIN,
+    DEVICE,
+    ON_GPU,
+    PROGRAM,
+    TRANSPORTS,
+    launcher,
+    needs_gpu,
+    open_mpi,
+    preload,
+    run,
+)
 
 SHARING = ["--share-gpu", "--timeout", "40"] if ON_GPU else []
 BRIEF = "-n 1 -w 0 --iterations 1 --warmup 0"
@@ -34,7 +45,7 @@ def checked(options, ranks=2):
 
 def spied(options, ranks=2, **settings):
     """The outcome, and rank 0's calls of MPI's collectives."""
-    wrapper = ["env", f"LD_PRELOAD={BIN / 'libmpi-spy.so'}"]
+    wrapper = ["env", f"LD_PRELOAD={preload('libmpi-spy.so')}"]
     wrapper += [f"{name}={value}" for name, value in settings.items()]
     outcome = links(f"--collectives mpi {options}", ranks, wrapper=wrapper)
     return outcome, [line[5:] for line in outcome.err.splitlines() if line.startswith("spy: ")]
@@ -234,7 +245,7 @@ def test_a_refusal_names_the_cure(options, ranks, cure):
 def test_open_mpi_4_gets_gpu_memory_only_with_cuda_turned_on():
     if open_mpi() != 4:
         pytest.skip("needs Open MPI 4")
-    claiming = ["env", f"LD_PRELOAD={BIN / 'libcuda-aware.so'}", "OMPI_MCA_opal_cuda_support=0"]
+    claiming = ["env", f"LD_PRELOAD={preload('libcuda-aware.so')}", "OMPI_MCA_opal_cuda_support=0"]
     answers = [
         run([*launcher(1), *claiming, *more, BIN / "test-transports"]).expect(0).out.strip()
         for more in ([], ["CUDA_TURNED_ON=1"])

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from harness import (
-    BIN,
     ON_GPU,
     ONCE,
     PROGRAM,
@@ -23,6 +22,7 @@ from harness import (
     gemm_command,
     launcher,
     open_mpi,
+    preload,
     rank_pids,
     run,
     script,
@@ -175,8 +175,7 @@ def test_a_link_that_goes_down_ends_every_rank():
 
 @pytest.mark.parametrize(("options", "code"), [(ONCE, 0), ("--grid 2x2", 2)])
 def test_a_signal_after_the_last_word_changes_nothing(options, code):
-    shutil.copy(BIN / "liblate-signal.so", ".")  # LD_PRELOAD takes no path with a space
-    outcome = gemm(f"-n 8 {options}", env={"LD_PRELOAD": "./liblate-signal.so"}).expect(code)
+    outcome = gemm(f"-n 8 {options}", env={"LD_PRELOAD": preload("liblate-signal.so")}).expect(code)
     assert ("signal" in outcome.err, len(outcome.rows)) == (False, code == 0)
 
 

@@ -3,12 +3,11 @@
 import ctypes.util
 import os
 import re
-import shutil
 
 import h5py
 import pytest
 
-from harness import BIN, MPIEXEC, ON_GPU, ONCE, PROGRAM, gemm, gemm_command, open_mpi, run
+from harness import MPIEXEC, ON_GPU, ONCE, PROGRAM, gemm, gemm_command, open_mpi, preload, run
 
 pytestmark = pytest.mark.skipif(ON_GPU, reason="of the host device")
 needs_two_cores = pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
@@ -16,10 +15,8 @@ UNSET = ["env", "-u", "OMP_NUM_THREADS", "-u", "OPENBLAS_NUM_THREADS"]
 
 
 def watched(command, what):
-    shutil.copy(BIN / "libwatch-process.so", ".")  # LD_PRELOAD takes no path with a space
-    err = (
-        run([*command[:-1], "env", "LD_PRELOAD=./libwatch-process.so", *command[-1]]).expect(0).err
-    )
+    wrapper = ["env", f"LD_PRELOAD={preload('libwatch-process.so')}"]
+    err = run([*command[:-1], *wrapper, *command[-1]]).expect(0).err
     return [int(number) for number in re.findall(rf"^{what} (\d+)", err, re.MULTILINE)]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import BIN, ONCE, gemm, gemm_command, launcher, open_mpi, plan, run
+from harness import ONCE, gemm, gemm_command, launcher, open_mpi, plan, preload, run
 
 CASE = "-n 512 --type f64 --iterations 6 --no-bounds --device host -o r.h5"
 LOOPBACK = {"OMPI_MCA_btl_tcp_if_include": "lo"}
@@ -140,7 +140,7 @@ MPICH = (
 def test_a_preset_that_this_mpi_ignores_is_refused(version, preset, refused):
     if not open_mpi():
         pytest.skip("another MPI would act on the presets that it poses to ignore")
-    env = {"LD_PRELOAD": str(BIN / "libother-mpi.so"), "MPI_VERSION_TEXT": version}
+    env = {"LD_PRELOAD": preload("libother-mpi.so"), "MPI_VERSION_TEXT": version}
     outcome = gemm(f"{CASE} --interconnect {preset}", 2, env).expect(2 if refused else 0)
     assert (f"{preset} cannot steer the mpi transport" in outcome.err) == refused
 
@@ -149,7 +149,7 @@ def on_gpus(name, options):
     """The messages of a launch that is judged for GPUs, under an MPI that takes their memory."""
     if not open_mpi():
         pytest.skip("needs Open MPI")
-    aware = ["env", f"LD_PRELOAD={BIN / 'libcuda-aware.so'}", "CUDA_TURNED_ON=1"]
+    aware = ["env", f"LD_PRELOAD={preload('libcuda-aware.so')}", "CUDA_TURNED_ON=1"]
     command = [*gemm_command(options, name), "--device", "cuda"]
     return run([*launcher(2), *aware, *command], {"CUDA_VISIBLE_DEVICES": ""}).err
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import ROOT, run
+from harness import ROOT, run, skip_if_host_is_missing
 from studies import TINY, dry, minutes_of, script, stand_in, states, stored_rows, study
 
 SECRET = "hunter2hunter2"
@@ -202,6 +202,7 @@ def test_a_private_interconnect_keeps_its_settings_and_what_is_public_stays_publ
 
 @pytest.mark.usefixtures("open_umask")
 def test_resuming_an_older_folder_takes_its_secret_out_of_the_shared_files():
+    skip_if_host_is_missing("--device host")
     shutil.copytree(ROOT / "test/samples/study-format-1", "runs")
     manifest = Path("runs/study-1/study.txt")
     link = f"interconnect-name a\ninterconnect-spec a:API_TOKEN={SECRET}\njob 1 1 1 64\n"

@@ -7,7 +7,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import BIN, DEVICE, ON_GPU, ONCE, PROGRAM, TRANSPORTS, gemm, launcher, run
+from harness import DEVICE, ON_GPU, ONCE, PROGRAM, TRANSPORTS, gemm, launcher, preload, run
 
 SHARING = ["--share-gpu", "--timeout", "40"] if ON_GPU else []
 BUS_FACTORS = {
@@ -89,7 +89,7 @@ def test_every_gemm_launch_probes_a_few_pairs():
 
 
 def with_preload(library, options, *settings):
-    wrapper = ["env", f"LD_PRELOAD={BIN / library}", *settings]
+    wrapper = ["env", f"LD_PRELOAD={preload(library)}", *settings]
     fixed = ["--device", "host", "--format", "json", "--collectives", "mpi"]
     return run([*launcher(2), *wrapper, PROGRAM, "links", *fixed, *options.split()]).expect(0)
 

@@ -21,7 +21,6 @@ import numpy as np
 import pytest
 
 from harness import (
-    BIN,
     ON_GPU,
     ONCE,
     PROGRAM,
@@ -31,6 +30,7 @@ from harness import (
     gemm,
     gemm_command,
     launcher,
+    preload,
     rank_pids,
     run,
     start,
@@ -212,7 +212,7 @@ def test_a_replaced_file_keeps_its_access_list():
 
 
 def test_files_are_written_and_read_where_locks_fail():
-    env = {"LD_PRELOAD": str(BIN / "libno-locks.so"), "HDF5_USE_FILE_LOCKING": "TRUE"}
+    env = {"LD_PRELOAD": preload("libno-locks.so"), "HDF5_USE_FILE_LOCKING": "TRUE"}
     gemm(f"-n 64 --device host {ONCE} -o r.h5", env=env).expect(0)
     plan = "plan --from r.h5 --ranks 2 -- gemm -n 64 --device host"
     run([PROGRAM, *plan.split()], env).expect(0)

@@ -4,6 +4,7 @@ GEMMSCALE_BUILD names the build folder, MPIEXEC its launcher, and GEMMSCALE_DEVI
 test: `host`, or `cuda` on a machine with a GPU, which the ranks then share.
 """
 
+import atexit
 import functools
 import json
 import math
@@ -12,6 +13,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -94,6 +96,14 @@ class Outcome:
 
 def words(options):
     return shlex.split(options) if isinstance(options, str) else [str(word) for word in options]
+
+
+@functools.cache
+def preload(library):
+    """A path to a stand-in for LD_PRELOAD, which cannot take the build's if that has a space."""
+    folder = tempfile.TemporaryDirectory(prefix="gemmscale-")
+    atexit.register(folder.cleanup)
+    return shutil.copy(BIN / library, folder.name)
 
 
 def launcher(ranks):
