@@ -155,3 +155,11 @@ bool gs_starts_with_any_case(const char *text, const char *prefix)
 {
     return strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
+
+uint64_t gs_text_hash(uint64_t hash, const char *text)
+{
+    do
+        hash = (hash ^ (unsigned char)*text) * 0x100000001B3; /* as in FNV-1a */
+    while (*text++);
+    return hash;
+}

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 #include "base/status.h"
@@ -40,5 +41,8 @@ bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t 
 
 bool gs_starts_with(const char *text, const char *prefix);
 bool gs_starts_with_any_case(const char *text, const char *prefix);
+
+/* Continues `hash` over the text and its final NUL. It tells texts apart, and is never stored. */
+uint64_t gs_text_hash(uint64_t hash, const char *text);
 
 #endif

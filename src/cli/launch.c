@@ -52,24 +52,17 @@ void gs_launch_free(gs_launch *launch)
     gs_tuned_free(&launch->tuned);
 }
 
-static uint64_t hashed(uint64_t hash, const char *text)
-{
-    do
-        hash = gs_random_bits(hash, (unsigned char)*text);
-    while (*text++);
-    return hash;
-}
-
 gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world)
 {
-    uint64_t mine = hashed(hashed(hashed(0, gs_version), gs_commit), launch->argv[1]);
+    uint64_t mine =
+        gs_text_hash(gs_text_hash(gs_text_hash(0, gs_version), gs_commit), launch->argv[1]);
     for (int i = 0; i < gs_option_count; i++)
-        mine = hashed(mine, launch->arguments.text[i] ? launch->arguments.text[i] : "");
+        mine = gs_text_hash(mine, launch->arguments.text[i] ? launch->arguments.text[i] : "");
     for (int i = 0; i < launch->arguments.word_count; i++)
-        mine = hashed(mine, launch->arguments.words[i]);
+        mine = gs_text_hash(mine, launch->arguments.words[i]);
     const uint64_t ctas = 2 * (uint64_t)gs_nccl_ctas(0) + gs_nccl_ctas_are_set();
     char *spec = gs_interconnect_spec(&launch->interconnect);
-    const uint64_t settings = hashed(0, spec ? spec : "");
+    const uint64_t settings = gs_text_hash(0, spec ? spec : "");
     free(spec);
     uint64_t first[] = {mine, ctas, settings};
     GS_TRY(gs_world_broadcast(world, first, sizeof first));

@@ -214,12 +214,12 @@ static gs_status iterate_and_read(const gs_timed *timed, sensors *read, gs_sampl
     return GS_OK;
 }
 
-static gs_status sample_lanes(gs_executor *executor, gs_lanes lanes, int which, gs_samples *samples,
+static gs_status sample_lanes(gs_executor *executor, gs_lanes lanes, gs_samples *samples,
                               double start, double *elapsed)
 {
     double times[GS_TIMES];
     GS_TRY(gs_iterate(executor, lanes, times));
-    double largest[] = {times[which], gs_now() - start};
+    double largest[] = {times[GS_TIME_TOTAL], gs_now() - start};
     GS_TRY(gs_world_max(executor->session->world, largest, GS_COUNT(largest)));
     *elapsed = largest[1];
     return add_sample(samples, times, largest[0]);
@@ -233,8 +233,7 @@ static gs_status sample_compute_lane(const loop *l, int64_t count)
                    l->heating.iteration_s * BRIEF_ITERATIONS < GS_SWING_S;
     if (!spreads || count % LANE_EVERY != 0)
         return GS_OK;
-    return sample_lanes(l->timed->context, GS_COMPUTE_ONLY, GS_TIME_TOTAL, l->compute_lane, 0,
-                        &(double){0});
+    return sample_lanes(l->timed->context, GS_COMPUTE_ONLY, l->compute_lane, 0, &(double){0});
 }
 
 static gs_status run_loop(loop *l, gs_samples *samples)
@@ -317,30 +316,30 @@ void gs_samples_free(gs_samples *samples)
     *samples = (gs_samples){0};
 }
 
-gs_status gs_measure_further(gs_executor *executor, gs_lanes lanes, int which,
-                             const gs_timing *timing, gs_samples *samples, gs_medians *seconds)
+gs_status gs_measure_further(gs_executor *executor, gs_lanes lanes, const gs_timing *timing,
+                             gs_samples *samples, gs_medians *seconds)
 {
     int64_t most = BRIEF_ITERATIONS;
     if (timing->iterations != GS_AUTO)
         most = gs_min(most, timing->iterations);
     for (double start = gs_now(); samples->count < most;) {
         double elapsed;
-        GS_TRY(sample_lanes(executor, lanes, which, samples, start, &elapsed));
+        GS_TRY(sample_lanes(executor, lanes, samples, start, &elapsed));
         if (elapsed >= timing->max_time_s / 4)
             break;
     }
     gs_interval mine, slowest;
-    GS_TRY(gs_interval_of_unsorted(samples->times[which], samples->count, &mine));
+    GS_TRY(gs_interval_of_unsorted(samples->times[GS_TIME_TOTAL], samples->count, &mine));
     GS_TRY(gs_interval_of_unsorted(samples->slowest, samples->count, &slowest));
     *seconds = (gs_medians){mine.median, slowest.median};
     return GS_OK;
 }
 
-gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
-                             const gs_timing *timing, gs_medians *seconds)
+gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, const gs_timing *timing,
+                             gs_medians *seconds)
 {
     gs_samples samples = {0};
-    gs_status status = gs_measure_further(executor, lanes, which, timing, &samples, seconds);
+    gs_status status = gs_measure_further(executor, lanes, timing, &samples, seconds);
     gs_samples_free(&samples);
     return status;
 }

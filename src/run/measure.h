@@ -100,11 +100,11 @@ typedef struct {
     double slowest; /* the median of each iteration's largest, as for a case's time */
 } gs_medians;
 
-/* Measures the time `which`, a GS_TIME_* index, over a few iterations of the given lanes. */
-gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, int which,
-                             const gs_timing *timing, gs_medians *seconds);
+/* Measures the total time of the given lanes, over a few iterations. */
+gs_status gs_measure_briefly(gs_executor *executor, gs_lanes lanes, const gs_timing *timing,
+                             gs_medians *seconds);
 /* Like gs_measure_briefly, but counts the samples that `samples` holds already. */
-gs_status gs_measure_further(gs_executor *executor, gs_lanes lanes, int which,
-                             const gs_timing *timing, gs_samples *samples, gs_medians *seconds);
+gs_status gs_measure_further(gs_executor *executor, gs_lanes lanes, const gs_timing *timing,
+                             gs_samples *samples, gs_medians *seconds);
 
 #endif

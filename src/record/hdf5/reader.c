@@ -168,14 +168,6 @@ gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes)
     return pair;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    do
-        hash = (hash ^ (unsigned char)*text) * 0x100000001B3; /* as in FNV-1a */
-    while (*text++);
-    return hash;
-}
-
 uint64_t gs_stored_run(const gs_stored *stored)
 {
     static const char *const facts[] = {"started", "job_id", "command_line"};
@@ -184,7 +176,7 @@ uint64_t gs_stored_run(const gs_stored *stored)
     for (int i = 0; i < GS_COUNT(facts); i++) {
         text[0] = '\0';
         read_text(stored->file, facts[i], text, sizeof text);
-        hash = hash_text(hash, text);
+        hash = gs_text_hash(hash, text);
     }
     /* Two launches that started alike differ in their first time, which has every digit. */
     gs_row row = {.time_s = NAN};
@@ -193,7 +185,7 @@ uint64_t gs_stored_run(const gs_stored *stored)
                       &row);
     snprintf(text, sizeof text, "%a %" PRId64 " %s %s", row.time_s, row.ranks, row.problem,
              row.system);
-    return hash_text(hash, text);
+    return gs_text_hash(hash, text);
 }
 
 static herr_t read_attribute(hid_t object, const char *name, const H5A_info_t *info, void *unused)

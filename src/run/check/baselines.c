@@ -10,9 +10,8 @@ gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor, gs_sample
     gs_medians compute = {row->time_s, row->time_s}, comm = {0, 0};
     trial->observer->report(trial->observer->context, "measuring the bounds", GS_AUTO);
     if (row->ranks > 1) {
-        GS_TRY(gs_measure_further(executor, GS_COMPUTE_ONLY, GS_TIME_TOTAL, timing, compute_lane,
-                                  &compute));
-        GS_TRY(gs_measure_briefly(executor, GS_COMM_ONLY, GS_TIME_TOTAL, timing, &comm));
+        GS_TRY(gs_measure_further(executor, GS_COMPUTE_ONLY, timing, compute_lane, &compute));
+        GS_TRY(gs_measure_briefly(executor, GS_COMM_ONLY, timing, &comm));
     }
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"compute_only_s", "s", 0, &compute.mine}, NULL));
     GS_TRY(gs_trial_keep(trial, (gs_dataset){"comm_only_s", "s", 0, &comm.mine}, NULL));

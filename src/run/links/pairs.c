@@ -34,8 +34,7 @@ static gs_status time_it(const gs_trial *trial, gs_executor *executor)
         GS_TRY(gs_pattern_check(device, &pattern, (gs_origin){data, m->elements, 0, m->partner},
                                 &m->wrong));
     gs_medians seconds;
-    GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, GS_TIME_TOTAL, &trial->request->timing,
-                              &seconds));
+    GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, &trial->request->timing, &seconds));
     m->seconds = seconds.mine;
     gs_count_traffic(world, executor->program.plan, 2, m->moved);
     return GS_OK;
