@@ -300,14 +300,26 @@ gs_status gs_csv_count(const gs_csv *csv, int most, int *count)
     return GS_OK;
 }
 
+/* Spreadsheets may split at a semicolon or a tab, and gs_csv_read takes # for a comment. */
+static void put_cell(FILE *out, const char *prefix, const char *text)
+{
+    const char *quote = strpbrk(text, ",;\t\"#\r\n") ? "\"" : "";
+    fprintf(out, "%s%s", quote, prefix);
+    for (; *text; text++)
+        fprintf(out, "%s%c", *text == '"' ? "\"" : "", *text);
+    fputs(quote, out);
+}
+
+void gs_csv_put_text(FILE *out, const char *text)
+{
+    put_cell(out, strspn(text, "=+-@\t\r") ? "'" : "", text);
+}
+
 void gs_csv_put_record(FILE *out, const char *const *cells, int count)
 {
     for (int i = 0; i < count; i++) {
-        const char *quote = strpbrk(cells[i], ",\"#\r\n") ? "\"" : "";
-        fprintf(out, "%s%s", i ? "," : "", quote);
-        for (const char *at = cells[i]; *at; at++)
-            fprintf(out, "%s%c", *at == '"' ? "\"" : "", *at);
-        fputs(quote, out);
+        fputs(i ? "," : "", out);
+        put_cell(out, "", cells[i]);
     }
     fputc('\n', out);
 }

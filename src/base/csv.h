@@ -44,6 +44,9 @@ gs_status gs_csv_count(const gs_csv *csv, int most, int *count);
 /* Puts the line and column of the record's cell before the current message, and fails. */
 gs_status gs_csv_blame(const gs_csv *csv, int cell);
 
+/* Writes one cell of an export. Text that a spreadsheet would run as a formula gets a leading '. */
+void gs_csv_put_text(FILE *out, const char *text);
+/* Writes a line of a table that we read back, so each cell keeps its exact text, such as "-1". */
 void gs_csv_put_record(FILE *out, const char *const *cells, int count);
 
 #endif

@@ -3,9 +3,68 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
+
+static char *format_list(const char *format, va_list args)
+{
+    char *text;
+    if (vasprintf(&text, format, args) < 0) {
+        gs_log("out of host memory");
+        _exit(GS_ERR_RUN);
+    }
+    return text;
+}
+
+char *gs_text_format(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = format_list(format, args);
+    va_end(args);
+    return text;
+}
+
+char *gs_text_empty(void)
+{
+    return gs_text_format("%s", "");
+}
+
+void gs_text_join(char **text, const char *separator, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *start = *text, *end = format_list(format, args);
+    va_end(args);
+    *text = gs_text_format("%s%s%s", start, start[0] ? separator : "", end);
+    free(start);
+    free(end);
+}
+
+void gs_text_free(char **text)
+{
+    free(*text);
+}
+
+bool gs_text_set(char *field, size_t size, const char *format, ...)
+{
+    static const char mark[] = "...";
+    char text[size];
+    va_list args;
+    va_start(args, format);
+    bool fits = (size_t)vsnprintf(text, size, format, args) < size;
+    va_end(args);
+    if (!fits && size >= sizeof mark) {
+        text[size - sizeof mark] = '\0';
+        gs_utf8_drop_split(text);
+        memcpy(text + strlen(text), mark, sizeof mark);
+    }
+    memcpy(field, text, strlen(text) + 1);
+    return fits;
+}
 
 void gs_text_copy(char *to, size_t size, const char *from)
 {
@@ -99,13 +158,13 @@ const char *gs_name_nearest(const char *text, const char *const *names, int coun
 gs_status gs_name_find(const char *what, const char *text, const char *const *names, int count,
                        int *index)
 {
-    char choices[GS_MESSAGE_MAX / 2] = "";
+    GS_AUTO_FREE char *choices = gs_text_empty();
     for (int i = 0; i < count; i++) {
         if (gs_name_equal(text, names[i])) {
             *index = i;
             return GS_OK;
         }
-        gs_text_append(choices, sizeof choices, "%s%s", i ? ", " : "", names[i]);
+        gs_text_join(&choices, ", ", "%s", names[i]);
     }
     const char *nearest = gs_name_nearest(text, names, count);
     if (nearest)

@@ -1,4 +1,4 @@
-/* Small text helpers: bounded copies, and names matched in any letter case. */
+/* Builds text on the heap or in a fixed field, and matches names in any letter case. */
 #ifndef GS_BASE_TEXT_H
 #define GS_BASE_TEXT_H
 
@@ -9,6 +9,28 @@
 
 #include "base/status.h"
 #include "base/utf8.h"
+
+/*
+ * Text on the heap, of any length. The caller frees it, most simply by declaring it GS_AUTO_FREE.
+ * These never return NULL: a process that cannot allocate a line of text ends with a message.
+ */
+char *gs_text_format(const char *format, ...) GS_PRINTF(1, 2);
+char *gs_text_empty(void);
+/* Lengthens `*text`, putting `separator` first unless the text is still empty. */
+void gs_text_join(char **text, const char *separator, const char *format, ...) GS_PRINTF(3, 4);
+#define gs_text_add(text, ...) gs_text_join(text, "", __VA_ARGS__)
+
+/* Frees a `char *` variable when it goes out of scope. The variable must be initialised. */
+#define GS_AUTO_FREE __attribute__((cleanup(gs_text_free)))
+void gs_text_free(char **text);
+
+/*
+ * Sets a field of a fixed size, such as one that goes through MPI or HDF5. Text that does not fit
+ * ends in "..." after a whole character, and the result is then false. An argument may be the field
+ * itself. Nothing is allocated, so the abort path may call it.
+ */
+bool gs_text_set(char *field, size_t size, const char *format, ...) GS_PRINTF(3, 4);
+#define GS_TEXT_SET(array, ...) gs_text_set(array, sizeof(array), __VA_ARGS__)
 
 /* Both truncate text that is too long, but never inside a UTF-8 character. */
 void gs_text_copy(char *to, size_t size, const char *from);
