@@ -30,14 +30,17 @@ gs_status gs_grid_parse(const char *text, gs_grid *grid)
     return GS_FAIL(GS_ERR_INPUT, "'%.60s' is not a grid such as auto, 2x4 or 2x4x2", text);
 }
 
+static gs_short_string format_sides(const int *side, bool layered)
+{
+    gs_short_string word;
+    GS_TEXT_SET(word.text, layered ? "%dx%dx%d" : "%dx%d", side[GS_AXIS_P], side[GS_AXIS_Q],
+                side[GS_AXIS_L]);
+    return word;
+}
+
 gs_short_string gs_grid_format(gs_grid grid)
 {
-    gs_short_string word = {""};
-    gs_text_append(word.text, sizeof word.text, "%dx%d", grid.side[GS_AXIS_P],
-                   grid.side[GS_AXIS_Q]);
-    if (grid.side[GS_AXIS_L] > 1)
-        gs_text_append(word.text, sizeof word.text, "x%d", grid.side[GS_AXIS_L]);
-    return word;
+    return format_sides(grid.side, grid.side[GS_AXIS_L] > 1);
 }
 
 int gs_grid_ranks(gs_grid grid)
@@ -47,14 +50,9 @@ int gs_grid_ranks(gs_grid grid)
 
 gs_short_string gs_grid_format_node(gs_grid grid)
 {
-    gs_short_string word = {""};
     if (grid.node[GS_AXIS_P] == 0)
-        return word;
-    gs_text_append(word.text, sizeof word.text, "%dx%d", grid.node[GS_AXIS_P],
-                   grid.node[GS_AXIS_Q]);
-    if (grid.side[GS_AXIS_L] > 1)
-        gs_text_append(word.text, sizeof word.text, "x%d", grid.node[GS_AXIS_L]);
-    return word;
+        return (gs_short_string){""};
+    return format_sides(grid.node, grid.side[GS_AXIS_L] > 1);
 }
 
 /* How far apart the ranks of neighbours along an axis are, within a node and from node to node. */

@@ -94,9 +94,8 @@ gs_status gs_trace(const gs_trial *trial, gs_executor *executor)
     int64_t steps = (int64_t)largest[0];
     int64_t room = gs_max(1, gs_min(steps, GS_MAX_SAMPLES / FIELDS / world->size));
     if (room < steps) {
-        char note[96] = "";
-        gs_text_append(note, sizeof note,
-                       "the trace holds the first %" PRId64 " of %" PRId64 " steps", room, steps);
+        GS_AUTO_FREE char *note = gs_text_format(
+            "the trace holds the first %" PRId64 " of %" PRId64 " steps", room, steps);
         gs_row_note(&trial->result->row, note);
     }
     double *table = malloc((size_t)room * FIELDS * sizeof *table);

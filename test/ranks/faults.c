@@ -228,7 +228,7 @@ gs_status faults_arm(gs_session *session, gs_transport_kind kind, const char *fa
     if (!struck && strncmp(fault, "slow:", strlen("slow:")) != 0)
         return GS_OK;
     f.number = struck ? (int)strtol(rest + 1, NULL, 10) : 0;
-    gs_text_append(f.kind, sizeof f.kind, "%.*s", (int)strcspn(fault, ":"), fault);
+    GS_TEXT_SET(f.kind, "%.*s", (int)strcspn(fault, ":"), fault);
     f.size = size;
     f.wrapped_device.allocate = allocate;
     f.wrapped_device.set_bytes = set_bytes;

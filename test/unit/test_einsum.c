@@ -29,8 +29,7 @@ static void expressions_become_canonical(void **state)
 /* The mark stands under the character of `text` with that number. */
 static void assert_marked(const char *text, int place)
 {
-    char ending[GS_MESSAGE_MAX] = "";
-    gs_text_append(ending, sizeof ending, "\n  %s\n  %*s^", text, place, "");
+    GS_AUTO_FREE char *ending = gs_text_format("\n  %s\n  %*s^", text, place, "");
     assert_non_null(strchr(gs_error(), '\n'));
     assert_string_equal(strchr(gs_error(), '\n'), ending);
 }

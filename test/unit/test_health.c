@@ -43,8 +43,8 @@ static void the_odd_rank_among_thousands_comes_first(void **state)
     (void)state;
     static gs_rank_place places[4096];
     for (int r = 0; r < GS_COUNT(places); r++) {
-        gs_text_append(places[r].host, sizeof places[r].host, "n%d", r / 2);
-        gs_text_append(places[r].cpus, sizeof places[r].cpus, "%d", r == 3001 ? 7 : r % 2);
+        GS_TEXT_SET(places[r].host, "n%d", r / 2);
+        GS_TEXT_SET(places[r].cpus, "%d", r == 3001 ? 7 : r % 2);
     }
     gs_world world = {.size = GS_COUNT(places)};
     gs_session session = {.world = &world, .places = places};

@@ -17,7 +17,9 @@ static struct {
     int own_choice, least_channels, open;
 } nccl;
 
-#define NOTE(...) (gs_text_append(nccl.calls, sizeof nccl.calls, __VA_ARGS__), ncclSuccess)
+#define NOTE(...)                                                                                  \
+    (gs_text_set(strchr(nccl.calls, 0), sizeof nccl.calls - strlen(nccl.calls), __VA_ARGS__),      \
+     ncclSuccess)
 
 static ncclResult_t make(ncclComm_t *comm, const char *name, const ncclConfig_t *config)
 {
@@ -54,7 +56,7 @@ static ncclResult_t ncclCommSplit(ncclComm_t from, int color, int key, ncclComm_
     (void)from;
     (void)key;
     gs_short_string name = {""};
-    gs_text_append(name.text, sizeof name.text, "part%d", color);
+    GS_TEXT_SET(name.text, "part%d", color);
     return color == NCCL_SPLIT_NOCOLOR ? NOTE("none; ") : make(comm, name.text, config);
 }
 

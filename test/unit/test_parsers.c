@@ -106,7 +106,7 @@ static void text_is_never_cut_inside_a_character(void **state)
     char text[5];
     gs_text_copy(text, sizeof text, "ab\xE2\x82\xAC");
     assert_string_equal(text, "ab");
-    gs_text_append(text, sizeof text, "\xC3\xA9%s", "x");
+    gs_text_copy(text, sizeof text, "ab\xC3\xA9x");
     assert_string_equal(text, "ab\xC3\xA9");
     assert_false(gs_utf8_valid("\xC0\xAF"));
     assert_false(gs_utf8_valid("\xED\xA0\x80"));

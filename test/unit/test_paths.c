@@ -128,9 +128,9 @@ static void every_path_that_can_be_seen_can_be_expected(void **state)
     static const char *const plugins[] = {"spcx", "ucx", "fastrak", "psm3", "ibext-v8"};
     for (int i = 0; i < GS_PATH_UNKNOWN * GS_COUNT(plugins); i++) {
         int path = i % GS_PATH_UNKNOWN;
-        char name[GS_PATH_MAX], spec[64] = "";
+        char name[GS_PATH_MAX];
         gs_paths_format(GS_PATHS(path), plugins[i / GS_PATH_UNKNOWN], name, sizeof name);
-        gs_text_append(spec, sizeof spec, "mine:expect=%s", name);
+        GS_AUTO_FREE char *spec = gs_text_format("mine:expect=%s", name);
         gs_interconnect parsed;
         assert_ok(gs_interconnect_parse(spec, &parsed));
         assert_string_equal(parsed.expected[path <= GS_PATH_SHM ? GS_INTRA : GS_INTER], name);
@@ -154,8 +154,7 @@ static void a_preset_leaves_mpi_alone_unless_it_carries_the_data(void **state)
 
 static void put(const char *name, const char *text)
 {
-    char path[256] = "";
-    gs_text_append(path, sizeof path, "counters-root/%s", name);
+    GS_AUTO_FREE char *path = gs_text_format("counters-root/%s", name);
     for (char *slash = path; (slash = strchr(slash, '/')); *slash++ = '/') {
         *slash = '\0';
         mkdir(path, 0777);
@@ -169,10 +168,12 @@ static void put(const char *name, const char *text)
 /* A made-up node with one InfiniBand port, whose counters stand at so many MiB. */
 static void read_node(gs_counters *counters, long long loopback, long long ipoib, long long port)
 {
-    char text[512] = "Inter-| Receive | Transmit\n";
-    gs_text_append(text, sizeof text,
-                   "    lo: %lld 1 0 0 0 0 0 0 0 1\n   ib0: 0 1 0 0 0 0 0 0 %lld 1\n",
-                   loopback * GS_MIB, ipoib * GS_MIB);
+    char text[512];
+    GS_TEXT_SET(text,
+                "Inter-| Receive | Transmit\n"
+
+                "    lo: %lld 1 0 0 0 0 0 0 0 1\n   ib0: 0 1 0 0 0 0 0 0 %lld 1\n",
+                loopback * GS_MIB, ipoib * GS_MIB);
     put("proc/net/dev", text);
     put("sys/class/infiniband/mlx5_0/ports/1/link_layer", "InfiniBand\n");
     put("sys/class/infiniband/mlx5_0/ports/1/counters/port_rcv_data", "5\n");
@@ -315,8 +316,7 @@ static void a_line_that_may_mean_two_things_is_refused_without_its_value(void **
         {"OMPI_MCA_BTL=hush", "did you mean OMPI_MCA_btl"},
         {"btl_tcp_if_include = hush", "did you mean OMPI_MCA_btl_tcp_if_include"}};
     for (int i = 0; i < GS_COUNT(table); i++) {
-        char text[96] = "A=1\n\n";
-        gs_text_append(text, sizeof text, "%s\n", table[i][0]);
+        GS_AUTO_FREE char *text = gs_text_format("A=1\n\n%s\n", table[i][0]);
         gs_interconnect parsed;
         assert_int_equal(parse_file(text, &parsed), GS_ERR_INPUT);
         gs_interconnect_free(&parsed);
@@ -335,8 +335,7 @@ static void any_value_reads_back_from_a_file_and_from_a_command_line(void **stat
     for (int round = 0; round < 500; round++) {
         char setting[64] = "A=", *settings[] = {setting, (char[]){"Z=1"}};
         for (int length = round % 6; length > 0; length--)
-            gs_text_append(setting, sizeof setting, "%s",
-                           pieces[draw(&seed, 0, GS_COUNT(pieces) - 1)]);
+            GS_TEXT_SET(setting, "%s%s", setting, pieces[draw(&seed, 0, GS_COUNT(pieces) - 1)]);
         const gs_interconnect given = {"mine", true, 2, settings,
                                        .interfaces = {{"lo"}, {"ib0,ib1"}}};
         char *texts[] = {gs_interconnect_file(&given), gs_interconnect_spec(&given)};

@@ -22,8 +22,8 @@ static gs_status read_cases(const char *text, char *shown, size_t size)
     shown[0] = '\0';
     for (int i = 0; status == GS_OK && i < sweep.count; i++) {
         const gs_case *spec = &sweep.requests[i].spec;
-        gs_text_append(shown, size, "%s %ld %ld %g|", sweep.requests[i].name,
-                       (long)spec->size[GS_ROWS], (long)spec->size[GS_COLUMNS], spec->alpha.re);
+        gs_text_set(shown, size, "%s%s %ld %ld %g|", shown, sweep.requests[i].name,
+                    (long)spec->size[GS_ROWS], (long)spec->size[GS_COLUMNS], spec->alpha.re);
     }
     gs_sweep_free(&sweep);
     return status;

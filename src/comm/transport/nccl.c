@@ -340,8 +340,7 @@ static const gs_transport_ops nccl_ops = {
  * talk over the network, which on a single node means the loopback interface. */
 static void pose_as_hosts(const gs_world *world)
 {
-    char name[GS_HOST_MAX + 32] = "";
-    gs_text_append(name, sizeof name, "%s-rank-%d", world->host, world->rank);
+    GS_AUTO_FREE char *name = gs_text_format("%s-rank-%d", world->host, world->rank);
     setenv("NCCL_HOSTID", name, true);
     if (world->nodes == 1)
         setenv("NCCL_SOCKET_IFNAME", "lo", false);

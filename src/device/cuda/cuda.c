@@ -231,15 +231,13 @@ static gs_status identify(gs_device *device, gs_cuda_context *context)
     device->cache_bytes = gpu.l2CacheSize;
     gs_text_copy(device->name, sizeof device->name, gpu.name);
     gs_text_copy(device->vendor, sizeof device->vendor, GS_GPU_VENDOR);
-    gs_text_append(device->architecture, sizeof device->architecture, "sm_%d%d", gpu.major,
-                   gpu.minor);
+    GS_TEXT_SET(device->architecture, "sm_%d%d", gpu.major, gpu.minor);
     int blas = (int)cublasLtGetVersion();
-    gs_text_append(device->library, sizeof device->library, LIBRARY "%d.%d.%d", blas / 10000,
-                   blas / 100 % 100, blas % 100);
+    GS_TEXT_SET(device->library, LIBRARY "%d.%d.%d", blas / 10000, blas / 100 % 100, blas % 100);
     gs_text_copy(device->uuid, sizeof device->uuid, "GPU");
     for (int i = 0; i < GS_COUNT(gpu.uuid.bytes); i++)
-        gs_text_append(device->uuid, sizeof device->uuid, "%s%02x",
-                       i % 2 == 0 && i != 2 && i <= 10 ? "-" : "", (uint8_t)gpu.uuid.bytes[i]);
+        GS_TEXT_SET(device->uuid, "%s%s%02x", device->uuid,
+                    i % 2 == 0 && i != 2 && i <= 10 ? "-" : "", (uint8_t)gpu.uuid.bytes[i]);
 
     /* Without these tensor cores cuBLAS would refuse, or time another type under this one's name.
      */

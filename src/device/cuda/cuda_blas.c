@@ -169,8 +169,8 @@ static gs_setting name_of(const cublasLtMatmulAlgo_t *kernel)
         size_t written;
         cublasLtMatmulAlgoConfigGetAttribute(kernel, traits[i].attribute, &value, traits[i].size,
                                              &written);
-        gs_text_append(name.text, sizeof name.text, "%s%s=%" PRIu32, i ? " " : "",
-                       gs_kernel_trait_names[i], value);
+        GS_TEXT_SET(name.text, "%s%s%s=%" PRIu32, name.text, i ? " " : "", gs_kernel_trait_names[i],
+                    value);
     }
     return name;
 }

@@ -238,12 +238,11 @@ gs_status gs_case_describe(const gs_case *spec, char *text, size_t size)
     GS_TRY(gs_case_problem(spec, (int)spec->weak_base, &given));
     gs_problem_expr(&given, text, size);
     gs_problem_extents(&given, extents, sizeof extents);
-    if (extents[0])
-        gs_text_append(text, size, " %s", extents);
+    GS_AUTO_FREE char *whole = gs_text_format("%s%s%s", text, extents[0] ? " " : "", extents);
     if (!spec->contraction)
-        gs_text_append(text, size, " op=%s batch=%" PRId64, spec->op, spec->batch);
-    gs_text_append(text, size, " type=%s out_type=%s alpha=%s beta=%s", gs_types[spec->type].name,
-                   gs_types[gs_case_out_type(spec)].name, gs_format_scalar(spec->alpha).text,
-                   gs_format_scalar(spec->beta).text);
+        gs_text_add(&whole, " op=%s batch=%" PRId64, spec->op, spec->batch);
+    gs_text_set(text, size, "%s type=%s out_type=%s alpha=%s beta=%s", whole,
+                gs_types[spec->type].name, gs_types[gs_case_out_type(spec)].name,
+                gs_format_scalar(spec->alpha).text, gs_format_scalar(spec->beta).text);
     return GS_OK;
 }

@@ -164,8 +164,7 @@ gs_status gs_einsum_parse(const char *text, gs_einsum *einsum)
 gs_short_string gs_einsum_format(const gs_einsum *einsum)
 {
     gs_short_string word = {""};
-    gs_text_append(word.text, sizeof word.text, "%s,%s->%s", einsum->term[GS_A], einsum->term[GS_B],
-                   einsum->term[GS_C]);
+    GS_TEXT_SET(word.text, "%s,%s->%s", einsum->term[GS_A], einsum->term[GS_B], einsum->term[GS_C]);
     return word;
 }
 

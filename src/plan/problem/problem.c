@@ -165,18 +165,19 @@ double gs_problem_typical(const gs_problem *problem)
 void gs_problem_expr(const gs_problem *problem, char *text, size_t size)
 {
     static const char *const after[GS_OPERANDS] = {",", "->", ""};
-    text[0] = '\0';
+    GS_AUTO_FREE char *expr = gs_text_empty();
     for (int o = 0; o < GS_OPERANDS; o++) {
         for (int d = 0; d < problem->operand[o].order; d++)
-            gs_text_append(text, size, "%c", problem->letter[problem->operand[o].index[d]]);
-        gs_text_append(text, size, "%s", after[o]);
+            gs_text_add(&expr, "%c", problem->letter[problem->operand[o].index[d]]);
+        gs_text_add(&expr, "%s", after[o]);
     }
+    gs_text_set(text, size, "%s", expr);
 }
 
 void gs_problem_extents(const gs_problem *problem, char *text, size_t size)
 {
-    text[0] = '\0';
+    GS_AUTO_FREE char *list = gs_text_empty();
     for (int i = 0; i < problem->index_count; i++)
-        gs_text_append(text, size, "%s%c=%" PRId64, i ? "," : "", problem->letter[i],
-                       problem->extent[i]);
+        gs_text_join(&list, ",", "%c=%" PRId64, problem->letter[i], problem->extent[i]);
+    gs_text_set(text, size, "%s", list);
 }

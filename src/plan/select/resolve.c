@@ -52,9 +52,9 @@ static gs_case shrunk(const gs_case *spec, int64_t longest)
     return smaller;
 }
 
-/* Options for a smaller case that fits; empty if there is none. */
-static void size_that_fits(const gs_case *spec, const gs_plan_params *requested,
-                           const gs_machine *machine, int ranks, char *text, size_t size)
+/* Adds the options for a smaller case that fits, or else what would help instead. */
+static void add_size_that_fits(const gs_case *spec, const gs_plan_params *requested,
+                               const gs_machine *machine, int ranks, char **cures)
 {
     int64_t low = 0, high = longest_size(spec);
     for (int64_t unit = 1; high - low > unit; unit = gs_power_of_two_below(high / 64)) {
@@ -62,18 +62,20 @@ static void size_that_fits(const gs_case *spec, const gs_plan_params *requested,
         gs_case smaller = shrunk(spec, middle);
         *(fits(&smaller, requested, machine, ranks) ? &low : &high) = middle;
     }
-    if (low == 0)
+    if (low == 0) {
+        gs_text_add(cures, "%smore memory", spec->contraction ? "" : "a smaller --batch or ");
         return;
+    }
     const gs_case smaller = shrunk(spec, low);
     const int64_t *s = smaller.size;
     if (spec->contraction)
         for (int i = 0; spec->einsum.letters[i]; i++)
-            gs_text_append(text, size, "%s%c=%" PRId64, i ? "," : "--extents ",
-                           spec->einsum.letters[i], s[i]);
+            gs_text_add(cures, "%s%c=%" PRId64, i ? "," : "--extents ", spec->einsum.letters[i],
+                        s[i]);
     else if (s[0] == s[1] && s[1] == s[2])
-        gs_text_append(text, size, "-n %" PRId64, s[1]);
+        gs_text_add(cures, "-n %" PRId64, s[1]);
     else
-        gs_text_append(text, size, "-m %" PRId64 " -n %" PRId64 " -k %" PRId64, s[0], s[1], s[2]);
+        gs_text_add(cures, "-m %" PRId64 " -n %" PRId64 " -k %" PRId64, s[0], s[1], s[2]);
 }
 
 /* Nothing that was requested has a plan, and gs_error says why. But where the layout rules the
@@ -97,28 +99,26 @@ static gs_status refuse(const gs_case *spec, const gs_resolved_case *resolved,
     int64_t needed;
     if (gs_choose_leanest(problem, machine, requested, ranks, &needed) != GS_OK)
         return refuse_requested(problem, requested, machine);
-    char extents[GS_EXTENTS_TEXT_MAX], smaller[GS_EXTENTS_TEXT_MAX] = "", cures[128] = "";
+    char extents[GS_EXTENTS_TEXT_MAX];
+    GS_AUTO_FREE char *cures = gs_text_empty();
     gs_problem_extents(&resolved->given, extents, sizeof extents);
 
     const gs_plan_params none_requested = {0};
     if (fits(spec, &none_requested, machine, ranks))
-        gs_text_append(cures, sizeof cures, "auto for the grid, algorithm%s, or ",
-                       requested->strategy == GS_STRATEGY_AUTO ? " and panel"
-                                                               : ", panel and strategy");
+        gs_text_add(&cures, "auto for the grid, algorithm%s, or ",
+                    requested->strategy == GS_STRATEGY_AUTO ? " and panel"
+                                                            : ", panel and strategy");
     /* A weakly scaled case grows with the ranks, so more of them are no cure. */
     int more =
         spec->scaling == GS_WEAK ? 0 : ranks_that_fit(spec, problem, *requested, machine, ranks);
     if (more > 0)
-        gs_text_append(cures, sizeof cures, "%d ranks, or ", more);
-    size_that_fits(spec, requested, machine, ranks, smaller, sizeof smaller);
-    if (!smaller[0])
-        gs_text_copy(smaller, sizeof smaller,
-                     spec->contraction ? "more memory" : "a smaller --batch or more memory");
+        gs_text_add(&cures, "%d ranks, or ", more);
+    add_size_that_fits(spec, requested, machine, ranks, &cures);
     return GS_FAIL(
-        GS_ERR_INPUT, "%s%s%s %s needs %s per rank on %d rank%s, and %s is available; use %s%s",
+        GS_ERR_INPUT, "%s%s%s %s needs %s per rank on %d rank%s, and %s is available; use %s",
         spec->contraction ? gs_einsum_format(&spec->einsum).text : "", spec->contraction ? " " : "",
         extents, gs_types[spec->type].name, gs_format_bytes(needed).text, ranks,
-        ranks == 1 ? "" : "s", gs_format_bytes(machine->memory).text, cures, smaller);
+        ranks == 1 ? "" : "s", gs_format_bytes(machine->memory).text, cures);
 }
 
 gs_status gs_case_resolve(const gs_case *spec, const gs_plan_params *requested,
