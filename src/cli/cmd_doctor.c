@@ -140,12 +140,13 @@ static gs_status try_transport(gs_session *session, const gs_request *request, i
     gs_status status = gs_link_run(&trial, &link);
     gs_result_free(&result);
     GS_TRY(status);
-    *failed = *failed || strcmp(row->status, "ok") != 0;
+    *failed = *failed || row->status != GS_ROW_OK;
     if (!session->world->prints)
         return GS_OK;
     fprintf(gs_print_stream(), "\n%s: within nodes %s, between nodes %s%s%s; %s\n", row->transport,
             or_dash(row->path_intra), or_dash(row->path_inter),
-            row->interfaces[0] ? ", through " : "", row->interfaces, row->status);
+            row->interfaces[0] ? ", through " : "", row->interfaces,
+            gs_row_name(row, &row->status));
     GS_TRY(gs_print_flush());
     if (row->note[0])
         gs_log("%s", row->note);

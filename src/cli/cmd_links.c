@@ -67,7 +67,7 @@ static void set_nvlink_aside(gs_row *row, gs_pair nvlink)
     gs_text_append(note, sizeof note,
                    "without the pairs that NVLink joins, whose median has %.3g GB/s and %.3g us",
                    nvlink.bandwidth * 1e-9, nvlink.latency_s * 1e6);
-    gs_row_note(row, note);
+    gs_row_note(row, "%s", note);
 }
 
 /* After the matrix's own row, one for each level that has pairs. */
@@ -77,7 +77,7 @@ static gs_status keep_levels(run *r, gs_trial trial, const gs_typical_pair typic
     const gs_row *all = &trial.result->row;
     const bool has[GS_LEVELS] = {world->size > world->nodes, world->nodes > 1};
     for (int level = 0; level < GS_LEVELS; level++) {
-        if (!has[level] || strcmp(all->status, "ok") != 0)
+        if (!has[level] || all->status != GS_ROW_OK)
             continue;
         gs_result result = {0};
         trial.result = &result;

@@ -130,7 +130,7 @@ static gs_request tuned_request(const forecast *f, const gs_request *request,
     gs_row job;
     gs_request_row(request, p->device, (int)f->settings.ranks, NULL, &job);
     gs_scenario_label(scenario, f->tuned.given, &job);
-    GS_ROW_SET(&job, mode, p->typical.shared_gpu && job.ranks > 1 ? "shared-gpu" : "measured");
+    job.mode = p->typical.shared_gpu && job.ranks > 1 ? GS_MODE_SHARED_GPU : GS_MODE_MEASURED;
     job.nodes = gs_ceil_div(job.ranks, p->typical.nodes.ranks);
     return gs_apply_tuning(*request, &f->tuned, p->device, &p->typical, &job);
 }

@@ -121,14 +121,14 @@ static gs_status keep(run *r, const gs_subject *subject, const gs_verdict *verdi
     gs_world *world = r->session->world;
     gs_result result = {.row = verdict->row};
     gs_row *row = &result.row;
-    GS_ROW_SET(row, kind, "tune");
+    row->kind = GS_KIND_TUNE;
     GS_ROW_SET(row, name, gs_tunable_names[subject->what]);
     GS_ROW_SET(row, problem, subject->key.text);
     GS_ROW_SET(row, tuning, "");
     if (verdict->settled) {
         GS_ROW_SET(row, reference, GS_DEFAULT_SETTING);
         GS_ROW_SET(row, note, verdict->entry.setting.text);
-        gs_row_note(row, verdict->row.note);
+        gs_row_note(row, "%s", verdict->row.note);
     }
     GS_TRY(gs_result_sink_keep(&r->sink, &result)); /* first, since its note holds what was found */
     const char *path = r->launch->settings.tuning;
@@ -145,11 +145,11 @@ static gs_status run_task(run *r, const task *t, double share_s, double left_s)
     else
         gs_subject_of_kernel(&subject, &t->kernel, &verdict.row);
     gs_result_sink_announce(&r->sink, &verdict.row, share_s);
-    bool can_run = strcmp(verdict.row.status, "ok") == 0;
+    bool can_run = verdict.row.status == GS_ROW_OK;
     if (can_run && left_s > 0 && subject.key.text[0]) {
         GS_TRY(gs_tune_search(&subject, share_s, left_s, &verdict));
     } else if (can_run) {
-        GS_ROW_SET(&verdict.row, status, "skipped");
+        verdict.row.status = GS_ROW_SKIPPED;
         gs_row_note(&verdict.row, left_s > 0 ? "it multiplies nothing" : "--budget is used up");
     }
     return keep(r, &subject, &verdict);

@@ -131,14 +131,14 @@ typedef struct {
 static subject subject_of(const gs_row *row)
 {
     subject s = {""};
-    if (strcmp(row->kind, "kernels") == 0 || strcmp(row->kind, "tune") == 0)
+    if (row->kind == GS_KIND_KERNELS || row->kind == GS_KIND_TUNE)
         gs_text_copy(s.text, sizeof s.text, row->problem);
     else if (row->operation[0])
         gs_text_append(s.text, sizeof s.text, "%s of %s", row->operation,
                        gs_format_bytes(row->bytes).text);
     else if (row->op[0])
         gs_text_append(s.text, sizeof s.text, "%s %s", row->extents, row->type);
-    else if (strcmp(row->name, row->kind) != 0)
+    else if (strcmp(row->name, gs_row_name(row, &row->kind)) != 0)
         gs_text_append(s.text, sizeof s.text, "%s %s %s", row->name, row->expr, row->type);
     else
         gs_text_append(s.text, sizeof s.text, "%s %s", row->expr, row->type);
@@ -162,7 +162,7 @@ static gs_status record(gs_result_sink *sink, gs_result *result)
     /* In a table the note stands beside the row; in CSV or JSON it is easily missed. */
     if (row->note[0] && sink->launch->settings.format != GS_FORMAT_TABLE) {
         gs_progress_clear(&sink->recorder.progress);
-        gs_log("%s %s: %s", subject_of(row).text, row->status, row->note);
+        gs_log("%s %s: %s", subject_of(row).text, gs_row_name(row, &row->status), row->note);
     }
     if (gs_verbose_is_on()) {
         gs_progress_clear(&sink->recorder.progress);
@@ -173,28 +173,26 @@ static gs_status record(gs_result_sink *sink, gs_result *result)
 
 gs_status gs_result_sink_keep(gs_result_sink *sink, gs_result *result)
 {
-    const char *status = result->row.status;
     gs_watchdog_set_phase(++sink->cases, "recording");
-    sink->skipped += strcmp(status, "skipped") == 0;
-    sink->failed += strcmp(status, "failed") == 0;
-    sink->wrong += strcmp(status, "wrong") == 0;
-    sink->wrong_path += strcmp(status, "wrong-path") == 0;
+    sink->with_status[result->row.status]++;
     gs_world *world = sink->session->world;
     return gs_world_agree(world, world->rank == 0 ? record(sink, result) : GS_OK);
 }
 
 static gs_status verdict(const gs_result_sink *o)
 {
-    if (o->skipped > 0 && o->session->world->prints)
-        gs_log("%d of %d cases were skipped", o->skipped, o->cases);
-    if (o->wrong > 0)
-        return GS_FAIL(GS_ERR_CHECK, "%d of %d cases gave a wrong result", o->wrong, o->cases);
-    if (o->wrong_path > 0)
+    const int *count = o->with_status;
+    if (count[GS_ROW_SKIPPED] > 0 && o->session->world->prints)
+        gs_log("%d of %d cases were skipped", count[GS_ROW_SKIPPED], o->cases);
+    if (count[GS_ROW_WRONG] > 0)
+        return GS_FAIL(GS_ERR_CHECK, "%d of %d cases gave a wrong result", count[GS_ROW_WRONG],
+                       o->cases);
+    if (count[GS_ROW_WRONG_PATH] > 0)
         return GS_FAIL(GS_ERR_CHECK, "%d of %d cases did not take the path that was asked for",
-                       o->wrong_path, o->cases);
-    if (o->failed > 0)
-        return GS_FAIL(GS_ERR_RUN, "%d of %d cases failed", o->failed, o->cases);
-    return o->skipped < o->cases ? GS_OK : GS_FAIL(GS_ERR_INPUT, "no case could run");
+                       count[GS_ROW_WRONG_PATH], o->cases);
+    if (count[GS_ROW_FAILED] > 0)
+        return GS_FAIL(GS_ERR_RUN, "%d of %d cases failed", count[GS_ROW_FAILED], o->cases);
+    return count[GS_ROW_SKIPPED] < o->cases ? GS_OK : GS_FAIL(GS_ERR_INPUT, "no case could run");
 }
 
 gs_status gs_result_sink_close(gs_result_sink *sink, gs_status status)

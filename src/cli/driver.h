@@ -23,7 +23,7 @@ typedef struct {
     gs_recorder recorder; /* rank 0's */
     gs_observer observer;
     gs_phases phases; /* of the present case, with --verbose */
-    int cases, skipped, failed, wrong, wrong_path;
+    int cases, with_status[GS_ROW_STATUSES];
 } gs_result_sink;
 
 /* `total` is the number of cases to come. Close the sink after a failure too. */

@@ -134,7 +134,7 @@ static void print_row(const gs_job *job, const gs_point *point, gs_row *row, gs_
     if (!printer->started)
         printf("\ninterconnect %s:\n", row->interconnect);
     if (job->hosts.count > 0)
-        gs_row_note(row, job->hosts.word[point->node]);
+        gs_row_note(row, "%s", job->hosts.word[point->node]);
     gs_print_row(printer, row);
 }
 

@@ -119,13 +119,13 @@ void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c)
     const gs_kernel *kernel = c->kernel;
     gs_row *row = &trial->result->row;
     gs_row_clear(row);
-    GS_ROW_SET(row, kind, "kernels");
+    row->kind = GS_KIND_KERNELS;
     GS_ROW_SET(row, name, kernel->name);
     GS_ROW_SET(row, variant, kernel->variants[0] ? kernel->variants[c->variant] : "");
     GS_ROW_SET(row, type, gs_kernel_type_name(c->type));
     GS_ROW_SET(row, cache, gs_cache_names[c->cache]);
-    GS_ROW_SET(row, status, "ok");
-    GS_ROW_SET(row, device, gs_device_names[session->device.kind]);
+    row->status = GS_ROW_OK;
+    row->device = session->device.kind;
     describe(c, row);
     row->ranks = session->world->size;
     row->n = c->n;

@@ -138,11 +138,9 @@ static gs_status multiply_exactly(gs_bench *bench, bool *sound)
     if (*sound)
         return GS_OK;
     gs_row *row = &bench->trial->result->row;
-    char note[96] = "";
-    gs_text_append(note, sizeof note, "the %s product to compare with is wrong in rank %d",
-                   gs_types[widest(&bench->c)].name, (int)first);
-    gs_row_note(row, note);
-    GS_ROW_SET(row, status, "wrong");
+    gs_row_note(row, "the %s product to compare with is wrong in rank %d",
+                gs_types[widest(&bench->c)].name, (int)first);
+    row->status = GS_ROW_WRONG;
     row->verified = false;
     return GS_OK;
 }

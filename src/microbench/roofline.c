@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 
@@ -61,7 +60,7 @@ typedef struct {
 static bool counts(const roofline *r, int place)
 {
     gs_kernel_cost cost;
-    return strcmp(r->rows[place].status, "ok") == 0 &&
+    return r->rows[place].status == GS_ROW_OK &&
            gs_kernel_fit(&r->suite->cases[place].c, &r->site, &cost) == GS_OK && !cost.off_device;
 }
 
@@ -153,7 +152,7 @@ static void put_rating(roofline *r, rating rated, gs_result *result)
     GS_ROW_SET(row, variant, "share");
     gs_text_append(row->problem, sizeof row->problem, "roofline of %s", source->problem);
     if (isnan(rated.share)) {
-        GS_ROW_SET(row, status, "skipped");
+        row->status = GS_ROW_SKIPPED;
         gs_row_note(row, "the case that measures its roof did not run, or was wrong");
         row->verified = GS_UNKNOWN;
         return;

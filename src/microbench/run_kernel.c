@@ -110,9 +110,9 @@ static gs_status run_loaded(gs_bench *bench)
 
 static void give_up(gs_row *row, gs_status status)
 {
-    GS_ROW_SET(row, status, status == GS_ERR_INPUT ? "skipped" : "failed");
+    row->status = status == GS_ERR_INPUT ? GS_ROW_SKIPPED : GS_ROW_FAILED;
     row->note[0] = '\0';
-    gs_row_note(row, gs_error());
+    gs_row_note(row, "%s", gs_error());
 }
 
 gs_status gs_kernel_run(const gs_trial *trial, const gs_kernel_case *c)

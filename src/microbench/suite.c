@@ -1,7 +1,6 @@
 #include "microbench/suite.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 
@@ -80,9 +79,9 @@ void gs_suite_compare(const gs_suite *suite, int place, gs_row *rows)
 {
     const gs_suite_case *item = &suite->cases[place];
     gs_row *row = &rows[place];
-    if (item->reference == GS_NO_CASE || strcmp(row->status, "ok") != 0)
+    if (item->reference == GS_NO_CASE || row->status != GS_ROW_OK)
         return;
     GS_ROW_SET(row, reference, item->reference_name);
-    if (strcmp(rows[item->reference].status, "ok") == 0)
+    if (rows[item->reference].status == GS_ROW_OK)
         row->reference_ratio = rows[item->reference].time_s / row->time_s;
 }

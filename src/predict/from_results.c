@@ -30,19 +30,19 @@ static bool same(const char *a, const char *b)
 static bool is_like_a_plans_transfer(const gs_row *row)
 {
     const char *size = strstr(row->problem, " bytes=");
-    return same(row->kind, "links") && !(size && strchr(size + 1, ' '));
+    return row->kind == GS_KIND_LINKS && !(size && strchr(size + 1, ' '));
 }
 
 static bool is_wanted(const gs_row *row, const gs_prediction_source_filter *filter)
 {
-    bool shared = same(row->mode, "shared-gpu");
-    bool measured = same(row->mode, "measured") || same(row->mode, "replay");
+    bool shared = row->mode == GS_MODE_SHARED_GPU;
+    bool measured = row->mode == GS_MODE_MEASURED || row->mode == GS_MODE_REPLAY;
     bool known =
-        same(row->kind, "gemm") || same(row->kind, "contract") || is_like_a_plans_transfer(row);
-    return known && same(row->status, "ok") && row->time_s > 0 && row->ranks > 0 &&
+        (gs_row_multiplies(row) || is_like_a_plans_transfer(row)) && (int)row->device != GS_UNKNOWN;
+    return known && row->status == GS_ROW_OK && row->time_s > 0 && row->ranks > 0 &&
            row->ranks <= GS_MAX_RANKS && row->nodes <= row->ranks &&
            (shared ? filter->share_gpu : measured) &&
-           (filter->device == GS_AUTO || same(row->device, gs_device_names[filter->device]));
+           (filter->device == GS_AUTO || (int)row->device == filter->device);
 }
 
 static gs_status read_file(void *context, const gs_stored *stored)
@@ -69,7 +69,7 @@ static gs_status read_file(void *context, const gs_stored *stored)
 
 static gs_status check_alike(const gs_row *a, const gs_row *b)
 {
-    if (!same(a->device, b->device))
+    if (a->device != b->device)
         return GS_FAIL(GS_ERR_INPUT, "these results are of both devices; pick one with --device");
     if (!same(a->system, b->system))
         return GS_FAIL(GS_ERR_INPUT,
@@ -126,12 +126,11 @@ static void take_probe(gs_prediction_source_network *to, const gs_pair probe[GS_
 static gs_status add_entry(gs_prediction_source *basis, const entry *e)
 {
     const gs_row *row = &e->row;
-    int device;
-    GS_TRY(gs_name_find("device", row->device, gs_device_names, GS_DEVICE_KINDS, &device));
+
     if (basis->row_count++ == 0)
         basis->like = *row;
     GS_TRY(check_alike(&basis->like, row));
-    basis->device = (gs_device_kind)device;
+    basis->device = row->device;
     if (e->memory > 0)
         basis->memory = gs_min(basis->memory, e->memory);
 
@@ -140,7 +139,7 @@ static gs_status add_entry(gs_prediction_source *basis, const entry *e)
     if (row->nodes < 1) /* a replay's transfers say nothing of a link */
         return gs_prediction_source_add_row(basis, row, &machine, NULL);
     gs_machine_set_nodes(&machine, gs_nodes_of((int)gs_ceil_div(row->ranks, row->nodes)));
-    gs_machine_share(&machine, basis->device, same(row->mode, "shared-gpu"));
+    gs_machine_share(&machine, basis->device, row->mode == GS_MODE_SHARED_GPU);
     basis->ranks_per_node = (int)gs_max(basis->ranks_per_node, machine.nodes.ranks);
     basis->many_nodes |= row->nodes > 1;
     gs_prediction_source_network *network;
@@ -170,7 +169,7 @@ static bool lets_nccl_choose(const gs_row *row)
  * with a long message only stands in where nothing else was measured on its job's links. */
 static bool is_superseded(const reading *r, const gs_row *row)
 {
-    if (!same(row->kind, "links") || !lets_nccl_choose(row))
+    if (row->kind != GS_KIND_LINKS || !lets_nccl_choose(row))
         return false;
     for (const entry *e = r->entries; e < r->entries + r->count; e++)
         if (e->row.ranks > 1 && e->row.nodes > 0 && (e->row.nodes > 1) == (row->nodes > 1) &&

@@ -59,14 +59,12 @@ static void set_times(const gs_forecast *f, const gs_machine *machine, gs_row *r
 
 static void note_run(const gs_forecast *run, gs_row *row)
 {
-    char note[256] = "";
-    gs_text_append(note, sizeof note,
-                   "give the run this grid, algorithm and panel; left to auto it takes %s %s with "
-                   "panel %" PRId64 ", and %s",
-                   run->resolved.params.algorithm->name,
-                   gs_grid_format(run->resolved.params.grid).text, run->resolved.depth,
-                   gs_format_seconds(run->cost.total).text);
-    gs_row_note(row, note);
+    gs_row_note(row,
+                "give the run this grid, algorithm and panel; left to auto it takes %s %s with "
+                "panel %" PRId64 ", and %s",
+                run->resolved.params.algorithm->name,
+                gs_grid_format(run->resolved.params.grid).text, run->resolved.depth,
+                gs_format_seconds(run->cost.total).text);
 }
 
 gs_status gs_predict(const gs_request *request, gs_device_kind device, const gs_machine *typical,
@@ -85,7 +83,7 @@ gs_status gs_predict(const gs_request *request, gs_device_kind device, const gs_
         *shown = differs ? best : run;
     shown->chosen_by_given_rates = differs;
     gs_request_row(request, device, ranks, status == GS_OK ? &shown->resolved : NULL, row);
-    GS_ROW_SET(row, mode, "predicted");
+    row->mode = GS_MODE_PREDICTED;
     row->nodes = gs_ceil_div(ranks, rated->nodes.ranks);
     GS_TRY(status);
     set_times(shown, &machine, row);

@@ -27,7 +27,7 @@ static gs_status read_sizes(const gs_row *row, gs_case *spec)
 
 static gs_status read_problem(const gs_row *row, gs_problem *problem)
 {
-    gs_case spec = {.weak_base = 1, .contraction = strcmp(row->kind, "contract") == 0};
+    gs_case spec = {.weak_base = 1, .contraction = row->kind == GS_KIND_CONTRACT};
     GS_TRY(gs_type_parse(row->type, &spec.type));
     GS_TRY(gs_type_parse(row->out_type, &spec.out_type));
     GS_TRY(read_sizes(row, &spec));
@@ -138,11 +138,9 @@ static gs_status add_link(const gs_row *row, const gs_machine *machine,
 gs_status gs_prediction_source_add_row(gs_prediction_source *basis, const gs_row *row,
                                        const gs_machine *machine, gs_calibration_samples *evidence)
 {
-    if (strcmp(row->kind, "links") == 0)
+    if (row->kind == GS_KIND_LINKS)
         return add_link(row, machine, evidence);
-    bool multiplies = strcmp(row->kind, "gemm") == 0 || strcmp(row->kind, "contract") == 0;
-    gs_status status =
-        multiplies && row->tflops > 0 ? add_product(basis, row, machine, evidence) : GS_OK;
+    gs_status status = row->tflops > 0 ? add_product(basis, row, machine, evidence) : GS_OK;
     if (status != GS_ERR_INPUT)
         return status;
     gs_log("--from: the row of %s is left out: %s", row->problem, gs_error());

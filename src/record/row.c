@@ -2,17 +2,25 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <string.h>
 
+#include "base/csv.h"
 #include "base/numbers.h"
-#include "base/text.h"
 
-#define TEXT(name, size) {#name, GS_COLUMN_TEXT, offsetof(gs_row, name)},
-#define INTEGER(name) {#name, GS_COLUMN_INTEGER, offsetof(gs_row, name)},
-#define REAL(name) {#name, GS_COLUMN_REAL, offsetof(gs_row, name)},
-#define BOOLEAN(name) {#name, GS_COLUMN_BOOLEAN, offsetof(gs_row, name)},
+static const char *const kind_names[] = {"gemm", "contract", "links", "kernels", "tune"};
+static const char *const mode_names[] = {"measured", "shared-gpu", "replay", "predicted"};
+static const char *const status_names[GS_ROW_STATUSES] = {"ok", "skipped", "failed", "wrong",
+                                                          "wrong-path"};
 
-const gs_column gs_columns[] = {GS_ROW_COLUMNS(TEXT, INTEGER, REAL, BOOLEAN)};
+#define COLUMN(field, type) #field, type, offsetof(gs_row, field), .size = sizeof((gs_row){0}.field)
+#define TEXT(name, size) {COLUMN(name, GS_COLUMN_TEXT)},
+#define ENUM(name, type, names) {COLUMN(name, GS_COLUMN_ENUM), names, GS_COUNT(names)},
+#define INTEGER(name) {COLUMN(name, GS_COLUMN_INTEGER)},
+#define REAL(name) {COLUMN(name, GS_COLUMN_REAL)},
+#define BOOLEAN(name) {COLUMN(name, GS_COLUMN_BOOLEAN)},
+
+const gs_column gs_columns[] = {GS_ROW_COLUMNS(TEXT, ENUM, INTEGER, REAL, BOOLEAN)};
 const int gs_column_count = GS_COUNT(gs_columns);
 
 void gs_row_clear(gs_row *row)
@@ -22,6 +30,8 @@ void gs_row_clear(gs_row *row)
         void *value = (char *)row + gs_columns[i].offset;
         if (gs_columns[i].type == GS_COLUMN_REAL)
             *(double *)value = NAN;
+        else if (gs_columns[i].type == GS_COLUMN_ENUM)
+            *(int *)value = GS_UNKNOWN;
         else if (gs_columns[i].type != GS_COLUMN_TEXT)
             *(int64_t *)value = GS_UNKNOWN;
     }
@@ -35,20 +45,54 @@ const void *gs_row_value(const gs_row *row, const gs_column *column)
 bool gs_row_knows(const gs_row *row, const gs_column *column)
 {
     const void *value = gs_row_value(row, column);
-    if (column->type == GS_COLUMN_TEXT)
-        return *(const char *)value != '\0';
+    if (column->type == GS_COLUMN_TEXT || column->type == GS_COLUMN_ENUM)
+        return gs_row_text(row, column)[0] != '\0';
     if (column->type == GS_COLUMN_REAL)
         return isfinite(*(const double *)value);
     return *(const int64_t *)value != GS_UNKNOWN;
 }
 
-void gs_row_note(gs_row *row, const char *text)
+const char *gs_row_text(const gs_row *row, const gs_column *column)
 {
-    gs_text_append(row->note, sizeof row->note, "%s%s", row->note[0] ? "; " : "", text);
-    gs_utf8_mend(row->note);
+    const void *value = gs_row_value(row, column);
+    if (column->type == GS_COLUMN_TEXT)
+        return value;
+    return *(const int *)value == GS_UNKNOWN ? "" : column->names[*(const int *)value];
 }
 
-static void put_json_text(const char *text, FILE *out)
+void gs_row_set_text(gs_row *row, const gs_column *column, const char *text)
+{
+    void *value = (char *)row + column->offset;
+    if (column->type == GS_COLUMN_TEXT) {
+        gs_text_set(value, column->size, "%s", text);
+        return;
+    }
+    int i = column->name_count - 1;
+    while (i != GS_UNKNOWN && strcmp(column->names[i], text) != 0)
+        i--;
+    *(int *)value = i;
+}
+
+const char *gs_row_name(const gs_row *row, const void *field)
+{
+    const gs_column *column = gs_columns;
+    while (gs_row_value(row, column) != field)
+        column++;
+    return gs_row_text(row, column);
+}
+
+void gs_row_join(char *column, size_t size, const char *separator, const char *format, ...)
+{
+    char added[size + 1]; /* text that is cut here is still too long for the column */
+    va_list args;
+    va_start(args, format);
+    vsnprintf(added, sizeof added, format, args);
+    va_end(args);
+    gs_text_set(column, size, "%s%s%s", column, column[0] ? separator : "", added);
+    gs_utf8_mend(column);
+}
+
+static void put_json_text(FILE *out, const char *text)
 {
     fputc('"', out);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
@@ -60,23 +104,14 @@ static void put_json_text(const char *text, FILE *out)
     fputc('"', out);
 }
 
-static void put_csv_text(const char *text, FILE *out)
-{
-    const char *quote = strpbrk(text, ",;\"\t\r\n") ? "\"" : "";
-    bool formula = strchr("=+-@\t\r", text[0]) != NULL;
-    fprintf(out, "%s%s", quote, formula ? "'" : "");
-    for (const char *c = text; *c; c++)
-        fprintf(out, "%s%c", *c == '"' ? "\"" : "", *c);
-    fputs(quote, out);
-}
-
 static void put_value(const gs_row *row, const gs_column *column,
-                      void (*put_text)(const char *, FILE *), FILE *out)
+                      void (*put_text)(FILE *, const char *), FILE *out)
 {
     const void *value = gs_row_value(row, column);
     switch (column->type) {
     case GS_COLUMN_TEXT:
-        put_text(value, out);
+    case GS_COLUMN_ENUM:
+        put_text(out, gs_row_text(row, column));
         break;
     case GS_COLUMN_INTEGER:
         fprintf(out, "%" PRId64, *(const int64_t *)value);
@@ -107,7 +142,7 @@ void gs_row_put_csv(const gs_row *row, FILE *out)
     for (int i = 0; i < gs_column_count; i++) {
         fputs(i ? "," : "", out);
         if (gs_row_knows(row, &gs_columns[i]))
-            put_value(row, &gs_columns[i], put_csv_text, out);
+            put_value(row, &gs_columns[i], gs_csv_put_text, out);
     }
 }
 

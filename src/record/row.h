@@ -6,29 +6,54 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "base/status.h"
+#include "base/text.h"
+#include "plan/machine.h"
 
 enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
 
-/* An integer or boolean that is not known. For a real that is NaN, and for text it is empty. */
+/* An integer, boolean or enum that is not known. For a real that is NaN, and text is empty. */
 #define GS_UNKNOWN ((int64_t)-1)
 
+typedef enum {
+    GS_KIND_GEMM,
+    GS_KIND_CONTRACT,
+    GS_KIND_LINKS,
+    GS_KIND_KERNELS,
+    GS_KIND_TUNE
+} gs_row_kind;
+
+typedef enum {
+    GS_MODE_MEASURED,
+    GS_MODE_SHARED_GPU,
+    GS_MODE_REPLAY,
+    GS_MODE_PREDICTED
+} gs_row_mode;
+
+typedef enum {
+    GS_ROW_OK,
+    GS_ROW_SKIPPED,
+    GS_ROW_FAILED,
+    GS_ROW_WRONG,
+    GS_ROW_WRONG_PATH
+} gs_row_status;
+enum { GS_ROW_STATUSES = GS_ROW_WRONG_PATH + 1 };
+
 /* Users' scripts read these names, and some their order: add new ones at the end. */
-#define GS_ROW_COLUMNS(TEXT, INTEGER, REAL, BOOLEAN)                                               \
-    TEXT(kind, GS_WORD_MAX)                                                                        \
+#define GS_ROW_COLUMNS(TEXT, ENUM, INTEGER, REAL, BOOLEAN)                                         \
+    ENUM(kind, gs_row_kind, kind_names)                                                            \
     TEXT(name, GS_NAME_MAX)                                                                        \
     TEXT(type, GS_WORD_MAX)                                                                        \
     TEXT(problem, 384)                                                                             \
     TEXT(system, GS_NAME_MAX)                                                                      \
     INTEGER(ranks)                                                                                 \
     INTEGER(nodes)                                                                                 \
-    TEXT(device, GS_WORD_MAX)                                                                      \
+    ENUM(device, gs_device_kind, gs_device_names)                                                  \
     TEXT(transport, GS_WORD_MAX)                                                                   \
     TEXT(interconnect, GS_NAME_MAX)                                                                \
     TEXT(path_intra, 96)                                                                           \
     TEXT(path_inter, 96)                                                                           \
-    TEXT(mode, GS_WORD_MAX)                                                                        \
-    TEXT(status, GS_WORD_MAX)                                                                      \
+    ENUM(mode, gs_row_mode, mode_names)                                                            \
+    ENUM(status, gs_row_status, status_names)                                                      \
     TEXT(note, GS_MESSAGE_MAX)                                                                     \
     INTEGER(iterations)                                                                            \
     REAL(time_s)                                                                                   \
@@ -114,17 +139,30 @@ enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
     INTEGER(channels)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
+#define GS_ENUM_FIELD(name, type, names) type name;
 #define GS_INTEGER_FIELD(name) int64_t name;
 #define GS_REAL_FIELD(name) double name;
 
 typedef struct {
-    GS_ROW_COLUMNS(GS_TEXT_FIELD, GS_INTEGER_FIELD, GS_REAL_FIELD, GS_INTEGER_FIELD)
+    GS_ROW_COLUMNS(GS_TEXT_FIELD, GS_ENUM_FIELD, GS_INTEGER_FIELD, GS_REAL_FIELD, GS_INTEGER_FIELD)
 } gs_row;
 
-#define GS_ROW_SET(row, column, text) gs_text_copy((row)->column, sizeof(row)->column, text)
+/*
+ * GS_ROW_SET replaces a text column. GS_ROW_JOIN lengthens it by formatted text, after `separator`
+ * unless the column is empty. Text that does not fit ends in "...".
+ */
+#define GS_ROW_SET(row, column, text) GS_TEXT_SET((row)->column, "%s", text)
+#define GS_ROW_JOIN(row, column, separator, ...)                                                   \
+    gs_row_join((row)->column, sizeof(row)->column, separator, __VA_ARGS__)
+void gs_row_join(char *column, size_t size, const char *separator, const char *format, ...)
+    GS_PRINTF(4, 5);
+
+/* Adds a formatted remark to the note. */
+#define gs_row_note(row, ...) GS_ROW_JOIN(row, note, "; ", __VA_ARGS__)
 
 typedef enum {
     GS_COLUMN_TEXT,
+    GS_COLUMN_ENUM, /* in every file it is text: the name of its value */
     GS_COLUMN_INTEGER,
     GS_COLUMN_REAL,
     GS_COLUMN_BOOLEAN
@@ -133,7 +171,9 @@ typedef enum {
 typedef struct {
     const char *name;
     gs_column_type type;
-    size_t offset;
+    size_t offset, size;
+    const char *const *names; /* of an enum's values */
+    int name_count;
 } gs_column;
 
 extern const gs_column gs_columns[];
@@ -142,12 +182,22 @@ extern const int gs_column_count;
 /* Makes every column unknown. */
 void gs_row_clear(gs_row *row);
 
-/* Returns a pointer to the column's text, int64_t or double. */
+/* Returns a pointer to the column's text, enum, int64_t or double. */
 const void *gs_row_value(const gs_row *row, const gs_column *column);
 bool gs_row_knows(const gs_row *row, const gs_column *column);
 
-/* Adds a remark to the note. */
-void gs_row_note(gs_row *row, const char *text);
+/* Returns the text of a text or enum column, which is empty if the value is not known. */
+const char *gs_row_text(const gs_row *row, const gs_column *column);
+/* Sets such a column from its text. A name that this release lacks leaves an enum unknown. */
+void gs_row_set_text(gs_row *row, const gs_column *column, const char *text);
+
+/* Returns the same text for a field of `row`, as in gs_row_name(row, &row->status). */
+const char *gs_row_name(const gs_row *row, const void *field);
+
+static inline bool gs_row_multiplies(const gs_row *row)
+{
+    return row->kind == GS_KIND_GEMM || row->kind == GS_KIND_CONTRACT;
+}
 
 /* Each writes one line, without the newline. */
 void gs_row_put_json(const gs_row *row, FILE *out);

@@ -29,8 +29,6 @@ void gs_row_cublas_arithmetic(gs_type type, gs_row *row)
             continue;
         gs_text_append(row->settings, sizeof row->settings, "%s%s=%s", row->settings[0] ? " " : "",
                        variable, value);
-        char note[128] = "";
-        gs_text_append(note, sizeof note, "%s=%s may change the arithmetic", variable, value);
-        gs_row_note(row, note);
+        gs_row_note(row, "%s=%s may change the arithmetic", variable, value);
     }
 }

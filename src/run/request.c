@@ -138,16 +138,16 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
 {
     const gs_case *spec = &request->spec;
     gs_row_clear(row);
-    GS_ROW_SET(row, status, resolved ? "ok" : "skipped");
+    row->status = resolved ? GS_ROW_OK : GS_ROW_SKIPPED;
     if (!resolved)
-        gs_row_note(row, gs_error());
-    GS_ROW_SET(row, kind, gs_case_kind(spec));
+        gs_row_note(row, "%s", gs_error());
+    row->kind = spec->contraction ? GS_KIND_CONTRACT : GS_KIND_GEMM;
     GS_ROW_SET(row, name, request->name);
     GS_ROW_SET(row, type, gs_types[spec->type].name);
     GS_ROW_SET(row, out_type, gs_types[gs_case_out_type(spec)].name);
     GS_ROW_SET(row, op, spec->op);
     gs_row_host_arithmetic(device, spec->type, row);
-    GS_ROW_SET(row, device, gs_device_names[device]);
+    row->device = device;
     GS_ROW_SET(row, transport, gs_transport_names[gs_request_transport(request, device)]);
     GS_ROW_SET(row, interconnect, "default");
     if (gs_request_replays(request))
@@ -177,21 +177,18 @@ void gs_request_row(const gs_request *request, gs_device_kind device, int ranks,
      */
     int idle = ranks - gs_plan_params_busy_ranks(&resolved->params, &resolved->problem);
     if (spec->contraction && idle > 0 && gs_problem_flops(&resolved->problem) > 0) {
-        char note[96] = "";
-        gs_text_append(note, sizeof note, "%d of %d ranks have no part of the product", idle,
-                       ranks);
-        gs_row_note(row, note);
+        gs_row_note(row, "%d of %d ranks have no part of the product", idle, ranks);
     }
 }
 
 void gs_request_place(const gs_request *request, const gs_session *session, gs_row *row)
 {
-    GS_ROW_SET(row, mode, session->transport_settings.gpus_shared ? "shared-gpu" : "measured");
+    row->mode = session->transport_settings.gpus_shared ? GS_MODE_SHARED_GPU : GS_MODE_MEASURED;
     GS_ROW_SET(row, device_name, session->mixed ? "mixed" : session->device.name);
     GS_ROW_SET(row, interconnect, session->interconnect->name);
     row->nodes = session->world->nodes;
     if (gs_request_replays(request)) {
-        GS_ROW_SET(row, mode, "replay");
+        row->mode = GS_MODE_REPLAY;
         row->nodes = GS_UNKNOWN;
     }
     row->oversubscribed = session->oversubscribed;
@@ -216,7 +213,7 @@ void gs_request_place(const gs_request *request, const gs_session *session, gs_r
                        session->transport_settings.message_bytes,
                        session->transport_settings.staging_forced ? " mpi-staging" : "");
     }
-    if (session->device.kind == GS_DEVICE_CUDA && !row->operation[0])
+    if (session->device.kind == GS_DEVICE_CUDA && row->kind != GS_KIND_LINKS)
         gs_row_cublas_arithmetic(request->spec.type, row);
 }
 

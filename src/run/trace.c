@@ -96,7 +96,7 @@ gs_status gs_trace(const gs_trial *trial, gs_executor *executor)
     if (room < steps) {
         GS_AUTO_FREE char *note = gs_text_format(
             "the trace holds the first %" PRId64 " of %" PRId64 " steps", room, steps);
-        gs_row_note(&trial->result->row, note);
+        gs_row_note(&trial->result->row, "%s", note);
     }
     double *table = malloc((size_t)room * FIELDS * sizeof *table);
     gs_status status = table

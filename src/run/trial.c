@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <math.h>
-#include <string.h>
 
 #include "base/text.h"
 
@@ -141,9 +140,9 @@ gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid
     if (status == GS_OK) {
         status = use(trial, &executor);
     } else if (session->world->failure_shared) {
-        if (strcmp(trial->result->row.status, "ok") == 0) /* a failed check is the graver news */
-            GS_ROW_SET(&trial->result->row, status, "failed");
-        gs_row_note(&trial->result->row, gs_error());
+        if (trial->result->row.status == GS_ROW_OK) /* a failed check is the graver news */
+            trial->result->row.status = GS_ROW_FAILED;
+        gs_row_note(&trial->result->row, "%s", gs_error());
         status = gs_world_agree(session->world, GS_OK);
     }
     if (status == GS_OK)

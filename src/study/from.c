@@ -11,8 +11,7 @@ static gs_status lower_by_file(void *context, const gs_stored *stored)
     gs_study_earlier *least = context;
     gs_row row;
     gs_stored_row(stored, 0, (const char *[]){"device", "mode", "interconnect", NULL}, &row);
-    if (stored->memory_limit <= 0 || strcmp(row.device, gs_device_names[least->device]) != 0 ||
-        strcmp(row.mode, "predicted") == 0)
+    if (stored->memory_limit <= 0 || row.device != least->device || row.mode == GS_MODE_PREDICTED)
         return GS_OK;
     least->memory = gs_min(least->memory, stored->memory_limit);
     if (strcmp(row.interconnect, "default") == 0)

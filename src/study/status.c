@@ -63,11 +63,11 @@ static void judge_rows(gs_point *point, const gs_stored *stored)
     for (int64_t i = 0; i < stored->row_count; i++) {
         gs_row row;
         gs_stored_row(stored, i, (const char *[]){"status", "note", NULL}, &row);
-        if (strcmp(row.status, "ok") == 0 || strcmp(row.status, "skipped") == 0)
+        if (row.status == GS_ROW_OK || row.status == GS_ROW_SKIPPED)
             continue;
-        point->bad_check |= strcmp(row.status, "failed") != 0;
+        point->bad_check |= row.status != GS_ROW_FAILED;
         if (!point->why[0])
-            SAY(point, "%s: %s", row.status, row.note);
+            SAY(point, "%s: %s", gs_row_name(&row, &row.status), row.note);
     }
 }
 

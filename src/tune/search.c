@@ -58,15 +58,15 @@ static gs_status measure(search *s, const gs_setting *setting, double span_s, gs
     *row = result.row;
     gs_result_free(&result);
     GS_TRY(status);
-    bool counts = strcmp(row->status, "ok") == 0 && row->verified == true && row->time_s > 0;
+    bool counts = row->status == GS_ROW_OK && row->verified == true && row->time_s > 0;
     double largest[] = {counts ? row->time_s : INFINITY, gs_now() - s->start};
     GS_TRY(gs_world_max(s->subject->session->world, largest, GS_COUNT(largest)));
     *seconds = largest[0];
     s->elapsed = largest[1];
-    if (strcmp(row->status, "wrong") == 0 && s->subject->session->world->prints)
+    if (row->status == GS_ROW_WRONG && s->subject->session->world->prints)
         gs_log("%s %s gives a wrong result: %s", gs_tunable_names[s->subject->what], setting->text,
                row->note);
-    s->wrong += strcmp(row->status, "wrong") == 0;
+    s->wrong += row->status == GS_ROW_WRONG;
     return GS_OK;
 }
 
@@ -150,24 +150,21 @@ static gs_status settle(search *s, double share_s, double most_s)
         GS_TRY(find_best(s, share_s, most_s, &best));
     if (s->tried == 0 && s->subject->candidates.count > 0) {
         verdict->row = started;
-        GS_ROW_SET(&verdict->row, status, "skipped");
-        char note[96] = "";
-        gs_text_append(note, sizeof note,
-                       "it needs %.0f s or more, and %.0f s of --budget are left",
-                       ceil(needed_seconds(s, 2)), floor(most_s));
-        gs_row_note(&verdict->row, note);
+        verdict->row.status = GS_ROW_SKIPPED;
+        gs_row_note(&verdict->row, "it needs %.0f s or more, and %.0f s of --budget are left",
+                    ceil(needed_seconds(s, 2)), floor(most_s));
         return GS_OK;
     }
     if (strcmp(best.text, untuned.text) != 0)
         GS_TRY(rematch(s, &best, &gain));
-    if (strcmp(verdict->row.status, "ok") != 0)
+    if (verdict->row.status != GS_ROW_OK)
         return GS_OK;
     char note[96] = "";
     gs_text_append(note, sizeof note, "tried %d of %d", s->tried, s->subject->candidates.count);
     if (s->wrong > 0)
         gs_text_append(note, sizeof note, "; %d runs gave a wrong result", s->wrong);
     verdict->row.note[0] = '\0';
-    gs_row_note(&verdict->row, note);
+    gs_row_note(&verdict->row, "%s", note);
     verdict->row.reference_ratio = gain;
     verdict->settled = true;
     gs_text_append(verdict->entry.gain, sizeof verdict->entry.gain, "%.2f", gain);

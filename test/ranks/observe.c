@@ -32,8 +32,9 @@ static void print(const gs_result *result, int ranks)
     const gs_row *row = &result->row;
     printf("{\"status\": \"%s\", \"note\": \"%s\", \"path_intra\": \"%s\", \"path_inter\": \"%s\", "
            "\"interfaces\": \"%s\", \"channels\": %d, \"subsystems\": \"%s\", \"ranks\": {",
-           row->status, row->note, row->path_intra, row->path_inter, row->interfaces,
-           gs_nccl_log_channels(), getenv("NCCL_DEBUG_SUBSYS") ? getenv("NCCL_DEBUG_SUBSYS") : "");
+           gs_row_name(row, &row->status), row->note, row->path_intra, row->path_inter,
+           row->interfaces, gs_nccl_log_channels(),
+           getenv("NCCL_DEBUG_SUBSYS") ? getenv("NCCL_DEBUG_SUBSYS") : "");
     for (int i = 0; i < result->text_count; i++) {
         const gs_text_dataset *texts = &result->texts[i];
         printf("%s\"%s\": [", i ? ", " : "", texts->name);
@@ -59,7 +60,7 @@ static gs_status observe(gs_world *world, int per_node, bool nccl, const gs_inte
 
     gs_session session = {.world = world, .interconnect = asked, .device.kind = GS_DEVICE_HOST};
     const gs_request request = {.transport = nccl ? GS_TRANSPORT_NCCL : GS_TRANSPORT_MPI};
-    gs_result result = {.row.status = "ok"};
+    gs_result result = {.row.status = GS_ROW_OK};
     const gs_trial trial = {.session = &session, .request = &request, .result = &result};
     const int64_t bytes[GS_LEVELS] = {per_node > 1 ? 100 * GS_MIB : 0,
                                       world->nodes > 1 ? 100 * GS_MIB : 0};

@@ -42,7 +42,7 @@ void gs_phases_log(gs_phases *phases, int number, const char *subject, const gs_
             gs_text_append(line, sizeof line, ", %s %s", chosen[i][0], chosen[i][1]);
     if (row->panel > 0)
         gs_text_append(line, sizeof line, ", panel %" PRId64, row->panel);
-    gs_verbose("case %d, %s: %s%s", number, subject, row->status, line);
+    gs_verbose("case %d, %s: %s%s", number, subject, gs_row_name(row, &row->status), line);
 
     line[0] = '\0';
     for (int i = 0; i < phases->count; i++)

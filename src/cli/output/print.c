@@ -67,7 +67,7 @@ gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool p
 
 void gs_printer_allow_for(gs_printer *printer, const gs_row *contraction)
 {
-    if (strcmp(contraction->name, contraction->kind) != 0)
+    if (strcmp(contraction->name, gs_row_name(contraction, &contraction->kind)) != 0)
         widen(&printer->name_width, contraction->name);
     widen(&printer->expr_width, contraction->expr);
     printer->shows_batch |= contraction->batch != 1;
@@ -209,11 +209,6 @@ static void put_tuned(const gs_row *row, bool header)
          known(isfinite(row->reference_ratio), "%.2f", row->reference_ratio).text);
 }
 
-static bool is_kernel(const gs_row *row)
-{
-    return strcmp(row->kind, "kernels") == 0;
-}
-
 static void put_kernel(const gs_printer *printer, const gs_row *row, bool header)
 {
     gs_cell cells[GS_MAX_CELLS];
@@ -224,16 +219,16 @@ static void put_kernel(const gs_printer *printer, const gs_row *row, bool header
 /* A table gets pasted without the log around it, so each line carries its own warnings. */
 static void put_status(const gs_row *row, bool header)
 {
-    char text[2 * GS_MESSAGE_MAX] = "";
     bool timed = isfinite(row->time_s) || isfinite(row->bandwidth) ||
-                 (is_kernel(row) && isfinite(row->tflops));
-    bool ran = timed && strcmp(row->mode, "predicted") != 0;
-    bool marked = timed && strcmp(row->mode, "measured") != 0;
-    gs_text_append(text, sizeof text, " %s%s%s%s%s%s%s", row->status,
-                   ran && row->verified == GS_UNKNOWN ? ", unverified" : "", marked ? ", " : "",
-                   marked ? row->mode : "",
-                   ran && row->oversubscribed == true ? ", oversubscribed" : "",
-                   row->note[0] ? ": " : "", row->note);
+                 (row->kind == GS_KIND_KERNELS && isfinite(row->tflops));
+    bool ran = timed && row->mode != GS_MODE_PREDICTED;
+    bool marked = timed && row->mode != GS_MODE_MEASURED;
+    GS_AUTO_FREE char *text =
+        gs_text_format(" %s%s%s%s%s%s%s", gs_row_name(row, &row->status),
+                       ran && row->verified == GS_UNKNOWN ? ", unverified" : "", marked ? ", " : "",
+                       marked ? gs_row_name(row, &row->mode) : "",
+                       ran && row->oversubscribed == true ? ", oversubscribed" : "",
+                       row->note[0] ? ": " : "", row->note);
     cell(header, " status", 0, text);
 }
 
@@ -245,13 +240,13 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
         gs_row_put_csv_header(gs_print_stream());
     } else if (printer->format == GS_FORMAT_CSV) {
         gs_row_put_csv(row, gs_print_stream());
-    } else if (strcmp(row->kind, "tune") == 0) {
+    } else if (row->kind == GS_KIND_TUNE) {
         put_tuned(row, header);
         put_status(row, header);
-    } else if (is_kernel(row)) {
+    } else if (row->kind == GS_KIND_KERNELS) {
         put_kernel(printer, row, header);
         put_status(row, header);
-    } else if (row->operation[0]) {
+    } else if (row->kind == GS_KIND_LINKS) {
         put_link(printer, row, header);
         put_status(row, header);
     } else {
@@ -269,11 +264,6 @@ static void put_line(const gs_printer *printer, const gs_row *row, bool header)
     fputc('\n', gs_print_stream());
 }
 
-static bool multiplies(const gs_row *row)
-{
-    return strcmp(row->kind, "gemm") == 0 || strcmp(row->kind, "contract") == 0;
-}
-
 /* It goes to the log, since standard output has a header and rows alone. */
 static void explain_shares(const gs_printer *printer)
 {
@@ -285,13 +275,13 @@ static void explain_shares(const gs_printer *printer)
 
 void gs_print_row(gs_printer *printer, const gs_row *row)
 {
-    if (printer->format == GS_FORMAT_TABLE && is_kernel(row) &&
+    if (printer->format == GS_FORMAT_TABLE && row->kind == GS_KIND_KERNELS &&
         strcmp(printer->kernel, row->name) != 0) {
         fputs(printer->started ? "\n" : "", gs_print_stream());
         gs_text_copy(printer->kernel, sizeof printer->kernel, row->name);
         printer->started = false;
     }
-    if (!printer->started && printer->format == GS_FORMAT_TABLE && multiplies(row))
+    if (!printer->started && printer->format == GS_FORMAT_TABLE && gs_row_multiplies(row))
         explain_shares(printer);
     if (!printer->started && printer->format != GS_FORMAT_JSON)
         put_line(printer, row, true);

@@ -89,7 +89,7 @@ static gs_short_string word_of(const gs_row *row, const struct column *column)
 int gs_kernel_cells(const gs_row *row, bool shows_peak, gs_cell cells[GS_MAX_CELLS])
 {
     const bool holds[] = {
-        [ALWAYS] = true, [ON_GPUS] = strcmp(row->device, "host") != 0, [WITH_PEAK] = shows_peak};
+        [ALWAYS] = true, [ON_GPUS] = row->device != GS_DEVICE_HOST, [WITH_PEAK] = shows_peak};
     int count = 0;
     for (const struct column *column = columns; column < columns + GS_COUNT(columns); column++)
         if (holds[column->when] && strstr(column->kernels, row->name))

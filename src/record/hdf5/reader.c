@@ -37,7 +37,7 @@ static void read_text(hid_t object, const char *name, char *text, size_t size)
     hid_t type = text_type();
     char *value = NULL;
     if (read_value(object, name, type, &value) && value) {
-        gs_text_copy(text, size, value);
+        gs_text_set(text, size, "%s", value);
         H5free_memory(value);
     }
     H5Tclose(type);
@@ -93,15 +93,18 @@ void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *c
     hid_t group = open_case(stored, number);
     for (int i = 0; i < gs_column_count; i++) {
         const gs_column *column = &gs_columns[i];
-        char *value = (char *)row + column->offset;
+
         if (!is_wanted(column->name, columns))
             continue;
-        if (column->type == GS_COLUMN_TEXT)
-            read_text(group, column->name, value, gs_text_column_sizes[i]);
-        else
+        if (column->type == GS_COLUMN_TEXT || column->type == GS_COLUMN_ENUM) {
+            char text[sizeof row->note] = ""; /* the longest column */
+            read_text(group, column->name, text, sizeof text);
+            gs_row_set_text(row, column, text);
+        } else {
             read_value(group, column->name,
                        column->type == GS_COLUMN_REAL ? H5T_NATIVE_DOUBLE : H5T_NATIVE_INT64,
-                       value);
+                       (char *)row + column->offset);
+        }
     }
     H5Gclose(group);
     gs_row_hide_secrets(row);

@@ -15,10 +15,6 @@ struct gs_results {
     int ranks;
 };
 
-#define TEXT(column, size) size,
-#define OTHER(column) 0,
-const size_t gs_text_column_sizes[] = {GS_ROW_COLUMNS(TEXT, OTHER, OTHER, OTHER)};
-
 void gs_result_free(gs_result *result)
 {
     for (int i = 0; i < result->dataset_count; i++)
@@ -186,7 +182,8 @@ static void write_column(gs_h5 *h5, hid_t group, const gs_row *row, const gs_col
     bool known = gs_row_knows(row, column);
     switch (column->type) {
     case GS_COLUMN_TEXT:
-        gs_h5_text(h5, group, column->name, value);
+    case GS_COLUMN_ENUM:
+        gs_h5_text(h5, group, column->name, gs_row_text(row, column));
         break;
     case GS_COLUMN_REAL:
         gs_h5_value(h5, group, column->name, H5T_NATIVE_DOUBLE, value);
@@ -226,7 +223,7 @@ void gs_row_hide_secrets(gs_row *row)
         if (gs_columns[i].type != GS_COLUMN_TEXT || !gs_text_has_secret(text))
             continue;
         char *hidden = gs_secrets_hide(text);
-        gs_text_copy(text, gs_text_column_sizes[i], hidden ? hidden : GS_SECRET_MARK);
+        gs_row_set_text(row, &gs_columns[i], hidden ? hidden : GS_SECRET_MARK);
         free(hidden);
     }
 }

@@ -35,9 +35,6 @@ typedef struct {
 
 void gs_result_free(gs_result *result);
 
-/* The size of each text column of gs_columns; 0 for the other columns. */
-extern const size_t gs_text_column_sizes[];
-
 void gs_row_hide_secrets(gs_row *row);
 
 typedef struct gs_results gs_results;

@@ -182,8 +182,8 @@ static void refute(const gs_trial *trial, gs_level level, const char *expected, 
     char note[GS_MESSAGE_MAX] = "";
     gs_text_append(note, sizeof note, "--interconnect %s expects %s %s, and the data took %s",
                    trial->session->interconnect->name, expected, places[level], took);
-    GS_ROW_SET(&trial->result->row, status, "wrong-path");
-    gs_row_note(&trial->result->row, note);
+    trial->result->row.status = GS_ROW_WRONG_PATH;
+    gs_row_note(&trial->result->row, "%s", note);
 }
 
 static void doubt(const gs_trial *trial, gs_level level, const char *expected)
@@ -191,7 +191,7 @@ static void doubt(const gs_trial *trial, gs_level level, const char *expected)
     char note[GS_MESSAGE_MAX] = "";
     gs_text_append(note, sizeof note, "the path %s could not be observed, so %s is unconfirmed",
                    places[level], expected);
-    gs_row_note(&trial->result->row, note);
+    gs_row_note(&trial->result->row, "%s", note);
 }
 
 static void judge_path(const gs_trial *trial, const observation *seen, gs_level level,
@@ -240,7 +240,7 @@ static void remark(const gs_trial *trial, const observation *seen)
     if (seen->over_infiniband.names[0]) {
         gs_text_append(note, sizeof note, "the sockets ran on IP over InfiniBand, through %s",
                        seen->over_infiniband.names);
-        gs_row_note(row, note);
+        gs_row_note(row, "%s", note);
     }
     if (seen->has_infiniband && seen->route.paths[GS_INTER] & GS_PATHS(GS_PATH_SOCKET) &&
         !asked->expected[GS_INTER][0] && !asked->interfaces[GS_INTER].names[0])

@@ -33,7 +33,7 @@ static void name_wrong_ranks(const gs_trial *trial, const double *errors)
                        row->tolerance);
     else
         gs_text_append(note, sizeof note, "it holds NaN or infinity");
-    gs_row_note(row, note);
+    gs_row_note(row, "%s", note);
 }
 
 gs_status gs_trial_judge(const gs_trial *trial, double error, double tolerance)
@@ -46,7 +46,7 @@ gs_status gs_trial_judge(const gs_trial *trial, double error, double tolerance)
     row->tolerance = tolerance;
     row->verified = row->error <= row->tolerance;
     if (!row->verified)
-        GS_ROW_SET(row, status, "wrong");
+        row->status = GS_ROW_WRONG;
     if (!row->verified && errors)
         name_wrong_ranks(trial, errors);
     if (row->verified && row->tolerance > LOOSEST_TOLERANCE) {

@@ -1,7 +1,6 @@
 #include "run/gemm/gemm.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "plan/model/cost.h"
@@ -163,12 +162,11 @@ static gs_status run_planned(const gs_trial *trial, const gs_plan *plan)
         if (row->ranks > 1 && request->timing.warmup == GS_AUTO &&
             gs_has_power_limit(trial->session))
             GS_TRY(gs_trial_load(trial, plan, resolved->params.grid, connect_peers));
-        if (strcmp(row->status, "ok") == 0)
+        if (row->status == GS_ROW_OK)
             GS_TRY(gs_bound_local(trial));
     }
-    return strcmp(row->status, "ok") == 0
-               ? gs_trial_load(trial, plan, resolved->params.grid, run_loaded)
-               : GS_OK;
+    return row->status == GS_ROW_OK ? gs_trial_load(trial, plan, resolved->params.grid, run_loaded)
+                                    : GS_OK;
 }
 
 gs_status gs_gemm_case_run(const gs_trial *trial)
@@ -179,10 +177,8 @@ gs_status gs_gemm_case_run(const gs_trial *trial)
     int rank = trial->session->world->rank;
     if (gs_request_replays(trial->request)) {
         GS_TRY(plan_replay(trial, &plan, &rank));
-        char note[96] = "";
-        gs_text_append(note, sizeof note, "rank %d alone, with local copies for its transfers",
-                       rank);
-        gs_row_note(&trial->result->row, note);
+        gs_row_note(&trial->result->row, "rank %d alone, with local copies for its transfers",
+                    rank);
     } else {
         GS_TRY(gs_plan_make(&resolved->problem, &trial->session->machine, &resolved->params, rank,
                             &plan));

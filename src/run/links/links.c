@@ -15,11 +15,8 @@ gs_status gs_link_judge(const gs_trial *trial, double wrong)
     row->verified = wrong == 0;
     if (row->verified)
         return GS_OK;
-    char note[128] = "";
-    gs_text_append(note, sizeof note, "%.0f elements arrived wrong, the first on rank %d", wrong,
-                   (int)first);
-    gs_row_note(row, note);
-    GS_ROW_SET(row, status, "wrong");
+    gs_row_note(row, "%.0f elements arrived wrong, the first on rank %d", wrong, (int)first);
+    row->status = GS_ROW_WRONG;
     return GS_OK;
 }
 
@@ -29,13 +26,13 @@ void gs_link_row(const gs_trial *trial, gs_link_operation operation, const char 
     const gs_session *session = trial->session;
     gs_row *row = &trial->result->row;
     gs_row_clear(row);
-    GS_ROW_SET(row, kind, "links");
+    row->kind = GS_KIND_LINKS;
     GS_ROW_SET(row, name, gs_link_names[operation]);
     GS_ROW_SET(row, operation, gs_link_names[operation]);
     GS_ROW_SET(row, type, gs_types[GS_F32].name);
     GS_ROW_SET(row, group, group);
-    GS_ROW_SET(row, status, "ok");
-    GS_ROW_SET(row, device, gs_device_names[session->device.kind]);
+    row->status = GS_ROW_OK;
+    row->device = session->device.kind;
     gs_transport_kind transport = gs_request_transport(trial->request, session->device.kind);
     GS_ROW_SET(row, transport, gs_transport_names[transport]);
     GS_ROW_SET(row, collectives, transport == GS_TRANSPORT_NCCL ? "nccl" : "gemmscale");
@@ -134,8 +131,8 @@ static gs_status run_over(const gs_trial *trial, const gs_link_case *link, gs_tr
     if (status == GS_OK) {
         status = time_and_check(trial, &bursts);
     } else if (world->failure_shared) {
-        GS_ROW_SET(&trial->result->row, status, "failed");
-        gs_row_note(&trial->result->row, gs_error());
+        trial->result->row.status = GS_ROW_FAILED;
+        gs_row_note(&trial->result->row, "%s", gs_error());
         status = gs_world_agree(world, GS_OK);
     }
     if (status == GS_OK)
@@ -151,7 +148,7 @@ gs_status gs_link_run(const gs_trial *trial, const gs_link_case *link)
     row->memory_bytes = gs_bursts_memory(link, session->machine.memory);
     GS_TRY(find_obstacle(trial, link));
     if (row->note[0]) {
-        GS_ROW_SET(row, status, "skipped");
+        row->status = GS_ROW_SKIPPED;
         return GS_OK;
     }
     if (link->library) {

@@ -161,7 +161,7 @@ static gs_status summarise(const gs_trial *trial, const double *rates, const dou
     gs_text_append(note, sizeof note, "the slowest pair: from rank %d on %s to rank %d on %s",
                    (int)(slowest % size), places[slowest % size].host, (int)(slowest / size),
                    places[slowest / size].host);
-    gs_row_note(row, note);
+    gs_row_note(row, "%s", note);
     return GS_OK;
 }
 

@@ -99,8 +99,8 @@ gs_tuning_key gs_key_of_job(const gs_row *row)
                    "system=%s interconnect=%s transport=%s%s ranks=%" PRId64 " nodes=%" PRId64
                    " type=%s out_type=%s %s=%s %s",
                    row->system, row->interconnect, row->transport,
-                   strcmp(row->mode, "shared-gpu") == 0 ? " shared-gpu" : "", row->ranks,
-                   row->nodes, row->type, row->out_type, row->op[0] ? "op" : "expr",
+                   row->mode == GS_MODE_SHARED_GPU ? " shared-gpu" : "", row->ranks, row->nodes,
+                   row->type, row->out_type, row->op[0] ? "op" : "expr",
                    row->op[0] ? row->op : row->expr, row->extents);
     const char *beta = strstr(row->problem, " beta=");
     if (beta && strcmp(beta, " beta=0") != 0)
