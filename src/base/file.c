@@ -1,7 +1,6 @@
 #include "base/file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,32 +58,4 @@ gs_status gs_file_read(const char *path, char **text)
 gs_status gs_file_lines(const char *path, gs_strlist *lines)
 {
     return gs_stream_lines(fopen(path, "re"), path, lines);
-}
-
-gs_status gs_file_begin(const char *path, mode_t mode, FILE **out)
-{
-    gs_pathname part = gs_file_path("%s.part", path);
-    unlink(part.text); /* one that was left behind would keep its mode */
-    int file = open(part.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    *out = file < 0 ? NULL : fdopen(file, "w");
-    return *out ? GS_OK : GS_FAIL(GS_ERR_RUN, "cannot write %s: %s", path, strerror(errno));
-}
-
-gs_status gs_file_end(const char *path, FILE *out)
-{
-    gs_pathname part = gs_file_path("%s.part", path);
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed && rename(part.text, path) == 0)
-        return GS_OK;
-    gs_error_set("cannot write %s: %s", path, strerror(errno));
-    unlink(part.text);
-    return GS_ERR_RUN;
-}
-
-gs_status gs_file_write(const char *path, mode_t mode, const char *text)
-{
-    FILE *out;
-    GS_TRY(gs_file_begin(path, mode, &out));
-    fputs(text, out);
-    return gs_file_end(path, out);
 }

@@ -1,15 +1,14 @@
-/* Reads and writes whole text files of our own. */
+/* Builds paths, and reads text files of our own. base/atomic_file.h writes them. */
 #ifndef GS_BASE_FILE_H
 #define GS_BASE_FILE_H
 
 #include <limits.h>
-#include <sys/types.h>
 
 #include "base/strlist.h"
 
 /* A path that is returned by value, so that it can be built inside a call. */
 typedef struct {
-    char text[PATH_MAX];
+    char text[PATH_MAX + 1]; /* so that the system refuses a path that was cut */
 } gs_pathname;
 
 gs_pathname gs_file_path(const char *format, ...) GS_PRINTF(1, 2);
@@ -20,13 +19,5 @@ gs_status gs_file_read(const char *path, char **text);
 gs_status gs_file_lines(const char *path, gs_strlist *lines);
 /* Reads the lines of an open stream, and closes it. `in` may be NULL after a failure to open it. */
 gs_status gs_stream_lines(FILE *in, const char *name, gs_strlist *lines);
-
-enum { GS_OWNER_ONLY = 0600, GS_SHARED = 0666 };
-
-/* A file is written under another name and then renamed, so that no reader meets half of it. The
- * umask narrows its `mode`. */
-gs_status gs_file_begin(const char *path, mode_t mode, FILE **out);
-gs_status gs_file_end(const char *path, FILE *out);
-gs_status gs_file_write(const char *path, mode_t mode, const char *text);
 
 #endif

@@ -1,21 +1,24 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
 
-static char *format_list(const char *format, va_list args)
+static void require_memory(bool allocated)
 {
-    char *text;
-    if (vasprintf(&text, format, args) < 0) {
+    if (!allocated) {
         gs_log("out of host memory");
         _exit(GS_ERR_RUN);
     }
+}
+
+char *gs_text_vformat(const char *format, va_list args)
+{
+    char *text;
+    require_memory(vasprintf(&text, format, args) >= 0);
     return text;
 }
 
@@ -23,7 +26,7 @@ char *gs_text_format(const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *text = format_list(format, args);
+    char *text = gs_text_vformat(format, args);
     va_end(args);
     return text;
 }
@@ -37,11 +40,24 @@ void gs_text_join(char **text, const char *separator, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    char *start = *text, *end = format_list(format, args);
+    char *start = *text, *end = gs_text_vformat(format, args);
     va_end(args);
     *text = gs_text_format("%s%s%s", start, start[0] ? separator : "", end);
     free(start);
     free(end);
+}
+
+FILE *gs_text_open(gs_text_stream *stream)
+{
+    stream->out = open_memstream(&stream->text, &stream->size);
+    require_memory(stream->out);
+    return stream->out;
+}
+
+char *gs_text_close(gs_text_stream *stream)
+{
+    require_memory(!ferror(stream->out) && fclose(stream->out) == 0 && stream->text);
+    return stream->text;
 }
 
 void gs_text_free(char **text)

@@ -2,6 +2,7 @@
 #ifndef GS_BASE_TEXT_H
 #define GS_BASE_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,10 +16,20 @@
  * These never return NULL: a process that cannot allocate a line of text ends with a message.
  */
 char *gs_text_format(const char *format, ...) GS_PRINTF(1, 2);
+char *gs_text_vformat(const char *format, va_list args) GS_PRINTF(1, 0);
 char *gs_text_empty(void);
 /* Lengthens `*text`, putting `separator` first unless the text is still empty. */
 void gs_text_join(char **text, const char *separator, const char *format, ...) GS_PRINTF(3, 4);
 #define gs_text_add(text, ...) gs_text_join(text, "", __VA_ARGS__)
+
+/* The same for code that writes to a FILE. The stream must not move while it is open. */
+typedef struct {
+    FILE *out;
+    char *text;
+    size_t size;
+} gs_text_stream;
+FILE *gs_text_open(gs_text_stream *stream);
+char *gs_text_close(gs_text_stream *stream);
 
 /* Frees a `char *` variable when it goes out of scope. The variable must be initialised. */
 #define GS_AUTO_FREE __attribute__((cleanup(gs_text_free)))

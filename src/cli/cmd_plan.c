@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "base/atomic_file.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output/explain.h"
@@ -12,7 +13,6 @@
 #include "options/tuning_file.h"
 #include "options/value_list.h"
 #include "predict/predict.h"
-#include "record/atomic_file.h"
 #include "record/verbose.h"
 #include "run/apply_tuning.h"
 

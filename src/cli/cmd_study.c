@@ -12,6 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "cli/commands.h"
 #include "record/secrets.h"
 #include "record/verbose.h"

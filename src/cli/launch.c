@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/text.h"
 #include "cli/version.h"
 #include "comm/watchdog.h"
 #include "options/transports.h"
-#include "record/atomic_file.h"
 
 static gs_device_kind likely_device(const gs_settings *settings)
 {

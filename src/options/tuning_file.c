@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/text.h"
 #include "comm/watchdog.h"
 #include "options/input_file.h"
-#include "record/atomic_file.h"
 
 static gs_status read_if_any(gs_input_file *table, bool may_be_new)
 {
@@ -50,21 +50,10 @@ static gs_status write_whole(const gs_tuning *tuning, const char *path)
 {
     gs_target target;
     GS_TRY(gs_target_init(&target, path, true));
-    FILE *out = fopen(target.scratch, "wxe");
-    if (!out)
-        return GS_FAIL(GS_ERR_RUN, "cannot write %s: %s", path, strerror(errno));
-    gs_tuning_write(tuning, out);
-    bool failed = ferror(out);
-    if (fclose(out) != 0 || failed) {
-        gs_error_set("cannot write %s: %s", path, strerror(errno));
-        unlink(target.scratch);
-        return GS_ERR_RUN;
-    }
-    gs_status status = gs_target_adopt(&target);
-    if (status == GS_OK)
-        status = gs_target_publish(&target);
-    gs_target_close(&target);
-    return status;
+    gs_text_stream stream;
+    gs_tuning_write(tuning, gs_text_open(&stream));
+    GS_AUTO_FREE char *text = gs_text_close(&stream);
+    return gs_target_write(&target, text);
 }
 
 /*

@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -152,22 +153,22 @@ static void put_job(FILE *out, const gs_study *study, const gs_job *job)
 
 gs_status gs_folder_save(const gs_study *study)
 {
-    FILE *out;
-    gs_pathname path = private_part_of(study->folder.text);
+    gs_text_stream stream;
     if (study->is_private) {
-        GS_TRY(gs_file_begin(path.text, GS_OWNER_ONLY, &out));
-        put_fields(out, study, true);
-        GS_TRY(gs_file_end(path.text, out));
+        put_fields(gs_text_open(&stream), study, true);
+        GS_AUTO_FREE char *text = gs_text_close(&stream);
+        GS_TRY(gs_file_write(private_part_of(study->folder.text).text, GS_OWNER_ONLY, text));
     }
-    path = manifest_of(study->folder.text);
-    struct stat old;
-    GS_TRY(gs_file_begin(path.text,
-                         stat(path.text, &old) == 0 ? old.st_mode & GS_SHARED : GS_SHARED, &out));
+    FILE *out = gs_text_open(&stream);
     fprintf(out, HEADING "%d\n", GS_STUDY_FORMAT);
     put_fields(out, study, false);
     for (int j = 0; j < study->job_count; j++)
         put_job(out, study, &study->jobs[j]);
-    return gs_file_end(path.text, out);
+    GS_AUTO_FREE char *text = gs_text_close(&stream);
+    gs_pathname path = manifest_of(study->folder.text);
+    struct stat old;
+    return gs_file_write(path.text,
+                         stat(path.text, &old) == 0 ? old.st_mode & GS_SHARED : GS_SHARED, text);
 }
 
 static gs_status save_note(const gs_study *study, const gs_job *job, const char *suffix,

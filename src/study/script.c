@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/atomic_file.h"
 #include "base/csv.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
@@ -158,10 +159,8 @@ static gs_status write_tail(const char *path, char *table, int64_t done)
     GS_TRY(gs_csv_open(&csv, table, strlen(table)));
     for (int64_t record = 0; record <= done; record++)
         GS_TRY(gs_csv_read(&csv));
-    FILE *out;
-    GS_TRY(gs_file_begin(path, GS_SHARED, &out));
-    fprintf(out, "%s\n%s", header.text, csv.next);
-    return gs_file_end(path, out);
+    GS_AUTO_FREE char *tail = gs_text_format("%s\n%s", header.text, csv.next);
+    return gs_file_write(path, GS_SHARED, tail);
 }
 
 /* Sees to it that no row of a point that was cut short will be in the folder twice. */
@@ -185,8 +184,8 @@ static gs_status prepare_rest(const gs_study *study, const gs_job *job, const gs
 static gs_status write_script(const gs_study *study, const gs_job *job, const gs_strlist *options)
 {
     gs_pathname path = gs_study_file(study, job->name, job->attempts, "sh");
-    FILE *out;
-    GS_TRY(gs_file_begin(path.text, gs_study_mode(study), &out));
+    gs_text_stream stream;
+    FILE *out = gs_text_open(&stream);
     fprintf(out, "#!/bin/bash\n# Written by gemmscale study. It stands alone: %s %s.%d.sh\n",
             study->local ? "bash" : "sbatch", job->name, job->attempts);
     if (!study->local)
@@ -199,7 +198,8 @@ static gs_status write_script(const gs_study *study, const gs_job *job, const gs
         put_second_start(out, study, job);
     put_launch(out, study);
     put_points(out, study, job);
-    return gs_file_end(path.text, out);
+    GS_AUTO_FREE char *text = gs_text_close(&stream);
+    return gs_file_write(path.text, gs_study_mode(study), text);
 }
 
 gs_status gs_script_write(const gs_study *study, gs_job *job)

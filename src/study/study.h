@@ -3,6 +3,7 @@
 #ifndef GS_STUDY_STUDY_H
 #define GS_STUDY_STUDY_H
 
+#include "base/atomic_file.h"
 #include "base/file.h"
 #include "base/numbers.h"
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "record/damage.h"
 
 /* Locks fail on many NFS and Lustre mounts, and a published file never changes. Every release of
  * HDF5 heeds this variable, and setenv is safe only before MPI has started its threads. */
@@ -48,21 +49,20 @@ gs_status gs_h5_create(gs_h5 *h5, const char *path, bool overwrite)
 {
     *h5 = (gs_h5){.file = H5I_INVALID_HID};
     GS_TRY(gs_target_init(&h5->target, path, overwrite));
-    h5->target.sealed = true;
+    GS_TRY(gs_target_open(&h5->target));
+    h5->target.finish = gs_seal;
     gs_h5_start();
 
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     /* The oldest format: every release reads it, and it has no "open for writing" flag, so a copy
      * of the flushed file is a finished file. */
     H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_V110);
-    h5->file = gs_h5_check(h5, H5Fcreate(h5->target.scratch, H5F_ACC_EXCL, H5P_DEFAULT, access));
+    h5->file = gs_h5_check(h5, H5Fcreate(h5->target.scratch, H5F_ACC_TRUNC, H5P_DEFAULT, access));
     H5Pclose(access);
-    if (h5->failure) {
-        unlink(h5->target.scratch);
-        return status_of(h5);
-    }
-    create_types(h5);
-    return gs_target_adopt(&h5->target);
+    unlink(h5->target.scratch);
+    if (!h5->failure)
+        create_types(h5);
+    return status_of(h5);
 }
 
 gs_status gs_h5_publish(gs_h5 *h5)

@@ -7,7 +7,7 @@
 
 #include <hdf5.h>
 
-#include "record/atomic_file.h"
+#include "base/atomic_file.h"
 
 typedef struct {
     gs_target target;

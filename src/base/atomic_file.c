@@ -1,4 +1,4 @@
-#include "record/atomic_file.h"
+#include "base/atomic_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,13 +6,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
-#include "record/damage.h"
+
+static gs_pathname folder_of(const char *path)
+{
+    gs_pathname copy = gs_file_path("%s", path);
+    return gs_file_path("%s", dirname(copy.text));
+}
 
 static gs_status cannot_write(const gs_target *target, gs_status status)
 {
@@ -27,10 +32,11 @@ static gs_status taken(const gs_target *target)
 
 gs_status gs_target_init(gs_target *target, const char *path, bool overwrite)
 {
-    *target = (gs_target){.may_replace = overwrite, .working = -1};
+    *target = (gs_target){
+        .mode = GS_SHARED, .may_replace = overwrite, .keeps_permissions = true, .working = -1};
     if (path[0] == '\0' || strlen(path) > PATH_MAX - 64)
         return GS_FAIL(GS_ERR_INPUT, "'%.60s' cannot be a file's name", path);
-    gs_text_copy(target->path, sizeof target->path, path);
+    GS_TEXT_SET(target->path, "%s", path);
 
     struct stat there;
     if (stat(path, &there) == 0) {
@@ -47,27 +53,19 @@ gs_status gs_target_init(gs_target *target, const char *path, bool overwrite)
         return cannot_write(target, GS_ERR_INPUT);
     }
 
-    char copy[PATH_MAX];
-    gs_text_copy(copy, sizeof copy, target->path);
-    const char *folder = dirname(copy);
-    if (access(folder, W_OK | X_OK) != 0)
+    if (access(folder_of(target->path).text, W_OK | X_OK) != 0)
         return cannot_write(target, GS_ERR_INPUT);
-    unsigned nonce; /* processes on other nodes may have our id */
-    if (getrandom(&nonce, sizeof nonce, GRND_NONBLOCK) != sizeof nonce)
-        nonce = (unsigned)gethostid();
-    gs_text_append(target->scratch, sizeof target->scratch, "%s/.gemmscale-%d-%08x.part", folder,
-                   (int)getpid(), nonce);
     return GS_OK;
 }
 
-gs_status gs_target_adopt(gs_target *target)
+gs_status gs_target_open(gs_target *target)
 {
-    target->working = open(target->scratch, O_RDONLY | O_CLOEXEC);
-    if (target->working < 0 || unlink(target->scratch) != 0)
-        return cannot_write(target, GS_ERR_RUN);
-    return GS_OK;
+    GS_TEXT_SET(target->scratch, "%s/.gemmscale-XXXXXX.part", folder_of(target->path).text);
+    target->working = mkostemps(target->scratch, strlen(".part"), O_CLOEXEC);
+    return target->working < 0 ? cannot_write(target, GS_ERR_RUN) : GS_OK;
 }
 
+/* sendfile is known to fail on some Lustre and GPFS clients, where reads and writes work. */
 static bool copy_all(int from, int to)
 {
     char block[1 << 18];
@@ -129,17 +127,22 @@ static void inherit_permissions(int copy, const char *path, const struct stat *o
     fchmod(copy, mode);
 }
 
+/* The copy takes the working file's former name. It is created with its final mode, since only then
+ * do the umask and the folder's default access list apply as they do to any new file. */
 static gs_status write_copy(gs_target *target, uint64_t *mark)
 {
     struct stat old;
-    bool replaces = target->may_replace && stat(target->path, &old) == 0;
-    int copy = open(target->scratch, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+    bool inherits =
+        target->may_replace && target->keeps_permissions && stat(target->path, &old) == 0;
+    int copy = open(target->scratch, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+                    inherits ? GS_OWNER_ONLY : target->mode);
     if (copy < 0)
         return cannot_write(target, GS_ERR_RUN);
-    if (replaces)
+    if (inherits)
         inherit_permissions(copy, target->path, &old);
     gs_status status = GS_OK;
-    if (!copy_all(target->working, copy) || (target->sealed && !gs_seal(copy)) || fsync(copy) != 0)
+    if (!copy_all(target->working, copy) || (target->finish && !target->finish(copy)) ||
+        fsync(copy) != 0)
         status = cannot_write(target, GS_ERR_RUN);
     *mark = mark_of(copy);
     if (close(copy) != 0 && status == GS_OK)
@@ -165,17 +168,14 @@ static gs_status put_in_place(gs_target *target)
 /* Moves on from NAME.h5 to the first free one of NAME-2.h5, NAME-3.h5 and so on. */
 static gs_status move_aside(gs_target *target)
 {
-    char lost[PATH_MAX];
-    gs_text_copy(lost, sizeof lost, target->path);
+    GS_AUTO_FREE char *lost = gs_text_format("%s", target->path);
     const char *ending = strrchr(lost, '.');
     if (!ending || strchr(ending, '/'))
         ending = lost + strlen(lost);
     target->may_replace = false;
     gs_status status = GS_ERR_INPUT;
     for (int number = 2; status == GS_ERR_INPUT; number++) {
-        target->path[0] = '\0';
-        gs_text_append(target->path, sizeof target->path, "%.*s-%d%s", (int)(ending - lost), lost,
-                       number, ending);
+        GS_TEXT_SET(target->path, "%.*s-%d%s", (int)(ending - lost), lost, number, ending);
         status = put_in_place(target);
     }
     if (status == GS_OK)
@@ -206,31 +206,39 @@ void gs_target_close(gs_target *target)
     target->working = -1;
 }
 
-static void resolve(const char *path, char resolved[PATH_MAX])
+gs_status gs_target_write(gs_target *target, const char *text)
 {
-    if (realpath(path, resolved))
-        return;
-    char copy[PATH_MAX];
-    gs_text_copy(copy, sizeof copy, path);
-    if (!realpath(dirname(copy), resolved))
-        gs_text_copy(resolved, PATH_MAX, path);
-    gs_text_copy(copy, sizeof copy, path);
-    gs_text_append(resolved, PATH_MAX, "/%s", basename(copy));
+    GS_TRY(gs_target_open(target));
+    unlink(target->scratch);
+    gs_status status = dprintf(target->working, "%s", text) < 0 ? cannot_write(target, GS_ERR_RUN)
+                                                                : gs_target_publish(target);
+    gs_target_close(target);
+    return status;
 }
 
-static bool paths_equal(const char *a, const char *b)
+gs_status gs_file_write(const char *path, mode_t mode, const char *text)
 {
-    char first[PATH_MAX], second[PATH_MAX];
-    resolve(a, first);
-    resolve(b, second);
-    return strcmp(first, second) == 0;
+    gs_target target = {.mode = mode, .may_replace = true};
+    GS_TEXT_SET(target.path, "%s", path);
+    return gs_target_write(&target, text);
+}
+
+/* The file need not exist yet. */
+static gs_pathname resolve(const char *path)
+{
+    gs_pathname real, copy = gs_file_path("%s", path);
+    if (realpath(path, real.text))
+        return real;
+    if (!realpath(folder_of(path).text, real.text))
+        return copy;
+    return gs_file_path("%s/%s", real.text, basename(copy.text));
 }
 
 gs_status gs_targets_check(const char *const *paths, int written, int count, bool overwrite)
 {
     for (int i = 0; i < written; i++) {
         for (int other = i + 1; paths[i] && other < count; other++)
-            if (paths[other] && paths_equal(paths[i], paths[other]))
+            if (paths[other] && strcmp(resolve(paths[i]).text, resolve(paths[other]).text) == 0)
                 return GS_FAIL(GS_ERR_INPUT,
                                "%s is named twice; what is written needs a file of its own",
                                paths[i]);
