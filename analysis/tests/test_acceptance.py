@@ -142,6 +142,7 @@ def test_a_failure_is_in_the_report_the_exit_status_and_the_host_list(tmp_path, 
         ("n9 n010", "n[9,010]"),
         ("r1n1 r1n2 r2n1 login", "login,r1n[1-2],r2n1"),
         ("a1.ib a2.ib n n1 12", "12,a1.ib,a2.ib,n,n1"),
+        ("a!b a&b @g x[ %s1 %s2", "%s[1-2],@g,a!b,a&b,x["),
     ],
 )
 def test_host_lists(hosts, expected):

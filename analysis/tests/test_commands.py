@@ -206,3 +206,12 @@ def test_a_report_of_unreadable_files_names_them_and_writes_nothing(run, tmp_pat
     assert "newer.h5: format 2" in err
     assert "text.h5: truncated" in err
     assert not (tmp_path / "report").exists()
+
+
+def test_loading_one_machines_results_needs_only_what_a_gpu_test_machine_has(tmp_path):
+    script = (
+        "import sys; sys.modules.update(ClusterShell=None, pylatexenc=None); import gemmscale.cli; "
+        "print(len(gemmscale.load(sys.argv[1])), gemmscale.cli.host_list(['n1']))"
+    )
+    command = [sys.executable, "-c", script, study(tmp_path, [case(1, 2), case(2, 1)])]
+    assert subprocess.check_output(command, text=True) == "2 n1\n"

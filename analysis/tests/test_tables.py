@@ -1,15 +1,18 @@
 """The report's tables: their numbers, their labels, and their LaTeX and Markdown."""
 
 import html
+import io
 import re
 import shutil
 import subprocess
 
 import h5py
+import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
 from gemmscale import tables
+from gemmscale.io.csvfile import write_csv
 from gemmscale.model.study import read_study
 from gemmscale.report import typeset
 from gemmscale.tables.table import band, build, rounded, words
@@ -160,6 +163,14 @@ def odd_table(*columns, repeats=1):
     return build("odd", TEXTS[1], " ".join(TEXTS), lines, columns, ["text"])
 
 
+def test_text_stays_text_in_csv_and_numbers_stay_numbers():
+    values = ["=1", "a\r=1", 'b,"\r\n', -1, None, True, 1e-5]
+    stream = io.StringIO(newline="")
+    write_csv(pd.DataFrame({"@a": pd.Series(values, dtype=object), "b": -0.5}), stream)
+    cells = ["'=1", '"a\r=1"', '"b,""\r\n"', "-1", "", "true", "1e-05"]
+    assert stream.getvalue() == "'@a,b\n" + "".join(f"{cell},-0.5\n" for cell in cells)
+
+
 def test_text_stays_text_in_markdown():
     table = odd_table(words("a|b", "text"), words("again", "text"))
     page = MarkdownIt().enable(["table", "strikethrough"]).render(typeset.markdown(table))
@@ -183,8 +194,9 @@ def test_text_stays_text_in_markdown():
         ("$a_b$ 5% #&", r"\$a\_b\$ 5\% \#\&"),
         ("<a>|", r"\textless{}a\textgreater{}\textbar{}"),
         (r"\x{y}", r"\textbackslash{}x\{y\}"),
+        ("1\N{EN DASH}2 Жą", r"1\textendash{}2 \textbackslash{}u0416\textbackslash{}u0105"),
         ("[a]\n\n--b", "{[}a{]} -{}-b"),
-        ("=ö漢\x1b", r"=\"{o}\textbackslash{}u6f22\textbackslash{}x1b"),
+        ("=ö漢\x1b", r"=\"o\textbackslash{}u6f22\textbackslash{}x1b"),
     ],
 )
 def test_text_stays_text_in_latex(text, latex):
@@ -195,6 +207,8 @@ def test_text_stays_text_in_latex(text, latex):
 def test_latex_compiles_alone_and_within_a_paper(tmp_path):
     found = made(tmp_path / "runs", [case(1, 2), case(2, 1), link(8, 1e-5)])
     found["odd"] = odd_table(words("a", "text"), words("b", "text"))
+    alphabet = [{"text": "".join(map(chr, range(at, at + 32)))} for at in range(0, 0x480, 32)]
+    found["alphabet"] = build("alphabet", "All", "", alphabet, [words("a", "text")], ["text"])
     found["long"] = odd_table(band("a", "text"), words("b", "text"), repeats=70)
     for stem, table in found.items():
         (tmp_path / f"{stem}.tex").write_text(typeset.latex(table), encoding="ascii")

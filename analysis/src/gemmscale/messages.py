@@ -15,10 +15,14 @@ class InputError(ValueError):
     """The paths or options cannot be used. The command line exits with status 2."""
 
 
+def printable(text: str) -> str:
+    """The text with codes for its line breaks and terminal controls."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
 def warn(text: str) -> None:
-    """Print one line, whatever line breaks or terminal controls a file name holds."""
-    line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-    print(f"{PROGRAM}: {line}", file=sys.stderr)
+    """Print one line, whatever a file name holds."""
+    print(f"{PROGRAM}: {printable(text)}", file=sys.stderr)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from gemmscale.findings import words
 from gemmscale.io import columns
 from gemmscale.io.columns import INTEGER, REAL, TEXT, Record
 from gemmscale.io.csvfile import write_csv
-from gemmscale.messages import warn
+from gemmscale.messages import printable, warn
 from gemmscale.model.labels import count, extents
 
 FORMATS = ("table", "csv", "json")
@@ -119,10 +119,6 @@ def _cells(case: Record) -> tuple[str, ...]:
 
 
 def _table(head: Sequence[str], lines: Sequence[Sequence[str]]) -> str:
-    cells = [[_printable(cell) for cell in line] for line in (head, *lines)]
+    cells = [[printable(cell) for cell in line] for line in (head, *lines)]
     widths = [min(_WIDEST, max(map(len, column))) for column in zip(*cells, strict=True)]
     return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in cells)
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

@@ -1,42 +1,40 @@
 """Tables as LaTeX and as Markdown. Whatever a cell holds stays text."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from pylatexenc import latexencode
+
+from gemmscale.messages import printable
 from gemmscale.tables import Table
 
-_SYMBOLS = {
-    **{char: "\\" + char for char in "#$%&_{}"},
+# Half of pylatexenc's macros need packages that a paper may lack. Those of Latin text need none,
+# except for these few.
+_NEED_T1 = "«»ÐÞðþĄąĐđĘęĮįŉŊŋŲų"
+_MACROS = {
+    code: macro
+    for code, macro in latexencode.get_builtin_uni2latex_dict().items()
+    if (code < 0x180 or chr(code) in "\N{EN DASH}\N{EM DASH}…") and chr(code) not in _NEED_T1
+}
+_OURS = {
     # Braces keep these from joining a neighbour, or from being read as an option of `\\`.
     **{char: "{" + char + "}" for char in "[]*'"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "`": r"\textasciigrave{}",
-    '"': r"\texttt{\char34}",
-    "·": r"$\cdot$",
-    "\N{MULTIPLICATION SIGN}": r"$\times$",
-    "µ": r"$\mu$",
-    "±": r"$\pm$",
-    "°": r"$^\circ$",
-    "…": r"\ldots{}",
-    "\N{EN DASH}": "{--}",
-    "\N{EM DASH}": "{---}",
-    "ß": r"\ss{}",
-    **{char: rf"\{name}{{}}" for char, name in zip("øØłŁ", "oOlL", strict=True)},
-    **{char: rf"\{name}{{}}" for char, name in zip("æÆœŒ", ("ae", "AE", "oe", "OE"), strict=True)},
+    # pylatexenc would let these five become other glyphs, or mathematics.
+    **{"<": r"\textless", ">": r"\textgreater", "|": r"\textbar"},
+    **{"`": r"\textasciigrave", '"': r"\texttt{\char34}"},
+    # Our own captions have these, which must not need the package textcomp in an old LaTeX.
+    **{"·": r"$\cdot$", "\N{MULTIPLICATION SIGN}": r"$\times$", "µ": r"$\mu$"},
+    **{"±": r"$\pm$", "°": r"$^\circ$", "…": r"\ldots"},
 }
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
+_ENCODER = latexencode.UnicodeToLatexEncoder(
+    conversion_rules=[
+        latexencode.UnicodeToLatexConversionRule(latexencode.RULE_DICT, table)
+        for table in (str.maketrans(_OURS), _MACROS)
+    ],
+    replacement_latex_protection="braces-after-macro",
+    unknown_char_policy=lambda char: r"\textbackslash{}" + ascii(char)[2:-1],
+    unknown_char_warning=False,
 )
 _OPENING = r"""% Written by gemmscale. \input this file, with the packages booktabs and graphicx,
 % or compile it as it is: outside a document, the next lines begin one.
@@ -94,8 +92,7 @@ def markdown(table: Table) -> str:
 @lru_cache(maxsize=1024)  # thousands of tables may share their headings and captions
 def latex_text(text: str) -> str:
     """Text that any LaTeX sets as it reads. A character that it may lack appears as its code."""
-    escaped = (_latex_character(char) for char in unicodedata.normalize("NFC", one_line(text)))
-    return re.sub(r"([-,])(?=\1)", r"\1{}", "".join(escaped))
+    return re.sub(r"([-,])(?=\1)", r"\1{}", _ENCODER.unicode_to_latex(one_line(text)))
 
 
 def markdown_text(text: str) -> str:
@@ -105,19 +102,7 @@ def markdown_text(text: str) -> str:
 
 def one_line(text: str) -> str:
     """Text with spaces for its line breaks, and codes for what cannot be printed."""
-    text = " ".join(text.split())
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
-def _latex_character(char: str) -> str:
-    if char in _SYMBOLS or char.isascii():
-        return _SYMBOLS.get(char, char)
-    parts = unicodedata.normalize("NFD", char)
-    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
-        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
-    return r"\textbackslash{}" + ascii(char)[2:-1]
+    return printable(" ".join(text.split()))
 
 
 def _latex_lines(table: Table, lines: list[list[str]]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import matplotlib.style
 
-from gemmscale.figures.draw import font
+FONT = "DejaVu Sans"  # it comes with Matplotlib
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def applied(style: Style) -> Iterator[None]:
         },
     }
     settings = {
-        "font.family": font.family(),
+        "font.family": FONT,
         "font.size": style.font,
         "text.parse_math": False,  # a user's `$` is a dollar sign
         "text.hinting": "no_hinting",  # the same widths in every format

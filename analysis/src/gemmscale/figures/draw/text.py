@@ -1,11 +1,12 @@
 """Measuring and breaking text."""
 
-from functools import lru_cache
+import unicodedata
+from functools import cache, lru_cache
 
 from matplotlib import font_manager
 from matplotlib.textpath import text_to_path
 
-from gemmscale.figures.draw import font
+from gemmscale.figures.draw.style import FONT
 from gemmscale.model.labels import SEPARATOR
 
 DASH = " — "  # between a series' name and a remark on it
@@ -13,7 +14,7 @@ DASH = " — "  # between a series' name and a remark on it
 
 def drawable(text: str) -> str:
     """The text, with codes for the characters that the font lacks."""
-    return "".join(char if ord(char) in font.characters() else ascii(char)[1:-1] for char in text)
+    return "".join(char if char in _characters() else ascii(char)[1:-1] for char in text)
 
 
 def width(text: str) -> float:
@@ -47,9 +48,16 @@ def _lines(text: str, room: float, joints: tuple[str, ...]) -> list[str]:
     return lines
 
 
+@cache
+def _characters() -> set[str]:
+    """The font's characters, less those that only steer others, as by reversing them."""
+    present = map(chr, font_manager.get_font(font_manager.findfont(FONT)).get_charmap())
+    return {char for char in present if char.isprintable() or unicodedata.category(char) == "Zs"}
+
+
 @lru_cache(maxsize=1024)
 def _advance(char: str) -> float:
-    unit = font_manager.FontProperties(family=[font.family()], size=1)
+    unit = font_manager.FontProperties(family=[FONT], size=1)
     between, bare = (
         text_to_path.get_text_width_height_descent(text, unit, ismath=False)[0]
         for text in (f"|{char}|", "||")
