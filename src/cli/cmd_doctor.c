@@ -15,8 +15,8 @@ static gs_status prepare(gs_launch *launch, gs_world *world)
 {
     launch->settings.session.share_gpu = true; /* it is one of the things to report */
     gs_arguments arguments = launch->arguments;
-    arguments.text[gs_option_find("iterations")] = "2";
-    arguments.text[gs_option_find("warmup")] = "0";
+    gs_arguments_default(&arguments, "iterations", "2");
+    gs_arguments_default(&arguments, "warmup", "0");
     return gs_world_agree(world, gs_sweep_expand_sizeless(&launch->sweep, arguments));
 }
 

@@ -17,10 +17,13 @@
 #include "run/apply_tuning.h"
 
 static const gs_syntax syntax = {
-    "plan", GS_OPTION_OF_PLAN, "-- gemm|contract [OPTION...]",
-    "Predict the grid, algorithm, memory, bytes and time of a command on any number of ranks."
-    "\vExamples:\n  gemmscale plan --ranks 4096 -- gemm -n 1Mi --type bf16 --memory-limit 76Gi\n"
-    "  gemmscale plan --ranks 1:4096:x2 --from runs -o predicted.h5 -- gemm -n 64Ki"};
+    "plan", GS_OPTION_OF_PLAN, .operands = GS_OPERAND_COMMAND,
+    .usage = "-- gemm|contract [OPTION...]",
+    .about =
+        "Predict the grid, algorithm, memory, bytes and time of a command on any number of ranks."
+        "\vExamples:\n"
+        "  gemmscale plan --ranks 4096 -- gemm -n 1Mi --type bf16 --memory-limit 76Gi\n"
+        "  gemmscale plan --ranks 1:4096:x2 --from runs -o predicted.h5 -- gemm -n 64Ki"};
 
 typedef struct {
     gs_arguments arguments;
@@ -63,7 +66,7 @@ static gs_status read_ranks(forecast *f, int *most)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d plans; step the ranks, as in 1:4096:x2",
                        GS_MAX_CASES);
     for (int64_t i = 0; i < f->ranks.count; i++) {
-        GS_TRY(gs_value_list_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
+        GS_TRY(gs_value_list_set(&f->ranks, i, &f->settings));
         *most = (int)gs_max(*most, f->settings.ranks);
     }
     return GS_OK;
@@ -94,7 +97,7 @@ static gs_status read_command(forecast *f, int argc, char **argv)
         gs_arguments_help(&syntax);
         return GS_OK;
     }
-    if (!arguments->text[gs_option_find("ranks")] || arguments->rest_count == 0)
+    if (!gs_arguments_text(arguments, "ranks") || arguments->rest_count == 0)
         return GS_FAIL(GS_ERR_INPUT, "plan needs rank counts and a command, as in: gemmscale plan "
                                      "--ranks 64 -- gemm -n 65536");
     GS_TRY(read_planned(f));
@@ -103,7 +106,7 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     GS_TRY(gs_arguments_settings(arguments, &f->settings));
     gs_verbose_start(f->settings.verbose);
     GS_TRY(gs_launch_interconnect(arguments, &f->settings, &f->interconnect));
-    f->asked = arguments->text[gs_option_find("interconnect")] ? f->interconnect.name : NULL;
+    f->asked = gs_arguments_text(arguments, "interconnect") ? f->interconnect.name : NULL;
     GS_TRY(gs_sweep_load(&f->sweep, arguments, f->settings.cases));
     GS_TRY(gs_sweep_expand(&f->sweep, arguments, true));
     for (int i = 0; i < f->sweep.count; i++)
@@ -117,7 +120,7 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     identity->unseen = true;
     GS_ROW_SET(identity, vendor, f->premises.device == GS_DEVICE_CUDA ? GS_GPU_VENDOR : "");
     GS_ROW_SET(identity, device, f->premises.basis.like.device_name);
-    if (arguments->text[gs_option_find("ctas")] || arguments->text[gs_option_find("message-size")])
+    if (gs_arguments_text(arguments, "ctas") || gs_arguments_text(arguments, "message-size"))
         gs_log("the model takes no account of --ctas or --message-size");
     gs_verbose_phase("reading the cases, the tuning and the rates");
     return check_interconnect(f);
@@ -149,7 +152,7 @@ static gs_status predict_series(forecast *f, const gs_request *request, const gs
 {
     const gs_premises *p = &f->premises;
     for (int64_t i = 0; i < f->ranks.count; i++) {
-        GS_TRY(gs_value_list_set(&f->ranks, i, &(gs_option_target){&f->settings, NULL}));
+        GS_TRY(gs_value_list_set(&f->ranks, i, &f->settings));
         gs_result result = {.seed = request->seed};
         const gs_request tuned = tuned_request(f, request, scenario);
         gs_forecast shown;

@@ -133,10 +133,11 @@ static gs_status conclude(const gs_strlist *folders, bool wait, int refused)
 /* Options that are given replace the study's. */
 static gs_status take_slurm_options(gs_study *study, const gs_study_line *line)
 {
+    static const char *const names[] = {"sbatch", "srun", "omit"};
     const gs_strlist *given[] = {&line->sbatch, &line->srun, &line->omitted};
     gs_strlist *kept[] = {&study->sbatch, &study->srun, &study->omitted};
     for (int i = 0; i < GS_COUNT(given); i++) {
-        if (!line->text[GS_STUDY_SBATCH + i] || study->local)
+        if (!gs_study_line_has(line, names[i]) || study->local)
             continue;
         gs_strlist_free(kept[i]);
         for (int w = 0; w < given[i]->count; w++)
@@ -148,8 +149,7 @@ static gs_status take_slurm_options(gs_study *study, const gs_study_line *line)
 static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line *line,
                        gs_strlist *folders)
 {
-    const char *parent = line->text[GS_STUDY_OUTPUT] ? line->text[GS_STUDY_OUTPUT] : "runs";
-    bool dry = line->text[GS_STUDY_DRY_RUN] != NULL;
+    bool dry = line->dry_run;
     GS_TRY(take_slurm_options(study, line));
     GS_TRY(gs_study_set_site(study, line));
     gs_verbose_phase("looking at the site");
@@ -158,9 +158,9 @@ static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line
     GS_TRY(gs_study_check_slurm_options(study));
     GS_TRY(check_budget(print_jobs(study, plan->memory), line));
     /* Under another name, or a later --resume would run it beside the real study. */
-    GS_TRY(gs_folder_create(study, parent, dry ? "dry-run" : "study"));
+    GS_TRY(gs_folder_create(study, line->output, dry ? "dry-run" : "study"));
     GS_TRY(gs_strlist_add(folders, "%s", study->folder.text));
-    GS_TRY(gs_privacy_protect(study, line->text[GS_STUDY_PROLOGUE], &line->interconnects));
+    GS_TRY(gs_privacy_protect(study, line->prologue, &line->interconnects));
     if (plan->cases)
         GS_TRY(gs_file_write(gs_file_path("%s/cases.csv", study->folder.text).text, GS_SHARED,
                              plan->cases));
@@ -178,7 +178,7 @@ static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line
     }
     gs_log("the study is in %s; 'gemmscale study --status' and 'gemmscale report' take that folder",
            study->folder.text);
-    return conclude(folders, study->local || line->text[GS_STUDY_WAIT], refused);
+    return conclude(folders, study->local || line->wait, refused);
 }
 
 static gs_status run_new(const gs_study_line *line, gs_strlist *folders)
@@ -239,27 +239,27 @@ static gs_status resume_each(const gs_strlist *folders, const gs_study_line *lin
 static gs_status resume(const gs_study_line *line, gs_strlist *folders)
 {
     resumption r = {0};
-    GS_TRY(gs_folder_list(line->text[GS_STUDY_RESUME], folders));
+    GS_TRY(gs_folder_list(line->resume, folders));
     GS_TRY(gs_study_settle(folders));
     GS_TRY(resume_each(folders, line, &r));
     GS_TRY(check_budget(r.node_hours, line));
     if (r.node_hours == 0)
         gs_log("nothing is missing that is not in the queue");
-    if (line->text[GS_STUDY_DRY_RUN])
+    if (line->dry_run)
         return GS_OK;
     r.starts = true;
     if (r.node_hours > 0)
         GS_TRY(resume_each(folders, line, &r));
-    return conclude(folders, r.any_local || line->text[GS_STUDY_WAIT], r.refused);
+    return conclude(folders, r.any_local || line->wait, r.refused);
 }
 
 static gs_status show_status(const gs_study_line *line, gs_strlist *folders)
 {
-    GS_TRY(gs_folder_list(line->text[GS_STUDY_STATUS], folders));
-    if (line->text[GS_STUDY_WAIT])
+    GS_TRY(gs_folder_list(line->status, folders));
+    if (line->wait)
         GS_TRY(gs_study_watch(folders));
     GS_TRY(gs_study_print_status(folders));
-    return line->text[GS_STUDY_WAIT] ? gs_study_judge(folders) : GS_OK;
+    return line->wait ? gs_study_judge(folders) : GS_OK;
 }
 
 gs_status gs_command_study(int argc, char **argv)
@@ -267,15 +267,15 @@ gs_status gs_command_study(int argc, char **argv)
     gs_study_line line;
     gs_strlist folders = {0};
     gs_status status = gs_study_line_read(&line, argc - 1, argv + 1);
-    gs_verbose_start(line.text[GS_STUDY_VERBOSE] != NULL);
-    if (status == GS_OK && line.text[GS_STUDY_HELP])
-        gs_study_help();
-    else if (status == GS_OK && line.text[GS_STUDY_CONTINUE])
-        status = gs_study_continue(line.text[GS_STUDY_CONTINUE]);
-    else if (status == GS_OK && line.text[GS_STUDY_STATUS])
+    gs_verbose_start(line.verbose);
+    if (status == GS_OK && line.arguments.help)
+        gs_arguments_help(&gs_study_syntax);
+    else if (status == GS_OK && line.script)
+        status = gs_study_continue(line.script);
+    else if (status == GS_OK && line.status)
         status = show_status(&line, &folders);
     else if (status == GS_OK)
-        status = line.text[GS_STUDY_RESUME] ? resume(&line, &folders) : run_new(&line, &folders);
+        status = line.resume ? resume(&line, &folders) : run_new(&line, &folders);
     if (status != GS_OK)
         gs_log("%s", gs_error());
     gs_strlist_free(&folders);

@@ -62,12 +62,10 @@ static gs_status list_products(run *r)
     if (!chosen(r, GS_TUNE_PLAN) && !chosen(r, GS_TUNE_CTAS) && !chosen(r, GS_TUNE_BLAS))
         return GS_OK;
     gs_arguments arguments = r->launch->arguments;
-    const char **n = &arguments.text[gs_option_find("n")],
-               **type = &arguments.text[gs_option_find("type")];
-    if (!*n && !r->launch->settings.cases)
-        *n = !on_gpus ? "2Ki" : alone ? "1Ki:16Ki:x2" : "32Ki";
-    if (!*type && !r->launch->settings.cases && on_gpus)
-        *type = alone ? "f64,f32,tf32,f16,bf16,fp8" : "f64,bf16";
+    if (!r->launch->settings.cases)
+        gs_arguments_default(&arguments, "n", !on_gpus ? "2Ki" : alone ? "1Ki:16Ki:x2" : "32Ki");
+    if (!r->launch->settings.cases && on_gpus)
+        gs_arguments_default(&arguments, "type", alone ? "f64,f32,tf32,f16,bf16,fp8" : "f64,bf16");
     r->sweep.table = r->launch->sweep.table;
     GS_TRY(gs_sweep_expand(&r->sweep, &arguments, r->session->world->prints));
     for (const gs_request *request = r->sweep.requests;
@@ -81,11 +79,12 @@ static gs_status list_products(run *r)
 /* The sizes of a GEMM mean nothing to minmax and nbody, unless those are named. */
 static gs_status list_kernel(run *r, gs_tunable what)
 {
-    gs_arguments arguments = {.word_count = 1, .words = {gs_tunable_names[what]}};
+    gs_arguments arguments = {&gs_kernels_syntax, .word_count = 1,
+                              .words = {gs_tunable_names[what]}};
     static const char *const passed[] = {"n", "type"};
     for (int i = 0; i < GS_COUNT(passed) && (r->named || what == GS_TUNE_WMMA); i++)
-        arguments.text[gs_option_find_for(passed[i], GS_OPTION_OF_KERNELS)] =
-            r->launch->arguments.text[gs_option_find(passed[i])];
+        gs_arguments_default(&arguments, passed[i],
+                             gs_arguments_text(&r->launch->arguments, passed[i]));
     const gs_kernel_site site = gs_kernel_site_of(r->session);
     gs_suite suite;
     gs_status status = gs_kernels_list(&arguments, &site, &suite);

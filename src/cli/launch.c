@@ -19,7 +19,7 @@ static gs_device_kind likely_device(const gs_settings *settings)
 
 gs_status gs_launch_read(gs_launch *launch, const gs_syntax *syntax, int argc, char **argv)
 {
-    *launch = (gs_launch){.argc = argc, .argv = argv};
+    *launch = (gs_launch){.argc = argc, .argv = argv, .arguments.syntax = syntax};
     GS_TRY(gs_arguments_settings(&launch->arguments, &launch->settings));
     GS_TRY(gs_arguments_read(syntax, argc - 1, argv + 1, &launch->arguments));
     if (launch->arguments.help)
@@ -56,7 +56,7 @@ gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world)
 {
     uint64_t mine =
         gs_text_hash(gs_text_hash(gs_text_hash(0, gs_version), gs_commit), launch->argv[1]);
-    for (int i = 0; i < gs_option_count; i++)
+    for (int i = 0; i < GS_MAX_OPTIONS; i++)
         mine = gs_text_hash(mine, launch->arguments.text[i] ? launch->arguments.text[i] : "");
     for (int i = 0; i < launch->arguments.word_count; i++)
         mine = gs_text_hash(mine, launch->arguments.words[i]);

@@ -7,14 +7,6 @@
 
 enum { NOTES = -1, UNNAMED = -2 }; /* columns that stand for no option */
 
-static bool is_among(const char *text, const char *const *names, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (gs_name_equal(text, names[i]))
-            return true;
-    return false;
-}
-
 static bool is_heading(const char *cell)
 {
     return gs_option_find(cell + strspn(cell, "-")) >= 0 || gs_csv_heads_notes(cell);
@@ -38,7 +30,7 @@ static gs_status name_column(gs_case_rows *rows, int c, unsigned command)
     if (gs_option_find(name) >= 0)
         GS_TRY(gs_option_check_command(&gs_options[gs_option_find(name)], command));
     GS_TRY(gs_name_find("column", name, names, count, &found));
-    int option = rows->option_of[c] = gs_option_find_for(names[found], command);
+    int option = rows->option_of[c] = gs_option_find(names[found]);
     if (rows->column_of[option])
         return GS_FAIL(GS_ERR_INPUT, "there are two columns named %s", names[found]);
     rows->column_of[option] = c + 1;
@@ -58,18 +50,6 @@ gs_status gs_case_rows_open(gs_case_rows *rows, char *text, size_t size, unsigne
     return GS_OK;
 }
 
-static bool takes_count(const gs_option *option)
-{
-    static const char *const kinds[] = {"SIZES", "COUNTS", "RANKS", "N"};
-    return option->argument && is_among(option->argument, kinds, GS_COUNT(kinds));
-}
-
-static bool takes_real(const gs_option *option)
-{
-    static const char *const kinds[] = {"NUMBER", "PERCENT", "SECONDS"};
-    return option->argument && is_among(option->argument, kinds, GS_COUNT(kinds));
-}
-
 static bool is_digits(const char *cell)
 {
     return cell[0] && !cell[strspn(cell, "0123456789")];
@@ -86,9 +66,10 @@ static gs_status check_commas(const gs_case_rows *rows)
         swallowed |= rows->option_of[c] == NOTES && is_digits(right);
         const gs_option *option =
             rows->option_of[c - 1] >= 0 ? &gs_options[rows->option_of[c - 1]] : NULL;
-        bool thousands = option && takes_count(option) && gs_cells_may_be_one(left, right);
-        bool decimals =
-            option && takes_real(option) && is_digits(left + (left[0] == '-')) && is_digits(right);
+        bool thousands =
+            option && option->value.type == GS_VALUE_COUNT && gs_cells_may_be_one(left, right);
+        bool decimals = option && option->value.type == GS_VALUE_REAL &&
+                        is_digits(left + (left[0] == '-')) && is_digits(right);
         if ((thousands && (swallowed || right[0] == '0')) || (decimals && swallowed)) {
             gs_error_set("%.20s,%.20s may be one number; put it in quotes, or else %s", left, right,
                          swallowed ? "add a word to the row's note" : "drop the leading 0");
@@ -100,9 +81,9 @@ static gs_status check_commas(const gs_case_rows *rows)
 
 static gs_status respell(const gs_option *option, char *cell, char separator)
 {
-    if (takes_count(option))
+    if (option->value.type == GS_VALUE_COUNT)
         GS_TRY(gs_cell_respell_count(cell, separator));
-    if (takes_real(option))
+    if (option->value.type == GS_VALUE_REAL)
         GS_TRY(gs_cell_respell_real(cell, separator));
     if (!gs_utf8_valid(cell))
         return GS_FAIL(GS_ERR_INPUT, "it is not UTF-8; save the file as \"CSV UTF-8\"");
@@ -113,7 +94,10 @@ static bool labels_total(const char *cell)
 {
     static const char *const labels[] = {"total",    "totals", "total:", "grand total",
                                          "subtotal", "sum",    "summe",  "gesamt"};
-    return is_among(cell, labels, GS_COUNT(labels));
+    for (int i = 0; i < GS_COUNT(labels); i++)
+        if (gs_name_equal(cell, labels[i]))
+            return true;
+    return false;
 }
 
 /* A case may be called "total". It is a spreadsheet's total if its counts are the columns' sums. */

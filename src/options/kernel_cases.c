@@ -8,9 +8,39 @@
 
 enum { ROOFLINE = GS_KERNEL_COUNT, MAX_WORDS = 128 };
 
-/* Later axes vary faster, and the variants and their tiles fastest. */
-enum { TYPE, SIZE, BATCH, CACHE, DURATION, AXES };
-static const char *const axis_names[AXES] = {"type", "n", "batch", "cache", "duration"};
+enum { NAMES = GS_OPTION_PER_CASE | GS_OPTION_LIST, NUMBERS = NAMES | GS_OPTION_RANGES };
+
+static gs_status parse_type(const char *text, void *type)
+{
+    return gs_kernel_type_parse(text, type);
+}
+
+/* The table starts with the axes. Later ones vary faster, and variants and their tiles fastest. */
+enum { AXES = 5 };
+
+/* clang-format off */
+const gs_option gs_kernel_options[] = {
+#define GS_TARGET gs_kernel_case
+    {"type", 0, "LIST", NAMES, NULL, {GS_PARSED(type, parse_type)},
+     "f64, f32, tf32, f16, bf16, fp8, cf32 or cf64; minmax also takes i8 to i64 and u8 to u64"},
+    {"n", 'n', "SIZES", NUMBERS, NULL, {GS_AS_COUNT(n, 1, GS_MAX_ELEMENTS)},
+     "a matrix's side; the elements of copy and minmax; the bodies of nbody"},
+    {"batch", 0, "SIZES", NUMBERS, NULL, {GS_AS_COUNT(batch, 1, GS_MAX_ELEMENTS)},
+     "matrices of batch and permute"},
+    {"cache", 0, "LIST", NAMES, NULL, {GS_AS_NAME(cache, "cache", gs_cache_names)},
+     "cold (one call after a flush) or warm (calls back to back)"},
+    {"duration", 0, "SECONDS", GS_OPTION_PER_CASE, NULL,
+     {GS_AS_REAL(duration_s, 's'), .above_zero = true}, "of stress: 60, or 10 in the default set"},
+    {"variant", 0, "LIST", NAMES, NULL, {GS_VALUE_TEXT},
+     "only these of a kernel's variants, as tiled"},
+    {"tile", 0, "LIST", NAMES, NULL, {GS_VALUE_TEXT}, "of wmma, minmax or nbody, on GPUs"},
+#undef GS_TARGET
+#define GS_TARGET gs_settings
+    {"peak", 0, "TFLOPS", 0, NULL, {GS_AS_REAL(peak_tflops, '\0'), .above_zero = true},
+     "a data sheet's rate to compare with"},
+    {0},
+};
+/* clang-format on */
 
 typedef struct {
     const gs_arguments *arguments;
@@ -18,14 +48,9 @@ typedef struct {
     bool named;      /* the user chose the kernels */
 } selection;
 
-static int option_of(const char *name)
-{
-    return gs_option_find_for(name, GS_OPTION_OF_KERNELS);
-}
-
 static const char *given(const selection *s, const char *name)
 {
-    return s->arguments->text[option_of(name)];
+    return gs_arguments_text(s->arguments, name);
 }
 
 static gs_status select_kernels(const gs_arguments *arguments, selection *s)
@@ -129,19 +154,18 @@ static gs_status check_heeded(const selection *s)
     return GS_OK;
 }
 
-static gs_status check_axis(const selection *s, const char *name)
+static gs_status check_axis(const selection *s, const gs_option *option)
 {
-    gs_value_list axis = {0};
-    gs_settings unused;
-    gs_status status = given(s, name)
-                           ? gs_value_list_read(&axis, &gs_options[option_of(name)], given(s, name))
-                           : GS_OK;
+    if (!given(s, option->name))
+        return GS_OK;
+    gs_value_list axis;
+    gs_status status = gs_value_list_read(&axis, option, given(s, option->name));
     if (status == GS_OK && axis.count > GS_MAX_KERNEL_CASES)
         status =
             GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; step the ranges, as in 1Ki:8Ki:x2",
                     GS_MAX_KERNEL_CASES);
     for (int64_t i = 0; status == GS_OK && i < axis.count; i++)
-        status = gs_value_list_set(&axis, i, &(gs_option_target){&unused, NULL});
+        status = gs_value_list_set(&axis, i, &(gs_kernel_case){0});
     gs_value_list_free(&axis);
     return status;
 }
@@ -153,12 +177,11 @@ gs_status gs_kernels_read(gs_sweep *sweep, gs_arguments arguments, bool prints)
     selection s;
     GS_TRY(select_kernels(&arguments, &s));
     for (int a = 0; a < AXES; a++)
-        GS_TRY(check_axis(&s, axis_names[a]));
+        GS_TRY(check_axis(&s, &gs_kernel_options[a]));
     GS_TRY(check_words(&s, "variant", variants_of));
     GS_TRY(check_words(&s, "tile", tiles_of));
     GS_TRY(check_heeded(&s));
-    const char **max_time = &arguments.text[option_of("max-time")];
-    *max_time = *max_time ? *max_time : "1"; /* long enough for a swing at the power limit */
+    gs_arguments_default(&arguments, "max-time", "1"); /* enough for a swing at the power limit */
     return gs_sweep_expand_sizeless(sweep, arguments);
 }
 
@@ -190,7 +213,7 @@ static gs_status read_axes(expansion *x)
         first_of(given(s, "cache"), full->cache, brief->cache, gs_cache_names[GS_WARM]),
         first_of(given(s, "duration"), full->duration, brief->duration, "1")};
     for (int a = 0; a < AXES; a++)
-        GS_TRY(gs_value_list_read(&x->axes[a], &gs_options[option_of(axis_names[a])], texts[a]));
+        GS_TRY(gs_value_list_read(&x->axes[a], &gs_kernel_options[a], texts[a]));
     vocabulary variants = variants_of(kernel);
     x->variants = listed(given(s, "variant"), variants);
     if (!x->variants)
@@ -225,26 +248,20 @@ static gs_status add_variants(const expansion *x, gs_kernel_case c, bool rivals)
     return GS_OK;
 }
 
-static gs_status add_product(const expansion *x, bool rivals)
+static gs_status add_product(expansion *x, bool rivals)
 {
-    for (int64_t number = 0;; number++) {
-        gs_settings values = {0};
-        int64_t rest = number;
-        for (int a = AXES - 1; a >= 0; a--) {
-            GS_TRY(gs_value_list_set(&x->axes[a], rest % x->axes[a].count,
-                                     &(gs_option_target){&values, NULL}));
-            rest /= x->axes[a].count;
-        }
-        if (rest > 0)
-            return GS_OK;
-        if (number == GS_MAX_CASES)
-            return GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; step the ranges",
-                           GS_MAX_KERNEL_CASES);
-        values.kernel.kernel = x->kernel;
+    const int64_t count = gs_axes_size(x->axes, AXES);
+    if (count > GS_MAX_CASES)
+        return GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; step the ranges",
+                       GS_MAX_KERNEL_CASES);
+    gs_kernel_case c = {.kernel = x->kernel};
+    for (int64_t number = 0; number < count; number++) {
+        GS_TRY(gs_axes_set(x->axes, AXES, number, &c));
         if (!x->kernel->sustained)
-            values.kernel.duration_s = 0;
-        GS_TRY(add_variants(x, values.kernel, rivals));
+            c.duration_s = 0;
+        GS_TRY(add_variants(x, c, rivals));
     }
+    return GS_OK;
 }
 
 static gs_status add_kernel(expansion x)

@@ -5,6 +5,9 @@
 #include "microbench/suite.h"
 #include "options/sweep.h"
 
+/* The options that only `kernels` has. Those that are per case set a gs_kernel_case. */
+extern const gs_option gs_kernel_options[];
+
 /* Checks whatever does not depend on the device. The sweep's first request then holds the timing,
  * the seed and whether to verify. */
 gs_status gs_kernels_read(gs_sweep *sweep, gs_arguments arguments, bool prints);

@@ -6,11 +6,6 @@
 #include "base/text.h"
 #include "plan/select/candidates.h"
 
-static const char **text_of(gs_arguments *arguments, const char *option)
-{
-    return &arguments->text[gs_option_find_for(option, GS_OPTION_OF_LINKS)];
-}
-
 /* nccl-tests' programs are called as ./build/all_reduce_perf, or all_reduce_perf_mpi. */
 static gs_status read_operation(char *word, unsigned *operations)
 {
@@ -31,8 +26,7 @@ static gs_status read_operations(const gs_arguments *arguments, gs_settings *set
 {
     settings->operations = arguments->word_count > 0 ? 0 : (2U << GS_LINK_MATRIX) - 1;
     for (int i = 0; i < arguments->word_count; i++) {
-        char copy[256];
-        gs_text_copy(copy, sizeof copy, arguments->words[i]);
+        GS_AUTO_FREE char *copy = gs_text_format("%s", arguments->words[i]);
         for (char *rest = copy; rest;)
             GS_TRY(read_operation(strsep(&rest, ","), &settings->operations));
     }
@@ -41,26 +35,25 @@ static gs_status read_operations(const gs_arguments *arguments, gs_settings *set
 
 gs_status gs_links_read(gs_sweep *sweep, gs_arguments arguments, gs_settings *settings)
 {
-    if (!*text_of(&arguments, "maxbytes"))
+    if (!gs_arguments_text(&arguments, "maxbytes"))
         settings->last_bytes = gs_max(settings->last_bytes, settings->first_bytes);
     if (settings->last_bytes < settings->first_bytes)
         return GS_FAIL(GS_ERR_INPUT, "-e is below -b");
-    if (*text_of(&arguments, "stepbytes") && !*text_of(&arguments, "stepfactor"))
+    if (gs_arguments_text(&arguments, "stepbytes") && !gs_arguments_text(&arguments, "stepfactor"))
         settings->factor = 1;
     if (settings->factor == 1 &&
         (settings->last_bytes - settings->first_bytes) / settings->step_bytes >= GS_MAX_CASES)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d sizes; raise -i, or step with -f 2",
                        GS_MAX_CASES);
-    if (*text_of(&arguments, "datatype") && *text_of(&arguments, "type"))
+    if (gs_arguments_text(&arguments, "datatype") && gs_arguments_text(&arguments, "type"))
         return GS_FAIL(GS_ERR_INPUT, "--type is another name for -d; give one list, with commas");
     GS_TRY(read_operations(&arguments, settings));
     if (settings->links.method.checks == 0)
-        *text_of(&arguments, "no-verify") = "true";
-    if (!*text_of(&arguments, "max-time"))
-        *text_of(&arguments, "max-time") = "0.5";
-    bool chooses = *text_of(&arguments, "collectives") != NULL;
-    if (chooses && !*text_of(&arguments, "transport"))
-        *text_of(&arguments, "transport") = "mpi";
+        gs_arguments_default(&arguments, "no-verify", "true");
+    gs_arguments_default(&arguments, "max-time", "0.5");
+    bool chooses = gs_arguments_text(&arguments, "collectives") != NULL;
+    if (chooses)
+        gs_arguments_default(&arguments, "transport", "mpi");
     GS_TRY(gs_sweep_expand_sizeless(sweep, arguments));
     for (int i = 0; i < sweep->count; i++)
         chooses = chooses && sweep->requests[i].transport != GS_TRANSPORT_MPI;

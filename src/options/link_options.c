@@ -3,32 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "options/values.h"
-
-#define SETTER(name, expression)                                                                   \
-    gs_status gs_links_##name(const gs_option_target *to, const char *text)                        \
-    {                                                                                              \
-        (void)to;                                                                                  \
-        (void)text;                                                                                \
-        return expression;                                                                         \
-    }
-#define CHOICES (to->settings->links)
+#include "options/settings.h"
 
 enum { MAX_ITERS = 1 << 24, MAX_AT_ONCE = 1 << 16 };
-
-typedef gs_status (*finder)(const char *word, unsigned *set);
-
-static gs_status read_set(const char *text, finder find, unsigned *set)
-{
-    char copy[256];
-    if (strlen(text) >= sizeof copy)
-        return GS_FAIL(GS_ERR_INPUT, "the list is too long; name each choice once");
-    gs_text_copy(copy, sizeof copy, text);
-    *set = 0;
-    for (char *rest = copy; rest;)
-        GS_TRY(find(gs_text_trim(strsep(&rest, ",")), set));
-    return GS_OK;
-}
 
 static gs_status add_named(const char *what, const char *word, const char *const *names, int count,
                            unsigned *set)
@@ -84,80 +61,120 @@ static gs_status find_type(const char *word, unsigned *set)
 
 bool gs_links_is_reduction(const char *text)
 {
-    char first[16] = "";
-    gs_text_append(first, sizeof first, "%.*s", (int)strcspn(text, ","), text);
+    GS_AUTO_FREE char *first = gs_text_format("%.*s", (int)strcspn(text, ","), text);
     return find_reduction(gs_text_trim(first), &(unsigned){0}) == GS_OK;
 }
 
-SETTER(set_first, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->first_bytes))
-SETTER(set_last, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->last_bytes))
-SETTER(set_factor, gs_value_count(text, 1, GS_MIB, &to->settings->factor))
-SETTER(set_step, gs_value_count(text, 1, GS_MAX_ELEMENTS, &to->settings->step_bytes))
-SETTER(set_groups, read_set(text, find_group, &to->settings->groups))
-SETTER(set_collectives, read_set(text, find_collectives, &CHOICES.implementations))
-SETTER(set_placements, read_set(text, find_placement, &CHOICES.placements))
-SETTER(set_types, read_set(text, find_type, &CHOICES.types))
-SETTER(set_reductions, read_set(text, find_reduction, &CHOICES.reductions))
-SETTER(set_aggregated, gs_value_count(text, 1, MAX_AT_ONCE, &CHOICES.method.aggregated))
-SETTER(set_warmups, gs_value_count(text, 0, MAX_ITERS, &CHOICES.method.warmups))
-SETTER(set_checks, gs_value_count(text, 0, MAX_ITERS, &CHOICES.method.checks))
-SETTER(set_graph, gs_value_count(text, 0, MAX_AT_ONCE, &CHOICES.method.graph_launches))
-SETTER(set_unalign, gs_value_count(text, 0, GS_MIB, &CHOICES.method.unalign))
+/* Defines the parser of a list, whose field has a bit for each word that `find` knows. */
+#define SET_PARSER(name, find)                                                                     \
+    static gs_status name(const char *text, void *set)                                             \
+    {                                                                                              \
+        GS_AUTO_FREE char *copy = gs_text_format("%s", text);                                      \
+        *(unsigned *)set = 0;                                                                      \
+        for (char *rest = copy; rest;)                                                             \
+            GS_TRY(find(gs_text_trim(strsep(&rest, ",")), set));                                   \
+        return GS_OK;                                                                              \
+    }
 
-gs_status gs_links_set_root(const gs_option_target *to, const char *text)
+SET_PARSER(parse_groups, find_group)
+SET_PARSER(parse_collectives, find_collectives)
+SET_PARSER(parse_placements, find_placement)
+SET_PARSER(parse_types, find_type)
+SET_PARSER(parse_reductions, find_reduction)
+
+static gs_status parse_root(const char *text, void *root)
 {
-    CHOICES.root = GS_EVERY_ROOT;
-    if (gs_name_equal(text, "all") || strcmp(text, "-1") == 0)
-        return GS_OK;
-    return gs_value_count(text, 0, GS_MAX_RANKS, &CHOICES.root);
+    static const gs_value rank = {GS_VALUE_COUNT, .size = sizeof(int64_t), .most = GS_MAX_RANKS};
+    *(int64_t *)root = GS_EVERY_ROOT;
+    bool every = gs_name_equal(text, "all") || strcmp(text, "-1") == 0;
+    return every ? GS_OK : gs_value_parse(&rank, text, root);
 }
 
-gs_status gs_links_set_iters(const gs_option_target *to, const char *text)
-{
-    CHOICES.method.iters = 0;
-    return gs_is_auto(text) ? GS_OK : gs_value_count(text, 1, MAX_ITERS, &CHOICES.method.iters);
-}
+/* This sets nothing. It accepts the one value that asks for what `links` does anyway. */
+#define ONLY(n, cure) GS_VALUE_COUNT, .least = n, .most = n, .if_low = cure, .if_high = cure
 
-gs_status gs_links_set_cycles(const gs_option_target *to, const char *text)
-{
-    if (strcmp(text, "0") == 0)
-        return GS_FAIL(GS_ERR_INPUT, "links does not run for ever; give a count, as -N 1000");
-    return gs_value_count(text, 1, MAX_AT_ONCE, &CHOICES.cycles);
-}
+static const char one_gpu[] = "a rank has one GPU and one thread; start a rank for each GPU, as in "
+                              "mpirun -np 8 gemmscale links, and leave this out";
+static const char the_default[] =
+    "links has only nccl-tests' default for this; leave it out, or give 0";
 
-gs_status gs_links_set_blocking(const gs_option_target *to, const char *text)
-{
-    int64_t mode = GS_AUTO;
-    if (!gs_is_auto(text))
-        GS_TRY(gs_value_count(text, 0, GS_UNTIMED_BARRIER, &mode));
-    CHOICES.blocking = (int)mode;
-    return GS_OK;
-}
+#define GS_TARGET gs_settings
 
-gs_status gs_links_set_average(const gs_option_target *to, const char *text)
-{
-    int64_t mode;
-    GS_TRY(gs_value_count(text, 0, GS_AVERAGES - 1, &mode));
-    CHOICES.method.average = (gs_average)mode;
-    return GS_OK;
-}
-
-static gs_status only(const char *text, int64_t allowed, const char *cure)
-{
-    int64_t value;
-    GS_TRY(gs_parse_count(text, &value));
-    return value == allowed ? GS_OK : GS_FAIL(GS_ERR_INPUT, "%s", cure);
-}
-
-SETTER(one_gpu, only(text, 1,
-                     "a rank has one GPU and one thread; start a rank for each GPU, as in "
-                     "mpirun -np 8 gemmscale links, and leave this out"))
-SETTER(no_effect, gs_value_count(text, 0, 1, &(int64_t){0}))
-SETTER(only_zero,
-       only(text, 0, "links has only nccl-tests' default for this; leave it out, or give 0"))
-SETTER(no_skip, only(text, 0, "every timed iteration counts; warm up for longer with -w"))
-SETTER(no_policy, GS_FAIL(GS_ERR_INPUT, "set NCCL_CTA_POLICY to that number instead"))
-SETTER(no_cta_count,
-       GS_FAIL(GS_ERR_INPUT, "links times NCCL's own kernels; set their CTAs with --ctas"))
-SETTER(no_json_file,
-       GS_FAIL(GS_ERR_INPUT, "for JSON use --format json > FILE; -o FILE names the HDF5 results"))
+/* clang-format off */
+const gs_option gs_link_options[] = {
+    {"minbytes", 'b', "BYTES", 0, "8", {GS_AS_COUNT(first_bytes, 1, GS_MAX_ELEMENTS)},
+     "the first size; K, M and G are binary"},
+    {"maxbytes", 'e', "BYTES", 0, "128Mi", {GS_AS_COUNT(last_bytes, 1, GS_MAX_ELEMENTS)},
+     "the last size"},
+    {"stepfactor", 'f', "N", 0, "2", {GS_AS_COUNT(factor, 1, GS_MIB)},
+     "from one size to the next; 1 adds -i instead"},
+    {"stepbytes", 'i', "BYTES", 0, "1Mi", {GS_AS_COUNT(step_bytes, 1, GS_MAX_ELEMENTS)},
+     "from one size to the next, unless -f is given and above 1"},
+    {"group", 0, "LIST", 0, "world", {GS_PARSED(groups, parse_groups)},
+     "world, or each row or column of the grid"},
+    {"collectives", 0, "LIST", 0, "gemmscale",
+     {GS_PARSED(links.implementations, parse_collectives)},
+     "what --transport mpi times: gemmscale (those that gemm uses) or mpi (the library's own)"},
+    {"in-place", 0, "WHICH", 0, "both", {GS_PARSED(links.placements, parse_placements)},
+     "no, yes or both"},
+    {"datatype", 'd', "LIST", 0, "float", {GS_PARSED(links.types, parse_types)},
+     "int8, uint8, int32, uint32, int64, uint64, half, float, double, bfloat16, f8e4m3, f8e5m2 or "
+     "all"},
+    {"type", 0, "LIST", 0, NULL, {GS_PARSED(links.types, parse_types)},
+     "the same; f32, bf16, i8 and so on work too"},
+    {"op", 0, "LIST", 0, "sum", {GS_PARSED(links.reductions, parse_reductions)},
+     "the reduction: sum, prod, max, min, avg, mulsum or all; -o takes these too"},
+    {"root", 'r', "RANK", 0, "0", {GS_PARSED(links.root, parse_root)},
+     "of broadcast, reduce, gather and scatter, or all"},
+    {"iters", 'n', "N", 0, "auto", {GS_AS_COUNT(links.method.iters, 1, MAX_ITERS), GS_OR_AUTO(0)},
+     "run back to back for each of --iterations; auto is 20, or fewer where those outlast "
+     "--max-time"},
+    {"agg_iters", 'm', "N", 0, "1", {GS_AS_COUNT(links.method.aggregated, 1, MAX_AT_ONCE)},
+     "operations in each of -n, which NCCL launches as one"},
+    {"warmup_iters", 'w', "N", 0, "1", {GS_AS_COUNT(links.method.warmups, 0, MAX_ITERS)},
+     "operations before timing"},
+    {"check", 'c', "N", 0, "1", {GS_AS_COUNT(links.method.checks, 0, MAX_ITERS)},
+     "operations whose data is checked"},
+    {"run_cycles", 'N', "N", 0, "1",
+     {GS_AS_COUNT(links.cycles, 1, MAX_AT_ONCE),
+      .if_low = "links does not run for ever; give a count, as -N 1000"},
+     "runs over all the sizes"},
+    {"blocking", 'z', "MODE", 0, "auto",
+     {GS_AS_COUNT(links.blocking, 0, GS_UNTIMED_BARRIER), GS_OR_AUTO(GS_AUTO)},
+     "after each of -n: 0 nothing, 1 a timed barrier, 2 a wait, 3 an untimed barrier; auto is 3 "
+     "for MPI's collectives, as in OSU, else 0"},
+    {"average", 'a', "MODE", 0, "1", {GS_AS_COUNT(links.method.average, 0, GS_AVERAGES - 1)},
+     "of the ranks' times: 0 rank 0's, 1 the mean, 2 the least, 3 the largest"},
+    {"cudagraph", 'G', "N", 0, "0", {GS_AS_COUNT(links.method.graph_launches, 0, MAX_AT_ONCE)},
+     "capture the -n operations as a CUDA graph, and launch it so often"},
+    {"unalign", 'u', "N", 0, "0", {GS_AS_COUNT(links.method.unalign, 0, GS_MIB)},
+     "elements by which the buffers start late"},
+    {"ngpus", 'g', "N", 0, NULL, {ONLY(1, one_gpu)}, "only 1: start a rank for each GPU"},
+    {"nthreads", 't', "N", 0, NULL, {ONLY(1, one_gpu)}, "only 1, likewise"},
+    {"per_iter_timing", 'I', "0|1", 0, NULL, {GS_VALUE_COUNT, .most = 1},
+     "no effect: rows always have p99_s and slowest_s"},
+    {"memory", 'M', "0|1", 0, NULL, {GS_VALUE_COUNT, .most = 1},
+     "no effect: rows always have memory_bytes"},
+    {"parallel_init", 'p', "0|1", 0, NULL, {GS_VALUE_COUNT, .most = 1},
+     "no effect with one GPU a rank"},
+    {"per_iter_skip", 'K', "0", 0, NULL,
+     {ONLY(0, "every timed iteration counts; warm up for longer with -w")}, "only 0; use -w"},
+    {"local_register", 'R', "0", 0, NULL, {ONLY(0, the_default)},
+     "only 0: buffers are not registered"},
+    {"device_implementation", 'D', "0", 0, NULL, {ONLY(0, the_default)},
+     "only 0: NCCL's own kernels"},
+    {"stream_null", 'y', "0", 0, NULL, {ONLY(0, the_default)}, "only 0: a stream of its own"},
+    {"report_cputime", 'C', "0", 0, NULL, {ONLY(0, the_default)},
+     "only 0: times run until the operations end"},
+    {"report_timestamps", 'S', "0", 0, NULL, {ONLY(0, the_default)}, "only 0"},
+    {"cta_policy", 'x', "N", 0, NULL, {.refusal = "set NCCL_CTA_POLICY to that number instead"},
+     "refused; set NCCL_CTA_POLICY"},
+    {"device_cta_count", 'V', "N", 0, NULL,
+     {.refusal = "links times NCCL's own kernels; set their CTAs with --ctas"},
+     "refused; use --ctas"},
+    {"output_file", 'J', "FILE", 0, NULL,
+     {.refusal = "for JSON use --format json > FILE; -o FILE names the HDF5 results"},
+     "refused; use --format json"},
+    {0},
+};
+/* clang-format on */

@@ -1,56 +1,54 @@
-/* The options of every command, in one table. Help, the command line and cases files all read it.
+/*
+ * What an option is, and the table of those that commands share. Help, the command line, sweeps and
+ * cases files all read it, so a new option is one entry. `links`, `kernels` and `study` each have a
+ * further table of the same kind, for the options that are theirs alone.
  */
 #ifndef GS_OPTIONS_OPTIONS_H
 #define GS_OPTIONS_OPTIONS_H
 
-#include "options/settings.h"
+#include "base/numbers.h"
+#include "options/values.h"
 
 typedef enum {
-    GS_OPTION_OF_GEMM = 1,
-    GS_OPTION_OF_PLAN = 2,
-    GS_OPTION_PER_CASE = 4, /* it sets the request, and may be a column of a cases file */
-    GS_OPTION_LIST = 8,     /* an axis: it takes values separated by commas */
-    GS_OPTION_RANGES = 16,  /* the list may hold ranges */
-    GS_OPTION_OF_LINKS = 32,
-    GS_OPTION_OF_DOCTOR = 64,
-    GS_OPTION_OF_CONTRACT = 128,
-    GS_OPTION_OF_KERNELS = 256,
-    GS_OPTION_OF_TUNE = 512,
+    /* In the shared table, these say which commands take the option. */
+    GS_OPTION_OF_GEMM = 1 << 0,
+    GS_OPTION_OF_CONTRACT = 1 << 1,
+    GS_OPTION_OF_LINKS = 1 << 2,
+    GS_OPTION_OF_KERNELS = 1 << 3,
+    GS_OPTION_OF_TUNE = 1 << 4,
+    GS_OPTION_OF_DOCTOR = 1 << 5,
+    GS_OPTION_OF_PLAN = 1 << 6,
+
+    GS_OPTION_PER_CASE = 1 << 7, /* its field is a case's, and it may be a column of a cases file */
+    GS_OPTION_LIST = 1 << 8,     /* it takes values separated by commas */
+    GS_OPTION_RANGES = 1 << 9,   /* the list may hold ranges */
+    GS_OPTION_WORDS = 1 << 10,   /* the words that follow it are values too */
+    GS_OPTION_ADDS = 1 << 11,    /* each use of it adds to its field */
+    GS_OPTION_OWN_FLAGS = 1 << 12, /* a command's own table may use the bits from this one up */
 } gs_option_flag;
 
 typedef struct {
-    const char *name;
+    const char *name; /* NULL ends a command's own table */
     char letter;
-    const char *argument; /* NULL for a switch, whose value is then "true" */
+    const char *argument; /* what the help calls its value; NULL for a switch */
     unsigned flags;
-    const char *fallback; /* the default, or NULL to leave the value alone */
-    gs_status (*set)(const gs_option_target *to,
-                     /*
-                      * Sets the option from one value. It is NULL where the command reads the text
-                      * itself.
-                      */
-                     const char *text);
+    const char *fallback; /* the default, or NULL to leave the field alone */
+    gs_value value;
     const char *help;
 } gs_option;
 
-/* In a sweep, later axes of the table vary faster. */
+/*
+ * The fields of its options are those of a gs_request where they are per case, and else those of
+ * gs_settings. In a sweep, later axes of the table vary faster.
+ */
 extern const gs_option gs_options[];
 extern const int gs_option_count;
+
+/* The room for the shared options together with those of any one command. */
 enum { GS_MAX_OPTIONS = 112 };
 
-/* Returns the option's index in the table, or -1. */
+/* Returns the option's index in the shared table, or -1. */
 int gs_option_find(const char *name);
-/*
- * Like gs_option_find, among one command's options: `kernels` has its own -n, --type and --batch.
- */
-int gs_option_find_for(const char *name, unsigned command);
-
-/*
- * Returns the option that a user of `command` means by the one at `index`: itself, except that
- * `links` takes -o sum for a reduction, as nccl-tests does, and not for a file. `value` may be
- * NULL.
- */
-int gs_option_meant(int index, unsigned command, const char *value);
 
 /* Returns text such as "-n" or "--type". */
 gs_short_string gs_option_spelling(const gs_option *option);
@@ -59,7 +57,7 @@ gs_short_string gs_option_spelling(const gs_option *option);
  * way round. `command` is the flag of the command. */
 gs_status gs_option_check_command(const gs_option *option, unsigned command);
 
-/* Sets one value, and names the option in a failure. */
-gs_status gs_option_set(const gs_option *option, const gs_option_target *to, const char *text);
+/* Parses one value into the option's field of `target`, and names the option in a failure. */
+gs_status gs_option_set(const gs_option *option, const char *text, void *target);
 
 #endif

@@ -1,9 +1,9 @@
-/* Where the options put their values: the settings of a launch, and the request of one case. */
+/* The settings of a launch, which the options that are not per case fill in. */
 #ifndef GS_OPTIONS_SETTINGS_H
 #define GS_OPTIONS_SETTINGS_H
 
-#include "microbench/kernel.h"
 #include "run/links/link_case.h"
+#include "run/request.h"
 
 typedef enum { GS_FORMAT_TABLE, GS_FORMAT_CSV, GS_FORMAT_JSON } gs_output_format;
 
@@ -36,19 +36,12 @@ typedef struct {
     gs_hop_rates link;             /* of `plan`: the network to predict for; NaN where not given */
     int64_t first_bytes, last_bytes, factor, step_bytes; /* of `links` */
     gs_link_choices links;
-    unsigned groups;       /* of `links`: a bit for each of gs_group_names */
-    unsigned operations;   /* of `links`: a bit for each of gs_link_names */
-    bool strict, all;      /* of `doctor` */
-    gs_kernel_case kernel; /* of `kernels`: where its axes put a value */
-    double peak_tflops;    /* of `kernels`; 0 where not given */
-    double budget_s;       /* of `tune` */
+    unsigned groups;     /* of `links`: a bit for each of gs_group_names */
+    unsigned operations; /* of `links`: a bit for each of gs_link_names */
+    bool strict, all;    /* of `doctor` */
+    double peak_tflops;  /* of `kernels`; 0 where not given */
+    double budget_s;     /* of `tune` */
 } gs_settings;
-
-/* Where options put their values. */
-typedef struct {
-    gs_settings *settings;
-    gs_request *request;
-} gs_option_target;
 
 /* Sets the row's `system`: --system, else Slurm's cluster, else this host. */
 void gs_system_name(const gs_settings *settings, gs_row *row);

@@ -11,9 +11,11 @@
 /* A sweep in the making. */
 typedef struct {
     gs_sweep *sweep;
+    const gs_arguments *arguments;
     unsigned command; /* the flag of gemm or of contract */
     gs_request blank;
     gs_value_list axes[GS_MAX_OPTIONS];
+    bool listed[GS_MAX_OPTIONS];          /* the columns of the listing */
     gs_extents extents;                   /* of the command line */
     bool extent_used[GS_INDEX_NAMES + 1]; /* for each of their items */
 } expansion;
@@ -24,7 +26,7 @@ gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const ch
     table->path = path;
     if (!path)
         return GS_OK;
-    if (arguments->command != GS_OPTION_OF_CONTRACT)
+    if (arguments->syntax->shared != GS_OPTION_OF_CONTRACT)
         return gs_input_file_read(table);
     GS_TRY(gs_suite_load(path, &table->text));
     if (table->text) {
@@ -75,19 +77,18 @@ static gs_status complete(expansion *x, const char *const *cells, gs_case *spec)
     return gs_case_problem(spec, (int)spec->weak_base, &given);
 }
 
-/* Returns the size of the product of the axes, leaving out the options that `cells` sets. */
-static int64_t product_size(const expansion *x, const char *const *cells)
+/* Copies the axes, without those whose options `cells` sets. */
+static void axes_beside(const expansion *x, const char *const *cells, gs_value_list *axes)
 {
-    int64_t count = 1;
     for (int i = 0; i < gs_option_count; i++)
-        if (!cells[i] && x->axes[i].count > 0)
-            count = gs_mul_capped(count, x->axes[i].count);
-    return count;
+        axes[i] = cells[i] ? (gs_value_list){0} : x->axes[i];
 }
 
 static gs_status count_cases(const expansion *x, const char *const *cells, int64_t *total)
 {
-    int64_t count = product_size(x, cells);
+    gs_value_list axes[GS_MAX_OPTIONS];
+    axes_beside(x, cells, axes);
+    int64_t count = gs_axes_size(axes, gs_option_count);
     if (count > GS_MAX_CASES - *total)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; %s", GS_MAX_CASES,
                        count > 1 ? "step the ranges, as in 1Ki:64Ki:x2" : "split the file");
@@ -95,25 +96,57 @@ static gs_status count_cases(const expansion *x, const char *const *cells, int64
     return GS_OK;
 }
 
+/* --extents adds to a row's own, so it stays on the command line. */
+static bool is_spelt_out(const expansion *x, int option)
+{
+    return x->arguments->text[option] && x->axes[option].count > 0 &&
+           strcmp(gs_options[option].name, "extents") != 0;
+}
+
+/* The listing has the columns of the user's file, if any, and one for each option that is given. */
+static void list_header(expansion *x, const int *column_of)
+{
+    const char *names[GS_MAX_OPTIONS];
+    int count = 0;
+    for (int i = 0; i < gs_option_count; i++) {
+        x->listed[i] = is_spelt_out(x, i) || (column_of && column_of[i] > 0);
+        if (x->listed[i])
+            names[count++] = gs_options[i].name;
+    }
+    gs_csv_put_record(x->sweep->listing, names, count);
+}
+
+static void list_case(const expansion *x, const char *const *cells, const gs_value_list *axes,
+                      const gs_case *spec)
+{
+    const char *record[GS_MAX_OPTIONS];
+    int count = 0;
+    for (int i = 0; i < gs_option_count; i++) {
+        if (!x->listed[i])
+            continue;
+        const char *text = cells[i] ? cells[i] : is_spelt_out(x, i) ? axes[i].current : "";
+        /* A launch refuses an --out-type that none of its cases heeds, as the last few may not. */
+        bool unheeded =
+            strcmp(gs_options[i].name, "out-type") == 0 && !gs_type_is_narrow(spec->type);
+        record[count++] = unheeded ? "f32" : text;
+    }
+    gs_csv_put_record(x->sweep->listing, record, count);
+}
+
 /* Adds the product of the axes to `request`, which holds what `cells` gives. */
 static gs_status add_cases(expansion *x, const char *const *cells, gs_request request)
 {
     gs_sweep *sweep = x->sweep;
-    const gs_value_list *axes = x->axes;
-    const gs_option_target to = {NULL, &request};
-    const int64_t count = product_size(x, cells);
+    gs_value_list axes[GS_MAX_OPTIONS];
+    axes_beside(x, cells, axes);
+    const int64_t count = gs_axes_size(axes, gs_option_count);
     for (int64_t number = 0; number < count; number++) {
-        int64_t rest = number;
-        for (int i = gs_option_count - 1; i >= 0; i--) {
-            if (cells[i] || axes[i].count == 0)
-                continue;
-            if (number == 0 || axes[i].count > 1)
-                GS_TRY(gs_value_list_set(&axes[i], rest % axes[i].count, &to));
-            rest /= axes[i].count;
-        }
+        GS_TRY(gs_axes_set(axes, gs_option_count, number, &request));
         GS_TRY(gs_grow(&sweep->requests, sweep->count, sizeof request));
         sweep->requests[sweep->count] = request;
         GS_TRY(complete(x, cells, &sweep->requests[sweep->count++].spec));
+        if (sweep->listing)
+            list_case(x, cells, axes, &request.spec);
     }
     return GS_OK;
 }
@@ -122,15 +155,16 @@ static gs_status add_command_line(expansion *x)
 {
     static const char *const none[GS_MAX_OPTIONS];
     GS_TRY(count_cases(x, none, &(int64_t){0}));
+    if (x->sweep->listing)
+        list_header(x, NULL);
     return add_cases(x, none, x->blank);
 }
 
 static gs_status add_row(expansion *x, const gs_case_rows *rows)
 {
     gs_request request = x->blank;
-    const gs_option_target to = {NULL, &request};
     for (int i = 0; i < gs_option_count; i++)
-        if (rows->cells[i] && gs_option_set(&gs_options[i], &to, rows->cells[i]) != GS_OK)
+        if (rows->cells[i] && gs_option_set(&gs_options[i], rows->cells[i], &request) != GS_OK)
             return gs_csv_blame(&rows->csv, rows->column_of[i] - 1);
     gs_status status = add_cases(x, rows->cells, request);
     return status == GS_OK ? GS_OK : GS_FAIL(status, "line %d: %s", rows->csv.line, gs_error());
@@ -138,11 +172,10 @@ static gs_status add_row(expansion *x, const gs_case_rows *rows)
 
 static void warn_of_unused_extents(const expansion *x)
 {
-    char unused[2 * GS_COUNT(x->extent_used)] = "";
+    GS_AUTO_FREE char *unused = gs_text_empty();
     for (int i = 0; i < x->extents.count; i++)
         if (!x->extent_used[i])
-            gs_text_append(unused, sizeof unused, "%s%c", unused[0] ? "," : "",
-                           x->extents.item[i].name);
+            gs_text_join(&unused, ",", "%c", x->extents.item[i].name);
     if (unused[0])
         gs_log("no case takes %s from --extents, which gives only what the rows of %s leave out",
                unused, x->sweep->table.path);
@@ -178,6 +211,8 @@ static gs_status add_table(expansion *x, bool prints)
     GS_TRY(check_table_size(x));
     gs_case_rows rows;
     GS_TRY(gs_case_rows_open(&rows, sweep->table.text, (size_t)sweep->table.size, x->command));
+    if (sweep->listing)
+        list_header(x, rows.column_of);
     for (bool found = true; found;) {
         GS_TRY(gs_case_rows_next(&rows, &found));
         if (found)
@@ -194,8 +229,9 @@ static gs_status add_table(expansion *x, bool prints)
 }
 
 /* A mistake in an option counts even where the file's columns leave the option unused. */
-static gs_status read_axes(expansion *x, const gs_arguments *arguments)
+static gs_status read_axes(expansion *x)
 {
+    const gs_arguments *arguments = x->arguments;
     gs_value_list *axes = x->axes;
     gs_request unused = x->blank;
     for (int i = 0; i < gs_option_count; i++) {
@@ -205,7 +241,7 @@ static gs_status read_axes(expansion *x, const gs_arguments *arguments)
             continue;
         GS_TRY(gs_value_list_read(&axes[i], &gs_options[i], text));
         for (int64_t v = 0; axes[i].count <= GS_MAX_CASES && v < axes[i].count; v++)
-            GS_TRY(gs_value_list_set(&axes[i], v, &(gs_option_target){NULL, &unused}));
+            GS_TRY(gs_value_list_set(&axes[i], v, &unused));
     }
     return gs_extents_parse(arguments->text[gs_option_find("extents")], &x->extents);
 }
@@ -232,11 +268,11 @@ gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool p
 {
     if (prints)
         gs_arguments_warn(arguments);
-    bool contracts = arguments->command == GS_OPTION_OF_CONTRACT;
-    expansion x = {sweep, contracts ? GS_OPTION_OF_CONTRACT : GS_OPTION_OF_GEMM,
+    bool contracts = arguments->syntax->shared == GS_OPTION_OF_CONTRACT;
+    expansion x = {sweep, arguments, contracts ? GS_OPTION_OF_CONTRACT : GS_OPTION_OF_GEMM,
                    .blank.spec = {.size = {-1, -1, -1}, .contraction = contracts}};
     x.blank.name = gs_case_kind(&x.blank.spec);
-    gs_status status = read_axes(&x, arguments);
+    gs_status status = read_axes(&x);
     if (status == GS_OK && !sweep->table.path) {
         status = add_command_line(&x);
     } else if (status == GS_OK) {
@@ -251,10 +287,9 @@ gs_status gs_sweep_expand(gs_sweep *sweep, const gs_arguments *arguments, bool p
 
 gs_status gs_sweep_expand_sizeless(gs_sweep *sweep, gs_arguments arguments)
 {
-    arguments.text[gs_option_find("n")] = "0";
-    const char **ctas = &arguments.text[gs_option_find("ctas")];
-    if (!*ctas && arguments.command & (GS_OPTION_OF_LINKS | GS_OPTION_OF_DOCTOR))
-        *ctas = "nccl"; /* no GEMM needs the multiprocessors */
+    arguments.text[gs_option_find("n")] = "0"; /* the -n of `gemm`, not that of `kernels` */
+    if (arguments.syntax->shared & (GS_OPTION_OF_LINKS | GS_OPTION_OF_DOCTOR))
+        gs_arguments_default(&arguments, "ctas", "nccl"); /* no GEMM needs the multiprocessors */
     return gs_sweep_expand(sweep, &arguments, false);
 }
 

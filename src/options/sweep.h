@@ -5,6 +5,8 @@
 #ifndef GS_OPTIONS_SWEEP_H
 #define GS_OPTIONS_SWEEP_H
 
+#include <stdio.h>
+
 #include "options/arguments.h"
 #include "options/input_file.h"
 
@@ -14,6 +16,11 @@ typedef struct {
     gs_input_file table; /* the requests' names point into it */
     gs_request *requests;
     int count;
+    /*
+     * If set, expanding also writes a cases file to it, with a row for each request. A study
+     * resumes a launch from any of those rows.
+     */
+    FILE *listing;
 } gs_sweep;
 
 /* Reads `table` from a file, a pipe or a built-in suite, if there is a path. */

@@ -6,11 +6,11 @@
 
 bool gs_arguments_name_mpi(const gs_arguments *arguments, gs_device_kind device)
 {
-    const char *list = arguments->text[gs_option_find("transport")];
+    const char *list = gs_arguments_text(arguments, "transport");
     if (device == GS_DEVICE_HOST)
         return true;
     return list ? strcasestr(list, "mpi") != NULL
-                : arguments->text[gs_option_find("collectives")] != NULL;
+                : gs_arguments_text(arguments, "collectives") != NULL;
 }
 
 bool gs_sweep_uses(const gs_sweep *sweep, gs_transport_kind transport, gs_device_kind device)

@@ -30,14 +30,14 @@ gs_status gs_tuning_file_load(gs_tuned *tuned, const gs_arguments *arguments,
     gs_input_file table = {.path = settings->tuning};
     gs_status status = GS_OK;
     if (!world || world->rank == 0)
-        status = read_if_any(&table, arguments->command == GS_OPTION_OF_TUNE);
+        status = read_if_any(&table, arguments->syntax->shared == GS_OPTION_OF_TUNE);
     if (world && table.path)
         status = gs_input_file_share(&table, world, status);
     if (world && table.path && status == GS_OK)
         status = gs_world_broadcast(world, tuned->system, sizeof tuned->system);
     if (status == GS_OK) {
         status = gs_tuned_load(tuned, table.path, table.text, (size_t)table.size);
-        bool warns = table.text && arguments->command != GS_OPTION_OF_TUNE;
+        bool warns = table.text && arguments->syntax->shared != GS_OPTION_OF_TUNE;
         if (status == GS_OK && warns && (!world || world->rank == 0))
             status = gs_tuned_watch(tuned, table.path);
         status = world ? gs_world_agree(world, status) : status;

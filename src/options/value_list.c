@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 
 static gs_status add_item(gs_value_list *axis, const char *word)
@@ -41,21 +42,35 @@ void gs_value_list_free(gs_value_list *axis)
     *axis = (gs_value_list){0};
 }
 
-const char *gs_value_list_value(const gs_value_list *axis, int64_t number, gs_short_string *digits)
+gs_status gs_value_list_set(gs_value_list *axis, int64_t number, void *target)
 {
     const gs_value_list_item *item = axis->items;
     for (int left = axis->item_count; left > 1; left -= left / 2)
         if (item[left / 2].start <= number)
             item += left / 2;
-    if (item->word)
-        return item->word;
-    snprintf(digits->text, sizeof digits->text, "%" PRId64,
-             gs_series_at(&item->series, number - item->start));
-    return digits->text;
+    if (!item->word)
+        GS_TEXT_SET(axis->digits.text, "%" PRId64,
+                    gs_series_at(&item->series, number - item->start));
+    axis->current = item->word ? item->word : axis->digits.text;
+    return gs_option_set(axis->option, axis->current, target);
 }
 
-gs_status gs_value_list_set(const gs_value_list *axis, int64_t number, const gs_option_target *to)
+int64_t gs_axes_size(const gs_value_list *axes, int count)
 {
-    gs_short_string digits;
-    return gs_option_set(axis->option, to, gs_value_list_value(axis, number, &digits));
+    int64_t size = 1;
+    for (int i = 0; i < count; i++)
+        size = gs_mul_capped(size, gs_max(1, axes[i].count));
+    return size;
+}
+
+gs_status gs_axes_set(gs_value_list *axes, int count, int64_t number, void *target)
+{
+    int64_t rest = number;
+    for (int i = count - 1; i >= 0; i--) {
+        if (axes[i].count > 1 || (axes[i].count == 1 && number == 0)) {
+            GS_TRY(gs_value_list_set(&axes[i], rest % axes[i].count, target));
+            rest /= axes[i].count;
+        }
+    }
+    return GS_OK;
 }

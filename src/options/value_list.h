@@ -1,4 +1,7 @@
-/* The values of one option: a single one, or a list with ranges, which stay unexpanded. */
+/*
+ * The values of one option: a single one, or a list with ranges, which stay unexpanded. Several
+ * such lists are the axes of a product, and every sweep is expanded here.
+ */
 #ifndef GS_OPTIONS_VALUE_LIST_H
 #define GS_OPTIONS_VALUE_LIST_H
 
@@ -16,6 +19,8 @@ typedef struct {
     int item_count;
     gs_value_list_item *items;
     char *copy;
+    const char *current;    /* the value that was set last */
+    gs_short_string digits; /* its text, if it is from a range */
 } gs_value_list;
 
 /*
@@ -25,10 +30,17 @@ typedef struct {
 gs_status gs_value_list_read(gs_value_list *axis, const gs_option *option, const char *text);
 void gs_value_list_free(gs_value_list *axis);
 
-/* Returns the value with that index. One from a range is written into `digits`. */
-const char *gs_value_list_value(const gs_value_list *axis, int64_t number, gs_short_string *digits);
+/* Parses the value with that index into the option's field of `target`. */
+gs_status gs_value_list_set(gs_value_list *axis, int64_t number, void *target);
 
-/* Sets the option to the value with that index. */
-gs_status gs_value_list_set(const gs_value_list *axis, int64_t number, const gs_option_target *to);
+/* Returns the number of combinations of the axes' values, or INT64_MAX. Empty lists are left out.
+ */
+int64_t gs_axes_size(const gs_value_list *axes, int count);
+
+/*
+ * Sets the combination with that index, where later axes vary faster. Go through them from 0 with
+ * the same target, since an axis of one value is set only then.
+ */
+gs_status gs_axes_set(gs_value_list *axes, int count, int64_t number, void *target);
 
 #endif

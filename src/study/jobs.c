@@ -13,7 +13,6 @@
 #include "options/transports.h"
 #include "options/tuning_file.h"
 #include "options/value_list.h"
-#include "study/cases.h"
 #include "study/from.h"
 #include "study/site.h"
 #include "study/slurm.h"
@@ -49,11 +48,12 @@ static bool multiplies(const planner *p)
 static gs_status copy_command(planner *p, const gs_study_line *line)
 {
     gs_strlist *words = &p->study->command;
-    GS_TRY(gs_name_find("command for a study", line->command[0], commands, GS_COUNT(commands),
-                        &p->command));
-    for (int i = 0; i < line->command_count; i++)
-        GS_TRY(gs_strlist_add(words, "%s", i == 0 ? commands[p->command] : line->command[i]));
-    const char *scaling = line->text[GS_STUDY_SCALING];
+    char **given = line->arguments.rest;
+    GS_TRY(
+        gs_name_find("command for a study", given[0], commands, GS_COUNT(commands), &p->command));
+    for (int i = 0; i < line->arguments.rest_count; i++)
+        GS_TRY(gs_strlist_add(words, "%s", i == 0 ? commands[p->command] : given[i]));
+    const char *scaling = line->scaling;
     if (scaling && !multiplies(p))
         return GS_FAIL(GS_ERR_INPUT, "--scaling does not apply to %s", commands[p->command]);
     if (scaling) {
@@ -75,11 +75,10 @@ static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_se
     GS_TRY(gs_arguments_read(syntaxes[p->command], words->count, words->word, arguments));
     if (arguments->help)
         return GS_FAIL(GS_ERR_INPUT, "for its options, see gemmscale %s --help", words->word[0]);
-    if (arguments->text[gs_option_find("output")] ||
-        arguments->text[gs_option_find("interconnect")])
+    if (gs_arguments_text(arguments, "output") || gs_arguments_text(arguments, "interconnect"))
         return GS_FAIL(GS_ERR_INPUT, "-o and --interconnect differ from launch to launch; give "
                                      "them to study, before the '--'");
-    if (arguments->text[gs_option_find("dump")])
+    if (gs_arguments_text(arguments, "dump"))
         return GS_FAIL(GS_ERR_INPUT, "--dump is for one launch, not for a study");
     if (p->adds_scaling && arguments->repeated[gs_option_find("scaling")])
         return GS_FAIL(GS_ERR_INPUT, "--scaling is given to both study and %s", words->word[0]);
@@ -89,18 +88,16 @@ static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_se
     return gs_arguments_settings(arguments, settings);
 }
 
-static gs_status read_cases(planner *p, const gs_arguments *arguments, const char *cases)
+static gs_status read_cases(planner *p)
 {
-    GS_TRY(gs_sweep_load(&p->sweep, arguments, cases));
-    p->study->from_table = cases != NULL;
-    char *table = cases ? strdup(p->sweep.table.text) : NULL; /* expanding overwrites it */
-    if (cases && !table)
+    GS_TRY(gs_sweep_load(&p->sweep, &p->arguments, p->settings.cases));
+    p->study->from_table = p->settings.cases != NULL;
+    size_t size;
+    p->sweep.listing = open_memstream(&p->plan->cases, &size);
+    if (!p->sweep.listing)
         return GS_NO_MEMORY();
-    gs_status status = gs_sweep_expand(&p->sweep, arguments, true);
-    if (status == GS_OK)
-        status = gs_study_cases(arguments, table, &p->plan->cases);
-    free(table);
-    return status;
+    gs_status status = gs_sweep_expand(&p->sweep, &p->arguments, true);
+    return fclose(p->sweep.listing) == 0 ? status : GS_NO_MEMORY();
 }
 
 /* The tuning file is named by its full path, since a job may be resumed from another folder. */
@@ -122,7 +119,7 @@ static gs_status read_command(planner *p)
     GS_TRY(read_arguments(p, &p->arguments, &p->settings));
     GS_TRY(read_tuning(p));
     if (multiplies(p))
-        return read_cases(p, &p->arguments, p->settings.cases);
+        return read_cases(p);
     if (p->command == LINKS)
         return gs_links_read(&p->sweep, p->arguments, &p->settings);
     if (p->command == KERNELS)
@@ -300,10 +297,10 @@ static gs_status add_job(planner *p, int64_t ranks)
 
 static gs_status add_jobs(planner *p, const gs_study_line *line)
 {
-    const char *nodes = line->text[GS_STUDY_NODES];
-    gs_option counts = gs_options[gs_option_find("ranks")];
-    counts.name = nodes ? "nodes" : "ranks";
-    GS_TRY(gs_value_list_read(&p->counts, &counts, nodes ? nodes : line->text[GS_STUDY_RANKS]));
+    bool nodes = gs_study_line_has(line, "nodes");
+    const char *name = nodes ? "nodes" : "ranks";
+    GS_TRY(gs_value_list_read(&p->counts, gs_syntax_option(&gs_study_syntax, name),
+                              gs_arguments_text(&line->arguments, name)));
     if (p->counts.count > MAX_JOBS)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d jobs; step the counts, as in 1:4096:x2",
                        MAX_JOBS);
@@ -311,9 +308,9 @@ static gs_status add_jobs(planner *p, const gs_study_line *line)
         return GS_FAIL(GS_ERR_INPUT,
                        "that is more than %d cases over all jobs; make several studies", MAX_PLANS);
     for (int64_t i = 0; i < p->counts.count; i++) {
-        gs_settings settings = {0};
-        GS_TRY(gs_value_list_set(&p->counts, i, &(gs_option_target){&settings, NULL}));
-        GS_TRY(add_job(p, settings.ranks * (nodes ? p->study->ranks_per_node : 1)));
+        gs_study_line one = {0};
+        GS_TRY(gs_value_list_set(&p->counts, i, &one));
+        GS_TRY(add_job(p, one.job_size * (nodes ? p->study->ranks_per_node : 1)));
     }
     return p->study->job_count > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "none of these can run");
 }
@@ -361,7 +358,7 @@ static gs_status check_steering(const planner *p, const gs_study_line *line)
     bool sends = false;
     for (int j = 0; j < p->study->job_count; j++)
         sends |= p->study->jobs[j].ranks > 1;
-    bool other_build = line->text[GS_STUDY_EXE] || line->text[GS_STUDY_WRAP];
+    bool other_build = line->exe || line->wrap;
     for (int i = 0; sends && i < p->link_count; i++)
         GS_TRY(gs_sweep_check_steering(&p->links[i], &p->arguments, &p->sweep, p->device,
                                        other_build));
@@ -373,8 +370,8 @@ static gs_status plan_study(planner *p, const gs_study_line *line)
     const gs_session_settings *session = &p->settings.session;
     GS_TRY(copy_command(p, line));
     GS_TRY(read_command(p));
-    GS_TRY(set_device(p, session, line->text[GS_STUDY_EXE] || line->text[GS_STUDY_DRY_RUN]));
-    GS_TRY(set_memory(p, session->memory_limit, line->text[GS_STUDY_FROM]));
+    GS_TRY(set_device(p, session, line->exe || line->dry_run));
+    GS_TRY(set_memory(p, session->memory_limit, line->from));
     GS_TRY(read_links(p));
     GS_TRY(add_jobs(p, line));
     if (p->trusts_a_fabric && gs_slurm_minutes(p->study, 0) == 0)

@@ -13,38 +13,24 @@
 #include "options/slurm_options.h"
 #include "study/slurm.h"
 
-static gs_status read_count(const char *option, const char *text, int64_t *value)
-{
-    if (!text)
-        return GS_OK;
-    if (gs_parse_count(text, value) != GS_OK)
-        return GS_FAIL(GS_ERR_INPUT, "%s: %s", option, gs_error());
-    if (*value < 1 || *value > GS_MAX_RANKS)
-        return GS_FAIL(GS_ERR_INPUT, "%s: it must be from 1 to %d, not %s", option,
-                       (int)GS_MAX_RANKS, text);
-    return GS_OK;
-}
-
 static gs_status choose_launcher(gs_study *study, const gs_study_line *line)
 {
-    static const char *const names[] = {"slurm", "local"};
-    const char *const *text = line->text;
-    bool asks_for_slurm = text[GS_STUDY_SBATCH] || text[GS_STUDY_SRUN] || text[GS_STUDY_NODES] ||
-                          text[GS_STUDY_EACH_NODE] || text[GS_STUDY_OMIT];
-    int local = !asks_for_slurm && !gs_process_exists("sbatch");
-    if (text[GS_STUDY_LAUNCHER])
-        GS_TRY(gs_name_find("launcher", text[GS_STUDY_LAUNCHER], names, GS_COUNT(names), &local));
-    else if (local)
+    bool asks_for_slurm = gs_study_line_has(line, "sbatch") || gs_study_line_has(line, "srun") ||
+                          gs_study_line_has(line, "nodes") || gs_study_line_has(line, "omit") ||
+                          line->each_node;
+    bool chosen = line->local != GS_AUTO;
+    bool local = chosen ? line->local : !asks_for_slurm && !gs_process_exists("sbatch");
+    if (local && !chosen)
         gs_log("there is no sbatch here, so the study is for this machine");
     study->local = local;
     if (local && asks_for_slurm)
         return GS_FAIL(GS_ERR_INPUT,
                        "--nodes, --each-node, --sbatch, --srun and --omit are for Slurm, and "
                        "--launcher local stays on this machine");
-    if (!local && !text[GS_STUDY_DRY_RUN] && !gs_process_exists("sbatch"))
+    if (!local && !line->dry_run && !gs_process_exists("sbatch"))
         return GS_FAIL(GS_ERR_INPUT, "this study needs Slurm, and there is no sbatch here; "
                                      "--dry-run writes its scripts all the same");
-    if (!local && !text[GS_STUDY_RANKS_PER_NODE])
+    if (!local && !gs_study_line_has(line, "ranks-per-node"))
         gs_log("one rank a node; --ranks-per-node gives a rank to each of a node's GPUs");
     return GS_OK;
 }
@@ -121,7 +107,7 @@ static bool is_in_slurms_container(const gs_study *study)
 
 static gs_status set_program(gs_study *study, const gs_study_line *line)
 {
-    const char *exe = line->text[GS_STUDY_EXE], *wrap = line->text[GS_STUDY_WRAP];
+    const char *exe = line->exe, *wrap = line->wrap;
     if (wrap && gs_strlist_split(&study->program, wrap) != GS_OK)
         return GS_FAIL(GS_ERR_INPUT, "--wrap: %s", gs_error());
     gs_pathname path = {""};
@@ -130,7 +116,7 @@ static gs_status set_program(gs_study *study, const gs_study_line *line)
     if (!exe || !strchr(exe, '/')) /* a bare name is for the job's PATH */
         return gs_strlist_add(&study->program, "%s", exe ? exe : path.text);
     bool contained = wrap || is_in_slurms_container(study);
-    if (!contained && !line->text[GS_STUDY_DRY_RUN] && !gs_process_exists(exe))
+    if (!contained && !line->dry_run && !gs_process_exists(exe))
         return GS_FAIL(GS_ERR_INPUT, "--exe: cannot run %s: %s", exe, strerror(errno));
     if (exe[0] == '/')
         return gs_strlist_add(&study->program, "%s", exe);
@@ -211,12 +197,10 @@ gs_status gs_study_check_slurm_options(const gs_study *study)
 
 gs_status gs_study_set_site(gs_study *study, const gs_study_line *line)
 {
-    const char *const *text = line->text;
-    study->repeats = study->ranks_per_node = 1;
-    study->each_node = text[GS_STUDY_EACH_NODE] != NULL;
-    GS_TRY(read_count("--repeat", text[GS_STUDY_REPEAT], &study->repeats));
-    GS_TRY(read_count("--ranks-per-node", text[GS_STUDY_RANKS_PER_NODE], &study->ranks_per_node));
-    GS_TRY(read_count("--cpus-per-rank", text[GS_STUDY_CPUS_PER_RANK], &study->cpus_per_rank));
+    study->repeats = line->repeat;
+    study->ranks_per_node = line->ranks_per_node;
+    study->cpus_per_rank = line->cpus_per_rank;
+    study->each_node = line->each_node;
     for (int i = 0; i < line->interconnects.count; i++)
         GS_TRY(add_interconnect(study, line->interconnects.word[i]));
     GS_TRY(choose_launcher(study, line));
@@ -224,8 +208,8 @@ gs_status gs_study_set_site(gs_study *study, const gs_study_line *line)
     if (!getcwd(here.text, sizeof here.text))
         return GS_FAIL(GS_ERR_RUN, "cannot tell the current folder: %s", strerror(errno));
     GS_TRY(gs_strlist_add(&study->directory, "%s", here.text));
-    GS_TRY(set_prologue(study, text[GS_STUDY_PROLOGUE]));
+    GS_TRY(set_prologue(study, line->prologue));
     GS_TRY(set_program(study, line));
     warn_of_doubts(study);
-    return study->local ? set_mpirun(study, text[GS_STUDY_DRY_RUN] != NULL) : set_srun(study);
+    return study->local ? set_mpirun(study, line->dry_run) : set_srun(study);
 }

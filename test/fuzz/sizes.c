@@ -2,6 +2,7 @@
 #include "base/cells.h"
 #include "fuzz.h"
 #include "options/value_list.h"
+#include "run/request.h"
 
 static void range_stays_within_its_ends(const char *text)
 {
@@ -16,9 +17,10 @@ static void range_stays_within_its_ends(const char *text)
 static void list_has_its_last_value(const char *text)
 {
     gs_value_list axis;
-    gs_short_string digits;
-    if (gs_value_list_read(&axis, &gs_options[gs_option_find("n")], text) == GS_OK)
-        REQUIRE(gs_value_list_value(&axis, axis.count - 1, &digits));
+    if (gs_value_list_read(&axis, &gs_options[gs_option_find("n")], text) == GS_OK) {
+        gs_value_list_set(&axis, axis.count - 1, &(gs_request){0}); /* it may be no size */
+        REQUIRE(axis.current);
+    }
     gs_value_list_free(&axis);
 }
 

@@ -7,17 +7,16 @@
 #include "check.h"
 #include "options/case_rows.h"
 #include "options/sweep.h"
+#include "options/syntax.h"
 #include "record/tuning.h"
 #include "run/tuning/lookup.h"
-#include "study/cases.h"
-#include "study/options.h"
 
-static const gs_arguments gemm = {.command = GS_OPTION_OF_GEMM};
+static const gs_arguments gemm = {.syntax = &gs_gemm_syntax};
 
 /* Each case as "name m n alpha|". */
-static gs_status read_cases(const char *text, char *shown, size_t size)
+static gs_status read_cases(const char *text, char *shown, size_t size, FILE *listing)
 {
-    gs_sweep sweep = {.table = {"c.csv", strdup(text), (int64_t)strlen(text)}};
+    gs_sweep sweep = {.table = {"c.csv", strdup(text), (int64_t)strlen(text)}, .listing = listing};
     gs_status status = gs_sweep_expand(&sweep, &gemm, false);
     shown[0] = '\0';
     for (int i = 0; status == GS_OK && i < sweep.count; i++) {
@@ -32,12 +31,13 @@ static gs_status read_cases(const char *text, char *shown, size_t size)
 /* Directly, and from the file that a study makes of it. */
 static void assert_cases(const char *text, const char *expected)
 {
-    char shown[256], copy[256], *spelt;
-    assert_ok(read_cases(text, shown, sizeof shown));
+    char shown[256], *spelt;
+    size_t size;
+    FILE *listing = open_memstream(&spelt, &size);
+    assert_ok(read_cases(text, shown, sizeof shown, listing));
     assert_string_equal(shown, expected);
-    gs_text_copy(copy, sizeof copy, text);
-    assert_ok(gs_study_cases(&gemm, copy, &spelt));
-    assert_ok(read_cases(spelt, shown, sizeof shown));
+    fclose(listing);
+    assert_ok(read_cases(spelt, shown, sizeof shown, NULL));
     assert_string_equal(shown, expected);
     free(spelt);
 }
@@ -107,7 +107,7 @@ static void doubtful_cases_name_their_place(void **state)
     };
     char shown[64];
     for (int i = 0; i < GS_COUNT(table); i++)
-        assert_refused(read_cases(table[i][0], shown, sizeof shown), table[i][1]);
+        assert_refused(read_cases(table[i][0], shown, sizeof shown, NULL), table[i][1]);
 }
 
 static void numbers_are_respelt_or_left_alone(void **state)
@@ -186,7 +186,7 @@ static void too_long_a_file_is_refused_before_anything_is_built(void **state)
 {
     (void)state;
     gs_arguments arguments = gemm;
-    arguments.text[gs_option_find("k")] = "1:1000";
+    assert_ok(gs_arguments_give(&arguments, "k", "1:1000"));
     char *text = repeated("n\n", "4\n", 201);
     gs_sweep sweep = {.table = {"c.csv", text, (int64_t)strlen(text)}};
     assert_refused(gs_sweep_expand(&sweep, &arguments, false),
