@@ -24,7 +24,7 @@ static bool simplify(const char *cell, gs_short_string *simple)
         int length = gs_space_length(cell);
         *to = (char)(length ? ' ' : *cell);
         for (int i = 0; i < GS_COUNT(signs); i++) {
-            if (strncmp(cell, signs[i][0], strlen(signs[i][0])) == 0) {
+            if (gs_starts_with(cell, signs[i][0])) {
                 *to = signs[i][1][0];
                 length = (int)strlen(signs[i][0]);
             }
@@ -43,6 +43,7 @@ typedef struct {
     gs_short_string joined; /* the whole text without the marks */
 } grouping;
 
+/* `text` comes from simplify, so it fits a short string. */
 static grouping find_groups(const char *text)
 {
     const char *first = text + (*text == '-' || *text == '+');
@@ -50,10 +51,10 @@ static grouping find_groups(const char *text)
     grouping g = {.mark = first[lead], .rest = first + lead};
     if (lead < 1 || lead > 3 || *first == '0' || !g.mark || !strchr(",.' ", g.mark))
         return (grouping){0};
-    gs_text_append(g.joined.text, sizeof g.joined.text, "%.*s", (int)(g.rest - text), text);
+    char *to = mempcpy(g.joined.text, text, (size_t)(g.rest - text));
     for (; *g.rest == g.mark && strspn(g.rest + 1, digits) == 3; g.rest += 4, g.marks++)
-        gs_text_append(g.joined.text, sizeof g.joined.text, "%.3s", g.rest + 1);
-    gs_text_append(g.joined.text, sizeof g.joined.text, "%s", g.rest);
+        to = mempcpy(to, g.rest + 1, 3);
+    memcpy(to, g.rest, strlen(g.rest) + 1);
     return g.marks == 0 || (*g.rest == g.mark && g.mark != ' ') ? (grouping){0} : g;
 }
 

@@ -115,9 +115,8 @@ static gs_status parse_step(const char *text, gs_series *series)
 gs_status gs_parse_series(const char *text, gs_series *series)
 {
     char copy[128];
-    if (strlen(text) >= sizeof copy)
+    if (!GS_TEXT_SET(copy, "%s", text))
         return GS_FAIL(GS_ERR_INPUT, "'%.60s...' is too long for a number or a range", text);
-    gs_text_copy(copy, sizeof copy, text);
     char *rest = copy;
     *series = (gs_series){.add = 1, .times = 1};
     GS_TRY(gs_parse_count(gs_text_trim(strsep(&rest, ":")), &series->first));
@@ -185,7 +184,7 @@ gs_short_string gs_format_scalar(gs_scalar value)
 {
     gs_short_string word = gs_format_real(value.re);
     if (value.im != 0)
-        gs_text_append(word.text, sizeof word.text, "%s%si", value.im > 0 ? "+" : "",
-                       gs_format_real(value.im).text);
+        GS_TEXT_SET(word.text, "%s%s%si", word.text, value.im > 0 ? "+" : "",
+                    gs_format_real(value.im).text);
     return word;
 }

@@ -16,13 +16,14 @@ bool gs_process_exists(const char *name)
 {
     if (strchr(name, '/'))
         return access(name, X_OK) == 0;
-    for (const char *folder = getenv("PATH"); folder && *folder;) {
-        int length = (int)strcspn(folder, ":");
-        if (access(gs_file_path("%.*s/%s", length, folder, name).text, X_OK) == 0)
-            return true;
-        folder += length + (folder[length] == ':');
-    }
-    return false;
+    /* posix_spawnp cannot search without running what it finds, so the shell is asked. It answers
+     * in words, since its exit status is lost where SIGCHLD is ignored. */
+    const char *argv[] = {"/bin/sh", "-c", "command -v -- \"$1\" && echo found", "sh", name, NULL};
+    gs_strlist lines = {0};
+    gs_process_run(argv, &lines, &(int){0});
+    bool found = gs_strlist_have(&lines, "found");
+    gs_strlist_free(&lines);
+    return found;
 }
 
 static int spawn(const char *const *argv, int output, const posix_spawnattr_t *how, pid_t *pid)

@@ -1,4 +1,4 @@
-/* Runs other programs. No command passes through a shell. */
+/* Runs other programs. No shell ever interprets their names or arguments. */
 #ifndef GS_BASE_PROCESS_H
 #define GS_BASE_PROCESS_H
 

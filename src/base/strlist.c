@@ -13,11 +13,8 @@ gs_status gs_strlist_add(gs_strlist *words, const char *format, ...)
     GS_TRY(gs_grow(&words->word, words->count, sizeof *words->word));
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&words->word[words->count], format, args);
+    words->word[words->count++] = gs_text_vformat(format, args);
     va_end(args);
-    if (length < 0)
-        return GS_NO_MEMORY();
-    words->count++;
     return GS_OK;
 }
 
@@ -53,15 +50,12 @@ static gs_status take_word(const char **text, char *word)
 
 gs_status gs_strlist_split(gs_strlist *words, const char *text)
 {
-    char *word = malloc(strlen(text) + 1);
-    gs_status status = word ? GS_OK : GS_NO_MEMORY();
-    while (status == GS_OK && *(text += strspn(text, " \t\n\v\f\r"))) {
-        status = take_word(&text, word);
-        if (status == GS_OK)
-            status = gs_strlist_add(words, "%s", word);
+    GS_AUTO_FREE char *word = gs_text_format("%s", text); /* no word is longer */
+    while (*(text += strspn(text, " \t\n\v\f\r"))) {
+        GS_TRY(take_word(&text, word));
+        GS_TRY(gs_strlist_add(words, "%s", word));
     }
-    free(word);
-    return status;
+    return GS_OK;
 }
 
 gs_status gs_strlist_lines(gs_strlist *words, const char *text)
@@ -77,7 +71,7 @@ gs_status gs_strlist_lines(gs_strlist *words, const char *text)
 bool gs_strlist_any_starts(const gs_strlist *words, const char *prefix)
 {
     for (int i = 0; i < words->count; i++)
-        if (strncmp(words->word[i], prefix, strlen(prefix)) == 0)
+        if (gs_starts_with(words->word[i], prefix))
             return true;
     return false;
 }

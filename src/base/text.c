@@ -116,7 +116,7 @@ int gs_space_length(const char *text)
 {
     static const char *const wide[] = {"\u00A0", "\u202F", "\u2009"};
     for (int i = 0; (unsigned char)*text >= 0x80 && i < GS_COUNT(wide); i++)
-        if (strncmp(text, wide[i], strlen(wide[i])) == 0)
+        if (gs_starts_with(text, wide[i]))
             return (int)strlen(wide[i]);
     return isspace((unsigned char)*text) != 0;
 }
@@ -206,19 +206,26 @@ void gs_put_shell_text(FILE *out, const char *word)
     fputs(quote, out);
 }
 
-bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t size)
+char *gs_text_line_after(const char *path, const char *prefix)
 {
     FILE *file = fopen(path, "re");
     if (!file)
-        return false;
-    char text[1024];
-    bool found = false;
-    while (!found && fgets(text, sizeof text, file))
-        found = strncmp(text, prefix, strlen(prefix)) == 0;
-    if (found)
-        gs_text_copy(line, size, gs_text_trim(text + strlen(prefix)));
+        return NULL;
+    char *line = NULL, *rest = NULL;
+    for (size_t size = 0, skip = strlen(prefix); !rest && getline(&line, &size, file) >= 0;)
+        if (gs_starts_with(line, prefix))
+            rest = strndup(line + skip, strcspn(line + skip, "\r\n"));
+    free(line);
     fclose(file);
-    return found;
+    return rest;
+}
+
+bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t size)
+{
+    GS_AUTO_FREE char *rest = gs_text_line_after(path, prefix);
+    if (rest)
+        gs_text_set(line, size, "%s", gs_text_trim(rest));
+    return rest != NULL;
 }
 
 bool gs_starts_with(const char *text, const char *prefix)

@@ -67,9 +67,11 @@ bool gs_shell_is_plain(const char *word);
 void gs_put_shell_text(FILE *out, const char *word);
 
 /*
- * Reads what follows `prefix` on the first line that starts with it, in a file such as
- * /proc/meminfo.
+ * Returns what follows `prefix` on the first line that starts with it, in a file such as
+ * /proc/meminfo, or NULL. The caller frees it.
  */
+char *gs_text_line_after(const char *path, const char *prefix);
+/* The same, trimmed and into a field. */
 bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t size);
 
 bool gs_starts_with(const char *text, const char *prefix);

@@ -69,7 +69,7 @@ gs_short_string gs_format_bandwidth(double value)
     int unit = 0;
     for (; value >= 999.95 && unit + 1 < GS_COUNT(units); unit++)
         value /= 1000;
-    gs_short_string word = {""};
-    gs_text_append(word.text, sizeof word.text, "%.4g %s", value, units[unit]);
+    gs_short_string word;
+    GS_TEXT_SET(word.text, "%.4g %s", value, units[unit]);
     return word;
 }

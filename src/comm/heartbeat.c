@@ -71,15 +71,14 @@ static void listen_to_all(gs_heartbeat *heartbeat, double now)
 
 static void name_the_silent(gs_heartbeat *heartbeat, double now, double waited)
 {
-    char names[GS_MESSAGE_MAX / 2] = "";
+    GS_AUTO_FREE char *names = gs_text_empty();
     int silent = 0;
     for (int rank = 1; rank < heartbeat->size; rank++)
         if (now - heartbeat->heard[rank] > BEATS_OF_SILENCE * heartbeat->beat_s &&
             ++silent <= LISTED)
-            gs_text_append(names, sizeof names, "%srank %d on %s", silent > 1 ? ", " : "", rank,
-                           heartbeat->hosts[rank]);
+            gs_text_join(&names, ", ", "rank %d on %s", rank, heartbeat->hosts[rank]);
     if (silent > LISTED)
-        gs_text_append(names, sizeof names, " and %d more", silent - LISTED);
+        gs_text_add(&names, " and %d more", silent - LISTED);
     gs_watchdog_blame(names);
     heartbeat->acted = now;
     /* A rank that began to wait earlier ends the job first, and some launchers then kill this one.

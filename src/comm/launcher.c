@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 
 int gs_environment_number(const char *name, int otherwise)
 {
@@ -59,7 +60,7 @@ bool gs_launcher_is_doubtful(gs_launcher launcher, const char *mpi_version)
 {
     if (!launcher.found)
         return false;
-    bool from_open_mpi = strncmp(launcher.source, "OMPI_", strlen("OMPI_")) == 0;
+    bool from_open_mpi = gs_starts_with(launcher.source, "OMPI_");
     if (strstr(mpi_version, "Open MPI"))
         return !from_open_mpi && !getenv("PMIX_RANK");
     return from_open_mpi;

@@ -78,28 +78,29 @@ void gs_watchdog_settle(gs_status status)
     pthread_mutex_unlock(&dog.lock);
 }
 
+/* It allocates nothing, since the stuck thread may hold the allocator's lock. */
 static void report_deadline(char *text, size_t size)
 {
     enum { LISTED = 8 };
     const watched *wait = &dog.wait;
     char place[64] = "", detail[GS_MESSAGE_MAX] = "";
     if (dog.phase)
-        gs_text_append(place, sizeof place, " (case %d, %s)", dog.case_number, dog.phase);
+        GS_TEXT_SET(place, " (case %d, %s)", dog.case_number, dog.phase);
     if (wait->step >= 0)
-        gs_text_append(detail, sizeof detail, " in step %d", wait->step);
+        GS_TEXT_SET(detail, " in step %d", wait->step);
     const char *joint = " with rank ";
     for (int g = 0; g < wait->group_count; g++) {
         gs_group group = wait->groups[g];
         for (int member = 0; member < group.size; member++) {
             if (member == group.self || (member > LISTED && member < group.size - 1))
                 continue;
-            gs_text_append(detail, sizeof detail, "%s%s%d", joint,
-                           member > LISTED + 1 ? "..., " : "", gs_group_rank(group, member));
+            GS_TEXT_SET(detail, "%s%s%s%d", detail, joint, member > LISTED + 1 ? "..., " : "",
+                        gs_group_rank(group, member));
             joint = ", ";
         }
     }
-    gs_text_append(text, size, "rank %d on %s%s: no progress for %g s while %s%s", dog.rank,
-                   dog.host, place, dog.timeout_s, wait->what, detail);
+    gs_text_set(text, size, "rank %d on %s%s: no progress for %g s while %s%s", dog.rank, dog.host,
+                place, dog.timeout_s, wait->what, detail);
 }
 
 /* The caller holds the lock. */
@@ -111,7 +112,7 @@ static _Noreturn void end_process(void)
     if (dog.wait.what)
         report_deadline(deadline, sizeof deadline);
     if (dog.blamed[0])
-        gs_text_append(blamed, sizeof blamed, "; no answer from %s", dog.blamed);
+        GS_TEXT_SET(blamed, "; no answer from %s", dog.blamed);
     pthread_mutex_unlock(&dog.lock);
     alarm(30); /* saving may hang too */
     if (dog.rank != 0)
@@ -197,7 +198,7 @@ double gs_watchdog_waited_for_ranks(void)
 void gs_watchdog_blame(const char *ranks)
 {
     pthread_mutex_lock(&dog.lock);
-    gs_text_copy(dog.blamed, sizeof dog.blamed, ranks);
+    GS_TEXT_SET(dog.blamed, "%s", ranks);
     pthread_mutex_unlock(&dog.lock);
 }
 

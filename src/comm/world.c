@@ -104,12 +104,6 @@ gs_status gs_world_watch(gs_world *world, double timeout_s)
     return gs_watchdog_start(timeout_s, launcher.rank, world->host);
 }
 
-gs_status gs_world_open(gs_world *world, double timeout_s)
-{
-    GS_TRY(gs_world_watch(world, timeout_s));
-    return gs_world_join(world, timeout_s);
-}
-
 gs_status gs_world_join(gs_world *world, double timeout_s)
 {
     gs_launcher launcher = gs_launcher_find();

@@ -24,9 +24,8 @@ typedef struct {
     bool failure_shared; /* every rank knows of the latest failure */
 } gs_world;
 
-gs_status gs_world_open(gs_world *world, double timeout_s);
 /*
- * The two halves of gs_world_open: starting the watchdog, and starting MPI. Work that needs a
+ * A job starts with these two: the first starts the watchdog, and the second MPI. Work that needs a
  * deadline and must come before MPI goes between them.
  */
 gs_status gs_world_watch(gs_world *world, double timeout_s);

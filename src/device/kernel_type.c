@@ -17,8 +17,8 @@ gs_status gs_kernel_type_parse(const char *text, int *type)
     const char *names[GS_KERNEL_TYPES];
     for (int i = 0; i < GS_KERNEL_TYPES; i++) {
         names[i] = gs_kernel_type_name(i);
-        char alias[16] = "";
-        gs_text_append(alias, sizeof alias, "%sint%s", names[i][0] == 'u' ? "u" : "", names[i] + 1);
+        GS_AUTO_FREE char *alias =
+            gs_text_format("%sint%s", names[i][0] == 'u' ? "u" : "", names[i] + 1);
         if (i >= GS_FIRST_INTEGER && gs_name_equal(text, alias))
             text = names[i];
     }

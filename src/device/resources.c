@@ -2,13 +2,13 @@
 
 #include <ctype.h>
 #include <dlfcn.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
@@ -16,11 +16,9 @@
 static int64_t number_in(const char *folder, const char *name, const char *prefix,
                          int64_t otherwise)
 {
-    char path[PATH_MAX] = "", line[64];
-    gs_text_append(path, sizeof path, "%s/%s", folder, name);
-    if (!gs_text_read_line(path, prefix, line, sizeof line) || !isdigit((unsigned char)line[0]))
-        return otherwise;
-    return strtoll(line, NULL, 10);
+    char line[64] = "";
+    gs_text_read_line(gs_file_path("%s/%s", folder, name).text, prefix, line, sizeof line);
+    return isdigit((unsigned char)line[0]) ? strtoll(line, NULL, 10) : otherwise;
 }
 
 /* The page cache counts against a cgroup too, but gives way; anonymous memory does not. */
@@ -38,10 +36,10 @@ static int64_t memory_left_v1(const char *folder)
 
 static int64_t cores_v2(const char *folder)
 {
-    char path[PATH_MAX] = "", line[64], *period;
-    gs_text_append(path, sizeof path, "%s/cpu.max", folder);
-    if (!gs_text_read_line(path, "", line, sizeof line) || !isdigit((unsigned char)line[0]))
+    GS_AUTO_FREE char *line = gs_text_line_after(gs_file_path("%s/cpu.max", folder).text, "");
+    if (!line || !isdigit((unsigned char)line[0]))
         return INT64_MAX;
+    char *period;
     int64_t quota = strtoll(line, &period, 10);
     return gs_max(1, quota / gs_max(1, strtoll(period, NULL, 10)));
 }
@@ -50,14 +48,12 @@ static int64_t cores_v2(const char *folder)
 static int64_t tightest(const char *mount, const char *controller,
                         int64_t (*limit)(const char *folder))
 {
-    char folder[PATH_MAX] = "", group[PATH_MAX / 2] = "";
-    bool found = false;
-    for (int hierarchy = 0; hierarchy < 32 && !found; hierarchy++) {
-        char prefix[32] = "";
-        gs_text_append(prefix, sizeof prefix, "%d:%s:", hierarchy, controller);
-        found = gs_text_read_line("/proc/self/cgroup", prefix, group, sizeof group);
+    GS_AUTO_FREE char *group = NULL;
+    for (int hierarchy = 0; hierarchy < 32 && !group; hierarchy++) {
+        GS_AUTO_FREE char *prefix = gs_text_format("%d:%s:", hierarchy, controller);
+        group = gs_text_line_after("/proc/self/cgroup", prefix);
     }
-    gs_text_append(folder, sizeof folder, "%s%s", mount, group);
+    GS_AUTO_FREE char *folder = gs_text_format("%s%s", mount, group ? group : "");
     int64_t least = limit(folder);
     for (char *slash; (slash = strrchr(folder + strlen(mount), '/'));) {
         *slash = '\0';
@@ -100,8 +96,8 @@ bool gs_openmp_binds(void)
 
 gs_thread_times gs_thread_times_of(int thread)
 {
-    char path[64] = "", line[96], *rest;
-    gs_text_append(path, sizeof path, "/proc/self/task/%d/schedstat", thread);
+    char line[96], *rest;
+    GS_AUTO_FREE char *path = gs_text_format("/proc/self/task/%d/schedstat", thread);
     if (!gs_text_read_line(path, "", line, sizeof line))
         return (gs_thread_times){NAN, NAN};
     double ran_ns = strtod(line, &rest);

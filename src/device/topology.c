@@ -98,15 +98,16 @@ void gs_numa_nodes_format(const cpu_set_t *cpus, char *text, size_t size)
 {
     hwloc_topology_t node = topology(false);
     cpu_set_t left = *cpus;
-    text[0] = '\0';
+    GS_AUTO_FREE char *list = gs_text_empty();
     for (hwloc_obj_t numa = NULL;
          node && (numa = hwloc_get_next_obj_by_type(node, HWLOC_OBJ_NUMANODE, numa));) {
         cpu_set_t its = cpus_of(numa);
         CPU_AND(&its, &its, &left);
         CPU_XOR(&left, &left, &its);
         if (CPU_COUNT(&its) > 0)
-            gs_text_append(text, size, "%s%u", text[0] ? "," : "", numa->os_index);
+            gs_text_join(&list, ",", "%u", numa->os_index);
     }
+    gs_text_set(text, size, "%s", list);
 }
 
 int64_t gs_last_cache_bytes(const cpu_set_t *cpus)

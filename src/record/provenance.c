@@ -2,32 +2,26 @@
 
 #include <assert.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "base/text.h"
 #include "record/secrets.h"
 
-/* Takes over `text`, which is NULL where memory ran out. */
+/* Takes over `text`. */
 static void keep(gs_provenance *provenance, const char *name, char *text)
 {
     assert(provenance->count < GS_MAX_FACTS);
     provenance->facts[provenance->count].name = name;
-    provenance->facts[provenance->count].text = text;
-    provenance->count += text != NULL;
+    provenance->facts[provenance->count++].text = text;
 }
 
 void gs_provenance_add(gs_provenance *provenance, const char *name, const char *format, ...)
 {
-    char *text;
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&text, format, args);
+    GS_AUTO_FREE char *text = gs_text_vformat(format, args);
     va_end(args);
-    if (length < 0)
-        return;
     keep(provenance, name, gs_secrets_hide(text));
-    free(text);
 }
 
 void gs_provenance_add_command(gs_provenance *provenance, int argc, char *const *argv)
@@ -68,10 +62,10 @@ bool gs_environment_is_recorded(const char *entry)
     static const char *const of_launcher[] = {"OMPI_MCA_orte_", "OMPI_MCA_ess",
                                               "OMPI_MCA_initial_wdir"};
     for (int i = 0; i < GS_COUNT(of_launcher); i++)
-        if (strncmp(entry, of_launcher[i], strlen(of_launcher[i])) == 0)
+        if (gs_starts_with(entry, of_launcher[i]))
             return false;
     for (int i = 0; i < GS_COUNT(allowed); i++)
-        if (strncmp(entry, allowed[i], strlen(allowed[i])) == 0)
+        if (gs_starts_with(entry, allowed[i]))
             return true;
     return false;
 }

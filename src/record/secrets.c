@@ -88,7 +88,7 @@ static bool names_secret(span name, char joint, const char *value)
 /* All of a URL's user and password, since a token may stand for either; or in user:S@host. */
 static span find_login(const char *at)
 {
-    if (strncmp(at, "://", strlen("://")) != 0) {
+    if (!gs_starts_with(at, "://")) {
         const char *end = *at == ':' ? at + 1 + strcspn(at + 1, "=/@\n" BLANKS) : at;
         bool found = end > at + 1 && *end == '@' && is_one_of(end[1], UPPER LOWER DIGITS);
         return found ? (span){at + 1, end} : (span){0};
@@ -147,7 +147,7 @@ static span find_value(const char *text, span name)
         return (span){0};
     if (*name.end == '=' && before && starts_setting(value))
         value = name.end + 1; /* it is empty, or it is the one that follows */
-    bool marked = strncmp(value, GS_SECRET_MARK, strlen(GS_SECRET_MARK)) == 0 &&
+    bool marked = gs_starts_with(value, GS_SECRET_MARK) &&
                   strchr(",;&'\"\n" BLANKS, value[strlen(GS_SECRET_MARK)]);
     if (marked || !names_secret(name, joint, value))
         return (span){0};
@@ -177,26 +177,15 @@ bool gs_text_has_secret(const char *text)
     return find_secret(text, text).start != NULL;
 }
 
-static char *finish(FILE *out, char **text)
-{
-    if (fclose(out) == 0)
-        return *text;
-    free(*text);
-    return NULL;
-}
-
 char *gs_secrets_hide(const char *text)
 {
-    char *hidden;
-    size_t size;
-    FILE *out = open_memstream(&hidden, &size);
-    if (!out)
-        return NULL;
+    gs_text_stream hidden;
+    FILE *out = gs_text_open(&hidden);
     const char *kept = text;
     for (span secret; (secret = find_secret(text, kept)).start; kept = secret.end)
         fprintf(out, "%.*s" GS_SECRET_MARK, (int)(secret.start - kept), kept);
     fputs(kept, out);
-    return finish(out, &hidden);
+    return gs_text_close(&hidden);
 }
 
 /* Whether `word` is an option whose value, the next word, is a secret. */
@@ -208,16 +197,12 @@ static bool is_option(const char *word)
 
 char *gs_secrets_hide_command(int argc, char *const *argv)
 {
-    char *line;
-    size_t size;
-    FILE *out = open_memstream(&line, &size);
-    if (!out)
-        return NULL;
+    gs_text_stream line;
+    FILE *out = gs_text_open(&line);
     for (int i = 0; i < argc; i++) {
-        char *word = i > 0 && is_option(argv[i - 1]) ? NULL : gs_secrets_hide(argv[i]);
+        GS_AUTO_FREE char *word = i > 0 && is_option(argv[i - 1]) ? NULL : gs_secrets_hide(argv[i]);
         fputs(i ? " " : "", out);
         gs_put_shell_text(out, word ? word : GS_SECRET_MARK);
-        free(word);
     }
-    return finish(out, &line);
+    return gs_text_close(&line);
 }

@@ -12,8 +12,7 @@
 /*
  * Returns a copy of `text` with the mark in place of each secret: the value of a name such as
  * API_TOKEN or --password, and the login in a URL. Names stay. Text that starts with a secret's
- * NAME= is taken for one setting, and loses all the rest. The caller frees the copy, which is NULL
- * if memory runs out.
+ * NAME= is taken for one setting, and loses all the rest. The caller frees the copy.
  */
 char *gs_secrets_hide(const char *text);
 
@@ -22,7 +21,7 @@ bool gs_text_has_secret(const char *text);
 
 /*
  * Returns the words as a command line that a shell reads back, with their secrets hidden. The
- * caller frees it; it is NULL if memory runs out.
+ * caller frees it.
  */
 char *gs_secrets_hide_command(int argc, char *const *argv);
 

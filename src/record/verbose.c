@@ -1,11 +1,11 @@
 #include "record/verbose.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "record/secrets.h"
 
 static bool is_on;
@@ -22,11 +22,10 @@ bool gs_verbose_is_on(void)
     return is_on;
 }
 
-/* Frees `hidden`, which is NULL where memory ran out. */
+/* Frees `hidden`. */
 static void put_line(const char *prefix, char *hidden)
 {
-    if (hidden)
-        gs_log("[%.3f s] %s%s", gs_now() - started_at, prefix, hidden);
+    gs_log("[%.3f s] %s%s", gs_now() - started_at, prefix, hidden);
     free(hidden);
 }
 
@@ -34,15 +33,11 @@ void gs_verbose(const char *format, ...)
 {
     if (!is_on)
         return;
-    char *text;
     va_list args;
     va_start(args, format);
-    int length = vasprintf(&text, format, args);
+    GS_AUTO_FREE char *text = gs_text_vformat(format, args);
     va_end(args);
-    if (length < 0)
-        return;
     put_line("", gs_secrets_hide(text));
-    free(text);
 }
 
 void gs_verbose_phase(const char *phase)

@@ -56,8 +56,10 @@ static gs_status run_line(gs_world *world, gs_session *session, char *line)
     if (strcmp(words[3], gs_tune_syntax.name) == 0)
         command = gs_tune_command;
     GS_TRY(gs_launch_read(&launch, command.syntax, count - 2, words + 2));
-    if (!world->started)
-        GS_TRY(gs_world_open(world, launch.settings.timeout_s));
+    if (!world->started) {
+        GS_TRY(gs_world_watch(world, launch.settings.timeout_s));
+        GS_TRY(gs_world_join(world, launch.settings.timeout_s));
+    }
     gs_status status =
         run_launch(&command, world, session, &launch, words[0], strtod(words[1], NULL));
     gs_launch_free(&launch);

@@ -80,7 +80,9 @@ int main(int argc, char **argv)
         return GS_ERR_INPUT;
     gs_world world;
     gs_interconnect asked = {0};
-    gs_status status = gs_world_open(&world, 60);
+    gs_status status = gs_world_watch(&world, 60);
+    if (status == GS_OK)
+        status = gs_world_join(&world, 60);
     if (status == GS_OK)
         status = gs_interconnect_parse(argv[3], &asked);
     if (status == GS_OK)

@@ -166,7 +166,9 @@ int main(int argc, char **argv)
         return GS_ERR_INPUT;
     gs_world world;
     rig r;
-    gs_status status = gs_world_open(&world, 60);
+    gs_status status = gs_world_watch(&world, 60);
+    if (status == GS_OK)
+        status = gs_world_join(&world, 60);
     if (status == GS_OK && argc == 1)
         puts(gs_mpi_takes_gpu_memory() ? "direct" : "staged");
     else if (status == GS_OK)

@@ -48,7 +48,7 @@ static bool starts_assignment(const char *at)
 
 static bool starts_export(const char *at)
 {
-    return strncmp(at, "export", strlen("export")) == 0 && blank_length(at + strlen("export"));
+    return gs_starts_with(at, "export") && blank_length(at + strlen("export"));
 }
 
 /* Values such as tcp;ofi_rxm and allreduce:ring;allgather:tree have semicolons of their own. */

@@ -1,13 +1,12 @@
 #include "comm/fabric/counters.h"
 
 #include <glob.h>
-#include <limits.h>
 #include <net/if_arp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/file.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
@@ -28,9 +27,8 @@ static void add(gs_counters *counters, const char *name, gs_counter values)
  * third. */
 static void read_interfaces(gs_counters *counters, const char *root)
 {
-    char path[PATH_MAX] = "", line[512];
-    gs_text_append(path, sizeof path, "%s/proc/net/dev", root);
-    FILE *file = fopen(path, "re");
+    char line[512];
+    FILE *file = fopen(gs_file_path("%s/proc/net/dev", root).text, "re");
     while (file && fgets(line, sizeof line, file)) {
         char *numbers = strrchr(line, ':');
         if (!numbers)
@@ -48,17 +46,15 @@ static void read_interfaces(gs_counters *counters, const char *root)
 
 static bool read_in(const char *folder, const char *name, char line[64])
 {
-    char path[PATH_MAX] = "";
-    gs_text_append(path, sizeof path, "%s/%s", folder, name);
-    return gs_text_read_line(path, "", line, 64);
+    return gs_text_read_line(gs_file_path("%s/%s", folder, name).text, "", line, 64);
 }
 
 /* `folder` is .../infiniband/ADAPTER/ports/PORT. */
 static void read_port(gs_counters *counters, const char *folder, const char *adapter)
 {
-    char layer[64], sent[64], received[64], state[64], name[64] = "";
-    gs_text_append(name, sizeof name, "%.*s:%s", (int)strcspn(adapter, "/"), adapter,
-                   strrchr(folder, '/') + 1);
+    char layer[64], sent[64], received[64], state[64];
+    GS_AUTO_FREE char *name =
+        gs_text_format("%.*s:%s", (int)strcspn(adapter, "/"), adapter, strrchr(folder, '/') + 1);
     if (!read_in(folder, "link_layer", layer) ||
         !read_in(folder, "counters/port_xmit_data", sent) ||
         !read_in(folder, "counters/port_rcv_data", received))
@@ -83,14 +79,11 @@ void gs_counters_read(gs_counters *counters, const char *root)
 {
     counters->root = root;
     counters->count = 0;
-    char pattern[PATH_MAX] = "";
-    gs_text_append(pattern, sizeof pattern, "%s/sys/class/infiniband/", root);
-    size_t adapter = strlen(pattern);
-    gs_text_append(pattern, sizeof pattern, "*/ports/*");
+    gs_pathname adapters = gs_file_path("%s/sys/class/infiniband/", root);
     glob_t ports = {0};
-    if (glob(pattern, 0, NULL, &ports) == 0)
+    if (glob(gs_file_path("%s*/ports/*", adapters.text).text, 0, NULL, &ports) == 0)
         for (size_t i = 0; i < ports.gl_pathc; i++)
-            read_port(counters, ports.gl_pathv[i], ports.gl_pathv[i] + adapter);
+            read_port(counters, ports.gl_pathv[i], ports.gl_pathv[i] + strlen(adapters.text));
     globfree(&ports);
     read_interfaces(counters, root);
 }
@@ -158,10 +151,8 @@ static bool is_busy(const gs_counter *counter, const int64_t bytes[GS_LEVELS])
 
 static bool lies_under(const char *root, const gs_counter *lower, const gs_counter *upper)
 {
-    char path[PATH_MAX] = "";
-    gs_text_append(path, sizeof path, "%s/sys/class/net/%s/upper_%s", root, lower->name,
-                   upper->name);
-    return lower != upper && access(path, F_OK) == 0;
+    gs_pathname link = gs_file_path("%s/sys/class/net/%s/upper_%s", root, lower->name, upper->name);
+    return lower != upper && gs_file_exists(link.text);
 }
 
 gs_interfaces gs_counters_busy(const gs_counters *rise, const int64_t bytes[GS_LEVELS])
@@ -182,9 +173,9 @@ gs_interfaces gs_counters_over_infiniband(const gs_counters *counters, const gs_
 {
     gs_interfaces found = {""};
     for (const gs_counter *c = counters->items; c < counters->items + counters->count; c++) {
-        char folder[PATH_MAX] = "", type[64];
-        gs_text_append(folder, sizeof folder, "%s/sys/class/net/%s", counters->root, c->name);
-        if (gs_interfaces_have(used, c->name) && read_in(folder, "type", type) &&
+        char type[64];
+        gs_pathname folder = gs_file_path("%s/sys/class/net/%s", counters->root, c->name);
+        if (gs_interfaces_have(used, c->name) && read_in(folder.text, "type", type) &&
             strtol(type, NULL, 10) == ARPHRD_INFINIBAND)
             gs_interfaces_add(&found, c->name);
     }
@@ -195,20 +186,18 @@ void gs_counters_rates(const char *root, char *text, size_t size)
 {
     gs_counters counters;
     gs_counters_read(&counters, root);
-    text[0] = '\0';
+    GS_AUTO_FREE char *rates = gs_text_empty();
     for (const gs_counter *c = counters.items; c < counters.items + counters.count; c++) {
-        char folder[PATH_MAX] = "", line[64];
+        char line[64];
         const char *port = strrchr(c->name, ':');
         bool rdma = c->path != GS_PATH_SOCKET && port;
-        if (rdma)
-            gs_text_append(folder, sizeof folder, "%s/sys/class/infiniband/%.*s/ports/%s", root,
-                           (int)(port - c->name), c->name, port + 1);
-        else
-            gs_text_append(folder, sizeof folder, "%s/sys/class/net/%s", root, c->name);
+        gs_pathname folder = rdma ? gs_file_path("%s/sys/class/infiniband/%.*s/ports/%s", root,
+                                                 (int)(port - c->name), c->name, port + 1)
+                                  : gs_file_path("%s/sys/class/net/%s", root, c->name);
         /* A port states Gb/s, an interface Mb/s, or -1. */
-        double rate = read_in(folder, rdma ? "rate" : "speed", line) ? strtod(line, NULL) : 0;
+        double rate = read_in(folder.text, rdma ? "rate" : "speed", line) ? strtod(line, NULL) : 0;
         if (rate > 0 && !c->down)
-            gs_text_append(text, size, "%s%s %g Gb/s", text[0] ? ", " : "", c->name,
-                           rdma ? rate : rate / 1000);
+            gs_text_join(&rates, ", ", "%s %g Gb/s", c->name, rdma ? rate : rate / 1000);
     }
+    gs_text_set(text, size, "%s", rates);
 }

@@ -108,9 +108,7 @@ static gs_status add_setting(void *context, const char *name, const char *value)
         return GS_OK;
     }
     GS_TRY(gs_grow(&out->settings, out->count, sizeof *out->settings));
-    if (asprintf(&out->settings[out->count], "%s=%s", name, value) < 0)
-        return GS_NO_MEMORY();
-    out->count++;
+    out->settings[out->count++] = gs_text_format("%s=%s", name, value);
     return GS_OK;
 }
 
@@ -186,11 +184,8 @@ void gs_interconnect_free(gs_interconnect *interconnect)
 
 static char *settings_text(const gs_interconnect *interconnect, bool as_file)
 {
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return NULL;
+    gs_text_stream stream;
+    FILE *out = gs_text_open(&stream);
     const char *separator = as_file ? "\n" : " ";
     if (!as_file)
         fprintf(out, "%s:", interconnect->name);
@@ -205,13 +200,13 @@ static char *settings_text(const gs_interconnect *interconnect, bool as_file)
             fprintf(out, "%sexpect=%s", separator, interconnect->interfaces[level].names);
     }
     fputs(as_file ? "\n" : "", out);
-    fclose(out);
-    return text;
+    return gs_text_close(&stream);
 }
 
 char *gs_interconnect_spec(const gs_interconnect *interconnect)
 {
-    return interconnect->custom ? settings_text(interconnect, false) : strdup(interconnect->name);
+    return interconnect->custom ? settings_text(interconnect, false)
+                                : gs_text_format("%s", interconnect->name);
 }
 
 char *gs_interconnect_file(const gs_interconnect *interconnect)

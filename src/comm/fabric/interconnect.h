@@ -27,7 +27,7 @@ void gs_interconnect_free(gs_interconnect *interconnect);
 
 /*
  * Return text that parses to the same interconnect: a spec that needs no file, and the contents of
- * a settings file. The caller frees the text, which is NULL if memory runs out.
+ * a settings file. The caller frees the text.
  */
 char *gs_interconnect_spec(const gs_interconnect *interconnect);
 char *gs_interconnect_file(const gs_interconnect *interconnect);

@@ -6,9 +6,9 @@
 
 static void add_one(gs_interfaces *set, const char *name)
 {
-    gs_interfaces before = *set;
+    gs_interfaces copy = *set;
     size_t place = 0, length = strlen(set->names);
-    for (char *rest = length ? before.names : NULL, *other; (other = strsep(&rest, ","));) {
+    for (char *rest = length ? copy.names : NULL, *other; (other = strsep(&rest, ","));) {
         if (strcmp(other, name) == 0)
             return;
         if (strverscmp(other, name) < 0)
@@ -16,13 +16,10 @@ static void add_one(gs_interfaces *set, const char *name)
     }
     if (length + 1 + strlen(name) >= sizeof set->names)
         return;
-    before = *set;
-    if (place >= length) {
-        gs_text_append(set->names, sizeof set->names, "%s%s", length ? "," : "", name);
-    } else {
-        set->names[place] = '\0';
-        gs_text_append(set->names, sizeof set->names, "%s,%s", name, before.names + place);
-    }
+    if (place >= length)
+        GS_TEXT_SET(set->names, "%s%s%s", set->names, length ? "," : "", name);
+    else
+        GS_TEXT_SET(set->names, "%.*s%s,%s", (int)place, set->names, name, set->names + place);
 }
 
 void gs_interfaces_add(gs_interfaces *set, const char *names)
@@ -49,11 +46,7 @@ bool gs_interfaces_have(const gs_interfaces *set, const char *name)
 
 void gs_interfaces_format(const gs_interfaces *set, char *text, size_t size)
 {
-    bool fits = strlen(set->names) < size;
-    gs_text_copy(text, fits ? size : size - strlen("..."), set->names);
-    char *comma = strrchr(text, ',');
-    if (!fits && comma) {
-        comma[1] = '\0';
-        gs_text_append(text, size, "...");
-    }
+    char *comma = gs_text_set(text, size, "%s", set->names) ? NULL : strrchr(text, ',');
+    if (comma) /* no half of a name is shown */
+        memcpy(comma, ",...", sizeof ",...");
 }

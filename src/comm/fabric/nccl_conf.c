@@ -1,58 +1,39 @@
 #include "comm/fabric/nccl_conf.h"
 
-#include <limits.h>
 #include <pwd.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
-/* NCCL knows no quotes, spaces or `export` in these files, and a variable's first line counts. */
-static bool read_file(const char *path, const char *name, char *value, size_t size)
+static char *read_home(const char *home, const char *prefix)
 {
-    FILE *file = fopen(path, "re");
-    char line[PATH_MAX];
-    size_t length = strlen(name);
-    bool found = false;
-    while (file && !found && fgets(line, sizeof line, file))
-        found = strncmp(line, name, length) == 0 && line[length] == '=';
-    if (file)
-        fclose(file);
-    if (found) {
-        line[strcspn(line, "\r\n")] = '\0';
-        gs_text_copy(value, size, line + length + 1);
-    }
-    return found;
-}
-
-static bool read_home(const char *home, const char *name, char *value, size_t size)
-{
-    char path[PATH_MAX] = "";
-    gs_text_append(path, sizeof path, "%s/.nccl.conf", home ? home : "");
-    return home && read_file(path, name, value, size);
+    return home ? gs_text_line_after(gs_file_path("%s/.nccl.conf", home).text, prefix) : NULL;
 }
 
 /* Newer releases of NCCL take the home folder from $HOME, and older ones from the account. */
-static bool read_users_file(const char *name, char *value, size_t size)
+static char *read_users_file(const char *prefix)
 {
     const char *path = getenv("NCCL_CONF_FILE");
     if (path && path[0])
-        return read_file(path, name, value, size);
-    if (read_home(getenv("HOME"), name, value, size))
-        return true;
-    const struct passwd *account = getpwuid(getuid());
-    return account && read_home(account->pw_dir, name, value, size);
+        return gs_text_line_after(path, prefix);
+    char *value = read_home(getenv("HOME"), prefix);
+    const struct passwd *account = value ? NULL : getpwuid(getuid());
+    return account ? read_home(account->pw_dir, prefix) : value;
 }
 
+/* NCCL knows no quotes, spaces or `export` in its files, and a variable's first line counts. */
 bool gs_nccl_variable(const char *name, char *value, size_t size)
 {
+    GS_AUTO_FREE char *prefix = gs_text_format("%s=", name);
     const char *set = getenv(name);
-    gs_text_copy(value, size, set ? set : "");
-    return set || read_users_file(name, value, size) ||
-           read_file("/etc/nccl.conf", name, value, size);
+    GS_AUTO_FREE char *found = set ? gs_text_format("%s", set) : read_users_file(prefix);
+    if (!found)
+        found = gs_text_line_after("/etc/nccl.conf", prefix);
+    gs_text_set(value, size, "%s", found ? found : "");
+    return found != NULL;
 }
 
 static int64_t count_of(const char *name, int64_t otherwise)

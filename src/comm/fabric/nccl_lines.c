@@ -48,8 +48,8 @@ static void add_device(gs_nccl_adapters *adapters, long number, const char *text
         length += text[length] == ':' ? 1 + strspn(text + length + 1, "0123456789") : 0;
     }
     char *names = adapters->items[number].names;
-    gs_text_append(names, sizeof adapters->items->names, "%s%.*s", names[0] ? "," : "", (int)length,
-                   text);
+    gs_text_set(names, sizeof adapters->items->names, "%s%s%.*s", names, names[0] ? "," : "",
+                (int)length, text);
     gs_utf8_mend(names);
     adapters->items[number].path = path;
 }
@@ -146,11 +146,11 @@ static void add_connection(gs_nccl_facts *facts, const char *ranks, gs_paths pat
 /* `text` is what follows "via NET/": "IB/0/GDRDMA", "NCCL RDMA Plugin v8/7(3)/GDRDMA(PCI)". */
 static gs_paths read_network(gs_nccl_facts *facts, const char *line, const char *text)
 {
-    char plugin[GS_PATH_MAX], unlisted[GS_PATH_MAX + 24] = "";
+    char plugin[GS_PATH_MAX];
     copy_slug(plugin, sizeof plugin, text, "/");
     long number = strchr(text, '/') ? strtol(strchr(text, '/') + 1, NULL, 10) : -1;
     const gs_nccl_adapters *adapters = adapters_of(facts, plugin);
-    gs_text_append(unlisted, sizeof unlisted, "%s/%ld", plugin, number);
+    GS_AUTO_FREE char *unlisted = gs_text_format("%s/%ld", plugin, number);
     bool listed =
         adapters && number >= 0 && number < GS_MAX_ADAPTERS && adapters->items[number].path;
     const char *names = listed ? adapters->items[number].names : unlisted;
@@ -185,8 +185,8 @@ static void read_domain(gs_nccl_facts *facts, const char *line)
     const char *fabric = after(line, "fabric UUID "), *clique = after(line, "cliqueId ");
     char *domain = facts->route.nvlink_domain;
     if (fabric && clique && !domain[0])
-        gs_text_append(domain, sizeof facts->route.nvlink_domain, "%.*s/%lx",
-                       (int)strspn(fabric, "0123456789abcdef."), fabric, strtoul(clique, NULL, 16));
+        GS_TEXT_SET(facts->route.nvlink_domain, "%.*s/%lx",
+                    (int)strspn(fabric, "0123456789abcdef."), fabric, strtoul(clique, NULL, 16));
     /* Under MNNVL, NCCL counts a whole domain as one node. */
     int ranks = number_after(line, " MNNVL ") == 1
                     ? number_after(line, clique ? "cliqueSize " : "localRanks ")

@@ -126,14 +126,14 @@ static void *follow(void *unused)
 /* With NCCL's own placeholders: %h for the host, and %p for the process. */
 static FILE *open_users_file(const char *pattern, const char *host)
 {
-    char path[PATH_MAX] = "";
+    GS_AUTO_FREE char *path = gs_text_empty();
     for (const char *c = pattern; *c; c++) {
         if (c[0] == '%' && c[1] == 'h')
-            gs_text_append(path, sizeof path, "%.*s", (int)strcspn(host, "."), host);
+            gs_text_add(&path, "%.*s", (int)strcspn(host, "."), host);
         else if (c[0] == '%' && c[1] == 'p')
-            gs_text_append(path, sizeof path, "%d", (int)getpid());
+            gs_text_add(&path, "%d", (int)getpid());
         else
-            gs_text_append(path, sizeof path, "%c", *c);
+            gs_text_add(&path, "%c", *c);
         c += c[0] == '%' && c[1] && strchr("hp%", c[1]);
     }
     FILE *file = strncmp(path, "/dev/std", 8) == 0 ? NULL : fopen(path, "we");
@@ -144,13 +144,13 @@ static FILE *open_users_file(const char *pattern, const char *host)
  * the subsystems that the user wants, or after a ^ those that they do not. */
 static void include_init(char *list)
 {
-    char text[512] = "";
+    GS_AUTO_FREE char *text = gs_text_empty();
     if (list[0] != '^') {
-        gs_text_append(text, sizeof text, "%s%sINIT", list, list[0] ? "," : "");
+        gs_text_add(&text, "%s%sINIT", list, list[0] ? "," : "");
     } else {
         for (char *rest = list + 1, *name; (name = strsep(&rest, ","));)
             if (strcasecmp(name, "INIT") != 0 && strcasecmp(name, "ALL") != 0)
-                gs_text_append(text, sizeof text, "%c%s", text[0] ? ',' : '^', name);
+                gs_text_add(&text, "%c%s", text[0] ? ',' : '^', name);
     }
     setenv("NCCL_DEBUG_SUBSYS", text[0] ? text : "ALL", true);
 }

@@ -11,16 +11,16 @@ static const char *const names[GS_PATH_PLUGIN] = {
 
 void gs_paths_format(gs_paths paths, const char *plugin, char *text, size_t size)
 {
-    text[0] = '\0';
+    GS_AUTO_FREE char *list = gs_text_empty();
     for (int path = 0; path < GS_PATH_COUNT; path++) {
         if (!(paths & GS_PATHS(path)))
             continue;
-        gs_text_append(text, size, "%s", text[0] ? "," : "");
         if (path == GS_PATH_PLUGIN || path == GS_PATH_PLUGIN_GDR)
-            gs_text_append(text, size, "net/%s%s", plugin, path == GS_PATH_PLUGIN ? "" : "+gdr");
+            gs_text_join(&list, ",", "net/%s%s", plugin, path == GS_PATH_PLUGIN ? "" : "+gdr");
         else
-            gs_text_append(text, size, "%s", path == GS_PATH_UNKNOWN ? "unknown" : names[path]);
+            gs_text_join(&list, ",", "%s", path == GS_PATH_UNKNOWN ? "unknown" : names[path]);
     }
+    gs_text_set(text, size, "%s", list);
 }
 
 static bool ends_with(const char *text, const char *end)
@@ -38,8 +38,7 @@ static bool satisfies(const char *path, const char *expected)
 
 bool gs_paths_contradict(const char *text, const char *expected)
 {
-    char copy[256];
-    gs_text_copy(copy, sizeof copy, text);
+    GS_AUTO_FREE char *copy = gs_text_format("%s", text);
     for (char *rest = copy, *path; (path = strsep(&rest, ","));)
         if (path[0] && strcmp(path, "unknown") != 0 && !satisfies(path, expected))
             return true;

@@ -39,14 +39,13 @@ unsigned gs_variable_readers(const char *setting)
 
 gs_status gs_variable_check_name(const char *name)
 {
-    char proper[128];
-    gs_text_copy(proper, sizeof proper, name);
+    GS_AUTO_FREE char *proper = gs_text_format("%s", name);
     for (char *c = proper; *c; c++)
         *c = (char)toupper((unsigned char)*c);
     /* Open MPI's parameters keep their own names, which have lower-case letters. */
     size_t prefix = strlen("OMPI_MCA_");
     if (gs_variable_readers(proper) == GS_READ_BY_OPEN_MPI) {
-        gs_text_copy(proper + prefix, sizeof proper - prefix, name + prefix);
+        memcpy(proper + prefix, name + prefix, strlen(name + prefix) + 1);
         for (char *c = proper + prefix; *c && *c != '_'; c++)
             *c = (char)tolower((unsigned char)*c);
     }
