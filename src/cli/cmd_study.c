@@ -1,26 +1,26 @@
 /* gemmscale study: a command on several rank counts and interconnects. It starts no MPI itself. */
-#include "base/process.h"
-#include "cli/study_status.h"
-#include "study/jobs.h"
-#include "study/options.h"
-#include "study/requeue.h"
-#include "study/site.h"
-#include "study/submit.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/atomic_file.h"
+#include "base/process.h"
+#include "base/scoped.h"
+#include "base/text.h"
 #include "cli/commands.h"
+#include "cli/study_status.h"
 #include "record/secrets.h"
 #include "record/verbose.h"
 #include "study/folder.h"
+#include "study/jobs.h"
 #include "study/privacy.h"
+#include "study/requeue.h"
 #include "study/script.h"
+#include "study/site.h"
 #include "study/slurm.h"
 #include "study/status.h"
+#include "study/submit.h"
 
 /* Prints the jobs that have anything to run, and adds up their limits. */
 static double print_jobs(const gs_study *study, const int64_t *memory)
@@ -83,10 +83,9 @@ static void log_launch(const gs_study *study)
     const gs_strlist *parts[] = {&study->launcher, &study->srun, &study->program, &study->command};
     const char *const names[] = {"launcher", "--srun", "program", "command"};
     for (int i = 0; i < GS_COUNT(parts) && gs_verbose_is_on(); i++) {
-        char *words = gs_secrets_hide_command(parts[i]->count, parts[i]->word);
-        if (words && words[0])
+        GS_AUTO_FREE char *words = gs_secrets_hide_command(parts[i]->count, parts[i]->word);
+        if (words[0])
             gs_verbose("each launch's %s is %s", names[i], words);
-        free(words);
     }
 }
 
@@ -183,12 +182,11 @@ static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line
 
 static gs_status run_new(const gs_study_line *line, gs_strlist *folders)
 {
-    gs_study study = {0};
+    GS_SCOPED(gs_study) study = {0};
     gs_study_plan plan = {0};
     gs_status status = begin(&study, &plan, line, folders);
     free(plan.memory);
     free(plan.cases);
-    gs_study_free(&study);
     return status;
 }
 
@@ -201,8 +199,8 @@ typedef struct {
 
 static gs_status resume_locked(gs_study *study, const gs_study_line *line, resumption *r)
 {
-    GS_TRY(
-        gs_study_read_status(study, false)); /* by the options that its jobs were submitted with */
+    /* The status is read by the options that the jobs were submitted with. */
+    GS_TRY(gs_study_read_status(study, false));
     if (study->program.count == 0)
         return GS_FAIL(GS_ERR_INPUT,
                        "cannot read %s/private.txt; only the study's owner can resume it",
@@ -221,16 +219,12 @@ static gs_status resume_locked(gs_study *study, const gs_study_line *line, resum
 static gs_status resume_each(const gs_strlist *folders, const gs_study_line *line, resumption *r)
 {
     for (int i = 0; i < folders->count; i++) {
-        gs_study study;
+        GS_SCOPED(gs_study) study = {0};
         int lock;
-        gs_status status = gs_folder_load(&study, folders->word[i]);
-        if (status == GS_OK)
-            status = gs_folder_lock(&study, &lock);
-        if (status == GS_OK) {
-            status = resume_locked(&study, line, r);
-            close(lock);
-        }
-        gs_study_free(&study);
+        GS_TRY(gs_folder_load(&study, folders->word[i]));
+        GS_TRY(gs_folder_lock(&study, &lock));
+        gs_status status = resume_locked(&study, line, r);
+        close(lock);
         GS_TRY(status);
     }
     return GS_OK;
@@ -264,8 +258,8 @@ static gs_status show_status(const gs_study_line *line, gs_strlist *folders)
 
 gs_status gs_command_study(int argc, char **argv)
 {
-    gs_study_line line;
-    gs_strlist folders = {0};
+    GS_SCOPED(gs_study_line) line = {0};
+    GS_SCOPED(gs_strlist) folders = {0};
     gs_status status = gs_study_line_read(&line, argc - 1, argv + 1);
     gs_verbose_start(line.verbose);
     if (status == GS_OK && line.arguments.help)
@@ -278,7 +272,5 @@ gs_status gs_command_study(int argc, char **argv)
         status = line.resume ? resume(&line, &folders) : run_new(&line, &folders);
     if (status != GS_OK)
         gs_log("%s", gs_error());
-    gs_strlist_free(&folders);
-    gs_study_line_free(&line);
     return status;
 }

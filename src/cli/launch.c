@@ -1,8 +1,6 @@
 #include "cli/launch.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/atomic_file.h"
 #include "base/text.h"
@@ -61,9 +59,8 @@ gs_status gs_launch_check_alike(const gs_launch *launch, gs_world *world)
     for (int i = 0; i < launch->arguments.word_count; i++)
         mine = gs_text_hash(mine, launch->arguments.words[i]);
     const uint64_t ctas = 2 * (uint64_t)gs_nccl_ctas(0) + gs_nccl_ctas_are_set();
-    char *spec = gs_interconnect_spec(&launch->interconnect);
-    const uint64_t settings = gs_text_hash(0, spec ? spec : "");
-    free(spec);
+    GS_AUTO_FREE char *spec = gs_interconnect_spec(&launch->interconnect);
+    const uint64_t settings = gs_text_hash(0, spec);
     uint64_t first[] = {mine, ctas, settings};
     GS_TRY(gs_world_broadcast(world, first, sizeof first));
     gs_status status = GS_OK;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/scoped.h"
 #include "base/text.h"
 #include "cli/output/print.h"
 #include "record/hdf5/reader.h"
@@ -48,8 +49,7 @@ static void count(const gs_study *study, tally *sum)
         const gs_job *job = &study->jobs[j];
         sum->active |= gs_job_is_active(job);
         if (job->queue == GS_POINT_QUEUED && !waits_its_turn(job) && !sum->obstacle[0])
-            gs_text_append(sum->obstacle, sizeof sum->obstacle, "; %s waits: %s", job->name,
-                           job->reason);
+            GS_TEXT_SET(sum->obstacle, "; %s waits: %s", job->name, job->reason);
         for (int i = 0; i < job->point_count; i++) {
             sum->points[job->points[i].state]++;
             sum->rows += job->points[i].rows;
@@ -64,29 +64,26 @@ static gs_status look(const gs_strlist *folders, visitor *visit, tally *sum)
 {
     *sum = (tally){0};
     for (int i = 0; i < folders->count; i++) {
-        gs_study study;
-        gs_status status = gs_folder_load(&study, folders->word[i]);
-        if (status == GS_OK)
-            status = gs_study_read_status(&study, study.local && gs_folder_is_locked(&study));
-        if (status == GS_OK)
-            count(&study, sum);
-        if (status == GS_OK && visit)
+        GS_SCOPED(gs_study) study = {0};
+        GS_TRY(gs_folder_load(&study, folders->word[i]));
+        GS_TRY(gs_study_read_status(&study, study.local && gs_folder_is_locked(&study)));
+        count(&study, sum);
+        if (visit)
             visit(&study);
-        gs_study_free(&study);
-        GS_TRY(status);
     }
     return GS_OK;
 }
 
-static gs_pathname summary(const tally *sum)
+/* The caller frees the line. */
+static char *summary(const tally *sum, bool offers_resume)
 {
-    gs_pathname line = {""};
+    char *line = gs_text_empty();
     for (int state = 0; state < GS_POINT_STATES; state++)
         if (sum->points[state] > 0)
-            gs_text_append(line.text, sizeof line.text, "%d %s, ", sum->points[state],
-                           state_names[state]);
-    gs_text_append(line.text, sizeof line.text, "%" PRId64 " row%s stored%s", sum->rows,
-                   sum->rows == 1 ? "" : "s", sum->obstacle);
+            gs_text_add(&line, "%d %s, ", sum->points[state], state_names[state]);
+    gs_text_add(&line, "%" PRId64 " row%s stored%s%s", sum->rows, sum->rows == 1 ? "" : "s",
+                sum->obstacle,
+                offers_resume && sum->resumable ? "; --resume runs what is missing" : "");
     return line;
 }
 
@@ -100,14 +97,13 @@ static gs_pathname label(const gs_job *job, const gs_point *point)
 /* For a command without a result file, what it printed is the result. */
 static void print_output(const gs_study *study, const gs_job *job, const gs_point *point)
 {
-    gs_strlist lines = {0};
+    GS_SCOPED(gs_strlist) lines = {0};
     for (int attempt = job->attempts; attempt > 0 && lines.count == 0; attempt--)
         gs_file_lines(gs_study_file(study, point->name, attempt, "out").text, &lines);
     if (lines.count > 0)
         printf("\n%s:\n", label(job, point).text);
     for (int i = 0; i < lines.count; i++)
         puts(lines.word[i]);
-    gs_strlist_free(&lines);
 }
 
 typedef void (*row_use)(const gs_job *job, const gs_point *point, gs_row *row, gs_printer *printer);
@@ -165,18 +161,17 @@ static void allow_for_contractions(const gs_study *study, const gs_job *job, con
 /* The job went on, perhaps with other libraries than were meant. One job's word is enough. */
 static void warn_of_prologue(const gs_study *study)
 {
-    bool said = study->prologue.count == 0;
-    for (const gs_job *job = study->jobs; job < study->jobs + study->job_count && !said; job++) {
-        gs_strlist lines = {0};
-        gs_pathname log = gs_study_file(study, job->name, job->attempts, "log");
+    for (int j = 0; j < study->job_count && study->prologue.count > 0; j++) {
+        GS_SCOPED(gs_strlist) lines = {0};
+        gs_pathname log = gs_study_file(study, study->jobs[j].name, study->jobs[j].attempts, "log");
         gs_file_lines(log.text, &lines);
-        for (int i = 0; i < lines.count && !said; i++) {
+        for (int i = 0; i < lines.count; i++) {
             const char *failure = strstr(lines.word[i], GS_PROLOGUE_FAILED);
-            said = failure != NULL;
-            if (said)
+            if (failure) {
                 gs_log("%s; see %s", failure, log.text);
+                return;
+            }
         }
-        gs_strlist_free(&lines);
     }
 }
 
@@ -230,7 +225,8 @@ gs_status gs_study_print_status(const gs_strlist *folders)
 {
     tally sum;
     GS_TRY(look(folders, print_study, &sum));
-    printf("%s%s\n", summary(&sum).text, sum.resumable ? "; --resume runs what is missing" : "");
+    GS_AUTO_FREE char *line = summary(&sum, true);
+    puts(line);
     return gs_print_flush();
 }
 
@@ -276,7 +272,7 @@ gs_status gs_study_settle(const gs_strlist *folders)
 /* Looks less often as time passes, since every look is a call to Slurm's controller. */
 gs_status gs_study_watch(const gs_strlist *folders)
 {
-    gs_pathname shown = {""};
+    char shown[GS_MESSAGE_MAX] = "";
     double start = gs_now();
     for (int failed_looks = 0;;) {
         tally sum;
@@ -286,10 +282,11 @@ gs_status gs_study_watch(const gs_strlist *folders)
             return status;
         if (status == GS_OK && !sum.active)
             return await_files(folders, &sum, true);
-        gs_pathname line = status == GS_OK ? summary(&sum) : gs_file_path("%s", gs_error());
-        if (strcmp(line.text, shown.text) != 0)
-            gs_log("%s", line.text);
-        shown = line;
+        GS_AUTO_FREE char *line =
+            status == GS_OK ? summary(&sum, false) : gs_text_format("%s", gs_error());
+        if (strcmp(line, shown) != 0)
+            gs_log("%s", line);
+        GS_TEXT_SET(shown, "%s", line);
         gs_sleep(fmin(0.5 + (gs_now() - start) / 20 + failed_looks, LONGEST_PAUSE_S));
     }
 }
@@ -298,9 +295,10 @@ gs_status gs_study_judge(const gs_strlist *folders)
 {
     tally sum;
     GS_TRY(look(folders, log_failures, &sum));
-    if (sum.points[GS_POINT_FAILED] + sum.points[GS_POINT_UNSUBMITTED] > 0)
-        return GS_FAIL(sum.bad_check ? GS_ERR_CHECK : GS_ERR_RUN, "%s%s", summary(&sum).text,
-                       sum.resumable ? "; --resume runs what is missing" : "");
-    gs_log("%s", summary(&sum).text);
+    bool lacks = sum.points[GS_POINT_FAILED] + sum.points[GS_POINT_UNSUBMITTED] > 0;
+    GS_AUTO_FREE char *line = summary(&sum, lacks);
+    if (lacks)
+        return GS_FAIL(sum.bad_check ? GS_ERR_CHECK : GS_ERR_RUN, "%s", line);
+    gs_log("%s", line);
     return GS_OK;
 }

@@ -37,12 +37,12 @@ static gs_status name_column(gs_case_rows *rows, int c, unsigned command)
     return GS_OK;
 }
 
-gs_status gs_case_rows_open(gs_case_rows *rows, char *text, size_t size, unsigned command)
+gs_status gs_case_rows_open(gs_case_rows *rows, char *text, unsigned command)
 {
     *rows = (gs_case_rows){0};
     for (int c = 0; c < GS_CSV_MAX_CELLS; c++)
         rows->option_of[c] = UNNAMED;
-    GS_TRY(gs_csv_open(&rows->csv, text, size));
+    GS_TRY(gs_csv_open(&rows->csv, text, strlen(text)));
     GS_TRY(gs_csv_read_header(&rows->csv, is_heading));
     for (int c = 0; c < rows->csv.count; c++)
         if (name_column(rows, c, command) != GS_OK)

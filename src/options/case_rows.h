@@ -16,9 +16,9 @@ typedef struct {
     const char *cells[GS_MAX_OPTIONS];
 } gs_case_rows;
 
-/* Reads up to the header. `text` has `size` bytes and a final NUL, and reading overwrites it.
- * `command` is the flag of gemm or of contract. Failures name the line. */
-gs_status gs_case_rows_open(gs_case_rows *rows, char *text, size_t size, unsigned command);
+/* Reads up to the header. Reading overwrites `text`. `command` is the flag of gemm or of contract.
+ * Failures name the line. */
+gs_status gs_case_rows_open(gs_case_rows *rows, char *text, unsigned command);
 gs_status gs_case_rows_next(gs_case_rows *rows, bool *found);
 
 /* Warns of a row that was left out as a total, or was kept although it may be one. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/scoped.h"
 #include "base/text.h"
 #include "microbench/roofline.h"
 #include "options/value_list.h"
@@ -88,26 +89,16 @@ static vocabulary tiles_of(const gs_kernel *kernel)
     return (vocabulary){kernel->tiles, kernel->tiles ? *kernel->tile_count : 0};
 }
 
-/* Takes the next of a list's words, and returns false at its end. */
-static bool next_word(const char **list, gs_short_string *word)
-{
-    if (!*list)
-        return false;
-    size_t length = strcspn(*list, ",");
-    char copy[sizeof word->text];
-    gs_text_copy(copy, (size_t)gs_min(sizeof copy, (int64_t)length + 1), *list);
-    gs_text_copy(word->text, sizeof word->text, gs_text_trim(copy));
-    *list = (*list)[length] ? *list + length + 1 : NULL;
-    return true;
-}
-
 /* A bit for each name that is in the list. */
 static uint64_t listed(const char *list, vocabulary v)
 {
     uint64_t bits = 0;
-    for (gs_short_string word; next_word(&list, &word);)
+    GS_AUTO_FREE char *copy = list ? gs_text_format("%s", list) : NULL;
+    for (char *rest = copy; rest;) {
+        const char *word = gs_text_trim(strsep(&rest, ","));
         for (int i = 0; i < v.count; i++)
-            bits |= (uint64_t)gs_name_equal(word.text, v.names[i]) << i;
+            bits |= (uint64_t)gs_name_equal(word, v.names[i]) << i;
+    }
     return bits;
 }
 
@@ -116,6 +107,8 @@ static gs_status check_words(const selection *s, const char *option,
                              vocabulary (*words_of)(const gs_kernel *))
 {
     const char *names[MAX_WORDS], *list = given(s, option);
+    if (!list)
+        return GS_OK;
     int count = 0, index;
     for (int k = 0; k < GS_KERNEL_COUNT; k++) {
         vocabulary v = words_of(gs_kernels[k]);
@@ -123,11 +116,12 @@ static gs_status check_words(const selection *s, const char *option,
             if (!listed(v.names[i], (vocabulary){names, (int)gs_min(count, 64)}))
                 names[count++] = v.names[i];
     }
-    if (list && count == 0)
+    if (count == 0)
         return GS_FAIL(GS_ERR_INPUT, "--%s: the kernels that are named have no %ss", option,
                        option);
-    for (gs_short_string word; next_word(&list, &word);)
-        if (gs_name_find(option, word.text, names, count, &index) != GS_OK)
+    GS_AUTO_FREE char *copy = gs_text_format("%s", list);
+    for (char *rest = copy; rest;)
+        if (gs_name_find(option, gs_text_trim(strsep(&rest, ",")), names, count, &index) != GS_OK)
             return GS_FAIL(GS_ERR_INPUT, "--%s: %s", option, gs_error());
     return GS_OK;
 }
@@ -158,16 +152,15 @@ static gs_status check_axis(const selection *s, const gs_option *option)
 {
     if (!given(s, option->name))
         return GS_OK;
-    gs_value_list axis;
-    gs_status status = gs_value_list_read(&axis, option, given(s, option->name));
-    if (status == GS_OK && axis.count > GS_MAX_KERNEL_CASES)
-        status =
-            GS_FAIL(GS_ERR_INPUT, "that is more than %d cases; step the ranges, as in 1Ki:8Ki:x2",
-                    GS_MAX_KERNEL_CASES);
-    for (int64_t i = 0; status == GS_OK && i < axis.count; i++)
-        status = gs_value_list_set(&axis, i, &(gs_kernel_case){0});
-    gs_value_list_free(&axis);
-    return status;
+    GS_SCOPED(gs_value_list) axis = {0};
+    GS_TRY(gs_value_list_read(&axis, option, given(s, option->name)));
+    if (axis.count > GS_MAX_KERNEL_CASES)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "that is more than %d cases; step the ranges, as in 1Ki:8Ki:x2",
+                       GS_MAX_KERNEL_CASES);
+    for (int64_t i = 0; i < axis.count; i++)
+        GS_TRY(gs_value_list_set(&axis, i, &(gs_kernel_case){0}));
+    return GS_OK;
 }
 
 gs_status gs_kernels_read(gs_sweep *sweep, gs_arguments arguments, bool prints)

@@ -116,8 +116,7 @@ const char *gs_slurm_value(const gs_strlist *words, const char *name)
 
 const char *gs_sbatch_value(const gs_strlist *words, const char *name)
 {
-    char variable[64] = "SBATCH_";
-    gs_text_append(variable, sizeof variable, "%s", name);
+    GS_AUTO_FREE char *variable = gs_text_format("SBATCH_%s", name);
     for (char *c = variable; *c; c++)
         *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
     const char *value = gs_slurm_value(words, name);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "options/case_rows.h"
 #include "options/suites/suites.h"
 #include "options/value_list.h"
@@ -24,16 +25,9 @@ gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const ch
 {
     gs_input_file *table = &sweep->table;
     table->path = path;
-    if (!path)
-        return GS_OK;
-    if (arguments->syntax->shared != GS_OPTION_OF_CONTRACT)
-        return gs_input_file_read(table);
-    GS_TRY(gs_suite_load(path, &table->text));
-    if (table->text) {
-        table->size = (int64_t)strlen(table->text);
-        return GS_OK;
-    }
-    return gs_input_file_read(table);
+    if (path && arguments->syntax->shared == GS_OPTION_OF_CONTRACT)
+        GS_TRY(gs_suite_load(path, &table->text));
+    return path && !table->text ? gs_text_file_read(path, &table->text) : GS_OK;
 }
 
 static gs_status size_gemm(gs_case *spec)
@@ -181,10 +175,12 @@ static void warn_of_unused_extents(const expansion *x)
                unused, x->sweep->table.path);
 }
 
-static gs_status count_rows(const expansion *x, char *text, size_t size)
+/* Refuses too many cases before any takes memory. Reading overwrites the text, hence the copy. */
+static gs_status check_table_size(const expansion *x)
 {
+    GS_AUTO_FREE char *copy = gs_text_format("%s", x->sweep->table.text);
     gs_case_rows rows;
-    GS_TRY(gs_case_rows_open(&rows, text, size, x->command));
+    GS_TRY(gs_case_rows_open(&rows, copy, x->command));
     for (int64_t total = 0;;) {
         bool found;
         GS_TRY(gs_case_rows_next(&rows, &found));
@@ -195,22 +191,12 @@ static gs_status count_rows(const expansion *x, char *text, size_t size)
     }
 }
 
-/* Refuses too many cases before any takes memory. Reading overwrites the text, hence the copy. */
-static gs_status check_table_size(const expansion *x)
-{
-    const gs_input_file *table = &x->sweep->table;
-    char *copy = strdup(table->text);
-    gs_status status = copy ? count_rows(x, copy, (size_t)table->size) : GS_NO_MEMORY();
-    free(copy);
-    return status;
-}
-
 static gs_status add_table(expansion *x, bool prints)
 {
     const gs_sweep *sweep = x->sweep;
     GS_TRY(check_table_size(x));
     gs_case_rows rows;
-    GS_TRY(gs_case_rows_open(&rows, sweep->table.text, (size_t)sweep->table.size, x->command));
+    GS_TRY(gs_case_rows_open(&rows, sweep->table.text, x->command));
     if (sweep->listing)
         list_header(x, rows.column_of);
     for (bool found = true; found;) {

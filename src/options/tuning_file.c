@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 #include "base/atomic_file.h"
+#include "base/scoped.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "comm/watchdog.h"
 #include "options/input_file.h"
 
@@ -18,7 +20,7 @@ static gs_status read_if_any(gs_input_file *table, bool may_be_new)
     if (!table->path || strcmp(table->path, GS_NO_TUNING) == 0 ||
         (may_be_new && access(table->path, F_OK) != 0 && errno == ENOENT))
         return GS_OK;
-    return gs_input_file_read(table);
+    return gs_text_file_read(table->path, &table->text);
 }
 
 gs_status gs_tuning_file_load(gs_tuned *tuned, const gs_arguments *arguments,
@@ -36,7 +38,7 @@ gs_status gs_tuning_file_load(gs_tuned *tuned, const gs_arguments *arguments,
     if (world && table.path && status == GS_OK)
         status = gs_world_broadcast(world, tuned->system, sizeof tuned->system);
     if (status == GS_OK) {
-        status = gs_tuned_load(tuned, table.path, table.text, (size_t)table.size);
+        status = gs_tuned_load(tuned, table.path, table.text, table.text ? strlen(table.text) : 0);
         bool warns = table.text && arguments->syntax->shared != GS_OPTION_OF_TUNE;
         if (status == GS_OK && warns && (!world || world->rank == 0))
             status = gs_tuned_watch(tuned, table.path);
@@ -46,12 +48,18 @@ gs_status gs_tuning_file_load(gs_tuned *tuned, const gs_arguments *arguments,
     return status;
 }
 
-static gs_status write_whole(const gs_tuning *tuning, const char *path)
+static gs_status merge_locked(const char *path, const gs_tuning_entry *entry)
 {
+    GS_AUTO_FREE char *old = NULL;
+    GS_SCOPED(gs_tuning) tuning = {0};
+    GS_TRY(gs_text_file_read(path, &old));
+    GS_TRY(gs_tuned_parse(&tuning, path, old, strlen(old)));
+    if (entry)
+        GS_TRY(gs_tuning_put(&tuning, entry));
     gs_target target;
     GS_TRY(gs_target_init(&target, path, true));
     gs_text_stream stream;
-    gs_tuning_write(tuning, gs_text_open(&stream));
+    gs_tuning_write(&tuning, gs_text_open(&stream));
     GS_AUTO_FREE char *text = gs_text_close(&stream);
     return gs_target_write(&target, text);
 }
@@ -80,17 +88,7 @@ gs_status gs_tuning_file_merge(const char *path, const gs_tuning_entry *entry)
     gs_status status = take_turn(path, &lock);
     gs_unwatch();
     GS_TRY(status);
-    gs_input_file table = {.path = path};
-    gs_tuning tuning = {0};
-    status = gs_input_file_read(&table);
-    if (status == GS_OK)
-        status = gs_tuned_parse(&tuning, path, table.text, (size_t)table.size);
-    if (status == GS_OK && entry)
-        status = gs_tuning_put(&tuning, entry);
-    if (status == GS_OK)
-        status = write_whole(&tuning, path);
+    status = merge_locked(path, entry);
     close(lock);
-    gs_tuning_free(&tuning);
-    free(table.text);
     return status;
 }

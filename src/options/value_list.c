@@ -27,9 +27,7 @@ gs_status gs_value_list_read(gs_value_list *axis, const gs_option *option, const
     *axis = (gs_value_list){.option = option};
     if (!(option->flags & GS_OPTION_LIST))
         return add_item(axis, text);
-    axis->copy = strdup(text);
-    if (!axis->copy)
-        return GS_NO_MEMORY();
+    axis->copy = gs_text_format("%s", text);
     for (char *rest = axis->copy; rest;)
         GS_TRY(add_item(axis, gs_text_trim(strsep(&rest, ","))));
     return GS_OK;

@@ -13,6 +13,7 @@
 
 #include "base/atomic_file.h"
 #include "base/clock.h"
+#include "base/scoped.h"
 #include "base/text.h"
 
 #define HEADING "gemmscale-study "
@@ -108,7 +109,7 @@ gs_status gs_folder_list(const char *parent, gs_strlist *folders)
     gs_status status = GS_OK;
     for (int i = 0; i < count; i++) {
         gs_pathname folder = gs_file_path("%s/%s", path.text, entries[i]->d_name);
-        if (status == GS_OK && strncmp(entries[i]->d_name, "study-", strlen("study-")) == 0 &&
+        if (status == GS_OK && gs_starts_with(entries[i]->d_name, "study-") &&
             gs_file_exists(manifest_of(folder.text).text))
             status = gs_strlist_add(folders, "%s", folder.text);
         free(entries[i]);
@@ -268,7 +269,7 @@ static gs_status read_lines(gs_study *study, const char *path, const gs_strlist 
 static gs_status read_manifest(gs_study *study, const char *path, const gs_strlist *lines)
 {
     int64_t version;
-    if (lines->count == 0 || strncmp(lines->word[0], HEADING, strlen(HEADING)) != 0 ||
+    if (lines->count == 0 || !gs_starts_with(lines->word[0], HEADING) ||
         gs_parse_count(lines->word[0] + strlen(HEADING), &version) != GS_OK)
         return GS_FAIL(GS_ERR_INPUT, "%s does not describe a study", path);
     if (version > GS_STUDY_FORMAT)
@@ -282,16 +283,13 @@ gs_status gs_folder_load(gs_study *study, const char *folder)
 {
     *study = (gs_study){.folder = gs_file_path("%s", folder)};
     gs_pathname path = manifest_of(folder);
-    gs_strlist lines = {0};
-    gs_status status = gs_file_lines(path.text, &lines);
-    if (status == GS_OK)
-        status = read_manifest(study, path.text, &lines);
-    gs_strlist_free(&lines);
+    GS_SCOPED(gs_strlist) lines = {0}, private_lines = {0};
+    GS_TRY(gs_file_lines(path.text, &lines));
+    GS_TRY(read_manifest(study, path.text, &lines));
     path = private_part_of(folder);
-    if (status == GS_OK && study->is_private && gs_file_lines(path.text, &lines) == GS_OK)
-        status = read_lines(study, path.text, &lines, 0);
-    gs_strlist_free(&lines);
-    return status;
+    if (study->is_private && gs_file_lines(path.text, &private_lines) == GS_OK)
+        return read_lines(study, path.text, &private_lines, 0);
+    return GS_OK;
 }
 
 /* A file system without locks gives another error, and then nothing is held. */

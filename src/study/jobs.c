@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/scoped.h"
 #include "base/text.h"
 #include "comm/fabric/interconnect.h"
 #include "options/kernel_cases.h"
@@ -19,14 +20,13 @@
 #include "study/time_limit.h"
 
 enum { MAX_JOBS = 1000, MAX_PLANS = 2000000, MAX_REMARKS = 3, MAX_SECONDS = 365 * 86400 };
-enum { GEMM, CONTRACT, LINKS, KERNELS, DOCTOR };
-static const char *const commands[] = {"gemm", "contract", "links", "kernels", "doctor"};
+static const gs_syntax *const commands[] = {&gs_gemm_syntax, &gs_contract_syntax, &gs_links_syntax,
+                                            &gs_kernels_syntax, &gs_doctor_syntax};
 
 typedef struct {
     gs_study *study;
     gs_study_plan *plan;
-    int command;
-    bool adds_scaling;
+    const gs_syntax *command;
     gs_device_kind device;
     int64_t memory_limit;
     double probed;        /* as in gs_study_earlier */
@@ -34,7 +34,6 @@ typedef struct {
     gs_arguments arguments;
     gs_sweep sweep;
     gs_settings settings;
-    gs_value_list counts;
     gs_interconnect *links; /* one for each of the study's, or the default */
     int link_count;
     int64_t *link_seconds; /* of a launch of the job in hand, on each */
@@ -42,37 +41,39 @@ typedef struct {
 
 static bool multiplies(const planner *p)
 {
-    return p->command == GEMM || p->command == CONTRACT;
+    return p->command == &gs_gemm_syntax || p->command == &gs_contract_syntax;
+}
+
+static gs_status add_option(const planner *p, const char *option, const char *value)
+{
+    GS_TRY(gs_strlist_add(&p->study->command, "%s", option));
+    return gs_strlist_add(&p->study->command, "%s", value);
 }
 
 static gs_status copy_command(planner *p, const gs_study_line *line)
 {
-    gs_strlist *words = &p->study->command;
     char **given = line->arguments.rest;
-    GS_TRY(
-        gs_name_find("command for a study", given[0], commands, GS_COUNT(commands), &p->command));
+    const char *names[GS_COUNT(commands)];
+    for (int i = 0; i < GS_COUNT(commands); i++)
+        names[i] = commands[i]->name;
+    int found;
+    GS_TRY(gs_name_find("command for a study", given[0], names, GS_COUNT(names), &found));
+    p->command = commands[found];
+    p->study->writes_file = p->command != &gs_doctor_syntax;
     for (int i = 0; i < line->arguments.rest_count; i++)
-        GS_TRY(gs_strlist_add(words, "%s", i == 0 ? commands[p->command] : given[i]));
-    const char *scaling = line->scaling;
-    if (scaling && !multiplies(p))
-        return GS_FAIL(GS_ERR_INPUT, "--scaling does not apply to %s", commands[p->command]);
-    if (scaling) {
-        GS_TRY(gs_strlist_add(words, "--scaling"));
-        GS_TRY(gs_strlist_add(words, "%s", scaling));
-    }
-    p->adds_scaling = scaling != NULL;
-    p->study->writes_file = p->command != DOCTOR;
-    return GS_OK;
+        GS_TRY(gs_strlist_add(&p->study->command, "%s", i == 0 ? names[found] : given[i]));
+    if (line->scaling && !multiplies(p))
+        return GS_FAIL(GS_ERR_INPUT, "--scaling does not apply to %s", names[found]);
+    return line->scaling ? add_option(p, "--scaling", line->scaling) : GS_OK;
 }
 
-/* The launch's own parser reads the arguments, since it also takes abbreviations. */
-static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_settings *settings)
+/* The command is parsed as each launch will parse it, since its options may be abbreviated. */
+static gs_status read_arguments(planner *p, const gs_study_line *line)
 {
-    const gs_syntax *syntaxes[] = {&gs_gemm_syntax, &gs_contract_syntax, &gs_links_syntax,
-                                   &gs_kernels_syntax, &gs_doctor_syntax};
+    gs_arguments *arguments = &p->arguments;
     const gs_strlist *words = &p->study->command;
     arguments->in_study = true;
-    GS_TRY(gs_arguments_read(syntaxes[p->command], words->count, words->word, arguments));
+    GS_TRY(gs_arguments_read(p->command, words->count, words->word, arguments));
     if (arguments->help)
         return GS_FAIL(GS_ERR_INPUT, "for its options, see gemmscale %s --help", words->word[0]);
     if (gs_arguments_text(arguments, "output") || gs_arguments_text(arguments, "interconnect"))
@@ -80,49 +81,45 @@ static gs_status read_arguments(const planner *p, gs_arguments *arguments, gs_se
                                      "them to study, before the '--'");
     if (gs_arguments_text(arguments, "dump"))
         return GS_FAIL(GS_ERR_INPUT, "--dump is for one launch, not for a study");
-    if (p->adds_scaling && arguments->repeated[gs_option_find("scaling")])
+    if (line->scaling && arguments->repeated[gs_option_find("scaling")])
         return GS_FAIL(GS_ERR_INPUT, "--scaling is given to both study and %s", words->word[0]);
     /* The options that a study adds would come after it. */
     if (gs_strlist_have(words, "--"))
         return GS_FAIL(GS_ERR_INPUT, "the command may not have a '--' of its own");
-    return gs_arguments_settings(arguments, settings);
+    return gs_arguments_settings(arguments, &p->settings);
 }
 
 static gs_status read_cases(planner *p)
 {
     GS_TRY(gs_sweep_load(&p->sweep, &p->arguments, p->settings.cases));
     p->study->from_table = p->settings.cases != NULL;
-    size_t size;
-    p->sweep.listing = open_memstream(&p->plan->cases, &size);
-    if (!p->sweep.listing)
-        return GS_NO_MEMORY();
+    gs_text_stream stream;
+    p->sweep.listing = gs_text_open(&stream);
     gs_status status = gs_sweep_expand(&p->sweep, &p->arguments, true);
-    return fclose(p->sweep.listing) == 0 ? status : GS_NO_MEMORY();
+    p->plan->cases = gs_text_close(&stream);
+    return status;
 }
 
 /* The tuning file is named by its full path, since a job may be resumed from another folder. */
 static gs_status read_tuning(planner *p)
 {
-    gs_tuned tuned = {0};
-    gs_status status = gs_tuning_file_load(&tuned, &p->arguments, &p->settings, NULL);
+    GS_SCOPED(gs_tuned) tuned = {0};
+    GS_TRY(gs_tuning_file_load(&tuned, &p->arguments, &p->settings, NULL));
     char path[PATH_MAX];
-    bool given = tuned.given && realpath(p->settings.tuning, path);
-    gs_tuned_free(&tuned);
-    if (status != GS_OK || !given)
-        return status;
-    GS_TRY(gs_strlist_add(&p->study->command, "--tuning"));
-    return gs_strlist_add(&p->study->command, "%s", path);
+    return tuned.given && realpath(p->settings.tuning, path) ? add_option(p, "--tuning", path)
+                                                             : GS_OK;
 }
 
-static gs_status read_command(planner *p)
+static gs_status read_command(planner *p, const gs_study_line *line)
 {
-    GS_TRY(read_arguments(p, &p->arguments, &p->settings));
+    GS_TRY(copy_command(p, line));
+    GS_TRY(read_arguments(p, line));
     GS_TRY(read_tuning(p));
     if (multiplies(p))
         return read_cases(p);
-    if (p->command == LINKS)
+    if (p->command == &gs_links_syntax)
         return gs_links_read(&p->sweep, p->arguments, &p->settings);
-    if (p->command == KERNELS)
+    if (p->command == &gs_kernels_syntax)
         return gs_kernels_read(&p->sweep, p->arguments, true);
     return gs_sweep_expand_sizeless(&p->sweep, p->arguments);
 }
@@ -134,12 +131,10 @@ static gs_status set_device(planner *p, const gs_session_settings *session, bool
     gs_study *study = p->study;
     bool has_gpus = !study->local || gs_file_exists("/dev/nvidiactl") || gs_file_exists("/dev/dxg");
     p->device = gs_device_built[GS_DEVICE_CUDA] && has_gpus ? GS_DEVICE_CUDA : GS_DEVICE_HOST;
-    if (session->device != GS_AUTO) {
+    if (session->device != GS_AUTO)
         p->device = (gs_device_kind)session->device;
-    } else {
-        GS_TRY(gs_strlist_add(&study->command, "--device"));
-        GS_TRY(gs_strlist_add(&study->command, "%s", gs_device_names[p->device]));
-    }
+    else
+        GS_TRY(add_option(p, "--device", gs_device_names[p->device]));
     if (!gs_device_built[p->device] && !other_build)
         return GS_FAIL(GS_ERR_INPUT, "this build has no device %s; --exe names another",
                        gs_device_names[p->device]);
@@ -161,7 +156,7 @@ static gs_status set_memory(planner *p, int64_t given, const char *from)
     if (p->memory_limit == GS_NO_LIMIT)
         gs_log("planning for device %s; the fit is unchecked without --from or %s's "
                "--memory-limit",
-               gs_device_names[p->device], commands[p->command]);
+               gs_device_names[p->device], p->command->name);
     else
         gs_log("planning for device %s, with %s a rank", gs_device_names[p->device],
                gs_format_bytes(p->memory_limit).text);
@@ -205,13 +200,11 @@ static gs_status plan_cases(const planner *p, gs_job *job, double seconds[GS_CAR
 static gs_status plan_kernels(const planner *p, const gs_job *job, double *seconds)
 {
     const gs_kernel_site site = gs_time_limit_site(p->device, p->memory_limit);
-    gs_suite suite;
-    gs_status status = gs_kernels_list(&p->arguments, &site, &suite);
-    if (status == GS_OK)
-        *seconds += gs_time_limit_kernels(job, &p->sweep.requests[0].timing, &suite, &site,
-                                          p->settings.session.share_gpu);
-    gs_suite_free(&suite);
-    return status;
+    GS_SCOPED(gs_suite) suite = {0};
+    GS_TRY(gs_kernels_list(&p->arguments, &site, &suite));
+    *seconds += gs_time_limit_kernels(job, &p->sweep.requests[0].timing, &suite, &site,
+                                      p->settings.session.share_gpu);
+    return GS_OK;
 }
 
 static gs_status plan_links(const planner *p, const gs_job *job, double seconds[GS_CARRIERS])
@@ -232,7 +225,7 @@ static gs_status plan_links(const planner *p, const gs_job *job, double seconds[
 /* links and doctor skip no case: one that cannot run stops the launch. */
 static gs_status check_unplanned(const planner *p, const gs_job *job, double seconds[GS_CARRIERS])
 {
-    if (p->command == LINKS)
+    if (p->command == &gs_links_syntax)
         return plan_links(p, job, seconds);
     for (int i = 0; i < p->sweep.count; i++)
         GS_TRY(gs_request_check(&p->sweep.requests[i], p->device, (int)job->ranks));
@@ -281,7 +274,7 @@ static gs_status add_job(planner *p, int64_t ranks)
         gs_log("ranks-%" PRId64 " is skipped: %s", job.ranks, gs_error());
         return GS_OK;
     }
-    if (p->command == KERNELS)
+    if (p->command == &gs_kernels_syntax)
         GS_TRY(plan_kernels(p, &job, &seconds));
     if (multiplies(p)) {
         GS_TRY(plan_cases(p, &job, cases_s, &memory));
@@ -299,17 +292,18 @@ static gs_status add_jobs(planner *p, const gs_study_line *line)
 {
     bool nodes = gs_study_line_has(line, "nodes");
     const char *name = nodes ? "nodes" : "ranks";
-    GS_TRY(gs_value_list_read(&p->counts, gs_syntax_option(&gs_study_syntax, name),
+    GS_SCOPED(gs_value_list) counts = {0};
+    GS_TRY(gs_value_list_read(&counts, gs_syntax_option(&gs_study_syntax, name),
                               gs_arguments_text(&line->arguments, name)));
-    if (p->counts.count > MAX_JOBS)
+    if (counts.count > MAX_JOBS)
         return GS_FAIL(GS_ERR_INPUT, "that is more than %d jobs; step the counts, as in 1:4096:x2",
                        MAX_JOBS);
-    if (p->counts.count * p->sweep.count > MAX_PLANS)
+    if (counts.count * p->sweep.count > MAX_PLANS)
         return GS_FAIL(GS_ERR_INPUT,
                        "that is more than %d cases over all jobs; make several studies", MAX_PLANS);
-    for (int64_t i = 0; i < p->counts.count; i++) {
+    for (int64_t i = 0; i < counts.count; i++) {
         gs_study_line one = {0};
-        GS_TRY(gs_value_list_set(&p->counts, i, &one));
+        GS_TRY(gs_value_list_set(&counts, i, &one));
         GS_TRY(add_job(p, one.job_size * (nodes ? p->study->ranks_per_node : 1)));
     }
     return p->study->job_count > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "none of these can run");
@@ -368,8 +362,7 @@ static gs_status check_steering(const planner *p, const gs_study_line *line)
 static gs_status plan_study(planner *p, const gs_study_line *line)
 {
     const gs_session_settings *session = &p->settings.session;
-    GS_TRY(copy_command(p, line));
-    GS_TRY(read_command(p));
+    GS_TRY(read_command(p, line));
     GS_TRY(set_device(p, session, line->exe || line->dry_run));
     GS_TRY(set_memory(p, session->memory_limit, line->from));
     GS_TRY(read_links(p));
@@ -390,7 +383,6 @@ gs_status gs_study_set_jobs(gs_study *study, const gs_study_line *line, gs_study
         gs_interconnect_free(&p.links[i]);
     free(p.links);
     free(p.link_seconds);
-    gs_value_list_free(&p.counts);
     gs_sweep_free(&p.sweep);
     return status;
 }

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/scoped.h"
+#include "base/text.h"
 #include "comm/fabric/interconnect.h"
 #include "record/secrets.h"
 
@@ -30,8 +32,7 @@ static bool copy_would_leak(const gs_study *study, const char *source)
     gs_pathname inside = gs_file_path("%s/", study->folder.text);
     for (char *slash; (slash = strrchr(path.text, '/')); *slash = '\0') {
         slash[1] = '\0';
-        if (strncmp(inside.text, path.text, strlen(path.text)) != 0 &&
-            !admits(path.text, S_IXOTH, &folder))
+        if (!gs_starts_with(inside.text, path.text) && !admits(path.text, S_IXOTH, &folder))
             return true;
     }
     return false;
@@ -45,37 +46,23 @@ static bool any_holds_secret(char *const *texts, int count)
     return false;
 }
 
-static gs_status move_to_file(gs_study *study, int link, const gs_interconnect *interconnect)
-{
-    const char *name = study->link_names.word[link];
-    char *text = gs_interconnect_file(interconnect);
-    if (!text)
-        return GS_NO_MEMORY();
-    gs_status status = gs_file_write(gs_study_link_file(study, link).text, GS_OWNER_ONLY, text);
-    free(text);
-    GS_TRY(status);
-    char *spec = strdup(gs_file_path("%s:@", name).text);
-    if (!spec)
-        return GS_NO_MEMORY();
-    free(study->link_specs.word[link]);
-    study->link_specs.word[link] = spec;
-    study->is_private = true;
-    return GS_OK;
-}
-
 /* `source` is the file that it was read from, or NULL. */
 static gs_status protect_link(gs_study *study, int link, const char *source)
 {
     if (gs_study_link_is_private(study, link))
         return GS_OK;
-    gs_interconnect interconnect = {0};
-    gs_status status = gs_interconnect_parse(study->link_specs.word[link], &interconnect);
-    if (status == GS_OK && interconnect.custom &&
-        ((source && copy_would_leak(study, source)) ||
-         any_holds_secret(interconnect.settings, interconnect.count)))
-        status = move_to_file(study, link, &interconnect);
-    gs_interconnect_free(&interconnect);
-    return status;
+    GS_SCOPED(gs_interconnect) interconnect = {0};
+    GS_TRY(gs_interconnect_parse(study->link_specs.word[link], &interconnect));
+    bool leaks = (source && copy_would_leak(study, source)) ||
+                 any_holds_secret(interconnect.settings, interconnect.count);
+    if (!interconnect.custom || !leaks)
+        return GS_OK;
+    GS_AUTO_FREE char *text = gs_interconnect_file(&interconnect);
+    GS_TRY(gs_file_write(gs_study_link_file(study, link).text, GS_OWNER_ONLY, text));
+    free(study->link_specs.word[link]);
+    study->link_specs.word[link] = gs_text_format("%s:@", study->link_names.word[link]);
+    study->is_private = true;
+    return GS_OK;
 }
 
 static void protect_site(gs_study *study, const char *source)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/process.h"
+#include "base/scoped.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
 #include "record/verbose.h"
@@ -99,8 +100,7 @@ static void take_entry(gs_job *job, const entry *e, const char *cluster)
     job->queue = waits ? GS_POINT_QUEUED : GS_POINT_RUNNING;
     gs_text_copy(job->reason, sizeof job->reason, e->reason);
     if (!job->id[0])
-        gs_text_append(job->id, sizeof job->id, "%s%s%s", e->number, cluster[0] ? ";" : "",
-                       cluster);
+        GS_TEXT_SET(job->id, "%s%s%s", e->number, cluster[0] ? ";" : "", cluster);
 }
 
 static bool split_entry(char *line, entry *e)
@@ -140,26 +140,20 @@ static gs_status run_squeue(const char *selection, const char *cluster, gs_strli
 /* `asked` lists the `count` jobs that have this question. */
 static gs_status ask(const gs_study *study, question q, gs_job **asked, int count)
 {
-    size_t size = (size_t)(count + 1) * sizeof asked[0]->id;
-    char *selection = calloc(size, 1);
-    if (!selection)
-        return GS_NO_MEMORY();
-    for (int j = 0; q.numbered && j < count; j++)
-        gs_text_append(selection, size, "%s%.*s",
-                       j ? "," : "--jobs=", (int)strcspn(asked[j]->id, ";"), asked[j]->id);
-    if (!q.numbered)
-        gs_text_append(selection, size, "--user=%u", (unsigned)getuid());
-    gs_strlist lines = {0};
-    gs_status status = run_squeue(selection, q.cluster, &lines);
-    for (int i = 0; status == GS_OK && i < lines.count; i++) {
+    GS_AUTO_FREE char *numbers = gs_text_empty();
+    for (int j = 0; j < count; j++)
+        gs_text_join(&numbers, ",", "%.*s", (int)strcspn(asked[j]->id, ";"), asked[j]->id);
+    GS_AUTO_FREE char *selection = q.numbered ? gs_text_format("--jobs=%s", numbers)
+                                              : gs_text_format("--user=%u", (unsigned)getuid());
+    GS_SCOPED(gs_strlist) lines = {0};
+    GS_TRY(run_squeue(selection, q.cluster, &lines));
+    for (int i = 0; i < lines.count; i++) {
         entry e;
         for (int j = split_entry(lines.word[i], &e) ? 0 : count; j < count; j++)
             if (!gs_job_is_active(asked[j]) && is_ours(study, asked[j], &e))
                 take_entry(asked[j], &e, q.cluster);
     }
-    gs_strlist_free(&lines);
-    free(selection);
-    return status;
+    return GS_OK;
 }
 
 /* Moves the jobs that share the first one's question to the front, and counts them. */

@@ -76,10 +76,9 @@ typedef struct {
 /* `format` gives the request without its dashes, as in "nodes=4". */
 static GS_PRINTF(2, 3) void ask(directive *line, const char *format, ...)
 {
-    char text[96];
     va_list args;
     va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
+    GS_AUTO_FREE char *text = gs_text_vformat(format, args);
     va_end(args);
     if (!gs_requests_include(line->study, gs_file_path("%.*s", (int)strcspn(text, "="), text).text))
         return;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/process.h"
+#include "base/scoped.h"
 #include "base/text.h"
 #include "comm/launcher.h"
 #include "options/slurm_options.h"
@@ -24,9 +25,7 @@ static gs_status take_over(const gs_study *study, gs_job *job, const char *numbe
         return GS_FAIL(GS_ERR_RUN, "%s is now up to job %s, so this one ends", job->name, job->id);
     const char *cluster = getenv("SLURM_CLUSTER_NAME");
     bool elsewhere = cluster && gs_sbatch_value(&study->sbatch, "clusters");
-    job->id[0] = '\0';
-    gs_text_append(job->id, sizeof job->id, "%s%s%s", number, elsewhere ? ";" : "",
-                   elsewhere ? cluster : "");
+    GS_TEXT_SET(job->id, "%s%s%s", number, elsewhere ? ";" : "", elsewhere ? cluster : "");
     return GS_OK;
 }
 
@@ -49,7 +48,7 @@ static gs_status continue_job(const gs_study *study, const char *script, const c
 {
     for (gs_job *job = study->jobs; job < study->jobs + study->job_count; job++) {
         gs_pathname start = gs_file_path("%s/%s.", study->folder.text, job->name);
-        if (strncmp(script, start.text, strlen(start.text)) != 0)
+        if (!gs_starts_with(script, start.text))
             continue;
         GS_TRY(gs_study_read_files(study, job));
         if (study->program.count > 0 && !study->local && !study->each_node &&
@@ -66,11 +65,7 @@ gs_status gs_study_continue(const char *script)
         return GS_FAIL(GS_ERR_INPUT, "--continue is for a job's own script; use --resume DIR");
     if (gs_environment_number("SLURM_PROCID", 0) != 0)
         return GS_OK;
-    gs_study study;
-    gs_status status =
-        gs_folder_load(&study, gs_file_path("%.*s", (int)(slash - script), script).text);
-    if (status == GS_OK)
-        status = continue_job(&study, script, number);
-    gs_study_free(&study);
-    return status;
+    GS_SCOPED(gs_study) study = {0};
+    GS_TRY(gs_folder_load(&study, gs_file_path("%.*s", (int)(slash - script), script).text));
+    return continue_job(&study, script, number);
 }

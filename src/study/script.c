@@ -1,11 +1,11 @@
 #include "study/script.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/atomic_file.h"
 #include "base/csv.h"
+#include "base/scoped.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
 #include "study/requests.h"
@@ -173,23 +173,23 @@ static gs_status prepare_rest(const gs_study *study, const gs_job *job, const gs
                gs_study_file(study, point->name, attempt, "h5.unfinished").text);
     if (job->cases == 0 || point->rows == 0)
         return GS_OK;
-    char *table;
+    GS_AUTO_FREE char *table = NULL;
     GS_TRY(gs_file_read(gs_file_path("%s/cases.csv", study->folder.text).text, &table));
-    gs_status status = write_tail(gs_study_file(study, point->name, job->attempts, "csv").text,
-                                  table, point->rows);
-    free(table);
-    return status;
+    return write_tail(gs_study_file(study, point->name, job->attempts, "csv").text, table,
+                      point->rows);
 }
 
-static gs_status write_script(const gs_study *study, const gs_job *job, const gs_strlist *options)
+static gs_status write_script(const gs_study *study, const gs_job *job)
 {
+    GS_SCOPED(gs_strlist) options = {0};
+    GS_TRY(gs_slurm_options(study, job, &options));
     gs_pathname path = gs_study_file(study, job->name, job->attempts, "sh");
     gs_text_stream stream;
     FILE *out = gs_text_open(&stream);
     fprintf(out, "#!/bin/bash\n# Written by gemmscale study. It stands alone: %s %s.%d.sh\n",
             study->local ? "bash" : "sbatch", job->name, job->attempts);
     if (!study->local)
-        gs_requests_put_directives(out, study, job, options);
+        gs_requests_put_directives(out, study, job, &options);
     fputc('\n', out);
     if (!study->local)
         put_arrival(out, study, job);
@@ -209,10 +209,5 @@ gs_status gs_script_write(const gs_study *study, gs_job *job)
     for (int i = 0; i < job->point_count; i++)
         if (!job->points[i].whole)
             GS_TRY(prepare_rest(study, job, &job->points[i]));
-    gs_strlist options = {0};
-    gs_status status = gs_slurm_options(study, job, &options);
-    if (status == GS_OK)
-        status = write_script(study, job, &options);
-    gs_strlist_free(&options);
-    return status;
+    return write_script(study, job);
 }

@@ -1,12 +1,12 @@
 #include "study/site.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/process.h"
+#include "base/scoped.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "comm/fabric/interconnect.h"
@@ -83,20 +83,17 @@ static gs_status set_prologue(gs_study *study, const char *path)
 {
     if (!path)
         return GS_OK;
-    char *text;
+    GS_AUTO_FREE char *text = NULL;
     GS_TRY(gs_text_file_read(path, &text));
-    gs_strlist complaints = {0};
+    GS_TRY(gs_strlist_lines(&study->prologue, text));
+    GS_SCOPED(gs_strlist) complaints = {0};
     int code = 0;
-    gs_status status = gs_strlist_lines(&study->prologue, text);
-    if (status == GS_OK)
-        status = gs_process_run((const char *[]){"bash", "-n", "-c", "--", text, path, NULL},
-                                &complaints, &code);
-    if (status == GS_OK && code != 0)
-        status = GS_FAIL(GS_ERR_INPUT, "--prologue: %s",
-                         complaints.count > 0 ? complaints.word[0] : "bash cannot parse it");
-    gs_strlist_free(&complaints);
-    free(text);
-    return status;
+    GS_TRY(gs_process_run((const char *[]){"bash", "-n", "-c", "--", text, path, NULL}, &complaints,
+                          &code));
+    if (code != 0)
+        return GS_FAIL(GS_ERR_INPUT, "--prologue: %s",
+                       complaints.count > 0 ? complaints.word[0] : "bash cannot parse it");
+    return GS_OK;
 }
 
 static bool is_in_slurms_container(const gs_study *study)
@@ -123,26 +120,18 @@ static gs_status set_program(gs_study *study, const gs_study_line *line)
     return gs_strlist_add(&study->program, "%s/%s", study->directory.word[0], exe);
 }
 
-static gs_status keep_interconnect(gs_study *study, const gs_interconnect *interconnect)
+static gs_status add_interconnect(gs_study *study, const char *given)
 {
+    GS_SCOPED(gs_interconnect) interconnect = {0};
+    gs_status status = gs_interconnect_parse(given, &interconnect);
+    if (status != GS_OK)
+        return GS_FAIL(status, "--interconnect: %s", gs_error());
     for (int i = 0; i < study->link_names.count; i++)
-        if (gs_name_equal(study->link_names.word[i], interconnect->name))
-            return GS_FAIL(GS_ERR_INPUT, "two are named %s", interconnect->name);
-    GS_TRY(gs_strlist_add(&study->link_names, "%s", interconnect->name));
-    char *spec = gs_interconnect_spec(interconnect);
-    gs_status status = spec ? gs_strlist_add(&study->link_specs, "%s", spec) : GS_NO_MEMORY();
-    free(spec);
-    return status;
-}
-
-static gs_status add_interconnect(gs_study *study, const char *spec)
-{
-    gs_interconnect interconnect = {0};
-    gs_status status = gs_interconnect_parse(spec, &interconnect);
-    if (status == GS_OK)
-        status = keep_interconnect(study, &interconnect);
-    gs_interconnect_free(&interconnect);
-    return status == GS_OK ? GS_OK : GS_FAIL(status, "--interconnect: %s", gs_error());
+        if (gs_name_equal(study->link_names.word[i], interconnect.name))
+            return GS_FAIL(GS_ERR_INPUT, "--interconnect: two are named %s", interconnect.name);
+    GS_TRY(gs_strlist_add(&study->link_names, "%s", interconnect.name));
+    GS_AUTO_FREE char *spec = gs_interconnect_spec(&interconnect);
+    return gs_strlist_add(&study->link_specs, "%s", spec);
 }
 
 /* Each of these may be meant, since the nodes are not this machine and the user's options win. */
@@ -152,7 +141,7 @@ static void warn_of_doubts(const gs_study *study)
     if (study->prologue.count == 0 && !is_in_slurms_container(study) && !gs_process_exists(first))
         gs_log("cannot find %s here; the jobs will fail unless they can", first);
     for (int i = 0; i < study->prologue.count; i++)
-        if (strncmp(study->prologue.word[i], "#SBATCH", strlen("#SBATCH")) == 0)
+        if (gs_starts_with(study->prologue.word[i], "#SBATCH"))
             gs_log("the prologue's '%s' has no effect; give it to --sbatch",
                    study->prologue.word[i]);
     const gs_strlist *lists[] = {&study->sbatch, &study->srun};

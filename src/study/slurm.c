@@ -4,23 +4,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/process.h"
+#include "base/scoped.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
 #include "record/verbose.h"
-#include "study/folder.h"
 
 bool gs_slurm_may_have_pmix(void)
 {
-    gs_strlist lines = {0};
+    GS_SCOPED(gs_strlist) lines = {0};
     int code = 1;
     gs_slurm_run("srun", "--mpi=list", &(gs_strlist){0}, NULL, &lines, &code);
-    bool may = code != 0 || gs_strlist_mention(&lines, "pmix");
-    gs_strlist_free(&lines);
-    return may;
+    return code != 0 || gs_strlist_mention(&lines, "pmix");
 }
 
 gs_status gs_slurm_run(const char *program, const char *first, const gs_strlist *options,
@@ -49,29 +46,22 @@ static gs_status ask_version(const gs_strlist *options, gs_strlist *lines, int *
 
 gs_status gs_slurm_check_srun(const gs_strlist *options)
 {
-    gs_strlist plain = {0}, lines = {0};
+    GS_SCOPED(gs_strlist) plain = {0}, lines = {0};
     int code = 1;
-    gs_status status = GS_OK;
     /* Where srun is missing, or fails even so, nothing can be said of the options. */
-    if (options->count > 0 && ask_version(&(gs_strlist){0}, &plain, &code) == GS_OK && code == 0)
-        status = ask_version(options, &lines, &code);
-    if (status == GS_OK && code != 0 && lines.count > 0)
-        status = GS_FAIL(GS_ERR_INPUT, "--srun: %s", lines.word[0]);
-    gs_strlist_free(&plain);
-    gs_strlist_free(&lines);
-    return status;
+    if (options->count == 0 || ask_version(&(gs_strlist){0}, &plain, &code) != GS_OK || code != 0)
+        return GS_OK;
+    GS_TRY(ask_version(options, &lines, &code));
+    return code != 0 && lines.count > 0 ? GS_FAIL(GS_ERR_INPUT, "--srun: %s", lines.word[0])
+                                        : GS_OK;
 }
 
 gs_status gs_slurm_options(const gs_study *study, const gs_job *job, gs_strlist *options)
 {
     for (int i = 0; i < study->sbatch.count; i++)
         GS_TRY(gs_strlist_add(options, "%s", study->sbatch.word[i]));
-    char *hosts;
-    gs_status status = gs_job_hosts_needed(job, &hosts);
-    if (status == GS_OK && hosts)
-        status = gs_strlist_add(options, "--nodelist=%s", hosts);
-    free(hosts);
-    return status;
+    GS_AUTO_FREE char *hosts = gs_job_hosts_needed(job);
+    return hosts[0] ? gs_strlist_add(options, "--nodelist=%s", hosts) : GS_OK;
 }
 
 /* Slurm's forms are M, M:S, H:M:S, D-H, D-H:M and D-H:M:S. */
@@ -106,8 +96,7 @@ int64_t gs_slurm_nodes(const gs_study *study, int64_t ours)
 
 gs_short_string gs_slurm_time(int64_t minutes)
 {
-    gs_short_string word = {""};
-    gs_text_append(word.text, sizeof word.text, "%" PRId64 ":%02d:00", minutes / 60,
-                   (int)(minutes % 60));
+    gs_short_string word;
+    GS_TEXT_SET(word.text, "%" PRId64 ":%02d:00", minutes / 60, (int)(minutes % 60));
     return word;
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/csv.h"
+#include "base/scoped.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
@@ -14,8 +15,6 @@
 #include "study/folder.h"
 #include "study/queue.h"
 #include "study/requests.h"
-
-#define SAY(point, ...) gs_text_append((point)->why, sizeof(point)->why, __VA_ARGS__)
 
 /* Whether the line is srun's or Open MPI's report of how a rank ended. */
 static bool tells_of_an_end(const char *line)
@@ -29,7 +28,7 @@ static bool tells_of_an_end(const char *line)
  * last line. */
 static void add_cause(gs_point *point, const char *log)
 {
-    gs_strlist lines = {0};
+    GS_SCOPED(gs_strlist) lines = {0};
     const char *verdict = NULL, *death = NULL, *ours = NULL, *error = NULL, *last = NULL;
     bool ending = false;
     gs_file_lines(log, &lines); /* a job may end before it has a log */
@@ -41,7 +40,7 @@ static void add_cause(gs_point *point, const char *log)
         ending = ending || ends || cancels;
         if (strstr(line, " DUE TO ") || (cancels && !ours && !death))
             verdict = line;
-        else if (strncmp(line, "gemmscale: ", strlen("gemmscale: ")) == 0)
+        else if (gs_starts_with(line, "gemmscale: "))
             ours = line + strlen("gemmscale: ");
         else if (!error && strcasestr(line, "error"))
             error = line;
@@ -51,11 +50,10 @@ static void add_cause(gs_point *point, const char *log)
     const char *choices[] = {verdict, death, ours, error, last};
     for (int i = 0; i < GS_COUNT(choices); i++) {
         if (choices[i]) {
-            SAY(point, ": %s", choices[i]);
+            GS_TEXT_SET(point->why, "%s: %s", point->why, choices[i]);
             break;
         }
     }
-    gs_strlist_free(&lines);
 }
 
 static void judge_rows(gs_point *point, const gs_stored *stored)
@@ -67,19 +65,18 @@ static void judge_rows(gs_point *point, const gs_stored *stored)
             continue;
         point->bad_check |= row.status != GS_ROW_FAILED;
         if (!point->why[0])
-            SAY(point, "%s: %s", gs_row_name(&row, &row.status), row.note);
+            GS_TEXT_SET(point->why, "%s: %s", gs_row_name(&row, &row.status), row.note);
     }
 }
 
 /* The records of a cases file of ours, with its header; -1 if it cannot be read. */
 static int records_in(const char *path)
 {
-    char *text;
+    GS_AUTO_FREE char *text = NULL;
     gs_csv csv;
     int count = -1;
     if (gs_file_read(path, &text) == GS_OK && gs_csv_open(&csv, text, strlen(text)) == GS_OK)
         gs_csv_count(&csv, INT32_MAX - 1, &count);
-    free(text);
     return count;
 }
 
@@ -93,7 +90,7 @@ static int64_t cases_before(const gs_study *study, const gs_point *point, int at
 /* Rows count only as far as they follow each other without a gap, since a launch goes on from
  * there. `loss` receives what is wrong with the first file that does not count. */
 static gs_status read_results(const gs_study *study, const gs_job *job, gs_point *point,
-                              gs_pathname *loss)
+                              char **loss)
 {
     for (int attempt = 1; attempt <= job->attempts; attempt++) {
         gs_pathname path = gs_study_file(study, point->name, attempt, "h5");
@@ -113,8 +110,9 @@ static gs_status read_results(const gs_study *study, const gs_job *job, gs_point
             gs_stored_close(&stored);
         } else if (!point->first_lost) {
             point->first_lost = attempt;
-            *loss = follows ? gs_file_path("%s", gs_error())
-                            : gs_file_path("the rows before those of %s are gone", path.text);
+            free(*loss);
+            *loss = follows ? gs_text_format("%s", gs_error())
+                            : gs_text_format("the rows before those of %s are gone", path.text);
         }
     }
     return GS_OK;
@@ -123,12 +121,10 @@ static gs_status read_results(const gs_study *study, const gs_job *job, gs_point
 /* Slurm warns a launch of the time limit by a signal, or else says so when it ends it. */
 static bool ran_out_of_time(const gs_study *study, const gs_point *point, int attempt)
 {
-    gs_strlist lines = {0};
+    GS_SCOPED(gs_strlist) lines = {0};
     gs_file_lines(gs_study_file(study, point->name, attempt, "out").text, &lines);
-    bool did = gs_strlist_mention(&lines, "DUE TO TIME LIMIT") ||
-               gs_strlist_mention(&lines, gs_file_path("stopped by signal %d ", SIGUSR1).text);
-    gs_strlist_free(&lines);
-    return did;
+    return gs_strlist_mention(&lines, "DUE TO TIME LIMIT") ||
+           gs_strlist_mention(&lines, gs_file_path("stopped by signal %d ", SIGUSR1).text);
 }
 
 /* -1 where the launch has not ended, or was killed with its script. */
@@ -152,29 +148,30 @@ static void explain_missing(const gs_study *study, const gs_job *job, gs_point *
     point->why[0] = '\0';
     point->unexplained = code <= 0 && job->id[0] && !gs_job_is_active(job);
     if (point->unexplained && job->end == GS_END_COMPLETED) {
-        SAY(point, "job %s has completed, but its results are not here", job->id);
+        GS_TEXT_SET(point->why, "job %s has completed, but its results are not here", job->id);
     } else if (code >= 0 && job->queue != GS_POINT_QUEUED) { /* a job may have been requeued */
         point->bad_check |= code == GS_ERR_CHECK;
-        SAY(point, "exit status %d", code);
+        GS_TEXT_SET(point->why, "exit status %d", code);
         add_cause(point, output.text);
     } else if (gs_job_is_active(job)) {
         point->state =
             started && job->queue != GS_POINT_QUEUED ? GS_POINT_RUNNING : GS_POINT_QUEUED;
         if (job->id[0])
-            SAY(point, "job %s", job->id);
+            GS_TEXT_SET(point->why, "job %s", job->id);
         if (job->queue == GS_POINT_QUEUED && strcmp(job->reason, "None") != 0)
-            SAY(point, ": %s", job->reason);
+            GS_TEXT_SET(point->why, "%s: %s", point->why, job->reason);
     } else if (job->id[0] && !gs_requests_include(study, "output")) {
-        SAY(point, "job %s ended early or was cancelled; its log is %s", job->id,
-            their_log ? their_log : "where Slurm puts it");
+        GS_TEXT_SET(point->why, "job %s ended early or was cancelled; its log is %s", job->id,
+                    their_log ? their_log : "where Slurm puts it");
     } else if (job->id[0]) {
-        SAY(point, "job %s %s", job->id,
-            gs_file_exists(log.text) ? "ended early" : "was cancelled, or could not write its log");
+        GS_TEXT_SET(point->why, "job %s %s", job->id,
+                    gs_file_exists(log.text) ? "ended early"
+                                             : "was cancelled, or could not write its log");
         add_cause(point, log.text);
     } else if (started) {
-        SAY(point, "interrupted");
+        GS_TEXT_SET(point->why, "interrupted");
     } else if (gs_file_exists(log.text)) {
-        SAY(point, "did not start");
+        GS_TEXT_SET(point->why, "did not start");
         add_cause(point, log.text);
     } else {
         point->state = GS_POINT_UNSUBMITTED;
@@ -186,7 +183,7 @@ static gs_status survey_point(const gs_study *study, const gs_job *job, gs_point
     point->rows = point->timeouts = point->first_lost = 0;
     point->whole = point->bad_check = point->unexplained = false;
     point->why[0] = '\0';
-    gs_pathname loss = {""};
+    GS_AUTO_FREE char *loss = NULL;
     if (study->writes_file)
         GS_TRY(read_results(study, job, point, &loss));
     for (int attempt = 1; !study->writes_file && attempt <= job->attempts; attempt++)
@@ -199,7 +196,7 @@ static gs_status survey_point(const gs_study *study, const gs_job *job, gs_point
     explain_missing(study, job, point);
     if (point->first_lost && point->state != GS_POINT_QUEUED) {
         point->unexplained = false;
-        gs_text_copy(point->why, sizeof point->why, loss.text);
+        gs_text_copy(point->why, sizeof point->why, loss);
     }
     for (int attempt = 1; !gs_job_is_active(job) && attempt <= job->attempts; attempt++)
         point->timeouts += ran_out_of_time(study, point, attempt);

@@ -39,22 +39,22 @@ gs_status gs_study_add_job(gs_study *study, const gs_job *job, const int64_t *se
     if (!added->points)
         return GS_NO_MEMORY();
     added->point_count = (int)count;
-    gs_text_append(added->name, sizeof added->name, "%s-%" PRId64,
-                   study->each_node ? "each-of" : "ranks",
-                   study->each_node ? job->nodes : job->ranks);
+    GS_TEXT_SET(added->name, "%s-%" PRId64, study->each_node ? "each-of" : "ranks",
+                study->each_node ? job->nodes : job->ranks);
     for (int i = 0; i < count; i++) {
         gs_point *point = &added->points[i];
         point->node = i % width;
         point->link = i / width % links;
         point->seconds = seconds ? seconds[point->link] : job->launch_s;
-        gs_text_copy(point->name, sizeof point->name, added->name);
+        GS_AUTO_FREE char *name = gs_text_format("%s", added->name);
         if (study->link_names.count > 0)
-            gs_text_append(point->name, sizeof point->name, "-%s",
-                           study->link_names.word[point->link]);
+            gs_text_add(&name, "-%s", study->link_names.word[point->link]);
         if (study->repeats > 1)
-            gs_text_append(point->name, sizeof point->name, "-repeat%d", i / width / links + 1);
+            gs_text_add(&name, "-repeat%d", i / width / links + 1);
         if (study->each_node)
-            gs_text_append(point->name, sizeof point->name, "-node%d", point->node + 1);
+            gs_text_add(&name, "-node%d", point->node + 1);
+        if (!GS_TEXT_SET(point->name, "%s", name))
+            return GS_FAIL(GS_ERR_INPUT, "the name of the point %.60s... is too long", name);
     }
     return GS_OK;
 }
@@ -109,19 +109,13 @@ static bool needs_node(const gs_job *job, int node)
     return false;
 }
 
-gs_status gs_job_hosts_needed(const gs_job *job, char **hosts)
+char *gs_job_hosts_needed(const gs_job *job)
 {
-    *hosts = NULL;
-    if (job->hosts.count == 0)
-        return GS_OK;
-    size_t size;
-    FILE *out = open_memstream(hosts, &size);
-    if (!out)
-        return GS_NO_MEMORY();
-    for (int node = 0, listed = 0; node < job->hosts.count; node++)
+    char *hosts = gs_text_empty();
+    for (int node = 0; node < job->hosts.count; node++)
         if (needs_node(job, node))
-            fprintf(out, "%s%s", listed++ ? "," : "", job->hosts.word[node]);
-    return fclose(out) == 0 ? GS_OK : GS_NO_MEMORY();
+            gs_text_join(&hosts, ",", "%s", job->hosts.word[node]);
+    return hosts;
 }
 
 /* After a timeout the estimate is known to be too short, and would end the same way again. */

@@ -54,11 +54,9 @@ typedef struct {
 } gs_job;
 
 typedef struct {
-    gs_pathname folder; /* absolute */
-    gs_strlist created; /* one string, the date; none in the folders of older releases */
-    gs_strlist
-        /* One string: where the jobs run, so that relative paths keep their meaning. */
-        directory;
+    gs_pathname folder;      /* absolute */
+    gs_strlist created;      /* one string, the date; none in the folders of older releases */
+    gs_strlist directory;    /* one string: where the jobs run, for the sake of relative paths */
     gs_strlist prologue;     /* lines of shell */
     gs_strlist launcher;     /* srun or mpirun, with the options that suit this build's MPI */
     gs_strlist sbatch, srun; /* the user's options */
@@ -105,9 +103,9 @@ int gs_job_width(const gs_study *study, const gs_job *job);
 
 /*
  * With each_node, lists the hosts that have anything left to run, as "n1,n3". The caller frees
- * `*hosts`, which is NULL where any nodes will do.
+ * the text, which is empty where any nodes will do.
  */
-gs_status gs_job_hosts_needed(const gs_job *job, char **hosts);
+char *gs_job_hosts_needed(const gs_job *job);
 
 /* What the job's next attempt asks for; 0 minutes where nothing is missing. */
 typedef struct {

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/scoped.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
 #include "study/folder.h"
@@ -38,9 +39,9 @@ static bool is_of_another_job(const char *name)
                                        "SLURM_MPI_TYPE", "SLURM_PMIX_", "PMIX_MCA_"};
     bool is = false;
     for (int i = 0; i < GS_COUNT(prefixes); i++)
-        is = is || strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
+        is = is || gs_starts_with(name, prefixes[i]);
     for (int i = 0; i < GS_COUNT(kept); i++)
-        is = is && strncmp(name, kept[i], strlen(kept[i])) != 0;
+        is = is && !gs_starts_with(name, kept[i]);
     return is;
 }
 
@@ -63,15 +64,13 @@ static gs_status clear_environment(const gs_study *study)
             unsetenv(overrides[i].variable);
     if (!getenv("SLURM_JOB_ID"))
         return GS_OK;
-    gs_strlist names = {0};
-    gs_status status = GS_OK;
-    for (char **entry = environ; status == GS_OK && *entry; entry++)
+    GS_SCOPED(gs_strlist) names = {0};
+    for (char **entry = environ; *entry; entry++)
         if (is_of_another_job(*entry))
-            status = gs_strlist_add(&names, "%.*s", (int)strcspn(*entry, "="), *entry);
+            GS_TRY(gs_strlist_add(&names, "%.*s", (int)strcspn(*entry, "="), *entry));
     for (int i = 0; i < names.count; i++)
         unsetenv(names.word[i]);
-    gs_strlist_free(&names);
-    return status;
+    return GS_OK;
 }
 
 /* A busy controller may queue a job and yet fail to say so in time. */
@@ -112,31 +111,26 @@ static gs_status conclude(const gs_study *study, gs_job *job, const gs_strlist *
 {
     if (take_id(job, lines, code) == GS_OK)
         return gs_folder_save_id(study, job);
-    gs_pathname failure = gs_file_path("%s%s", gs_error(), cure_for(study, lines, code));
+    GS_AUTO_FREE char *failure = gs_text_format("%s%s", gs_error(), cure_for(study, lines, code));
     if (was_queued_after_all(study, job,
                              lost_its_answer(lines, code) ? LOOKS_AFTER_A_LOST_ANSWER : 1)) {
         gs_log("sbatch failed for %s, but Slurm has the job", job->name);
         return gs_folder_save_id(study, job);
     }
+    GS_AUTO_FREE char *log = gs_text_format("%s\n", failure);
     GS_TRY(gs_file_write(gs_study_file(study, job->name, job->attempts, "log").text,
-                         gs_study_mode(study), gs_file_path("%s\n", failure.text).text));
-    return GS_FAIL(GS_ERR_RUN, "%s", failure.text);
+                         gs_study_mode(study), log));
+    return GS_FAIL(GS_ERR_RUN, "%s", failure);
 }
 
 gs_status gs_slurm_submit(const gs_study *study, gs_job *job)
 {
     GS_TRY(clear_environment(study));
-    gs_strlist options = {0}, lines = {0};
+    GS_SCOPED(gs_strlist) options = {0}, lines = {0};
     int code = 1;
-    gs_status status = gs_slurm_options(study, job, &options);
     /* The options are in the script too, but there they would lose to SBATCH_* variables. */
-    if (status == GS_OK)
-        status =
-            gs_slurm_run("sbatch", "--parsable", &options,
-                         gs_study_file(study, job->name, job->attempts, "sh").text, &lines, &code);
-    if (status == GS_OK)
-        status = conclude(study, job, &lines, code);
-    gs_strlist_free(&options);
-    gs_strlist_free(&lines);
-    return status;
+    GS_TRY(gs_slurm_options(study, job, &options));
+    gs_pathname script = gs_study_file(study, job->name, job->attempts, "sh");
+    GS_TRY(gs_slurm_run("sbatch", "--parsable", &options, script.text, &lines, &code));
+    return conclude(study, job, &lines, code);
 }

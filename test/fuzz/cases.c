@@ -7,8 +7,7 @@
 static gs_status expand(gs_sweep *sweep, const gs_arguments *arguments, const char *text,
                         FILE *listing)
 {
-    size_t size = strlen(text);
-    *sweep = (gs_sweep){.table = {"cases", text_of((const uint8_t *)text, size), (int64_t)size},
+    *sweep = (gs_sweep){.table = {"cases", text_of((const uint8_t *)text, strlen(text))},
                         .listing = listing};
     return gs_sweep_expand(sweep, arguments, false);
 }

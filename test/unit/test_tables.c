@@ -16,7 +16,7 @@ static const gs_arguments gemm = {.syntax = &gs_gemm_syntax};
 /* Each case as "name m n alpha|". */
 static gs_status read_cases(const char *text, char *shown, size_t size, FILE *listing)
 {
-    gs_sweep sweep = {.table = {"c.csv", strdup(text), (int64_t)strlen(text)}, .listing = listing};
+    gs_sweep sweep = {.table = {"c.csv", strdup(text)}, .listing = listing};
     gs_status status = gs_sweep_expand(&sweep, &gemm, false);
     shown[0] = '\0';
     for (int i = 0; status == GS_OK && i < sweep.count; i++) {
@@ -77,7 +77,7 @@ static void a_comment_with_a_cell_for_each_column_is_counted_for_the_warning(voi
     char text[] = "m\tname\tn\n# a\tb\n# padded\t\t\n# 1\tx\t2\n\t# 2\t64\n8\tx\t8\n";
     gs_case_rows rows;
     bool found;
-    assert_ok(gs_case_rows_open(&rows, text, strlen(text), GS_OPTION_OF_GEMM));
+    assert_ok(gs_case_rows_open(&rows, text, GS_OPTION_OF_GEMM));
     assert_ok(gs_case_rows_next(&rows, &found));
     assert_int_equal(rows.csv.line, 6);
     assert_int_equal(rows.csv.hidden_records, 2);
@@ -188,7 +188,7 @@ static void too_long_a_file_is_refused_before_anything_is_built(void **state)
     gs_arguments arguments = gemm;
     assert_ok(gs_arguments_give(&arguments, "k", "1:1000"));
     char *text = repeated("n\n", "4\n", 201);
-    gs_sweep sweep = {.table = {"c.csv", text, (int64_t)strlen(text)}};
+    gs_sweep sweep = {.table = {"c.csv", text}};
     assert_refused(gs_sweep_expand(&sweep, &arguments, false),
                    "line 202: that is more than 200000");
     assert_null(sweep.requests);

@@ -1,6 +1,5 @@
 #include "options/suites/suites.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -21,17 +20,6 @@ static const struct {
     {"large", {suite_ccsd, suite_ao2mo, suite_attention}},
 };
 
-static gs_status join(const char *const *files, char **text)
-{
-    size_t size;
-    FILE *out = open_memstream(text, &size);
-    if (!out)
-        return GS_NO_MEMORY();
-    for (int i = 0; i < MAX_FILES && files[i]; i++)
-        fputs(files[i] + (i == 0 ? 0 : strcspn(files[i], "\n")), out);
-    return fclose(out) == 0 ? GS_OK : GS_NO_MEMORY();
-}
-
 gs_status gs_suite_load(const char *cases, char **text)
 {
     static const char prefix[] = "suite:";
@@ -39,7 +27,7 @@ gs_status gs_suite_load(const char *cases, char **text)
     for (int i = 0; i < GS_COUNT(suites); i++)
         names[i] = suites[i].name;
     *text = NULL;
-    bool prefixed = strncmp(cases, prefix, strlen(prefix)) == 0;
+    bool prefixed = gs_starts_with(cases, prefix);
     int index;
     gs_status found = gs_name_find("suite", cases + (prefixed ? strlen(prefix) : 0), names,
                                    GS_COUNT(names), &index);
@@ -53,5 +41,9 @@ gs_status gs_suite_load(const char *cases, char **text)
                        "--cases %s is both a built-in suite and a file here; write ./%s for the "
                        "file, or %s%s",
                        cases, cases, prefix, names[index]);
-    return join(suites[index].files, text);
+    const char *const *files = suites[index].files;
+    *text = gs_text_format("%s", files[0]);
+    for (int i = 1; i < MAX_FILES && files[i]; i++)
+        gs_text_add(text, "%s", strchr(files[i], '\n'));
+    return GS_OK;
 }
