@@ -14,7 +14,6 @@
 #include "options/value_list.h"
 #include "predict/predict.h"
 #include "record/verbose.h"
-#include "run/apply_tuning.h"
 
 static const gs_syntax syntax = {
     "plan", GS_OPTION_OF_PLAN, .operands = GS_OPERAND_COMMAND,
@@ -126,16 +125,19 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     return check_interconnect(f);
 }
 
-static gs_request tuned_request(const forecast *f, const gs_request *request,
-                                const gs_scenario *scenario)
+static gs_case_site site_of(const forecast *f, const gs_scenario *scenario)
 {
-    const gs_premises *p = &f->premises;
-    gs_row job;
-    gs_request_row(request, p->device, (int)f->settings.ranks, NULL, &job);
-    gs_scenario_label(scenario, f->tuned.given, &job);
-    job.mode = p->typical.shared_gpu && job.ranks > 1 ? GS_MODE_SHARED_GPU : GS_MODE_MEASURED;
-    job.nodes = gs_ceil_div(job.ranks, p->typical.nodes.ranks);
-    return gs_apply_tuning(*request, &f->tuned, p->device, &p->typical, &job);
+    const gs_machine *typical = &f->premises.typical;
+    int ranks = (int)f->settings.ranks;
+    return (gs_case_site){.device = f->premises.device,
+                          .machine = typical,
+                          .ranks = ranks,
+                          .tuned = &f->tuned,
+                          .system = scenario->labels.system,
+                          .interconnect = scenario->labels.interconnect,
+                          .nodes = gs_ceil_div(ranks, typical->nodes.ranks),
+                          .threads = scenario->labels.threads,
+                          .shared_gpu = typical->shared_gpu && ranks > 1};
 }
 
 /* `shown` is NULL for a case that cannot run. */
@@ -154,11 +156,10 @@ static gs_status predict_series(forecast *f, const gs_request *request, const gs
     for (int64_t i = 0; i < f->ranks.count; i++) {
         GS_TRY(gs_value_list_set(&f->ranks, i, &f->settings));
         gs_result result = {.seed = request->seed};
-        const gs_request tuned = tuned_request(f, request, scenario);
         gs_forecast shown;
-        gs_status status = gs_predict(&tuned, p->device, &p->typical,
-                                      scenario->typical ? &p->typical : &scenario->machine,
-                                      (int)f->settings.ranks, &result.row, &shown);
+        gs_status status =
+            gs_predict(request, site_of(f, scenario),
+                       scenario->typical ? &p->typical : &scenario->machine, &result.row, &shown);
         if (status == GS_ERR_RUN || (status != GS_OK && f->ranks.count * f->sweep.count == 1))
             return status;
         f->fitting += status == GS_OK;

@@ -152,10 +152,9 @@ void gs_scenario_label(const gs_scenario *s, bool tuned, gs_row *row)
     GS_ROW_SET(row, system, s->labels.system);
     GS_ROW_SET(row, interconnect, s->labels.interconnect);
     GS_ROW_SET(row, device_name, s->labels.device_name);
-    const char *rest = s->labels.settings;
-    rest += strncmp(rest, GS_TUNED " ", strlen(GS_TUNED " ")) == 0 ? strlen(GS_TUNED " ") : 0;
     GS_ROW_SET(row, settings, tuned ? GS_TUNED : "");
-    gs_text_append(row->settings, sizeof row->settings, "%s%s", tuned && rest[0] ? " " : "", rest);
+    if (s->labels.settings[0])
+        GS_ROW_JOIN(row, settings, " ", "%s", s->labels.settings);
     GS_ROW_SET(row, rates, s->labels.rates);
     row->threads = s->labels.threads;
 }

@@ -91,7 +91,6 @@ int gs_kernel_tile(const gs_session *session, const gs_kernel_case *c, gs_row *r
     else if (found.setting.text[0])
         gs_setting_tile((gs_tunable)what, found.setting.text, &tile);
     GS_ROW_SET(row, tile, kernel->tiles[tile]);
-    row->tuning[0] = '\0';
     gs_row_tuned(row, (gs_tunable)what, c->tile != GS_AUTO ? GS_BY_OPTION : found.source);
     return tile;
 }
@@ -125,13 +124,11 @@ void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c)
     GS_ROW_SET(row, type, gs_kernel_type_name(c->type));
     GS_ROW_SET(row, cache, gs_cache_names[c->cache]);
     row->status = GS_ROW_OK;
-    row->device = session->device.kind;
     describe(c, row);
-    row->ranks = session->world->size;
     row->n = c->n;
     if (kernel->takes_batch)
         row->batch = c->batch;
-    gs_request_place(trial->request, session, row);
+    gs_trial_place(trial);
     gs_kernel_tile(session, c, row);
     trial->result->seed = trial->request->seed;
     if (!kernel->multiplies || c->type >= GS_FIRST_INTEGER)
@@ -139,10 +136,12 @@ void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c)
     gs_type type = (gs_type)c->type;
     GS_ROW_SET(row, op, gs_kernel_op(c));
     GS_ROW_SET(row, out_type, gs_types[gs_type_is_narrow(type) ? GS_F32 : type].name);
-    if (kernel->uses_library && session->device.kind == GS_DEVICE_CUDA)
-        gs_row_cublas_arithmetic(type, row);
-    else if (kernel->uses_library)
+    if (kernel->uses_library && session->device.kind == GS_DEVICE_CUDA) {
+        gs_row_cublas_settings(type, row);
+        gs_row_cublas_note(type, row);
+    } else if (kernel->uses_library) {
         gs_row_host_arithmetic(session->device.kind, type, row);
+    }
 }
 
 int64_t gs_bench_flush_bytes(const gs_kernel_case *c, const gs_kernel_site *site)

@@ -28,8 +28,7 @@ static gs_status keep_throttling(const gs_trial *trial, gs_samples *samples)
     GS_TRY(gs_world_max(trial->session->world, seen, GS_THROTTLE_BITS));
     for (int bit = 0; bit < GS_THROTTLE_BITS; bit++)
         if (seen[bit] > 0)
-            gs_text_append(row->throttled_by, sizeof row->throttled_by, "%s%s",
-                           row->throttled_by[0] ? "," : "", gs_throttle_name(bit).text);
+            GS_ROW_JOIN(row, throttled_by, ",", "%s", gs_throttle_name(bit).text);
     GS_TRY(gs_trial_largest(trial, marks, (int)samples->count));
     double count = 0;
     for (int64_t i = 0; i < samples->count; i++)
@@ -54,18 +53,23 @@ static gs_status follow_slowest_device(const gs_world *world, gs_samples *sample
 
 static gs_status keep_samples(const gs_bench *bench, gs_samples *samples)
 {
-    gs_trial trial = *bench->trial;
-    gs_row *row = &trial.result->row;
-    if (!bench->c.kernel->sustained)
-        row->repeats = trial.repeats = bench->repeats;
-    GS_TRY(follow_slowest_device(trial.session->world, samples));
-    GS_TRY(gs_trial_keep_samples(&trial, samples));
-    if (!bench->c.kernel->sustained)
-        GS_TRY(gs_trial_keep_preemption(&trial, "preempted_share", samples));
-    GS_TRY(keep_throttling(&trial, samples));
+    const gs_trial *trial = bench->trial;
+    gs_row *row = &trial->result->row;
+    GS_TRY(follow_slowest_device(trial->session->world, samples));
+    if (!bench->c.kernel->sustained) { /* each sample is of a burst of calls */
+        row->repeats = bench->repeats;
+        for (int64_t i = 0; i < samples->count; i++) {
+            samples->times[GS_TIME_TOTAL][i] /= bench->repeats;
+            samples->slowest[i] /= bench->repeats;
+        }
+        samples->energy_j /= bench->repeats;
+        GS_TRY(gs_trial_keep_preemption(trial, "preempted_share", samples));
+    }
+    GS_TRY(gs_trial_keep_samples(trial, samples));
+    GS_TRY(keep_throttling(trial, samples));
     const gs_reading *read = &samples->telemetry;
     double worst[] = {-read->clock_hz, read->power_w, read->temperature_c};
-    GS_TRY(gs_trial_largest(&trial, worst, GS_COUNT(worst)));
+    GS_TRY(gs_trial_largest(trial, worst, GS_COUNT(worst)));
     row->lowest_clock_hz = -worst[0];
     row->highest_power_w = worst[1];
     row->highest_temperature_c = worst[2];
@@ -103,7 +107,7 @@ static gs_status run_loaded(gs_bench *bench)
     if (bench->trial->request->verify) {
         if (!kernel->sustained)
             GS_TRY(check_once(bench, &error, &tolerance));
-        GS_TRY(gs_trial_judge(bench->trial, error, tolerance));
+        GS_TRY(gs_trial_judge(bench->trial, GS_OWN_RESULTS, error, tolerance));
     }
     return kernel->conclude ? kernel->conclude(bench) : GS_OK;
 }

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "record/hdf5/runs.h"
+#include "record/stored_row.h"
 
 typedef struct {
     gs_row row;
@@ -25,20 +26,11 @@ static bool same(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
-/* A plan's transfers are in place, on our own collectives. Any other case of `links` says what sets
- * it apart after the size in its `problem`. */
-static bool is_like_a_plans_transfer(const gs_row *row)
-{
-    const char *size = strstr(row->problem, " bytes=");
-    return row->kind == GS_KIND_LINKS && !(size && strchr(size + 1, ' '));
-}
-
 static bool is_wanted(const gs_row *row, const gs_prediction_source_filter *filter)
 {
     bool shared = row->mode == GS_MODE_SHARED_GPU;
     bool measured = row->mode == GS_MODE_MEASURED || row->mode == GS_MODE_REPLAY;
-    bool known =
-        (gs_row_multiplies(row) || is_like_a_plans_transfer(row)) && (int)row->device != GS_UNKNOWN;
+    bool known = gs_row_multiplies(row) || gs_stored_row_is_plain_link(row);
     return known && row->status == GS_ROW_OK && row->time_s > 0 && row->ranks > 0 &&
            row->ranks <= GS_MAX_RANKS && row->nodes <= row->ranks &&
            (shared ? filter->share_gpu : measured) &&
@@ -98,7 +90,7 @@ static gs_status find_network(gs_prediction_source *basis, const gs_row *row,
     *found = &basis->networks[basis->network_count++];
     **found = (gs_prediction_source_network){.transport = transport, .network = machine->network};
     GS_ROW_SET(*found, interconnect, row->interconnect);
-    GS_ROW_SET(*found, settings, row->settings);
+    GS_ROW_SET(*found, settings, gs_stored_row_untuned_settings(row));
     return GS_OK;
 }
 
@@ -127,6 +119,9 @@ static gs_status add_entry(gs_prediction_source *basis, const entry *e)
 {
     const gs_row *row = &e->row;
 
+    if ((int)row->device == GS_UNKNOWN)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "these results are of a device that this release does not know");
     if (basis->row_count++ == 0)
         basis->like = *row;
     GS_TRY(check_alike(&basis->like, row));
@@ -160,20 +155,15 @@ static void fit(gs_prediction_source_network *n)
 /* Up to this size NCCL uses a channel or two, however many it has. */
 #define LATENCY_BOUND_BYTES (16 * GS_KIB)
 
-static bool lets_nccl_choose(const gs_row *row)
-{
-    return strstr(row->settings, "ctas=nccl") != NULL;
-}
-
 /* Left to itself NCCL takes more CTAs than `gemm` gives it, and is faster. So such a row of `links`
  * with a long message only stands in where nothing else was measured on its job's links. */
 static bool is_superseded(const reading *r, const gs_row *row)
 {
-    if (row->kind != GS_KIND_LINKS || !lets_nccl_choose(row))
+    if (row->kind != GS_KIND_LINKS || !gs_stored_row_lets_nccl_choose(row))
         return false;
     for (const entry *e = r->entries; e < r->entries + r->count; e++)
         if (e->row.ranks > 1 && e->row.nodes > 0 && (e->row.nodes > 1) == (row->nodes > 1) &&
-            !lets_nccl_choose(&e->row) && same(e->row.transport, row->transport) &&
+            !gs_stored_row_lets_nccl_choose(&e->row) && same(e->row.transport, row->transport) &&
             same(e->row.interconnect, row->interconnect) && same(e->row.system, row->system))
             return row->bytes > LATENCY_BOUND_BYTES;
     return false;
@@ -192,7 +182,7 @@ static gs_status use_entries(gs_prediction_source *basis, const reading *r)
     for (const entry *e = r->entries; e < r->entries + r->count; e++) {
         if ((r->has_system && !same(e->row.system, r->filter->system)) || is_superseded(r, &e->row))
             continue;
-        optimistic |= lets_nccl_choose(&e->row) && e->row.bytes > LATENCY_BOUND_BYTES;
+        optimistic |= gs_stored_row_lets_nccl_choose(&e->row) && e->row.bytes > LATENCY_BOUND_BYTES;
         GS_TRY(add_entry(basis, e));
     }
     if (optimistic)

@@ -8,28 +8,27 @@
 
 static const double TRUSTED = 1.05;
 
-static gs_status choose_by(const gs_request *request, gs_device_kind device,
-                           const gs_machine *chooser, const gs_machine *rated, int ranks,
-                           gs_forecast *f)
+static gs_status rate(const gs_machine *rated, gs_forecast *f)
 {
-    GS_TRY(gs_request_resolve(request, device, chooser, ranks, &f->resolved));
     f->machine = *rated;
     gs_plan_params params = f->resolved.params;
     return gs_cost_of_params(&f->resolved.problem, rated, 1, &params, &f->cost);
 }
 
 /* What a run makes of the options that `rated` favours. */
-static gs_status find_best(gs_request request, gs_device_kind device, const gs_machine *typical,
-                           const gs_machine *rated, int ranks, gs_forecast *f)
+static gs_status find_best(const gs_planned_case *planned, const gs_case_site *site,
+                           const gs_machine *rated, gs_forecast *f)
 {
-    GS_TRY(gs_request_resolve(&request, device, rated, ranks, &f->resolved));
+    gs_request request = *planned->request;
+    request.requested = planned->requested;
+    GS_TRY(gs_request_resolve(&request, site->device, rated, site->ranks, &f->resolved));
     request.requested.algorithm = f->resolved.params.algorithm;
     request.requested.grid = f->resolved.params.grid;
     request.requested.panel = f->resolved.params.panel;
     const gs_selection among_all = f->resolved.selection;
-    GS_TRY(choose_by(&request, device, typical, rated, ranks, f));
+    GS_TRY(gs_request_resolve(&request, site->device, site->machine, site->ranks, &f->resolved));
     f->resolved.selection = among_all;
-    return GS_OK;
+    return rate(rated, f);
 }
 
 static void set_times(const gs_forecast *f, const gs_machine *machine, gs_row *row)
@@ -67,24 +66,31 @@ static void note_run(const gs_forecast *run, gs_row *row)
                 gs_format_seconds(run->cost.total).text);
 }
 
-gs_status gs_predict(const gs_request *request, gs_device_kind device, const gs_machine *typical,
-                     const gs_machine *rated, int ranks, gs_row *row, gs_forecast *shown)
+gs_status gs_predict(const gs_request *request, gs_case_site site, const gs_machine *rated,
+                     gs_row *row, gs_forecast *shown)
 {
-    gs_machine machine = gs_request_machine(request, device, rated), chooser = *typical;
-    machine.nodes.ranks = chooser.nodes.ranks = (int)gs_min(ranks, typical->nodes.ranks);
-    gs_forecast run, best;
+    bool has_rates = rated != site.machine;
+    gs_machine machine = gs_request_machine(request, site.device, rated), typical = *site.machine;
+    machine.nodes.ranks = typical.nodes.ranks = (int)gs_min(site.ranks, typical.nodes.ranks);
+    site.machine = &typical;
+    gs_planned_case planned;
+    GS_TRY(gs_planned_case_make(request, &site, &planned));
+    gs_forecast run = {.resolved = planned.resolved}, best;
+    gs_status status =
+        planned.runs ? rate(&machine, &run) : GS_FAIL(GS_ERR_INPUT, "%s", planned.refusal);
     bool differs = false;
-    gs_status status = choose_by(request, device, &chooser, &machine, ranks, &run);
-    if (status == GS_OK && rated != typical) {
-        status = find_best(*request, device, &chooser, &machine, ranks, &best);
+    if (status == GS_OK && has_rates) {
+        status = find_best(&planned, &site, &machine, &best);
         differs = status == GS_OK && run.cost.total > TRUSTED * best.cost.total;
     }
-    if (status == GS_OK)
-        *shown = differs ? best : run;
+    *shown = differs ? best : run;
     shown->chosen_by_given_rates = differs;
-    gs_request_row(request, device, ranks, status == GS_OK ? &shown->resolved : NULL, row);
+    planned.resolved = shown->resolved;
+    if (status != GS_OK)
+        gs_planned_case_refuse(&planned);
+    gs_planned_case_row(&planned, &site, row);
     row->mode = GS_MODE_PREDICTED;
-    row->nodes = gs_ceil_div(ranks, rated->nodes.ranks);
+    row->nodes = site.nodes;
     GS_TRY(status);
     set_times(shown, &machine, row);
     if (differs)

@@ -3,7 +3,7 @@
 #define GS_PREDICT_PREDICT_H
 
 #include "plan/model/cost.h"
-#include "run/request.h"
+#include "run/planned_case.h"
 
 /* What a predicted row was made from. */
 typedef struct {
@@ -14,12 +14,13 @@ typedef struct {
 } gs_forecast;
 
 /*
- * Fills in the predicted row. A real run chooses its plan on the `typical` machine; `rated` is the
- * same machine with the rates to predict by. The row has the plan of a real run, unless the rates
- * of `rated` favour another by more than the model's error, which its note then says. `shown` gets
- * what the row was made from. After GS_ERR_INPUT the row is `skipped`, and `shown` holds nothing.
+ * Fills in the predicted row. A real run chooses its plan on the site's typical machine; `rated` is
+ * the same machine with the rates to predict by. The row has the plan of a real run, unless the
+ * rates of `rated` favour another by more than the model's error, which its note then says. `shown`
+ * gets what the row was made from. After GS_ERR_INPUT the row is `skipped`, and `shown` holds
+ * nothing.
  */
-gs_status gs_predict(const gs_request *request, gs_device_kind device, const gs_machine *typical,
-                     const gs_machine *rated, int ranks, gs_row *row, gs_forecast *shown);
+gs_status gs_predict(const gs_request *request, gs_case_site site, const gs_machine *rated,
+                     gs_row *row, gs_forecast *shown);
 
 #endif

@@ -3,71 +3,25 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/problem/case.h"
 #include "plan/select/choose.h"
 #include "plan/select/node_mapping.h"
 #include "predict/from_results.h"
+#include "record/stored_row.h"
 #include "run/links/links.h"
-
-static gs_status read_sizes(const gs_row *row, gs_case *spec)
-{
-    if (spec->contraction) {
-        gs_extents extents, none = {0};
-        GS_TRY(gs_einsum_parse(row->expr, &spec->einsum));
-        GS_TRY(gs_extents_parse(row->extents[0] ? row->extents : NULL, &extents));
-        return gs_einsum_extents(&spec->einsum, &extents, &none, spec->size);
-    }
-    if ((row->m | row->n | row->k | row->batch) < 0 || strspn(row->op, "NTC") != 2)
-        return GS_FAIL(GS_ERR_INPUT, "it lacks a size or op");
-    memcpy(spec->size, (int64_t[]){row->m, row->n, row->k}, GS_SPLIT_ROLES * sizeof *spec->size);
-    spec->batch = row->batch;
-    gs_text_copy(spec->op, sizeof spec->op, row->op);
-    return GS_OK;
-}
-
-static gs_status read_problem(const gs_row *row, gs_problem *problem)
-{
-    gs_case spec = {.weak_base = 1, .contraction = row->kind == GS_KIND_CONTRACT};
-    GS_TRY(gs_type_parse(row->type, &spec.type));
-    GS_TRY(gs_type_parse(row->out_type, &spec.out_type));
-    GS_TRY(read_sizes(row, &spec));
-    char scalars[sizeof row->problem], *beta;
-    const char *alpha = strstr(row->problem, " alpha=");
-    gs_text_copy(scalars, sizeof scalars, alpha ? alpha + strlen(" alpha=") : "");
-    beta = strstr(scalars, " beta=");
-    if (!beta)
-        return GS_FAIL(GS_ERR_INPUT, "it lacks alpha and beta");
-    *beta = '\0';
-    GS_TRY(gs_parse_scalar(scalars, &spec.alpha));
-    GS_TRY(gs_parse_scalar(beta + strlen(" beta="), &spec.beta));
-    gs_problem given;
-    GS_TRY(gs_case_problem(&spec, 1, &given));
-    *problem = gs_problem_simplified(&given);
-    return GS_OK;
-}
 
 static gs_status read_choice(const gs_row *row, const gs_problem *problem,
                              const gs_machine *machine, gs_plan_params *params)
 {
-    gs_plan_params requested = {.panel = gs_max(1, row->panel)};
-    GS_TRY(gs_grid_parse(row->grid, &requested.grid));
-    GS_TRY(gs_algorithm_find(row->algorithm, &requested.algorithm));
-    int strategy = GS_STRATEGY_AUTO;
-    if (problem->tensors)
-        GS_TRY(gs_name_find("strategy", row->strategy, gs_strategy_names, GS_STRATEGY_COUNT,
-                            &strategy));
-    requested.strategy = (gs_strategy)strategy;
+    gs_plan_params requested;
+    gs_grid block;
+    GS_TRY(gs_stored_row_params(row, problem, &requested, &block));
     GS_TRY(gs_choose(problem, machine, &requested, (int)row->ranks, params, NULL));
     if (!params->algorithm)
         return GS_FAIL(GS_ERR_INPUT, "its plan does not fit its memory");
 
     /* Without a placement, the ranks filled the grid row by row. */
     gs_map_nodes_in_order(&params->grid, machine->nodes);
-    gs_grid block;
-    if (!row->placement[0])
-        return GS_OK;
-    GS_TRY(gs_grid_parse(row->placement, &block));
-    for (int axis = 0; axis < GS_AXES; axis++) {
+    for (int axis = 0; axis < GS_AXES && block.side[axis] > 0; axis++) {
         if (params->grid.side[axis] % block.side[axis] != 0)
             return GS_FAIL(GS_ERR_INPUT, "its placement does not divide its grid");
         params->grid.node[axis] = block.side[axis];
@@ -93,7 +47,7 @@ static gs_status add_product(gs_prediction_source *basis, const gs_row *row,
     gs_problem problem;
     gs_plan_params params;
     gs_speed speed;
-    GS_TRY(read_problem(row, &problem));
+    GS_TRY(gs_stored_row_problem(row, &problem));
     GS_TRY(read_choice(row, &problem, machine, &params));
     const gs_measured times = {
         row->time_s,

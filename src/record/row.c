@@ -92,6 +92,18 @@ void gs_row_join(char *column, size_t size, const char *separator, const char *f
     gs_utf8_mend(column);
 }
 
+void gs_row_tuned(gs_row *row, gs_tunable what, gs_source source)
+{
+    row->tuned_by[what] = source;
+    row->tuning[0] = '\0';
+    for (int i = 0; i < GS_TUNABLES; i++)
+        if (row->tuned_by[i] != GS_BY_DEFAULT)
+            GS_ROW_JOIN(row, tuning, " ", "%s=%s", gs_tunable_names[i],
+                        gs_source_names[row->tuned_by[i]]);
+    if (!row->tuning[0])
+        GS_ROW_SET(row, tuning, gs_source_names[GS_BY_DEFAULT]);
+}
+
 static void put_json_text(FILE *out, const char *text)
 {
     fputc('"', out);

@@ -8,11 +8,17 @@
 
 #include "base/text.h"
 #include "plan/machine.h"
+#include "record/tuning.h"
 
 enum { GS_NAME_MAX = 128, GS_WORD_MAX = 32 };
 
 /* An integer, boolean or enum that is not known. For a real that is NaN, and text is empty. */
 #define GS_UNKNOWN ((int64_t)-1)
+
+/* A row's `settings` start with this where a tuning file was given. */
+#define GS_TUNED "tuned"
+/* They hold this where NCCL chose its own count of CTAs. */
+#define GS_CTAS_BY_NCCL "ctas=nccl"
 
 typedef enum {
     GS_KIND_GEMM,
@@ -145,6 +151,7 @@ enum { GS_ROW_STATUSES = GS_ROW_WRONG_PATH + 1 };
 
 typedef struct {
     GS_ROW_COLUMNS(GS_TEXT_FIELD, GS_ENUM_FIELD, GS_INTEGER_FIELD, GS_REAL_FIELD, GS_INTEGER_FIELD)
+    gs_source tuned_by[GS_TUNABLES]; /* what gs_row_tuned makes the `tuning` column from */
 } gs_row;
 
 /*
@@ -193,6 +200,9 @@ void gs_row_set_text(gs_row *row, const gs_column *column, const char *text);
 
 /* Returns the same text for a field of `row`, as in gs_row_name(row, &row->status). */
 const char *gs_row_name(const gs_row *row, const void *field);
+
+/* Records in the `tuning` column where a setting came from. */
+void gs_row_tuned(gs_row *row, gs_tunable what, gs_source source);
 
 static inline bool gs_row_multiplies(const gs_row *row)
 {

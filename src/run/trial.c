@@ -1,9 +1,102 @@
 #include "run/trial.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
+#include "comm/fabric/nccl_conf.h"
+#include "run/arithmetic.h"
+#include "run/tuning/setting_text.h"
+
+/* Returns the CTAs to ask NCCL for, or GS_NCCL_CHOOSES. `by` gets where that came from. */
+static int ctas_of(const gs_trial *trial, gs_source *by)
+{
+    gs_found found = trial->ctas;
+    if (found.source == GS_BY_DEFAULT) /* an entry for any case holds for `links` too */
+        found = gs_tuned_find(trial->session->tuned, GS_TUNE_CTAS, &(gs_tuning_key){""});
+    int64_t ctas = trial->request->ctas;
+    *by = found.source;
+    if (ctas == GS_NCCL_CHOOSES)
+        *by = gs_nccl_ctas_are_set() ? GS_BY_OPTION : GS_BY_DEFAULT;
+    else if (ctas > 0 || gs_nccl_ctas_are_set())
+        *by = GS_BY_OPTION;
+    else if (found.setting.text[0])
+        gs_setting_ctas(found.setting.text, &ctas);
+    return gs_nccl_ctas((int)ctas);
+}
+
+static void add_transport_settings(const gs_trial *trial)
+{
+    const gs_session *session = trial->session;
+    gs_row *row = &trial->result->row;
+    if (gs_request_transport(trial->request, session->device.kind) != GS_TRANSPORT_NCCL) {
+        GS_ROW_JOIN(row, settings, " ", "message-size=%" PRId64 "%s",
+                    session->transport_settings.message_bytes,
+                    session->transport_settings.staging_forced ? " mpi-staging" : "");
+        return;
+    }
+    gs_source by;
+    int ctas = ctas_of(trial, &by);
+    gs_row_tuned(row, GS_TUNE_CTAS, by);
+    if (ctas == GS_NCCL_CHOOSES)
+        GS_ROW_JOIN(row, settings, " ", GS_CTAS_BY_NCCL);
+    else if (row->channels != GS_UNKNOWN)
+        GS_ROW_JOIN(row, settings, " ", "ctas=%" PRId64, row->channels);
+    else /* One rank has no log to count its channels in, and must match the rest of its series. */
+        GS_ROW_JOIN(row, settings, " ", "ctas=%d",
+                    session->world->size == 1 ? gs_nccl_channels_for(ctas) : ctas);
+}
+
+static void set_settings(const gs_trial *trial)
+{
+    gs_row *row = &trial->result->row;
+    GS_ROW_SET(row, settings, trial->session->tuned->given ? GS_TUNED : "");
+    if (row->kind != GS_KIND_KERNELS)
+        add_transport_settings(trial);
+    if (gs_row_multiplies(row) && trial->session->device.kind == GS_DEVICE_CUDA)
+        gs_row_cublas_settings(trial->request->spec.type, row);
+}
+
+void gs_trial_place(const gs_trial *trial)
+{
+    const gs_session *session = trial->session;
+    const gs_request *request = trial->request;
+    gs_row *row = &trial->result->row;
+    row->device = session->device.kind;
+    GS_ROW_SET(row, device_name, session->mixed ? "mixed" : session->device.name);
+    GS_ROW_SET(row, interconnect, session->interconnect->name);
+    if (row->kind != GS_KIND_KERNELS)
+        GS_ROW_SET(row, transport, gs_transport_names[gs_request_transport(request, row->device)]);
+    row->ranks = gs_request_ranks(request, session->world->size);
+    if (gs_request_replays(request)) {
+        row->mode = GS_MODE_REPLAY;
+    } else {
+        row->mode = session->transport_settings.gpus_shared ? GS_MODE_SHARED_GPU : GS_MODE_MEASURED;
+        row->nodes = session->world->nodes;
+    }
+    row->oversubscribed = session->oversubscribed;
+    if (session->device.kind == GS_DEVICE_HOST)
+        row->threads = session->device.threads;
+    set_settings(trial);
+}
+
+gs_status gs_trial_transport(const gs_trial *trial, gs_transport **transport)
+{
+    gs_session *session = trial->session;
+    gs_source by;
+    return gs_session_transport(session, gs_request_transport(trial->request, session->device.kind),
+                                ctas_of(trial, &by), transport);
+}
+
+void gs_trial_keep_channels(const gs_trial *trial, const gs_transport *transport)
+{
+    gs_row *row = &trial->result->row;
+    if (transport->channels == 0 || row->channels != GS_UNKNOWN)
+        return;
+    row->channels = transport->channels;
+    set_settings(trial);
+}
 
 gs_status gs_trial_keep(const gs_trial *trial, gs_dataset mine, const double **all)
 {
@@ -61,18 +154,6 @@ static gs_status keep_telemetry(const gs_trial *trial, gs_samples *samples)
     return GS_OK;
 }
 
-/* The median over the iterations of the most that any rank took; `all` has a rank in each row. */
-static double median_of_slowest(const double *all, int ranks, int64_t count, double *scratch)
-{
-    for (int64_t i = 0; i < count; i++) {
-        scratch[i] = all[i];
-        for (int r = 1; r < ranks; r++)
-            scratch[i] = fmax(scratch[i], all[r * count + i]);
-    }
-    gs_sort(scratch, count);
-    return gs_interval_of(scratch, count).median;
-}
-
 gs_status gs_trial_keep_preemption(const gs_trial *trial, const char *name, gs_samples *samples)
 {
     if (trial->session->device.kind != GS_DEVICE_HOST)
@@ -82,21 +163,9 @@ gs_status gs_trial_keep_preemption(const gs_trial *trial, const char *name, gs_s
 
 gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples)
 {
-    static const char *const names[GS_TIMES] = {"total_s", "compute_s", "pack_s", "comm_s",
-                                                "wait_s"};
-    for (int64_t i = 0; i < samples->count && trial->repeats > 1; i++) {
-        samples->times[GS_TIME_TOTAL][i] /= trial->repeats;
-        samples->slowest[i] /= trial->repeats;
-    }
-    samples->energy_j /= (double)gs_max(1, trial->repeats);
-    const double *all[GS_TIMES] = {NULL};
-    for (int t = 0; t < (trial->resolved ? GS_TIMES : 1); t++)
-        GS_TRY(gs_trial_keep(trial, (gs_dataset){names[t], "s", samples->count, samples->times[t]},
-                             &all[t]));
+    GS_TRY(gs_trial_keep(
+        trial, (gs_dataset){"total_s", "s", samples->count, samples->times[GS_TIME_TOTAL]}, NULL));
     gs_row *row = &trial->result->row;
-    if (all[GS_TIME_PACK]) /* this rank's own samples have been copied, and make room */
-        row->pack_s = median_of_slowest(all[GS_TIME_PACK], trial->session->world->size,
-                                        samples->count, samples->times[GS_TIME_PACK]);
     gs_interval time = gs_interval_of(samples->slowest, samples->count);
     row->iterations = samples->count;
     row->time_s = time.median;
@@ -104,14 +173,6 @@ gs_status gs_trial_keep_samples(const gs_trial *trial, gs_samples *samples)
         row->time_lo_s = fmin(time.low, time.median / (1 + samples->wander));
         row->time_hi_s = fmax(time.high, time.median * (1 + samples->wander));
     }
-    if (!trial->resolved)
-        return keep_telemetry(trial, samples);
-    GS_TRY(gs_trial_keep_preemption(trial, "preempted_share", samples));
-    double flops = gs_problem_flops(&trial->resolved->problem);
-    if (flops > 0 && gs_scalar_is(trial->resolved->problem.alpha, 0))
-        gs_row_note(row, "no rate: with alpha 0 a BLAS may skip the product");
-    else
-        row->tflops = flops > 0 ? flops / time.median * 1e-12 : 0;
     return keep_telemetry(trial, samples);
 }
 
@@ -124,21 +185,21 @@ gs_status gs_trial_keep_tuning(const gs_trial *trial, gs_source mine)
     return GS_OK;
 }
 
-gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid, gs_trial_use use)
+gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid, gs_trial_use use,
+                        void *context)
 {
     gs_session *session = trial->session;
     gs_transport *transport;
     GS_TRY(plan->status);
-    GS_TRY(gs_session_transport(session, gs_request_transport(trial->request, session->device.kind),
-                                gs_request_ctas(trial->request, session->tuned, NULL), &transport));
+    GS_TRY(gs_trial_transport(trial, &transport));
     GS_TRY(transport->ops->connect(transport, grid));
-    gs_request_keep_channels(transport, &trial->result->row);
+    gs_trial_keep_channels(trial, transport);
     gs_executor executor;
     gs_status status =
         gs_world_agree(session->world,
                        gs_executor_open(&executor, session, transport, plan, trial->request->seed));
     if (status == GS_OK) {
-        status = use(trial, &executor);
+        status = use(trial, &executor, context);
     } else if (session->world->failure_shared) {
         if (trial->result->row.status == GS_ROW_OK) /* a failed check is the graver news */
             trial->result->row.status = GS_ROW_FAILED;
@@ -152,18 +213,13 @@ gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid
     return status;
 }
 
-gs_status gs_trial_with_plan(const gs_trial *trial, gs_plan *plan, gs_grid grid, gs_trial_use use)
-{
-    gs_status status = gs_trial_load(trial, plan, grid, use);
-    gs_plan_free(plan);
-    return status;
-}
-
 gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem,
-                        const gs_plan_params *params, gs_trial_use use)
+                        const gs_plan_params *params, gs_trial_use use, void *context)
 {
     gs_plan plan;
     int rank = trial->session->world->rank % gs_grid_ranks(params->grid);
     GS_TRY(gs_plan_make(problem, &trial->session->machine, params, rank, &plan));
-    return gs_trial_with_plan(trial, &plan, params->grid, use);
+    gs_status status = gs_trial_load(trial, &plan, params->grid, use, context);
+    gs_plan_free(&plan);
+    return status;
 }

@@ -1,41 +1,47 @@
 /*
- * A trial is one case on its way to a result. This module has what all kinds of case share: loading
- * a plan, and storing samples in the result, which is what "keep" means here. Every call here is
- * collective.
+ * A trial is one case on its way to a result. This module has what all kinds of case share: saying
+ * where it runs, loading a plan, and storing samples in the result, which is what "keep" means
+ * here. Every call here but gs_trial_place is collective.
  */
 #ifndef GS_RUN_TRIAL_H
 #define GS_RUN_TRIAL_H
 
-#include "record/hdf5/dump.h"
 #include "record/hdf5/writer.h"
 #include "run/request.h"
 
 typedef struct {
     gs_session *session;
     const gs_request *request;
-    const gs_resolved_case *resolved; /* NULL where nothing is multiplied */
-    /* Where `resolved` is NULL: the case, in a type that its own functions know. */
-    const void *detail;
-    /* The plan holds the case this many times over; 0 counts as 1. */
-    int repeats;
     const gs_observer *observer;
-    bool dumps;
-    gs_dump *dump; /* on rank 0 */
     gs_result *result;
+    gs_found ctas; /* the tuning's entry for this very case, if it has one */
 } gs_trial;
 
-typedef gs_status (*gs_trial_use)(const gs_trial *trial, gs_executor *executor);
+/*
+ * Adds to the row the columns that say where the case runs. Unless the row's kind is `kernels`,
+ * those include the transport and its settings.
+ */
+void gs_trial_place(const gs_trial *trial);
+
+/* Gives the request's transport, which the session owns. */
+gs_status gs_trial_transport(const gs_trial *trial, gs_transport **transport);
 
 /*
- * Loads a plan on every rank, calls `use`, and unloads and frees the plan. If a rank cannot load
- * it, the row becomes `failed` instead. gs_trial_with also makes the plan.
+ * Records the channels of the connected transport, which replace a count of CTAs in the row's
+ * settings that NCCL did not follow. Later calls for the same row change nothing.
  */
-gs_status gs_trial_with_plan(const gs_trial *trial, gs_plan *plan, gs_grid grid, gs_trial_use use);
-gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem,
-                        const gs_plan_params *params, gs_trial_use use);
+void gs_trial_keep_channels(const gs_trial *trial, const gs_transport *transport);
 
-/* Like gs_trial_with_plan, but the plan stays the caller's. */
-gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid, gs_trial_use use);
+typedef gs_status (*gs_trial_use)(const gs_trial *trial, gs_executor *executor, void *context);
+
+/*
+ * Loads a plan on every rank, calls `use` with `context`, and unloads the plan. If a rank cannot
+ * load it, the row becomes `failed` instead. gs_trial_with also makes and frees the plan.
+ */
+gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid, gs_trial_use use,
+                        void *context);
+gs_status gs_trial_with(const gs_trial *trial, const gs_problem *problem,
+                        const gs_plan_params *params, gs_trial_use use, void *context);
 
 /* Records where the choice of the library's kernels came from: the highest source on any rank. */
 gs_status gs_trial_keep_tuning(const gs_trial *trial, gs_source mine);

@@ -7,7 +7,6 @@
 #include "microbench/run_kernel.h"
 #include "plan/model/cost.h"
 #include "plan/select/choose.h"
-#include "run/apply_tuning.h"
 #include "run/gemm/gemm.h"
 #include "run/tuning/setting_text.h"
 
@@ -25,34 +24,24 @@ bool gs_product_is_tunable(const gs_session *session, const gs_request *request,
            (what == GS_TUNE_PLAN || (over_nccl && !gs_nccl_ctas_are_set()));
 }
 
-/* A case that cannot run leaves its row `skipped`, and `resolved` without an algorithm. */
-static gs_status settle(const gs_subject *subject, gs_request *request, gs_resolved_case *resolved,
-                        gs_row *row)
-{
-    *request = gs_apply_tuning_here(subject->item, subject->session);
-    gs_status status = gs_request_start(request, subject->session, resolved, row);
-    return status == GS_ERR_INPUT ? GS_OK : status;
-}
-
 static gs_status run_product(const gs_subject *subject, const gs_timing *timing, gs_result *result)
 {
-    gs_request request;
-    gs_resolved_case resolved;
-    GS_TRY(settle(subject, &request, &resolved, &result->row));
-    if (!resolved.params.algorithm)
-        return GS_OK;
+    gs_request request = *subject->request;
     request.timing = *timing;
     request.verify = true;
     request.bounds = request.trace = false;
-    return gs_gemm_case_run(&(gs_trial){subject->session, &request, &resolved,
-                                        .observer = subject->observer, .result = result});
+    const gs_case_site site = gs_case_site_of(subject->session, &request);
+    gs_planned_case planned;
+    GS_TRY(gs_planned_case_make(&request, &site, &planned));
+    gs_gemm_trial gemm = gs_gemm_case_start(subject->session, &planned, subject->observer, result);
+    return planned.runs ? gs_gemm_case_run(&gemm) : GS_OK;
 }
 
 /* What the case gets without any entry. */
 static gs_status untuned_fit(const gs_subject *subject, gs_resolved_case *resolved)
 {
     const gs_session *session = subject->session;
-    return gs_request_resolve(subject->item, session->device.kind, &session->machine,
+    return gs_request_resolve(subject->request, session->device.kind, &session->machine,
                               session->world->size, resolved);
 }
 
@@ -111,7 +100,7 @@ static gs_status list_plans(gs_subject *subject)
 {
     const gs_session *session = subject->session;
     const gs_machine machine =
-        gs_request_machine(subject->item, session->device.kind, &session->machine);
+        gs_request_machine(subject->request, session->device.kind, &session->machine);
     gs_resolved_case untuned;
     GS_TRY(untuned_fit(subject, &untuned));
     const gs_search s = {&untuned.problem, &machine, &(gs_plan_params){0}, session->world->size};
@@ -152,9 +141,9 @@ static const gs_gemm_shape *main_shape(const gs_program *program)
 }
 
 /* Lists the kernels that rank 0's library offers, without the library's own first choice. */
-static gs_status list_kernels(const gs_trial *trial, gs_executor *executor)
+static gs_status list_kernels(const gs_trial *trial, gs_executor *executor, void *context)
 {
-    gs_subject *subject = (gs_subject *)trial->detail;
+    gs_subject *subject = context;
     gs_device *device = &trial->session->device;
     gs_world *world = trial->session->world;
     const gs_gemm_shape *shape = world->rank == 0 ? main_shape(&executor->program) : NULL;
@@ -174,24 +163,23 @@ gs_status gs_subject_of_product(gs_subject *subject, const gs_request *request, 
                                 gs_row *row)
 {
     static const int ctas[] = {16, 4, 12, 24, 2, GS_MAX_CTAS};
-    gs_row job = gs_job_here(request, subject->session);
-    subject->item = request;
+    const gs_case_site site = gs_case_site_of(subject->session, request);
+    subject->request = request;
     if (subject->what != GS_TUNE_BLAS)
-        subject->key = gs_key_of_job(&job);
+        subject->key = gs_key_of_job(request, &site);
     subject->run = run_product;
-    gs_request tuned_request;
-    gs_resolved_case resolved;
+    gs_planned_case planned;
     gs_result result = {0};
-    GS_TRY(settle(subject, &tuned_request, &resolved, &result.row));
-    lists = lists && resolved.params.algorithm;
+    GS_TRY(gs_planned_case_make(request, &site, &planned));
+    const gs_gemm_trial gemm = gs_gemm_case_start(subject->session, &planned, NULL, &result);
+    lists = lists && planned.runs;
     for (int i = 0; lists && subject->what == GS_TUNE_CTAS && i < GS_COUNT(ctas); i++)
         gs_candidates_add(&subject->candidates, "%d", ctas[i]);
     if (lists && subject->what == GS_TUNE_PLAN)
         GS_TRY(list_plans(subject));
     if (lists && subject->what == GS_TUNE_BLAS)
-        GS_TRY(gs_trial_with(
-            &(gs_trial){subject->session, &tuned_request, &resolved, subject, .result = &result},
-            &resolved.problem, &resolved.params, list_kernels));
+        GS_TRY(gs_trial_with(&gemm.trial, &gemm.resolved->problem, &gemm.resolved->params,
+                             list_kernels, subject));
     *row = result.row;
     return GS_OK;
 }
@@ -204,7 +192,7 @@ static gs_status run_kernel(const gs_subject *subject, const gs_timing *timing, 
     request.timing.warmup = gs_min(timing->warmup, 10);
     return gs_kernel_run(
         &(gs_trial){subject->session, &request, .observer = subject->observer, .result = result},
-        subject->item);
+        subject->kernel);
 }
 
 void gs_subject_of_kernel(gs_subject *subject, const gs_kernel_case *c, gs_row *row)
@@ -213,7 +201,7 @@ void gs_subject_of_kernel(gs_subject *subject, const gs_kernel_case *c, gs_row *
     gs_kernel_row(
         &(gs_trial){subject->session, &(gs_request){.transport = GS_AUTO}, .result = &result}, c);
     *row = result.row;
-    subject->item = c;
+    subject->kernel = c;
     subject->key = gs_kernel_key(c);
     subject->run = run_kernel;
     for (int tile = 1; tile < *c->kernel->tile_count; tile++)

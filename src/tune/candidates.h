@@ -4,7 +4,6 @@
 #ifndef GS_TUNE_CANDIDATES_H
 #define GS_TUNE_CANDIDATES_H
 
-#include "microbench/kernel.h"
 #include "tune/search.h"
 
 /* Whether this job has a choice of plan, of CTAs or of the library's kernel for the request. */

@@ -3,7 +3,7 @@
 #ifndef GS_TUNE_SEARCH_H
 #define GS_TUNE_SEARCH_H
 
-#include "run/trial.h"
+#include "microbench/kernel.h"
 
 enum { GS_MAX_CANDIDATES = 64 };
 
@@ -20,7 +20,8 @@ typedef struct gs_subject gs_subject;
 struct gs_subject {
     gs_session *session;
     const gs_observer *observer;
-    const void *item; /* the case, in a type that `run` knows */
+    const gs_request *request;    /* the case, if it is a product */
+    const gs_kernel_case *kernel; /* the case, if not */
     gs_tunable what;
     gs_tuning_key key;
     gs_candidates candidates; /* the most promising first */

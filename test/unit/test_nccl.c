@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "check.h"
-#include "run/request.h"
+#include "run/trial.h"
 
 struct communicator {
     char name[16];
@@ -125,12 +125,29 @@ static int close_all(void **unused)
     return nccl.open;
 }
 
-static void expect_settings(const char *asked, const char *recorded, int channels)
+/* Returns the row of a GEMM on GPUs that asks for `ctas`, once `transport`, if any, is connected.
+ */
+static gs_row row_of(int ranks, int ctas, bool tuned, const gs_transport *transport)
 {
-    gs_row row;
-    gs_row_clear(&row);
-    GS_ROW_SET(&row, settings, asked);
-    gs_request_keep_channels(&over, &row);
+    static const gs_interconnect unsteered;
+    gs_session session = {.world = &(gs_world){.size = ranks},
+                          .device.kind = GS_DEVICE_CUDA,
+                          .tuned = &(gs_tuned){.given = tuned},
+                          .interconnect = &unsteered};
+    const gs_request request = {.spec.type = GS_TF32, .transport = GS_AUTO, .ctas = ctas};
+    gs_result result;
+    const gs_trial trial = {&session, &request, .result = &result};
+    gs_row_clear(&result.row);
+    result.row.kind = GS_KIND_GEMM;
+    gs_trial_place(&trial);
+    if (transport)
+        gs_trial_keep_channels(&trial, transport);
+    return result.row;
+}
+
+static void expect_settings(int ctas, bool tuned, const char *recorded, int channels)
+{
+    const gs_row row = row_of(6, ctas, tuned, &over);
     assert_string_equal(row.settings, recorded);
     assert_int_equal(row.channels, channels);
     assert_int_equal(over.multiprocessors, channels);
@@ -143,9 +160,9 @@ static void left_to_nccl_no_communicator_gets_a_count(void **unused)
     nccl.own_choice = 12;
     assert_ok(over.ops->connect(&over, (gs_grid){.side = {2, 3, 1}}));
     expect_calls("make world 0-0; make part1 0-0; make part3 0-0; ");
-    expect_settings("ctas=nccl", "ctas=nccl", 12);
+    expect_settings(GS_NCCL_CHOOSES, false, "ctas=nccl", 12);
     assert_ok(over.ops->connect(&over, (gs_grid){.side = {1, 6, 1}}));
-    expect_settings("ctas=nccl", "ctas=nccl", 24);
+    expect_settings(GS_NCCL_CHOOSES, false, "ctas=nccl", 24);
 }
 
 static void the_channels_in_the_log_are_recorded_and_reserved(void **unused)
@@ -154,8 +171,9 @@ static void the_channels_in_the_log_are_recorded_and_reserved(void **unused)
     open_as(4, 8, 32);
     assert_ok(over.ops->connect(&over, (gs_grid){.side = {1, 6, 1}}));
     expect_calls("make world 8-8; ");
-    expect_settings("tuned ctas=8 NVIDIA_TF32_OVERRIDE=0", "tuned ctas=32 NVIDIA_TF32_OVERRIDE=0",
-                    32);
+    setenv("NVIDIA_TF32_OVERRIDE", "0", true);
+    expect_settings(8, true, "tuned ctas=32 NVIDIA_TF32_OVERRIDE=0", 32);
+    unsetenv("NVIDIA_TF32_OVERRIDE");
 }
 
 static void expect_lone_rank(const char *conf, const char *settings)
@@ -166,16 +184,7 @@ static void expect_lone_rank(const char *conf, const char *settings)
     fputs(conf, file);
     fclose(file);
     setenv("NCCL_CONF_FILE", path, true);
-    static gs_tuned untuned;
-    static const gs_interconnect unsteered;
-    const gs_session session = {.world = &(gs_world){.size = 1},
-                                .device.kind = GS_DEVICE_CUDA,
-                                .tuned = &untuned,
-                                .interconnect = &unsteered};
-    gs_row row;
-    gs_row_clear(&row);
-    GS_ROW_SET(&row, transport, "nccl");
-    gs_request_place(&(gs_request){.transport = GS_AUTO}, &session, &row);
+    const gs_row row = row_of(1, 0, false, NULL);
     remove(path);
     assert_string_equal(row.settings, settings);
 }

@@ -49,8 +49,9 @@ static gs_status keep_local(const gs_trial *trial, const gs_problem *problem, gs
     return GS_OK;
 }
 
-static gs_status time_local(const gs_trial *trial, gs_executor *executor)
+static gs_status time_local(const gs_trial *trial, gs_executor *executor, void *unused)
 {
+    (void)unused;
     gs_timing timing = trial->request->timing;
     timing.warmup = timing.warmup == 0 ? 1 : timing.warmup;
     gs_samples samples = {0};
@@ -96,9 +97,8 @@ static gs_problem local_gemm(const gs_resolved_case *resolved, const int64_t siz
 }
 
 /* Rank 0's whole product, cut down until it needs no more memory than the case did. */
-gs_status gs_bound_local(const gs_trial *trial)
+gs_status gs_bound_local(const gs_trial *trial, const gs_resolved_case *resolved)
 {
-    const gs_resolved_case *resolved = trial->resolved;
     int64_t size[GS_PRODUCT_ROLES] = {[GS_BATCH] = gs_problem_size(&resolved->problem, GS_BATCH)};
     for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++)
         size[role] = gs_plan_params_size(&resolved->params, &resolved->problem, role);
@@ -113,5 +113,5 @@ gs_status gs_bound_local(const gs_trial *trial)
         if (gs_plan_params_memory(&problem, &trial->session->machine, &params, &memory) != GS_OK)
             memory = INT64_MAX;
     } while (memory > resolved->memory && halve(size));
-    return gs_trial_with(trial, &problem, &params, time_local);
+    return gs_trial_with(trial, &problem, &params, time_local, NULL);
 }

@@ -11,6 +11,6 @@
 gs_status gs_bound_lanes(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane);
 
 /* Times the local GEMM: one deep GEMM, of the same shape on every rank and on all at once. */
-gs_status gs_bound_local(const gs_trial *trial);
+gs_status gs_bound_local(const gs_trial *trial, const gs_resolved_case *resolved);
 
 #endif

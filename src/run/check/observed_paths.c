@@ -179,11 +179,9 @@ static const char *const places[GS_LEVELS] = {"within a node", "between nodes"};
 
 static void refute(const gs_trial *trial, gs_level level, const char *expected, const char *took)
 {
-    char note[GS_MESSAGE_MAX] = "";
-    gs_text_append(note, sizeof note, "--interconnect %s expects %s %s, and the data took %s",
-                   trial->session->interconnect->name, expected, places[level], took);
+    gs_row_note(&trial->result->row, "--interconnect %s expects %s %s, and the data took %s",
+                trial->session->interconnect->name, expected, places[level], took);
     trial->result->row.status = GS_ROW_WRONG_PATH;
-    gs_row_note(&trial->result->row, "%s", note);
 }
 
 static void doubt(const gs_trial *trial, gs_level level, const char *expected)
@@ -234,14 +232,11 @@ static void remark(const gs_trial *trial, const observation *seen)
 {
     gs_row *row = &trial->result->row;
     const gs_interconnect *asked = trial->session->interconnect;
-    char note[GS_MESSAGE_MAX] = "";
     if (seen->port_errors)
         gs_row_note(row, "a network port counted errors meanwhile; see port_errors in the file");
-    if (seen->over_infiniband.names[0]) {
-        gs_text_append(note, sizeof note, "the sockets ran on IP over InfiniBand, through %s",
-                       seen->over_infiniband.names);
-        gs_row_note(row, "%s", note);
-    }
+    if (seen->over_infiniband.names[0])
+        gs_row_note(row, "the sockets ran on IP over InfiniBand, through %s",
+                    seen->over_infiniband.names);
     if (seen->has_infiniband && seen->route.paths[GS_INTER] & GS_PATHS(GS_PATH_SOCKET) &&
         !asked->expected[GS_INTER][0] && !asked->interfaces[GS_INTER].names[0])
         gs_row_note(row,

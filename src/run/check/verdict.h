@@ -4,10 +4,13 @@
 
 #include "run/trial.h"
 
+/* What each rank has checked: its block of a shared product, or a whole result of its own. */
+typedef enum { GS_BLOCKS_OF_C, GS_OWN_RESULTS } gs_checked;
+
 /*
  * Collective. Stores this rank's error, and sets the row's verdict. With a tolerance of 0, `error`
  * is a count of wrong values.
  */
-gs_status gs_trial_judge(const gs_trial *trial, double error, double tolerance);
+gs_status gs_trial_judge(const gs_trial *trial, gs_checked checked, double error, double tolerance);
 
 #endif

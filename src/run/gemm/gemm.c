@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "plan/model/cost.h"
 #include "plan/replay.h"
+#include "run/arithmetic.h"
 #include "run/check/baselines.h"
 #include "run/check/dump.h"
 #include "run/check/observed_paths.h"
@@ -12,14 +13,62 @@
 #include "run/check/verify.h"
 #include "run/trace.h"
 
-static gs_status time_it(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane)
+gs_gemm_trial gs_gemm_case_start(gs_session *session, const gs_planned_case *planned,
+                                 const gs_observer *observer, gs_result *result)
 {
+    const gs_request *request = planned->request;
+    const gs_case_site site = gs_case_site_of(session, request);
+    const gs_trial trial = {session, request, observer, result, planned->ctas};
+    result->seed = request->seed;
+    gs_planned_case_row(planned, &site, &result->row);
+    gs_trial_place(&trial);
+    if (site.device == GS_DEVICE_CUDA)
+        gs_row_cublas_note(request->spec.type, &result->row);
+    return (gs_gemm_trial){trial, .resolved = &planned->resolved};
+}
+
+/* The median over the iterations of the most that any rank took; `all` has a rank in each row. */
+static double median_of_slowest(const double *all, int ranks, int64_t count, double *scratch)
+{
+    for (int64_t i = 0; i < count; i++) {
+        scratch[i] = all[i];
+        for (int r = 1; r < ranks; r++)
+            scratch[i] = fmax(scratch[i], all[r * count + i]);
+    }
+    gs_sort(scratch, count);
+    return gs_interval_of(scratch, count).median;
+}
+
+static gs_status keep_samples(const gs_trial *trial, const gs_problem *problem, gs_samples *samples)
+{
+    static const char *const names[GS_TIMES] = {NULL, "compute_s", "pack_s", "comm_s", "wait_s"};
+    gs_row *row = &trial->result->row;
+    double flops = gs_problem_flops(problem);
+    bool has_rate = flops == 0 || !gs_scalar_is(problem->alpha, 0);
+    if (!has_rate)
+        gs_row_note(row, "no rate: with alpha 0 a BLAS may skip the product");
+    GS_TRY(gs_trial_keep_samples(trial, samples));
+    if (has_rate)
+        row->tflops = flops > 0 ? flops / row->time_s * 1e-12 : 0;
+    const double *all[GS_TIMES] = {NULL};
+    for (int t = GS_TIME_TOTAL + 1; t < GS_TIMES; t++)
+        GS_TRY(gs_trial_keep(trial, (gs_dataset){names[t], "s", samples->count, samples->times[t]},
+                             &all[t]));
+    if (all[GS_TIME_PACK]) /* this rank's own samples have been copied, and make room */
+        row->pack_s = median_of_slowest(all[GS_TIME_PACK], trial->session->world->size,
+                                        samples->count, samples->times[GS_TIME_PACK]);
+    return gs_trial_keep_preemption(trial, "preempted_share", samples);
+}
+
+static gs_status time_it(const gs_gemm_trial *gemm, gs_executor *executor, gs_samples *compute_lane)
+{
+    const gs_trial *trial = &gemm->trial;
     bool has_lanes = trial->request->bounds && trial->result->row.ranks > 1;
     gs_samples samples = {0};
     gs_status status = gs_measure(executor, &trial->request->timing, trial->observer, &samples,
                                   has_lanes ? compute_lane : NULL);
     if (status == GS_OK)
-        status = gs_trial_keep_samples(trial, &samples);
+        status = keep_samples(trial, &gemm->resolved->problem, &samples);
     gs_samples_free(&samples);
     return status;
 }
@@ -36,9 +85,8 @@ static gs_status find_error(gs_executor *executor, bool product_alone, double *e
 
 /* The tolerance is a share of all of C. Where the product is the lesser part of that, a fault in it
  * could pass, so it is also checked by itself. */
-static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
+static gs_status verify_it(const gs_trial *trial, const gs_problem *problem, gs_executor *executor)
 {
-    const gs_problem *problem = &trial->resolved->problem;
     gs_row *row = &trial->result->row;
     double product = gs_problem_typical_product(problem), product_error = 0, error;
     bool lesser = product > 0 && product < gs_problem_typical(problem) / 2;
@@ -47,7 +95,8 @@ static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
     if (lesser && representable)
         GS_TRY(find_error(executor, true, &product_error));
     GS_TRY(find_error(executor, false, &error));
-    GS_TRY(gs_trial_judge(trial, fmax(error, product_error), gs_tolerance(executor->program.plan)));
+    GS_TRY(gs_trial_judge(trial, GS_BLOCKS_OF_C, fmax(error, product_error),
+                          gs_tolerance(executor->program.plan)));
     if (lesser && !representable && row->verified == true) {
         row->verified = GS_UNKNOWN;
         gs_row_note(
@@ -56,134 +105,128 @@ static gs_status verify_it(const gs_trial *trial, gs_executor *executor)
     return GS_OK;
 }
 
-static gs_status time_and_observe(const gs_trial *trial, gs_executor *executor,
+static gs_status time_and_observe(const gs_gemm_trial *gemm, gs_executor *executor,
                                   gs_samples *compute_lane)
 {
-    /*
-     * These are what the ranks really allocated and receive; `plan` prints only what it predicts.
-     */
+    const gs_trial *trial = &gemm->trial;
+    /* These are what the ranks really allocated and receive, which `plan` only predicts. */
     const gs_world *world = trial->session->world;
     const gs_plan *plan = executor->program.plan;
     gs_row *row = &trial->result->row;
     double bytes[] = {(double)executor->program.allocated, (double)gs_plan_bytes_received(plan)};
     GS_TRY(gs_world_max(world, bytes, GS_COUNT(bytes)));
     row->memory_bytes = (int64_t)bytes[0];
-    row->bytes_received = (int64_t)bytes[1] / gs_max(1, trial->repeats);
+    row->bytes_received = (int64_t)bytes[1];
     if (row->bytes_received == 0)
-        return time_it(trial, executor, compute_lane);
+        return time_it(gemm, executor, compute_lane);
 
     gs_counters before;
     int64_t moved[GS_LEVELS] = {0};
     gs_counters_read(&before, "");
-    GS_TRY(time_it(trial, executor, compute_lane));
+    GS_TRY(time_it(gemm, executor, compute_lane));
     gs_count_traffic(world, plan, row->iterations, moved);
     return gs_observe_paths(trial, moved, &before);
 }
 
-static gs_status keep_position(const gs_trial *trial)
+static gs_status keep_position(const gs_trial *trial, gs_grid grid)
 {
-    gs_grid grid = trial->resolved->params.grid;
     double position[GS_AXES];
     for (int axis = 0; axis < GS_AXES; axis++)
         position[axis] = gs_grid_group(grid, axis, trial->session->world->rank).self;
     return gs_trial_keep(trial, (gs_dataset){"grid_position", "1", GS_AXES, position}, NULL);
 }
 
-static gs_status run_real(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane)
+static gs_status run_steps(const gs_gemm_trial *gemm, gs_executor *executor,
+                           gs_samples *compute_lane)
 {
+    const gs_trial *trial = &gemm->trial;
+    const gs_request *request = trial->request;
+    bool real = !gs_request_replays(request);
     GS_TRY(gs_trial_keep_tuning(trial, executor->program.tuned_by));
-    if (trial->result->row.placement[0])
-        GS_TRY(keep_position(trial));
-    if (trial->session->device.kind == GS_DEVICE_CUDA &&
+    if (real)
+        GS_TRY(keep_position(trial, gemm->resolved->params.grid));
+    if (real && trial->session->device.kind == GS_DEVICE_CUDA &&
         !executor->transport->ops->stream_ordered &&
-        gs_plan_params_parts(&trial->resolved->params, GS_CONTRACTED) > 1)
+        gs_plan_params_parts(&gemm->resolved->params, GS_CONTRACTED) > 1)
         gs_row_note(&trial->result->row,
                     "the mpi transport adds partial sums on a CPU core, as part of comm_s");
 
-    GS_TRY(time_and_observe(trial, executor, compute_lane));
-    if (trial->request->trace)
+    GS_TRY((real ? time_and_observe : time_it)(gemm, executor, compute_lane));
+    if (request->trace)
         GS_TRY(gs_trace(trial, executor));
-    if (trial->request->verify)
-        GS_TRY(verify_it(trial, executor));
-    if (trial->dumps)
-        GS_TRY(gs_dump_collect(trial->session->world, &executor->program, trial->dump));
-    return trial->request->bounds ? gs_bound_lanes(trial, executor, compute_lane) : GS_OK;
+    if (real && request->verify)
+        GS_TRY(verify_it(trial, &gemm->resolved->problem, executor));
+    if (gemm->dumps)
+        GS_TRY(gs_dump_collect(trial->session->world, &executor->program, gemm->dump));
+    return request->bounds ? gs_bound_lanes(trial, executor, compute_lane) : GS_OK;
 }
 
-static gs_status run_replay(const gs_trial *trial, gs_executor *executor, gs_samples *compute_lane)
+static gs_status run_loaded(const gs_trial *trial, gs_executor *executor, void *gemm)
 {
-    GS_TRY(gs_trial_keep_tuning(trial, executor->program.tuned_by));
-    GS_TRY(time_it(trial, executor, compute_lane));
-    if (trial->request->trace)
-        GS_TRY(gs_trace(trial, executor));
-    return trial->request->bounds ? gs_bound_lanes(trial, executor, compute_lane) : GS_OK;
-}
-
-static gs_status run_loaded(const gs_trial *trial, gs_executor *executor)
-{
+    (void)trial;
     gs_samples compute_lane = {0};
-    gs_status status = (gs_request_replays(trial->request) ? run_replay : run_real)(trial, executor,
-                                                                                    &compute_lane);
+    gs_status status = run_steps(gemm, executor, &compute_lane);
     gs_samples_free(&compute_lane);
     return status;
 }
 
 /* A replay is of the rank that the model expects to be the slowest. */
-static gs_status plan_replay(const gs_trial *trial, gs_plan *plan, int *rank)
+static gs_status plan_replay(const gs_trial *trial, const gs_resolved_case *resolved, gs_plan *plan)
 {
-    const gs_problem *problem = &trial->resolved->problem;
+    const gs_problem *problem = &resolved->problem;
     const gs_machine machine =
         gs_request_machine(trial->request, trial->session->device.kind, &trial->session->replayed);
-    gs_plan_params params = trial->resolved->params;
+    gs_plan_params params = resolved->params;
     gs_cost cost;
     GS_TRY(gs_cost_of_params(problem, &machine, 1, &params, &cost));
     GS_TRY(gs_plan_make(problem, &machine, &params, cost.rank, plan));
     gs_plan_replay(plan);
-    *rank = cost.rank;
+    gs_row_note(&trial->result->row, "rank %d alone, with local copies for its transfers",
+                cost.rank);
     return GS_OK;
 }
 
-static gs_status connect_peers(const gs_trial *trial, gs_executor *executor)
+static gs_status connect_peers(const gs_trial *trial, gs_executor *executor, void *unused)
 {
     (void)trial;
+    (void)unused;
     double times[GS_TIMES];
     return gs_iterate(executor, GS_COMM_ONLY, times);
 }
 
 /* The local GEMM comes first, and heats a GPU for the case. NCCL connects on first use, which can
  * take seconds in which the GPU would cool again, so that comes earlier still. */
-static gs_status run_planned(const gs_trial *trial, const gs_plan *plan)
+static gs_status run_planned(gs_gemm_trial *gemm, const gs_plan *plan)
 {
+    const gs_trial *trial = &gemm->trial;
     const gs_request *request = trial->request;
-    const gs_resolved_case *resolved = trial->resolved;
+    const gs_resolved_case *resolved = gemm->resolved;
     const gs_row *row = &trial->result->row;
     if (request->bounds && gs_problem_flops(&resolved->problem) > 0 &&
         !gs_scalar_is(resolved->problem.alpha, 0)) {
         if (row->ranks > 1 && request->timing.warmup == GS_AUTO &&
             gs_has_power_limit(trial->session))
-            GS_TRY(gs_trial_load(trial, plan, resolved->params.grid, connect_peers));
+            GS_TRY(gs_trial_load(trial, plan, resolved->params.grid, connect_peers, NULL));
         if (row->status == GS_ROW_OK)
-            GS_TRY(gs_bound_local(trial));
+            GS_TRY(gs_bound_local(trial, resolved));
     }
-    return row->status == GS_ROW_OK ? gs_trial_load(trial, plan, resolved->params.grid, run_loaded)
-                                    : GS_OK;
+    return row->status == GS_ROW_OK
+               ? gs_trial_load(trial, plan, resolved->params.grid, run_loaded, gemm)
+               : GS_OK;
 }
 
-gs_status gs_gemm_case_run(const gs_trial *trial)
+gs_status gs_gemm_case_run(gs_gemm_trial *gemm)
 {
-    const gs_resolved_case *resolved = trial->resolved;
+    const gs_trial *trial = &gemm->trial;
+    const gs_resolved_case *resolved = gemm->resolved;
     trial->observer->report(trial->observer->context, "setting up", GS_AUTO);
     gs_plan plan;
-    int rank = trial->session->world->rank;
-    if (gs_request_replays(trial->request)) {
-        GS_TRY(plan_replay(trial, &plan, &rank));
-        gs_row_note(&trial->result->row, "rank %d alone, with local copies for its transfers",
-                    rank);
-    } else {
-        GS_TRY(gs_plan_make(&resolved->problem, &trial->session->machine, &resolved->params, rank,
-                            &plan));
-    }
-    gs_status status = run_planned(trial, &plan);
+    if (gs_request_replays(trial->request))
+        GS_TRY(plan_replay(trial, resolved, &plan));
+    else
+        GS_TRY(gs_plan_make(&resolved->problem, &trial->session->machine, &resolved->params,
+                            trial->session->world->rank, &plan));
+    gs_status status = run_planned(gemm, &plan);
     gs_plan_free(&plan);
     return status;
 }

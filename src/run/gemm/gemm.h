@@ -2,13 +2,26 @@
 #ifndef GS_RUN_GEMM_GEMM_H
 #define GS_RUN_GEMM_GEMM_H
 
+#include "record/hdf5/dump.h"
+#include "run/planned_case.h"
 #include "run/trial.h"
 
+typedef struct {
+    gs_trial trial;
+    const gs_resolved_case *resolved;
+    bool dumps;
+    gs_dump *dump; /* on rank 0 */
+} gs_gemm_trial;
+
+/* Starts the result's row, whether the case can run or not. The trial borrows all four. */
+gs_gemm_trial gs_gemm_case_start(gs_session *session, const gs_planned_case *planned,
+                                 const gs_observer *observer, gs_result *result);
+
 /*
- * Collective. The result's row must have been started by gs_request_row. It ends with the same
+ * Collective. Runs a case that is not skipped. Its row ends with the same
  * status on every rank, and the rest of the result is complete on rank 0. The function itself fails
  * only where the job cannot go on.
  */
-gs_status gs_gemm_case_run(const gs_trial *trial);
+gs_status gs_gemm_case_run(gs_gemm_trial *gemm);
 
 #endif

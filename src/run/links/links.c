@@ -32,18 +32,14 @@ void gs_link_row(const gs_trial *trial, gs_link_operation operation, const char 
     GS_ROW_SET(row, type, gs_types[GS_F32].name);
     GS_ROW_SET(row, group, group);
     row->status = GS_ROW_OK;
-    row->device = session->device.kind;
     gs_transport_kind transport = gs_request_transport(trial->request, session->device.kind);
-    GS_ROW_SET(row, transport, gs_transport_names[transport]);
     GS_ROW_SET(row, collectives, transport == GS_TRANSPORT_NCCL ? "nccl" : "gemmscale");
-    gs_text_append(row->problem, sizeof row->problem, "%s group=%s bytes=%" PRId64, row->operation,
-                   group, bytes);
-    row->ranks = session->world->size;
+    GS_TEXT_SET(row->problem, "%s group=%s bytes=%" PRId64, row->operation, group, bytes);
     row->bytes = bytes;
-    gs_request_place(trial->request, session, row);
+    gs_trial_place(trial);
 }
 
-#define SAY(row, ...) gs_text_append((row)->problem, sizeof(row)->problem, __VA_ARGS__)
+#define SAY(row, ...) GS_ROW_JOIN(row, problem, "", __VA_ARGS__)
 
 /*
  * `problem` is the key by which cases are matched, so it names all that sets one apart. It omits
@@ -96,9 +92,9 @@ static gs_status find_obstacle(const gs_trial *trial, const gs_link_case *link)
     if (!reduces)
         gs_row_note(row, "reductions in fp8 take NCCL 2.24 and GPUs of architecture 90, or later");
     else if (row->memory_bytes > session->machine.memory)
-        gs_text_append(
-            row->note, sizeof row->note, "it needs %s per rank, and %s is available; lower -e",
-            gs_format_bytes(row->memory_bytes).text, gs_format_bytes(session->machine.memory).text);
+        gs_row_note(row, "it needs %s per rank, and %s is available; lower -e",
+                    gs_format_bytes(row->memory_bytes).text,
+                    gs_format_bytes(session->machine.memory).text);
     else if (link->library && gs_link_largest_count(link) > INT_MAX)
         gs_row_note(row, "MPI counts elements up to 2^31; lower -e, or take a wider type");
     return GS_OK;
@@ -160,9 +156,8 @@ gs_status gs_link_run(const gs_trial *trial, const gs_link_case *link)
         return GS_OK;
     }
     gs_transport *transport;
-    GS_TRY(gs_session_transport(session, link->transport,
-                                gs_request_ctas(trial->request, session->tuned, NULL), &transport));
+    GS_TRY(gs_trial_transport(trial, &transport));
     GS_TRY(transport->ops->connect(transport, link->grid));
-    gs_request_keep_channels(transport, row);
+    gs_trial_keep_channels(trial, transport);
     return run_over(trial, link, transport);
 }

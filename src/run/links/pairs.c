@@ -20,9 +20,9 @@ typedef struct {
     int64_t moved[GS_LEVELS]; /* at least, over all rounds */
 } meeting;
 
-static gs_status time_it(const gs_trial *trial, gs_executor *executor)
+static gs_status time_it(const gs_trial *trial, gs_executor *executor, void *context)
 {
-    meeting *m = (meeting *)trial->detail;
+    meeting *m = context;
     double times[GS_TIMES];
     const gs_world *world = trial->session->world;
     gs_device *device = &trial->session->device;
@@ -41,23 +41,25 @@ static gs_status time_it(const gs_trial *trial, gs_executor *executor)
 }
 
 /* `messages` of them, in turn from each side, starting from the lower rank or from the higher. */
-static gs_status exchange(gs_trial trial, meeting *m, int64_t elements, int messages,
+static gs_status exchange(const gs_trial *trial, meeting *m, int64_t elements, int messages,
                           bool lower_first)
 {
-    const gs_world *world = trial.session->world;
+    const gs_world *world = trial->session->world;
     gs_group all = gs_group_of(0, world->size, world->rank);
     bool sends = (world->rank < m->partner) == lower_first;
     m->elements = elements;
     m->receives = messages == 1 && !sends && m->partner != world->rank;
     m->seconds = NAN;
-    trial.detail = m;
     gs_plan plan;
     gs_traffic_init(&plan, elements);
     for (int i = 0; i < messages && m->partner != world->rank; i++, sends = !sends) {
         gs_traffic_add(&plan, sends ? GS_OP_SEND : GS_OP_RECEIVE, all, m->partner, 0, elements);
         gs_plan_add_transfer(&plan);
     }
-    return gs_trial_with_plan(&trial, &plan, (gs_grid){.side = {1, world->size, 1}}, time_it);
+    gs_status status =
+        gs_trial_load(trial, &plan, (gs_grid){.side = {1, world->size, 1}}, time_it, m);
+    gs_plan_free(&plan);
+    return status;
 }
 
 /* The lower rank starts and sees whole round trips. The higher stops its clock one trip short, as
@@ -65,7 +67,7 @@ static gs_status exchange(gs_trial trial, meeting *m, int64_t elements, int mess
 static gs_status find_latency(const gs_trial *trial, meeting *m, double *latency)
 {
     const gs_world *world = trial->session->world;
-    GS_TRY(exchange(*trial, m, 2, 2 * BOUNCES, true));
+    GS_TRY(exchange(trial, m, 2, 2 * BOUNCES, true));
     *latency = m->seconds / (2 * BOUNCES);
     if (world->rank < m->partner)
         return gs_world_send(world, m->partner, latency, sizeof *latency);
@@ -82,7 +84,7 @@ static gs_status meet(const gs_trial *trial, meeting *m, int64_t bytes, gs_pair 
     double latency;
     GS_TRY(find_latency(trial, m, &latency));
     for (int lower_first = 0; lower_first < 2; lower_first++) {
-        GS_TRY(exchange(*trial, m, bytes / (int64_t)sizeof(float), 1, lower_first));
+        GS_TRY(exchange(trial, m, bytes / (int64_t)sizeof(float), 1, lower_first));
         /* Where the latency is most of the time, taking it off would only magnify the noise. */
         double flowing = m->seconds - (latency < m->seconds / 2 ? latency : 0);
         if (m->receives)
@@ -93,10 +95,8 @@ static gs_status meet(const gs_trial *trial, meeting *m, int64_t bytes, gs_pair 
 
 static gs_status separate_nodes(const gs_trial *trial, bool on)
 {
-    gs_session *session = trial->session;
     gs_transport *transport;
-    GS_TRY(gs_session_transport(session, gs_request_transport(trial->request, session->device.kind),
-                                gs_request_ctas(trial->request, session->tuned, NULL), &transport));
+    GS_TRY(gs_trial_transport(trial, &transport));
     return transport->ops->separate_nodes ? transport->ops->separate_nodes(transport, on) : GS_OK;
 }
 
@@ -156,12 +156,9 @@ static gs_status summarise(const gs_trial *trial, const double *rates, const dou
     gs_row *row = &trial->result->row;
     row->bandwidth = row->bus_bandwidth = rates[slowest];
     row->latency_s = latencies[slowest];
-    char note[256] = "";
     const gs_rank_place *places = trial->session->places;
-    gs_text_append(note, sizeof note, "the slowest pair: from rank %d on %s to rank %d on %s",
-                   (int)(slowest % size), places[slowest % size].host, (int)(slowest / size),
-                   places[slowest / size].host);
-    gs_row_note(row, "%s", note);
+    gs_row_note(row, "the slowest pair: from rank %d on %s to rank %d on %s", (int)(slowest % size),
+                places[slowest % size].host, (int)(slowest / size), places[slowest / size].host);
     return GS_OK;
 }
 
@@ -201,7 +198,7 @@ gs_status gs_pairs_matrix(const gs_trial *trial, gs_typical_pair typical[GS_LEVE
     return status;
 }
 
-gs_status gs_pairs_probe(gs_session *session, const gs_request *like)
+gs_status gs_pairs_probe(gs_session *session, const gs_planned_case *first)
 {
     gs_world *world = session->world;
     /* A partner's rank differs in one bit: the next rank, two other nodes, and the job's far half.
@@ -209,15 +206,15 @@ gs_status gs_pairs_probe(gs_session *session, const gs_request *like)
     int64_t next_node = gs_power_of_two_below(2 * gs_ceil_div(world->size, world->nodes) - 1);
     const int64_t bits[GS_PROBE_ROUNDS] = {1, gs_max(2, next_node), 2 * gs_max(2, next_node),
                                            gs_power_of_two_below(world->size - 1)};
-    const gs_request request = {.transport = like->transport,
-                                .ctas = like->ctas,
-                                .ctas_found = like->ctas_found,
+    /* The first case may be one that is skipped for asking the host for NCCL. */
+    bool on_gpus = session->device.kind == GS_DEVICE_CUDA;
+    const gs_request request = {.transport = on_gpus ? first->request->transport : GS_AUTO,
+                                .ctas = first->request->ctas,
                                 .timing = {3, 0, 0, 0.2}};
     gs_result result = {0};
     gs_row_clear(&result.row);
-    const gs_trial trial = {.session = session, .request = &request, .result = &result};
-    int64_t bytes = gs_min(session->machine.memory,
-                           session->device.kind == GS_DEVICE_CUDA ? 8 * GS_MIB : GS_MIB);
+    const gs_trial trial = {session, &request, .result = &result, .ctas = first->ctas};
+    int64_t bytes = gs_min(session->machine.memory, on_gpus ? 8 * GS_MIB : GS_MIB);
     gs_arena_reserve(&session->device, bytes);
 
     gs_pair mine[GS_PROBE_ROUNDS], (*all)[GS_PROBE_ROUNDS];

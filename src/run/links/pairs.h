@@ -2,6 +2,7 @@
 #ifndef GS_RUN_LINKS_PAIRS_H
 #define GS_RUN_LINKS_PAIRS_H
 
+#include "run/planned_case.h"
 #include "run/trial.h"
 
 /* The median pair of a level; NaN where it has none. Where NVLink joins some nodes and a network
@@ -28,8 +29,9 @@ gs_status gs_pairs_matrix(const gs_trial *trial, gs_typical_pair typical[GS_LEVE
 
 /*
  * Collective. A short probe: times each rank with up to GS_PROBE_ROUNDS partners, near and far, and
- * stores that in the session's `places` on rank 0.
+ * stores that in the session's `places` on rank 0. It takes the transport of the launch's `first`
+ * case.
  */
-gs_status gs_pairs_probe(gs_session *session, const gs_request *like);
+gs_status gs_pairs_probe(gs_session *session, const gs_planned_case *first);
 
 #endif

@@ -79,47 +79,16 @@ gs_found gs_tuned_find(const gs_tuned *tuned, gs_tunable what, const gs_tuning_k
     return found;
 }
 
-/* Returns the key without commas or runs of spaces, which a cell of the file would not keep. */
-static gs_tuning_key plain(gs_tuning_key key)
-{
-    char *to = key.text;
-    for (const char *at = key.text; *at; at++) {
-        bool gap = *at == ',' || (unsigned char)*at <= ' ';
-        if (!gap || (to > key.text && to[-1] != ' '))
-            *to++ = (char)(gap ? ' ' : *at);
-    }
-    *to = '\0';
-    return key;
-}
-
-gs_tuning_key gs_key_of_job(const gs_row *row)
-{
-    gs_tuning_key key = {""};
-    gs_text_append(key.text, sizeof key.text,
-                   "system=%s interconnect=%s transport=%s%s ranks=%" PRId64 " nodes=%" PRId64
-                   " type=%s out_type=%s %s=%s %s",
-                   row->system, row->interconnect, row->transport,
-                   row->mode == GS_MODE_SHARED_GPU ? " shared-gpu" : "", row->ranks, row->nodes,
-                   row->type, row->out_type, row->op[0] ? "op" : "expr",
-                   row->op[0] ? row->op : row->expr, row->extents);
-    const char *beta = strstr(row->problem, " beta=");
-    if (beta && strcmp(beta, " beta=0") != 0)
-        gs_text_append(key.text, sizeof key.text, "%s", beta);
-    if (row->threads > 1)
-        gs_text_append(key.text, sizeof key.text, " threads=%" PRId64, row->threads);
-    return plain(key);
-}
-
 gs_tuning_key gs_key_of_gemm(const gs_gemm_shape *shape, const gs_device *device)
 {
     const gs_matrices *g = &shape->matrices;
-    gs_tuning_key key = {""};
-    gs_text_append(key.text, sizeof key.text,
-                   "%s type=%s out_type=%s op=%.2s m=%" PRId64 " n=%" PRId64 " k=%" PRId64
-                   " batch=%" PRId64 " spared=%d",
-                   device->library, gs_types[shape->product.type].name,
-                   gs_types[shape->product.out_type].name, g->op, g->m, g->n, g->k, g->batch,
-                   shape->reserved_sms);
+    gs_tuning_key key;
+    GS_TEXT_SET(key.text,
+                "%s type=%s out_type=%s op=%.2s m=%" PRId64 " n=%" PRId64 " k=%" PRId64
+                " batch=%" PRId64 " spared=%d",
+                device->library, gs_types[shape->product.type].name,
+                gs_types[shape->product.out_type].name, g->op, g->m, g->n, g->k, g->batch,
+                shape->reserved_sms);
     return key;
 }
 
@@ -167,16 +136,4 @@ gs_status gs_tuned_gemm(const gs_tuned *tuned, gs_device *device, gs_gemm_shape 
     if (*source == GS_BY_DEFAULT)
         gs_tuned_pass_over(tuned, &found, "cuBLASLt does not offer that algorithm; tune it again");
     return GS_OK;
-}
-
-void gs_row_tuned(gs_row *row, gs_tunable what, gs_source source)
-{
-    const char *untuned = gs_source_names[GS_BY_DEFAULT];
-    if (strcmp(row->tuning, untuned) == 0)
-        row->tuning[0] = '\0';
-    if (source != GS_BY_DEFAULT)
-        gs_text_append(row->tuning, sizeof row->tuning, "%s%s=%s", row->tuning[0] ? " " : "",
-                       gs_tunable_names[what], gs_source_names[source]);
-    if (!row->tuning[0])
-        GS_ROW_SET(row, tuning, untuned);
 }

@@ -11,8 +11,6 @@
 
 /* The value of --tuning that turns off all tuning, the built-in entries too. */
 #define GS_NO_TUNING "none"
-/* A row's `settings` start with this where a tuning file was given. */
-#define GS_TUNED "tuned"
 
 /* It is the same on every rank, and must start zeroed. */
 typedef struct {
@@ -39,17 +37,11 @@ gs_found gs_tuned_find(const gs_tuned *tuned, gs_tunable what, const gs_tuning_k
 /* Warns that the entry behind `found` cannot be used. */
 void gs_tuned_pass_over(const gs_tuned *tuned, const gs_found *found, const char *why);
 
-/*
- * Returns the key of a plan or of NCCL's CTAs, from a row with the case's sizes and where it runs.
- */
-gs_tuning_key gs_key_of_job(const gs_row *row);
+/* Returns the key of the library's kernel for a local product. */
 gs_tuning_key gs_key_of_gemm(const gs_gemm_shape *shape, const gs_device *device);
 
 /* Sets the shape's `kernel`, if there is an entry and the library offers what it names. */
 gs_status gs_tuned_gemm(const gs_tuned *tuned, gs_device *device, gs_gemm_shape *shape,
                         gs_source *source);
-
-/* Notes in the row's `tuning` column where a setting came from. */
-void gs_row_tuned(gs_row *row, gs_tunable what, gs_source source);
 
 #endif

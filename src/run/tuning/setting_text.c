@@ -8,9 +8,9 @@
 
 gs_setting gs_setting_of_plan(const gs_plan_params *params)
 {
-    gs_setting setting = {""};
-    gs_text_append(setting.text, sizeof setting.text, "algorithm=%s grid=%s panel=%" PRId64,
-                   params->algorithm->name, gs_grid_format(params->grid).text, params->panel);
+    gs_setting setting;
+    GS_TEXT_SET(setting.text, "algorithm=%s grid=%s panel=%" PRId64, params->algorithm->name,
+                gs_grid_format(params->grid).text, params->panel);
     return setting;
 }
 

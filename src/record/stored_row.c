@@ -1,0 +1,75 @@
+#include "record/stored_row.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+#include "plan/problem/case.h"
+
+static gs_status read_sizes(const gs_row *row, gs_case *spec)
+{
+    if (spec->contraction) {
+        gs_extents extents, none = {0};
+        GS_TRY(gs_einsum_parse(row->expr, &spec->einsum));
+        GS_TRY(gs_extents_parse(row->extents[0] ? row->extents : NULL, &extents));
+        return gs_einsum_extents(&spec->einsum, &extents, &none, spec->size);
+    }
+    if ((row->m | row->n | row->k | row->batch) < 0 || strspn(row->op, "NTC") != 2)
+        return GS_FAIL(GS_ERR_INPUT, "it lacks a size or op");
+    memcpy(spec->size, (int64_t[]){row->m, row->n, row->k}, GS_SPLIT_ROLES * sizeof *spec->size);
+    spec->batch = row->batch;
+    gs_text_copy(spec->op, sizeof spec->op, row->op);
+    return GS_OK;
+}
+
+gs_status gs_stored_row_problem(const gs_row *row, gs_problem *problem)
+{
+    gs_case spec = {.weak_base = 1, .contraction = row->kind == GS_KIND_CONTRACT};
+    GS_TRY(gs_type_parse(row->type, &spec.type));
+    GS_TRY(gs_type_parse(row->out_type, &spec.out_type));
+    GS_TRY(read_sizes(row, &spec));
+    char scalars[sizeof row->problem], *beta;
+    const char *alpha = strstr(row->problem, " alpha=");
+    gs_text_copy(scalars, sizeof scalars, alpha ? alpha + strlen(" alpha=") : "");
+    beta = strstr(scalars, " beta=");
+    if (!beta)
+        return GS_FAIL(GS_ERR_INPUT, "it lacks alpha and beta");
+    *beta = '\0';
+    GS_TRY(gs_parse_scalar(scalars, &spec.alpha));
+    GS_TRY(gs_parse_scalar(beta + strlen(" beta="), &spec.beta));
+    gs_problem given;
+    GS_TRY(gs_case_problem(&spec, 1, &given));
+    *problem = gs_problem_simplified(&given);
+    return GS_OK;
+}
+
+gs_status gs_stored_row_params(const gs_row *row, const gs_problem *problem, gs_plan_params *params,
+                               gs_grid *placement)
+{
+    *params = (gs_plan_params){.panel = gs_max(1, row->panel)};
+    *placement = (gs_grid){0};
+    GS_TRY(gs_grid_parse(row->grid, &params->grid));
+    GS_TRY(gs_algorithm_find(row->algorithm, &params->algorithm));
+    int strategy = GS_STRATEGY_AUTO;
+    if (problem->tensors)
+        GS_TRY(gs_name_find("strategy", row->strategy, gs_strategy_names, GS_STRATEGY_COUNT,
+                            &strategy));
+    params->strategy = (gs_strategy)strategy;
+    return row->placement[0] ? gs_grid_parse(row->placement, placement) : GS_OK;
+}
+
+/* Any other case of `links` says what sets it apart after the size in its `problem`. */
+bool gs_stored_row_is_plain_link(const gs_row *row)
+{
+    const char *size = strstr(row->problem, " bytes=");
+    return row->kind == GS_KIND_LINKS && !(size && strchr(size + 1, ' '));
+}
+
+bool gs_stored_row_lets_nccl_choose(const gs_row *row)
+{
+    return strstr(row->settings, GS_CTAS_BY_NCCL) != NULL;
+}
+
+const char *gs_stored_row_untuned_settings(const gs_row *row)
+{
+    return row->settings + (gs_starts_with(row->settings, GS_TUNED " ") ? sizeof GS_TUNED : 0);
+}

@@ -1,0 +1,55 @@
+/*
+ * Takes a request for a GEMM or a contraction to its plan, in one step: adds the tuning, resolves
+ * `auto`, and writes the row's columns that follow. No call here is collective.
+ */
+#ifndef GS_RUN_PLANNED_CASE_H
+#define GS_RUN_PLANNED_CASE_H
+
+#include "run/request.h"
+
+/* Where a case runs: in this job, or in one that `plan` predicts. It borrows what it points at. */
+typedef struct {
+    gs_device_kind device;
+    const gs_machine *machine;
+    const bool *has_type; /* for each gs_type; NULL if the devices have all */
+    int ranks;
+    const gs_tuned *tuned;
+
+    /* These only tell the tuning's entries apart. */
+    const char *system, *interconnect;
+    int64_t nodes, threads;
+    bool shared_gpu;
+} gs_case_site;
+
+/* Returns the session's ranks, or for a replay the cluster that the one rank stands for. */
+gs_case_site gs_case_site_of(const gs_session *session, const gs_request *request);
+
+/* Returns the case's key in a tuning file, for its plan and for NCCL's CTAs. */
+gs_tuning_key gs_key_of_job(const gs_request *request, const gs_case_site *site);
+
+typedef struct {
+    const gs_request *request; /* borrowed */
+    gs_plan_params requested;  /* the request's, with what the tuning adds */
+    gs_source plan_by;
+    gs_found ctas; /* the tuning's entry */
+    bool runs;
+    union {
+        gs_resolved_case resolved;    /* if it runs */
+        char refusal[GS_MESSAGE_MAX]; /* if not */
+    };
+} gs_planned_case;
+
+/*
+ * Plans the case. An entry of the tuning that contradicts an option, or whose plan does not fit in
+ * memory, is left out. A case that cannot run is no failure, and only lacks `runs`.
+ */
+gs_status gs_planned_case_make(const gs_request *request, const gs_case_site *site,
+                               gs_planned_case *planned);
+
+/* Marks the case as one that cannot run, for the reason in gs_error. */
+void gs_planned_case_refuse(gs_planned_case *planned);
+
+/* Starts the case's row, but for where it runs. A refused case is `skipped`, with the reason. */
+void gs_planned_case_row(const gs_planned_case *planned, const gs_case_site *site, gs_row *row);
+
+#endif
