@@ -48,8 +48,7 @@ static void show_rates(const gs_session *session, FILE *out)
     for (int i = 0; i < count; i++) {
         if (i >= RATES_SHOWN - 1 && i < count - 1)
             continue;
-        char name[GS_KIND_NAME_MAX];
-        gs_health_name(session, kinds[i], name, sizeof name);
+        GS_AUTO_FREE char *name = gs_health_name(session, kinds[i]);
         fprintf(out, "%-16s %s", "link_rates", or_dash(session->places[kinds[i].first].link_rates));
         if (count > 1)
             fprintf(out, " (%s)", name);

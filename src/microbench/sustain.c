@@ -69,24 +69,17 @@ static gs_status take_sample(run *r, int64_t i, double *call_s)
     return verifies ? gs_bench_check(bench, &r->line[ERROR][i], &r->tolerance) : GS_OK;
 }
 
-static double median_of(const double *values, int64_t count)
-{
-    double sorted[MAX_SAMPLES];
-    memcpy(sorted, values, (size_t)count * sizeof *values);
-    gs_sort(sorted, count);
-    return gs_interval_of(sorted, count).median;
-}
-
 /* Both are the worst of any device. It takes this rank's times in order, and leaves them sorted. */
 static gs_status set_spread_and_drift(const gs_trial *trial, double *times, int64_t count)
 {
     int64_t quarter = count / 4, tail = count / 20;
     double worst[] = {NAN, NAN};
     if (count >= LEAST_FOR_DRIFT)
-        worst[0] = 1 - median_of(times, quarter) / median_of(times + count - quarter, quarter);
-    gs_sort(times, count);
+        worst[0] = 1 - gs_sort_for_median(times, quarter) /
+                           gs_sort_for_median(times + count - quarter, quarter);
+    double median = gs_sort_for_median(times, count);
     if (count > 1)
-        worst[1] = (times[count - 1 - tail] - times[tail]) / gs_interval_of(times, count).median;
+        worst[1] = (times[count - 1 - tail] - times[tail]) / median;
     GS_TRY(gs_trial_largest(trial, worst, GS_COUNT(worst)));
     trial->result->row.drift = -worst[0];
     trial->result->row.spread = worst[1];

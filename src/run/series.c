@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+double gs_sort_for_median(double *values, int64_t count)
+{
+    gs_sort(values, count);
+    return gs_interval_of(values, count).median;
+}
+
 gs_status gs_interval_of_unsorted(const double *values, int64_t count, gs_interval *interval)
 {
     double *sorted = malloc((size_t)count * sizeof *sorted);

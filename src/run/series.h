@@ -5,6 +5,10 @@
 #include "base/status.h"
 #include "record/stats.h"
 
+/* Returns the median, or NaN for no values, and leaves the values sorted. */
+double gs_sort_for_median(double *values, int64_t count);
+
+/* Leaves the values in their order. */
 gs_status gs_interval_of_unsorted(const double *values, int64_t count, gs_interval *interval);
 
 /*

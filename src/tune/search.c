@@ -128,9 +128,9 @@ static gs_status rematch(search *s, const gs_setting *candidate, double *gain)
         if (!isfinite(seconds[0] + seconds[1]) || losses > 1)
             return GS_OK;
     }
-    gs_sort(gains, PAIRS);
-    if (gs_interval_of(gains, PAIRS).median >= WORTH_KEEPING) {
-        *gain = gs_interval_of(gains, PAIRS).median;
+    double median = gs_sort_for_median(gains, PAIRS);
+    if (median >= WORTH_KEEPING) {
+        *gain = median;
         s->verdict->row = rows[1];
     }
     return GS_OK;

@@ -54,8 +54,7 @@ static void the_odd_rank_among_thousands_comes_first(void **state)
     gs_rank_kind *kinds = gs_health_kinds(&session, by_cpus, &count);
     assert_int_equal(count, GS_COUNT(names));
     for (int i = 0; i < GS_COUNT(names); i++) {
-        char name[GS_KIND_NAME_MAX];
-        gs_health_name(&session, kinds[i], name, sizeof name);
+        GS_AUTO_FREE char *name = gs_health_name(&session, kinds[i]);
         assert_string_equal(name, names[i]);
     }
     free(kinds);

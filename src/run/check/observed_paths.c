@@ -152,7 +152,7 @@ static void join(observation *all, const observation *one)
         all->moved[level] |= one->moved[level];
     }
     if (!all->route.plugin[0])
-        gs_text_copy(all->route.plugin, sizeof all->route.plugin, one->route.plugin);
+        GS_TEXT_SET(all->route.plugin, "%s", one->route.plugin);
     gs_interfaces_add(&all->route.interfaces, one->route.interfaces.names);
     gs_interfaces_add(&all->over_infiniband, one->over_infiniband.names);
     all->sockets_would_show |= one->sockets_would_show;
@@ -186,10 +186,8 @@ static void refute(const gs_trial *trial, gs_level level, const char *expected, 
 
 static void doubt(const gs_trial *trial, gs_level level, const char *expected)
 {
-    char note[GS_MESSAGE_MAX] = "";
-    gs_text_append(note, sizeof note, "the path %s could not be observed, so %s is unconfirmed",
-                   places[level], expected);
-    gs_row_note(&trial->result->row, "%s", note);
+    gs_row_note(&trial->result->row, "the path %s could not be observed, so %s is unconfirmed",
+                places[level], expected);
 }
 
 static void judge_path(const gs_trial *trial, const observation *seen, gs_level level,

@@ -35,8 +35,7 @@ static double median_of_slowest(const double *all, int ranks, int64_t count, dou
         for (int r = 1; r < ranks; r++)
             scratch[i] = fmax(scratch[i], all[r * count + i]);
     }
-    gs_sort(scratch, count);
-    return gs_interval_of(scratch, count).median;
+    return gs_sort_for_median(scratch, count);
 }
 
 static gs_status keep_samples(const gs_trial *trial, const gs_problem *problem, gs_samples *samples)

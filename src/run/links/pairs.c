@@ -119,8 +119,7 @@ static double median_at(const gs_world *world, const gs_text_dataset *domains, c
     for (int64_t i = 0; i < size * size; i++)
         if (!isnan(matrix[i]) && reach_of(world, domains, i / size, i % size) == wanted)
             scratch[count++] = matrix[i];
-    gs_sort(scratch, count);
-    return gs_interval_of(scratch, count).median;
+    return gs_sort_for_median(scratch, count);
 }
 
 gs_status gs_pairs_typical(const gs_world *world, const gs_text_dataset *domains,

@@ -22,12 +22,12 @@ void gs_health_describe(const gs_session *session, gs_rank_place *place)
 {
     const gs_device *device = &session->device;
     *place = (gs_rank_place){0};
-    gs_text_copy(place->host, sizeof place->host, session->world->host);
-    gs_text_copy(place->cpus, sizeof place->cpus, session->cpus);
+    GS_TEXT_SET(place->host, "%s", session->world->host);
+    GS_TEXT_SET(place->cpus, "%s", session->cpus);
     if (device->kind == GS_DEVICE_CUDA)
-        gs_text_copy(place->gpu_name, sizeof place->gpu_name, device->name);
-    gs_text_copy(place->gpu_uuid, sizeof place->gpu_uuid, device->uuid);
-    gs_text_copy(place->pci, sizeof place->pci, device->pci);
+        GS_TEXT_SET(place->gpu_name, "%s", device->name);
+    GS_TEXT_SET(place->gpu_uuid, "%s", device->uuid);
+    GS_TEXT_SET(place->pci, "%s", device->pci);
     gs_telemetry_driver(&session->telemetry, place->driver, sizeof place->driver);
     find_gpu_numa(device->pci, place->gpu_numa, sizeof place->gpu_numa);
     const cpu_set_t cpus = gs_cpus_allowed();
@@ -39,9 +39,8 @@ void gs_health_describe(const gs_session *session, gs_rank_place *place)
 
 static bool is_far(const gs_rank_place *place)
 {
-    char list[sizeof place->numa + 2] = "", wanted[sizeof place->gpu_numa + 2] = "";
-    gs_text_append(list, sizeof list, ",%s,", place->numa);
-    gs_text_append(wanted, sizeof wanted, ",%s,", place->gpu_numa);
+    GS_AUTO_FREE char *list = gs_text_format(",%s,", place->numa);
+    GS_AUTO_FREE char *wanted = gs_text_format(",%s,", place->gpu_numa);
     return place->numa[0] && place->gpu_numa[0] && !strstr(list, wanted);
 }
 
@@ -85,12 +84,12 @@ gs_rank_kind *gs_health_kinds(const gs_session *session, gs_place_order *order, 
     return kinds;
 }
 
-void gs_health_name(const gs_session *session, gs_rank_kind kind, char *text, size_t size)
+char *gs_health_name(const gs_session *session, gs_rank_kind kind)
 {
-    text[0] = '\0';
-    gs_text_append(text, size, "rank %d on %s", kind.first, session->places[kind.first].host);
+    char *name = gs_text_format("rank %d on %s", kind.first, session->places[kind.first].host);
     if (kind.count > 1)
-        gs_text_append(text, size, " and %d more", kind.count - 1);
+        gs_text_add(&name, " and %d more", kind.count - 1);
+    return name;
 }
 
 static int by_model(const gs_rank_place *a, const gs_rank_place *b)
@@ -113,9 +112,8 @@ static bool warn_of_mix(const gs_session *session, gs_place_order *order, size_t
     int count;
     gs_rank_kind *kinds = gs_health_kinds(session, order, &count);
     if (count > 1) {
-        char odd[GS_KIND_NAME_MAX], usual[GS_KIND_NAME_MAX];
-        gs_health_name(session, kinds[0], odd, sizeof odd);
-        gs_health_name(session, kinds[count - 1], usual, sizeof usual);
+        GS_AUTO_FREE char *odd = gs_health_name(session, kinds[0]);
+        GS_AUTO_FREE char *usual = gs_health_name(session, kinds[count - 1]);
         gs_log("the %s differ: '%s' for %s, '%s' for %s; %s", what,
                (const char *)&session->places[kinds[0].first] + field, odd,
                (const char *)&session->places[kinds[count - 1].first] + field, usual, cure);
@@ -132,8 +130,7 @@ static bool warn_of_far_cpus(const gs_session *session)
             far.first = r;
     if (far.count == 0)
         return false;
-    char name[GS_KIND_NAME_MAX];
-    gs_health_name(session, far, name, sizeof name);
+    GS_AUTO_FREE char *name = gs_health_name(session, far);
     gs_log("the CPUs are far from the GPU for %s (NUMA node %s, and the GPU on %s); give the job "
            "CPUs beside each GPU (sbatch --exclusive), or bind each rank there (srun --cpu-bind)",
            name, session->places[far.first].numa, session->places[far.first].gpu_numa);

@@ -12,7 +12,6 @@ typedef struct {
     int first, count;
 } gs_rank_kind;
 typedef int gs_place_order(const gs_rank_place *a, const gs_rank_place *b);
-enum { GS_KIND_NAME_MAX = GS_HOST_MAX + 48 };
 
 /*
  * On rank 0: returns the kinds of rank that `order` tells apart, the rarest first. The caller frees
@@ -20,8 +19,8 @@ enum { GS_KIND_NAME_MAX = GS_HOST_MAX + 48 };
  */
 gs_rank_kind *gs_health_kinds(const gs_session *session, gs_place_order *order, int *count);
 
-/* Writes text such as "rank 8 on n3 and 3 more". */
-void gs_health_name(const gs_session *session, gs_rank_kind kind, char *text, size_t size);
+/* Returns text such as "rank 8 on n3 and 3 more", which the caller frees. */
+char *gs_health_name(const gs_session *session, gs_rank_kind kind);
 
 /* On rank 0: logs each warning with its cure, and returns how many there are. */
 int gs_health_warn(const gs_session *session);

@@ -36,7 +36,7 @@ static gs_status describe_machine(gs_session *session, const gs_session_settings
 
 static gs_status keep_if_shared(gs_world *world, const char *mine, char *kept, size_t size)
 {
-    gs_text_copy(kept, size, mine);
+    gs_text_set(kept, size, "%s", mine);
     GS_TRY(gs_world_broadcast(world, kept, (int)size));
     double differs = strcmp(kept, mine) != 0;
     GS_TRY(gs_world_max(world, &differs, 1));

@@ -42,8 +42,7 @@ gs_status gs_place_on_cpus(gs_session *session, int *cores)
 /* Counts may name models, as in h100:4,a100:0. */
 static bool counts_none(const char *value)
 {
-    char copy[256];
-    gs_text_copy(copy, sizeof copy, value);
+    GS_AUTO_FREE char *copy = gs_text_format("%s", value);
     for (char *rest = copy, *count; (count = strsep(&rest, ","));)
         if (strcmp(strrchr(count, ':') ? strrchr(count, ':') + 1 : count, "0") != 0)
             return false;
@@ -206,8 +205,8 @@ static gs_status find_sharers(gs_session *session, bool allowed)
 {
     gs_world *world = session->world;
     seat mine = {.rank = world->rank}, *seats;
-    gs_text_copy(mine.uuid, sizeof mine.uuid, session->device.uuid);
-    gs_text_copy(mine.pci, sizeof mine.pci, session->device.pci);
+    GS_TEXT_SET(mine.uuid, "%s", session->device.uuid);
+    GS_TEXT_SET(mine.pci, "%s", session->device.pci);
     GS_TRY(gs_node_gather(world, &mine, sizeof mine, &seats));
     int first = world->rank;
     session->counts_energy = true;

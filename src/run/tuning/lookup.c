@@ -95,7 +95,7 @@ gs_tuning_key gs_key_of_gemm(const gs_gemm_shape *shape, const gs_device *device
 static int64_t trait_of(const char *kernel, const char *trait)
 {
     gs_setting copy;
-    gs_text_copy(copy.text, sizeof copy.text, kernel);
+    GS_TEXT_SET(copy.text, "%s", kernel);
     int64_t number = GS_UNKNOWN;
     for (char *rest = copy.text, *value; (value = strsep(&rest, " "));)
         if (gs_name_equal(strsep(&value, "="), trait) && value)

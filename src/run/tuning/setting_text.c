@@ -29,7 +29,7 @@ gs_status gs_setting_plan(const char *setting, gs_plan_params *params)
     enum { ALGORITHM, GRID, PANEL };
     static const char *const names[] = {"algorithm", "grid", "panel"};
     gs_setting copy;
-    gs_text_copy(copy.text, sizeof copy.text, setting);
+    GS_TEXT_SET(copy.text, "%s", setting);
     *params = (gs_plan_params){0};
     for (char *rest = copy.text, *value; rest;) {
         int part;
@@ -64,7 +64,7 @@ gs_status gs_setting_tile(gs_tunable kernel, const char *setting, int *tile)
 static gs_status check_kernel(const char *setting)
 {
     gs_setting copy;
-    gs_text_copy(copy.text, sizeof copy.text, setting);
+    GS_TEXT_SET(copy.text, "%s", setting);
     unsigned seen = 0;
     for (char *rest = copy.text, *value; rest;) {
         int part;

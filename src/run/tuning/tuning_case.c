@@ -21,7 +21,7 @@ typedef struct {
 
 static gs_status set(value *v, const char *text)
 {
-    gs_text_copy(v->text, sizeof v->text, text);
+    GS_TEXT_SET(v->text, "%s", text);
     return GS_OK;
 }
 
@@ -70,7 +70,7 @@ static gs_status transport(value *v)
         *mode = '\0';
     }
     GS_TRY(one_of(v, "transport", gs_transport_names, GS_TRANSPORT_KINDS));
-    gs_text_append(v->text, sizeof v->text, "%s", mode ? " shared-gpu" : "");
+    GS_TEXT_SET(v->text, "%s%s", v->text, mode ? " shared-gpu" : "");
     return GS_OK;
 }
 
@@ -158,8 +158,10 @@ static gs_status split(char *text, const char *const *names, int count, value *v
         if (found >= 0 && values[found].text[0])
             return GS_FAIL(GS_ERR_INPUT, "it has %s= twice", names[found]);
         current = found >= 0 ? found : current;
-        gs_text_append(values[current].text, sizeof values->text, "%s%s", found < 0 ? " " : "",
-                       found < 0 ? word : equals + 1);
+        value *v = &values[current];
+        if (!GS_TEXT_SET(v->text, "%s%s%s", v->text, found < 0 ? " " : "",
+                         found < 0 ? word : equals + 1))
+            return GS_FAIL(GS_ERR_INPUT, "its %s= is too long", names[current]);
     }
     return GS_OK;
 }
@@ -180,8 +182,8 @@ static gs_status respell(const part *parts, gs_tuning_key *key)
         if (v->text[0] && parts[i].respell(v) != GS_OK)
             return GS_FAIL(GS_ERR_INPUT, "%s=%.40s: %s", names[i], typed.text, gs_error());
         if (v->text[0] && !(parts[i].implied && strcmp(v->text, parts[i].implied) == 0))
-            gs_text_append(key->text, sizeof key->text, "%s%s=%s", key->text[0] ? " " : "",
-                           names[i], v->text);
+            GS_TEXT_SET(key->text, "%s%s%s=%s", key->text, key->text[0] ? " " : "", names[i],
+                        v->text);
     }
     return GS_OK;
 }

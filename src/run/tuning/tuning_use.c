@@ -16,8 +16,8 @@ static void add(difference *d, const char *entry_has, const char *job_has, bool 
 {
     const char *gap = d->parts++ > 0 ? " " : "";
     d->misspelt = misspelt && d->parts == 1;
-    gs_text_append(d->entry_has, sizeof d->entry_has, "%s%s", entry_has[0] ? gap : "", entry_has);
-    gs_text_append(d->job_has, sizeof d->job_has, "%s%s", job_has[0] ? gap : "", job_has);
+    GS_TEXT_SET(d->entry_has, "%s%s%s", d->entry_has, entry_has[0] ? gap : "", entry_has);
+    GS_TEXT_SET(d->job_has, "%s%s%s", d->job_has, job_has[0] ? gap : "", job_has);
 }
 
 static bool resembles(const char *typed, const char *real)
@@ -36,13 +36,12 @@ static void compare_devices(difference *d, const gs_device_id *entry, const gs_d
 {
     if (gs_tuning_source(entry, job) != GS_BY_DEFAULT)
         return;
-    char theirs[200] = "", ours[200] = "";
-    gs_text_append(theirs, sizeof theirs, "%s,%s,%s", entry->vendor, entry->architecture,
-                   entry->device);
+    char theirs[sizeof *entry], ours[sizeof *job];
+    GS_TEXT_SET(theirs, "%s,%s,%s", entry->vendor, entry->architecture, entry->device);
     if (job->unseen && !job->device[0])
-        gs_text_copy(ours, sizeof ours, job->vendor[0] ? "GPUs of " GS_GPU_VENDOR : "CPUs");
+        GS_TEXT_SET(ours, "%s", job->vendor[0] ? "GPUs of " GS_GPU_VENDOR : "CPUs");
     else
-        gs_text_append(ours, sizeof ours, "%s,%s,%s", job->vendor, job->architecture, job->device);
+        GS_TEXT_SET(ours, "%s,%s,%s", job->vendor, job->architecture, job->device);
     add(d, theirs, ours, means(entry->vendor, job->vendor) || means(entry->device, job->device));
 }
 
@@ -54,7 +53,7 @@ static gs_setting word_like(const char *key, const char *word)
     for (size_t length; *key && !found.text[0]; key += length + (key[length] == ' ')) {
         length = strcspn(key, " ");
         if (strncasecmp(key, word, name) == 0 && (length == name || strchr(word, '=')))
-            gs_text_append(found.text, sizeof found.text, "%.*s", (int)length, key);
+            GS_TEXT_SET(found.text, "%.*s", (int)length, key);
     }
     return found;
 }
@@ -80,14 +79,13 @@ static void compare_cases(difference *d, gs_tuning_key entry, gs_tuning_key job)
             add(d, "", word, false);
 }
 
-static void describe(const difference *d, char *text, size_t size)
+static char *describe(const difference *d)
 {
     if (!d->entry_has[0])
-        gs_text_append(text, size, "it lacks this job's %s", d->job_has);
-    else if (!d->job_has[0])
-        gs_text_append(text, size, "it has %s, which this job has not", d->entry_has);
-    else
-        gs_text_append(text, size, "it has %s, and this job has %s", d->entry_has, d->job_has);
+        return gs_text_format("it lacks this job's %s", d->job_has);
+    if (!d->job_has[0])
+        return gs_text_format("it has %s, which this job has not", d->entry_has);
+    return gs_text_format("it has %s, and this job has %s", d->entry_has, d->job_has);
 }
 
 void gs_tuning_use_note(gs_tuning_use *use, const gs_device_id *job, gs_tunable what,
@@ -108,15 +106,13 @@ void gs_tuning_use_note(gs_tuning_use *use, const gs_device_id *job, gs_tunable 
         compare_devices(&d, &e->of, job);
         if (!any_case)
             compare_cases(&d, e->key, *key);
-        char why[GS_MESSAGE_MAX / 2] = "";
-        describe(&d, why, sizeof why);
+        GS_AUTO_FREE char *why = describe(&d);
         /* A file may hold the same case for this job, and for a twin with a like name. */
         if (d.misspelt && !(found->source == GS_BY_DEVICE && found->exact))
             gs_tuning_use_warn(use, e->line, why);
         if (d.parts > 0 && (!use->nearest[0] || d.parts < use->nearest_distance)) {
             use->nearest_distance = d.parts;
-            snprintf(use->nearest, sizeof use->nearest, "; line %d is the nearest: %s", e->line,
-                     why);
+            GS_TEXT_SET(use->nearest, "; line %d is the nearest: %s", e->line, why);
         }
     }
 }
