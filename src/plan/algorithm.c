@@ -1,7 +1,6 @@
 #include "plan/algorithm.h"
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "plan/blocks.h"
 
 int gs_plan_params_parts(const gs_plan_params *params, gs_role role)
@@ -23,22 +22,6 @@ int64_t gs_plan_params_size(const gs_plan_params *params, const gs_problem *prob
 {
     gs_blocks blocks = blocks_of(params, problem, role);
     return gs_blocks_size(&blocks, 0);
-}
-
-int64_t gs_plan_params_owned_bytes(const gs_plan_params *params, const gs_problem *problem)
-{
-    int64_t m = gs_plan_params_size(params, problem, GS_ROWS);
-    int64_t n = gs_plan_params_size(params, problem, GS_COLUMNS);
-    int64_t k = gs_plan_params_size(params, problem, GS_CONTRACTED), bytes = 0;
-    /* The ranks that need the same block each own a part of it. */
-    const int64_t elements[GS_OPERANDS] = {
-        m * gs_ceil_div(k, gs_plan_params_parts(params, GS_COLUMNS)),
-        n * gs_ceil_div(k, gs_plan_params_parts(params, GS_ROWS)),
-        n * gs_ceil_div(m, gs_plan_params_parts(params, GS_CONTRACTED))};
-    for (int o = 0; o < GS_OPERANDS; o++)
-        bytes += elements[o] * gs_max(1, gs_problem_presummed(problem, o)) *
-                 gs_types[problem->operand[o].type].size;
-    return bytes * gs_problem_size(problem, GS_BATCH);
 }
 
 int gs_plan_params_busy_ranks(const gs_plan_params *params, const gs_problem *problem)
@@ -82,14 +65,15 @@ gs_status gs_plan_make(const gs_problem *problem, const gs_machine *machine,
     return write_plan(plan, machine, params, rank);
 }
 
-gs_status gs_plan_params_memory(const gs_problem *problem, const gs_machine *machine,
-                                const gs_plan_params *params, int64_t *bytes)
+int64_t gs_plan_params_memory(const gs_problem *problem, const gs_machine *machine,
+                              const gs_plan_params *params)
 {
     gs_plan plan = {.problem = *problem, .buffers_only = true};
-    GS_TRY(write_plan(&plan, machine, params, 0));
-    *bytes = gs_plan_memory(&plan);
+    if (write_plan(&plan, machine, params, 0) != GS_OK)
+        return GS_IMPOSSIBLE;
+    int64_t bytes = gs_plan_memory(&plan);
     gs_plan_free(&plan);
-    return GS_OK;
+    return bytes;
 }
 
 /* Moves `place` back to the nearest block that is larger than all after it; false if there is none.

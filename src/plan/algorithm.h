@@ -34,6 +34,38 @@ typedef struct {
     bool reduces_once;
 } gs_plan_params;
 
+/* What `auto` searches within. */
+typedef struct {
+    const gs_problem *problem;
+    const gs_machine *machine;
+    const gs_plan_params *requested;
+    int ranks;
+} gs_search;
+
+enum { GS_MAX_WAYS = 20, GS_MAX_DEPTHS = 64 };
+
+/* Stands for the memory of parameters that have no plan. */
+#define GS_IMPOSSIBLE INT64_MAX
+
+/*
+ * A kind of schedule, which several algorithms may share. It lists its own candidates for `auto`,
+ * within what was requested. In every call `params` has its algorithm and grid, and each list
+ * function returns the length of its list.
+ */
+typedef struct {
+    /* Lists the variants of `params` in all but the panel. Those that copy less come first. */
+    int (*list_ways)(const gs_search *s, gs_plan_params params, gs_plan_params list[GS_MAX_WAYS]);
+    /* Lists the panel depths to try with a way, deepest first. */
+    int (*list_panels)(const gs_search *s, const gs_plan_params *way, int64_t list[GS_MAX_DEPTHS]);
+    /*
+     * Settles what only memory decides, and returns the memory that a rank then needs, even if that
+     * is too much. After GS_IMPOSSIBLE, gs_error has the reason.
+     */
+    int64_t (*fit)(const gs_search *s, gs_plan_params *params);
+    /* Returns a lower bound on the bytes of A, B and C that rank 0 owns, whatever the way. */
+    int64_t (*owned_bytes)(const gs_plan_params *params, const gs_problem *problem);
+} gs_schedule;
+
 /*
  * An algorithm, which is a constant with no state. Planning for thousands of ranks looks at only a
  * few of them, so an algorithm must keep three rules, which test/unit/proof.c checks:
@@ -43,24 +75,17 @@ typedef struct {
  */
 struct gs_algorithm {
     const char *name;
-
-    /* Blocks of k circle a square grid, and each rank starts with a different one. */
-    bool rotates;
-    bool layered; /* it accepts PxQxL grids */
-    /*
-     * The members' slices of a panel have one length, so messages are padded unless the panel's
-     * depth divides by the group's size.
-     */
-    bool equal_slices;
+    const gs_schedule *schedule;
+    bool square;              /* it needs P and Q to be equal */
+    bool layered;             /* it accepts PxQxL grids */
     int axis[GS_SPLIT_ROLES]; /* the grid axis that splits each of m, n and k */
     /*
      * Adds the buffers, pieces and steps of `rank` to `plan`, with the gs_plan_add_* calls. The
      * plan arrives empty but for `problem` and `buffers_only`, and the caller frees it. `params`
-     * has no `auto` left in its algorithm, grid and panel. A failure goes into `plan->status`. Most
-     * algorithms use gs_pipeline_write.
+     * has no `auto` left in its algorithm, grid and panel. A failure goes into `plan->status`.
      */
     void (*write)(gs_plan *plan, const gs_machine *machine, const gs_plan_params *params, int rank);
-    /* How a group exchanges a panel. Only gs_pipeline_write reads it. */
+    /* How a group exchanges a panel. Only the panel pipeline reads it. */
     const gs_exchange_ops *exchange_ops;
 };
 
@@ -75,9 +100,6 @@ gs_status gs_algorithm_find(const char *name, const gs_algorithm **algorithm);
 int gs_plan_params_parts(const gs_plan_params *params, gs_role role);
 int64_t gs_plan_params_size(const gs_plan_params *params, const gs_problem *problem, gs_role role);
 
-/* Returns a lower bound on rank 0's bytes of A, B and C, for any panel and strategy. */
-int64_t gs_plan_params_owned_bytes(const gs_plan_params *params, const gs_problem *problem);
-
 /* Whether this is a stationary algorithm that leaves k in one part, and so equals allgather. */
 bool gs_plan_params_repeats_another(const gs_plan_params *params);
 
@@ -91,9 +113,9 @@ gs_box gs_plan_params_box(const gs_plan_params *params, const gs_problem *proble
 gs_status gs_plan_make(const gs_problem *problem, const gs_machine *machine,
                        const gs_plan_params *params, int rank, gs_plan *plan);
 
-/* Finds the most memory that any rank needs. */
-gs_status gs_plan_params_memory(const gs_problem *problem, const gs_machine *machine,
-                                const gs_plan_params *params, int64_t *bytes);
+/* Returns the most memory that any rank needs. After GS_IMPOSSIBLE, gs_error has the reason. */
+int64_t gs_plan_params_memory(const gs_problem *problem, const gs_machine *machine,
+                              const gs_plan_params *params);
 
 /* Finds the most bytes that any rank receives in one iteration, from the plans of a few ranks. */
 gs_status gs_plan_params_bytes_received(const gs_problem *problem, const gs_machine *machine,

@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 
 const char *const gs_strategy_names[GS_STRATEGY_COUNT] = {"auto", "gemm", "permute-gemm", "fused"};
+const char *const gs_step_names[GS_STEP_KINDS] = {"transfer", "multiply", "pack", "sum"};
 
 gs_view gs_plan_add_buffer(gs_plan *plan, gs_view view)
 {

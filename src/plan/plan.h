@@ -67,8 +67,9 @@ typedef enum {
      * buffer, in[0] counts as zero. */
     GS_STEP_PACK,
     GS_STEP_SUM, /* out = in[0], summed over the indices that out lacks */
-
 } gs_step_kind;
+enum { GS_STEP_KINDS = GS_STEP_SUM + 1 };
+extern const char *const gs_step_names[GS_STEP_KINDS];
 
 /* One step of a lane. Where beta is 0, `out` is not read. */
 typedef struct {

@@ -25,9 +25,7 @@ static gs_status find_best(const gs_planned_case *planned, const gs_case_site *s
     request.requested.algorithm = f->resolved.params.algorithm;
     request.requested.grid = f->resolved.params.grid;
     request.requested.panel = f->resolved.params.panel;
-    const gs_selection among_all = f->resolved.selection;
     GS_TRY(gs_request_resolve(&request, site->device, site->machine, site->ranks, &f->resolved));
-    f->resolved.selection = among_all;
     return rate(rated, f);
 }
 
@@ -85,6 +83,8 @@ gs_status gs_predict(const gs_request *request, gs_case_site site, const gs_mach
     }
     *shown = differs ? best : run;
     shown->chosen_by_given_rates = differs;
+    shown->requested = planned.requested;
+    shown->chosen_on = differs ? machine : gs_request_machine(request, site.device, &typical);
     planned.resolved = shown->resolved;
     if (status != GS_OK)
         gs_planned_case_refuse(&planned);

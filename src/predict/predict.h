@@ -11,6 +11,9 @@ typedef struct {
     gs_machine machine; /* with the rates that `cost` is by */
     gs_cost cost;
     bool chosen_by_given_rates; /* the plan is not the one that a run would choose */
+    /* What gs_choose was given. */
+    gs_plan_params requested;
+    gs_machine chosen_on;
 } gs_forecast;
 
 /*

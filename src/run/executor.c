@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "comm/watchdog.h"
+#include "device/cuda/nvtx.h"
 #include "device/resources.h"
 
 /* Naps between polls double from the first to the longest while nothing moves. */
@@ -141,7 +142,9 @@ static gs_status issue_all(gs_executor *e, gs_lanes lanes)
     for (int i = 0; i < plan->step_count; i++) {
         if (!runs(lanes, &plan->steps[i]))
             continue;
+        gs_nvtx_push(gs_step_names[plan->steps[i].kind]);
         GS_TRY(issue(e, i));
+        gs_nvtx_pop();
         if (e->threaded) {
             pthread_mutex_lock(&e->lock);
             e->issued[plan->steps[i].lane] = i;
@@ -183,6 +186,9 @@ static void *compute_thread(void *executor)
 gs_status gs_executor_start(gs_executor *e, gs_lanes lanes)
 {
     gs_device *device = &e->session->device;
+    gs_nvtx_push(lanes == GS_BOTH_LANES  ? "iteration"
+                 : lanes == GS_COMM_ONLY ? "transfers alone"
+                                         : "computation alone");
     e->lanes = lanes;
     e->started_s = gs_now();
     GS_TRY(device->ops->event_record(device, GS_LANE_COMPUTE, e->program.start));
@@ -236,6 +242,7 @@ gs_status gs_executor_finish(gs_executor *e, double times[GS_TIMES])
         last[step->lane] = ready->end;
     }
     gs_unwatch();
+    gs_nvtx_pop();
     for (int lane = 0; lane < GS_LANES; lane++) {
         double seconds = 0;
         if (last[lane] != e->program.start)

@@ -14,6 +14,7 @@ HOMES = {
     r"hdf5\.h": ("record/hdf5/",),
     r"hwloc.*": ("device/topology.c",),
     r"mpi\.h": ("comm/",),
+    r"nvtx3/.*": ("device/cuda/nvtx.c",),
     r"cu(da|blas).*": ("device/cuda/", "kernels/"),
 }
 

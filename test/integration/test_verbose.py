@@ -1,11 +1,11 @@
-"""`--verbose`."""
+"""`--verbose`, and NVTX ranges."""
 
 import re
 from pathlib import Path
 
 import pytest
 
-from harness import ONCE, PROGRAM, gemm, launcher, plan, run
+from harness import BIN, ONCE, PROGRAM, devices, gemm, launcher, plan, run
 from studies import dry
 
 LOGGED = re.compile(r"^gemmscale: \[[\d.]+ s\] (.*)", re.MULTILINE)
@@ -56,3 +56,13 @@ def test_the_options_for_slurm_lose_their_secrets_too():
     assert "hunter" not in err
     assert "running srun --test-only --export=ALL,API_TOKEN=REDACTED " in err
     assert re.search("command is gemm .*--verbose", err)
+
+
+@pytest.mark.device
+def test_a_profiler_sees_each_iteration_and_its_steps():
+    if "cuda" not in devices():
+        pytest.skip("needs a build with CUDA, which has NVTX")
+    tool = {"NVTX_INJECTION64_PATH": str(BIN / "libnvtx-tool.so")}
+    outcome = gemm("-n 64 --iterations 2 --warmup 0 --no-bounds --no-verify", env=tool).expect(0)
+    ranges = re.findall("^nvtx: (.*)", outcome.err, re.MULTILINE)
+    assert ranges == ["push iteration", "push multiply", "pop", "pop"] * 2

@@ -49,9 +49,9 @@ static gs_status check_totals(void)
     if (gs_problem_flops(&t.problem) > 0 &&
         busy != gs_plan_params_busy_ranks(&t.params, &t.problem))
         return GS_FAIL(GS_ERR_CHECK, "%d ranks multiply, which is not as said", busy);
-    GS_TRY(gs_plan_params_memory(&t.problem, &t.machine, &t.params, &said_memory));
+    said_memory = gs_plan_params_memory(&t.problem, &t.machine, &t.params);
     GS_TRY(gs_plan_params_bytes_received(&t.problem, &t.machine, &t.params, &said_bytes));
-    if (gs_plan_params_owned_bytes(&t.params, &t.problem) > said_memory)
+    if (t.params.algorithm->schedule->owned_bytes(&t.params, &t.problem) > said_memory)
         return GS_FAIL(GS_ERR_CHECK, "the blocks are said to take more than the whole plan");
     if (memory != said_memory || bytes != said_bytes)
         return GS_FAIL(GS_ERR_CHECK, "memory %lld said as %lld, bytes %lld said as %lld",
@@ -120,7 +120,7 @@ static void draw_choice(uint64_t *random, int deepest)
     for (int axis = GS_AXIS_P; axis <= GS_AXIS_Q; axis++)
         t.params.grid.side[axis] = draw(random, 0, 3) ? draw(random, 1, side) : 1;
     t.params.grid.side[GS_AXIS_L] = layers;
-    if (t.params.algorithm->rotates)
+    if (t.params.algorithm->square)
         t.params.grid.side[GS_AXIS_Q] = t.params.grid.side[GS_AXIS_P];
     t.params.reduces_once = draw(random, 0, 3) == 0;
     t.params.panel = draw(random, 1, deepest);
@@ -236,8 +236,7 @@ static void seeded_contractions_hold(void **state)
         t.params.strategy = draw(&random, 0, 4) ? GS_STRATEGY_AUTO : GS_FUSED;
         t.params.tiles = draw(&random, 0, 2) ? 1 : draw(&random, 2, 4);
         t.params.copies = draw(&random, 0, 2) ? (unsigned)draw(&random, 0, GS_COPY_ALL) : 0;
-        int64_t memory;
-        while (gs_plan_params_memory(&t.problem, &t.machine, &t.params, &memory) != GS_OK) {
+        while (gs_plan_params_memory(&t.problem, &t.machine, &t.params) == GS_IMPOSSIBLE) {
             assert_int_not_equal(t.params.copies, GS_COPY_ALL);
             t.params.copies |= 1U << draw(&random, GS_A, GS_C);
         }

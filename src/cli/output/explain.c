@@ -25,9 +25,9 @@ static void put_rival(FILE *out, const gs_rival *rival, const char *outcome)
         fprintf(out, "  %s\n", outcome);
 }
 
-static void put_choice(FILE *out, const gs_forecast *forecast, const gs_row *row)
+static void put_choice(FILE *out, const gs_forecast *forecast, const gs_selection *selection,
+                       const gs_row *row)
 {
-    const gs_selection *selection = &forecast->resolved.selection;
     fprintf(out, "Asked for: algorithm %s, grid %s, panel %s, strategy %s; tuning: %s.\n",
             row->asked_algorithm, row->asked_grid, row->asked_panel, row->asked_strategy,
             row->tuning[0] ? row->tuning : "none");
@@ -91,13 +91,9 @@ static void put_op(FILE *out, const gs_op *op)
 
 static void put_step(FILE *out, const gs_plan *plan, int number, gs_step_time time)
 {
-    static const char *const kinds[] = {[GS_STEP_TRANSFER] = "transfer",
-                                        [GS_STEP_MULTIPLY] = "multiply",
-                                        [GS_STEP_PACK] = "pack",
-                                        [GS_STEP_SUM] = "sum"};
     const gs_step *step = &plan->steps[number];
     int indent = fprintf(out, "  %4d %-7s %-8s %5s %10s %10s  ", number,
-                         step->lane == GS_LANE_COMM ? "comm" : "compute", kinds[step->kind],
+                         step->lane == GS_LANE_COMM ? "comm" : "compute", gs_step_names[step->kind],
                          step->after == GS_NO_STEP ? "-" : gs_format_real(step->after).text,
                          gs_format_seconds(time.start).text, gs_format_seconds(time.seconds).text);
     for (int i = 0; i < step->op_count; i++) {
@@ -142,7 +138,10 @@ gs_status gs_explain(FILE *out, const gs_forecast *forecast, const gs_row *row)
     const gs_resolved_case *resolved = &forecast->resolved;
     fprintf(out, "\n%s %s %s on %" PRId64 " rank%s\n", row->expr, row->extents, row->type,
             row->ranks, row->ranks == 1 ? "" : "s");
-    put_choice(out, forecast, row);
+    gs_selection selection;
+    GS_TRY(gs_choose(&resolved->problem, &forecast->chosen_on, &forecast->requested,
+                     (int)row->ranks, &(gs_plan_params){0}, &selection));
+    put_choice(out, forecast, &selection, row);
     gs_plan plan;
     GS_TRY(gs_plan_make(&resolved->problem, &forecast->machine, &resolved->params,
                         forecast->cost.rank, &plan));

@@ -17,12 +17,13 @@ static void exchange(gs_plan *plan, const gs_panel_group *panel_group, const gs_
                                  .count = slice(panel_group, 0).size * message->stride[0]});
 }
 
-const gs_exchange_ops gs_exchange_by_all_gather = {slice, exchange};
+const gs_exchange_ops gs_exchange_by_all_gather = {
+    .equal_slices = true, .slice = slice, .exchange = exchange};
 
 const gs_algorithm gs_allgather = {
     .name = "allgather",
+    .schedule = &gs_pipeline,
     .layered = true,
-    .equal_slices = true,
     .axis = {[GS_ROWS] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_CONTRACTED] = GS_AXIS_L},
     .write = gs_pipeline_write,
     .exchange_ops = &gs_exchange_by_all_gather,

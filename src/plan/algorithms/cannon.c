@@ -29,12 +29,13 @@ static void exchange(gs_plan *plan, const gs_panel_group *panel_group, const gs_
     gs_plan_add_op(plan, op);
 }
 
-static const gs_exchange_ops by_shifting = {slice, exchange};
+static const gs_exchange_ops by_shifting = {.rotates = true, .slice = slice, .exchange = exchange};
 
 const gs_algorithm gs_cannon = {
     .name = "cannon",
+    .schedule = &gs_pipeline,
     .layered = true,
-    .rotates = true,
+    .square = true,
     .axis = {[GS_ROWS] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_CONTRACTED] = GS_AXIS_L},
     .write = gs_pipeline_write,
     .exchange_ops = &by_shifting,

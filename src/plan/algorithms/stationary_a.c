@@ -4,7 +4,7 @@
 
 const gs_algorithm gs_stationary_a = {
     .name = "stationary-a",
-    .equal_slices = true,
+    .schedule = &gs_pipeline,
     .axis = {[GS_ROWS] = GS_AXIS_P, [GS_CONTRACTED] = GS_AXIS_Q, [GS_COLUMNS] = GS_AXIS_L},
     .write = gs_pipeline_write,
     .exchange_ops = &gs_exchange_by_all_gather,

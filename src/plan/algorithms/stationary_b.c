@@ -40,7 +40,7 @@ static void write_mirrored(gs_plan *plan, const gs_machine *machine, const gs_pl
 
 const gs_algorithm gs_stationary_b = {
     .name = "stationary-b",
-    .equal_slices = true,
+    .schedule = &gs_pipeline,
     .axis = {[GS_CONTRACTED] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_ROWS] = GS_AXIS_L},
     .write = write_mirrored,
     .exchange_ops = &gs_exchange_by_all_gather,

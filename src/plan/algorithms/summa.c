@@ -42,10 +42,11 @@ static void exchange(gs_plan *plan, const gs_panel_group *panel_group, const gs_
     }
 }
 
-static const gs_exchange_ops by_broadcast = {slice, exchange};
+static const gs_exchange_ops by_broadcast = {.slice = slice, .exchange = exchange};
 
 const gs_algorithm gs_summa = {
     .name = "summa",
+    .schedule = &gs_pipeline,
     .layered = true,
     .axis = {[GS_ROWS] = GS_AXIS_P, [GS_COLUMNS] = GS_AXIS_Q, [GS_CONTRACTED] = GS_AXIS_L},
     .write = gs_pipeline_write,

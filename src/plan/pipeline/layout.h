@@ -3,7 +3,7 @@
 #ifndef GS_PLAN_PIPELINE_LAYOUT_H
 #define GS_PLAN_PIPELINE_LAYOUT_H
 
-#include "plan/pipeline/copy_order.h"
+#include "plan/copy_order.h"
 #include "plan/pipeline/panel_group.h"
 
 enum { GS_RECV_BUFFERS = 2, GS_MAX_PANELS = 1 << 16 };
@@ -35,6 +35,7 @@ typedef struct {
     const gs_exchange_ops *exchange_ops;
     gs_arrangement arrangement;
     gs_box box;                     /* what this rank multiplies */
+    gs_box largest;                 /* what rank 0 multiplies */
     int64_t length[GS_SPLIT_ROLES]; /* of each role's line in `box` */
     /* A multiply's range of each line is padded to a multiple of this. */
     int64_t unit[GS_SPLIT_ROLES];
@@ -46,6 +47,7 @@ typedef struct {
      * the first part of each block from `first_block` on, then the second part of each, and so on.
      */
     int64_t depth, first_depth, panel_count;
+    int64_t most_panels; /* on any rank */
     int shifts, first_block;
     int64_t tile_width, tile_count; /* along the columns */
 
@@ -56,9 +58,22 @@ typedef struct {
     int partial[GS_RECV_BUFFERS], partial_count;
 } gs_layout;
 
-/* Lays out `rank`, and adds its buffers and pieces to the plan. A failure sets `plan->status`. */
-void gs_layout_init(gs_layout *layout, gs_plan *plan, const gs_machine *machine,
-                    const gs_plan_params *params, int rank);
+/* Lays out `rank`, and adds its buffers and pieces to the plan. */
+gs_status gs_layout_init(gs_layout *layout, gs_plan *plan, const gs_machine *machine,
+                         const gs_plan_params *params, int rank);
+
+/*
+ * The stages of gs_layout_init, in their order. The first folds the lines that are too short to
+ * cut, and fails where that needs copies which the parameters do not allow. The second returns the
+ * least padding of a role's line that makes the role's size a multiple of `pad_multiple`. The third
+ * cuts panels and tiles. The last adds the copies that the GEMM library needs, and sets the plan's
+ * strategy.
+ */
+gs_status gs_layout_fold(gs_layout *layout, const gs_plan_params *params);
+int64_t gs_layout_padding_unit(const gs_layout *layout, gs_role role);
+gs_status gs_layout_cut(gs_layout *layout, const gs_machine *machine, const gs_plan_params *params);
+gs_status gs_layout_suit_library(gs_layout *layout, gs_plan *plan, const gs_machine *machine,
+                                 const gs_plan_params *params);
 
 gs_range gs_layout_panel(const gs_layout *layout, int64_t panel);
 gs_range gs_layout_tile(const gs_layout *layout, int64_t tile);

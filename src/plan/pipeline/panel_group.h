@@ -25,6 +25,13 @@ typedef struct {
 } gs_panel_group;
 
 struct gs_exchange_ops {
+    /* Blocks of k circle a square grid, and each rank starts with a different one. */
+    bool rotates;
+    /*
+     * The members' slices of a panel have one length, so messages are padded unless the panel's
+     * depth divides by the group's size.
+     */
+    bool equal_slices;
     /*
      * Returns the part of the panel that `member`, a position in the group, owns. It may be empty.
      * The slices follow each other in the members' order.

@@ -7,8 +7,7 @@
 typedef struct {
     gs_plan *plan;
     gs_layout layout;
-    bool own_recv_buffer_needed; /* even by a member that owns the whole panel */
-    int64_t held[2];             /* how much of the A and B blocks this tile's rounds have used */
+    int64_t held[2]; /* how much of the A and B blocks this tile's rounds have used */
     gs_view source[GS_RECV_BUFFERS][2]; /* where each round in flight finds its A and B */
     gs_view message[2];                 /* the latest messages */
 } pipeline;
@@ -106,7 +105,7 @@ static gs_view fetch_input(pipeline *p, int operand, int64_t round)
 
     bool in_place = mine.size == panel_group.panel.size && !input->reordered;
     gs_view message = own;
-    if (!in_place || mine.size < panel_group.sent || p->own_recv_buffer_needed ||
+    if (!in_place || mine.size < panel_group.sent || layout->exchange_ops->equal_slices ||
         !input->message_is_block || (operand == GS_B && layout->tile_count > 1)) {
         message = in_buffer(gs_layout_message(layout, operand, tile, panel_group.panel.size),
                             input->recv_buffer[round % GS_RECV_BUFFERS]);
@@ -209,9 +208,9 @@ static void store(pipeline *p, int64_t tile)
 void gs_pipeline_write(gs_plan *plan, const gs_machine *machine, const gs_plan_params *params,
                        int rank)
 {
-    pipeline p = {.plan = plan, .own_recv_buffer_needed = params->algorithm->equal_slices};
+    pipeline p = {.plan = plan};
     const gs_layout *layout = &p.layout;
-    gs_layout_init(&p.layout, plan, machine, params, rank);
+    plan->status = gs_layout_init(&p.layout, plan, machine, params, rank);
     if (plan->status != GS_OK || plan->buffers_only ||
         gs_problem_elements(&plan->problem, GS_C) == 0)
         return;

@@ -11,6 +11,7 @@
 
 #include "plan/pipeline/panel_group.h"
 
+extern const gs_schedule gs_pipeline;
 extern const gs_exchange_ops gs_exchange_by_all_gather;
 
 /* The `write` function of gs_algorithm for any algorithm that has `exchange_ops`. */

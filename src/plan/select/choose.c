@@ -19,7 +19,7 @@ enum { MAX_STEPS = 60000 };
 typedef struct {
     gs_selection selection; /* its `chosen` is the best so far */
     int64_t steps;          /* simulated for the present list of grids */
-} standing;
+} search_state;
 
 const char *const gs_loss_reasons[GS_LOSSES] = {
     [GS_LOST_SLOWER] = "a higher score",
@@ -39,6 +39,11 @@ static const double HOPELESS = 1.5;
 static bool fits(const gs_search *s, int64_t bytes)
 {
     return bytes != GS_IMPOSSIBLE && bytes <= s->machine->memory;
+}
+
+static int64_t owned_bytes(const gs_search *s, const gs_plan_params *params)
+{
+    return params->algorithm->schedule->owned_bytes(params, s->problem);
 }
 
 /*
@@ -97,7 +102,7 @@ static void keep_rival(gs_selection *selection, const gs_rival *loser)
         selection->rivals[i] = *loser;
 }
 
-static void pass_over(standing *so_far, const gs_candidate *grid, gs_loss loss)
+static void pass_over(search_state *so_far, const gs_candidate *grid, gs_loss loss)
 {
     keep_rival(&so_far->selection,
                &(gs_rival){.params = grid->params, .score_s = INFINITY, .loss = loss});
@@ -118,16 +123,17 @@ static void compete(gs_selection *selection, gs_rival c)
 }
 
 /* Tries the panels of one way on one grid. Notes whether any fit, and whether the deepest did. */
-static gs_status try_way(const gs_search *s, const gs_plan_params *way, standing *so_far, bool *any,
-                         bool *deepest)
+static gs_status try_way(const gs_search *s, const gs_plan_params *way, search_state *so_far,
+                         bool *any, bool *deepest)
 {
+    const gs_schedule *schedule = way->algorithm->schedule;
     int64_t panels[GS_MAX_DEPTHS];
-    int count = gs_list_panels(s, way, panels), tried = 0;
+    int count = schedule->list_panels(s, way, panels), tried = 0;
     double least = INFINITY;
     for (int i = 0; i < count && tried < PANELS_TRIED && so_far->steps < MAX_STEPS; i++) {
         gs_rival c = {.params = *way};
         c.params.panel = panels[i];
-        c.memory = gs_fit_tiles(s, &c.params);
+        c.memory = schedule->fit(s, &c.params);
         if (!fits(s, c.memory))
             continue;
         tried++;
@@ -144,11 +150,11 @@ static gs_status try_way(const gs_search *s, const gs_plan_params *way, standing
     return GS_OK;
 }
 
-static gs_status try_grid(const gs_search *s, const gs_plan_params *params, standing *so_far,
+static gs_status try_grid(const gs_search *s, const gs_plan_params *params, search_state *so_far,
                           bool *any)
 {
     gs_plan_params ways[GS_MAX_WAYS];
-    int count = gs_list_ways(s, *params, ways);
+    int count = params->algorithm->schedule->list_ways(s, *params, ways);
     bool suffices[GS_MAX_WAYS] = {false};
     *any = false;
     for (int i = 0; i < count; i++) {
@@ -165,7 +171,7 @@ static gs_status try_grid(const gs_search *s, const gs_plan_params *params, stan
 }
 
 static gs_status try_grids(const gs_search *s, const gs_candidate *grids, int count,
-                           standing *so_far)
+                           search_state *so_far)
 {
     const gs_rival *best = &so_far->selection.chosen;
     so_far->steps = 0;
@@ -180,7 +186,7 @@ static gs_status try_grids(const gs_search *s, const gs_candidate *grids, int co
             continue;
         }
         bool fitted = false;
-        if (gs_plan_params_owned_bytes(&grids[i].params, s->problem) <= s->machine->memory)
+        if (owned_bytes(s, &grids[i].params) <= s->machine->memory)
             GS_TRY(try_grid(s, &grids[i].params, so_far, &fitted));
         if (!fitted)
             pass_over(so_far, &grids[i], GS_LOST_NO_ROOM);
@@ -201,7 +207,7 @@ gs_status gs_choose(const gs_problem *problem, const gs_machine *machine,
 {
     GS_TRY(gs_requested_check(requested, ranks));
     const gs_search s = {problem, machine, requested, ranks};
-    standing so_far = {0};
+    search_state so_far = {0};
     gs_candidate grids[GS_MAX_GRIDS];
     for (int a = 0; a < gs_algorithm_count; a++)
         GS_TRY(try_grids(&s, grids, gs_list_grids(&s, gs_algorithms[a], grids), &so_far));
@@ -224,16 +230,17 @@ typedef struct {
 
 static void lean_on_grid(const gs_search *s, const gs_plan_params *params, leanest *least)
 {
+    const gs_schedule *schedule = params->algorithm->schedule;
     gs_plan_params ways[GS_MAX_WAYS];
-    for (int i = gs_list_ways(s, *params, ways) - 1; i >= 0; i--) {
+    for (int i = schedule->list_ways(s, *params, ways) - 1; i >= 0; i--) {
         int64_t panels[GS_MAX_DEPTHS];
-        int count = gs_list_panels(s, &ways[i], panels);
+        int count = schedule->list_panels(s, &ways[i], panels);
         for (int p = 0; p < count && !fits(s, least->bytes); p++) {
             /* In between, a GEMM's memory only grows with depth. */
             if (!s->problem->tensors && p > 0 && p < count - 1)
                 continue;
             ways[i].panel = panels[p];
-            int64_t bytes = gs_fit_tiles(s, &ways[i]);
+            int64_t bytes = schedule->fit(s, &ways[i]);
             if (bytes == GS_IMPOSSIBLE && !least->reason[0])
                 gs_text_copy(least->reason, sizeof least->reason, gs_error());
             least->bytes = gs_min(least->bytes, bytes);
@@ -248,7 +255,7 @@ static void find_leanest(const gs_search *s, leanest *least)
     for (int a = 0; a < gs_algorithm_count; a++) {
         int count = gs_list_grids(s, gs_algorithms[a], grids);
         for (int i = 0; i < count && !fits(s, least->bytes); i++)
-            if (gs_plan_params_owned_bytes(&grids[i].params, s->problem) < least->bytes)
+            if (owned_bytes(s, &grids[i].params) < least->bytes)
                 lean_on_grid(s, &grids[i].params, least);
     }
 }

@@ -127,8 +127,7 @@ gs_status gs_case_resolve(const gs_case *spec, const gs_plan_params *requested,
     *resolved = (gs_resolved_case){0};
     GS_TRY(gs_case_problem(spec, ranks, &resolved->given));
     resolved->problem = gs_problem_simplified(&resolved->given);
-    GS_TRY(gs_choose(&resolved->problem, machine, requested, ranks, &resolved->params,
-                     &resolved->selection));
+    GS_TRY(gs_choose(&resolved->problem, machine, requested, ranks, &resolved->params, NULL));
     if (!resolved->params.algorithm)
         return refuse(spec, resolved, requested, machine, ranks);
     gs_plan plan;

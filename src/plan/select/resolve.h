@@ -11,7 +11,6 @@ typedef struct {
     gs_plan_params params;
     int64_t depth;                  /* of the deepest multiply */
     int64_t memory, bytes_received; /* the most on any rank */
-    gs_selection selection;         /* how `params` was chosen */
 } gs_resolved_case;
 
 /*

@@ -106,12 +106,10 @@ gs_status gs_bound_local(const gs_trial *trial, const gs_resolved_case *resolved
 
     const gs_plan_params params = {&gs_summa, {.side = {1, 1, 1}}, .panel = GS_MAX_ELEMENTS};
     gs_problem problem;
-    int64_t memory;
-    do {
+    do { /* there is no plan either where a side is too long for the library */
         problem = local_gemm(resolved, size);
-        /* It fails where a side is too long for the library. */
-        if (gs_plan_params_memory(&problem, &trial->session->machine, &params, &memory) != GS_OK)
-            memory = INT64_MAX;
-    } while (memory > resolved->memory && halve(size));
+    } while (gs_plan_params_memory(&problem, &trial->session->machine, &params) >
+                 resolved->memory &&
+             halve(size));
     return gs_trial_with(trial, &problem, &params, time_local, NULL);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "comm/watchdog.h"
-#include "plan/pipeline/index_order.h"
+#include "plan/index_order.h"
 
 /* The vectors are handled in parts of this many entries, so that three fit in the workspace. */
 enum { PART = 1 << 16 };

@@ -1,4 +1,4 @@
-#include "plan/pipeline/copy_order.h"
+#include "plan/copy_order.h"
 
 #include "base/sizes.h"
 
@@ -34,23 +34,8 @@ static gs_order order_of(const gs_problem *problem, gs_role role, unsigned free_
     return any ? gs_order_led_by(order, problem->lead[role]) : order;
 }
 
-/* Whether a panel holds a step of the line, for each member where they all contribute, and whether
- * the members' shares of the line are about equal. */
-static bool cuts_well(const gs_order *k, const gs_box *largest, const gs_plan_params *params)
-{
-    int64_t length = gs_order_length(k, largest), step = gs_order_step(k, largest), members = 1;
-    for (gs_role role = GS_ROWS; role <= GS_COLUMNS; role++) {
-        int64_t parts = gs_plan_params_parts(params, role);
-        if (gs_round_up(length, parts) > length + length / 8)
-            return false;
-        members = params->algorithm->equal_slices ? gs_lcm(members, parts) : 1;
-    }
-    return params->panel / step >= gs_min(members, length);
-}
-
-gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine,
-                     const gs_plan_params *params, const gs_box *largest,
-                     gs_arrangement *arrangement)
+void gs_arrange(const gs_problem *problem, const gs_machine *machine, const gs_plan_params *params,
+                gs_arrangement *arrangement)
 {
     bool fused = params->strategy == GS_FUSED,
          layered = gs_plan_params_parts(params, GS_CONTRACTED) > 1;
@@ -62,17 +47,6 @@ gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine,
     unsigned free_to_move = fused ? GS_COPY_ALL : arrangement->copies | (layered ? GS_COPY_C : 0);
     for (gs_role role = GS_ROWS; role <= GS_BATCH; role++)
         arrangement->order[role] = order_of(problem, role, free_to_move);
-
-    gs_order *rows = &arrangement->order[GS_ROWS], *k = &arrangement->order[GS_CONTRACTED];
-    if (layered) /* each layer keeps an equal share of the rows */
-        rows->folded = rows->count;
-    bool empty = gs_problem_size(problem, GS_CONTRACTED) == 0;
-    while (!empty && k->folded < k->count && !cuts_well(k, largest, params))
-        k->folded++;
-    if (k->folded > 1 && (arrangement->copies & GS_COPY_INPUTS) != GS_COPY_INPUTS)
-        return GS_FAIL(GS_ERR_INPUT, "the grid or the panel cuts k across several indices, "
-                                     "which takes copies of A and B; use --strategy auto");
-    return GS_OK;
 }
 
 gs_operand gs_arranged(const gs_problem *problem, const gs_arrangement *arrangement, int operand,
@@ -89,4 +63,43 @@ gs_operand gs_arranged(const gs_problem *problem, const gs_arrangement *arrangem
         for (int i = 0; i < arrangement->order[roles[r]].count; i++)
             layout.index[layout.order++] = arrangement->order[roles[r]].index[i];
     return layout;
+}
+
+int gs_list_strategies(const gs_search *s, gs_plan_params params, gs_plan_params *list)
+{
+    static const unsigned copies[] = {0,
+                                      GS_COPY_A,
+                                      GS_COPY_B,
+                                      GS_COPY_C,
+                                      GS_COPY_INPUTS,
+                                      GS_COPY_A | GS_COPY_C,
+                                      GS_COPY_B | GS_COPY_C,
+                                      GS_COPY_ALL};
+    int count = 0;
+    if (!s->problem->tensors)
+        list[count++] = params;
+    for (params.strategy = GS_GEMM; s->problem->tensors && params.strategy <= GS_FUSED;
+         params.strategy++) {
+        for (int i = 0; i < GS_COUNT(copies); i++) {
+            params.copies = copies[i];
+            /* Where k is folded, even the fused kernel reads copies. */
+            bool suits = params.strategy == GS_FUSED
+                             ? copies[i] == 0 || copies[i] == GS_COPY_INPUTS
+                             : (copies[i] == 0) == (params.strategy == GS_GEMM);
+            if (suits && (!s->requested->strategy || s->requested->strategy == params.strategy))
+                list[count++] = params;
+        }
+    }
+    return count;
+}
+
+gs_status gs_arrangement_strategy(const gs_arrangement *arrangement, gs_strategy requested,
+                                  gs_strategy *strategy)
+{
+    if (requested == GS_GEMM && arrangement->copies)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "an fp8 GEMM needs copies of these tensors; use --strategy auto");
+    gs_strategy of_library = arrangement->copies ? GS_PERMUTE_GEMM : GS_GEMM;
+    *strategy = requested == GS_FUSED ? GS_FUSED : of_library;
+    return GS_OK;
 }

@@ -4,8 +4,8 @@
  * indices are folded into it, as in a row-major array. A range of the line is then a few boxes, and
  * not one.
  */
-#ifndef GS_PLAN_PIPELINE_INDEX_ORDER_H
-#define GS_PLAN_PIPELINE_INDEX_ORDER_H
+#ifndef GS_PLAN_INDEX_ORDER_H
+#define GS_PLAN_INDEX_ORDER_H
 
 #include "plan/view.h"
 

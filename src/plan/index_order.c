@@ -1,4 +1,4 @@
-#include "plan/pipeline/index_order.h"
+#include "plan/index_order.h"
 
 #include "base/sizes.h"
 

@@ -2,11 +2,11 @@
  *
  * A GEMM library needs each role's indices side by side, and in the same order in both operands
  * that have the role. An operand that stays where it is therefore sets the order for the copies. */
-#ifndef GS_PLAN_PIPELINE_COPY_ORDER_H
-#define GS_PLAN_PIPELINE_COPY_ORDER_H
+#ifndef GS_PLAN_COPY_ORDER_H
+#define GS_PLAN_COPY_ORDER_H
 
 #include "plan/algorithm.h"
-#include "plan/pipeline/index_order.h"
+#include "plan/index_order.h"
 
 typedef struct {
     unsigned copies;      /* a bit for each operand that is multiplied from a copy, or into one */
@@ -14,13 +14,9 @@ typedef struct {
     gs_order order[GS_PRODUCT_ROLES];
 } gs_arrangement;
 
-/*
- * Chooses the index orders. `largest` is rank 0's block. Fails where k must be folded (see
- * index_order.h) and A or B is to stay in place.
- */
-gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine,
-                     const gs_plan_params *params, const gs_box *largest,
-                     gs_arrangement *arrangement);
+/* Chooses the index orders. No line is folded yet. */
+void gs_arrange(const gs_problem *problem, const gs_machine *machine, const gs_plan_params *params,
+                gs_arrangement *arrangement);
 
 /*
  * Returns an operand's layout with each role's indices side by side: those of `slow`, then the
@@ -28,5 +24,18 @@ gs_status gs_arrange(const gs_problem *problem, const gs_machine *machine,
  */
 gs_operand gs_arranged(const gs_problem *problem, const gs_arrangement *arrangement, int operand,
                        gs_role slow, bool batch_first);
+
+/* Finds the strategy that the copies amount to. Fails where `requested` allows no copies. */
+gs_status gs_arrangement_strategy(const gs_arrangement *arrangement, gs_strategy requested,
+                                  gs_strategy *strategy);
+
+enum { GS_MAX_STRATEGIES = 10 };
+
+/*
+ * Lists the ways to multiply locally, as variants of `params`, and returns their number. Strategies
+ * that accept more layouts come later, and so do more copies within a strategy. A GEMM has one way,
+ * since its plan finds its own strategy.
+ */
+int gs_list_strategies(const gs_search *s, gs_plan_params params, gs_plan_params *list);
 
 #endif
