@@ -20,7 +20,7 @@ typedef enum {
 
 typedef struct {
     gs_value_type type;
-    size_t offset, size; /* of the field; a value without a size is only checked */
+    size_t offset, size; /* of the field; with neither size nor `parse`, a value is only checked */
     gs_status (*parse)(const char *text, void *field); /* if set, it replaces the type's parser */
 
     int64_t least, most;          /* of a count */
@@ -56,7 +56,7 @@ typedef struct {
     GS_INTEGER(GS_VALUE_NAME, field), .what = noun, .names = list, .name_count = GS_COUNT(list)
 #define GS_OR_AUTO(stored) .takes_auto = true, .automatic = stored
 /* This one cannot check that `parser` takes a field of that type. */
-#define GS_PARSED(field, parser) GS_AT(field), .parse = parser
+#define GS_PARSED(field, parser) .offset = offsetof(GS_TARGET, field), .parse = parser
 
 /*
  * Parses `text` into the value's field of `target`. Text is not copied. After a failure, only a
