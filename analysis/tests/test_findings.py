@@ -1,6 +1,7 @@
 """Findings on made-up clusters: the guilty are named, and nobody else."""
 
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from synthetic import case, study
 
 def findings(path):
     found = find(read_study([path]))
-    json.dumps([finding.as_json() for finding in found], allow_nan=False)
+    json.dumps([asdict(finding) for finding in found], allow_nan=False)
     return found
 
 

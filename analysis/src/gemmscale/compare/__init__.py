@@ -9,13 +9,13 @@ import numpy as np
 
 from gemmscale.compare.differences import differences, is_retimed, of_nodes
 from gemmscale.findings import with_faults
-from gemmscale.io import columns, kinds
+from gemmscale.io import columns, fields, kinds
 from gemmscale.io.columns import Record
 from gemmscale.io.sources import PathArgument
 from gemmscale.model import ratios, trust
 from gemmscale.model.gaps import Gap
 from gemmscale.model.labels import count
-from gemmscale.model.scaling import MEASURED, PREDICTED, REPLAY, UNMEASURED, split_settings
+from gemmscale.model.scaling import MEASURED, PREDICTED, REPLAY, UNMEASURED
 from gemmscale.model.study import Study, read_study
 
 TOLERANCE = 0.05
@@ -59,8 +59,7 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
     for number, side in enumerate(sides):
         timed = side.summary[~kinds.untimed(side.summary)]
         for index, row in zip(timed.index, columns.to_records(timed), strict=True):
-            row["asked_settings"] = split_settings(row["settings"])[0]
-            row["asked_strategy"] = row["asked_strategy"] or "auto"
+            row["asked_settings"] = fields.settings(row["settings"]).asked
             if row["mode"] == REPLAY:
                 row["asked_grid"] = row["grid"]
             keyed[tuple(row[name] for name in KEY)][number][index] = row
@@ -121,13 +120,11 @@ def _split(
     yield "", both
 
 
-def _is_ok(row: Record) -> bool:
-    return row["status"] == "ok" and row["verified"] is not False
-
-
 def _time(rows: Rows, runs: dict[int, ratios.Run]) -> ratios.Timing | None:
     """The samples of the repeats that ended ok."""
-    repeats = [runs[index] for index, row in rows.items() if _is_ok(row) and index in runs]
+    repeats = [
+        runs[index] for index, row in rows.items() if kinds.has_passed(row) and index in runs
+    ]
     on_host = any(row["device"] == "host" for row in rows.values())
     return ratios.Timing(repeats, on_host) if repeats else None
 
@@ -147,10 +144,10 @@ def _judge(
         "old_samples": len(old.samples) if old else 0,
         "new_samples": len(new.samples) if new else 0,
     }
-    faults = [sorted({_fault(row) for row in side.values() if not _is_ok(row)}) for side in rows]
+    faults = [_faults(side) for side in rows]
     doubts = [_doubts(side) for side in rows]
     notes = [
-        f"{name}: {', '.join(own + more)}"
+        f"{name}: {', '.join([*own, *trust.labels_of(more)])}"
         for name, own, more in zip(("old", "new"), faults, doubts, strict=True)
         if own or more
     ]
@@ -183,7 +180,7 @@ def _judge(
     elif faults[0] == faults[1] == ["skipped"]:
         result["verdict"] = "same"
     # A product that nobody checked may be fast because it was not computed.
-    unverified = [trust.LABELS[trust.UNVERIFIED] in side for side in doubts]
+    unverified = [trust.UNVERIFIED in side for side in doubts]
     if unverified[1] and result["verdict"] != "slower" and not unverified[0] and old:
         result["verdict"] = trust.UNVERIFIED
     elif any(unverified) and result["verdict"] == "faster":
@@ -197,15 +194,16 @@ def _judge(
     return result | {"note": "; ".join(notes)}
 
 
-def _fault(row: Record) -> str:
-    return "wrong" if row["status"] == "ok" else str(row["status"])
+def _faults(rows: Rows) -> list[str]:
+    """The statuses of a side's repeats that did not pass."""
+    statuses = {str(row["status"]) for row in rows.values() if not kinds.has_passed(row)}
+    return sorted({"wrong" if status == "ok" else status for status in statuses})
 
 
-def _doubts(rows: Rows) -> list[str]:
+def _doubts(rows: Rows) -> set[str]:
     """What there is against the times of a side's repeats, which their interval does not show."""
     found = {kind for row in rows.values() for kind in trust.kinds_in(row["doubts"])}
-    shown = (trust.UNVERIFIED, trust.FAULT, trust.DISTURBED)
-    return [trust.LABELS[kind] for kind in shown if kind in found]
+    return found & {trust.UNVERIFIED, trust.FAULT, trust.DISTURBED}
 
 
 def _verdict(ratio: ratios.Ratio, tolerance: float) -> str:

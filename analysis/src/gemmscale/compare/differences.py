@@ -12,7 +12,7 @@ from gemmscale.io import reader
 from gemmscale.io.columns import Record
 from gemmscale.model import trust
 from gemmscale.model.hostlist import host_list
-from gemmscale.model.scaling import DEFAULT_TUNING, UNMEASURED
+from gemmscale.model.scaling import UNMEASURED
 from gemmscale.model.study import Study
 
 LINK_CHANGE = 2  # the factor by which a node's best link must differ; squared on busy hosts
@@ -24,15 +24,9 @@ _ROW = (
     *("system", "device", "device_name", "threads", "nodes", "mode", "oversubscribed"),
     *("transport", "interconnect", "path_intra", "path_inter", "settings"),
     *("grid", "algorithm", "panel", "strategy", "placement", "rates", "tile"),
-    "tuning",
 )
-_LATER = (
-    "arithmetic",
-    "interfaces",
-    "collectives",
-    "average",
-    "channels",
-)  # older files are silent on these
+# Files of version 0.1.0 may lack these columns, which is no difference.
+_LATER = ("tuning", "arithmetic", "interfaces", "collectives", "average", "channels")
 # These differ from job to job, or say again what a row does.
 _VOLATILE = (
     *("SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_JOB_NODELIST", "SLURM_NTASKS"),
@@ -162,9 +156,7 @@ def _is_unrecorded(what: str, values: set[str], sides: list[list[reader.Machine]
 
 
 def _value(row: Record, name: str) -> str:
-    if row[name] is None:  # older files have no `tuning`
-        return DEFAULT_TUNING if name == "tuning" else _NONE
-    return str(row[name])
+    return _NONE if row[name] is None else str(row[name])
 
 
 def _facts(machines: list[reader.Machine]) -> dict[str, set[str]]:

@@ -8,7 +8,7 @@ from typing import TextIO
 
 from gemmscale.compare import Comparison
 from gemmscale.findings import words
-from gemmscale.io import columns
+from gemmscale.io import columns, fields
 from gemmscale.io.columns import INTEGER, REAL, TEXT, Record
 from gemmscale.io.csvfile import write_csv
 from gemmscale.messages import printable, warn
@@ -88,21 +88,20 @@ def _margins(cases: list[Record]) -> str:
 
 def _names(cases: list[Record]) -> list[str]:
     """Short names, with as much of `problem` as it takes to tell the cases apart."""
-    problems = [(case["problem"] or "").split() for case in cases]
+    problems = [fields.problem(case["problem"]) for case in cases]
+    parts = [[one.subject, *map("=".join, one.options.items())] for one in problems]
     products = [
-        set(problem)
-        for case, problem in zip(cases, problems, strict=True)
-        if case["kind"] not in _WHOLE
+        set(own) for case, own in zip(cases, parts, strict=True) if case["kind"] not in _WHOLE
     ]
     shared = set.intersection(*products) if products else set()
     names = []
-    for case, problem in zip(cases, problems, strict=True):
+    for case, problem, own in zip(cases, problems, parts, strict=True):
+        name = [case["problem"]]
         if case["kind"] not in _WHOLE:
             said = shared | {f"type={case['type']}", f"out_type={case['type']}"}
-            sizes = problem[1] if len(problem) > 1 else ""
-            rest = [word for word in problem if word not in said and word != sizes]
-            problem = [case["name"], case["type"], extents(sizes), *rest, case["scaling"]]
-        names.append(" ".join(filter(None, (*problem, case["variant"]))))
+            rest = [part for part in own if part not in said]
+            name = [case["name"], case["type"], extents(problem.extents), *rest, case["scaling"]]
+        names.append(" ".join(filter(None, (*name, case["variant"]))))
     return names
 
 

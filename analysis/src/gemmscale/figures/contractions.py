@@ -9,7 +9,8 @@ from gemmscale.figures.draw import bars, doubts, lines, marks, selection, text, 
 from gemmscale.figures.draw.plot import Drawing, Key, Panel, Plot, Room
 from gemmscale.figures.draw.style import BARS
 from gemmscale.figures.rows import Rows, at_most_ranks, series_key
-from gemmscale.io.columns import to_records
+from gemmscale.io import fields
+from gemmscale.io.columns import Record, to_records
 from gemmscale.model import scaling
 from gemmscale.model.scaling import number
 
@@ -23,7 +24,8 @@ def contractions(rows: Rows, x: str) -> Drawing:
     """Rate, strategy and share in packs: a picture per machine, type and set of options."""
     everything = rows.points[rows.points["kind"].isin(["contract"])]
     points = scaling.fastest(everything).sort_index()
-    points = points.assign(setup=_setup(points))
+    options = [str(fields.problem(text).options) for text in points["problem"].fillna("")]
+    points = points.assign(setup=options)  # the types, alpha and beta
     key = [*series_key("problem", "name", "grow"), "setup"]
     largest = at_most_ranks(points, key)
     suites = [one for _, one in largest.groupby(number(largest, [*key, "nodes"])) if len(one) > 1]
@@ -35,25 +37,10 @@ def contractions(rows: Rows, x: str) -> Drawing:
     return Drawing(plots, omissions if plots else [])
 
 
-def _setup(points: pd.DataFrame) -> list[str]:
-    """What `problem` holds besides the expression and the extents: types, alpha and beta."""
-    return [
-        " ".join(word for word in problem.split()[1:] if word.find("=") > 1)
-        for problem in points["problem"].fillna("")
-    ]
-
-
-def _names(points: pd.DataFrame) -> list[str]:
-    """Each case's name, else its expression; numbered where that does not tell them apart."""
-    names = [
-        text.shorten(
-            row["expr"] or "?" if row["name"] in (None, "contract") else row["name"], _NAME_WIDTH
-        )
-        for row in to_records(points)
-    ]
-    if len(set(names)) < len(names):
-        return [f"{place}: {name}" for place, name in enumerate(names, 1)]
-    return names
+def _name(row: Record) -> str:
+    """A case's name, else its expression."""
+    named = row["name"] not in (None, "contract")
+    return text.shorten(row["name"] if named else row["expr"] or "?", _NAME_WIDTH)
 
 
 def _plot(points: pd.DataFrame, choices: list[str]) -> Plot:
@@ -63,7 +50,9 @@ def _plot(points: pd.DataFrame, choices: list[str]) -> Plot:
         + ["scaling"] * (points["scaling"].iloc[0] == "strong"),
         job=True,
     )
-    names = _names(points)
+    names = list(map(_name, to_records(points)))
+    if numbered := len(set(names)) < len(names):
+        names = [f"{place}: {name}" for place, name in enumerate(names, 1)]
     strategies = points["strategy"].fillna("unknown")
     order = list(dict.fromkeys([*_STRATEGIES, *strategies]))
     looks = [min(order.index(one), len(BARS) - 1) for one in strategies]
@@ -96,7 +85,7 @@ def _plot(points: pd.DataFrame, choices: list[str]) -> Plot:
         caption = "The share in packs is the time of permutations, conversions and sums."
         panels.append(panel(packs, "Time in packs (%)", caption, last=True))
     notes = words.statistics(points) + choices
-    if names[0].startswith("1: "):
+    if numbered:
         cases = zip(names, points["extents"].fillna("?"), strict=True)
         notes.append("Extents: " + "; ".join(f"{name} has {sizes}" for name, sizes in cases) + ".")
     warnings = words.contention(points)

@@ -15,7 +15,7 @@ from gemmscale.figures.draw.style import LINES
 from gemmscale.figures.rows import Rows
 from gemmscale.model import labels, trust
 from gemmscale.model.fleet import FEWEST_TO_NAME, RESOURCES, Fleet
-from gemmscale.tables.fleet import UNVERIFIED
+from gemmscale.tables.fleet import UNVERIFIED, unverified_hosts
 
 _SOUND: dict[str, Any] = {"color": LINES[0]["color"], "marker": "o", "linestyle": ""}
 _NAMED = [look | {"linestyle": ""} for look in LINES[1:6]]
@@ -43,16 +43,16 @@ _CAPTION = (
 
 def fleet_view(rows: Rows, x: str) -> Drawing:
     """A picture for each system and model, those with a device that is off first."""
-    standings = rows.fleet.standings
+    standings = rows.study.fleet.standings
     if standings.empty:
         return Drawing()
-    unchecked = standings["host"].isin(rows.unverified_hosts)
+    unchecked = standings["host"].isin(unverified_hosts(rows.study))
     standings = standings.assign(
         doubts=unchecked.map({True: trust.UNVERIFIED}), warnings=unchecked.map({True: UNVERIFIED})
     )
     sheets = [one for _, one in standings.groupby(["system", "model"], sort=False)]
     sheets.sort(key=lambda one: not one["off"].any())
-    plots = [_plot(rows.fleet, sheet) for sheet in sheets[:MAX_PARTS]]
+    plots = [_plot(rows.study.fleet, sheet) for sheet in sheets[:MAX_PARTS]]
     rule = "those with a device that is off, then the first"
     return Drawing(plots, words.left_out(MAX_PARTS, len(sheets), "models and systems", rule))
 
@@ -89,9 +89,9 @@ def _plot(fleet: Fleet, standings: pd.DataFrame) -> Plot:
     if standings["peers"].max() + 1 < FEWEST_TO_NAME:
         said = ["Of two devices, the faster is 100%; it takes three to name one."]
     size = f"{labels.count(len(devices), noun)} on {labels.count(len(set(hosts)), 'host')}"
-    run = "GPU run" if first["on_gpu"] else "CPU run"
-    parts = (run, first["model"], first["system"] and f"system {first['system']}", size)
-    subject = labels.SEPARATOR.join(filter(None, parts))
+    run = labels.DEVICES["cuda" if first["on_gpu"] else "host"]
+    system = first["system"] and f"system {first['system']}"
+    subject = labels.join([run, first["model"], system, size])
     return Plot("Fleet", subject, panels, [], said, 2 if len(panels) == 4 else 3, 13)
 
 

@@ -5,11 +5,11 @@ import pandas as pd
 
 from gemmscale.figures.draw import doubts, maps, words
 from gemmscale.figures.draw.plot import Drawing, Plot
-from gemmscale.figures.rows import MACHINE, NETWORK, Rows, at_most_ranks
+from gemmscale.figures.rows import MACHINE, Rows, at_most_ranks
 from gemmscale.io.columns import Samples, to_records
 from gemmscale.io.reader import Datasets
 from gemmscale.model import labels
-from gemmscale.model.scaling import number
+from gemmscale.model.scaling import NETWORK, number
 
 _PICTURES = 2
 _AXES = ("Rank", "Iteration")

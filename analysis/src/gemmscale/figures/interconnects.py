@@ -5,9 +5,9 @@ import pandas as pd
 from gemmscale.figures.draw import bars, lines, marks, selection, words
 from gemmscale.figures.draw.plot import Drawing, Key, Plot
 from gemmscale.figures.draw.style import BARS
-from gemmscale.figures.rows import NETWORK, Rows, series_key
+from gemmscale.figures.rows import Rows, series_key
 from gemmscale.model import labels, scaling
-from gemmscale.model.scaling import number
+from gemmscale.model.scaling import NETWORK, number
 
 _MOST_BARS = 8  # in a panel; more become lines
 

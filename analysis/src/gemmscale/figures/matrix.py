@@ -5,10 +5,11 @@ import pandas as pd
 
 from gemmscale.figures.draw import doubts, maps, selection, words
 from gemmscale.figures.draw.plot import Drawing, Plot
-from gemmscale.figures.rows import MACHINE, NETWORK, Rows, at_most_ranks, regroup
+from gemmscale.figures.rows import MACHINE, Rows, at_most_ranks, regroup
 from gemmscale.io.columns import to_records
 from gemmscale.io.reader import Datasets
 from gemmscale.model import labels
+from gemmscale.model.scaling import NETWORK
 
 _AXES = ("Receiving rank", "Sending rank")
 _SQUARE = (maps.MAX_CELLS[0],) * 2

@@ -67,7 +67,7 @@ def _describe(points: pd.DataFrame) -> labels.Labels:
     """The set-up, and then whose collectives ran, and how."""
     setup = words.describe(points, job=True)
     families = to_records(points.drop_duplicates("family"))
-    # Files of the first release have no `average`, and their times were taken in another way.
+    # Files of version 0.1.0 have no `average`, and their times were taken in another way.
     earlier = "earlier timing method" if any(row["average"] for row in families) else None
     cases = labels.contrast(
         {
@@ -79,14 +79,10 @@ def _describe(points: pd.DataFrame) -> labels.Labels:
         }
     )
     return labels.Labels(
-        _join(setup.shared, cases.shared),
-        {family: _join(own, cases.own[family]) for family, own in setup.own.items()},
+        setup.shared_phrases + cases.shared_phrases,
+        {family: own + cases.own_phrases[family] for family, own in setup.own_phrases.items()},
         setup.differing + cases.differing,
     )
-
-
-def _join(*phrases: str) -> str:
-    return labels.SEPARATOR.join(filter(None, phrases))
 
 
 def _plot(sheet: pd.DataFrame, shown: _Quantity, leads: bool) -> Plot:

@@ -29,7 +29,7 @@ _CAPTION = (
 
 def roofline(rows: Rows, x: str) -> Drawing:
     """A panel for each type, since each has its own roof, and one for the kernels without flops."""
-    launches = kernels.rooflines(rows.every)
+    launches = kernels.rooflines(rows.study.summary)
     plots = [_plot(*launch) for launch in launches[:_PICTURES]]
     return Drawing(plots, words.left_out(_PICTURES, len(launches), "rooflines", "the fullest"))
 

@@ -9,19 +9,15 @@ import pandas as pd
 
 from gemmscale.figures.draw import doubts
 from gemmscale.findings import Finding
-from gemmscale.io import reader
+from gemmscale.io import kinds, reader
 from gemmscale.model import kernels, scaling, trust
-from gemmscale.model.fleet import Fleet
-from gemmscale.model.scaling import number
+from gemmscale.model.scaling import NETWORK, number
 from gemmscale.model.stats import median_interval
 from gemmscale.model.study import Study
-from gemmscale.tables.fleet import unverified_hosts
-from gemmscale.tables.inventory import shortfall
 
 _T = TypeVar("_T")
 
 MACHINE = ("system", "device", "device_name", "threads")
-NETWORK = scaling.NETWORK
 LINK_KEY = (
     *MACHINE,
     *NETWORK,
@@ -37,7 +33,7 @@ class Rows:
     """A study's rows, in the shapes that figures need."""
 
     def __init__(self, study: Study, findings: Sequence[Finding] = ()) -> None:
-        self._study = study
+        self.study = study
         self._findings = findings
 
     def cited(self, kind: str) -> list[int]:
@@ -67,7 +63,7 @@ class Rows:
         """Predictions and replays too, with sizes and the medians of the repeats' other columns."""
         by_point = self._runs.groupby("point")
         more = by_point[_SIZES].first().join(by_point[_MEDIANS].median())
-        return marked(self._study.points.drop(columns=more.columns, errors="ignore").join(more))
+        return marked(self.study.points.drop(columns=more.columns, errors="ignore").join(more))
 
     @cached_property
     def messages(self) -> pd.DataFrame:
@@ -76,7 +72,7 @@ class Rows:
         rows = positive(rows, "bytes", "time_s")
         rows = rows.assign(point=number(rows, [*LINK_KEY, *_MESSAGE]))
         repeats = scaling.repeats(rows)
-        samples = reader.read_samples(self._study.results, repeats)
+        samples = reader.read_samples(self.study.results, repeats)
         points = rows.drop_duplicates("point").set_index("point")
         points["runs"] = rows.groupby("point").size()
         points = points.drop(columns=list(trust.COLUMNS))
@@ -99,30 +95,10 @@ class Rows:
         links = self._links[self._links["ranks"] > 1]
         return links[links["operation"].isin(["matrix"]) & links["group"].isin(["world"])]
 
-    @property
-    def every(self) -> pd.DataFrame:
-        """All rows, whatever their status."""
-        return self._study.summary
-
     @cached_property
     def kernels(self) -> pd.DataFrame:
         """A line per case of `kernels` and set-up."""
-        return marked(kernels.cases(self.every))
-
-    @property
-    def fleet(self) -> Fleet:
-        """Each device against its peers."""
-        return self._study.fleet
-
-    @property
-    def unverified_hosts(self) -> set[str]:
-        """The hosts on which some case of `kernels` was not checked."""
-        return unverified_hosts(self._study)
-
-    @property
-    def shortfall(self) -> list[str]:
-        """The warning that runs are missing, if any are."""
-        return shortfall(self._study)
+        return marked(kernels.cases(self.study.summary))
 
     def read(
         self,
@@ -131,19 +107,18 @@ class Rows:
         digest: Callable[[reader.Datasets], _T | None],
     ) -> dict[int, _T]:
         """`digest` of each row's named datasets, by index of `rows`, where it gives something."""
-        found = reader.read_datasets(self._study.results, rows, names, digest)
+        found = reader.read_datasets(self.study.results, rows, names, digest)
         return {index: value for index, value in found.items() if value is not None}
 
     @cached_property
     def _runs(self) -> pd.DataFrame:
-        runs = scaling.classify(self._study.results.rows)
-        return marked(runs.join(self.every[list(trust.COLUMNS)]))
+        runs = scaling.classify(self.study.results.rows)
+        return marked(runs.join(self.study.summary[list(trust.COLUMNS)]))
 
     @cached_property
     def _links(self) -> pd.DataFrame:
-        rows = measured(self.every)
-        good = rows["kind"].isin(["links"]) & rows["status"].isin(["ok"])
-        return marked(positive(rows[good & rows["verified"].fillna(True)], "ranks"))
+        rows = measured(self.study.summary)
+        return marked(positive(rows[kinds.links(rows)], "ranks"))
 
 
 def measured(rows: pd.DataFrame) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from gemmscale.figures.draw.text import DASH
 from gemmscale.figures.rows import Rows, measured
 from gemmscale.io.columns import Record, to_records
 from gemmscale.model import labels, scaling
+from gemmscale.tables.inventory import shortfall
 
 _BOTH_BOUNDS = 2  # more families than this show only the bound that limits them
 _OF_LEGEND = ("family", "series", "look", "mode", "ranks", "nodes", "baseline_series")
@@ -19,21 +20,16 @@ _Panels = Callable[[pd.DataFrame, lines.Across, list[Key]], list[Panel]]
 
 def strong_scaling(rows: Rows, x: str) -> Drawing:
     """Time, speed-up and efficiency."""
-    points = rows.all_points
-    return _figure(
-        points[points["scaling"] == "strong"], x, "Strong scaling", _strong, rows.shortfall
-    )
+    return _figure(rows, rows.all_points["scaling"] == "strong", x, "Strong scaling", _strong)
 
 
 def weak_scaling(rows: Rows, x: str) -> Drawing:
     """Rate per rank and efficiency. Not time: at constant memory, a rank's work grows."""
-    points = rows.all_points
-    return _figure(points[points["scaling"] != "strong"], x, "Weak scaling", _weak, rows.shortfall)
+    return _figure(rows, rows.all_points["scaling"] != "strong", x, "Weak scaling", _weak)
 
 
-def _figure(
-    points: pd.DataFrame, x: str, title: str, panels: _Panels, shortfall: list[str]
-) -> Drawing:
+def _figure(rows: Rows, chosen: "pd.Series[bool]", x: str, title: str, panels: _Panels) -> Drawing:
+    points, missing = rows.all_points[chosen], shortfall(rows.study)
     if points["ranks"].nunique() < 2:
         return Drawing()
     omissions = []
@@ -62,7 +58,7 @@ def _figure(
             for family, own in said.own.items()
         }
         across = lines.counts(sheet, x)
-        warnings = words.unmeasured(sheet) + words.contention(sheet, lines.HOLLOW) + shortfall
+        warnings = words.unmeasured(sheet) + words.contention(sheet, lines.HOLLOW) + missing
         if sheet["baseline_oversubscribed"].any():
             warnings.append("A baseline was oversubscribed, so ratios to it are no measure either.")
         notes = [

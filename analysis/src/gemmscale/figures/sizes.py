@@ -1,17 +1,16 @@
 """A GEMM's rate by its size."""
 
-import re
-
 import pandas as pd
 
 from gemmscale.figures.draw import line_styles, lines, marks, selection, words
 from gemmscale.figures.draw.plot import Drawing, Plot
 from gemmscale.figures.rows import Rows, positive, regroup, series_key
+from gemmscale.io import fields
+from gemmscale.io.columns import to_records
 from gemmscale.model import baseline_match, labels
 
 _PICTURES = 2
 _SWEEPS = ("mnk", "mn", "nk", "mk", "n", "m", "k")  # the sizes that are equal and move together
-_EXTENTS = re.compile(r" m=\d+,n=\d+,k=\d+")
 _LINEAR_RANGE = 30  # between the series' best rates; beyond it the axis is logarithmic
 
 
@@ -47,13 +46,10 @@ def _sweep(points: pd.DataFrame, moving: str) -> pd.DataFrame:
     for name in moving[1:]:
         points = points[points[name] == points[moving[0]]]
     fixed = [name for name in "mnk" if name not in moving]
-    shapes = [
-        _EXTENTS.sub(f" {sizes}".rstrip(), problem)
-        for problem, *values in zip(
-            points["problem"].fillna(""), *(points[n] for n in fixed), strict=True
-        )
-        for sizes in [",".join(f"{n}={value}" for n, value in zip(fixed, values, strict=True))]
-    ]
+    shapes = []
+    for row in to_records(points[["problem", *fixed]]):
+        extents = ",".join(f"{name}={row[name]}" for name in fixed)
+        shapes.append(str(fields.problem(row["problem"])._replace(extents=extents)))
     points = points.assign(shape=shapes, size=points[moving[0]])
     key = [*series_key("problem", "name"), "shape", *fixed, "ranks", "nodes", "oversubscribed"]
     return selection.curves(regroup(points, key), "size")

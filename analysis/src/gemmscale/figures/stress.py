@@ -52,7 +52,7 @@ class _Run:
 
 def stress_timeline(rows: Rows, x: str) -> Drawing:
     """One launch a picture, since time in one says nothing of time in another."""
-    every = rows.every
+    every = rows.study.summary
     runs = marked(every[kinds.kernels(every) & every["name"].isin([kernels.STRESS])])
     alike = number(runs, [*kernels.SETUP, "problem", "settings"])
     runs = runs.assign(runs=alike.map(alike.value_counts()))

@@ -5,6 +5,7 @@ import pandas as pd
 from gemmscale.figures.draw import lines, marks, selection, words
 from gemmscale.figures.draw.plot import Drawing, Plot
 from gemmscale.figures.rows import Rows, positive
+from gemmscale.io import fields
 from gemmscale.io.columns import to_records
 from gemmscale.model import kernels, labels
 from gemmscale.model.scaling import number
@@ -19,9 +20,8 @@ def kernel_sweep(name: str, rows: Rows, x: str) -> Drawing:
     moving, fixed = ("batch", "n") if name == "batch" else ("n", "batch")
     cases = positive(rows.kernels[rows.kernels["name"].isin([name])], moving, "bandwidth")
     # A tile that was not asked for may change with the size.
-    cases = cases.assign(
-        tile=cases["tile"].where(cases["problem"].str.contains(" tile=", na=False))
-    )
+    asked = ["tile" in fields.problem(text).options for text in cases["problem"].fillna("")]
+    cases = cases.assign(tile=cases["tile"].where(pd.Series(asked, cases.index, bool)))
     topics = ["variant", "type", "cache", fixed, "tile", "settings"]
     line = number(cases, ["setup", *topics])
     cases = cases[cases[moving].groupby(line).transform("nunique") >= _FEWEST_SIZES]

@@ -1,6 +1,6 @@
 """What a finding is."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Severity = Literal["fault", "warning", "info"]
@@ -52,7 +52,3 @@ class Finding:
     severity: Severity = "info"
     evidence: dict[str, Any] = field(default_factory=dict)
     details: list[str] = field(default_factory=list)  # a few lines that enlarge on `text`
-
-    def as_json(self) -> dict[str, Any]:
-        """The finding as an entry of `findings.json`."""
-        return asdict(self)

@@ -32,7 +32,7 @@ class Case:
     @property
     def ok(self) -> bool:
         """Whether it ran, and nothing was found wrong with it."""
-        return self.row["status"] == "ok" and self.row["verified"] is not False
+        return kinds.has_passed(self.row)
 
     def has(self, doubt: str) -> bool:
         """Whether the row has a doubt of this kind."""

@@ -109,7 +109,7 @@ def _split(case: Case, measured: _Measured, routes: Routes) -> Iterator[tuple[st
 
     inside = routes.hosts[origins] == routes.hosts[receivers]
     nvlink = routes.share_nvlink(origins, receivers)
-    # An older file does not say which of its pairs NVLink joined.
+    # A file of version 0.1.0 does not say which of its pairs NVLink joined.
     if not routes.mixed or (routes.domains != "").any():
         for link, chosen in ("", ~inside & ~nvlink), ("nvlink", ~inside & nvlink):
             if chosen.any():

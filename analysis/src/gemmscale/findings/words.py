@@ -60,7 +60,7 @@ def in_doubt(doubts: Iterable[str | None], to_baseline: bool = False, briefly: b
     found = {kind for one in doubts for kind in trust.kinds_in(one)}
     if not to_baseline:
         found -= set(trust.OF_EFFICIENCY)
-    labels = [label for kind, label in trust.LABELS.items() if kind in found]
+    labels = trust.labels_of(found)
     return f" That is in doubt: {', '.join(labels[:1] if briefly else labels)}." * bool(labels)
 
 

@@ -2,12 +2,24 @@
 
 import pandas as pd
 
+from gemmscale.io.columns import Record
+
 KERNELS, TUNE, ROOFLINE = "kernels", "tune", "roofline"
 
 
 def passed(rows: pd.DataFrame) -> "pd.Series[bool]":
     """Which rows ended ok, and did not fail their check."""
     return rows["status"].isin(["ok"]) & rows["verified"].fillna(True).astype(bool)
+
+
+def has_passed(row: Record) -> bool:
+    """`passed`, of one row."""
+    return row["status"] == "ok" and row["verified"] is not False
+
+
+def links(rows: pd.DataFrame) -> "pd.Series[bool]":
+    """Which rows are measurements of links that can be trusted."""
+    return rows["kind"].isin(["links"]) & passed(rows)
 
 
 def tuning(rows: pd.DataFrame) -> "pd.Series[bool]":

@@ -34,7 +34,7 @@ FILES = {
     "command_line": TEXT,
 }
 
-# A file without the attribute `secrets` left out each variable that held one of these anywhere.
+# Version 0.1.0, which wrote no attribute `secrets`, left out each variable that held one of these.
 _ONCE_LEFT_OUT = re.compile("key|token|secret|passw|credential|auth", re.IGNORECASE)
 
 # What h5py and NumPy raise on a file whose contents are not what its header promises.

@@ -9,24 +9,12 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from gemmscale.io import fields
 from gemmscale.io.columns import Record, to_records
 from gemmscale.model import scaling
 from gemmscale.model.scaling import MEASURED, PREDICTED, REPLAY, SHARED_GPU, UNMEASURED
 
-CALIBRATED, TYPICAL = "calibrated", "typical"
-TYPICAL_GEMM = "typical GEMM"
 KEY = tuple(name for name in scaling.SERIES_KEY if name not in ("mode", "rates"))
-
-
-def split_rates(rates: str | None) -> tuple[str, str]:
-    """Where a prediction's rates came from, and its what-if overrides."""
-    source, *rest = (rates or "").split(", ")
-    return source, ", ".join(part for part in rest if part not in assumptions(rates))
-
-
-def assumptions(rates: str | None) -> list[str]:
-    """The parts that a calibration had no measurement of, such as `typical network`."""
-    return [part for part in (rates or "").split(", ")[1:] if part.startswith(f"{TYPICAL} ")]
 
 
 def lineages(points: pd.DataFrame, key: Sequence[str] = KEY) -> "pd.Series[int]":
@@ -36,7 +24,8 @@ def lineages(points: pd.DataFrame, key: Sequence[str] = KEY) -> "pd.Series[int]"
 
     def values(family: Record, names: Sequence[str]) -> tuple[object, ...]:
         # Typical rates are no machine's, whatever system their rows name.
-        foreign = family["mode"] == PREDICTED and split_rates(family["rates"])[0] != CALIBRATED
+        calibrated = fields.rates(family["rates"]).source == fields.CALIBRATED
+        foreign = family["mode"] == PREDICTED and not calibrated
         return (foreign, *(family[name] for name in names))
 
     leaders: dict[tuple[object, ...], int] = {}
@@ -64,17 +53,18 @@ def continued(points: pd.DataFrame) -> pd.DataFrame:
     points = points.assign(lineage=lineages(points))
     firsts = points.drop_duplicates("series")
     series = dict(zip(firsts.index, to_records(firsts), strict=True))
+    rates = {point: fields.rates(one["rates"]) for point, one in series.items()}
     # Of several that could lend, the last stays: the one that assumes least.
-    ordered = sorted(series.items(), key=lambda item: -len(assumptions(item[1]["rates"])))
+    ordered = sorted(series.items(), key=lambda item: -len(rates[item[0]].assumed))
     lenders = {
-        (one["lineage"], one["mode"], split_rates(one["rates"])[0]): point
+        (one["lineage"], one["mode"], rates[point].source): point
         for point, one in ordered
-        if one["baseline_ranks"] is not None and not split_rates(one["rates"])[1]
+        if one["baseline_ranks"] is not None and not rates[point].overrides
     }
     sources = {}
     for point, one in series.items():
         wanted = [(MEASURED, "")] * (one["mode"] in UNMEASURED)
-        wanted += [(PREDICTED, split_rates(one["rates"])[0])] * (one["mode"] == PREDICTED)
+        wanted += [(PREDICTED, rates[point].source)] * (one["mode"] == PREDICTED)
         offers = (lenders.get((one["lineage"], *lender)) for lender in wanted)
         sources[one["series"]] = next((offer for offer in offers if offer is not None), point)
     taken = points.loc[points["series"].map(sources), list(scaling.BASELINE)]

@@ -4,11 +4,11 @@ A study's folder lists what was to run in `study.txt`, so a point is missed even
 file. Any other file can only say whether its own run reached the end.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
+from os.path import realpath
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,12 +37,12 @@ class _Point(NamedTuple):
 
 def find_gaps(results: reader.Results) -> list[Gap]:
     """The points that studies lack, then the other files that are unreadable or cut short."""
-    read = {_real(results.sources[one["file"]].path): one for one in to_records(results.files)}
+    read = {realpath(results.sources[one["file"]].path): one for one in to_records(results.files)}
     read |= {
-        _real(copy): read[_real(results.sources[kept].path)]
+        realpath(copy): read[realpath(results.sources[kept].path)]
         for copy, kept in results.copies.items()
     }
-    unread = {_real(file): file for file in results.skipped}
+    unread = {realpath(file): file for file in results.skipped}
     gaps, accounted = [], set()
     for folder in results.studies:
         try:
@@ -72,10 +72,6 @@ def find_gaps(results: reader.Results) -> list[Gap]:
     return gaps
 
 
-def _real(path: str | Path) -> str:
-    return os.path.realpath(path)
-
-
 def _shortfall(point: _Point, rows: int, damaged: bool) -> str:
     if damaged:
         return "its result file is truncated or damaged"
@@ -91,7 +87,7 @@ def _attempts(folder: Path) -> dict[str, list[str]]:
     found = defaultdict(list)
     for path in sorted(folder.iterdir()):
         if named := _ATTEMPT.fullmatch(path.name):
-            found[named[1]].append(_real(path))
+            found[named[1]].append(realpath(path))
     return found
 
 

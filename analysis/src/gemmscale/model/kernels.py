@@ -19,8 +19,6 @@ SETUP = ("system", "device", "device_name", "threads", "mode", "oversubscribed",
 HOST_LINK = ("host-to-device", "device-to-host")
 MEMORY_ROOF, COMPUTE_ROOF, SHARE = "memory-roof", "compute-roof", "share"
 
-_DEVICES = {"host": "CPU run", "cuda": "GPU run"}
-
 
 def cases(rows: pd.DataFrame) -> pd.DataFrame:
     """A row for each case and set-up: of several launches, the median one, or the slower of two.
@@ -60,14 +58,12 @@ def rooflines(rows: pd.DataFrame) -> list[tuple[pd.DataFrame, int]]:
 
 def phrases(row: Record, every_rank: bool = False) -> dict[str, str | None]:
     """A phrase for each topic of a row's set-up, for `labels.contrast`."""
-    size = labels.job(row) if row["ranks"] else None
-    if size and row["ranks"] > 1 and row["nodes"]:
-        size += f" on {labels.count(row['nodes'], 'node')}"
+    size = labels.job_on_nodes(row) if row["ranks"] else None
     if size and row["ranks"] > 1 and row["kind"] == kinds.KERNELS and not every_rank:
         size = f"slowest of {size}"  # so that nobody takes a rate for that of them all
     hardware = row["device_name"]
     return {
-        "device": _DEVICES.get(row["device"], row["device"]),
+        "device": labels.DEVICES.get(row["device"], row["device"]),
         "device_name": {None: "unknown hardware", "mixed": "mixed hardware"}.get(
             hardware, hardware
         ),
@@ -81,7 +77,7 @@ def phrases(row: Record, every_rank: bool = False) -> dict[str, str | None]:
 
 def subject(row: Record, more: Iterable[str | None] = (), every_rank: bool = False) -> str:
     """One row's set-up in words, and more phrases."""
-    return labels.SEPARATOR.join(filter(None, [*phrases(row, every_rank).values(), *more]))
+    return labels.join([*phrases(row, every_rank).values(), *more])
 
 
 def describe(rows: Mapping[int, Record], topics: Sequence[str] = ()) -> labels.Labels:

@@ -3,32 +3,26 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
+from gemmscale.io import fields
 from gemmscale.io.columns import Record, to_records
-from gemmscale.model.baseline_match import (
-    CALIBRATED,
-    TYPICAL,
-    TYPICAL_GEMM,
-    assumptions,
-    split_rates,
-)
 from gemmscale.model.scaling import MEASURED, PREDICTED, REPLAY, SERIES_KEY, SHARED_GPU
 
 SEPARATOR = " · "
 
-_PROBLEM = re.compile(r"(?P<expr>\S+->\S*)(?: (?P<extents>\w=\S+))?(?P<settings>(?: \w+=\S+)*)")
 _MULTIPLIED_IN_F32 = ("tf32", "f16", "bf16", "fp8")  # on the host
 _CUBE = re.compile(r"m=(\d+),n=\1,k=\1")
-_DEVICES = {"host": "CPU run", "cuda": "GPU run"}
-_SCALINGS = {
+DEVICES = {"host": "CPU run", "cuda": "GPU run"}
+SCALINGS = {
     "strong": "strong scaling",
     "weak": "weak (same memory per rank)",
     "weak-work": "weak-work (same flops per rank)",
 }
 _MODES = {MEASURED: MEASURED, SHARED_GPU: MEASURED, PREDICTED: PREDICTED, REPLAY: "replayed"}
-_RATES = {CALIBRATED: "calibrated", TYPICAL: "UNCALIBRATED (typical rates)"}
+_RATES = {fields.CALIBRATED: "calibrated", fields.TYPICAL: "UNCALIBRATED (typical rates)"}
 # Phrases that go without saying, as long as every series has them.
 _DEFAULTS = {
     "kind": "gemm",
@@ -52,9 +46,17 @@ _DEFAULTS = {
 class Labels:
     """The description of some families of series."""
 
-    shared: str
-    own: dict[int, str]  # by family; empty text if there is only one
+    shared_phrases: list[str]
+    own_phrases: dict[int, list[str]]  # by family; none if there is only one
     differing: list[str]  # the names of what differs
+
+    @property
+    def shared(self) -> str:
+        return join(self.shared_phrases)
+
+    @cached_property
+    def own(self) -> dict[int, str]:
+        return {family: join(phrases) for family, phrases in self.own_phrases.items()}
 
 
 def describe(points: pd.DataFrame) -> Labels:
@@ -70,10 +72,15 @@ def contrast(phrases: Mapping[int, Mapping[str, str | None]]) -> Labels:
     differing = [topic for topic in topics if len(seen[topic]) > 1]
     common = {topic: seen[topic].pop() for topic in topics if topic not in differing}
     return Labels(
-        shared=_join(text for topic, text in common.items() if text != _DEFAULTS.get(topic)),
-        own={key: _join(map(family.get, differing)) for key, family in phrases.items()},
-        differing=[topic.rstrip("=") for topic in differing],
+        [text for topic, text in common.items() if text and text != _DEFAULTS.get(topic)],
+        {key: [*filter(None, map(family.get, differing))] for key, family in phrases.items()},
+        [topic.rstrip("=") for topic in differing],
     )
+
+
+def join(phrases: Iterable[str | None]) -> str:
+    """Those of the phrases that say something, as one label."""
+    return SEPARATOR.join(filter(None, phrases))
 
 
 def count(number: int, noun: str) -> str:
@@ -85,6 +92,12 @@ def job(row: Record, ranks: int | None = None) -> str:
     """The row's rank count, or another. Ranks are GPUs only where each had one to itself."""
     own = row["device"] == "cuda" and row["mode"] in (MEASURED, PREDICTED)
     return count(ranks or row["ranks"], "GPU" if own else "rank")
+
+
+def job_on_nodes(row: Record) -> str:
+    """The row's rank count, with its node count if it has several ranks."""
+    spread = row["ranks"] > 1 and row["nodes"]
+    return f"{job(row)} on {count(row['nodes'], 'node')}" if spread else job(row)
 
 
 def mode(name: str | None) -> str:
@@ -150,13 +163,13 @@ def series_phrases(series: Record) -> dict[str, str | None]:
 
     hardware = series["device_name"]
     nameless = "no particular hardware" if series["mode"] == PREDICTED else "unknown hardware"
-    device, system = looked_up("device", _DEVICES), worded("system", "system {}")
-    if split_rates(series["rates"] or "")[0] == TYPICAL:  # nothing ran, there or anywhere
+    device, system = looked_up("device", DEVICES), worded("system", "system {}")
+    if fields.rates(series["rates"]).source == fields.TYPICAL:  # nothing ran, there or anywhere
         device = device and device.replace(" run", "s")
         system = worded("system", "planned on {}")
-    settings = (series["settings"] or "").split()
+    settings = fields.settings(series["settings"])
     return {
-        "scaling": looked_up("scaling", _SCALINGS),
+        "scaling": looked_up("scaling", SCALINGS),
         "mode": mode(series["mode"]),
         "rates": _rates(series),
         "device": device,
@@ -174,34 +187,29 @@ def series_phrases(series: Record) -> dict[str, str | None]:
         "asked_algorithm": worded("asked_algorithm", "algorithm {}"),
         "asked_panel": worded("asked_panel", "panel {}"),
         "asked_strategy": worded("asked_strategy", "strategy {}"),
-        "tuning": "tuned" if "tuned" in settings else "untuned",
-        "settings": " ".join(word for word in settings if word != "tuned") or None,
+        "tuning": "tuned" if settings.tuned else "untuned",
+        "settings": " ".join(settings.words) or None,
     }
 
 
 def _rates(series: Record) -> str | None:
     if series["rates"] is None:
         return "unknown rates" if series["mode"] == PREDICTED else None
-    source, overrides = split_rates(series["rates"])
+    source, assumed, overrides = fields.rates(series["rates"])
     said = _RATES.get(source, f"rates {source}")
-    if assumed := assumptions(series["rates"]):
-        said = "UNCALIBRATED GEMM" if TYPICAL_GEMM in assumed else said
+    if assumed:
+        said = "UNCALIBRATED GEMM" if "typical GEMM" in assumed else said
         said += f", assuming {' and '.join(assumed)}"
-    return said + f", what if {overrides}" * bool(overrides)
+    return said + f", what if {', '.join(overrides)}" * bool(overrides)
 
 
 def _problem_phrases(problem: str, element_type: str | None) -> dict[str, str]:
     """Take `problem` apart, so that a legend can name just the part that differs."""
-    parts = _PROBLEM.fullmatch(problem)
-    if parts is None:
+    parts = fields.problem(problem)
+    if "->" not in parts.subject or str(parts) != problem:
         return {"problem": problem}
-    phrases = {"expr": parts["expr"], "extents": extents(parts["extents"] or "")}
-    for setting in parts["settings"].split():
-        if setting not in (f"type={element_type}", f"out_type={element_type}"):
-            name, _, value = setting.partition("=")
-            phrases[name + "="] = f"{value} output" if name == "out_type" else setting
+    phrases = {"expr": parts.subject, "extents": extents(parts.extents)}
+    for name, value in parts.options.items():
+        if name not in ("type", "out_type") or value != element_type:
+            phrases[name + "="] = f"{value} output" if name == "out_type" else f"{name}={value}"
     return phrases
-
-
-def _join(phrases: Iterable[str | None]) -> str:
-    return SEPARATOR.join(phrase for phrase in phrases if phrase)

@@ -1,11 +1,10 @@
 """What tells apart the cases of `links` that share an operation, a group and a size."""
 
-import re
-
+from gemmscale.io import fields
 from gemmscale.io.columns import Record
 
 # The program ends `problem` with whatever is not as usual. Some of that is said from columns.
-_UNUSUAL = re.compile(r" (?!group=|bytes=|grid=|collectives=)(\w+)=(\S+)")
+_IN_COLUMNS = ("group", "bytes", "grid", "collectives")
 _WORDS = {
     "type": "{}",
     "aggregated": "{} operations at once",
@@ -18,7 +17,8 @@ _PLACEMENTS = {True: "in place", False: "out of place", None: None}
 
 
 def manner(row: Record) -> str:
-    """The placement, type, reduction and method in words; empty in old files."""
-    unusual = _UNUSUAL.findall(row["problem"] or "")
+    """The placement, type, reduction and method in words; empty in files of version 0.1.0."""
+    options = fields.problem(row["problem"]).options
+    unusual = [(name, value) for name, value in options.items() if name not in _IN_COLUMNS]
     said = [_WORDS.get(name, name + " {}").format(value) for name, value in unusual]
     return ", ".join(filter(None, (*said, _PLACEMENTS[row["in_place"]])))

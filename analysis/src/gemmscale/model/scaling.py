@@ -5,13 +5,12 @@ a row, or several that repeat each other. A *family* is a series, except that ru
 are in the family of the measured runs that they continue: one colour, but never one line.
 """
 
-import re
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from gemmscale.io import columns, kinds
+from gemmscale.io import columns, fields, kinds
 from gemmscale.io.columns import Record, Samples
 from gemmscale.messages import InputError
 from gemmscale.model.stats import median_interval
@@ -62,7 +61,6 @@ POINT_KEY = (
 _OF_BASELINE = ("ranks", "tflops", "time_s", "oversubscribed", "mode", "series", "point")
 BASELINE = tuple(f"baseline_{name}" for name in _OF_BASELINE)
 DEFAULT_TUNING = "default"
-_CTAS = re.compile(r"ctas=\d+")
 _TIMES = ("time_s", "time_lo_s", "time_hi_s")
 
 
@@ -79,25 +77,15 @@ def exclusions(rows: pd.DataFrame) -> "pd.Series[str]":
     return reasons
 
 
-def split_settings(settings: str | None) -> tuple[str | None, str | None]:
-    """The settings that hold along a series, and the `ctas=N` that a tuning file chose, if any."""
-    words = (settings or "").split()
-    if "tuned" not in words:
-        return settings, None
-    chosen = next(filter(_CTAS.fullmatch, words), None)
-    return " ".join(word for word in words if word != chosen), chosen
-
-
 def classify(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows that can be plotted, numbered by `family`, `series` and `point`."""
     runs = rows.loc[exclusions(rows) == "", list(columns.ROW | columns.ORIGIN)]
-    # In a file without this column, no strategy could be asked for.
-    runs = runs.assign(asked_strategy=runs["asked_strategy"].fillna("auto"))
-    settings = [split_settings(text) for text in columns.to_values(runs["settings"])]
+    # The files in test/samples lack these two columns, and must still continue a series.
+    runs = runs.fillna({"asked_strategy": "auto", "tuning": DEFAULT_TUNING})
+    settings = [fields.settings(text) for text in columns.to_values(runs["settings"])]
     runs = runs.assign(
-        settings=pd.array([asked for asked, _ in settings], dtype="string"),
-        ctas=pd.array([ctas for _, ctas in settings], dtype="string"),
-        tuning=runs["tuning"].fillna(DEFAULT_TUNING),
+        settings=pd.array([one.asked for one in settings], dtype="string"),
+        ctas=pd.array([one.tuned_ctas for one in settings], dtype="string"),
     )
     unshared = runs.assign(mode=runs["mode"].replace(SHARED_GPU, MEASURED))
     return runs.assign(

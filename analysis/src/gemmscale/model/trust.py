@@ -6,7 +6,7 @@ and `warnings` gives the reasons in words. Both are unknown where there is nothi
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -66,16 +66,26 @@ def kinds_in(doubts: object) -> list[str]:
     return doubts.split() if isinstance(doubts, str) else []
 
 
+def labels_of(found: Collection[str]) -> list[str]:
+    """These kinds in words, the gravest first."""
+    return [label for kind, label in LABELS.items() if kind in found]
+
+
 def having(table: pd.DataFrame, *wanted: str) -> "pd.Series[bool]":
     """Which lines of the summary or the points have a doubt of one of these kinds."""
     found = [not set(wanted).isdisjoint(kinds_in(doubts)) for doubts in table["doubts"]]
     return pd.Series(found, index=table.index, dtype=bool)
 
 
+def warnings_in(warnings: str | None) -> list[str]:
+    """The reasons in one value of the `warnings` column. Each starts with its kind's label."""
+    return _NEXT.split(warnings) if warnings else []
+
+
 def reasons(line: Record, *wanted: str) -> str:
     """Those of a line's `warnings` that are of these kinds."""
     starts = tuple(f"{LABELS[kind]}: " for kind in wanted)
-    return "; ".join(one for one in _NEXT.split(line["warnings"] or "") if one.startswith(starts))
+    return "; ".join(one for one in warnings_in(line["warnings"]) if one.startswith(starts))
 
 
 def reach(row: Record) -> float | None:

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
@@ -26,7 +27,7 @@ def write_report(
     sections = figures.draw_all(study, x, style, findings)
     progress("making the tables")
     chapters = tables.chapters(study)
-    entries = [evidence.plain(finding.as_json()) for finding in findings]
+    entries = [evidence.plain(asdict(finding)) for finding in findings]
     files = {
         _SUMMARY: _csv(study.summary),
         _FINDINGS: (json.dumps(entries, indent=1, allow_nan=False) + "\n").encode(),

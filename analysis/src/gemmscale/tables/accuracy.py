@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 
+from gemmscale.io import fields
 from gemmscale.io.columns import Record, to_records
-from gemmscale.model import baseline_match, labels, scaling
+from gemmscale.model import labels, scaling
 from gemmscale.model.study import Study
 from gemmscale.tables import points
 from gemmscale.tables.table import Column, Table, band, build, formatted, number, sentences, words
@@ -23,7 +24,8 @@ def prediction_error(study: Study) -> Table:
     predicted: dict[tuple[tuple[object, ...], str], list[Record]] = defaultdict(list)
     for line in to_records(every):
         job = tuple(line[name] for name in _JOB)
-        calibrated = baseline_match.split_rates(line["rates"]) == (baseline_match.CALIBRATED, "")
+        rates = fields.rates(line["rates"])
+        calibrated = rates.source == fields.CALIBRATED and not rates.overrides
         if line["mode"] == scaling.MEASURED and not line["oversubscribed"]:
             measured[job].append(line)
         elif line["mode"] == scaling.PREDICTED and calibrated:
@@ -33,9 +35,7 @@ def prediction_error(study: Study) -> Table:
     ]
     lines.sort(key=lambda line: (line["family"], line["ranks"]))
     said = labels.contrast({line["family"]: labels.series_phrases(line) for line in lines})
-    for line in lines:
-        line["own"] = said.own[line["family"]]
-        line["series_label"] = labels.SEPARATOR.join(filter(None, (said.shared, line["own"])))
+    points.label(lines, said)
     factor, unit = points.time_unit(lines) if lines else (1, "s")
     columns = (
         band("Series", "own"),
@@ -66,7 +66,7 @@ def _pair(runs: list[Record], guesses: list[Record]) -> Record:
     differences = [
         f"{name} {run[name]} ran, {guess[name] or 'none'} predicted" for name in unlike(run, guess)
     ]
-    if baseline_match.assumptions(guess["rates"]):
+    if fields.rates(guess["rates"]).assumed:
         differences.insert(0, str(labels.series_phrases(guess)["rates"]))
     return run | {
         "predicted_rates": guess["rates"],

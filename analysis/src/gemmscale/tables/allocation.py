@@ -68,7 +68,7 @@ def _table(stem: str, series: list[Record]) -> Table:
         words("Remarks", "remarks"),
     )
     caption = sentences(
-        points.set_up(last["series_label"]),
+        points.set_up(last["phrases"]),
         "Time is the median of one iteration, which computes the whole product once",
         _ratios(last, "GPU" if own_gpus else "rank"),
         f"Node-hours are nodes times the time of {ITERATIONS} iterations, without start-up; "
@@ -98,6 +98,7 @@ def _ratios(line: Record, noun: str) -> str:
 
 
 def _warning(lines: list[Record]) -> str | None:
-    if not any("no measure of scaling" in line["remarks"] for line in lines):
+    crowded = any(line["oversubscribed"] or line["baseline_oversubscribed"] for line in lines)
+    if not crowded and all(line["mode"] != scaling.SHARED_GPU for line in lines):
         return None
     return "Where the remarks say so, ranks shared a GPU or cores: that is no measure of scaling"

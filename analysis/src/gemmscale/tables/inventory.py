@@ -8,7 +8,6 @@ from gemmscale.io.columns import to_records
 from gemmscale.io.reader import FILES, INCOMPLETE
 from gemmscale.model import labels, scaling, trust
 from gemmscale.model.study import Study
-from gemmscale.tables import links
 from gemmscale.tables.table import Column, Table, build, words
 
 _NAMED, _BRIEFLY = 5, 3
@@ -78,7 +77,7 @@ def missing(study: Study) -> Table:
 def left_out(study: Study) -> Table:
     """Every row that is not ok, or is in no other table, with the reason. Wrong results lead."""
     rows = study.summary.assign(reason=scaling.exclusions(study.summary))
-    listed = links.measured(rows) | kinds.kernels(rows) | (kinds.untimed(rows) & kinds.passed(rows))
+    listed = kinds.links(rows) | kinds.kernels(rows) | (kinds.untimed(rows) & kinds.passed(rows))
     lines = to_records(rows[(rows["reason"] != "") & ~listed])
     for line in lines:
         ours = line["reason"] if line["status"] == "ok" else None

@@ -10,17 +10,7 @@ from gemmscale.io.columns import Record, to_records
 from gemmscale.model import kernels, labels, scaling
 from gemmscale.model.study import Study
 from gemmscale.tables import points
-from gemmscale.tables.table import (
-    Column,
-    Table,
-    band,
-    build,
-    formatted,
-    number,
-    rounded,
-    sentences,
-    words,
-)
+from gemmscale.tables.table import Column, Table, band, build, formatted, number, sentences, words
 
 OTHER = "other"  # kernels that this version does not know
 _CASE = ("type", "n", "batch", "cache")
@@ -84,7 +74,7 @@ def _lines(rows: pd.DataFrame) -> tuple[str, list[Record]]:
         line["own"], line["set_up"] = said.own[line["setup"]], kernels.subject(line)
         remarks = [line["note"], line["settings"], *_doubts(line)]
         line["remarks"] = "; ".join(filter(None, remarks))
-    return said.shared and f"Set-up: {said.shared}", lines
+    return points.set_up(said.shared_phrases), lines
 
 
 def _doubts(line: Record) -> list[str]:
@@ -113,14 +103,7 @@ def _kernel(name: str, cases: pd.DataFrame) -> Table | None:
     factor, unit = labels.time_unit(median(line["time_s"] for line in lines))
     several = any(line["runs"] > 1 for line in lines)
     references = dict.fromkeys(line["reference"] for line in lines if line["reference"])
-
-    def span(low: str, high: str) -> Column:
-        def cell(line: Record) -> str | None:
-            ends = line[low], line[high]
-            return None if None in ends else " to ".join(rounded(end * factor) for end in ends)
-
-        return Column(f"{'All launches' if several else '95% interval'} ({unit})", cell)
-
+    ends = ("least_time_s", "most_time_s") if several else ("time_lo_s", "time_hi_s")
     columns = (
         band("Set-up", "own"),
         *([words("Kernel", "name")] if name == OTHER else []),
@@ -128,7 +111,7 @@ def _kernel(name: str, cases: pd.DataFrame) -> Table | None:
         *_SIZE,
         words("Tile", "tile"),
         number(f"Time ({unit})", "time_s", factor),
-        span("least_time_s", "most_time_s") if several else span("time_lo_s", "time_hi_s"),
+        points.span(f"{'All launches' if several else '95% interval'} ({unit})", *ends, factor),
         *([Column("Launches", "runs")] if several else []),
         _rate(lines),
         formatted("Of peak", "peak_share", ".1%"),

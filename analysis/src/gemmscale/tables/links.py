@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 
-import pandas as pd
-
 from gemmscale.io import kinds
 from gemmscale.io.columns import Record, to_records
 from gemmscale.model import labels, link_cases, scaling
 from gemmscale.model.study import Study
+from gemmscale.tables.points import set_up
 from gemmscale.tables.table import Column, Table, band, build, number, sentences, words
 
 _SETUP = {
@@ -36,14 +35,9 @@ _WHAT = (
 _BUS = "Bus bandwidth is defined as in nccl-tests, and 1 GB is 10^9 bytes"
 
 
-def measured(rows: pd.DataFrame) -> "pd.Series[bool]":
-    """Which rows are measurements of links that can be trusted."""
-    return rows["kind"].isin(["links"]) & kinds.passed(rows)
-
-
 def tables(study: Study) -> list[Table]:
     """Each sweep's two ends, the pairs of the matrix, and every size."""
-    lines = to_records(study.summary[measured(study.summary)])
+    lines = to_records(study.summary[kinds.links(study.summary)])
     differing = [name for name in _SETUP if len({line[name] for line in lines}) > 1]
     for line in lines:
         line["own"] = _setup(line, differing)
@@ -51,8 +45,7 @@ def tables(study: Study) -> list[Table]:
         line["how"] = ", ".join(filter(None, (whose, link_cases.manner(line)))) or None
         line["remarks"] = _remarks(line)
     lines.sort(key=lambda line: (line["own"], line["ranks"] or 0))
-    shared = _setup(lines[0], [name for name in _SETUP if name not in differing]) if lines else ""
-    shared = shared and f"Set-up: {shared}"
+    shared = set_up([_setup(line, [n for n in _SETUP if n not in differing]) for line in lines[:1]])
     sweeps = [line for line in lines if line["operation"] != "matrix"]
     pairs = [line for line in lines if line["operation"] == "matrix"]
     return [_ends(shared, sweeps), _pairs(shared, pairs), _sizes(shared, sweeps)]
@@ -130,7 +123,7 @@ def _sizes(shared: str, lines: list[Record]) -> Table:
 
 def _setup(line: Record, names: list[str]) -> str:
     known = (name for name in names if line[name] is not None)
-    return labels.SEPARATOR.join(_SETUP[name].format(line[name]) for name in known)
+    return labels.join(_SETUP[name].format(line[name]) for name in known)
 
 
 def _path(line: Record) -> str:

@@ -1,6 +1,6 @@
 """The hardware, the software and the settings that the files recorded, condensed."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from gemmscale.io.columns import Record, to_records
@@ -90,35 +90,24 @@ def _hardware(runs: list[Record], machines: dict[str, Machine]) -> Iterator[tupl
                 host for (host,) in _columns(machines[run["file"]], "host")
             }
     yield from listed("CPU", cpus)
-    drivers = by_host("driver")
-    yield from listed("GPU driver", drivers)
-    if not drivers:
-        yield from _versions("GPU driver", "driver_version", machines)
+    yield from listed("GPU driver", by_host("driver"))
     yield from listed("Stated link rates", by_host("link_rates"))
 
 
 def _software(machines: dict[str, Machine]) -> Iterator[tuple[str, str, str]]:
     for attribute, item in _SOFTWARE.items():
-        yield from _versions(item, attribute, machines)
-
-
-def _versions(
-    item: str, attribute: str, machines: dict[str, Machine]
-) -> Iterator[tuple[str, str, str]]:
-    found: dict[str, list[str]] = defaultdict(list)
-    for file, machine in machines.items():
-        if value := machine.attributes.get(attribute):
-            found[str(value)].append(file)
-    for value, files in found.items():
-        yield item, value, "" if len(files) == len(machines) else _files(files)
+        found: dict[str, list[str]] = defaultdict(list)
+        for file, machine in machines.items():
+            if value := machine.attributes.get(attribute):
+                found[str(value)].append(file)
+        for value, files in found.items():
+            yield item, value, "" if len(files) == len(machines) else _files(files)
 
 
 def _paths(study: Study) -> Table:
     rows = study.summary
     moved = rows[rows["path_intra"].notna() | rows["path_inter"].notna()]
-    cases: dict[tuple[object, ...], int] = defaultdict(int)
-    for line in to_records(moved[list(_PATH)]):
-        cases[tuple(line.values())] += 1
+    cases = Counter(tuple(line.values()) for line in to_records(moved[list(_PATH)]))
     lines = [dict(zip(_PATH, key, strict=True), cases=number) for key, number in cases.items()]
     headings = ("System", "Interconnect", "Transport", "Within nodes", "Between nodes")
     columns = (*map(words, headings, _PATH), Column("Cases", "cases"))
@@ -127,19 +116,14 @@ def _paths(study: Study) -> Table:
 
 
 def _environment(machines: dict[str, Machine]) -> Table:
-    found: dict[str, list[str]] = defaultdict(list)
+    found: dict[tuple[str, str], list[str]] = defaultdict(list)
     for file, machine in machines.items():
-        settings = machine.attributes.get("environment")
-        for setting in settings if isinstance(settings, list) else []:
-            found[str(setting)].append(file)
-    lines = [
-        {
-            "variable": setting.partition("=")[0],
-            "value": setting.partition("=")[2],
-            "where": "every file" if len(files) == len(machines) else _files(files),
-        }
-        for setting, files in found.items()
-    ]
+        for setting in machine.environment.items():
+            found[setting].append(file)
+    lines = []
+    for (name, value), files in found.items():
+        where = "every file" if len(files) == len(machines) else _files(files)
+        lines.append({"variable": name, "value": value, "where": where})
     # Slurm's variables differ from job to job, and would crowd out those that set the speed.
     lines.sort(key=lambda line: (line["variable"].startswith("SLURM_"), line["variable"]))
     columns = (words("Variable", "variable"), words("Value", "value"), words("Where", "where"))

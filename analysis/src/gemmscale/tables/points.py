@@ -7,7 +7,7 @@ import pandas as pd
 
 from gemmscale.io.columns import Record, to_records
 from gemmscale.model import labels, scaling
-from gemmscale.tables.table import Column, formatted, number, words
+from gemmscale.tables.table import Column, formatted, number, rounded, words
 
 RATIOS = (formatted("Speed-up", "speedup", ".2f"), formatted("Efficiency", "efficiency", ".1%"))
 
@@ -30,10 +30,18 @@ def by_machine(points: pd.DataFrame) -> list[pd.DataFrame]:
     ]
 
 
-def set_up(label: str) -> str:
-    """A series' words as a caption's first sentence, less what the table's title says."""
-    rest = label.removeprefix("strong scaling").removeprefix(labels.SEPARATOR)
-    return rest and f"Set-up: {rest}"
+def set_up(phrases: Sequence[str]) -> str:
+    """A caption's first sentence. Strong scaling goes without saying, or the title says it."""
+    said = labels.join(phrase for phrase in phrases if phrase != labels.SCALINGS["strong"])
+    return said and f"Set-up: {said}"
+
+
+def label(lines: Sequence[Record], said: labels.Labels) -> None:
+    """Give each line `own`, which tells its series apart, and `series_label`, all its words."""
+    for line in lines:
+        own = line["own_phrases"] = said.own_phrases[line["family"]]
+        line["phrases"] = said.shared_phrases + own
+        line["own"], line["series_label"] = labels.join(own), labels.join(line["phrases"])
 
 
 def on_system(title: str, line: Record) -> str:
@@ -47,20 +55,15 @@ def time_unit(lines: Sequence[Record]) -> tuple[float, str]:
 
 
 def described(points: pd.DataFrame) -> tuple[str, list[Record]]:
-    """What all the points share, and a line for each, in series and by rank count.
-
-    A line gains `own`, the words that tell its series apart, `series_label`, all the words for
-    its series, and `is_baseline`.
-    """
+    """The set-up that the points share, and a labelled line for each, in series and by ranks."""
     said = labels.describe(points)
     order = ["family", "ranks", "series", "nodes", "tflops"]
     lines = to_records(points.sort_values(order, ascending=[True] * 4 + [False]).reset_index())
+    label(lines, said)
     for line in lines:
-        line["own"] = said.own[line["family"]]
-        line["series_label"] = labels.SEPARATOR.join(filter(None, (said.shared, line["own"])))
         baseline = line["baseline_ranks"], line["baseline_tflops"]
         line["is_baseline"] = (line["ranks"], line["tflops"]) == baseline and not borrows(line)
-    return said.shared, lines
+    return set_up(said.shared_phrases), lines
 
 
 def borrows(line: Record) -> bool:
@@ -82,6 +85,16 @@ def doubts(line: Record) -> list[str]:
         line["warnings"]: line["warnings"],
     }
     return [doubt for doubt, applies in said.items() if applies]
+
+
+def span(heading: str, low: str, high: str, factor: float) -> Column:
+    """A column of two fields times `factor`, as the ends of a range."""
+
+    def cell(line: Record) -> str | None:
+        ends = line[low], line[high]
+        return None if None in ends else " to ".join(rounded(end * factor) for end in ends)
+
+    return Column(heading, cell)
 
 
 def rate_column(lines: Sequence[Record]) -> Column:

@@ -8,7 +8,7 @@ from gemmscale.io.columns import Record
 from gemmscale.model import labels, scaling
 from gemmscale.model.study import Study
 from gemmscale.tables import points
-from gemmscale.tables.table import Column, Table, band, build, number, rounded, sentences, words
+from gemmscale.tables.table import Column, Table, band, build, number, sentences, words
 
 _FIELDS = (
     *("series_label", "mode", "name", "type", "expr", "extents", "ranks", "nodes", "grid"),
@@ -60,7 +60,7 @@ def _gemms(stem: str, chosen: pd.DataFrame) -> Table:
         Column("Grid per node", "placement"),
         words("Algorithm", "algorithm"),
         number(f"Time ({unit})", "time_s", factor),
-        Column(f"95% interval ({unit})", lambda line: _interval(line, factor)),
+        points.span(f"95% interval ({unit})", "time_lo_s", "time_hi_s", factor),
         points.rate_column(lines),
         *points.RATIOS,
         _TRAFFIC,
@@ -135,7 +135,7 @@ def _lines(chosen: pd.DataFrame) -> tuple[str, list[Record]]:
             "not the fastest at this rank count": line["slower"],
         }
         line["remarks"] = "; ".join(remark for remark, applies in remarks.items() if applies)
-    return points.set_up(shared), lines
+    return shared, lines
 
 
 def _against(line: Record) -> str:
@@ -148,10 +148,4 @@ def _against(line: Record) -> str:
 def _beyond_the_case(line: Record) -> str:
     """The series' own words, less those that have columns of their own."""
     elsewhere = (f"name {line['name']}", line["expr"], labels.extents(line["extents"] or ""))
-    phrases = line["own"].split(labels.SEPARATOR)
-    return labels.SEPARATOR.join(phrase for phrase in phrases if phrase not in elsewhere)
-
-
-def _interval(line: Record, factor: float) -> str | None:
-    ends = line["time_lo_s"], line["time_hi_s"]
-    return None if None in ends else " to ".join(rounded(end * factor) for end in ends)
+    return labels.join(phrase for phrase in line["own_phrases"] if phrase not in elsewhere)

@@ -1,6 +1,6 @@
 """How a picture shows the rows that `trust` doubts: a ring on each, and the reasons in words."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -43,18 +43,24 @@ def of_times(doubts: "pd.Series[str]") -> "pd.Series[str]":
 def of_repeats(rows: pd.DataFrame, points: "pd.Series[int]") -> pd.DataFrame:
     """For each point that has any, all the doubts of its rows."""
 
-    def union(texts: Iterable[str], joint: str) -> str:
-        return joint.join(dict.fromkeys(part for text in texts for part in text.split(joint)))
-
     by_point = rows.dropna(subset="doubts").groupby(points)
-    joints = zip(trust.COLUMNS, (" ", "; "), strict=True)
-    return pd.DataFrame({name: by_point[name].agg(union, joint) for name, joint in joints})
+    return pd.DataFrame(
+        {
+            "doubts": by_point["doubts"].agg(lambda own: " ".join(_union(own, trust.kinds_in))),
+            "warnings": by_point["warnings"].agg(lambda own: "; ".join(_union(own))),
+        }
+    )
+
+
+def _union(
+    values: Iterable[str], each: Callable[[str], list[str]] = trust.warnings_in
+) -> list[str]:
+    return list(dict.fromkeys(part for value in values for part in each(value)))
 
 
 def legend(table: pd.DataFrame) -> str:
     """What the rings of a table from `marks` stand for, if it has any."""
-    found = {kind for doubts in table.get("doubts", ()) for kind in trust.kinds_in(doubts)}
-    labels = [label for kind, label in trust.LABELS.items() if kind in found]
+    labels = trust.labels_of(_union(table.get("doubts", ()), trust.kinds_in))
     return f"in doubt: {', '.join(labels)}" if labels else ""
 
 
@@ -62,8 +68,7 @@ def reasons(table: pd.DataFrame) -> list[str]:
     """A reason for each kind of doubt behind its rings, the gravest first."""
     if "doubts" not in table:
         return []
-    texts = table.dropna(subset="doubts")["warnings"].dropna().unique()
-    found = dict.fromkeys(part for text in texts for part in text.split("; "))
+    found = _union(table.dropna(subset="doubts")["warnings"].dropna().unique())
     firsts = (
         next((part for part in found if part.startswith(label)), None)
         for label in trust.LABELS.values()

@@ -11,15 +11,15 @@ import pandas as pd
 from matplotlib.colors import to_rgba
 
 from gemmscale.figures.draw.style import DASHES, LINES, STARS
+from gemmscale.io import fields
 from gemmscale.io.columns import to_records
-from gemmscale.model.baseline_match import split_rates
 from gemmscale.model.scaling import PREDICTED, REPLAY
 
 
 def with_hues(points: pd.DataFrame) -> pd.DataFrame:
     """Add `hue` and `dash` by `lineage`. Lines that would look alike get another hue."""
     families = to_records(points.drop_duplicates("family")[["family", "lineage", "mode", "rates"]])
-    families.sort(key=lambda family: (bool(split_rates(family["rates"])[1]), family["family"]))
+    families.sort(key=lambda one: (bool(fields.rates(one["rates"]).overrides), one["family"]))
     seen = Counter[tuple[int, str]]()
     leaders: dict[tuple[int, int], int] = {}
     hues, dashes = {}, {}

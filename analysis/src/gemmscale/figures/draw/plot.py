@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from gemmscale.figures.draw import doubts
 from gemmscale.figures.draw.style import Style
 from gemmscale.model import trust
-from gemmscale.model.labels import SEPARATOR
+from gemmscale.model.labels import join
 
 _LAST = ("rates", "baseline_mode", *trust.COLUMNS)  # so that older columns keep their places
 
@@ -83,7 +83,7 @@ class Plot:
 
     def only(self, panel: Panel) -> "Plot":
         """One of its panels as a picture for one column."""
-        subject = SEPARATOR.join(filter(None, [self.subject, panel.heading]))
+        subject = join([self.subject, panel.heading])
         return replace(self, subject=subject, panels=[replace(panel, heading="")], wide=False)
 
 

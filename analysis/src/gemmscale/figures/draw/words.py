@@ -137,9 +137,7 @@ def left_out(drawn: int, total: int, what: str, rule: str) -> list[str]:
 
 
 def _job(row: Record) -> dict[str, str | None]:
-    size = labels.job(row)
-    if row["ranks"] > 1 and row["nodes"]:
-        size += f" on {labels.count(row['nodes'], 'node')}"
+    size = labels.job_on_nodes(row)
     if row["mode"] == scaling.SHARED_GPU:
         size += ", shared GPU"
     return {"ranks": size + ", oversubscribed" * bool(row["oversubscribed"])}
