@@ -13,11 +13,11 @@ gs_status gs_command_analysis(int argc, char **argv)
 {
     (void)argc;
     static char program[] = "gemmscale-analysis";
-    char self[PATH_MAX] = "", beside[PATH_MAX] = "";
+    char self[PATH_MAX] = "";
     argv[0] = program;
     unsetenv("PYTHONHOME"); /* a module's value would break any other Python */
     if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
-        gs_text_append(beside, sizeof beside, "%s/%s", dirname(self), program);
+        GS_AUTO_FREE char *beside = gs_text_format("%s/%s", dirname(self), program);
         execv(beside, argv);
     }
     execvp(program, argv);

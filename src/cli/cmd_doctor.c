@@ -73,9 +73,8 @@ static int by_seat(const gs_rank_place *a, const gs_rank_place *b)
 static void show_kind(const gs_session *session, gs_rank_kind kind, FILE *out)
 {
     const gs_rank_place *p = &session->places[kind.first];
-    gs_short_string rank = {""};
-    gs_text_append(rank.text, sizeof rank.text, "%d", kind.first);
-    fprintf(out, RANK_LINE, rank.text, p->host, or_dash(p->gpu_name), or_dash(p->pci),
+    GS_AUTO_FREE char *rank = gs_text_format("%d", kind.first);
+    fprintf(out, RANK_LINE, rank, p->host, or_dash(p->gpu_name), or_dash(p->pci),
             or_dash(p->gpu_numa), p->cpus, or_dash(p->numa));
     if (kind.count > 1)
         fprintf(out, "  and %d more like it", kind.count - 1);

@@ -48,7 +48,7 @@ static gs_status run_collective(run *r, gs_trial trial, const gs_listed_link *it
     if (item->group != GS_GROUP_WORLD)
         GS_ROW_SET(&result.row, grid, gs_grid_format(link->grid).text);
     if (item->group != GS_GROUP_WORLD && item->request->requested.grid.side[GS_AXIS_P] > 0)
-        gs_text_append(result.row.problem, sizeof result.row.problem, " grid=%s", result.row.grid);
+        GS_ROW_JOIN(&result.row, problem, " ", "grid=%s", result.row.grid);
     gs_result_sink_announce(&r->sink, &result.row, 0);
     gs_status status = gs_link_run(&trial, link);
     if (status == GS_OK)
@@ -60,14 +60,11 @@ static gs_status run_collective(run *r, gs_trial trial, const gs_listed_link *it
 /* The row is of the network's pairs alone. */
 static void set_nvlink_aside(gs_row *row, gs_pair nvlink)
 {
-    char paths[sizeof row->path_inter], note[128] = "";
-    gs_text_copy(paths, sizeof paths, row->path_inter);
-    if (strstr(paths, "net/")) /* which come last */
-        GS_ROW_SET(row, path_inter, strstr(paths, "net/"));
-    gs_text_append(note, sizeof note,
-                   "without the pairs that NVLink joins, whose median has %.3g GB/s and %.3g us",
-                   nvlink.bandwidth * 1e-9, nvlink.latency_s * 1e6);
-    gs_row_note(row, "%s", note);
+    const char *network = strstr(row->path_inter, "net/"); /* its paths come last */
+    if (network)
+        GS_ROW_SET(row, path_inter, network);
+    gs_row_note(row, "without the pairs that NVLink joins, whose median has %.3g GB/s and %.3g us",
+                nvlink.bandwidth * 1e-9, nvlink.latency_s * 1e6);
 }
 
 /* After the matrix's own row, one for each level that has pairs. */

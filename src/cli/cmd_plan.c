@@ -74,11 +74,11 @@ static gs_status read_ranks(forecast *f, int *most)
 static gs_status check_interconnect(const forecast *f)
 {
     const gs_prediction_source *basis = &f->premises.basis;
-    char names[GS_MESSAGE_MAX / 2] = "";
+    GS_AUTO_FREE char *names = gs_text_empty();
     for (int i = 0; f->asked && i < basis->network_count; i++) {
         if (strcmp(basis->networks[i].interconnect, f->asked) == 0)
             return GS_OK;
-        gs_text_append(names, sizeof names, "%s%s", i ? ", " : "", basis->networks[i].interconnect);
+        gs_text_join(&names, ", ", "%s", basis->networks[i].interconnect);
     }
     if (names[0])
         return GS_FAIL(GS_ERR_INPUT,

@@ -78,10 +78,10 @@ static void introduce(const gs_result_sink *sink)
 {
     const gs_session *session = sink->session;
     const gs_world *world = session->world;
-    char threads[64] = "";
+    GS_AUTO_FREE char *threads = gs_text_empty();
     if (session->device.kind == GS_DEVICE_HOST)
-        gs_text_append(threads, sizeof threads, ", %d BLAS thread%s a rank",
-                       session->device.threads, session->device.threads == 1 ? "" : "s");
+        gs_text_add(&threads, ", %d BLAS thread%s a rank", session->device.threads,
+                    session->device.threads == 1 ? "" : "s");
     gs_log("%d rank%s on %d node%s, device %s (%s%s), %s a rank; writing %s", world->size,
            world->size == 1 ? "" : "s", world->nodes, world->nodes == 1 ? "" : "s",
            gs_device_names[session->device.kind], session->device.name, threads,
@@ -124,27 +124,18 @@ gs_status gs_result_sink_open(gs_result_sink *sink, gs_session *session, const g
     return gs_world_agree(world, world->rank == 0 ? open_file(sink, printer, total) : GS_OK);
 }
 
-typedef struct {
-    char text[GS_MESSAGE_MAX];
-} subject;
-
-static subject subject_of(const gs_row *row)
+/* Returns the words by which messages name the case, for the caller to free. */
+static char *subject_of(const gs_row *row)
 {
-    subject s = {""};
-    if (row->kind == GS_KIND_KERNELS || row->kind == GS_KIND_TUNE)
-        gs_text_copy(s.text, sizeof s.text, row->problem);
-    else if (row->operation[0])
-        gs_text_append(s.text, sizeof s.text, "%s of %s", row->operation,
-                       gs_format_bytes(row->bytes).text);
-    else if (row->op[0])
-        gs_text_append(s.text, sizeof s.text, "%s %s", row->extents, row->type);
-    else if (strcmp(row->name, gs_row_name(row, &row->kind)) != 0)
-        gs_text_append(s.text, sizeof s.text, "%s %s %s", row->name, row->expr, row->type);
-    else
-        gs_text_append(s.text, sizeof s.text, "%s %s", row->expr, row->type);
-    if (!row->operation[0] && !row->op[0] && row->strategy[0])
-        gs_text_append(s.text, sizeof s.text, " by %s", row->strategy);
-    return s;
+    if (row->kind == GS_KIND_GEMM)
+        return gs_text_format("%s %s", row->extents, row->type);
+    if (row->kind == GS_KIND_LINKS)
+        return gs_text_format("%s of %s", row->operation, gs_format_bytes(row->bytes).text);
+    if (row->kind != GS_KIND_CONTRACT)
+        return gs_text_format("%s", row->problem);
+    bool named = strcmp(row->name, gs_row_name(row, &row->kind)) != 0;
+    return gs_text_format("%s%s%s %s%s%s", named ? row->name : "", named ? " " : "", row->expr,
+                          row->type, row->strategy[0] ? " by " : "", row->strategy);
 }
 
 void gs_result_sink_announce(gs_result_sink *sink, const gs_row *row, double busy_s)
@@ -152,21 +143,23 @@ void gs_result_sink_announce(gs_result_sink *sink, const gs_row *row, double bus
     if (sink->session->world->rank != 0)
         return;
     gs_recorder_tend(&sink->recorder, busy_s);
-    gs_progress_case(&sink->recorder.progress, sink->cases + 1, subject_of(row).text);
+    GS_AUTO_FREE char *subject = subject_of(row);
+    gs_progress_case(&sink->recorder.progress, sink->cases + 1, subject);
 }
 
 static gs_status record(gs_result_sink *sink, gs_result *result)
 {
     gs_row *row = &result->row;
     gs_system_name(&sink->launch->settings, row);
+    GS_AUTO_FREE char *subject = subject_of(row);
     /* In a table the note stands beside the row; in CSV or JSON it is easily missed. */
     if (row->note[0] && sink->launch->settings.format != GS_FORMAT_TABLE) {
         gs_progress_clear(&sink->recorder.progress);
-        gs_log("%s %s: %s", subject_of(row).text, gs_row_name(row, &row->status), row->note);
+        gs_log("%s %s: %s", subject, gs_row_name(row, &row->status), row->note);
     }
     if (gs_verbose_is_on()) {
         gs_progress_clear(&sink->recorder.progress);
-        gs_phases_log(&sink->phases, sink->cases, subject_of(row).text, row);
+        gs_phases_log(&sink->phases, sink->cases, subject, row);
     }
     return gs_recorder_add(&sink->recorder, result);
 }

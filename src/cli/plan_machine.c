@@ -83,7 +83,7 @@ nth_network(const gs_premises *p, const gs_request *request, const char *asked, 
 
 static void add_to_rates(gs_scenario *s, const char *what, const char *value)
 {
-    gs_text_append(s->labels.rates, sizeof s->labels.rates, ", %s %s", what, value);
+    GS_ROW_JOIN(&s->labels, rates, ", ", "%s %s", what, value);
 }
 
 /* Whatever matters to the prediction and was not measured is named in the row. */
@@ -162,21 +162,21 @@ void gs_scenario_label(const gs_scenario *s, bool tuned, gs_row *row)
 void gs_scenario_log(const gs_scenario *s, const gs_premises *p)
 {
     const gs_network *network = &s->machine.network;
-    char text[GS_MESSAGE_MAX] = "";
+    GS_AUTO_FREE char *text = gs_text_empty();
     if (p->settings->from)
-        gs_text_append(text, sizeof text, "%s, from %d row%s of %s with interconnect %s",
-                       s->labels.rates, p->basis.row_count, p->basis.row_count == 1 ? "" : "s",
-                       p->basis.like.system, s->labels.interconnect);
+        gs_text_add(&text, "%s, from %d row%s of %s with interconnect %s", s->labels.rates,
+                    p->basis.row_count, p->basis.row_count == 1 ? "" : "s", p->basis.like.system,
+                    s->labels.interconnect);
     else
-        gs_text_append(text, sizeof text, "those of %s, not of your machine (see --from)",
-                       p->device == GS_DEVICE_CUDA ? "an H100" : "a core with AVX2");
+        gs_text_add(&text, "those of %s, not of your machine (see --from)",
+                    p->device == GS_DEVICE_CUDA ? "an H100" : "a core with AVX2");
     if (p->most_ranks > 1 && s->machine.nodes.ranks > 1)
-        gs_text_append(text, sizeof text, "; within a node %s a rank and %s",
-                       gs_format_bandwidth(network->within.rate).text,
-                       gs_format_seconds(network->within.latency_s).text);
+        gs_text_add(&text, "; within a node %s a rank and %s",
+                    gs_format_bandwidth(network->within.rate).text,
+                    gs_format_seconds(network->within.latency_s).text);
     if (p->most_ranks > s->machine.nodes.ranks)
-        gs_text_append(text, sizeof text, "; between nodes %s a node and %s",
-                       gs_format_bandwidth(network->between.rate).text,
-                       gs_format_seconds(network->between.latency_s).text);
+        gs_text_add(&text, "; between nodes %s a node and %s",
+                    gs_format_bandwidth(network->between.rate).text,
+                    gs_format_seconds(network->between.latency_s).text);
     gs_log("rates: %s", text);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "comm/world.h"
 #include "device/device.h"
 #include "gemmscale_commit.h"
@@ -13,9 +14,9 @@ const char gs_version[] = GS_VERSION, gs_commit[] = GS_COMMIT;
 
 void gs_version_print(void)
 {
-    char mpi[128], hdf5[32];
+    char mpi[128];
     gs_mpi_version(mpi, sizeof mpi);
-    gs_results_version(hdf5, sizeof hdf5);
+    GS_AUTO_FREE char *hdf5 = gs_results_version();
     printf("gemmscale %s\ncommit: %s\ndevices:", gs_version, gs_commit);
     for (int kind = 0; kind < GS_DEVICE_KINDS; kind++)
         if (gs_device_built[kind])
@@ -34,9 +35,9 @@ void gs_version_print(void)
 
 void gs_version_describe(gs_provenance *provenance, int argc, char *const *argv)
 {
-    char hdf5[32], started[32];
+    char started[32];
     struct tm now;
-    gs_results_version(hdf5, sizeof hdf5);
+    GS_AUTO_FREE char *hdf5 = gs_results_version();
     strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
     const char *job = getenv("SLURM_JOB_ID");
     gs_provenance_add_command(provenance, argc, argv);

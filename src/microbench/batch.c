@@ -14,12 +14,6 @@ static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kern
     return gs_bench_gemm_cost(c, form_of(c), device, cost);
 }
 
-static const char *reference(gs_kernel_case *c)
-{
-    c->variant = ONE_BY_ONE;
-    return c->kernel->variants[ONE_BY_ONE];
-}
-
 static gs_status load(gs_bench *bench)
 {
     return gs_bench_gemm_load(bench->state, bench, &bench->c, form_of(&bench->c));
@@ -44,7 +38,7 @@ const gs_kernel gs_batch_kernel = {
     .full = {[GS_DEVICE_CUDA] = {.type = "f32,f16", .batch = "1:1024:x2"},
              [GS_DEVICE_HOST] = {.batch = "1:1024:x2"}},
     .cost = cost_of,
-    .reference = reference,
+    .reference = gs_kernel_first_variant,
     .state_size = sizeof(gs_loaded_product),
     .load = load,
     .unload = gs_bench_gemm_unload,

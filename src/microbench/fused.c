@@ -13,12 +13,6 @@ static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kern
     return gs_bench_gemm_cost(c, form_of(c), device, cost);
 }
 
-static const char *reference(gs_kernel_case *c)
-{
-    c->variant = TWO_CALLS;
-    return c->kernel->variants[TWO_CALLS];
-}
-
 static gs_status load(gs_bench *bench)
 {
     return gs_bench_gemm_load(bench->state, bench, &bench->c, form_of(&bench->c));
@@ -35,7 +29,7 @@ const gs_kernel gs_fused_kernel = {
     .full = {[GS_DEVICE_CUDA] = {.type = "f64,f32,f16", .n = "256:8Ki:x2"},
              [GS_DEVICE_HOST] = {.type = "f64,f32", .n = "64:1Ki:x2"}},
     .cost = cost_of,
-    .reference = reference,
+    .reference = gs_kernel_first_variant,
     .state_size = sizeof(gs_loaded_product),
     .load = load,
     .unload = gs_bench_gemm_unload,

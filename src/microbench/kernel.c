@@ -18,11 +18,10 @@ gs_kernel_site gs_kernel_site_of(const gs_session *session)
 
 static gs_status lacks_type(const gs_kernel_case *c)
 {
-    char list[96] = "";
+    GS_AUTO_FREE char *list = gs_text_empty();
     for (int type = 0; type < GS_KERNEL_TYPES; type++)
         if (c->kernel->types >> type & 1)
-            gs_text_append(list, sizeof list, "%s%s", list[0] ? ", " : "",
-                           gs_kernel_type_name(type));
+            gs_text_join(&list, ", ", "%s", gs_kernel_type_name(type));
     return GS_FAIL(GS_ERR_INPUT, "%s takes %s", c->kernel->name, list);
 }
 
@@ -59,6 +58,12 @@ gs_status gs_kernel_fit(const gs_kernel_case *c, const gs_kernel_site *site, gs_
     return GS_OK;
 }
 
+const char *gs_kernel_first_variant(gs_kernel_case *c)
+{
+    c->variant = 0;
+    return c->kernel->variants[0];
+}
+
 const char *gs_kernel_op(const gs_kernel_case *c)
 {
     return c->type == GS_FP8 ? "NT" : "NN";
@@ -68,14 +73,14 @@ gs_tuning_key gs_kernel_key(const gs_kernel_case *c)
 {
     gs_tuning_key key = {""};
     if (c->kernel->variants[0])
-        gs_text_append(key.text, sizeof key.text, "variant=%s ", c->kernel->variants[c->variant]);
-    gs_text_append(key.text, sizeof key.text, "type=%s n=%" PRId64 " cache=%s",
-                   gs_kernel_type_name(c->type), c->n, gs_cache_names[c->cache]);
+        GS_TEXT_SET(key.text, "variant=%s ", c->kernel->variants[c->variant]);
+    GS_TEXT_SET(key.text, "%stype=%s n=%" PRId64 " cache=%s", key.text,
+                gs_kernel_type_name(c->type), c->n, gs_cache_names[c->cache]);
     return key;
 }
 
 /* This is the one place that settles a case's tile, and records where it came from. */
-int gs_kernel_tile(const gs_session *session, const gs_kernel_case *c, gs_row *row)
+static int settle_tile(const gs_session *session, const gs_kernel_case *c, gs_row *row)
 {
     const gs_kernel *kernel = c->kernel;
     int what, tile = 0;
@@ -97,22 +102,20 @@ int gs_kernel_tile(const gs_session *session, const gs_kernel_case *c, gs_row *r
 
 static void describe(const gs_kernel_case *c, gs_row *row)
 {
-    char *text = row->problem;
-    size_t size = sizeof row->problem;
-    gs_text_copy(text, size, c->kernel->name);
+    GS_ROW_SET(row, problem, c->kernel->name);
     if (row->variant[0])
-        gs_text_append(text, size, " variant=%s", row->variant);
-    gs_text_append(text, size, " type=%s n=%" PRId64, row->type, c->n);
+        GS_ROW_JOIN(row, problem, " ", "variant=%s", row->variant);
+    GS_ROW_JOIN(row, problem, " ", "type=%s n=%" PRId64, row->type, c->n);
     if (c->kernel->takes_batch)
-        gs_text_append(text, size, " batch=%" PRId64, c->batch);
-    gs_text_append(text, size, " cache=%s", row->cache);
+        GS_ROW_JOIN(row, problem, " ", "batch=%" PRId64, c->batch);
+    GS_ROW_JOIN(row, problem, " ", "cache=%s", row->cache);
     if (c->kernel->sustained)
-        gs_text_append(text, size, " duration=%s", gs_format_real(c->duration_s).text);
+        GS_ROW_JOIN(row, problem, " ", "duration=%s", gs_format_real(c->duration_s).text);
     if (c->tile != GS_AUTO)
-        gs_text_append(text, size, " tile=%s", c->kernel->tiles[c->tile]);
+        GS_ROW_JOIN(row, problem, " ", "tile=%s", c->kernel->tiles[c->tile]);
 }
 
-void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c)
+int gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c)
 {
     const gs_session *session = trial->session;
     const gs_kernel *kernel = c->kernel;
@@ -129,10 +132,10 @@ void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c)
     if (kernel->takes_batch)
         row->batch = c->batch;
     gs_trial_place(trial);
-    gs_kernel_tile(session, c, row);
+    int tile = settle_tile(session, c, row);
     trial->result->seed = trial->request->seed;
     if (!kernel->multiplies || c->type >= GS_FIRST_INTEGER)
-        return;
+        return tile;
     gs_type type = (gs_type)c->type;
     GS_ROW_SET(row, op, gs_kernel_op(c));
     GS_ROW_SET(row, out_type, gs_types[gs_type_is_narrow(type) ? GS_F32 : type].name);
@@ -142,6 +145,7 @@ void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c)
     } else if (kernel->uses_library) {
         gs_row_host_arithmetic(session->device.kind, type, row);
     }
+    return tile;
 }
 
 int64_t gs_bench_flush_bytes(const gs_kernel_case *c, const gs_kernel_site *site)

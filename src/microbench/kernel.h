@@ -120,17 +120,18 @@ gs_kernel_site gs_kernel_site_of(const gs_session *session);
 gs_status gs_kernel_offered(const gs_kernel_case *c, const gs_kernel_site *site);
 gs_status gs_kernel_fit(const gs_kernel_case *c, const gs_kernel_site *site, gs_kernel_cost *cost);
 
+/* A `reference` for a kernel whose variants are compared with its first. */
+const char *gs_kernel_first_variant(gs_kernel_case *c);
+
 /* Returns the transposes for a kernel that multiplies: NN, or NT for fp8, as cuBLAS demands. */
 const char *gs_kernel_op(const gs_kernel_case *c);
 
 /* Returns the case's key in a tuning file. */
 gs_tuning_key gs_kernel_key(const gs_kernel_case *c);
 
-/* Starts the trial's row with the columns that say what runs, and where. */
-void gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c);
-
-/* Sets the row's `tile` and `tuning`, and returns the tile. */
-int gs_kernel_tile(const gs_session *session, const gs_kernel_case *c, gs_row *row);
+/* Starts the trial's row with the columns that say what runs, and where. Returns the case's tile.
+ */
+int gs_kernel_row(const gs_trial *trial, const gs_kernel_case *c);
 
 /* Returns the bytes that a cold case reads to flush the cache, or 0 for a warm case. */
 int64_t gs_bench_flush_bytes(const gs_kernel_case *c, const gs_kernel_site *site);

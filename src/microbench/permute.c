@@ -23,12 +23,6 @@ static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kern
     return GS_OK;
 }
 
-static const char *reference(gs_kernel_case *c)
-{
-    c->variant = PLAIN;
-    return c->kernel->variants[PLAIN];
-}
-
 static gs_status load(gs_bench *bench)
 {
     state *s = bench->state;
@@ -90,7 +84,7 @@ const gs_kernel gs_permute_kernel = {
     .full = {[GS_DEVICE_CUDA] = {.type = "f64,f32,f16", .n = "1Ki:16Ki:x4", .cache = "cold,warm"},
              [GS_DEVICE_HOST] = {.type = "f64,f32", .n = "256:4Ki:x4", .cache = "cold,warm"}},
     .cost = cost_of,
-    .reference = reference,
+    .reference = gs_kernel_first_variant,
     .state_size = sizeof(state),
     .load = load,
     .call = call,

@@ -15,7 +15,7 @@ static gs_status lay_out(const gs_kernel_case *c, gs_bench_gemm_form form, gs_pl
                     .out_type = GS_F32,
                     .alpha = {1, 0},
                     .weak_base = 1};
-    gs_text_copy(spec.op, sizeof spec.op, form.op ? form.op : gs_kernel_op(c));
+    GS_TEXT_SET(spec.op, "%s", form.op ? form.op : gs_kernel_op(c));
     *plan = (gs_plan){.strategy = GS_GEMM, .roundings = form.way == GS_BY_TERM ? form.terms : 1};
     GS_TRY(gs_case_problem(&spec, 1, &plan->problem));
     gs_box box = {0};

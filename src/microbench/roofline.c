@@ -125,9 +125,8 @@ static gs_row *start_row(roofline *r, gs_result *result, int place)
     GS_ROW_SET(row, name, "roofline");
     GS_ROW_SET(row, reference, source->name);
     if (source->variant[0])
-        gs_text_append(row->reference, sizeof row->reference, "/%s", source->variant);
+        GS_ROW_JOIN(row, reference, "/", "%s", source->variant);
     row->verified = source->verified;
-    row->problem[0] = '\0';
     return row;
 }
 
@@ -135,12 +134,12 @@ static void put_roof(roofline *r, int roof, gs_result *result)
 {
     gs_row *row = start_row(r, result, r->best[roof]);
     GS_ROW_SET(row, variant, roof == MEMORY ? "memory-roof" : "compute-roof");
-    gs_text_append(row->problem, sizeof row->problem, "roofline variant=%s", row->variant);
+    GS_TEXT_SET(row->problem, "roofline variant=%s", row->variant);
     if (roof == MEMORY) {
         row->bandwidth = height(r, roof);
         return;
     }
-    gs_text_append(row->problem, sizeof row->problem, " type=%s", row->type);
+    GS_ROW_JOIN(row, problem, " ", "type=%s", row->type);
     row->tflops = height(r, roof);
     row->intensity = row->tflops * 1e12 / height(r, MEMORY);
 }
@@ -150,7 +149,7 @@ static void put_rating(roofline *r, rating rated, gs_result *result)
     const gs_row *source = &r->rows[rated.place];
     gs_row *row = start_row(r, result, rated.place);
     GS_ROW_SET(row, variant, "share");
-    gs_text_append(row->problem, sizeof row->problem, "roofline of %s", source->problem);
+    GS_TEXT_SET(row->problem, "roofline of %s", source->problem);
     if (isnan(rated.share)) {
         row->status = GS_ROW_SKIPPED;
         gs_row_note(row, "the case that measures its roof did not run, or was wrong");

@@ -115,8 +115,7 @@ static gs_status run_loaded(gs_bench *bench)
 static void give_up(gs_row *row, gs_status status)
 {
     row->status = status == GS_ERR_INPUT ? GS_ROW_SKIPPED : GS_ROW_FAILED;
-    row->note[0] = '\0';
-    gs_row_note(row, "%s", gs_error());
+    GS_ROW_SET(row, note, gs_error());
 }
 
 gs_status gs_kernel_run(const gs_trial *trial, const gs_kernel_case *c)
@@ -124,9 +123,9 @@ gs_status gs_kernel_run(const gs_trial *trial, const gs_kernel_case *c)
     gs_session *session = trial->session;
     gs_row *row = &trial->result->row;
     const gs_kernel_site site = gs_kernel_site_of(session);
-    gs_kernel_row(trial, c);
+    int tile = gs_kernel_row(trial, c);
     gs_bench bench = {trial, *c, .device = &session->device, .seed = trial->request->seed,
-                      .tile = gs_kernel_tile(session, c, row)};
+                      .tile = tile};
     gs_status status = gs_kernel_fit(c, &site, &bench.cost);
     if (status != GS_OK) {
         give_up(row, status);

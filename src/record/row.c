@@ -83,10 +83,9 @@ const char *gs_row_name(const gs_row *row, const void *field)
 
 void gs_row_join(char *column, size_t size, const char *separator, const char *format, ...)
 {
-    char added[size + 1]; /* text that is cut here is still too long for the column */
     va_list args;
     va_start(args, format);
-    vsnprintf(added, sizeof added, format, args);
+    GS_AUTO_FREE char *added = gs_text_vformat(format, args);
     va_end(args);
     gs_text_set(column, size, "%s%s%s", column, column[0] ? separator : "", added);
     gs_utf8_mend(column);

@@ -17,7 +17,7 @@ static gs_status read_sizes(const gs_row *row, gs_case *spec)
         return GS_FAIL(GS_ERR_INPUT, "it lacks a size or op");
     memcpy(spec->size, (int64_t[]){row->m, row->n, row->k}, GS_SPLIT_ROLES * sizeof *spec->size);
     spec->batch = row->batch;
-    gs_text_copy(spec->op, sizeof spec->op, row->op);
+    memcpy(spec->op, row->op, 2);
     return GS_OK;
 }
 
@@ -27,10 +27,9 @@ gs_status gs_stored_row_problem(const gs_row *row, gs_problem *problem)
     GS_TRY(gs_type_parse(row->type, &spec.type));
     GS_TRY(gs_type_parse(row->out_type, &spec.out_type));
     GS_TRY(read_sizes(row, &spec));
-    char scalars[sizeof row->problem], *beta;
     const char *alpha = strstr(row->problem, " alpha=");
-    gs_text_copy(scalars, sizeof scalars, alpha ? alpha + strlen(" alpha=") : "");
-    beta = strstr(scalars, " beta=");
+    GS_AUTO_FREE char *scalars = gs_text_format("%s", alpha ? alpha + strlen(" alpha=") : "");
+    char *beta = strstr(scalars, " beta=");
     if (!beta)
         return GS_FAIL(GS_ERR_INPUT, "it lacks alpha and beta");
     *beta = '\0';

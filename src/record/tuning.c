@@ -58,21 +58,15 @@ static void sort(gs_tuning *tuning)
         qsort(tuning->entries, (size_t)tuning->count, sizeof *tuning->entries, by_place);
 }
 
-static gs_status keep_comments(gs_tuning *tuning, const char *text)
+static gs_status put_comments(FILE *out, const char *text)
 {
-    char *end = tuning->comments = calloc(strlen(text) + 2, 1);
-    if (!end)
-        return GS_NO_MEMORY();
     for (const char *line = text; *line; line += strspn(line, "\r\n")) {
         size_t length = strcspn(line, "\r\n");
-        bool heading = strncmp(line, HEADING, strlen(HEADING)) == 0;
-        if (heading && strtol(line + strlen(HEADING), NULL, 10) > GS_TUNING_FORMAT)
+        if (!gs_starts_with(line, HEADING))
+            fprintf(out, "%.*s\n", (int)length, line);
+        else if (strtol(line + strlen(HEADING), NULL, 10) > GS_TUNING_FORMAT)
             return GS_FAIL(GS_ERR_INPUT, "a later gemmscale wrote it; this one reads format %d",
                            GS_TUNING_FORMAT);
-        if (!heading) {
-            end = mempcpy(end, line, length);
-            *end++ = '\n';
-        }
         line += length;
     }
     return GS_OK;
@@ -146,7 +140,7 @@ static gs_status take(const char *cell, int column, char *to, size_t size)
     if (!cell[0])
         return GS_FAIL(GS_ERR_INPUT, "it has no %s%s", column_names[column],
                        column < WHAT || column == CASE ? "; write * for any" : "");
-    gs_text_copy(to, size, cell);
+    gs_text_set(to, size, "%s", cell);
     squeeze(to);
     return GS_OK;
 }
@@ -256,20 +250,11 @@ static gs_status read_cell(const char *cell, int column, const gs_tuning_rules *
             GS_TRY(gs_cell_respell_count(e->setting.text, ';'));
         return rules->check_setting(e->what, e->setting.text);
     default: /* A gain is only for people, so even a date that a spreadsheet made of it may stay. */
-        gs_text_copy(e->gain, sizeof e->gain, cell);
+        GS_TEXT_SET(e->gain, "%s", cell);
         if (isdigit((unsigned char)e->gain[0]))
             gs_cell_respell_real(e->gain, ';'); /* it is never in the thousands */
         return GS_OK;
     }
-}
-
-static gs_status add_note(gs_tuning_entry *e, const char *text)
-{
-    char *joined;
-    bool made = asprintf(&joined, "%s%s%s", e->note ? e->note : "", e->note ? "; " : "", text) >= 0;
-    free(e->note);
-    e->note = made ? joined : NULL;
-    return made ? GS_OK : GS_NO_MEMORY();
 }
 
 static gs_status read_entry(const gs_csv *csv, const header *h, const gs_tuning_rules *rules,
@@ -295,9 +280,10 @@ static gs_status read_entry(const gs_csv *csv, const header *h, const gs_tuning_
         if (read_cell(c >= 0 && c < csv->count ? csv->cells[c] : "", column, rules, e) != GS_OK)
             return gs_csv_blame(csv, c);
     }
+    e->note = gs_text_empty();
     for (int c = 0; c < csv->count; c++)
         if (h->is_note[c] && csv->cells[c][0])
-            GS_TRY(add_note(e, csv->cells[c]));
+            gs_text_join(&e->note, "; ", "%s", csv->cells[c]);
     return GS_OK;
 }
 
@@ -342,16 +328,13 @@ gs_status gs_tuning_parse(gs_tuning *tuning, char *text, size_t size, const gs_t
 {
     gs_csv csv;
     GS_TRY(gs_csv_open(&csv, text, size));
-    char *remarks = NULL;
-    size_t length;
-    csv.remarks = open_memstream(&remarks, &length);
-    if (!csv.remarks)
-        return GS_NO_MEMORY();
+    gs_text_stream stream;
+    csv.remarks = gs_text_open(&stream);
     gs_status status = read_table(tuning, &csv, rules);
-    /* A later format explains whatever else is wrong. */
-    gs_status kept = fclose(csv.remarks) == 0 ? keep_comments(tuning, remarks) : GS_NO_MEMORY();
-    free(remarks);
-    GS_TRY(kept);
+    GS_AUTO_FREE char *remarks = gs_text_close(&stream);
+    gs_status format = put_comments(gs_text_open(&stream), remarks);
+    tuning->comments = gs_text_close(&stream);
+    GS_TRY(format); /* a later format explains whatever else is wrong */
     GS_TRY(status);
     sort(tuning);
     return check_twins(tuning);
@@ -400,19 +383,15 @@ gs_status gs_tuning_put(gs_tuning *tuning, const gs_tuning_entry *entry)
     return GS_OK;
 }
 
-static bool same(const char *a, const char *b)
-{
-    return gs_name_equal(a, b);
-}
-
 static gs_source guessed_source(const gs_device_id *entry, const gs_device_id *job)
 {
-    if (!same(entry->vendor, ANY) &&
-        same(entry->vendor, GS_GPU_VENDOR) != same(job->vendor, GS_GPU_VENDOR))
+    if (!gs_name_equal(entry->vendor, ANY) &&
+        gs_name_equal(entry->vendor, GS_GPU_VENDOR) != gs_name_equal(job->vendor, GS_GPU_VENDOR))
         return GS_BY_DEFAULT;
-    if (same(entry->device, ANY))
-        return same(entry->architecture, ANY) ? GS_BY_VENDOR : GS_BY_ARCHITECTURE;
-    return !job->device[0] || same(entry->device, job->device) ? GS_BY_DEVICE : GS_BY_DEFAULT;
+    if (gs_name_equal(entry->device, ANY))
+        return gs_name_equal(entry->architecture, ANY) ? GS_BY_VENDOR : GS_BY_ARCHITECTURE;
+    return !job->device[0] || gs_name_equal(entry->device, job->device) ? GS_BY_DEVICE
+                                                                        : GS_BY_DEFAULT;
 }
 
 /* What suits one device is worth a try on another of its architecture, but not on all its vendor's.
@@ -421,14 +400,15 @@ gs_source gs_tuning_source(const gs_device_id *entry, const gs_device_id *job)
 {
     if (job->unseen)
         return guessed_source(entry, job);
-    if (same(entry->device, job->device))
+    if (gs_name_equal(entry->device, job->device))
         return GS_BY_DEVICE;
-    if (!same(entry->vendor, job->vendor) && !same(entry->vendor, ANY))
+    if (!gs_name_equal(entry->vendor, job->vendor) && !gs_name_equal(entry->vendor, ANY))
         return GS_BY_DEFAULT;
-    if (same(entry->architecture, job->architecture))
+    if (gs_name_equal(entry->architecture, job->architecture))
         return GS_BY_ARCHITECTURE;
-    return same(entry->architecture, ANY) && same(entry->device, ANY) ? GS_BY_VENDOR
-                                                                      : GS_BY_DEFAULT;
+    return gs_name_equal(entry->architecture, ANY) && gs_name_equal(entry->device, ANY)
+               ? GS_BY_VENDOR
+               : GS_BY_DEFAULT;
 }
 
 /* The first entry after `start` that is for another device. */
@@ -461,12 +441,13 @@ gs_found gs_tuning_find(const gs_tuning *tuning, const gs_device_id *identity, g
             const gs_tuning_entry *e = bsearch(&wanted[exact], &tuning->entries[start],
                                                (size_t)(end - start), sizeof *e, by_place);
             /* Within a level this very case comes first, then what was written for all devices. */
-            int rank = 4 * (int)source + 2 * exact + same(of->device, ANY);
+            int rank = 4 * (int)source + 2 * exact + gs_name_equal(of->device, ANY);
             if (!e || rank <= best)
                 continue;
             best = rank;
-            found = (gs_found){source, e->setting, source != GS_BY_DEVICE && !same(of->device, ANY),
-                               exact, e->line};
+            found = (gs_found){source, e->setting,
+                               source != GS_BY_DEVICE && !gs_name_equal(of->device, ANY), exact,
+                               e->line};
         }
     }
     if (gs_name_equal(found.setting.text, GS_DEFAULT_SETTING))

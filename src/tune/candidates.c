@@ -50,7 +50,7 @@ static void add_plan(gs_subject *subject, const gs_plan_params *params,
 {
     gs_setting setting = gs_setting_of_plan(params);
     if (strcmp(setting.text, gs_setting_of_plan(&untuned->params).text) != 0)
-        gs_candidates_add(&subject->candidates, "%s", setting.text);
+        gs_candidates_add(&subject->candidates, setting.text);
 }
 
 static void add_other_panels(gs_subject *subject, const gs_setting *best)
@@ -154,7 +154,7 @@ static gs_status list_kernels(const gs_trial *trial, gs_executor *executor, void
     if (shape)
         subject->key = gs_key_of_gemm(shape, device);
     for (int i = 1; i < count; i++)
-        gs_candidates_add(&subject->candidates, "%s", offered[i].text);
+        gs_candidates_add(&subject->candidates, offered[i].text);
     GS_TRY(gs_world_broadcast(world, &subject->key, sizeof subject->key));
     return gs_world_broadcast(world, &subject->candidates, sizeof subject->candidates);
 }
@@ -174,7 +174,7 @@ gs_status gs_subject_of_product(gs_subject *subject, const gs_request *request, 
     const gs_gemm_trial gemm = gs_gemm_case_start(subject->session, &planned, NULL, &result);
     lists = lists && planned.runs;
     for (int i = 0; lists && subject->what == GS_TUNE_CTAS && i < GS_COUNT(ctas); i++)
-        gs_candidates_add(&subject->candidates, "%d", ctas[i]);
+        gs_candidates_add(&subject->candidates, gs_format_real(ctas[i]).text);
     if (lists && subject->what == GS_TUNE_PLAN)
         GS_TRY(list_plans(subject));
     if (lists && subject->what == GS_TUNE_BLAS)
@@ -205,5 +205,5 @@ void gs_subject_of_kernel(gs_subject *subject, const gs_kernel_case *c, gs_row *
     subject->key = gs_kernel_key(c);
     subject->run = run_kernel;
     for (int tile = 1; tile < *c->kernel->tile_count; tile++)
-        gs_candidates_add(&subject->candidates, "%s", c->kernel->tiles[tile]);
+        gs_candidates_add(&subject->candidates, c->kernel->tiles[tile]);
 }

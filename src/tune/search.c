@@ -1,7 +1,6 @@
 #include "tune/search.h"
 
 #include <math.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -18,13 +17,10 @@ static const double GLANCE_S = 0.04, LOOK_S = 0.1;
 
 static const gs_setting untuned = {GS_DEFAULT_SETTING};
 
-void gs_candidates_add(gs_candidates *candidates, const char *format, ...)
+void gs_candidates_add(gs_candidates *candidates, const char *text)
 {
     gs_setting added;
-    va_list args;
-    va_start(args, format);
-    vsnprintf(added.text, sizeof added.text, format, args);
-    va_end(args);
+    GS_TEXT_SET(added.text, "%s", text);
     for (int i = 0; i < candidates->count; i++)
         if (strcmp(candidates->setting[i].text, added.text) == 0)
             return;
@@ -159,15 +155,12 @@ static gs_status settle(search *s, double share_s, double most_s)
         GS_TRY(rematch(s, &best, &gain));
     if (verdict->row.status != GS_ROW_OK)
         return GS_OK;
-    char note[96] = "";
-    gs_text_append(note, sizeof note, "tried %d of %d", s->tried, s->subject->candidates.count);
+    GS_TEXT_SET(verdict->row.note, "tried %d of %d", s->tried, s->subject->candidates.count);
     if (s->wrong > 0)
-        gs_text_append(note, sizeof note, "; %d runs gave a wrong result", s->wrong);
-    verdict->row.note[0] = '\0';
-    gs_row_note(&verdict->row, "%s", note);
+        gs_row_note(&verdict->row, "%d runs gave a wrong result", s->wrong);
     verdict->row.reference_ratio = gain;
     verdict->settled = true;
-    gs_text_append(verdict->entry.gain, sizeof verdict->entry.gain, "%.2f", gain);
+    GS_TEXT_SET(verdict->entry.gain, "%.2f", gain);
     return enter(s, gain > 1 ? &best : &untuned);
 }
 
@@ -183,9 +176,9 @@ gs_status gs_tune_search(gs_subject *subject, double share_s, double most_s, gs_
     gs_candidates others = subject->candidates;
     subject->candidates.count = 0;
     if (held.text[0])
-        gs_candidates_add(&subject->candidates, "%s", held.text);
+        gs_candidates_add(&subject->candidates, held.text);
     for (int i = 0; i < others.count; i++)
-        gs_candidates_add(&subject->candidates, "%s", others.setting[i].text);
+        gs_candidates_add(&subject->candidates, others.setting[i].text);
 
     search s = {subject, verdict, gs_now(), .one_s = 1};
     GS_TRY(settle(&s, share_s, most_s));

@@ -13,7 +13,7 @@ typedef struct {
 } gs_candidates;
 
 /* Adds a candidate, unless it is there already or the list is full. */
-void gs_candidates_add(gs_candidates *candidates, const char *format, ...) GS_PRINTF(2, 3);
+void gs_candidates_add(gs_candidates *candidates, const char *text);
 
 typedef struct gs_subject gs_subject;
 /* A subject is one setting of one case that is to be tuned, with the candidates to try. */

@@ -36,18 +36,18 @@ void gs_phases_log(gs_phases *phases, int number, const char *subject, const gs_
                                      {"strategy", row->strategy},   {"transport", row->transport},
                                      {"variant", row->variant},     {"tile", row->tile},
                                      {"tuning", row->tuning}};
-    char line[GS_MESSAGE_MAX] = "";
+    GS_AUTO_FREE char *line = gs_text_empty();
     for (int i = 0; i < GS_COUNT(chosen); i++)
         if (chosen[i][1][0])
-            gs_text_append(line, sizeof line, ", %s %s", chosen[i][0], chosen[i][1]);
+            gs_text_add(&line, ", %s %s", chosen[i][0], chosen[i][1]);
     if (row->panel > 0)
-        gs_text_append(line, sizeof line, ", panel %" PRId64, row->panel);
+        gs_text_add(&line, ", panel %" PRId64, row->panel);
     gs_verbose("case %d, %s: %s%s", number, subject, gs_row_name(row, &row->status), line);
 
     line[0] = '\0';
     for (int i = 0; i < phases->count; i++)
-        gs_text_append(line, sizeof line, "%s%s %s", i ? ", " : "", phases->name[i],
-                       gs_format_seconds(phases->seconds[i]).text);
+        gs_text_join(&line, ", ", "%s %s", phases->name[i],
+                     gs_format_seconds(phases->seconds[i]).text);
     if (line[0])
         gs_verbose("case %d took: %s", number, line);
     *phases = (gs_phases){0};

@@ -278,7 +278,7 @@ void gs_print_row(gs_printer *printer, const gs_row *row)
     if (printer->format == GS_FORMAT_TABLE && row->kind == GS_KIND_KERNELS &&
         strcmp(printer->kernel, row->name) != 0) {
         fputs(printer->started ? "\n" : "", gs_print_stream());
-        gs_text_copy(printer->kernel, sizeof printer->kernel, row->name);
+        GS_TEXT_SET(printer->kernel, "%s", row->name);
         printer->started = false;
     }
     if (!printer->started && printer->format == GS_FORMAT_TABLE && gs_row_multiplies(row))

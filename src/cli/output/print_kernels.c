@@ -56,32 +56,33 @@ static const struct column {
     {"roofline ", "of roof", 7, ALWAYS, REAL, AT(roof_share), "%.2f", 1},
     {"roofline ", "bottleneck", -10, ALWAYS, TEXT, AT(bottleneck), NULL, 0},
 };
-_Static_assert(GS_COUNT(columns) <= GS_MAX_CELLS, "raise GS_MOST_CELLS");
+_Static_assert(GS_COUNT(columns) <= GS_MAX_CELLS, "raise GS_MAX_CELLS");
 
 static gs_short_string word_of(const gs_row *row, const struct column *column)
 {
     const void *value = (const char *)row + column->offset;
     gs_short_string word = {""};
     if (column->style == TEXT) {
-        gs_text_copy(word.text, sizeof word.text, value);
+        GS_TEXT_SET(word.text, "%s", (const char *)value);
     } else if (column->style == COUNT || column->style == BYTES || column->style == THROTTLED) {
         int64_t count = *(const int64_t *)value;
         if (count == GS_UNKNOWN)
             return word;
         if (column->style == BYTES)
             return gs_format_bytes(count);
-        gs_text_append(word.text, sizeof word.text, "%" PRId64, count);
         if (column->style == THROTTLED)
-            gs_text_append(word.text, sizeof word.text, "/%" PRId64, row->iterations);
+            GS_TEXT_SET(word.text, "%" PRId64 "/%" PRId64, count, row->iterations);
+        else
+            GS_TEXT_SET(word.text, "%" PRId64, count);
     } else if (column->style == REACH) {
         double reach = fmax(row->time_hi_s - row->time_s, row->time_s - row->time_lo_s);
         if (isfinite(reach))
-            gs_text_append(word.text, sizeof word.text, "%.1f%%", 100 * reach / row->time_s);
+            GS_TEXT_SET(word.text, "%.1f%%", 100 * reach / row->time_s);
     } else if (isfinite(*(const double *)value)) {
         double real = *(const double *)value;
         if (column->style == SECONDS)
             return gs_format_seconds(real);
-        snprintf(word.text, sizeof word.text, column->format, real * column->scale);
+        GS_TEXT_SET(word.text, column->format, real * column->scale);
     }
     return word;
 }

@@ -19,10 +19,10 @@ static bool parent_writes_to_terminal(void)
 {
     if (getenv("PRTE_LAUNCHED"))
         return false;
-    char link[64] = "", target[64] = "";
-    gs_text_append(link, sizeof link, "/proc/%d/fd/2", (int)getppid());
+    GS_AUTO_FREE char *link = gs_text_format("/proc/%d/fd/2", (int)getppid());
+    char target[64] = "";
     return gs_launcher_find().found && readlink(link, target, sizeof target - 1) > 0 &&
-           (strncmp(target, "/dev/pts/", 9) == 0 || strncmp(target, "/dev/tty", 8) == 0);
+           (gs_starts_with(target, "/dev/pts/") || gs_starts_with(target, "/dev/tty"));
 }
 
 static bool stderr_is_pipe(void)
@@ -41,9 +41,7 @@ gs_progress gs_progress_for(int total)
 
 void gs_progress_case(gs_progress *progress, int number, const char *subject)
 {
-    progress->what[0] = '\0';
-    gs_text_append(progress->what, sizeof progress->what, "case %d of %d, %s", number,
-                   progress->total, subject);
+    GS_TEXT_SET(progress->what, "case %d of %d, %s", number, progress->total, subject);
     if (!progress->terminal && gs_now() - progress->shown_at >= LOG_CASE_GAP_S) {
         gs_log("%s", progress->what);
         progress->shown_at = gs_now();
@@ -57,10 +55,9 @@ void gs_progress_phase(gs_progress *progress, const char *phase, int64_t done)
         gap = phase == progress->shown_phase && progress->drawn ? TERMINAL_GAP_S : 0;
     if (gs_now() - progress->shown_at < gap)
         return;
-    char line[192] = "";
-    gs_text_append(line, sizeof line, "%s: %s", progress->what, phase);
+    GS_AUTO_FREE char *line = gs_text_format("%s: %s", progress->what, phase);
     if (done >= 0)
-        gs_text_append(line, sizeof line, ", iteration %" PRId64, done + 1);
+        gs_text_add(&line, ", iteration %" PRId64, done + 1);
     /* The cursor goes back to the line's start. A launcher may deliver a row before the line is
      * cleared; the row then covers it. */
     if (progress->terminal)

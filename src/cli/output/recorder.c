@@ -14,9 +14,9 @@ static void publish(gs_recorder *r, bool complete)
     double start = gs_now();
     if (r->status == GS_OK) {
         char held[GS_MESSAGE_MAX]; /* the run's own failure, if it is ending for one */
-        gs_text_copy(held, sizeof held, gs_error());
+        GS_TEXT_SET(held, "%s", gs_error());
         r->status = gs_results_publish(r->results, complete);
-        gs_text_copy(r->error, sizeof r->error, gs_error());
+        GS_TEXT_SET(r->error, "%s", gs_error());
         gs_error_set("%s", held);
     }
     r->published_at = gs_now();
@@ -45,11 +45,10 @@ static gs_status create_dated(gs_recorder *r, const gs_provenance *provenance)
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
     int job = gs_environment_number("SLURM_JOB_ID", (int)getpid());
     for (int attempt = 1;; attempt++) {
-        r->path[0] = '\0';
-        gs_text_append(r->path, sizeof r->path, "gemmscale-%s-%d", stamp, job);
         if (attempt > 1)
-            gs_text_append(r->path, sizeof r->path, "-%d", attempt);
-        gs_text_append(r->path, sizeof r->path, ".h5");
+            GS_TEXT_SET(r->path, "gemmscale-%s-%d-%d.h5", stamp, job, attempt);
+        else
+            GS_TEXT_SET(r->path, "gemmscale-%s-%d.h5", stamp, job);
         gs_status status = gs_results_create(&r->results, r->path, false, provenance);
         if (status == GS_OK || access(r->path, F_OK) != 0)
             return status;
@@ -62,7 +61,7 @@ gs_status gs_recorder_open(gs_recorder *r, const gs_settings *settings, gs_print
     *r = (gs_recorder){
         .printer = printer, .progress = gs_progress_for(total), .lock = PTHREAD_MUTEX_INITIALIZER};
     if (settings->output) {
-        gs_text_copy(r->path, sizeof r->path, settings->output);
+        GS_TEXT_SET(r->path, "%s", settings->output);
         GS_TRY(gs_results_create(&r->results, settings->output, settings->overwrite, provenance));
     } else {
         GS_TRY(create_dated(r, provenance));

@@ -114,14 +114,9 @@ void gs_h5_list(gs_h5 *h5, hid_t object, const char *name, hid_t type, const voi
 
 void gs_h5_text(gs_h5 *h5, hid_t object, const char *name, const char *text)
 {
-    char *valid = strdup(text);
-    if (!valid) {
-        gs_h5_check(h5, -1);
-        return;
-    }
+    GS_AUTO_FREE char *valid = gs_text_format("%s", text);
     gs_utf8_mend(valid);
     gs_h5_value(h5, object, name, h5->text, &valid);
-    free(valid);
 }
 
 hid_t gs_h5_dataset(gs_h5 *h5, hid_t parent, const char *name, hid_t type, int order,

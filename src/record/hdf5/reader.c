@@ -32,15 +32,17 @@ static hid_t text_type(void)
     return type;
 }
 
-static void read_text(hid_t object, const char *name, char *text, size_t size)
+/* Returns the text for the caller to free. It is empty if there is no such attribute. */
+static char *read_text(hid_t object, const char *name)
 {
     hid_t type = text_type();
     char *value = NULL;
-    if (read_value(object, name, type, &value) && value) {
-        gs_text_set(text, size, "%s", value);
+    bool read = read_value(object, name, type, &value) && value;
+    char *text = gs_text_format("%s", read ? value : "");
+    if (read)
         H5free_memory(value);
-    }
     H5Tclose(type);
+    return text;
 }
 
 gs_status gs_stored_reopen(gs_stored *stored, const char *path)
@@ -50,10 +52,9 @@ gs_status gs_stored_reopen(gs_stored *stored, const char *path)
     if (stored->file < 0)
         return GS_FAIL(GS_ERR_INPUT, "cannot read %s as HDF5", path);
 
-    char format[GS_WORD_MAX] = "";
+    GS_AUTO_FREE char *format = read_text(stored->file, "format");
     int64_t version = 0, complete = 0;
     H5G_info_t cases;
-    read_text(stored->file, "format", format, sizeof format);
     read_value(stored->file, "format_version", H5T_NATIVE_INT64, &version);
     if (strcmp(format, "gemmscale") != 0 || version > GS_FORMAT_VERSION ||
         H5Gget_info_by_name(stored->file, "cases", &cases, H5P_DEFAULT) < 0) {
@@ -75,8 +76,7 @@ void gs_stored_close(gs_stored *stored)
 
 static hid_t open_case(const gs_stored *stored, int64_t number)
 {
-    char name[32];
-    snprintf(name, sizeof name, "cases/%06" PRId64, number);
+    GS_AUTO_FREE char *name = gs_text_format("cases/%06" PRId64, number);
     return H5Gopen2(stored->file, name, H5P_DEFAULT);
 }
 
@@ -97,8 +97,7 @@ void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *c
         if (!is_wanted(column->name, columns))
             continue;
         if (column->type == GS_COLUMN_TEXT || column->type == GS_COLUMN_ENUM) {
-            char text[sizeof row->note] = ""; /* the longest column */
-            read_text(group, column->name, text, sizeof text);
+            GS_AUTO_FREE char *text = read_text(group, column->name);
             gs_row_set_text(row, column, text);
         } else {
             read_value(group, column->name,
@@ -145,11 +144,9 @@ static double probe_median(const gs_stored *stored, const char *name, char *cons
         if (own && theirs && (strcmp(own, theirs) != 0) == between_nodes)
             values[kept++] = values[i];
     }
-    double median = NAN;
-    if (kept > 0) {
+    if (kept > 0)
         gs_sort(values, kept);
-        median = gs_interval_of(values, kept).median;
-    }
+    double median = gs_interval_of(values, kept).median;
     free(values);
     free(peers);
     return median;
@@ -174,11 +171,9 @@ gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes)
 uint64_t gs_stored_run(const gs_stored *stored)
 {
     static const char *const facts[] = {"started", "job_id", "command_line"};
-    char text[4096];
     uint64_t hash = 1;
     for (int i = 0; i < GS_COUNT(facts); i++) {
-        text[0] = '\0';
-        read_text(stored->file, facts[i], text, sizeof text);
+        GS_AUTO_FREE char *text = read_text(stored->file, facts[i]);
         hash = gs_text_hash(hash, text);
     }
     /* Two launches that started alike differ in their first time, which has every digit. */
@@ -186,8 +181,8 @@ uint64_t gs_stored_run(const gs_stored *stored)
     for (int64_t i = 0; i < stored->row_count && isnan(row.time_s); i++)
         gs_stored_row(stored, i, (const char *[]){"time_s", "ranks", "problem", "system", NULL},
                       &row);
-    snprintf(text, sizeof text, "%a %" PRId64 " %s %s", row.time_s, row.ranks, row.problem,
-             row.system);
+    GS_AUTO_FREE char *text =
+        gs_text_format("%a %" PRId64 " %s %s", row.time_s, row.ranks, row.problem, row.system);
     return gs_text_hash(hash, text);
 }
 

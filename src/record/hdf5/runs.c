@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 
 typedef struct {
     char *path;
@@ -41,9 +42,9 @@ static gs_status add_file(catalogue *found, const char *path)
     if (file.rows <= found->files[place].rows)
         return GS_OK;
     free(found->files[place].path);
-    file.path = strdup(path);
+    file.path = gs_text_format("%s", path);
     found->files[place] = file;
-    return file.path ? GS_OK : GS_NO_MEMORY();
+    return GS_OK;
 }
 
 static bool has_result_suffix(const char *name)
@@ -55,14 +56,14 @@ static bool has_result_suffix(const char *name)
 /* A link that leads upwards is a loop, and would bring in all beside the user's folder. */
 static bool leads_upwards(const FTSENT *folder)
 {
-    char target[PATH_MAX], holder[PATH_MAX], real[PATH_MAX];
+    char target[PATH_MAX], real[PATH_MAX];
     if (!realpath(folder->fts_path, target))
         return false;
     size_t length = strlen(target);
     for (const FTSENT *up = folder->fts_parent; up->fts_level >= FTS_ROOTLEVEL;
          up = up->fts_parent) {
-        snprintf(holder, sizeof holder, "%.*s", (int)up->fts_pathlen, folder->fts_path);
-        if (realpath(holder, real) && strncmp(real, target, length) == 0 &&
+        GS_AUTO_FREE char *holder = gs_text_format("%.*s", (int)up->fts_pathlen, folder->fts_path);
+        if (realpath(holder, real) && gs_starts_with(real, target) &&
             (real[length] == '/' || length == 1))
             return true;
     }

@@ -24,12 +24,12 @@ void gs_result_free(gs_result *result)
     result->dataset_count = result->text_count = 0;
 }
 
-void gs_results_version(char *text, size_t size)
+char *gs_results_version(void)
 {
     unsigned major = 0, minor = 0, release = 0;
     gs_h5_start();
     H5get_libversion(&major, &minor, &release);
-    snprintf(text, size, "%u.%u.%u", major, minor, release);
+    return gs_text_format("%u.%u.%u", major, minor, release);
 }
 
 static int by_text(const void *a, const void *b)
@@ -43,9 +43,10 @@ static void write_environment(gs_h5 *h5)
     char *entries[MOST];
     size_t count = 0;
     for (char **entry = environ; *entry && count < MOST; entry++) {
-        entries[count] = gs_environment_is_recorded(*entry) ? gs_secrets_hide(*entry) : NULL;
-        if (entries[count])
-            gs_utf8_mend(entries[count++]);
+        if (!gs_environment_is_recorded(*entry))
+            continue;
+        entries[count] = gs_secrets_hide(*entry);
+        gs_utf8_mend(entries[count++]);
     }
     qsort(entries, count, sizeof *entries, by_text);
     gs_h5_list(h5, h5->file, "environment", h5->text, entries, count);
@@ -77,7 +78,7 @@ static void write_texts(gs_h5 *h5, hid_t group, const char *name, const char *fi
         return;
     }
     for (hsize_t r = 0; r < ranks; r++)
-        gs_h5_check(h5, (texts[r] = gs_secrets_hide(first + r * stride)) ? 0 : -1);
+        texts[r] = gs_secrets_hide(first + r * stride);
     hid_t dataset = gs_h5_dataset(h5, group, name, h5->text, 1, &ranks, "text");
     gs_h5_write_box(h5, dataset, h5->text, 1, (hsize_t[]){0}, &ranks, texts);
     gs_h5_check(h5, H5Dclose(dataset));
@@ -201,19 +202,12 @@ static void write_column(gs_h5 *h5, hid_t group, const gs_row *row, const gs_col
 static void append_row(gs_results *results, const gs_row *row)
 {
     gs_h5 *h5 = &results->h5;
-    char *json;
-    size_t size;
-    FILE *out = open_memstream(&json, &size);
-    if (!out) {
-        gs_h5_check(h5, -1);
-        return;
-    }
-    gs_row_put_json(row, out);
-    gs_h5_check(h5, fclose(out));
+    gs_text_stream stream;
+    gs_row_put_json(row, gs_text_open(&stream));
+    GS_AUTO_FREE char *json = gs_text_close(&stream);
     hsize_t at = results->count++;
     gs_h5_check(h5, H5Dset_extent(results->rows, &results->count));
     gs_h5_write_box(h5, results->rows, h5->text, 1, &at, (hsize_t[]){1}, &json);
-    free(json);
 }
 
 void gs_row_hide_secrets(gs_row *row)
@@ -222,9 +216,8 @@ void gs_row_hide_secrets(gs_row *row)
         char *text = (char *)row + gs_columns[i].offset;
         if (gs_columns[i].type != GS_COLUMN_TEXT || !gs_text_has_secret(text))
             continue;
-        char *hidden = gs_secrets_hide(text);
-        gs_row_set_text(row, &gs_columns[i], hidden ? hidden : GS_SECRET_MARK);
-        free(hidden);
+        GS_AUTO_FREE char *hidden = gs_secrets_hide(text);
+        gs_row_set_text(row, &gs_columns[i], hidden);
     }
 }
 
@@ -235,8 +228,7 @@ void gs_results_add(gs_results *results, const gs_result *result)
         return;
     gs_row row = result->row;
     gs_row_hide_secrets(&row);
-    char name[32];
-    snprintf(name, sizeof name, "%06llu", (unsigned long long)results->count);
+    GS_AUTO_FREE char *name = gs_text_format("%06llu", (unsigned long long)results->count);
     hid_t group = gs_h5_group(h5, results->cases, name);
     for (int i = 0; i < gs_column_count; i++)
         write_column(h5, group, &row, &gs_columns[i]);

@@ -49,6 +49,7 @@ void gs_results_add(gs_results *results, const gs_result *result);
 gs_status gs_results_publish(gs_results *results, bool complete);
 void gs_results_close(gs_results *results);
 
-void gs_results_version(char *text, size_t size); /* of the HDF5 library */
+/* Returns the HDF5 library's version, for the caller to free. */
+char *gs_results_version(void);
 
 #endif
