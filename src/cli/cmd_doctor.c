@@ -175,8 +175,4 @@ static gs_status examine(gs_session *session, const gs_launch *launch)
     return GS_OK;
 }
 
-gs_status gs_command_doctor(int argc, char **argv)
-{
-    static const gs_driver_command doctor = {&gs_doctor_syntax, prepare, examine};
-    return gs_driver_main(&doctor, argc, argv);
-}
+const gs_driver_command gs_doctor_command = {&gs_doctor_syntax, prepare, examine};

@@ -102,7 +102,7 @@ static gs_status run_cases(run *r)
     return GS_OK;
 }
 
-gs_status gs_multiply_run(gs_session *session, const gs_launch *launch)
+static gs_status run_sweep(gs_session *session, const gs_launch *launch)
 {
     run r = {session, launch, .dump = NULL};
     gs_status status = gs_result_sink_close(&r.sink, run_cases(&r));
@@ -112,15 +112,5 @@ gs_status gs_multiply_run(gs_session *session, const gs_launch *launch)
     return status;
 }
 
-gs_status gs_command_gemm(int argc, char **argv)
-{
-    static const gs_driver_command gemm = {&gs_gemm_syntax, gs_launch_sweep, gs_multiply_run};
-    return gs_driver_main(&gemm, argc, argv);
-}
-
-gs_status gs_command_contract(int argc, char **argv)
-{
-    static const gs_driver_command contract = {&gs_contract_syntax, gs_launch_sweep,
-                                               gs_multiply_run};
-    return gs_driver_main(&contract, argc, argv);
-}
+const gs_driver_command gs_gemm_command = {&gs_gemm_syntax, gs_launch_sweep, run_sweep};
+const gs_driver_command gs_contract_command = {&gs_contract_syntax, gs_launch_sweep, run_sweep};

@@ -82,8 +82,3 @@ static gs_status run_kernels(gs_session *session, const gs_launch *launch)
 }
 
 const gs_driver_command gs_kernels_command = {&gs_kernels_syntax, prepare, run_kernels};
-
-gs_status gs_command_kernels(int argc, char **argv)
-{
-    return gs_driver_main(&gs_kernels_command, argc, argv);
-}

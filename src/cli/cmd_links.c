@@ -39,22 +39,18 @@ static gs_status prepare(gs_launch *launch, gs_world *world)
                           gs_links_read(&launch->sweep, launch->arguments, &launch->settings));
 }
 
-static gs_status run_collective(run *r, gs_trial trial, const gs_listed_link *item)
+static gs_status run_collective(run *r, const gs_trial *trial, const gs_listed_link *item)
 {
     const gs_link_case *link = &item->link;
-    gs_result result = {0};
-    trial.result = &result;
-    gs_link_row(&trial, link->operation, gs_group_names[item->group], gs_link_bytes(link));
+    gs_row *row = &trial->result->row;
+    gs_link_row(trial, link->operation, gs_group_names[item->group], gs_link_bytes(link));
     if (item->group != GS_GROUP_WORLD)
-        GS_ROW_SET(&result.row, grid, gs_grid_format(link->grid).text);
+        GS_ROW_SET(row, grid, gs_grid_format(link->grid).text);
     if (item->group != GS_GROUP_WORLD && item->request->requested.grid.side[GS_AXIS_P] > 0)
-        GS_ROW_JOIN(&result.row, problem, " ", "grid=%s", result.row.grid);
-    gs_result_sink_announce(&r->sink, &result.row, 0);
-    gs_status status = gs_link_run(&trial, link);
-    if (status == GS_OK)
-        status = gs_result_sink_keep(&r->sink, &result);
-    gs_result_free(&result);
-    return status;
+        GS_ROW_JOIN(row, problem, " ", "grid=%s", row->grid);
+    gs_result_sink_announce(&r->sink, row, 0);
+    GS_TRY(gs_link_run(trial, link));
+    return gs_result_sink_keep(&r->sink, trial->result);
 }
 
 /* The row is of the network's pairs alone. */
@@ -105,20 +101,14 @@ static int64_t matrix_bytes(const run *r)
     return gs_max(4, bytes / 4 * 4);
 }
 
-static gs_status run_matrix(run *r, gs_trial trial)
+static gs_status run_matrix(run *r, const gs_trial *trial)
 {
-    gs_result result = {0};
     gs_typical_pair typical[GS_LEVELS] = {0};
-    trial.result = &result;
-    gs_link_row(&trial, GS_LINK_MATRIX, "world", matrix_bytes(r));
-    gs_result_sink_announce(&r->sink, &result.row, INFINITY);
-    gs_status status = gs_pairs_matrix(&trial, typical);
-    if (status == GS_OK)
-        status = gs_result_sink_keep(&r->sink, &result);
-    if (status == GS_OK)
-        status = keep_levels(r, trial, typical);
-    gs_result_free(&result);
-    return status;
+    gs_link_row(trial, GS_LINK_MATRIX, "world", matrix_bytes(r));
+    gs_result_sink_announce(&r->sink, &trial->result->row, INFINITY);
+    GS_TRY(gs_pairs_matrix(trial, typical));
+    GS_TRY(gs_result_sink_keep(&r->sink, trial->result));
+    return keep_levels(r, *trial, typical);
 }
 
 static void reserve_memory(const run *r, const gs_listed_link *list, int count)
@@ -148,10 +138,12 @@ static gs_status run_all(run *r, const gs_listed_link *list, int count)
                                 .shows_root = choices->root != 0};
     GS_TRY(gs_result_sink_open(&r->sink, r->session, r->launch, printer, rows));
     for (const gs_listed_link *item = list; item < list + count; item++) {
-        const gs_trial trial = {
-            .session = r->session, .request = item->request, .observer = &r->sink.observer};
-        GS_TRY(item->link.operation == GS_LINK_MATRIX ? run_matrix(r, trial)
-                                                      : run_collective(r, trial, item));
+        gs_result result = {0};
+        const gs_trial trial = {r->session, item->request, &r->sink.observer, .result = &result};
+        gs_status status = item->link.operation == GS_LINK_MATRIX ? run_matrix(r, &trial)
+                                                                  : run_collective(r, &trial, item);
+        gs_result_free(&result);
+        GS_TRY(status);
     }
     return GS_OK;
 }
@@ -183,8 +175,4 @@ static gs_status run_links(gs_session *session, const gs_launch *launch)
     return status;
 }
 
-gs_status gs_command_links(int argc, char **argv)
-{
-    static const gs_driver_command links = {&gs_links_syntax, prepare, run_links};
-    return gs_driver_main(&links, argc, argv);
-}
+const gs_driver_command gs_links_command = {&gs_links_syntax, prepare, run_links};

@@ -193,8 +193,3 @@ static gs_status run_tune(gs_session *session, const gs_launch *launch)
 }
 
 const gs_driver_command gs_tune_command = {&gs_tune_syntax, prepare, run_tune};
-
-gs_status gs_command_tune(int argc, char **argv)
-{
-    return gs_driver_main(&gs_tune_command, argc, argv);
-}

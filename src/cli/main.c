@@ -7,20 +7,28 @@
 
 static const struct {
     const char *name, *summary;
+    const gs_driver_command *driven; /* or else: */
     gs_status (*run)(int argc, char **argv);
 } commands[] = {
-    {"gemm", "time distributed matrix products; run it under mpirun or srun", gs_command_gemm},
-    {"contract", "the same for a tensor contraction, written as an einsum", gs_command_contract},
-    {"links", "time collectives and pairs of ranks, by message size", gs_command_links},
-    {"kernels", "time and check single-device kernels, on every rank at once", gs_command_kernels},
-    {"tune", "search for faster plans and kernels, and keep them in a file", gs_command_tune},
-    {"doctor", "show where each rank runs and which link it uses, and warn", gs_command_doctor},
-    {"plan", "predict grid, memory and time on any rank count, without running", gs_command_plan},
-    {"study", "run a command on several rank counts, as Slurm jobs or here", gs_command_study},
-    {"report", "write findings, figures and tables from result files", gs_command_analysis},
-    {"export", "write result files as CSV, or a trace for Perfetto", gs_command_analysis},
+    {"gemm", "time distributed matrix products; run it under mpirun or srun",
+     .driven = &gs_gemm_command},
+    {"contract", "the same for a tensor contraction, written as an einsum",
+     .driven = &gs_contract_command},
+    {"links", "time collectives and pairs of ranks, by message size", .driven = &gs_links_command},
+    {"kernels", "time and check single-device kernels, on every rank at once",
+     .driven = &gs_kernels_command},
+    {"tune", "search for faster plans and kernels, and keep them in a file",
+     .driven = &gs_tune_command},
+    {"doctor", "show where each rank runs and which link it uses, and warn",
+     .driven = &gs_doctor_command},
+    {"plan", "predict grid, memory and time on any rank count, without running",
+     .run = gs_command_plan},
+    {"study", "run a command on several rank counts, as Slurm jobs or here",
+     .run = gs_command_study},
+    {"report", "write findings, figures and tables from result files", .run = gs_command_analysis},
+    {"export", "write result files as CSV, or a trace for Perfetto", .run = gs_command_analysis},
     {"compare", "say which cases got faster or slower between two sets of results",
-     gs_command_analysis},
+     .run = gs_command_analysis},
 };
 
 static void usage(FILE *out)
@@ -59,5 +67,7 @@ int main(int argc, char **argv)
         return GS_ERR_INPUT;
     }
     argv[1] = (char *)names[index];
+    if (commands[index].driven)
+        return (int)gs_driver_main(commands[index].driven, argc, argv);
     return (int)commands[index].run(argc, argv);
 }

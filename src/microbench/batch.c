@@ -1,23 +1,9 @@
 /* batch: independent small products, in three ways of asking the library for them. */
 #include "microbench/product.h"
 
-enum { ONE_BY_ONE, QUEUED, STRIDED };
-
-static gs_bench_gemm_form form_of(const gs_kernel_case *c)
-{
-    return (gs_bench_gemm_form){c->variant == STRIDED ? GS_IN_ONE_CALL : GS_BY_MATRIX, .terms = 1};
-}
-
-static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
-{
-    cost->waits = c->variant == ONE_BY_ONE;
-    return gs_bench_gemm_cost(c, form_of(c), device, cost);
-}
-
-static gs_status load(gs_bench *bench)
-{
-    return gs_bench_gemm_load(bench->state, bench, &bench->c, form_of(&bench->c));
-}
+static const gs_bench_gemm_form forms[] = {{GS_BY_MATRIX, .terms = 1, .waits = true},
+                                           {GS_BY_MATRIX, .terms = 1},
+                                           {GS_IN_ONE_CALL, .terms = 1}};
 
 static gs_status conclude(gs_bench *bench)
 {
@@ -37,10 +23,11 @@ const gs_kernel gs_batch_kernel = {
               [GS_DEVICE_HOST] = {.type = "f32", .n = "32", .batch = "1,32,1024"}},
     .full = {[GS_DEVICE_CUDA] = {.type = "f32,f16", .batch = "1:1024:x2"},
              [GS_DEVICE_HOST] = {.batch = "1:1024:x2"}},
-    .cost = cost_of,
+    .forms = forms,
+    .cost = gs_bench_gemm_cost,
     .reference = gs_kernel_first_variant,
     .state_size = sizeof(gs_loaded_product),
-    .load = load,
+    .load = gs_bench_gemm_load,
     .unload = gs_bench_gemm_unload,
     .call = gs_bench_gemm_call,
     .poison = gs_bench_gemm_poison,

@@ -1,17 +1,7 @@
 /* blas and stress: one call of the device's library, briefly or for a long time. */
 #include "microbench/product.h"
 
-static const gs_bench_gemm_form form = {GS_IN_ONE_CALL, .terms = 1};
-
-static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
-{
-    return gs_bench_gemm_cost(c, form, device, cost);
-}
-
-static gs_status load(gs_bench *bench)
-{
-    return gs_bench_gemm_load(bench->state, bench, &bench->c, form);
-}
+static const gs_bench_gemm_form forms[] = {{GS_IN_ONE_CALL, .terms = 1}};
 
 const gs_kernel gs_blas_kernel = {
     .name = "blas",
@@ -22,9 +12,10 @@ const gs_kernel gs_blas_kernel = {
               [GS_DEVICE_HOST] = {.type = "f64,f32", .n = "256,1Ki"}},
     .full = {[GS_DEVICE_CUDA] = {.n = "256:8Ki:x2", .cache = "cold,warm"},
              [GS_DEVICE_HOST] = {.n = "64:2Ki:x2", .cache = "cold,warm"}},
-    .cost = cost_of,
+    .forms = forms,
+    .cost = gs_bench_gemm_cost,
     .state_size = sizeof(gs_loaded_product),
-    .load = load,
+    .load = gs_bench_gemm_load,
     .unload = gs_bench_gemm_unload,
     .call = gs_bench_gemm_call,
     .poison = gs_bench_gemm_poison,
@@ -40,9 +31,10 @@ const gs_kernel gs_stress_kernel = {
     .brief = {[GS_DEVICE_CUDA] = {.type = "f16", .n = "8Ki", .duration = "10"},
               [GS_DEVICE_HOST] = {.type = "f64", .n = "1Ki", .duration = "10"}},
     .full = {[GS_DEVICE_CUDA] = {.duration = "60"}, [GS_DEVICE_HOST] = {.duration = "60"}},
-    .cost = cost_of,
+    .forms = forms,
+    .cost = gs_bench_gemm_cost,
     .state_size = sizeof(gs_loaded_product),
-    .load = load,
+    .load = gs_bench_gemm_load,
     .unload = gs_bench_gemm_unload,
     .call = gs_bench_gemm_call,
     .poison = gs_bench_gemm_poison,

@@ -12,6 +12,7 @@
 
 typedef struct gs_kernel gs_kernel;
 typedef struct gs_bench gs_bench;
+typedef struct gs_bench_gemm_form gs_bench_gemm_form;
 
 typedef struct {
     const gs_kernel *kernel;
@@ -61,6 +62,7 @@ struct gs_kernel {
     unsigned tile_variants; /* a bit for each variant that has a choice of tiles on a GPU */
     const char *const *tiles;
     const int *tile_count;
+    const gs_bench_gemm_form *forms; /* for each variant, if it uses microbench/product.h */
     /*
      * `brief` applies when the kernel runs as part of the default set. `full` applies when the user
      * names the kernel, and holds only what differs from `brief`.

@@ -7,7 +7,7 @@
 #include "microbench/product.h"
 #include "run/check/verify.h"
 
-static const gs_bench_gemm_form form = {GS_IN_ONE_CALL, .terms = 1};
+static const gs_bench_gemm_form forms[] = {{GS_IN_ONE_CALL, .terms = 1}};
 
 typedef struct {
     gs_loaded_product product, exact;
@@ -26,12 +26,12 @@ static const char *reference(gs_kernel_case *c)
 
 static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
 {
-    GS_TRY(gs_bench_gemm_cost(c, form, device, cost));
+    GS_TRY(gs_bench_gemm_cost(c, device, cost));
     gs_kernel_case exact = *c;
     gs_kernel_cost more = {0};
     reference(&exact);
     if (exact.type != c->type)
-        GS_TRY(gs_bench_gemm_cost(&exact, form, device, &more));
+        GS_TRY(gs_bench_gemm_cost(&exact, device, &more));
     cost->memory += more.memory;
     return GS_OK;
 }
@@ -41,11 +41,10 @@ static gs_status load(gs_bench *bench)
     state *s = bench->state;
     gs_kernel_case exact = bench->c;
     reference(&exact);
-    gs_bench_gemm_form alike = form;
-    alike.op = gs_kernel_op(&bench->c);
-    GS_TRY(gs_bench_gemm_load(&s->product, bench, &bench->c, form));
-    return exact.type == bench->c.type ? GS_OK
-                                       : gs_bench_gemm_load(&s->exact, bench, &exact, alike);
+    GS_TRY(gs_bench_gemm_load(bench));
+    return exact.type == bench->c.type
+               ? GS_OK
+               : gs_bench_gemm_prepare(&s->exact, bench, &exact, gs_kernel_op(&bench->c));
 }
 
 static void unload(gs_bench *bench)
@@ -167,6 +166,7 @@ const gs_kernel gs_precision_kernel = {
     .uses_library = true,
     .brief = {[GS_DEVICE_CUDA] = {.type = "f64,f32,tf32,f16,bf16,fp8", .n = "4Ki"},
               [GS_DEVICE_HOST] = {.type = "f64,f32,tf32,f16,bf16,fp8", .n = "512"}},
+    .forms = forms,
     .cost = cost_of,
     .reference = reference,
     .state_size = sizeof(state),

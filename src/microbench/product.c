@@ -7,15 +7,16 @@
 
 enum { MAX_CALLS = 65536, ROW_EDGE = 16 };
 
-static gs_status lay_out(const gs_kernel_case *c, gs_bench_gemm_form form, gs_plan *plan)
+static gs_status lay_out(const gs_kernel_case *c, const char *op, gs_plan *plan)
 {
+    const gs_bench_gemm_form form = c->kernel->forms[c->variant];
     gs_case spec = {.size = {c->n, c->n, form.terms * c->n},
                     .batch = c->batch,
                     .type = (gs_type)c->type,
                     .out_type = GS_F32,
                     .alpha = {1, 0},
                     .weak_base = 1};
-    GS_TEXT_SET(spec.op, "%s", form.op ? form.op : gs_kernel_op(c));
+    GS_TEXT_SET(spec.op, "%s", op);
     *plan = (gs_plan){.strategy = GS_GEMM, .roundings = form.way == GS_BY_TERM ? form.terms : 1};
     GS_TRY(gs_case_problem(&spec, 1, &plan->problem));
     gs_box box = {0};
@@ -58,18 +59,19 @@ static void add_calls(const gs_kernel_case *c, gs_bench_gemm_form form, gs_plan 
     }
 }
 
-gs_status gs_bench_gemm_cost(const gs_kernel_case *c, gs_bench_gemm_form form,
-                             gs_device_kind device, gs_kernel_cost *cost)
+gs_status gs_bench_gemm_cost(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
 {
+    const gs_bench_gemm_form form = c->kernel->forms[c->variant];
     int64_t pad_multiple = gs_machine_typical(device, GS_NO_LIMIT).fp8_pad_multiple;
     if (c->type == GS_FP8 && pad_multiple > 0 && c->n % pad_multiple != 0)
         return GS_FAIL(GS_ERR_INPUT, "cuBLAS multiplies fp8 only where n is a multiple of %" PRId64,
                        pad_multiple);
+    cost->waits = form.waits;
     cost->launches = calls_of(c, form);
     if (cost->launches > MAX_CALLS)
         return GS_FAIL(GS_ERR_INPUT, "a batch of separate calls may be %d at most", MAX_CALLS);
     gs_plan plan;
-    gs_status status = lay_out(c, form, &plan);
+    gs_status status = lay_out(c, gs_kernel_op(c), &plan);
     if (status == GS_OK) {
         cost->flops = gs_problem_flops(&plan.problem);
         cost->memory = gs_plan_memory(&plan);
@@ -83,10 +85,11 @@ gs_status gs_bench_gemm_cost(const gs_kernel_case *c, gs_bench_gemm_form form,
     return status;
 }
 
-gs_status gs_bench_gemm_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
-                             gs_bench_gemm_form form)
+gs_status gs_bench_gemm_prepare(gs_loaded_product *product, gs_bench *bench,
+                                const gs_kernel_case *c, const char *op)
 {
-    GS_TRY(lay_out(c, form, &product->plan));
+    const gs_bench_gemm_form form = c->kernel->forms[c->variant];
+    GS_TRY(lay_out(c, op, &product->plan));
     if (form.way != GS_OWN_CALL)
         add_calls(c, form, &product->plan);
     GS_TRY(product->plan.status);
@@ -113,6 +116,11 @@ gs_status gs_bench_gemm_run(const gs_loaded_product *product, bool waits)
             GS_TRY(device->ops->finish(device, GS_LANE_COMPUTE));
     }
     return GS_OK;
+}
+
+gs_status gs_bench_gemm_load(gs_bench *bench)
+{
+    return gs_bench_gemm_prepare(bench->state, bench, &bench->c, gs_kernel_op(&bench->c));
 }
 
 void gs_bench_gemm_unload(gs_bench *bench)

@@ -15,30 +15,30 @@ typedef enum {
 } gs_bench_gemm_way;
 
 /* C is the sum of `terms` products of n x n matrices, which lie side by side along k. */
-typedef struct {
+struct gs_bench_gemm_form {
     gs_bench_gemm_way way;
     int terms;
-    const char *op; /* NULL for gs_kernel_op's */
-} gs_bench_gemm_form;
+    bool waits; /* the host waits for each call */
+};
 
 typedef struct {
     gs_plan plan;
     gs_program program;
 } gs_loaded_product;
 
-gs_status gs_bench_gemm_cost(const gs_kernel_case *c, gs_bench_gemm_form form,
-                             gs_device_kind device, gs_kernel_cost *cost);
-
 /*
- * Loads the case. Free `product` after a failure too. The plan's pieces and buffers are A, B and C,
- * in that order.
+ * Loads the case with the transposes `op`. Free `product` after a failure too. The plan's pieces
+ * and buffers are A, B and C, in that order.
  */
-gs_status gs_bench_gemm_load(gs_loaded_product *product, gs_bench *bench, const gs_kernel_case *c,
-                             gs_bench_gemm_form form);
+gs_status gs_bench_gemm_prepare(gs_loaded_product *product, gs_bench *bench,
+                                const gs_kernel_case *c, const char *op);
 void gs_bench_gemm_free(gs_loaded_product *product);
 gs_status gs_bench_gemm_run(const gs_loaded_product *product, bool waits);
 
-/* Ready-made functions for a gs_kernel whose state starts with a gs_loaded_product. */
+/* Ready-made functions for a gs_kernel that has `forms`, and a state that starts with a
+ * gs_loaded_product. */
+gs_status gs_bench_gemm_cost(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost);
+gs_status gs_bench_gemm_load(gs_bench *bench);
 void gs_bench_gemm_unload(gs_bench *bench);
 gs_status gs_bench_gemm_call(gs_bench *bench);
 gs_status gs_bench_gemm_poison(gs_bench *bench);

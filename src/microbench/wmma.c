@@ -3,17 +3,12 @@
 
 enum { WARP, TILED };
 
-static const gs_bench_gemm_form form = {GS_OWN_CALL, .terms = 1};
+static const gs_bench_gemm_form forms[] = {{GS_OWN_CALL, .terms = 1}, {GS_OWN_CALL, .terms = 1}};
 
 typedef struct {
     gs_loaded_product product;
     gs_wmma job;
 } state;
-
-static gs_status cost_of(const gs_kernel_case *c, gs_device_kind device, gs_kernel_cost *cost)
-{
-    return gs_bench_gemm_cost(c, form, device, cost);
-}
 
 static const char *reference(gs_kernel_case *c)
 {
@@ -26,7 +21,7 @@ static gs_status load(gs_bench *bench)
 {
     state *s = bench->state;
     const gs_kernel_case *c = &bench->c;
-    GS_TRY(gs_bench_gemm_load(&s->product, bench, c, form));
+    GS_TRY(gs_bench_gemm_load(bench));
     void *const *buffers = s->product.program.buffers;
     int64_t ld[GS_OPERANDS];
     for (int o = 0; o < GS_OPERANDS; o++) {
@@ -65,7 +60,8 @@ const gs_kernel gs_wmma_kernel = {
     .brief = {[GS_DEVICE_CUDA] = {.type = "f16,bf16", .n = "4Ki"},
               [GS_DEVICE_HOST] = {.type = "f16", .n = "4Ki"}},
     .full = {[GS_DEVICE_CUDA] = {.n = "512:8Ki:x2"}},
-    .cost = cost_of,
+    .forms = forms,
+    .cost = gs_bench_gemm_cost,
     .reference = reference,
     .state_size = sizeof(state),
     .load = load,

@@ -48,9 +48,9 @@ static gs_status run_line(gs_world *world, gs_session *session, char *line)
     if (count < 4)
         return GS_FAIL(GS_ERR_INPUT, "a line of the script is too short");
     gs_launch launch;
-    gs_driver_command command = {&gs_gemm_syntax, gs_launch_sweep, gs_multiply_run};
+    gs_driver_command command = gs_gemm_command;
     if (strcmp(words[3], gs_contract_syntax.name) == 0)
-        command.syntax = &gs_contract_syntax;
+        command = gs_contract_command;
     if (strcmp(words[3], gs_kernels_syntax.name) == 0)
         command = gs_kernels_command;
     if (strcmp(words[3], gs_tune_syntax.name) == 0)

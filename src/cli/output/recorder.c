@@ -13,8 +13,8 @@ static void publish(gs_recorder *r, bool complete)
 {
     double start = gs_now();
     if (r->status == GS_OK) {
-        char held[GS_MESSAGE_MAX]; /* the run's own failure, if it is ending for one */
-        GS_TEXT_SET(held, "%s", gs_error());
+        /* This is the run's own failure, if it is ending for one. */
+        GS_AUTO_FREE char *held = gs_text_format("%s", gs_error());
         r->status = gs_results_publish(r->results, complete);
         GS_TEXT_SET(r->error, "%s", gs_error());
         gs_error_set("%s", held);
