@@ -55,19 +55,8 @@ class _Contest:
 def judge(survey: Survey) -> Verdict:
     """Find the devices that are slower than their peers, time after time."""
     contests = list(_contests(survey))
-    size = len(survey.devices)
-    entered: dict[str, Samples] = defaultdict(lambda: np.zeros(size))
-    lost: dict[str, Samples] = defaultdict(lambda: np.zeros(size))
-    confirmed = np.zeros(size, dtype=bool)
-    for contest in contests:
-        element = contest.cases[0].row["type"]
-        entered[element][contest.devices] += 1
-        lost[element][contest.devices[contest.slow]] += 1
-        confirmed[contest.devices[contest.confirmed]] = True
-    entries, losses = (sum(table.values(), np.zeros(size)) for table in (entered, lost))
-    guilty = outliers.mostly(losses, entries, confirmed)
-    for element in entered:  # a GPU may be slow on its tensor cores alone
-        guilty |= outliers.nearly_always(lost[element], entered[element])
+    by_type = [(one.cases[0].row["type"], one.devices, one.slow, one.confirmed) for one in contests]
+    guilty, confirmed, entries = outliers.tally(by_type, len(survey.devices))
 
     culprits = np.flatnonzero(guilty).tolist()
     against = [one for one in contests if guilty[one.devices[one.slow]].any()]

@@ -230,16 +230,8 @@ def _contests(
 
 def _consistent(contests: list[Contest], size: int) -> Mask:
     """Who is slow in most comparisons, or in those of one type or one direction of the link."""
-    entered: dict[str, Samples] = defaultdict(lambda: np.zeros(size))
-    lost: dict[str, Samples] = defaultdict(lambda: np.zeros(size))
-    confirmed = np.zeros(size, dtype=bool)
+    comparisons = []
     for one in contests:
         part = {COMPUTE: one.row["type"], HOST_LINK: one.row["variant"]}.get(one.resource, "")
-        entered[part][one.devices] += 1
-        lost[part][one.devices[one.slow]] += 1
-        confirmed[one.devices[one.confirmed]] = True
-    entries, losses = (sum(table.values(), np.zeros(size)) for table in (entered, lost))
-    found = outliers.mostly(losses, entries, confirmed)
-    for part in entered:
-        found |= outliers.nearly_always(lost[part], entered[part])
-    return found
+        comparisons.append((part, one.devices, one.slow, one.confirmed))
+    return outliers.tally(comparisons, size)[0]

@@ -1,6 +1,8 @@
 """When a device counts as slower than its peers: in one comparison, and in many."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -45,9 +47,26 @@ def mostly(lost: Samples, entered: Samples, confirmed: Mask) -> Mask:
     return np.asarray((lost > entered / 2) & ((lost >= 2) | confirmed))
 
 
-def nearly_always(lost: Samples, entered: Samples) -> Mask:
-    """The stricter rule for a part of the comparisons, such as those of one element type."""
-    return np.asarray((lost >= 2) & (lost > 0.75 * entered))
+def tally(
+    comparisons: Iterable[tuple[str, Indices, Mask | Indices, Mask | Indices]], size: int
+) -> tuple[Mask, Mask, Samples]:
+    """By device: whether it is slow time after time, whether that was confirmed, and its entries.
+
+    A comparison is the part that it belongs to, its devices, and the slow and the confirmed ones.
+    A GPU may be slow in one part alone, such as on its tensor cores.
+    """
+    entered: dict[str, Samples] = defaultdict(lambda: np.zeros(size))
+    lost: dict[str, Samples] = defaultdict(lambda: np.zeros(size))
+    confirmed = np.zeros(size, dtype=bool)
+    for part, devices, slow, sure in comparisons:
+        entered[part][devices] += 1
+        lost[part][devices[slow]] += 1
+        confirmed[devices[sure]] = True
+    entries, losses = (sum(table.values(), np.zeros(size)) for table in (entered, lost))
+    guilty = mostly(losses, entries, confirmed)
+    for part in entered:
+        guilty |= (lost[part] >= 2) & (lost[part] > 0.75 * entered[part])
+    return guilty, confirmed, entries
 
 
 def medians(devices: Indices, values: Samples) -> tuple[Indices, Samples]:
