@@ -91,17 +91,6 @@ void gs_text_copy(char *to, size_t size, const char *from)
         gs_utf8_drop_split(to);
 }
 
-void gs_text_append(char *to, size_t size, const char *format, ...)
-{
-    size_t used = strlen(to);
-    va_list args;
-    va_start(args, format);
-    int wanted = vsnprintf(to + used, size - used, format, args);
-    va_end(args);
-    if ((size_t)wanted >= size - used)
-        gs_utf8_drop_split(to);
-}
-
 char *gs_text_trim(char *text)
 {
     while (isspace((unsigned char)*text))

@@ -43,9 +43,8 @@ void gs_text_free(char **text);
 bool gs_text_set(char *field, size_t size, const char *format, ...) GS_PRINTF(3, 4);
 #define GS_TEXT_SET(array, ...) gs_text_set(array, sizeof(array), __VA_ARGS__)
 
-/* Both truncate text that is too long, but never inside a UTF-8 character. */
+/* Truncates text that is too long, but never inside a UTF-8 character. */
 void gs_text_copy(char *to, size_t size, const char *from);
-void gs_text_append(char *to, size_t size, const char *format, ...) GS_PRINTF(3, 4);
 
 /* Cuts white space off both ends, in place. */
 char *gs_text_trim(char *text);

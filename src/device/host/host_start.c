@@ -19,10 +19,10 @@ static bool known;
 /* An OpenMP BLAS starts no threads as it loads, but counts the CPUs that it will ever use. */
 static bool openmp_needs_all(char **environment)
 {
-    static const char *const wishes[] = {"OMP_", "GOMP_", "OPENBLAS_NUM_", "SLURM_CPUS_PER_TASK"};
+    static const char *const prefixes[] = {"OMP_", "GOMP_", "OPENBLAS_NUM_", "SLURM_CPUS_PER_TASK"};
     for (char **entry = environment; omp_get_max_threads && *entry; entry++)
-        for (int i = 0; i < GS_COUNT(wishes); i++)
-            if (strncmp(*entry, wishes[i], strlen(wishes[i])) == 0)
+        for (int i = 0; i < GS_COUNT(prefixes); i++)
+            if (strncmp(*entry, prefixes[i], strlen(prefixes[i])) == 0)
                 return true;
     return false;
 }
