@@ -109,13 +109,19 @@ static gs_status check_abbreviation(const char *word, const char *name, bool in_
     return GS_FAIL(GS_ERR_INPUT, "%s; if you mean --%s, write it in full", gs_error(), name);
 }
 
-/* argp reads -overwrite as -o verwrite, and -o --overwrite as a file of that name. */
+/*
+ * argp reads -overwrite as -o verwrite, -output=a.h5 as -o utput=a.h5, and -o --overwrite as a file
+ * of that name.
+ */
 static gs_status take_option(gs_arguments *arguments, const gs_option *option, const char *word,
                              const char *value)
 {
     if (word[0] == '-' && word[1] != '-' && word[1] && word[2] &&
         gs_syntax_option(arguments->syntax, word + 1))
         return GS_FAIL(GS_ERR_INPUT, "unknown option %s; did you mean -%s?", word, word);
+    if (word[0] == '-' && option->name[1] && gs_starts_with(word + 1, option->name))
+        return GS_FAIL(GS_ERR_INPUT, "unknown option %.60s; did you mean --%s?", word,
+                       option->name);
     if (option->value.type == GS_VALUE_PATH && gs_starts_with(value, "--"))
         return GS_FAIL(GS_ERR_INPUT, "%s needs a value; for a file of that name, write ./%.60s",
                        gs_option_spelling(option).text, value);

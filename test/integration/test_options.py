@@ -68,6 +68,8 @@ def test_the_problem_is_the_same_along_a_series_and_differs_between_cases():
         ("-n 4 --time=30", "give it to sbatch or srun; if you mean --timeout, write it in full"),
         ("-n 4 --mem 64G", "--mem is an option of Slurm's"),
         ("-n 4 -overwrite", "did you mean --overwrite?"),
+        ("-n 4 -output_file", "unknown option -output_file; did you mean --output?"),
+        ("-n 4 -output=a.h5", "unknown option -output=a.h5; did you mean --output?"),
         ("-n 4 -o --overwrite", "needs a value; for a file of that name, write ./--overwrite"),
         ("-n 4 --warmup 2^40", "--warmup and --iterations may be 33554432 at most"),
         ("-n 4 --type f46", "did you mean f64"),
