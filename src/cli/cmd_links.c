@@ -54,11 +54,12 @@ static gs_status run_collective(run *r, const gs_trial *trial, const gs_listed_l
 }
 
 /* The row is of the network's pairs alone. */
-static void set_nvlink_aside(gs_row *row, gs_pair nvlink)
+static void set_nvlink_aside(gs_row *row, const gs_route *route, gs_pair nvlink)
 {
-    const char *network = strstr(row->path_inter, "net/"); /* its paths come last */
-    if (network)
-        GS_ROW_SET(row, path_inter, network);
+    gs_paths networks = route->paths[GS_INTER] & GS_NETWORK_PATHS;
+    if (networks)
+        gs_paths_format(networks | (route->paths[GS_INTER] & GS_PATHS(GS_PATH_UNKNOWN)),
+                        route->plugin, row->path_inter, sizeof row->path_inter);
     gs_row_note(row, "without the pairs that NVLink joins, whose median has %.3g GB/s and %.3g us",
                 nvlink.bandwidth * 1e-9, nvlink.latency_s * 1e6);
 }
@@ -88,7 +89,7 @@ static gs_status keep_levels(run *r, gs_trial trial, const gs_typical_pair typic
         result.row.latency_s = typical[level].pair.latency_s;
         result.row.bandwidth = result.row.bus_bandwidth = typical[level].pair.bandwidth;
         if (typical[level].nvlink.bandwidth > 0)
-            set_nvlink_aside(&result.row, typical[level].nvlink);
+            set_nvlink_aside(&result.row, trial.route, typical[level].nvlink);
         GS_TRY(gs_result_sink_keep(&r->sink, &result));
     }
     return GS_OK;
@@ -101,14 +102,16 @@ static int64_t matrix_bytes(const run *r)
     return gs_max(4, bytes / 4 * 4);
 }
 
-static gs_status run_matrix(run *r, const gs_trial *trial)
+static gs_status run_matrix(run *r, gs_trial trial)
 {
     gs_typical_pair typical[GS_LEVELS] = {0};
-    gs_link_row(trial, GS_LINK_MATRIX, "world", matrix_bytes(r));
-    gs_result_sink_announce(&r->sink, &trial->result->row, INFINITY);
-    GS_TRY(gs_pairs_matrix(trial, typical));
-    GS_TRY(gs_result_sink_keep(&r->sink, trial->result));
-    return keep_levels(r, *trial, typical);
+    gs_route route = {0};
+    trial.route = &route;
+    gs_link_row(&trial, GS_LINK_MATRIX, "world", matrix_bytes(r));
+    gs_result_sink_announce(&r->sink, &trial.result->row, INFINITY);
+    GS_TRY(gs_pairs_matrix(&trial, typical));
+    GS_TRY(gs_result_sink_keep(&r->sink, trial.result));
+    return keep_levels(r, trial, typical);
 }
 
 static void reserve_memory(const run *r, const gs_listed_link *list, int count)
@@ -140,7 +143,7 @@ static gs_status run_all(run *r, const gs_listed_link *list, int count)
     for (const gs_listed_link *item = list; item < list + count; item++) {
         gs_result result = {0};
         const gs_trial trial = {r->session, item->request, &r->sink.observer, .result = &result};
-        gs_status status = item->link.operation == GS_LINK_MATRIX ? run_matrix(r, &trial)
+        gs_status status = item->link.operation == GS_LINK_MATRIX ? run_matrix(r, trial)
                                                                   : run_collective(r, &trial, item);
         gs_result_free(&result);
         GS_TRY(status);

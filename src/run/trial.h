@@ -14,7 +14,8 @@ typedef struct {
     const gs_request *request;
     const gs_observer *observer;
     gs_result *result;
-    gs_found ctas; /* the tuning's entry for this very case, if it has one */
+    gs_found ctas;   /* the tuning's entry for this very case, if it has one */
+    gs_route *route; /* if set, it gets the paths that the ranks observed */
 } gs_trial;
 
 /*

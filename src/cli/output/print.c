@@ -137,7 +137,8 @@ static void put_case(const gs_printer *printer, const gs_row *row, bool header)
         cell(header, "batch", 5, count(row->batch).text);
     if (!contracts)
         cell(header, "op", -2, row->op);
-    bool narrow_c = strstr(row->out_type, "16") != NULL;
+    bool narrow_c = strcmp(row->out_type, gs_types[GS_F16].name) == 0 ||
+                    strcmp(row->out_type, gs_types[GS_BF16].name) == 0;
     cell(header, "type", -9,
          known(true, "%s%s%s", row->type, narrow_c ? ">" : "", narrow_c ? row->out_type : "").text);
     if (printer->shows_transport)

@@ -34,6 +34,7 @@ enum { GS_PATH_COUNT = GS_PATH_UNKNOWN + 1 };
 
 typedef unsigned gs_paths;
 #define GS_PATHS(path) (1U << (path))
+#define GS_NETWORK_PATHS (GS_PATHS(GS_PATH_UNKNOWN) - GS_PATHS(GS_PATH_SOCKET)) /* all net/... */
 
 /* What carried a rank's data. */
 typedef struct {

@@ -251,6 +251,8 @@ gs_status gs_observe_paths(const gs_trial *trial, const int64_t bytes[GS_LEVELS]
     observation seen = {0};
     GS_TRY(observe_own(trial, bytes, &rise, &seen));
     GS_TRY(join_ranks(trial->session->world, &seen));
+    if (trial->route)
+        *trial->route = seen.route;
 
     gs_row *row = &trial->result->row;
     gs_interfaces_format(&seen.route.interfaces, row->interfaces, sizeof row->interfaces);

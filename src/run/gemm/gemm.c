@@ -18,7 +18,7 @@ gs_gemm_trial gs_gemm_case_start(gs_session *session, const gs_planned_case *pla
 {
     const gs_request *request = planned->request;
     const gs_case_site site = gs_case_site_of(session, request);
-    const gs_trial trial = {session, request, observer, result, planned->ctas};
+    const gs_trial trial = {session, request, observer, result, .ctas = planned->ctas};
     result->seed = request->seed;
     gs_planned_case_row(planned, &site, &result->row);
     gs_trial_place(&trial);
