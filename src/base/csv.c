@@ -199,17 +199,17 @@ typedef struct {
     char separator;
     int filled, headings;
     int number; /* the column of a cell that is a number, or 0 */
-} survey;
+} line_tally;
 
-static gs_status survey_line(const char *line, bool (*is_heading)(const char *), FILE *remarks,
-                             survey *s)
+static gs_status tally_line(const char *line, bool (*is_heading)(const char *), FILE *remarks,
+                            line_tally *s)
 {
     char *copy = strndup(line, strcspn(line, "\r\n"));
     if (!copy)
         return GS_NO_MEMORY();
     gs_csv one = {.next = copy, .separator = s->separator, .remarks = remarks};
     bool readable = gs_csv_read(&one) == GS_OK;
-    *s = (survey){one.separator, .filled = readable ? filled_cells(&one) : 1};
+    *s = (line_tally){one.separator, .filled = readable ? filled_cells(&one) : 1};
     for (int i = 0; readable && i < one.count; i++) {
         /* "Notes" by itself is a title. */
         s->headings +=
@@ -223,18 +223,18 @@ static gs_status survey_line(const char *line, bool (*is_heading)(const char *),
 
 /* Leaves `*header` alone if no line has a heading. */
 static gs_status find_header(gs_csv scan, bool (*is_heading)(const char *), const char **header,
-                             survey *best)
+                             line_tally *best)
 {
     enum { MAX_LINES_ABOVE = 1000 };
     scan.remarks = NULL;
     for (int lines = 0; *scan.next && lines <= MAX_LINES_ABOVE;) {
         if (skip_remark(&scan))
             continue;
-        survey here = {0};
+        line_tally here = {0};
         for (int i = 0; i < (scan.separator ? 1 : 1 + (int)strlen(separators)); i++) {
             /* Without a sep= line, the first try is with the separator that comes first. */
-            survey s = {.separator = (char)(i == 0 ? scan.separator : separators[i - 1])};
-            GS_TRY(survey_line(scan.next, is_heading, NULL, &s));
+            line_tally s = {.separator = (char)(i == 0 ? scan.separator : separators[i - 1])};
+            GS_TRY(tally_line(scan.next, is_heading, NULL, &s));
             here = s.headings > here.headings ? s : here;
         }
         bool mostly = 2 * here.headings > here.filled;
@@ -254,13 +254,13 @@ gs_status gs_csv_read_header(gs_csv *csv, bool (*is_heading)(const char *cell))
 {
     enum { MAX_TITLE_CELLS = 4 };
     const char *header = csv->next;
-    survey best = {.separator = csv->separator};
+    line_tally best = {.separator = csv->separator};
     GS_TRY(find_header(*csv, is_heading, &header, &best));
     while (csv->next < header) {
         if (skip_remark(csv))
             continue;
-        survey title = best;
-        GS_TRY(survey_line(csv->next, is_heading, csv->remarks, &title));
+        line_tally title = best;
+        GS_TRY(tally_line(csv->next, is_heading, csv->remarks, &title));
         if (title.number || title.filled > MAX_TITLE_CELLS)
             return GS_FAIL(GS_ERR_INPUT,
                            "line %d: column %d: this looks like data, and lies above the header; "

@@ -29,8 +29,6 @@ gs_operand gs_arranged(const gs_problem *problem, const gs_arrangement *arrangem
 gs_status gs_arrangement_strategy(const gs_arrangement *arrangement, gs_strategy requested,
                                   gs_strategy *strategy);
 
-enum { GS_MAX_STRATEGIES = 10 };
-
 /*
  * Lists the ways to multiply locally, as variants of `params`, and returns their number. Strategies
  * that accept more layouts come later, and so do more copies within a strategy. A GEMM has one way,

@@ -252,7 +252,7 @@ static gs_status simulate_pair(player *from, const gs_op *source, player *to, co
     return GS_OK;
 }
 
-/* Plays `op` if all its members stand at it. */
+/* Simulates `op` if all its members stand at it. */
 static gs_status simulate_op(player *players, const gs_op *op, bool *moved)
 {
     enum { MOST = 64 };
@@ -294,7 +294,7 @@ static gs_status simulate_lane(player *players, player *p, gs_lane lane, bool *m
     return GS_OK;
 }
 
-static gs_status play(player *players, int ranks)
+static gs_status simulate(player *players, int ranks)
 {
     for (bool moved = true; moved;) {
         moved = false;
@@ -394,7 +394,7 @@ static gs_status fill_play_check(player *players, int ranks, const value *result
 {
     for (int o = 0; o < GS_OPERANDS; o++)
         GS_TRY(fill(players, ranks, o));
-    GS_TRY(play(players, ranks));
+    GS_TRY(simulate(players, ranks));
     return visit_all(players, ranks, GS_C, NULL, result);
 }
 

@@ -1,8 +1,8 @@
-/* The plan proof: plays every rank's plan together, element by element, without MPI.
+/* The plan proof: simulates every rank's plan together, element by element, without MPI.
  *
  * Values are random Gaussian integers modulo 2^64, so sums are exact in any order: C comes out
- * right only if every product is made exactly once. Transfers are played as strictly as any library
- * may: an operation happens only while all its members stand at it. */
+ * right only if every product is made exactly once. Transfers are as strict as in any library:
+ * an operation happens only while all its members stand at it. */
 #ifndef GS_TEST_PROOF_H
 #define GS_TEST_PROOF_H
 

@@ -125,7 +125,7 @@ static void draw_choice(uint64_t *random, int deepest)
     t.params.reduces_once = draw(random, 0, 3) == 0;
     t.params.panel = draw(random, 1, deepest);
     t.params.panel = gs_round_up(t.params.panel, draw(random, 0, 1) ? 4 : 1);
-    /* A small grain and quantum give small problems the ramps, tiles and padding of large ones. */
+    /* Small chunks and multiples give small problems the steps and padding of large ones. */
     t.machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
     t.machine.min_chunk = 1 << draw(random, 0, 2);
     t.machine.fp8_pad_multiple = draw(random, 0, 3) ? 4 : 0;

@@ -198,28 +198,28 @@ static gs_status open_device(gs_session *session, int requested, int cores)
 typedef struct {
     int rank;
     char uuid[48], pci[24];
-} seat;
+} gpu_user;
 
 /* Sharers are found by UUID, since every rank that sees only its own GPU calls it number 0. */
 static gs_status find_sharers(gs_session *session, bool allowed)
 {
     gs_world *world = session->world;
-    seat mine = {.rank = world->rank}, *seats;
+    gpu_user mine = {.rank = world->rank}, *users;
     GS_TEXT_SET(mine.uuid, "%s", session->device.uuid);
     GS_TEXT_SET(mine.pci, "%s", session->device.pci);
-    GS_TRY(gs_node_gather(world, &mine, sizeof mine, &seats));
+    GS_TRY(gs_node_gather(world, &mine, sizeof mine, &users));
     int first = world->rank;
     session->counts_energy = true;
     session->gpu_sharers = 0;
     for (int r = 0; r < world->node_size; r++) {
-        if (strcmp(seats[r].uuid, mine.uuid) == 0) {
-            first = (int)gs_min(first, seats[r].rank);
+        if (strcmp(users[r].uuid, mine.uuid) == 0) {
+            first = (int)gs_min(first, users[r].rank);
             session->gpu_sharers++;
         }
-        if (r < world->node_rank && strcmp(seats[r].pci, mine.pci) == 0)
+        if (r < world->node_rank && strcmp(users[r].pci, mine.pci) == 0)
             session->counts_energy = false;
     }
-    free(seats);
+    free(users);
 
     double shared = session->gpu_sharers > 1;
     GS_TRY(gs_world_max(world, &shared, 1));
