@@ -120,7 +120,7 @@ gs_reading gs_readings_summary(gs_readings r)
     return r.sum;
 }
 
-static gs_status add_sample(gs_samples *samples, const double times[GS_TIMES], double slowest)
+gs_status gs_samples_add(gs_samples *samples, const double times[GS_TIMES], double slowest)
 {
     for (int t = 0; t < GS_TIMES; t++) {
         GS_TRY(gs_grow(&samples->times[t], samples->count, sizeof(double)));
@@ -222,7 +222,7 @@ static gs_status sample_lanes(gs_executor *executor, gs_lanes lanes, gs_samples 
     double largest[] = {times[GS_TIME_TOTAL], gs_now() - start};
     GS_TRY(gs_world_max(executor->session->world, largest, GS_COUNT(largest)));
     *elapsed = largest[1];
-    return add_sample(samples, times, largest[0]);
+    return gs_samples_add(samples, times, largest[0]);
 }
 
 /* A few short iterations of the compute lane would all fall into one part of a swing, so they are
@@ -254,7 +254,7 @@ static gs_status run_loop(loop *l, gs_samples *samples)
         GS_TRY(iterate_and_read(timed, &read, samples, times));
         double slowest = times[GS_TIME_TOTAL];
         GS_TRY(gs_heating_note(&l->heating, &slowest));
-        GS_TRY(add_sample(samples, times, timed->independent ? times[GS_TIME_TOTAL] : slowest));
+        GS_TRY(gs_samples_add(samples, times, timed->independent ? times[GS_TIME_TOTAL] : slowest));
         busy += slowest;
         GS_TRY(have_enough(l, samples, &enough));
         GS_TRY(sample_compute_lane(l, samples->count));

@@ -90,6 +90,7 @@ gs_status gs_measure_local(gs_executor *executor, const gs_timing *timing,
                            const gs_observer *observer, gs_samples *samples);
 gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
                            const gs_observer *observer, gs_samples *samples);
+gs_status gs_samples_add(gs_samples *samples, const double times[GS_TIMES], double slowest);
 void gs_samples_free(gs_samples *samples);
 
 /* Runs one iteration, which starts on all ranks at once. */

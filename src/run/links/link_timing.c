@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "run/check/observed_paths.h"
 
-enum { PROBES = 3, MAX_SAMPLES = 10000, TAIL_ITERATIONS = 200 };
+enum { PROBES = 3, PACING_OPERATIONS = 10, MAX_SAMPLES = 10000, TAIL_ITERATIONS = 200 };
 
 /* An event between two of NCCL's kernels costs microseconds, which only longer iterations can bear
  * without reading slower than in nccl-tests. */
@@ -66,8 +66,9 @@ double gs_link_seconds(const gs_link_case *link, const gs_timing *timing, double
     int64_t iters = iters_for(method, timing, operation_s) + (method->iters == 0);
     double burst_s = (double)iters * operations_in_iteration(method) * operation_s;
     double bursts = (double)(least_samples(method, timing) + gs_max(0, timing->warmup));
-    double singles = (double)(method->warmups + PROBES + 2 * gs_max(1, method->checks));
+    double singles = (double)(method->warmups + PROBES + 1 + 2 * gs_max(1, method->checks));
     return bursts * burst_s + singles * operation_s + 3 * budget_of(timing) +
+           fmin(PACING_OPERATIONS * operation_s, SETTLED_BURST_S) +
            TAIL_ITERATIONS * fmin(operation_s, LEAST_MARKED_S);
 }
 
@@ -90,7 +91,12 @@ static gs_status probe(const timer *t, double *operation_s)
                           *operation_s > budget_of(timing)))
             break;
     }
-    return GS_OK;
+    /* A lone operation includes the start, which on a shared GPU takes whole time slices. */
+    if (!t->bursts->transport->ops->stream_ordered || *operation_s < LEAST_MARKED_S ||
+        *operation_s * PACING_OPERATIONS > SETTLED_BURST_S)
+        return GS_OK;
+    GS_TRY(gs_burst_plain(t->bursts, PACING_OPERATIONS, operation_s));
+    return gs_world_max(t->trial->session->world, operation_s, 1);
 }
 
 static gs_status keep_tail(timer *t)
@@ -122,16 +128,6 @@ static gs_status join_ranks(const gs_world *world, gs_average average, double *s
     return GS_OK;
 }
 
-static gs_status add_sample(gs_samples *samples, double mine, double joined)
-{
-    double **own = &samples->times[GS_TIME_TOTAL];
-    GS_TRY(gs_grow(own, samples->count, sizeof mine));
-    GS_TRY(gs_grow(&samples->slowest, samples->count, sizeof joined));
-    (*own)[samples->count] = mine;
-    samples->slowest[samples->count++] = joined;
-    return GS_OK;
-}
-
 static bool has_enough(timer *t, double elapsed)
 {
     const gs_timing *timing = &t->trial->request->timing;
@@ -158,6 +154,10 @@ static gs_status take_samples(timer *t, bool marked)
     const gs_telemetry *telemetry = &session->telemetry;
     double ecc_errors = gs_telemetry_ecc_errors(telemetry), energy = gs_telemetry_energy(telemetry);
     double operations = (double)t->iters * operations_in_iteration(method);
+    /* Those readings let a GPU fall idle, while nccl-tests times right after one operation. */
+    int leading = t->bursts->transport->ops->stream_ordered;
+    if (leading)
+        GS_TRY(gs_burst_plain(t->bursts, leading, &(double){0}));
     double start = gs_now(), elapsed, busy = 0;
     do {
         observer->report(observer->context, "timing", t->samples.count);
@@ -168,11 +168,12 @@ static gs_status take_samples(timer *t, bool marked)
         double joined = mine;
         elapsed = gs_now() - start;
         GS_TRY(join_ranks(session->world, method->average, &joined, &elapsed));
-        GS_TRY(add_sample(&t->samples, mine, joined));
+        GS_TRY(gs_samples_add(&t->samples, (double[GS_TIMES]){[GS_TIME_TOTAL] = mine}, joined));
         busy += joined * operations;
     } while (!has_enough(t, elapsed));
 
-    energy = (gs_telemetry_energy(telemetry) - energy) / ((double)t->samples.count * operations);
+    energy = (gs_telemetry_energy(telemetry) - energy) /
+             ((double)t->samples.count * operations + leading);
     t->samples.energy_j = gs_energy_counts(busy, elapsed) ? energy : NAN;
     t->samples.ecc_errors = gs_telemetry_ecc_errors(telemetry) - ecc_errors;
     t->samples.telemetry = gs_telemetry_read(telemetry);
