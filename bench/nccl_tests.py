@@ -2,13 +2,14 @@
 """`gemmscale links` beside nccl-tests, with the same flags, on ranks that share one GPU.
 
 Both get the same set-up. Each rank has cores of its own, takes its turn on the GPU in the ring's
-order, and poses as a host of its own, so NCCL uses sockets over the loopback. The programs
-alternate, for as many cycles as fit the time. It exits with 1 if the sizes differ, or a bus
-bandwidth by over 10%.
+order, and poses as a host of its own, so NCCL uses sockets over the loopback. Both run every size
+once, and the rest of the time goes to the sizes whose bursts scatter. It exits with 1 if the sizes
+differ, or a bus bandwidth by over 10%.
 """
 
 import argparse
 import json
+import math
 import os
 import statistics
 import sys
@@ -27,10 +28,10 @@ OPERATIONS = {
     "sendrecv": ("send-receive", lambda n: 1),
     "broadcast": ("broadcast", lambda n: 1),
 }
-# These wait for the GPU's time slices, and hardly vary. A broadcast flows at the sockets' pace,
-# which varies by a fifth from burst to burst, so it gets launches and cycles of its own.
-*RINGS, NOISY = OPERATIONS
-NOISY_SHARE = 0.45  # of the time that the launches leave
+# Small messages wait for the GPU's time slices, and hardly vary. Large ones, and every broadcast,
+# flow at the sockets' pace, which varies by a fifth from burst to burst.
+FLOWING, ONE_PLACEMENT = "broadcast", "sendrecv"
+STEADY = 1.03  # the most that a size's quickest burst may be over its slowest, to need no more
 IN_TURN = BIN / "libin-turn.so"
 ENVIRONMENT = {
     "NCCL_SOCKET_IFNAME": "lo",
@@ -38,8 +39,9 @@ ENVIRONMENT = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "PRTE_MCA_hwloc_default_binding_policy": "none",
 }
-ITERS, UNTIMED, CASE_S = 20, 3, 0.01  # for each size, placement and cycle
-CORES, MOST_CYCLES = 4, 40
+ITERS, UNTIMED, CASE_S = 20, 4, 0.02  # for each size, placement and cycle
+PACING, TAIL = 10, 200  # the further operations that `links` runs where one is short
+CORES, MOST_CYCLES = 4, 60
 TOLERANCE, SMALLEST = 0.1, 2**20
 OURS, THEIRS = "links", "nccl-tests"
 
@@ -47,7 +49,13 @@ OURS, THEIRS = "links", "nccl-tests"
 class Burst(NamedTuple):
     in_place: bool
     rate: float  # the bus bandwidth
-    pace: float  # that of its launch and operation, at the first size
+
+
+class Job(NamedTuple):
+    """Operations that get as many cycles, from the size of this index up."""
+
+    names: list[str]
+    first: int
 
 
 def set_up(rank, ranks):
@@ -92,16 +100,31 @@ class Contest:
         self.args, self.ranks = args, ranks
         # By side, by operation and size: each burst in turn.
         self.bursts = {OURS: defaultdict(list), THEIRS: defaultdict(list)}
-        self.cycle_s = {}  # by operation
-        self.overheads = []  # of our launches, beyond their cycles
+        self.overheads = []  # of launches, beyond their cycles
 
-    def launch(self, side, names, cycles):
-        args, start = self.args, time.monotonic()
+    def keys(self, name):
+        return sorted(key for key in self.bursts[OURS] if key[0] == OPERATIONS[name][0])
+
+    def cycle_s(self, job, sides=(OURS, THEIRS)):
+        seconds = dict.fromkeys((OURS, THEIRS), 0)
+        for name in job.names:
+            for key in self.keys(name)[job.first :]:
+                rate = typical([burst.rate for burst in self.bursts[OURS][key]])
+                one_s = OPERATIONS[name][1](self.ranks) * key[1] / rate
+                burst_s = (ITERS + UNTIMED) * one_s + CASE_S
+                more_s = one_s * (TAIL * (one_s < 1e-3) + PACING * (one_s < 1e-2))
+                seconds[OURS] += placements(name) * (burst_s + more_s)
+                seconds[THEIRS] += 2 * burst_s  # it also runs the placement that it cannot check
+        return sum(seconds[side] for side in sides)
+
+    def launch(self, side, job, cycles):
+        args, names, start = self.args, job.names, time.monotonic()
         program = [args.build.resolve() / f"{names[0]}_perf"]
         if side == OURS:  # with one burst in each cycle, as in nccl-tests
             program = [BIN / "gemmscale", "links", *names, "--iterations", 1, "--warmup", 0]
             program += ["--device", "cuda", "--share-gpu", "--bind", "launcher", "--format", "json"]
-        program += ["-b", args.b, "-e", args.e, "-f", args.f, "-g", 1, "-n", ITERS, "-N", cycles]
+        first = self.keys(FLOWING)[job.first][1] if job.first else args.b  # which is not rounded
+        program += ["-b", first, "-e", args.e, "-f", args.f, "-g", 1, "-n", ITERS, "-N", cycles]
         words = []
         for rank in range(self.ranks):
             words += [*([":", "-np", 1] if rank else []), *set_up(rank, self.ranks), *program]
@@ -109,84 +132,95 @@ class Contest:
         read = read_links(lines) if side == OURS else read_nccl_tests(lines, names[0], self.ranks)
         found = list(read)
 
-        seconds, firsts = time.monotonic() - start, []
+        seconds, lasts = time.monotonic() - start, []
         for name in names:
-            operation, factor = OPERATIONS[name]
-            own = [burst for burst in found if burst[0][0] == operation]
+            own = [burst for burst in found if burst[0][0] == OPERATIONS[name][0]]
             if not own:
                 sys.exit(f"{side} printed no result for {name}:\n" + "\n".join(lines))
-            times = [factor(self.ranks) * key[1] / rate for key, _, rate in own]
-            self.cycle_s[name] = sum((ITERS + UNTIMED) * one + CASE_S for one in times) / cycles
-            pace = typical([rate for key, _, rate in own if key == own[0][0]])
-            firsts.append(f"{name} {pace / 1e9:.3f}")
-            for key, in_place, rate in own:
-                self.bursts[side][key].append(Burst(in_place, rate, pace))
-        self.overheads.append(seconds - cycles * self.cost(names))
-        print(f"  {side:10} {cycles:2} cycles, {seconds:4.1f} s:", ", ".join(firsts), flush=True)
+            rate = typical([rate for key, _, rate in own if key == own[-1][0]])
+            lasts.append(f"{name} {rate / 1e9:.3f}")
+        for key, in_place, rate in found:
+            self.bursts[side][key].append(Burst(in_place, rate))
+        self.overheads.append(max(0, seconds - cycles * self.cycle_s(job, [side])))
+        said = f"  {side:10} {self.ranks} ranks, {cycles:2} cycles, {seconds:4.1f} s:"
+        print(said, ", ".join(lasts), flush=True)
 
-    def cost(self, names):
-        return sum(self.cycle_s[name] for name in names)
+    def launch_each(self, job, cycles, sides):
+        """nccl-tests has a program for each operation."""
+        for side in sides:
+            for names in [job.names] if side == OURS else [[name] for name in job.names]:
+                self.launch(side, Job(names, job.first), cycles)
 
-    def cycles(self, seconds, cycle_s):
-        return max(1, min(MOST_CYCLES, int(seconds / cycle_s)))
+    def first_unsteady(self, name):
+        for index, key in enumerate(self.keys(name)):
+            rates = [burst.rate for side in self.bursts.values() for burst in side.get(key, [])]
+            if name == FLOWING or max(rates) > STEADY * min(rates):
+                return index
+        return len(self.keys(name)) - 1
 
-    def spare_s(self, deadline, launches):
-        return deadline - time.monotonic() - launches * statistics.median(self.overheads)
+    def jobs(self):
+        alike = defaultdict(list)
+        for name in OPERATIONS:
+            alike[self.first_unsteady(name), placements(name), name == FLOWING].append(name)
+        return sorted((Job(names, key[0]) for key, names in alike.items()), key=self.cycle_s)
 
-    def run(self, deadline):
-        print(f"\n{self.ranks} ranks. Each launch, with its GB/s at the first size:")
-        self.launch(OURS, list(OPERATIONS), 1)
-        spare_s = self.spare_s(deadline, len(RINGS) + 5)
-        noisy = self.cycles(NOISY_SHARE * spare_s, 4 * self.cost([NOISY]))
-        for side in THEIRS, OURS:
-            self.launch(side, [NOISY], noisy)
-        spare_s = self.spare_s(deadline, len(RINGS) + 3) - 2 * noisy * self.cost([NOISY])
-        cycles = self.cycles(spare_s + self.cost(RINGS), 2.1 * self.cost(RINGS))
-        for name in RINGS:
-            self.launch(THEIRS, [name], cycles)
-        if cycles > 1 and self.spare_s(deadline, 1) > self.cost(RINGS):
-            most = self.cycles(self.spare_s(deadline, 1), self.cost(RINGS))
-            self.launch(OURS, RINGS, min(most, cycles - 1))
-        if (spare_s := self.spare_s(deadline, 2)) > 2 * self.cost([NOISY]):
-            noisy = self.cycles(spare_s, 2 * self.cost([NOISY]))
-            for side in OURS, THEIRS:
-                self.launch(side, [NOISY], noisy)
+    def weight(self, job):
+        """Shares of the time in proportion to this make the sum of the variances least."""
+        variance = sum(len(self.keys(one)[job.first :]) / placements(one) for one in job.names)
+        return math.sqrt(self.cycle_s(job) * variance)
 
-    def alike(self, key):
-        """Our bursts. Another order of turns changes a launch's pace by half or more, so where only
-        some of our launches had that of nccl-tests' launch, they alone are comparable."""
-        ours, pace = self.bursts[OURS][key], self.bursts[THEIRS][key][0].pace
-        alike = [burst for burst in ours if 0.8 < burst.pace / pace < 1.25]
-        return alike if alike and key[0] != NOISY and self.ranks > 2 else ours
+    def starts_s(self, job):
+        return (len(job.names) + 1) * statistics.median(self.overheads)
+
+    def run_once(self):
+        self.launch(OURS, Job(list(OPERATIONS), 0), 1)
+        self.launch_each(Job([name for name in OPERATIONS if name != FLOWING], 0), 1, [THEIRS])
 
     def compare(self):
         """Prints the table, and returns the ratios that count."""
-        ours, theirs = self.bursts[OURS], self.bursts[THEIRS]
-        if sorted(ours) != sorted(theirs):
-            sys.exit(f"the sizes differ in {sorted(set(ours) ^ set(theirs))}")
-        print(f"{'':25}{'bus GB/s (bursts)':^28}{'links / nccl-tests':^21}{'against itself':^16}")
+        if odd := set(self.bursts[OURS]) ^ set(self.bursts[THEIRS]):
+            sys.exit(f"the sizes differ in {sorted(odd)}")
+        title = f"{self.ranks} ranks"
+        print(f"\n{title:25}{'bus GB/s (bursts)':^28}{'links / nccl-tests':^28}")
         print(f"{'operation':15}{'bytes':>10}{OURS:>14}{THEIRS:>14}", end="")
-        print("".join(f"{name:>7}" for name in ("both", "out", "in", "links", "theirs")))
-        ratios, left_out = [], 0
-        for key in sorted(theirs):
-            sides = self.alike(key), theirs[key]
-            left_out += len(ours[key]) - len(sides[0])
+        print("".join(f"{name:>7}" for name in ("both", "error", "out", "in")))
+        ratios = []
+        for key in sorted(self.bursts[THEIRS]):
+            sides = self.bursts[OURS][key], self.bursts[THEIRS][key]
             both = ratio(*sides)
             placed = [
                 ratio(*([burst for burst in side if burst.in_place == in_place] for side in sides))
                 for in_place in (False, True)
             ]
-            halves = [ratio(side[: len(side) // 2], side[len(side) // 2 :]) for side in sides]
             rates = [f"{typical([b.rate for b in side]) / 1e9:.3f} ({len(side)})" for side in sides]
             print(f"{key[0]:15}{key[1]:10}{rates[0]:>14}{rates[1]:>14}", end="")
-            print(
-                "".join(f"{one:7.2f}" if one else f"{'-':>7}" for one in (both, *placed, *halves))
-            )
+            figures = both, error(*sides), *placed
+            print("".join(f"{'-':>7}" if one is None else f"{one:7.2f}" for one in figures))
             ratios += [both] if key[1] >= SMALLEST else []
-        if left_out:
-            print(f"The turns on the GPU were not held in order: {left_out} bursts are left out.")
-        sys.stdout.flush()
         return ratios
+
+
+def repeat_unsteady(contests, deadline):
+    waiting = [(contest, job) for contest in contests for job in contest.jobs()]
+    while waiting:
+        spare_s = deadline - time.monotonic() - sum(one.starts_s(job) for one, job in waiting)
+        weights = [one.weight(job) for one, job in waiting]
+        contest, job = waiting.pop(0)
+        cycles = min(MOST_CYCLES, round(spare_s * weights[0] / sum(weights) / contest.cycle_s(job)))
+        if cycles > 0 or FLOWING in job.names:  # which nccl-tests has yet to run
+            sides = (OURS, THEIRS) if len(waiting) % 2 else (THEIRS, OURS)
+            contest.launch_each(job, max(1, cycles), sides)
+
+
+def placements(name):
+    return 1 if name == ONE_PLACEMENT else 2
+
+
+def error(*sides):
+    if min(map(len, sides)) < 2:
+        return None
+    logs = [[math.log(burst.rate) for burst in side] for side in sides]
+    return math.sqrt(sum(statistics.variance(side) / len(side) for side in logs))
 
 
 def ratio(first, second):
@@ -202,7 +236,7 @@ def main():
     parser.add_argument("-b", default="1M", help="the first size")
     parser.add_argument("-e", default="16M", help="the last size")
     parser.add_argument("-f", default="4", help="the factor between sizes")
-    parser.add_argument("--seconds", type=float, default=140, help="the time to aim at")
+    parser.add_argument("--seconds", type=float, default=150, help="the time to aim at")
     args = parser.parse_args()
     for name in OPERATIONS:
         if not (args.build / f"{name}_perf").is_file():
@@ -210,13 +244,13 @@ def main():
     if not IN_TURN.is_file():
         parser.error(f"{IN_TURN} is missing; build with -DGEMMSCALE_TESTS=ON")
 
-    start, ratios = time.monotonic(), []
-    weights = [ranks + 6 for ranks in args.ranks]  # most of the time goes to starting
-    for done, ranks in enumerate(args.ranks, 1):
-        contest = Contest(args, ranks)
-        contest.run(start + args.seconds * sum(weights[:done]) / sum(weights))
-        ratios += contest.compare()
-    print("\n'Against itself' is a program's first half of bursts over its second: the noise.")
+    start, contests = time.monotonic(), [Contest(args, ranks) for ranks in args.ranks]
+    print("Each launch, with its GB/s at the last size:")
+    for contest in contests:
+        contest.run_once()
+    repeat_unsteady(contests, start + args.seconds)
+    ratios = [one for contest in contests for one in contest.compare()]
+    print("\n'Error' is the ratio's standard error, from the scatter of the bursts.")
     print(f"The sizes are the same. It took {time.monotonic() - start:.0f} s.")
     if not ratios:
         sys.exit("no size reaches 1 MiB; raise -e")
