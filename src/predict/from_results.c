@@ -115,7 +115,8 @@ static void take_probe(gs_prediction_source_network *to, const gs_pair probe[GS_
     }
 }
 
-static gs_status add_entry(gs_prediction_source *basis, const entry *e)
+/* With `only_compute`, the entry's transfers are not evidence. */
+static gs_status add_entry(gs_prediction_source *basis, const entry *e, bool only_compute)
 {
     const gs_row *row = &e->row;
 
@@ -139,6 +140,8 @@ static gs_status add_entry(gs_prediction_source *basis, const entry *e)
     basis->many_nodes |= row->nodes > 1;
     gs_prediction_source_network *network;
     GS_TRY(find_network(basis, row, &machine, &network));
+    if (only_compute)
+        return gs_prediction_source_add_row(basis, row, &machine, NULL);
     take_probe(network, e->probe, &machine);
     return gs_prediction_source_add_row(basis, row, &machine, &network->evidence);
 }
@@ -152,6 +155,31 @@ static void fit(gs_prediction_source_network *n)
     }
 }
 
+static bool on_same_network(const gs_row *a, const gs_row *b)
+{
+    return a->nodes > 0 && b->nodes > 0 && same(a->transport, b->transport) &&
+           same(a->interconnect, b->interconnect) && same(a->system, b->system);
+}
+
+static bool uses_network(const gs_row *row)
+{
+    return strstr(row->path_inter, "net/") != NULL;
+}
+
+static bool stays_in_nvlink_domain(const gs_row *row)
+{
+    return strstr(row->path_inter, "p2p/mnnvl") && !uses_network(row);
+}
+
+/* The model has one rate between nodes. Where some jobs needed the network, that is its rate. */
+static bool has_network_peer(const reading *r, const gs_row *row)
+{
+    for (const entry *e = r->entries; e < r->entries + r->count; e++)
+        if (uses_network(&e->row) && on_same_network(&e->row, row))
+            return true;
+    return false;
+}
+
 /* Up to this size NCCL uses a channel or two, however many it has. */
 #define LATENCY_BOUND_BYTES (16 * GS_KIB)
 
@@ -162,9 +190,10 @@ static bool is_superseded(const reading *r, const gs_row *row)
     if (row->kind != GS_KIND_LINKS || !gs_stored_row_lets_nccl_choose(row))
         return false;
     for (const entry *e = r->entries; e < r->entries + r->count; e++)
-        if (e->row.ranks > 1 && e->row.nodes > 0 && (e->row.nodes > 1) == (row->nodes > 1) &&
-            !gs_stored_row_lets_nccl_choose(&e->row) && same(e->row.transport, row->transport) &&
-            same(e->row.interconnect, row->interconnect) && same(e->row.system, row->system))
+        if (e->row.ranks > 1 && on_same_network(&e->row, row) &&
+            (e->row.nodes > 1) == (row->nodes > 1) &&
+            stays_in_nvlink_domain(&e->row) == stays_in_nvlink_domain(row) &&
+            !gs_stored_row_lets_nccl_choose(&e->row))
             return row->bytes > LATENCY_BOUND_BYTES;
     return false;
 }
@@ -178,13 +207,24 @@ static gs_status use_entries(gs_prediction_source *basis, const reading *r)
                        r->filter->device == GS_AUTO ? "" : " of device ",
                        r->filter->device == GS_AUTO ? "" : gs_device_names[r->filter->device],
                        r->filter->share_gpu ? "" : "; shared-gpu rows count only with --share-gpu");
-    bool optimistic = false;
+    bool optimistic = false, nvlink_used = false, nvlink_left_out = false;
     for (const entry *e = r->entries; e < r->entries + r->count; e++) {
         if ((r->has_system && !same(e->row.system, r->filter->system)) || is_superseded(r, &e->row))
             continue;
-        optimistic |= gs_stored_row_lets_nccl_choose(&e->row) && e->row.bytes > LATENCY_BOUND_BYTES;
-        GS_TRY(add_entry(basis, e));
+        bool in_domain = stays_in_nvlink_domain(&e->row);
+        bool only_compute = in_domain && has_network_peer(r, &e->row);
+        nvlink_left_out |= only_compute;
+        nvlink_used |= in_domain && !only_compute;
+        optimistic |= !only_compute && gs_stored_row_lets_nccl_choose(&e->row) &&
+                      e->row.bytes > LATENCY_BOUND_BYTES;
+        GS_TRY(add_entry(basis, e, only_compute));
     }
+    if (nvlink_left_out)
+        gs_log("--from: the transfers of jobs within one NVLink domain are left out, since other "
+               "jobs used the network; to predict a job within a domain, give only such files");
+    if (nvlink_used)
+        gs_log("--from: NVLink joined all these nodes, so the prediction holds only within one "
+               "NVLink domain; add a run that spans two");
     if (optimistic)
         gs_log("--from: some bandwidths are of all the CTAs that NCCL wants, and gemm gives it "
                "fewer; add a run of gemm, or of links --ctas auto");

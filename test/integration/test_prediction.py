@@ -1,9 +1,10 @@
 """`plan`: predicted times, --from, other links, and its result file."""
 
 import h5py
+import numpy as np
 import pytest
 
-from harness import ONCE, PROGRAM, ROOT, gemm, run, words
+from harness import ONCE, PROGRAM, ROOT, gemm, launcher, run, words
 
 CASE = "gemm --device host --type f64 -n 4096"
 
@@ -113,3 +114,48 @@ def test_a_lane_that_outlasts_its_iteration_does_not_calibrate():
     outcome = plan("--ranks 1 --from a.h5", "gemm -n 256").expect(0)
     assert "3.0 times time_s, so that run was disturbed" in outcome.err
     assert outcome.row["time_s"] == pytest.approx(0.1)
+
+
+NVLINK, NETWORK = 4e11, 1e9  # bytes per second
+
+
+def on_racks(path, racks, command):
+    """A real run's file, made into that of a node for each rank, in these NVLink domains."""
+    brief = "--device host --iterations 1 --warmup 0"
+    run([*launcher(len(racks)), PROGRAM, *words(f"{command} {brief} -o {path}")]).expect(0)
+    spans = len(set(racks)) > 1
+    paths = "p2p/mnnvl,net/ib+gdr" if spans else "p2p/mnnvl"
+    edited(path, lambda _: {"nodes": len(racks), "oversubscribed": False, "path_inter": paths})
+    with h5py.File(path, "r+") as file:
+        file["ranks/host"][:] = [f"n{rank}" for rank in range(len(racks))]
+        for case in file["cases"].values():
+            case["nvlink_domain"][:] = list(racks)
+            if case.attrs["kind"] == "links":
+                case.attrs["time_s"] = case.attrs["bytes"] / (NETWORK if spans else NVLINK)
+        for (rank, turn), peer in np.ndenumerate(file["ranks/probe_peer"][:]):
+            if peer >= 0:
+                rate = NVLINK if racks[rank] == racks[int(peer)] else NETWORK
+                file["ranks/probe_bandwidth"][rank, turn] = rate
+                file["ranks/probe_latency_s"][rank, turn] = 1e-5
+
+
+def rate_between_nodes(files):
+    command = f"{CASE} --algorithm allgather --grid 2x1"
+    outcome = plan(f"--ranks 2 --ranks-per-node 1 --from {files}", command).expect(0)
+    return outcome.row["bytes_received"] / outcome.row["comm_only_s"], outcome.err
+
+
+def test_jobs_within_an_nvlink_domain_do_not_speed_up_the_network():
+    on_racks("within.h5", "aaa", "links send-receive -b 1M -e 16M")
+    on_racks("across.h5", "aab", "links send-receive -b 4M -e 4M")
+    rate, said = rate_between_nodes("within.h5 across.h5")
+    assert rate == pytest.approx(NETWORK, rel=0.1)
+    assert "within one NVLink domain are left out" in said
+    rate, said = rate_between_nodes("within.h5")
+    assert rate > 20 * NETWORK
+    assert "holds only within one NVLink domain" in said
+
+
+def test_the_probe_of_a_job_across_nvlink_domains_gives_the_networks_rate():
+    on_racks("r.h5", "aaaab", "gemm -n 64 --no-bounds")
+    assert rate_between_nodes("r.h5")[0] == pytest.approx(NETWORK, rel=0.1)

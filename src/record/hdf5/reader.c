@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "record/damage.h"
 #include "record/hdf5/h5.h"
@@ -130,18 +131,62 @@ static void *read_dataset(const gs_stored *stored, const char *name, hid_t type,
     return values;
 }
 
-static double probe_median(const gs_stored *stored, const char *name, char *const *hosts,
-                           int64_t ranks, bool between_nodes)
+/* A text for each rank. It has no ranks if the file lacks it. */
+typedef struct {
+    char **of;
+    int64_t ranks;
+} rank_texts;
+
+static rank_texts read_rank_texts(const gs_stored *stored, const char *name)
+{
+    rank_texts texts;
+    hid_t type = text_type();
+    texts.of = read_dataset(stored, name, type, &texts.ranks);
+    H5Tclose(type);
+    return texts.of ? texts : (rank_texts){0};
+}
+
+static void free_rank_texts(rank_texts texts)
+{
+    for (int64_t r = 0; r < texts.ranks; r++)
+        H5free_memory(texts.of[r]);
+    free(texts.of);
+}
+
+static bool have_in_common(rank_texts texts, int64_t a, int64_t b)
+{
+    return gs_max(a, b) < texts.ranks && texts.of[a] && texts.of[b] && texts.of[a][0] &&
+           strcmp(texts.of[a], texts.of[b]) == 0;
+}
+
+/* Each rank's NVLink domain, if the job has more than one. A case that was skipped has none. */
+static rank_texts read_several_domains(const gs_stored *stored)
+{
+    rank_texts domains = {0};
+    for (int64_t i = 0; i < stored->row_count && !domains.of; i++) {
+        GS_AUTO_FREE char *name = gs_text_format("cases/%06" PRId64 "/" GS_NVLINK_DOMAINS, i);
+        domains = read_rank_texts(stored, name);
+    }
+    for (int64_t r = 1; r < domains.ranks; r++)
+        if (!have_in_common(domains, 0, r))
+            return domains;
+    free_rank_texts(domains);
+    return (rank_texts){0};
+}
+
+static double probe_median(const gs_stored *stored, const char *name, rank_texts hosts,
+                           rank_texts domains, bool between_nodes)
 {
     int64_t count, peer_count, kept = 0;
     double *values = read_dataset(stored, name, H5T_NATIVE_DOUBLE, &count);
     double *peers = read_dataset(stored, "ranks/probe_peer", H5T_NATIVE_DOUBLE, &peer_count);
-    bool whole = values && peers && count == ranks * GS_PROBE_ROUNDS && peer_count == count;
+    bool whole = values && peers && count == hosts.ranks * GS_PROBE_ROUNDS && peer_count == count;
     for (int64_t i = 0; whole && i < count; i++) {
-        if (!(peers[i] >= 0 && peers[i] < (double)ranks && values[i] > 0))
+        if (!(peers[i] >= 0 && peers[i] < (double)hosts.ranks && values[i] > 0))
             continue;
-        const char *own = hosts[i / GS_PROBE_ROUNDS], *theirs = hosts[(int64_t)peers[i]];
-        if (own && theirs && (strcmp(own, theirs) != 0) == between_nodes)
+        int64_t rank = i / GS_PROBE_ROUNDS, peer = (int64_t)peers[i];
+        bool on_one_node = have_in_common(hosts, rank, peer);
+        if (between_nodes ? !on_one_node && !have_in_common(domains, rank, peer) : on_one_node)
             values[kept++] = values[i];
     }
     if (kept > 0)
@@ -154,17 +199,13 @@ static double probe_median(const gs_stored *stored, const char *name, char *cons
 
 gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes)
 {
-    int64_t ranks;
-    hid_t type = text_type();
-    char **hosts = read_dataset(stored, "ranks/host", type, &ranks);
-    H5Tclose(type);
-    if (!hosts)
-        return (gs_pair){NAN, NAN, NAN};
-    gs_pair pair = {NAN, probe_median(stored, "ranks/probe_latency_s", hosts, ranks, between_nodes),
-                    probe_median(stored, "ranks/probe_bandwidth", hosts, ranks, between_nodes)};
-    for (int64_t r = 0; r < ranks; r++)
-        H5free_memory(hosts[r]);
-    free(hosts);
+    rank_texts hosts = read_rank_texts(stored, "ranks/host");
+    rank_texts domains = between_nodes ? read_several_domains(stored) : (rank_texts){0};
+    gs_pair pair = {NAN,
+                    probe_median(stored, "ranks/probe_latency_s", hosts, domains, between_nodes),
+                    probe_median(stored, "ranks/probe_bandwidth", hosts, domains, between_nodes)};
+    free_rank_texts(hosts);
+    free_rank_texts(domains);
     return pair;
 }
 

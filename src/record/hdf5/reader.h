@@ -27,7 +27,8 @@ void gs_stored_row(const gs_stored *stored, int64_t number, const char *const *c
 
 /*
  * Returns the medians of the launch's short probe, over the pairs within a node or between nodes;
- * NaN if there are none.
+ * NaN if there are none. In a job that spans NVLink domains, the pairs between nodes are only those
+ * that the network joins.
  */
 gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes);
 

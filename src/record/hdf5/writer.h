@@ -15,6 +15,8 @@ typedef struct {
     double *values;
 } gs_dataset;
 
+#define GS_NVLINK_DOMAINS "nvlink_domain" /* the name of a text dataset */
+
 /* A text for each rank, `size` bytes apart. */
 typedef struct {
     const char *name; /* static text */

@@ -5,8 +5,6 @@
 #include "comm/fabric/counters.h"
 #include "run/trial.h"
 
-#define GS_NVLINK_DOMAINS "nvlink_domain" /* the name of a text dataset */
-
 /*
  * Adds to `bytes` the least that `runs` runs of the plan move for this rank, within its node and
  * between nodes. A level that may or may not be used gets one byte, which no counter can confirm.
