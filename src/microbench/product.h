@@ -44,4 +44,11 @@ gs_status gs_bench_gemm_call(gs_bench *bench);
 gs_status gs_bench_gemm_poison(gs_bench *bench);
 gs_status gs_bench_gemm_check(gs_bench *bench, double *error, double *tolerance);
 
+/* The fields of a gs_kernel that only calls the library, in one of `its_forms` for each variant. */
+#define GS_LIBRARY_PRODUCT(its_forms)                                                              \
+    .types = GS_ALL_REALS, .multiplies = true, .uses_library = true, .forms = (its_forms),         \
+    .cost = gs_bench_gemm_cost, .state_size = sizeof(gs_loaded_product),                           \
+    .load = gs_bench_gemm_load, .unload = gs_bench_gemm_unload, .call = gs_bench_gemm_call,        \
+    .poison = gs_bench_gemm_poison, .check = gs_bench_gemm_check
+
 #endif
