@@ -2,16 +2,7 @@
 #ifndef GS_BENCH_INTERLEAVE_H
 #define GS_BENCH_INTERLEAVE_H
 
-#include <stdio.h>
-#include <stdlib.h>
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        if ((int)(call) != 0) {                                                                    \
-            fprintf(stderr, "%s:%d: %s failed\n", __FILE__, __LINE__, #call);                      \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
+#include "../test/kernels/exit_on_error.h"
 
 enum { MAX_RIVALS = 32 };
 

@@ -7,18 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../test/kernels/exit_on_error.h"
 #include "kernels/check/launchers.h"
 #include "record/stats.h"
 
 enum { MAX_ITERATIONS = 1000 };
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        if ((int)(call) != 0) {                                                                    \
-            fprintf(stderr, "peer-cublas: %s failed\n", #call);                                    \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
 
 static cudaDataType_t data_type(gs_type type)
 {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "../test/kernels/exit_on_error.h"
 #include "base/sizes.h"
 #include "kernels/check/launchers.h"
 #include "kernels/pack/pack_gpu.h"
@@ -16,14 +17,6 @@ enum { MAX_ORDER = 6, REPEATS = 7, SAMPLES = 200, PERIOD = 1000003 };
 
 #define BUFFER_BYTES (640 * GS_MIB)
 #define WORKSPACE_BYTES (8 * GS_MIB)
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        if ((int)(call) != 0) {                                                                    \
-            fprintf(stderr, "bench-permute: %s failed\n", #call);                                  \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
 
 typedef struct {
     char *from, *to;

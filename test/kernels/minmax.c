@@ -6,6 +6,7 @@
 
 #include "../unit/random.h"
 #include "base/sizes.h"
+#include "exit_on_error.h"
 #include "gemmscale_config.h"
 #include "kernels/element.h"
 #include "kernels/minmax/minmax.h"
@@ -14,14 +15,6 @@
 #endif
 
 enum { PALETTE = 4, GUARD = 64, SEARCH_KINDS = 2 * GS_KEY_COUNT };
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        if ((int)(call) != 0) {                                                                    \
-            fprintf(stderr, "test-minmax: %s failed\n", #call);                                    \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
 
 /* Little-endian, so an element is the first bytes of its `bits`. */
 typedef union {

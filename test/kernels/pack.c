@@ -5,6 +5,7 @@
 
 #include "../unit/random.h"
 #include "base/sizes.h"
+#include "exit_on_error.h"
 #include "gemmscale_config.h"
 #include "kernels/check/host.h"
 #include "kernels/pack/pack.h"
@@ -15,14 +16,6 @@
 #endif
 
 enum { POISON = 0xFF }; /* bytes of a NaN in every type */
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        if ((int)(call) != 0) {                                                                    \
-            fprintf(stderr, "test-pack: %s failed\n", #call);                                      \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
 
 typedef struct {
     gs_view view;

@@ -6,20 +6,13 @@
 
 #include "../unit/random.h"
 #include "base/sizes.h"
+#include "exit_on_error.h"
 #include "kernels/element.h"
 #include "kernels/wmma/wmma_gpu.h"
 
 enum { POISON = 0xFF }; /* bytes of a NaN in every type */
 enum { LARGEST = 63, GUARD_ROWS = 2, GUARD_COLUMNS = 64 };
 enum { A, B, C, NONE };
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        if ((int)(call) != 0) {                                                                    \
-            fprintf(stderr, "test-wmma: %s failed\n", #call);                                      \
-            exit(1);                                                                               \
-        }                                                                                          \
-    } while (0)
 
 typedef struct {
     int m, n, k;
