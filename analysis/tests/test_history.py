@@ -7,6 +7,7 @@ import gemmscale
 import kernel_cases
 from clusters import gemm, matrix_case, rates, speeds, write
 from gemmscale.compare import compare
+from gemmscale.figures import draw_all
 from gemmscale.findings import examine
 from gemmscale.findings.acceptance import accept
 from gemmscale.model.study import read_study
@@ -185,6 +186,47 @@ def test_an_old_slow_baseline_does_not_flatter_the_newest_runs(tmp_path):
             write(tmp_path / f"{ranks}-{time}.h5", [case(ranks, time)], started=started)
     (failure,) = requiring(tmp_path, "efficiency>=0.8").failures
     assert "fails in 1 of 1 case; at worst efficiency is 0.714" in failure.text
+
+
+def drawn(path, stem, quantity):
+    """The values in a figure, and the findings beside it."""
+    results, findings = examine(read_study([path]))
+    pictures = [one for section in draw_all(results) for one in section.pictures]
+    data = next(one.data for one in pictures if one.stem == stem)
+    return data[data["quantity"] == quantity], findings
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "later", "efficiency"),
+    [([], [2], MINUTES_LATER, 0.4), ([2], [], MINUTES_LATER, 1), ([], [], TUESDAY, 0.9)],
+    ids=["a new fault", "a mended one", "another day"],
+)
+def test_figures_and_findings_show_the_newest_runs(tmp_path, before, after, later, efficiency):
+    study(tmp_path / "a", MONDAY, slow=before, share=0.4 if before else 1)
+    study(tmp_path / "b", later, repeats=1, slow=after, share=efficiency)
+    write(tmp_path / "one.h5", [case(1, 4)], started=MONDAY)
+    values, findings = drawn(tmp_path, "strong-scaling", "efficiency")
+    assert values["value"].tolist() == pytest.approx([100, 100 * efficiency], rel=0.01)
+    assert values["doubts"].notna().tolist() == [False, bool(after)]
+    said = {one.kind: one.text for one in findings}
+    assert ("low-efficiency" in said) == bool(after)
+    assert "stand in for 3 older cases, from 2025-03-03 08:00 UTC or before" in said["outdated"]
+    exported = gemmscale.load(tmp_path)["efficiency"].fillna(0).tolist()
+    assert exported == pytest.approx([1, 0, 0, 0, efficiency], rel=0.01)
+
+
+def test_compare_takes_the_newest_runs_of_a_side(tmp_path):
+    study(tmp_path / "a", MONDAY)
+    study(tmp_path / "b", TUESDAY, repeats=1, share=0.5)
+    (found,) = compare(tmp_path / "a", tmp_path).cases
+    assert (found["verdict"], found["ratio"]) == ("slower", pytest.approx(2))
+
+
+def test_the_link_matrix_of_a_mended_node_is_the_new_one(tmp_path):
+    write(tmp_path / "a.h5", [matrix_case(links(4, [2]))], started=MONDAY)
+    write(tmp_path / "b.h5", [matrix_case(links(4))], started=TUESDAY)
+    rates_drawn = drawn(tmp_path, "link-matrix", "bandwidth")[0]["value"].dropna()
+    assert rates_drawn.min() > 0.9 * rates_drawn.max()
 
 
 @pytest.mark.parametrize(("nodes", "fair"), [([1], False), ([1, 2, 3], True)])

@@ -53,7 +53,7 @@ class Comparison:
 def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) -> Comparison:
     """Match the cases of two files or folders, and judge each by its samples."""
     examined = [with_faults(read_study([path])) for path in (old, new)]
-    sides = [study for study, _ in examined]
+    sides = [study.current for study, _ in examined]
     runs = [ratios.read_runs(side.results, side.summary) for side in sides]
     keyed: dict[tuple[object, ...], tuple[Rows, Rows]] = defaultdict(lambda: ({}, {}))
     for number, side in enumerate(sides):

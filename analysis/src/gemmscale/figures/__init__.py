@@ -74,7 +74,7 @@ def draw_all(
 ) -> list[Section]:
     """A section for every figure that has data. `x` is `ranks` or `nodes`."""
     progress("choosing what to draw")
-    rows, sizes = Rows(study, findings), STYLES[style]
+    rows, sizes = Rows(study.current, findings), STYLES[style]
     drawings = {figure: figure.plan(rows, x) for figure in FIGURES}
     offered = {figure: list(_candidates(figure, drawings[figure].plots)) for figure in FIGURES}
     drawn = affordable(

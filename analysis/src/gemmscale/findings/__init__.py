@@ -22,11 +22,11 @@ def examine(study: Study) -> tuple[Study, list[Finding]]:
     progress("looking for faults")
     study, found = faults.locate(study, survey)
     progress("judging the series")
-    survey = resurveyed(survey, study.without(PREDICTED))
+    survey = resurveyed(survey, study.current.without(PREDICTED))
     series = read_series(survey)
     found += [
         *health.find(survey),
-        *rates.find(study.summary),
+        *rates.find(study.current.summary),
         *limits.efficiency(series),
         *limits.bounds(survey, series),
         *noise.find(survey, series),

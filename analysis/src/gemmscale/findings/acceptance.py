@@ -10,8 +10,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from gemmscale.findings import Finding, counters, words
 from gemmscale.findings.finding import Severity
-from gemmscale.findings.history import read_history
-from gemmscale.findings.inputs import Case, Survey, ranks_of, read_survey
+from gemmscale.findings.inputs import Case, Survey, ranks_of, read_survey, resurveyed
 from gemmscale.findings.requirements import PER_RANK, Requirement, parse_requirement
 from gemmscale.io import reader
 from gemmscale.io.columns import Samples
@@ -66,9 +65,9 @@ def accept(
         survey = read_survey(measured)
         own += [*_unsearched(survey, findings, kinds), *_unread(survey, kinds)]
         note = ""
-        if parsed and (outdated := read_history(survey).outdated()):
-            survey = read_survey(study.less(outdated).without(*UNMEASURED))
-            note = f" Newer runs stand in for {count(len(outdated), 'older case')}."
+        if study.outdated:
+            survey = resurveyed(survey, study.current.without(*UNMEASURED))
+            note = f" Newer runs stand in for {count(len(study.outdated), 'older case')}."
         own += [replace(one, text=one.text + note) for ask in parsed for one in _check(survey, ask)]
     # What is missing did not run, and has met no requirement.
     if parsed or "not-run" in kinds:

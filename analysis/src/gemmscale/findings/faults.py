@@ -10,10 +10,11 @@ import numpy as np
 from gemmscale.findings import counters, devices, fleet, links, verdict, words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.history import PAUSE, Blame, History, read_history
-from gemmscale.findings.inputs import Case, Survey
+from gemmscale.findings.inputs import Case, Survey, resurveyed
 from gemmscale.io import kinds
 from gemmscale.model import trust
 from gemmscale.model.fleet import read_fleet
+from gemmscale.model.scaling import PREDICTED
 from gemmscale.model.study import Study
 
 _NETWORK = ("system", "device", "interconnect")
@@ -51,7 +52,12 @@ def locate(study: Study, survey: Survey) -> tuple[Study, list[Finding]]:
     ]
     touched = _touched(history, by_gemm.blames + by_kernels.blames + by_links.blames)
     study = replace(study, newest_fleet=drawn)
-    return study.doubting(touched) if touched else study, found
+    if touched:
+        study = study.doubting(touched)
+        history = replace(history, survey=resurveyed(survey, study.without(PREDICTED)))
+    if outdated := history.outdated():
+        return study.outdating(outdated), [*found, history.account_of(outdated)]
+    return study, found
 
 
 def _gemm_topics(case: Case) -> list[Hashable]:

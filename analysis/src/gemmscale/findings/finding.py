@@ -27,6 +27,7 @@ KINDS = (
     "noise",
     "incomplete",
     "earlier-fault",
+    "outdated",
     "device-rates",
     "high-efficiency",
     "compute-slowed",

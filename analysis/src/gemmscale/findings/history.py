@@ -17,6 +17,7 @@ from gemmscale.findings.inputs import Case, Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
 from gemmscale.io.columns import to_records
 from gemmscale.model import trust
+from gemmscale.model.labels import count
 from gemmscale.model.scaling import SERIES_KEY
 
 PAUSE = timedelta(hours=1)  # without a run, after which a new visit begins
@@ -99,7 +100,8 @@ class History:
         return Judgement(Verdict(findings, sorted(culprits), showing, judged), blames)
 
     def outdated(self) -> set[int]:
-        """The `ok` cases that ran again on all their nodes: after a pause, or rid of a fault."""
+        """The `ok` cases that ran again on all their nodes: after a pause, or after a fault came
+        or went."""
         if not any(self.visit.values()):
             return set()
 
@@ -111,17 +113,27 @@ class History:
             return self.started[case.row["file"]]
 
         def replaces(new: Case, old: Case) -> bool:
-            is_mended = old.has(trust.FAULT) and not new.has(trust.FAULT)
+            has_changed = old.has(trust.FAULT) != new.has(trust.FAULT)
             is_later = self.visit[new.row["file"]] > self.visit[old.row["file"]]
-            return is_later and (is_mended or began(new) - began(old) >= PAUSE)
+            return is_later and (has_changed or began(new) - began(old) >= PAUSE)
 
-        cases = sorted(self.survey.cases, key=began)
+        cases = sorted((case for case in self.survey.cases if case.ok), key=began)
         newest = {place: case for case in cases for place in places(case)}
         return {
             case.index
             for case in cases
-            if case.ok and (own := places(case)) and all(replaces(newest[one], case) for one in own)
+            if (own := places(case)) and all(replaces(newest[one], case) for one in own)
         }
+
+    def account_of(self, outdated: set[int]) -> Finding:
+        """Tells the reader what the figures and tables leave out."""
+        cases = [case for case in self.survey.cases if case.index in outdated]
+        text = (
+            f"Newer runs on the same nodes stand in for {count(len(cases), 'older case')}, from "
+            f"{self.date(cases)} or before. To draw those, report on their files alone."
+        )
+        evidence = {"cases": words.origins([case.row for case in cases])}
+        return Finding("outdated", text, evidence=evidence)
 
     def date(self, cases: Iterable[Case]) -> str:
         """When the last of these cases' runs began."""

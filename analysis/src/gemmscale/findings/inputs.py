@@ -83,10 +83,11 @@ def read_survey(study: Study) -> Survey:
 
 
 def resurveyed(survey: Survey, study: Study) -> Survey:
-    """The survey, of the same study with more doubts."""
-    doubts = columns.to_records(study.summary[list(trust.COLUMNS)])
-    pairs = zip(survey.cases, doubts, strict=True)
-    return Survey(study, [replace(case, row=case.row | new) for case, new in pairs], survey.devices)
+    """The survey, of the same study with more doubts, other baselines or fewer cases."""
+    changing = columns.to_records(study.summary[[*trust.COLUMNS, *columns.DERIVED]])
+    new = dict(zip(study.summary.index, changing, strict=True))
+    cases = [replace(one, row=one.row | new[one.index]) for one in survey.cases if one.index in new]
+    return Survey(study, cases, survey.devices)
 
 
 def ranks_of(devices: Iterable[int], cases: Iterable[Case]) -> tuple[str, list[int]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from gemmscale.io import reader
+from gemmscale.io import columns, reader
 from gemmscale.io.sources import PathArgument
 from gemmscale.model import baseline_match, scaling, trust
 from gemmscale.model.fleet import Fleet, read_fleet
@@ -29,6 +29,12 @@ class Study:
     doubts: trust.Doubts  # what each row's own run has against it
     baseline: tuple[int | None, str]  # the rank count that was asked for, and the figures' axis
     newest_fleet: Fleet | None = None  # once the findings have told the nodes' visits apart
+    outdated: frozenset[int] = frozenset()  # cases that ran again; they are in no point
+
+    @cached_property
+    def current(self) -> "Study":
+        """The study less its outdated cases: what figures, tables and requirements rest on."""
+        return self._less(self.outdated) if self.outdated else self
 
     @cached_property
     def fleet(self) -> Fleet:
@@ -43,12 +49,18 @@ class Study:
         )
         return replace(self, summary=summary, points=points, doubts=doubts)
 
-    def less(self, cases: Collection[int]) -> "Study":
-        """The study as if these cases had not run, with its points and baselines made anew."""
+    def outdating(self, cases: Collection[int]) -> "Study":
+        """The study with these cases still in its summary, but out of its points and baselines."""
+        rest = self._less(cases)
+        summary = self.summary.assign(**{name: rest.summary[name] for name in columns.DERIVED})
+        study = replace(self, summary=summary, points=rest.points, point_of=rest.point_of)
+        return replace(study, outdated=frozenset(cases)).doubting({})
+
+    def _less(self, cases: Collection[int]) -> "Study":
         results = replace(self.results, rows=self.results.rows.drop(list(cases)))
         summary, points, point_of = _scaled(results, self.machines, *self.baseline)
         study = replace(self, results=results, summary=summary, points=points, point_of=point_of)
-        return study.doubting({})
+        return replace(study, outdated=frozenset()).doubting({})
 
     def without(self, *modes: str) -> "Study":
         """The study less the cases of these modes, and less the files that hold no others."""

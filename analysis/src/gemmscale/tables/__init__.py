@@ -35,15 +35,16 @@ def chapters(study: Study) -> list[Chapter]:
     def warned(tables: list[Table]) -> list[Table]:
         return [replace(one, caption=" ".join([one.caption, *shortfall])) for one in tables]
 
-    measured = study.without(*UNMEASURED)
-    predictions = [accuracy.prediction_error(study), *results.tables(study, PREDICTED)]
+    current = study.current
+    measured = current.without(*UNMEASURED)
+    predictions = [accuracy.prediction_error(current), *results.tables(current, PREDICTED)]
     made = (
         ("allocation", "For an allocation proposal", warned(allocation.tables(measured))),
-        ("results", "Results", warned([*results.tables(study), *links.tables(study)])),
-        ("kernels", "Kernels", [fleet.table(study), *kernels.tables(study)]),
+        ("results", "Results", warned([*results.tables(current), *links.tables(current)])),
+        ("kernels", "Kernels", [fleet.table(study), *kernels.tables(current)]),
         ("tuning", "Tuning", [kernels.tuning(study)]),
         ("predictions", "Predictions", predictions),
-        ("replays", "Replays", results.tables(study, REPLAY)),
+        ("replays", "Replays", results.tables(current, REPLAY)),
         ("left-out", "Cases left out", [inventory.missing(study), inventory.left_out(study)]),
         ("machine", "Machine", machine.tables(study.without(PREDICTED))),
         ("files", "Files", [inventory.files(study), inventory.commands(study)]),
