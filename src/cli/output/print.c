@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/output/print_kernels.h"
 
 static FILE *reserved;
 
@@ -114,9 +113,16 @@ static gs_short_string seconds(double value)
     return known(isfinite(value), "%s", gs_format_seconds(value).text);
 }
 
-static gs_short_string percent(double share)
+static gs_short_string real(const char *format, double value)
 {
-    return known(isfinite(share), "%.0f%%", 100 * share);
+    return known(isfinite(value), format, value);
+}
+
+/* How far the interval reaches from the median. */
+static gs_short_string reach(const gs_row *row)
+{
+    double reach_s = fmax(row->time_hi_s - row->time_s, row->time_s - row->time_lo_s);
+    return real("%.1f%%", 100 * reach_s / row->time_s);
 }
 
 static void put_case(const gs_printer *printer, const gs_row *row, bool header)
@@ -152,15 +158,13 @@ static void put_case(const gs_printer *printer, const gs_row *row, bool header)
 
 static void put_speed(const gs_row *row, bool header, bool predicted)
 {
-    double reach = fmax(row->time_hi_s - row->time_s, row->time_s - row->time_lo_s) / row->time_s;
     cell(header, "time", 8, seconds(row->time_s).text);
     if (!predicted)
-        cell(header, "+-", 6, known(isfinite(reach), "%.1f%%", 100 * reach).text);
-    cell(header, "TFLOP/s", 9,
-         known(isfinite(row->tflops), row->tflops < 1000 ? "%.4g" : "%.0f", row->tflops).text);
-    cell(header, "vs-local", 8, percent(row->gemm_share).text);
+        cell(header, "+-", 6, reach(row).text);
+    cell(header, "TFLOP/s", 9, real(row->tflops < 1000 ? "%.4g" : "%.0f", row->tflops).text);
+    cell(header, "vs-local", 8, real("%.0f%%", 100 * row->gemm_share).text);
     if (!predicted)
-        cell(header, "overlap", 7, percent(row->bound_share).text);
+        cell(header, "overlap", 7, real("%.0f%%", 100 * row->bound_share).text);
 }
 
 /* Sizes that were rounded to equal pieces, or that step evenly, would else look alike. */
@@ -191,9 +195,8 @@ static void put_link(const gs_printer *printer, const gs_row *row, bool header)
     cell(header, "latency", 9, seconds(row->latency_s).text);
     cell(header, "p99", 8, seconds(row->p99_s).text);
     cell(header, "slowest", 8, seconds(row->slowest_s).text);
-    cell(header, "GB/s", 9, known(isfinite(row->bandwidth), "%.4g", row->bandwidth * 1e-9).text);
-    cell(header, "bus GB/s", 9,
-         known(isfinite(row->bus_bandwidth), "%.4g", row->bus_bandwidth * 1e-9).text);
+    cell(header, "GB/s", 9, real("%.4g", row->bandwidth * 1e-9).text);
+    cell(header, "bus GB/s", 9, real("%.4g", row->bus_bandwidth * 1e-9).text);
     cell(header, "path", -12, row->path_inter[0] ? row->path_inter : row->path_intra);
 }
 
@@ -206,15 +209,92 @@ static void put_tuned(const gs_row *row, bool header)
     cell(header, "n", 9, count(row->n).text);
     cell(header, "k", 7, count(row->k).text);
     cell(header, "time", 8, seconds(row->time_s).text);
-    cell(header, "gain", 5,
-         known(isfinite(row->reference_ratio), "%.2f", row->reference_ratio).text);
+    cell(header, "gain", 5, real("%.2f", row->reference_ratio).text);
+}
+
+#define PRODUCTS "blas wmma precision batch fused stress "
+#define TIMED PRODUCTS "copy permute minmax nbody "
+#define ALL TIMED "roofline "
+#define AT(column) offsetof(gs_row, column)
+
+typedef enum { TEXT, COUNT, BYTES, SECONDS, REACH, REAL, THROTTLED } style;
+typedef enum { ALWAYS, ON_GPUS, WITH_PEAK } condition;
+
+/* Each kernel has columns of its own. */
+static const struct column {
+    const char *kernels, *heading;
+    int width;
+    condition when;
+    style style;
+    size_t offset;
+    const char *format;
+    double scale;
+} kernel_columns[] = {
+    {ALL, "kernel", -9, ALWAYS, TEXT, AT(name), NULL, 0},
+    {"wmma batch fused copy permute minmax roofline ", "variant", -14, ALWAYS, TEXT, AT(variant),
+     NULL, 0},
+    {"roofline ", "of", -16, ALWAYS, TEXT, AT(reference), NULL, 0},
+    {ALL, "type", -4, ALWAYS, TEXT, AT(type), NULL, 0},
+    {ALL, "n", 9, ALWAYS, COUNT, AT(n), NULL, 0},
+    {"batch permute roofline ", "batch", 5, ALWAYS, COUNT, AT(batch), NULL, 0},
+    {"blas wmma precision batch fused copy permute minmax nbody roofline ", "cache", -5, ALWAYS,
+     TEXT, AT(cache), NULL, 0},
+    {"wmma minmax nbody ", "tile", -13, ON_GPUS, TEXT, AT(tile), NULL, 0},
+    {TIMED, "time", 8, ALWAYS, SECONDS, AT(time_s), NULL, 0},
+    {TIMED, "+-", 6, ALWAYS, REACH, AT(time_s), NULL, 0},
+    {PRODUCTS "nbody roofline ", "TFLOP/s", 9, ALWAYS, REAL, AT(tflops), "%.4g", 1},
+    {PRODUCTS "nbody ", "of peak", 7, WITH_PEAK, REAL, AT(peak_share), "%.2f", 1},
+    {"batch copy permute minmax roofline ", "GB/s", 9, ALWAYS, REAL, AT(bandwidth), "%.4g", 1e-9},
+    {"batch ", "products/s", 10, ALWAYS, REAL, AT(products_per_s), "%.3e", 1},
+    {"wmma ", "of blas", 7, ALWAYS, REAL, AT(reference_ratio), "%.2f", 1},
+    {"precision batch fused permute ", "speed-up", 8, ALWAYS, REAL, AT(reference_ratio), "%.2f", 1},
+    {"precision ", "max error", 9, ALWAYS, REAL, AT(max_error), "%.2e", 1},
+    {"precision ", "mean error", 10, ALWAYS, REAL, AT(mean_error), "%.2e", 1},
+    {"stress ", "spread", 6, ALWAYS, REAL, AT(spread), "%.1f%%", 100},
+    {"stress ", "drift", 6, ALWAYS, REAL, AT(drift), "%+.1f%%", 100},
+    {"stress ", "MHz", 5, ON_GPUS, REAL, AT(lowest_clock_hz), "%.0f", 1e-6},
+    {"stress ", "W", 4, ON_GPUS, REAL, AT(highest_power_w), "%.0f", 1},
+    {"stress ", "degC", 4, ON_GPUS, REAL, AT(highest_temperature_c), "%.0f", 1},
+    {"stress ", "GFLOP/s/W", 9, ON_GPUS, REAL, AT(gflops_per_watt), "%.4g", 1},
+    {"stress ", "memory", 9, ON_GPUS, BYTES, AT(memory_used_bytes), NULL, 0},
+    {TIMED, "throttled", 9, ON_GPUS, THROTTLED, AT(throttled_samples), NULL, 0},
+    {"stress ", "by", -9, ON_GPUS, TEXT, AT(throttled_by), NULL, 0},
+    {"roofline ", "flop/B", 9, ALWAYS, REAL, AT(intensity), "%.4g", 1},
+    {"roofline ", "of roof", 7, ALWAYS, REAL, AT(roof_share), "%.2f", 1},
+    {"roofline ", "bottleneck", -10, ALWAYS, TEXT, AT(bottleneck), NULL, 0},
+};
+
+static gs_short_string word_of(const gs_row *row, const struct column *column)
+{
+    const void *value = (const char *)row + column->offset;
+    switch (column->style) {
+    case TEXT:
+        return known(true, "%s", (const char *)value);
+    case COUNT:
+        return count(*(const int64_t *)value);
+    case BYTES:
+        return bytes(*(const int64_t *)value);
+    case SECONDS:
+        return seconds(*(const double *)value);
+    case REACH:
+        return reach(row);
+    case THROTTLED:
+        return known(row->throttled_samples != GS_UNKNOWN, "%" PRId64 "/%" PRId64,
+                     row->throttled_samples, row->iterations);
+    default:
+        return real(column->format, *(const double *)value * column->scale);
+    }
 }
 
 static void put_kernel(const gs_printer *printer, const gs_row *row, bool header)
 {
-    gs_cell cells[GS_MAX_CELLS];
-    for (int i = 0, count = gs_kernel_cells(row, printer->shows_peak, cells); i < count; i++)
-        cell(header, cells[i].heading, cells[i].width, cells[i].word.text);
+    const bool holds[] = {[ALWAYS] = true,
+                          [ON_GPUS] = row->device != GS_DEVICE_HOST,
+                          [WITH_PEAK] = printer->shows_peak};
+    for (const struct column *c = kernel_columns; c < kernel_columns + GS_COUNT(kernel_columns);
+         c++)
+        if (holds[c->when] && strstr(c->kernels, row->name))
+            cell(header, c->heading, c->width, word_of(row, c).text);
 }
 
 /* A table gets pasted without the log around it, so each line carries its own warnings. */
