@@ -204,9 +204,7 @@ typedef struct {
 static gs_status tally_line(const char *line, bool (*is_heading)(const char *), FILE *remarks,
                             line_tally *s)
 {
-    char *copy = strndup(line, strcspn(line, "\r\n"));
-    if (!copy)
-        return GS_NO_MEMORY();
+    GS_AUTO_FREE char *copy = gs_text_format("%.*s", (int)strcspn(line, "\r\n"), line);
     gs_csv one = {.next = copy, .separator = s->separator, .remarks = remarks};
     bool readable = gs_csv_read(&one) == GS_OK;
     *s = (line_tally){one.separator, .filled = readable ? filled_cells(&one) : 1};
@@ -217,7 +215,6 @@ static gs_status tally_line(const char *line, bool (*is_heading)(const char *), 
         if (!s->number && gs_parse_count(one.cells[i], &(int64_t){0}) == GS_OK)
             s->number = i + 1;
     }
-    free(copy);
     return GS_OK;
 }
 
@@ -290,13 +287,10 @@ bool gs_csv_heads_notes(const char *heading)
 
 gs_status gs_csv_count(const gs_csv *csv, int most, int *count)
 {
-    char *copy = strdup(csv->next);
-    if (!copy)
-        return GS_NO_MEMORY();
+    GS_AUTO_FREE char *copy = gs_text_format("%s", csv->next);
     gs_csv rest = {.next = copy, .separator = csv->separator};
     for (*count = 0; *count <= most && gs_csv_read(&rest) == GS_OK && rest.count > 0;)
         ++*count;
-    free(copy);
     return GS_OK;
 }
 

@@ -60,11 +60,6 @@ char *gs_text_close(gs_text_stream *stream)
     return stream->text;
 }
 
-void gs_text_free(char **text)
-{
-    free(*text);
-}
-
 bool gs_text_set(char *field, size_t size, const char *format, ...)
 {
     static const char mark[] = "...";

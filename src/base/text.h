@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/scoped.h"
 #include "base/status.h"
 #include "base/utf8.h"
 
@@ -30,10 +31,6 @@ typedef struct {
 } gs_text_stream;
 FILE *gs_text_open(gs_text_stream *stream);
 char *gs_text_close(gs_text_stream *stream);
-
-/* Frees a `char *` variable when it goes out of scope. The variable must be initialised. */
-#define GS_AUTO_FREE __attribute__((cleanup(gs_text_free)))
-void gs_text_free(char **text);
 
 /*
  * Sets a field of a fixed size, such as one that goes through MPI or HDF5. Text that does not fit

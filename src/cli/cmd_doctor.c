@@ -44,7 +44,7 @@ static int by_rates(const gs_rank_place *a, const gs_rank_place *b)
 static void show_rates(const gs_session *session, FILE *out)
 {
     int count;
-    gs_rank_kind *kinds = gs_health_kinds(session, by_rates, &count);
+    GS_AUTO_FREE gs_rank_kind *kinds = gs_health_kinds(session, by_rates, &count);
     for (int i = 0; i < count; i++) {
         if (i >= RATES_SHOWN - 1 && i < count - 1)
             continue;
@@ -56,11 +56,10 @@ static void show_rates(const gs_session *session, FILE *out)
     }
     if (count > RATES_SHOWN)
         fprintf(out, "%-16s and %d other kinds\n", "", count - RATES_SHOWN);
-    free(kinds);
 }
 
 /* The PCI address is not compared, since it may differ between nodes that are otherwise alike. */
-static int by_seat(const gs_rank_place *a, const gs_rank_place *b)
+static int by_hardware(const gs_rank_place *a, const gs_rank_place *b)
 {
     int order = strcmp(a->gpu_name, b->gpu_name);
     order = order ? order : strcmp(a->gpu_numa, b->gpu_numa);
@@ -90,10 +89,9 @@ static void show_ranks(const gs_session *session, bool all, FILE *out)
         return;
     }
     int count;
-    gs_rank_kind *kinds = gs_health_kinds(session, by_seat, &count);
+    GS_AUTO_FREE gs_rank_kind *kinds = gs_health_kinds(session, by_hardware, &count);
     for (int i = 0; i < count && i < LINES_SHOWN; i++)
         show_kind(session, kinds[i], out);
-    free(kinds);
     fprintf(out, "%d of %d kinds of rank, the rarest first; --all lists every rank\n",
             (int)gs_min(count, LINES_SHOWN), count);
 }

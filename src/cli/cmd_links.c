@@ -166,16 +166,13 @@ static gs_status check_mpi(const gs_session *session, const gs_settings *setting
 static gs_status run_links(gs_session *session, const gs_launch *launch)
 {
     run r = {session, launch, .sink = {0}};
-    gs_listed_link *list;
+    GS_AUTO_FREE gs_listed_link *list = NULL;
     int count;
     GS_TRY(gs_world_agree(session->world, check_mpi(session, &launch->settings)));
-    gs_status status = gs_world_agree(
-        session->world, gs_links_list(&launch->sweep, &launch->settings, session->device.kind,
-                                      session->world->size, &list, &count));
-    if (status == GS_OK)
-        status = gs_result_sink_close(&r.sink, run_all(&r, list, count));
-    free(list);
-    return status;
+    GS_TRY(gs_world_agree(session->world,
+                          gs_links_list(&launch->sweep, &launch->settings, session->device.kind,
+                                        session->world->size, &list, &count)));
+    return gs_result_sink_close(&r.sink, run_all(&r, list, count));
 }
 
 const gs_driver_command gs_links_command = {&gs_links_syntax, prepare, run_links};

@@ -179,7 +179,7 @@ gs_status gs_roofline(gs_trial trial, const gs_suite *suite, const gs_row *rows,
         put_roof(&r, roof, &result);
         GS_TRY(use(context, &result));
     }
-    rating *ratings = calloc((size_t)suite->count, sizeof *ratings);
+    GS_AUTO_FREE rating *ratings = calloc((size_t)suite->count, sizeof *ratings);
     if (!ratings)
         return GS_NO_MEMORY();
     size_t count = 0;
@@ -187,11 +187,9 @@ gs_status gs_roofline(gs_trial trial, const gs_suite *suite, const gs_row *rows,
         if (counts(&r, i))
             ratings[count++] = rate(&r, i);
     qsort(ratings, count, sizeof *ratings, by_share);
-    gs_status status = GS_OK;
-    for (size_t i = 0; i < count && status == GS_OK; i++) {
+    for (size_t i = 0; i < count; i++) {
         put_rating(&r, ratings[i], &result);
-        status = use(context, &result);
+        GS_TRY(use(context, &result));
     }
-    free(ratings);
-    return status;
+    return GS_OK;
 }

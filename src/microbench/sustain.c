@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/scoped.h"
 
 enum { MAX_SAMPLES = 1000, LEAST_SAMPLES = 10, LEAST_FOR_DRIFT = 4 };
 
@@ -144,7 +145,7 @@ static gs_status sustain(run *r, gs_samples *samples)
 
 gs_status gs_sustain(gs_bench *bench, gs_samples *samples, double *error, double *tolerance)
 {
-    run *r = calloc(1, sizeof *r);
+    GS_AUTO_FREE run *r = calloc(1, sizeof *r);
     if (!r)
         return GS_NO_MEMORY();
     r->bench = bench;
@@ -154,6 +155,5 @@ gs_status gs_sustain(gs_bench *bench, gs_samples *samples, double *error, double
     for (int64_t i = 0; i < r->count; i++)
         *error = fmax(*error, r->line[ERROR][i]);
     *tolerance = r->tolerance;
-    free(r);
     return status;
 }

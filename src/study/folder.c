@@ -229,14 +229,12 @@ static gs_status read_job(gs_study *study, char *text)
         return GS_FAIL(GS_ERR_INPUT, "the job, or the settings before it, are incomplete");
     if (!text)
         return gs_study_add_job(study, &job, NULL);
-    int64_t *seconds = calloc((size_t)gs_study_links(study), sizeof *seconds);
-    gs_status status = seconds ? GS_OK : GS_NO_MEMORY();
-    for (int link = 0; status == GS_OK && link < gs_study_links(study); link++)
-        status = read_number(&text, &seconds[link]);
-    if (status == GS_OK)
-        status = gs_study_add_job(study, &job, seconds);
-    free(seconds);
-    return status;
+    GS_AUTO_FREE int64_t *seconds = calloc((size_t)gs_study_links(study), sizeof *seconds);
+    if (!seconds)
+        return GS_NO_MEMORY();
+    for (int link = 0; link < gs_study_links(study); link++)
+        GS_TRY(read_number(&text, &seconds[link]));
+    return gs_study_add_job(study, &job, seconds);
 }
 
 static gs_status read_line(gs_study *study, char *line)

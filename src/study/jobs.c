@@ -209,17 +209,15 @@ static gs_status plan_kernels(const planner *p, const gs_job *job, double *secon
 
 static gs_status plan_links(const planner *p, const gs_job *job, double seconds[GS_CARRIERS])
 {
-    gs_listed_link *list;
+    GS_AUTO_FREE gs_listed_link *list = NULL;
     int count;
-    gs_status status =
-        gs_links_list(&p->sweep, &p->settings, p->device, (int)job->ranks, &list, &count);
-    for (int i = 0; status == GS_OK && i < count; i++)
+    GS_TRY(gs_links_list(&p->sweep, &p->settings, p->device, (int)job->ranks, &list, &count));
+    for (int i = 0; i < count; i++)
         for (int carrier = 0; carrier < GS_CARRIERS; carrier++)
             seconds[carrier] +=
                 gs_time_limit_link(job, list[i].request, &list[i].link, p->settings.last_bytes,
                                    p->device, (gs_carrier)carrier);
-    free(list);
-    return status;
+    return GS_OK;
 }
 
 /* links and doctor skip no case: one that cannot run stops the launch. */

@@ -23,7 +23,7 @@ bool gs_slurm_may_have_pmix(void)
 gs_status gs_slurm_run(const char *program, const char *first, const gs_strlist *options,
                        const char *last, gs_strlist *lines, int *code)
 {
-    const char **argv = calloc((size_t)options->count + 4, sizeof *argv);
+    GS_AUTO_FREE const char **argv = calloc((size_t)options->count + 4, sizeof *argv);
     if (!argv)
         return GS_NO_MEMORY();
     argv[0] = program;
@@ -32,9 +32,7 @@ gs_status gs_slurm_run(const char *program, const char *first, const gs_strlist 
         argv[2 + i] = options->word[i];
     argv[2 + options->count] = last;
     gs_verbose_command(argv);
-    gs_status status = gs_process_run(argv, lines, code);
-    free(argv);
-    return status;
+    return gs_process_run(argv, lines, code);
 }
 
 /* srun reads options up to the first other word, and --version ends it there and then. --test-only

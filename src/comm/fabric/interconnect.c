@@ -126,12 +126,11 @@ static gs_status add_preset(gs_interconnect *out, int preset)
 
 static gs_status add_file(gs_interconnect *out, const char *path)
 {
-    char *text;
+    GS_AUTO_FREE char *text = NULL;
     GS_TRY(gs_text_file_read(path, &text));
     gs_status status = strlen(text) > LONGEST_FILE
                            ? GS_FAIL(GS_ERR_INPUT, "it is too long for a file of settings")
                            : gs_assignments_read(text, true, add_setting, out);
-    free(text);
     if (status != GS_OK)
         return GS_FAIL(status, "%s: %s", path, gs_error());
     if (out->count == 0 && gs_launcher_find().rank == 0)

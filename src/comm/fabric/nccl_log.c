@@ -74,23 +74,20 @@ static gs_status place(const gs_world *world, const gs_nccl_connection *fresh, i
     int64_t most = world->nodes > 1 ? -count : 0;
     GS_TRY(gs_world_least(world, &most));
     size_t each = (size_t)-most + 1, all = each * (size_t)world->node_size;
-    uint64_t *mine = calloc(each, sizeof *mine), *theirs = NULL;
-    for (int i = 0; mine && world->nodes > 1 && i < count; i++)
+    GS_AUTO_FREE uint64_t *mine = calloc(each, sizeof *mine), *theirs = NULL;
+    if (!mine)
+        return GS_NO_MEMORY();
+    for (int i = 0; world->nodes > 1 && i < count; i++)
         mine[i] = fresh[i].end;
-    gs_status status =
-        mine ? gs_node_gather(world, mine, (int)(each * sizeof *mine), &theirs) : GS_NO_MEMORY();
-    if (status == GS_OK) {
-        memset(theirs + each * (size_t)world->node_rank, 0, each * sizeof *theirs);
-        qsort(theirs, all, sizeof *theirs, by_end);
-    }
-    for (int i = 0; status == GS_OK && i < count; i++) {
+    GS_TRY(gs_node_gather(world, mine, (int)(each * sizeof *mine), &theirs));
+    memset(theirs + each * (size_t)world->node_rank, 0, each * sizeof *theirs);
+    qsort(theirs, all, sizeof *theirs, by_end);
+    for (int i = 0; i < count; i++) {
         uint64_t other_end = fresh[i].end ^ 1;
         bool local = world->nodes == 1 || bsearch(&other_end, theirs, all, sizeof *theirs, by_end);
         paths[local ? GS_INTRA : GS_INTER] |= fresh[i].paths;
     }
-    free(mine);
-    free(theirs);
-    return status;
+    return GS_OK;
 }
 
 gs_status gs_nccl_log_route(const gs_world *world, gs_route *route)

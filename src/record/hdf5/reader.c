@@ -178,8 +178,9 @@ static double probe_median(const gs_stored *stored, const char *name, rank_texts
                            rank_texts domains, bool between_nodes)
 {
     int64_t count, peer_count, kept = 0;
-    double *values = read_dataset(stored, name, H5T_NATIVE_DOUBLE, &count);
-    double *peers = read_dataset(stored, "ranks/probe_peer", H5T_NATIVE_DOUBLE, &peer_count);
+    GS_AUTO_FREE double *values = read_dataset(stored, name, H5T_NATIVE_DOUBLE, &count);
+    GS_AUTO_FREE double *peers =
+        read_dataset(stored, "ranks/probe_peer", H5T_NATIVE_DOUBLE, &peer_count);
     bool whole = values && peers && count == hosts.ranks * GS_PROBE_ROUNDS && peer_count == count;
     for (int64_t i = 0; whole && i < count; i++) {
         if (!(peers[i] >= 0 && peers[i] < (double)hosts.ranks && values[i] > 0))
@@ -191,10 +192,7 @@ static double probe_median(const gs_stored *stored, const char *name, rank_texts
     }
     if (kept > 0)
         gs_sort(values, kept);
-    double median = gs_interval_of(values, kept).median;
-    free(values);
-    free(peers);
-    return median;
+    return gs_interval_of(values, kept).median;
 }
 
 gs_pair gs_stored_probe(const gs_stored *stored, bool between_nodes)
@@ -231,9 +229,8 @@ static herr_t read_attribute(hid_t object, const char *name, const H5A_info_t *i
 {
     (void)unused;
     hid_t attribute = H5Aopen(object, name, H5P_DEFAULT), type = H5Aget_type(attribute);
-    void *values = malloc(info->data_size + 1);
+    GS_AUTO_FREE void *values = malloc(info->data_size + 1);
     herr_t status = values ? H5Aread(attribute, type, values) : -1;
-    free(values);
     H5Tclose(type);
     H5Aclose(attribute);
     return status;
@@ -252,10 +249,9 @@ static herr_t read_object(hid_t parent, const char *name, const H5L_info_t *link
     } else if (whole) {
         hid_t type = H5Dget_type(object);
         int64_t count;
-        char **values = read_all(object, type, &count);
+        GS_AUTO_FREE char **values = read_all(object, type, &count);
         bool rows = values && strcmp(name, "rows") == 0 && H5Tis_variable_str(type) > 0;
         whole = rows ? values[count - 1] != NULL : values || count == 0;
-        free(values);
         H5Tclose(type);
     }
     H5Oclose(object);

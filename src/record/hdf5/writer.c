@@ -96,7 +96,7 @@ static void write_probe(gs_h5 *h5, hid_t group, const gs_provenance *provenance)
                   {"probe_latency_s", "s", offsetof(gs_pair, latency_s)},
                   {"probe_bandwidth", "B/s", offsetof(gs_pair, bandwidth)}};
     hsize_t shape[] = {(hsize_t)provenance->ranks, GS_PROBE_ROUNDS};
-    double *values = calloc(shape[0] * shape[1], sizeof *values);
+    GS_AUTO_FREE double *values = calloc(shape[0] * shape[1], sizeof *values);
     gs_h5_check(h5, values ? 0 : -1);
     for (int f = 0; values && f < GS_COUNT(fields); f++) {
         for (hsize_t i = 0; i < shape[0] * shape[1]; i++)
@@ -108,7 +108,6 @@ static void write_probe(gs_h5 *h5, hid_t group, const gs_provenance *provenance)
                       &(gs_dataset){fields[f].name, fields[f].units, GS_PROBE_ROUNDS, values},
                       shape[0]);
     }
-    free(values);
 }
 
 static void write_places(gs_h5 *h5, const gs_provenance *provenance)
