@@ -25,7 +25,7 @@ from harness import (
     run,
     words,
 )
-from oracle import check_contraction
+from oracle import check_contraction, draw_scalars, draw_type_options
 from studies import stored_rows
 
 STRATEGIES = ["gemm", "permute-gemm", "fused"]
@@ -251,18 +251,12 @@ def draw_command(draw, ranks, type_name):
     """Options other than the expression, and the values that the oracle needs."""
     grid = draw.choice(["auto", *grids(ranks)])
     algorithm = draw.choice(["auto", *algorithms_for(grid, ranks)])
-    alpha, beta = draw.choice([1, 1, -0.5, 3]), draw.choice([0, 0, 1, -1.5])
-    if type_name.startswith("c") and draw.random() < 0.5:
-        alpha, beta = 0.5 - 2j, 1 + 1j
-    seed = draw.randint(0, 2**40)
+    scalars = draw_scalars(draw, type_name)
     options = (
-        f"--type {type_name} --strategy {draw.choice(['auto', 'auto', *STRATEGIES])} --seed {seed}"
-        f" --panel {draw.choice(['auto', 'auto', 1, 5, 32])} --algorithm {algorithm}"
-        f" --alpha={str(alpha).strip('()')} --beta={str(beta).strip('()')}"
+        f"--strategy {draw.choice(['auto', 'auto', *STRATEGIES])} --algorithm {algorithm}"
+        f" --panel {draw.choice(['auto', 'auto', 1, 5, 32])}"
     )
-    if type_name in ("f16", "bf16", "fp8"):
-        options += f" --out-type {draw.choice(['f32', 'f16', 'bf16'])}"
-    return grid, options, {"alpha": alpha, "beta": beta, "seed": seed}
+    return grid, f"{options} {draw_type_options(draw, type_name, scalars)}", scalars
 
 
 @pytest.mark.device

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from harness import ON_GPU, ONCE, TRANSPORTS, TYPES, algorithms_for, drive, gemm, grids
-from oracle import check_dump
+from oracle import check_dump, draw_scalars, draw_type_options
 
 pytestmark = pytest.mark.device
 
@@ -26,18 +26,10 @@ def draw_case(draw, type_name, op):
             draw.randint(1024, 1400),
             512,
         )
-    alpha, beta = draw.choice([1, 1, -0.5, 3]), draw.choice([0, 0, 1, -1.5])
-    if type_name.startswith("c") and draw.random() < 0.5:
-        alpha, beta = 0.5 - 2j, 1 + 1j
-    seed = draw.randint(0, 2**40)
-    options = (
-        f"-m {m} -n {n} -k {k} --type {type_name} --op {op} --panel {panel} --seed {seed}"
-        f" --batch {1 if large else draw.choice([1, 1, 3])}"
-        f" --alpha={str(alpha).strip('()')} --beta={str(beta).strip('()')}"
-    )
-    if type_name in ("f16", "bf16", "fp8"):
-        options += f" --out-type {draw.choice(['f32', 'f16', 'bf16'])}"
-    return options, {"alpha": alpha, "beta": beta, "seed": seed}
+    scalars = draw_scalars(draw, type_name)
+    batch = 1 if large else draw.choice([1, 1, 3])
+    options = f"-m {m} -n {n} -k {k} --op {op} --panel {panel} --batch {batch}"
+    return f"{options} {draw_type_options(draw, type_name, scalars)}", scalars
 
 
 @pytest.mark.parametrize("transport", TRANSPORTS)

@@ -117,3 +117,19 @@ def check_contraction(path, row, expr, extents, alpha=1, beta=0, seed=1):
     depth = math.prod(extent for letter, extent in extents.items() if letter not in terms[2])
     typical = abs(alpha) * np.sqrt(depth) / 3 + abs(beta)
     check_result(c, row, product, beta * c0, typical, abs(alpha) * doubt)
+
+
+def draw_scalars(draw, type_name):
+    """Random values of alpha, beta and the seed, as the checks above take them."""
+    alpha, beta = draw.choice([1, 1, -0.5, 3]), draw.choice([0, 0, 1, -1.5])
+    if type_name.startswith("c") and draw.random() < 0.5:
+        alpha, beta = 0.5 - 2j, 1 + 1j
+    return {"alpha": alpha, "beta": beta, "seed": draw.randint(0, 2**40)}
+
+
+def draw_type_options(draw, type_name, scalars):
+    """The options for that type and those values, with a random type of C where it has a choice."""
+    options = [f"--{name}={str(value).strip('()')}" for name, value in scalars.items()]
+    if type_name in ("f16", "bf16", "fp8"):
+        options.append(f"--out-type {draw.choice(['f32', 'f16', 'bf16'])}")
+    return f"--type {type_name} {' '.join(options)}"
