@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -187,4 +188,12 @@ gs_short_string gs_format_scalar(gs_scalar value)
         GS_TEXT_SET(word.text, "%s%s%si", word.text, value.im > 0 ? "+" : "",
                     gs_format_real(value.im).text);
     return word;
+}
+
+gs_short_string gs_format_now(void)
+{
+    gs_short_string date;
+    strftime(date.text, sizeof date.text, "%Y-%m-%dT%H:%M:%SZ",
+             gmtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
+    return date;
 }

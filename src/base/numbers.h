@@ -41,5 +41,6 @@ gs_short_string gs_format_bytes(int64_t bytes);  /* 1.5 GiB */
 gs_short_string gs_format_seconds(double value); /* 12.3 ms */
 gs_short_string gs_format_real(double value);    /* the fewest digits that read back exactly */
 gs_short_string gs_format_scalar(gs_scalar value);
+gs_short_string gs_format_now(void); /* 2025-03-01T12:00:00Z */
 
 #endif

@@ -1,8 +1,8 @@
 #include "cli/version.h"
 
 #include <stdlib.h>
-#include <time.h>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "comm/world.h"
 #include "device/device.h"
@@ -35,13 +35,10 @@ void gs_version_print(void)
 
 void gs_version_describe(gs_provenance *provenance, int argc, char *const *argv)
 {
-    char started[32];
-    struct tm now;
     GS_AUTO_FREE char *hdf5 = gs_results_version();
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &now));
     const char *job = getenv("SLURM_JOB_ID");
     gs_provenance_add_command(provenance, argc, argv);
-    gs_provenance_add(provenance, "started", "%s", started);
+    gs_provenance_add(provenance, "started", "%s", gs_format_now().text);
     gs_provenance_add(provenance, "version", "%s", gs_version);
     gs_provenance_add(provenance, "commit", "%s", gs_commit);
     gs_provenance_add(provenance, "hdf5_version", "%s", hdf5);

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/atomic_file.h"
@@ -50,15 +49,6 @@ static const struct {
     {"interconnect-spec", offsetof(gs_study, link_specs), LIST},
 };
 
-static gs_pathname date_now(void)
-{
-    gs_pathname date;
-    struct tm now;
-    strftime(date.text, sizeof date.text, "%Y-%m-%dT%H:%M:%SZ",
-             gmtime_r(&(time_t){time(NULL)}, &now));
-    return date;
-}
-
 static gs_status resolve(const char *path, gs_pathname *absolute)
 {
     if (!realpath(path, absolute->text))
@@ -81,7 +71,7 @@ gs_status gs_folder_create(gs_study *study, const char *parent, const char *kind
     for (int number = 1;; number++) {
         study->folder = gs_file_path("%s/%s-%d", path.text, kind, number);
         if (mkdir(study->folder.text, 0777) == 0)
-            return gs_strlist_add(&study->created, "%s", date_now().text);
+            return gs_strlist_add(&study->created, "%s", gs_format_now().text);
         if (errno != EEXIST)
             return GS_FAIL(GS_ERR_INPUT, "cannot create %s: %s", study->folder.text,
                            strerror(errno));
@@ -181,7 +171,7 @@ static gs_status save_note(const gs_study *study, const gs_job *job, const char 
 
 gs_status gs_folder_date(const gs_study *study, const gs_job *job)
 {
-    return save_note(study, job, "date", date_now().text);
+    return save_note(study, job, "date", gs_format_now().text);
 }
 
 gs_status gs_folder_save_id(const gs_study *study, const gs_job *job)
@@ -196,7 +186,6 @@ gs_pathname gs_folder_note(const gs_study *study, const gs_job *job, int attempt
     if (!gs_text_read_line(gs_study_file(study, job->name, attempt, suffix).text, "", line.text,
                            sizeof line.text))
         line.text[0] = '\0';
-    line.text[strcspn(line.text, "\r\n")] = '\0';
     return line;
 }
 

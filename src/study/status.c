@@ -178,7 +178,7 @@ static void explain_missing(const gs_study *study, const gs_job *job, gs_point *
     }
 }
 
-static gs_status survey_point(const gs_study *study, const gs_job *job, gs_point *point)
+static gs_status read_point(const gs_study *study, const gs_job *job, gs_point *point)
 {
     point->rows = point->timeouts = point->first_lost = 0;
     point->whole = point->bad_check = point->unexplained = false;
@@ -203,7 +203,7 @@ static gs_status survey_point(const gs_study *study, const gs_job *job, gs_point
     return GS_OK;
 }
 
-static void survey_job(const gs_study *study, gs_job *job, bool busy)
+static void read_job(const gs_study *study, gs_job *job, bool busy)
 {
     job->attempts = 0;
     while (gs_file_exists(gs_study_file(study, job->name, job->attempts + 1, "sh").text))
@@ -218,23 +218,23 @@ static void survey_job(const gs_study *study, gs_job *job, bool busy)
         gs_strlist_free(&job->hosts);
 }
 
-static gs_status survey_points(const gs_study *study, const gs_job *job)
+static gs_status read_points(const gs_study *study, const gs_job *job)
 {
     for (int i = 0; i < job->point_count; i++)
-        GS_TRY(survey_point(study, job, &job->points[i]));
+        GS_TRY(read_point(study, job, &job->points[i]));
     return GS_OK;
 }
 
 gs_status gs_study_read_files(const gs_study *study, gs_job *job)
 {
-    survey_job(study, job, false);
-    return survey_points(study, job);
+    read_job(study, job, false);
+    return read_points(study, job);
 }
 
 gs_status gs_study_read_status(gs_study *study, bool busy)
 {
     for (int j = 0; j < study->job_count; j++)
-        survey_job(study, &study->jobs[j], busy);
+        read_job(study, &study->jobs[j], busy);
     /* The queue is read first, since a job that has left it has written all that it ever will. */
     if (!study->local)
         GS_TRY(gs_queue_look(study, study->jobs, study->job_count));
@@ -243,6 +243,6 @@ gs_status gs_study_read_status(gs_study *study, bool busy)
     if (folder >= 0)
         close(folder);
     for (int j = 0; j < study->job_count; j++)
-        GS_TRY(survey_points(study, &study->jobs[j]));
+        GS_TRY(read_points(study, &study->jobs[j]));
     return GS_OK;
 }

@@ -35,11 +35,16 @@ static gs_status status_of(const gs_h5 *h5)
     return GS_FAIL(GS_ERR_RUN, "cannot write %s: %s", h5->target.path, strerror(h5->failure));
 }
 
+hid_t gs_h5_text_type(void)
+{
+    hid_t type = H5Tcopy(H5T_C_S1);
+    bool made = H5Tset_size(type, H5T_VARIABLE) >= 0 && H5Tset_cset(type, H5T_CSET_UTF8) >= 0;
+    return made ? type : H5I_INVALID_HID;
+}
+
 static void create_types(gs_h5 *h5)
 {
-    h5->text = gs_h5_check(h5, H5Tcopy(H5T_C_S1));
-    gs_h5_check(h5, H5Tset_size(h5->text, H5T_VARIABLE));
-    gs_h5_check(h5, H5Tset_cset(h5->text, H5T_CSET_UTF8));
+    h5->text = gs_h5_check(h5, gs_h5_text_type());
     h5->boolean = gs_h5_check(h5, H5Tenum_create(H5T_NATIVE_INT8));
     gs_h5_check(h5, H5Tenum_insert(h5->boolean, "FALSE", &(int8_t){0}));
     gs_h5_check(h5, H5Tenum_insert(h5->boolean, "TRUE", &(int8_t){1}));

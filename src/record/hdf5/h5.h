@@ -18,6 +18,8 @@ typedef struct {
 
 /* Call this before any call of HDF5. */
 void gs_h5_start(void);
+/* Returns a type of variable-length UTF-8, which the caller closes. */
+hid_t gs_h5_text_type(void);
 
 /* Nothing appears at `path` before the first gs_h5_publish. */
 gs_status gs_h5_create(gs_h5 *h5, const char *path, bool overwrite);

@@ -25,18 +25,10 @@ static bool read_value(hid_t object, const char *name, hid_t type, void *value)
     return read;
 }
 
-static hid_t text_type(void)
-{
-    hid_t type = H5Tcopy(H5T_C_S1);
-    H5Tset_size(type, H5T_VARIABLE);
-    H5Tset_cset(type, H5T_CSET_UTF8);
-    return type;
-}
-
 /* Returns the text for the caller to free. It is empty if there is no such attribute. */
 static char *read_text(hid_t object, const char *name)
 {
-    hid_t type = text_type();
+    hid_t type = gs_h5_text_type();
     char *value = NULL;
     bool read = read_value(object, name, type, &value) && value;
     char *text = gs_text_format("%s", read ? value : "");
@@ -140,7 +132,7 @@ typedef struct {
 static rank_texts read_rank_texts(const gs_stored *stored, const char *name)
 {
     rank_texts texts;
-    hid_t type = text_type();
+    hid_t type = gs_h5_text_type();
     texts.of = read_dataset(stored, name, type, &texts.ranks);
     H5Tclose(type);
     return texts.of ? texts : (rank_texts){0};
