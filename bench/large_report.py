@@ -23,7 +23,7 @@ import figure_cases
 import synthetic
 
 RANKS_PER_NODE = 4
-MOST_GROWTH = 12
+MAX_GROWTH = 12
 TYPES = ("f64", "f32", "tf32", "f16", "bf16")
 
 
@@ -131,7 +131,7 @@ def measure_sweeps(folder, most):
         lines.append(f"       {wall:.1f} times as long ({cpu:.1f} times the CPU)")
         worst = max(worst, wall)
     print(*lines, sep="\n")
-    return int(worst > MOST_GROWTH)
+    return int(worst > MAX_GROWTH)
 
 
 def measure(folder, options):

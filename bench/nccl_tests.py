@@ -41,7 +41,7 @@ ENVIRONMENT = {
 }
 ITERS, UNTIMED, CASE_S = 20, 4, 0.02  # for each size, placement and cycle
 PACING, TAIL = 10, 200  # the further operations that `links` runs where one is short
-CORES, MOST_CYCLES = 4, 60
+CORES, MAX_CYCLES = 4, 60
 TOLERANCE, SMALLEST = 0.1, 2**20
 OURS, THEIRS = "links", "nccl-tests"
 
@@ -206,7 +206,7 @@ def repeat_unsteady(contests, deadline):
         spare_s = deadline - time.monotonic() - sum(one.starts_s(job) for one, job in waiting)
         weights = [one.weight(job) for one, job in waiting]
         contest, job = waiting.pop(0)
-        cycles = min(MOST_CYCLES, round(spare_s * weights[0] / sum(weights) / contest.cycle_s(job)))
+        cycles = min(MAX_CYCLES, round(spare_s * weights[0] / sum(weights) / contest.cycle_s(job)))
         if cycles > 0 or FLOWING in job.names:  # which nccl-tests has yet to run
             sides = (OURS, THEIRS) if len(waiting) % 2 else (THEIRS, OURS)
             contest.launch_each(job, max(1, cycles), sides)

@@ -177,11 +177,11 @@ static gs_scalar source_at(const trial *one, const int64_t *at)
 /* The source at `at`, summed over the indices that the target lacks. */
 static gs_scalar total_at(const trial *one, int64_t *at)
 {
-    gs_view lone = {0};
+    gs_view presummed = {0};
     for (int d = 0; d < one->from.view.order; d++) {
         if (one->from.view.index[d] >= one->to.view.order) {
-            lone.index[lone.order] = one->from.view.index[d];
-            lone.extent[lone.order++] = one->from.view.extent[d];
+            presummed.index[presummed.order] = one->from.view.index[d];
+            presummed.extent[presummed.order++] = one->from.view.extent[d];
         }
     }
     gs_scalar total = {0, 0};
@@ -189,7 +189,7 @@ static gs_scalar total_at(const trial *one, int64_t *at)
         gs_scalar value = source_at(one, at);
         total.re += value.re;
         total.im += value.im;
-    } while (advance(&lone, at));
+    } while (advance(&presummed, at));
     return total;
 }
 

@@ -24,7 +24,7 @@ static gs_status play_log(const gs_world *world)
         fclose(from);
     if (to)
         fclose(to);
-    return opened ? GS_OK : GS_FAIL(GS_ERR_INPUT, "cannot play the log");
+    return opened ? GS_OK : GS_FAIL(GS_ERR_INPUT, "cannot replay the log");
 }
 
 static void print(const gs_result *result, int ranks)

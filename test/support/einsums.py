@@ -6,7 +6,7 @@ import string
 
 # An index is in these of the two operands and the output.
 ROLES = {"row": "AC", "column": "BC", "summed": "AB", "batch": "ABC", "in-a": "A", "in-b": "B"}
-MOST_ELEMENTS, MOST_PRODUCTS, MOST_LONE = 30_000, 400_000, 64
+MAX_ELEMENTS, MAX_PRODUCTS, MAX_PRESUMMED = 30_000, 400_000, 64
 
 SPECIAL = [
     ("ab,cd->cadb", "a=5,b=7,c=3,d=4"),
@@ -52,18 +52,18 @@ def small_enough(terms, extents):
     def size(letters):
         return math.prod(max(1, extents[x]) for x in letters)
 
-    lone = [x for x in extents if sum(x in term for term in terms) == 1]
+    presummed = [x for x in extents if sum(x in term for term in terms) == 1]
     return (
-        all(len(term) <= 12 and size(term) <= MOST_ELEMENTS for term in terms)
-        and size(extents) <= MOST_PRODUCTS
-        and size(lone) <= MOST_LONE
+        all(len(term) <= 12 and size(term) <= MAX_ELEMENTS for term in terms)
+        and size(extents) <= MAX_PRODUCTS
+        and size(presummed) <= MAX_PRESUMMED
     )
 
 
 def drawn(draw):
     """The same for a random expression: a few long indices, or many short ones."""
     count = draw.choice([draw.randint(1, 5), draw.randint(3, 8), draw.randint(8, 18)])
-    longest = max(2, round(MOST_PRODUCTS ** (1 / max(3, count))))
+    longest = max(2, round(MAX_PRODUCTS ** (1 / max(3, count))))
     while True:
         letters = draw.sample(string.ascii_letters, count)
         roles = draw.choices(list(ROLES.values()), [6, 6, 6, 2, 1, 1], k=count)

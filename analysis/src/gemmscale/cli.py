@@ -29,8 +29,8 @@ from gemmscale.version import VERSION
 
 EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_CHECK_FAILED = 0, 1, 2, 3
 
-_MOST_RANKS = 2**24
-_MOST_NAMED = 20
+_MAX_RANKS = 2**24
+_MAX_NAMED = 20
 
 EXPORTS: dict[str, Callable[[list[str]], pd.DataFrame]] = {
     "summary": load,
@@ -109,7 +109,7 @@ def _compare(options: argparse.Namespace) -> int:
         write_comparison(comparison, options.format, sys.stdout)
     if not options.fail_on_slower:
         return EXIT_DONE
-    for one in comparison.missing[:_MOST_NAMED]:
+    for one in comparison.missing[:_MAX_NAMED]:
         warn(f"failed: NEW lacks {one['name']}: {one['why']}")
     if not comparison.cases:
         warn("failed: no case matches, so nothing was checked")
@@ -266,7 +266,7 @@ def _rank_list(text: str) -> list[int]:
     ranks: set[int] = set()
     for part in text.split(","):
         ends = re.fullmatch(r" *([0-9]{1,9})(?:[-:]([0-9]{1,9}))? *", part)
-        if not ends or not int(ends[1]) <= int(ends[2] or ends[1]) < _MOST_RANKS:
+        if not ends or not int(ends[1]) <= int(ends[2] or ends[1]) < _MAX_RANKS:
             raise argparse.ArgumentTypeError(f"{text!r} is not a list of ranks, such as 0-7,64")
         ranks.update(range(int(ends[1]), int(ends[2] or ends[1]) + 1))
     return sorted(ranks)

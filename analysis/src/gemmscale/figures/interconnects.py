@@ -9,7 +9,7 @@ from gemmscale.figures.rows import Rows, series_key
 from gemmscale.model import labels, scaling
 from gemmscale.model.scaling import NETWORK, number
 
-_MOST_BARS = 8  # in a panel; more become lines
+_MAX_BARS = 8  # in a panel; more become lines
 
 
 def interconnects(rows: Rows, x: str) -> Drawing:
@@ -38,7 +38,7 @@ def _plot(points: pd.DataFrame, x: str, choices: list[str]) -> Plot:
     said = words.describe(points)
     points = marks.labelled(points, said)
     across = lines.counts(points, x)
-    as_bars = len(across.names) == 1 or len(across.names) * len(said.own) <= _MOST_BARS
+    as_bars = len(across.names) == 1 or len(across.names) * len(said.own) <= _MAX_BARS
     texts = {
         family: own + _paths(points[points["family"] == family]) for family, own in said.own.items()
     }

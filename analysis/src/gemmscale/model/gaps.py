@@ -17,7 +17,7 @@ from gemmscale.io.columns import to_records
 from gemmscale.io.sources import Source
 from gemmscale.model.labels import count
 
-_MOST_POINTS = 10**6  # far more than `gemmscale study` plans
+_MAX_POINTS = 10**6  # far more than `gemmscale study` plans
 _ATTEMPT = re.compile(r"(.+)\.\d+\.h5")
 
 
@@ -111,7 +111,7 @@ def _planned(folder: Path) -> Iterator[_Point]:
     (repeats,), each_node = map(int, settings["repeats"]), settings["each-node"] == ["1"]
     for job in settings["job"]:
         ranks, nodes, cases = map(int, job.split()[:3])
-        if repeats * (nodes if each_node else 1) > _MOST_POINTS:
+        if repeats * (nodes if each_node else 1) > _MAX_POINTS:
             raise ValueError("it lists too many launches")
         name = f"each-of-{nodes}" if each_node else f"ranks-{ranks}"
         listed = folder / f"{name}.hosts"

@@ -12,8 +12,8 @@ import pandas as pd
 from gemmscale.findings import words
 from gemmscale.model import labels
 
-_MOST_ITEMS = 16
-_MOST_CHARACTERS = 600
+_MAX_ITEMS = 16
+_MAX_CHARACTERS = 600
 _SHARES = re.compile(r"(.*_)?(share|efficiency)")
 # The names that say too little once their underscores and units are gone.
 _NAMES = {
@@ -69,7 +69,7 @@ def exhibits(evidence: Mapping[str, Any]) -> list[Exhibit]:
     made = []
     for name, value in plain(evidence).items():
         if _are_records(value) and not _are_cases(value):
-            records = [line for item in value[:_MOST_ITEMS] for line in _flattened(item)]
+            records = [line for item in value[:_MAX_ITEMS] for line in _flattened(item)]
             keys = dict.fromkeys(key for one in records for key in one if _short(key, one[key]))
             lines = [[_short(key, one.get(key)) for key in keys] for one in records]
             made.append(Exhibit(_name(name), _rest(value).strip(), list(map(_name, keys)), lines))
@@ -90,7 +90,7 @@ def _flattened(record: dict[str, Any]) -> list[dict[str, Any]]:
     """A record that holds a list of records gives a line to each, and heads the first."""
     for key, value in record.items():
         if _are_records(value) and not _are_cases(value):
-            inner = [line for item in value[:_MOST_ITEMS] for line in _flattened(item)]
+            inner = [line for item in value[:_MAX_ITEMS] for line in _flattened(item)]
             outer = {name: item for name, item in record.items() if name != key}
             own = [{f"{key}_{n}" if n in outer else n: v for n, v in one.items()} for one in inner]
             return [outer | own[0], *own[1:]]
@@ -108,7 +108,7 @@ def _name(key: str) -> str:
 def _short(key: str, value: Any) -> str:
     text = "" if value is None else _text(key, value)
     return (
-        text if len(text) <= _MOST_CHARACTERS else text[:_MOST_CHARACTERS].rpartition(" ")[0] + " …"
+        text if len(text) <= _MAX_CHARACTERS else text[:_MAX_CHARACTERS].rpartition(" ")[0] + " …"
     )
 
 
@@ -118,9 +118,9 @@ def _text(key: str, value: Any) -> str:
         for one in value:
             files.setdefault(one["file"], []).append(one["case"])
         value = [f"{file}, case {_text('', sorted(cases))}" for file, cases in files.items()]
-        return "; ".join(value[:_MOST_ITEMS]) + _rest(value)
+        return "; ".join(value[:_MAX_ITEMS]) + _rest(value)
     if isinstance(value, dict):
-        first = list(value.items())[:_MOST_ITEMS]
+        first = list(value.items())[:_MAX_ITEMS]
         items = [
             f"{_text(key, item)} on {labels.count(int(name), 'rank')}"
             if key == "efficiency"
@@ -130,7 +130,7 @@ def _text(key: str, value: Any) -> str:
         return ", ".join(items) + _rest(value)
     if isinstance(value, list):
         joint = "; " if any(isinstance(item, dict | list) for item in value) else ", "
-        return joint.join(_text(key, item) for item in value[:_MOST_ITEMS]) + _rest(value)
+        return joint.join(_text(key, item) for item in value[:_MAX_ITEMS]) + _rest(value)
     if value is None:
         return "unknown"
     if isinstance(value, bool):
@@ -157,4 +157,4 @@ def _number(key: str, value: float) -> str:
 
 
 def _rest(items: list[Any] | dict[str, Any]) -> str:
-    return f" and {len(items) - _MOST_ITEMS} more" if len(items) > _MOST_ITEMS else ""
+    return f" and {len(items) - _MAX_ITEMS} more" if len(items) > _MAX_ITEMS else ""

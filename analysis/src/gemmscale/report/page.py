@@ -17,7 +17,7 @@ from gemmscale.version import VERSION
 
 # Beyond these, findings and tables are folded away, and then left to their files.
 _LIMITS = {"open_findings": 12, "findings": 200, "open_tables": 6, "tables": 60}
-_MOST_SYSTEMS = 4
+_MAX_SYSTEMS = 4
 _LARGEST_SVG = 400_000
 
 
@@ -71,7 +71,7 @@ def _exhibits(finding: Finding) -> list[evidence.Exhibit]:
 
 def _systems(study: Study) -> str:
     names = list(study.summary["system"].dropna().unique())
-    return ", ".join(names) if len(names) <= _MOST_SYSTEMS else f"{len(names)} systems"
+    return ", ".join(names) if len(names) <= _MAX_SYSTEMS else f"{len(names)} systems"
 
 
 def _days(study: Study) -> str:

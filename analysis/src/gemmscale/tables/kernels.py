@@ -78,8 +78,8 @@ def _lines(rows: pd.DataFrame) -> tuple[str, list[Record]]:
 
 
 def _doubts(line: Record) -> list[str]:
-    spoilt = line["mode"] == scaling.SHARED_GPU or line["oversubscribed"]
-    return ["no measure of speed"] * bool(spoilt) + [line["warnings"]] * bool(line["warnings"])
+    no_measure = line["mode"] == scaling.SHARED_GPU or line["oversubscribed"]
+    return ["no measure of speed"] * bool(no_measure) + [line["warnings"]] * bool(line["warnings"])
 
 
 def _rate(lines: Sequence[Record]) -> Column:

@@ -22,8 +22,8 @@ _SOFTWARE = {
     "commit": "gemmscale's commit",
 }
 _PATH = ("system", "interconnect", "transport", "path_intra", "path_inter")
-_MOST_VALUES = 8
-_MOST_CHARACTERS = 200
+_MAX_VALUES = 8
+_MAX_CHARACTERS = 200
 
 
 def tables(study: Study) -> list[Table]:
@@ -66,9 +66,9 @@ def _hardware(runs: list[Record], machines: dict[str, Machine]) -> Iterator[tupl
 
     def listed(item: str, values: dict[str, set[str]]) -> Iterator[tuple[str, str, str]]:
         ordered = sorted(values, key=lambda value: (-len(values[value]), value))
-        for value in ordered[:_MOST_VALUES]:
+        for value in ordered[:_MAX_VALUES]:
             yield item, value, "" if values[value] == hosts else _hosts(values[value])
-        if rest := ordered[_MOST_VALUES:]:
+        if rest := ordered[_MAX_VALUES:]:
             where = _hosts({host for value in rest for host in values[value]})
             yield item, labels.count(len(rest), "other value"), where
 
@@ -141,8 +141,8 @@ def _columns(machine: Machine, *datasets: str) -> set[tuple[str, ...]]:
 def _hosts(hosts: Iterable[str]) -> str:
     names = sorted(hosts)
     text = host_list(names)
-    if len(text) > _MOST_CHARACTERS:
-        text = text[:_MOST_CHARACTERS].rpartition(",")[0] + ", …"
+    if len(text) > _MAX_CHARACTERS:
+        text = text[:_MAX_CHARACTERS].rpartition(",")[0] + ", …"
     return f"{labels.count(len(names), 'host')}: {text}"
 
 

@@ -54,7 +54,7 @@ def decade_axis(axes: Axes, room: Room, label: str, ends: Sequence[float]) -> No
 def slot_axis(axes: Axes, room: Room, label: str, names: Sequence[str]) -> None:
     """An x axis with a named slot at 0, 1, 2 ...
 
-    Names that do not fit side by side lose their second line, and then are turned.
+    Names that do not fit side by side lose their second line, and then are rotated.
     """
 
     def crowded() -> bool:
@@ -62,9 +62,9 @@ def slot_axis(axes: Axes, room: Room, label: str, names: Sequence[str]) -> None:
 
     if crowded():
         names, label = [name.partition("\n")[0] for name in names], label.partition(" (")[0]
-    turned = crowded()
-    stride = math.ceil(1.05 * len(names) / room.width) if turned else 1
-    axes.set_xticks(range(0, len(names), stride), names[::stride], rotation=90 * turned)
+    rotated = crowded()
+    stride = math.ceil(1.05 * len(names) / room.width) if rotated else 1
+    axes.set_xticks(range(0, len(names), stride), names[::stride], rotation=90 * rotated)
     axes.set_xlim(-0.6, len(names) - 0.4)
     axes.set_xlabel(label)
 

@@ -1,4 +1,4 @@
-"""Which series a figure shows, and how they are dealt out to pictures."""
+"""Which series a figure shows, and how they are divided among pictures."""
 
 from collections.abc import Iterable
 
