@@ -1,7 +1,6 @@
 #include "base/csv.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -279,10 +278,7 @@ bool gs_csv_heads_notes(const char *heading)
 {
     static const char *const names[] = {"note",   "notes",   "comment",    "comments",
                                         "remark", "remarks", "description"};
-    for (int i = 0; i < GS_COUNT(names); i++)
-        if (gs_name_equal(heading, names[i]))
-            return true;
-    return false;
+    return GS_ANY(gs_name_equal, heading, names);
 }
 
 gs_status gs_csv_count(const gs_csv *csv, int most, int *count)

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/scoped.h"
 
 bool gs_process_exists(const char *name)
 {
@@ -19,11 +19,9 @@ bool gs_process_exists(const char *name)
     /* posix_spawnp cannot search without running what it finds, so the shell is asked. It answers
      * in words, since its exit status is lost where SIGCHLD is ignored. */
     const char *argv[] = {"/bin/sh", "-c", "command -v -- \"$1\" && echo found", "sh", name, NULL};
-    gs_strlist lines = {0};
+    GS_SCOPED(gs_strlist) lines = {0};
     gs_process_run(argv, &lines, &(int){0});
-    bool found = gs_strlist_have(&lines, "found");
-    gs_strlist_free(&lines);
-    return found;
+    return gs_strlist_have(&lines, "found");
 }
 
 static int spawn(const char *const *argv, int output, const posix_spawnattr_t *how, pid_t *pid)

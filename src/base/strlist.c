@@ -78,10 +78,7 @@ bool gs_strlist_any_starts(const gs_strlist *words, const char *prefix)
 
 bool gs_strlist_have(const gs_strlist *words, const char *word)
 {
-    for (int i = 0; i < words->count; i++)
-        if (strcmp(words->word[i], word) == 0)
-            return true;
-    return false;
+    return gs_text_any(gs_text_equal, word, (const char *const *)words->word, words->count);
 }
 
 bool gs_strlist_mention(const gs_strlist *words, const char *text)

@@ -222,6 +222,20 @@ bool gs_starts_with_any_case(const char *text, const char *prefix)
     return strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool gs_text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+bool gs_text_any(bool (*match)(const char *, const char *), const char *text,
+                 const char *const *items, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (match(text, items[i]))
+            return true;
+    return false;
+}
+
 uint64_t gs_text_hash(uint64_t hash, const char *text)
 {
     do

@@ -72,6 +72,12 @@ bool gs_text_read_line(const char *path, const char *prefix, char *line, size_t 
 
 bool gs_starts_with(const char *text, const char *prefix);
 bool gs_starts_with_any_case(const char *text, const char *prefix);
+bool gs_text_equal(const char *a, const char *b);
+
+/* Whether `match(text, item)` holds for some item, as in GS_ANY(gs_starts_with, name, prefixes). */
+bool gs_text_any(bool (*match)(const char *, const char *), const char *text,
+                 const char *const *items, int count);
+#define GS_ANY(match, text, array) gs_text_any(match, text, array, GS_COUNT(array))
 
 /* Continues `hash` over the text and its final NUL. It tells texts apart, and is never stored. */
 uint64_t gs_text_hash(uint64_t hash, const char *text);

@@ -1,5 +1,4 @@
 /* gemmscale doctor: where each rank runs, which link it uses, and what is doubtful about that. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -27,13 +26,12 @@ static const char *or_dash(const char *text)
 
 static void show_versions(gs_session *session, FILE *out)
 {
-    gs_provenance provenance = {0};
+    GS_SCOPED(gs_provenance) provenance = {0};
     gs_session_describe(session, &provenance);
     fprintf(out, "%-16s %s (%s)\n%-16s %s, %s\n", "gemmscale", gs_version, gs_commit, "device",
             gs_device_names[session->device.kind], session->device.name);
     for (int i = 0; i < provenance.count; i++)
         fprintf(out, "%-16s %s\n", provenance.facts[i].name, provenance.facts[i].text);
-    gs_provenance_free(&provenance);
 }
 
 static int by_rates(const gs_rank_place *a, const gs_rank_place *b)
@@ -124,7 +122,7 @@ static gs_status try_transport(gs_session *session, const gs_request *request, i
 {
     int ranks = session->world->size;
     GS_TRY(gs_world_agree(session->world, gs_request_check(request, session->device.kind, ranks)));
-    gs_result result = {0};
+    GS_SCOPED(gs_result) result = {0};
     const gs_trial trial = {.session = session,
                             .request = request,
                             .observer = &(gs_observer){ignore, NULL},
@@ -133,9 +131,7 @@ static gs_status try_transport(gs_session *session, const gs_request *request, i
         small_case(gs_request_transport(request, session->device.kind), ranks);
     const gs_row *row = &result.row;
     gs_link_row(&trial, link.operation, "world", gs_link_bytes(&link));
-    gs_status status = gs_link_run(&trial, &link);
-    gs_result_free(&result);
-    GS_TRY(status);
+    GS_TRY(gs_link_run(&trial, &link));
     *failed = *failed || row->status != GS_ROW_OK;
     if (!session->world->prints)
         return GS_OK;

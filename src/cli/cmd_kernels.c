@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/scoped.h"
 #include "cli/commands.h"
 #include "cli/driver.h"
 #include "microbench/roofline.h"
@@ -32,21 +33,17 @@ static gs_status keep(void *context, gs_result *result)
 static gs_status run_case(run *r, int place)
 {
     const gs_kernel_case *c = &r->suite.cases[place].c;
-    gs_result result = {0};
+    GS_SCOPED(gs_result) result = {0};
     gs_trial trial = r->trial;
     trial.result = &result;
     gs_kernel_row(&trial, c);
     /* Publishing in the middle of a sustained run would let rank 0's device rest. */
     gs_result_sink_announce(&r->sink, &result.row, c->kernel->sustained ? INFINITY : 0);
-    gs_status status = gs_kernel_run(&trial, c);
-    if (status == GS_OK) {
-        r->rows[place] = result.row;
-        gs_suite_compare(&r->suite, place, r->rows);
-        result.row = r->rows[place];
-        status = keep(r, &result);
-    }
-    gs_result_free(&result);
-    return status;
+    GS_TRY(gs_kernel_run(&trial, c));
+    r->rows[place] = result.row;
+    gs_suite_compare(&r->suite, place, r->rows);
+    result.row = r->rows[place];
+    return keep(r, &result);
 }
 
 static gs_status run_all(run *r, const gs_launch *launch)

@@ -1,7 +1,6 @@
 /* gemmscale links: times collectives over a range of sizes, and every pair of ranks. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "cli/commands.h"
@@ -141,12 +140,10 @@ static gs_status run_all(run *r, const gs_listed_link *list, int count)
                                 .shows_root = choices->root != 0};
     GS_TRY(gs_result_sink_open(&r->sink, r->session, r->launch, printer, rows));
     for (const gs_listed_link *item = list; item < list + count; item++) {
-        gs_result result = {0};
+        GS_SCOPED(gs_result) result = {0};
         const gs_trial trial = {r->session, item->request, &r->sink.observer, .result = &result};
-        gs_status status = item->link.operation == GS_LINK_MATRIX ? run_matrix(r, trial)
-                                                                  : run_collective(r, &trial, item);
-        gs_result_free(&result);
-        GS_TRY(status);
+        GS_TRY(item->link.operation == GS_LINK_MATRIX ? run_matrix(r, trial)
+                                                      : run_collective(r, &trial, item));
     }
     return GS_OK;
 }

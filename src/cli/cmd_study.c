@@ -6,7 +6,6 @@
 
 #include "base/atomic_file.h"
 #include "base/process.h"
-#include "base/scoped.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/study_status.h"

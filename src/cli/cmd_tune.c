@@ -6,10 +6,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/driver.h"
+#include "device/arena.h"
 #include "options/kernel_cases.h"
 #include "options/tuning_file.h"
-
-#include "device/arena.h"
 #include "tune/candidates.h"
 
 typedef struct {

@@ -104,12 +104,11 @@ static void observe(void *context, const char *phase, int64_t done)
 static gs_status open_file(gs_result_sink *sink, gs_printer printer, int total)
 {
     const gs_launch *launch = sink->launch;
-    gs_provenance provenance = {0};
+    GS_SCOPED(gs_provenance) provenance = {0};
     gs_version_describe(&provenance, launch->argc, launch->argv);
     gs_session_describe(sink->session, &provenance);
     gs_status status =
         gs_recorder_open(&sink->recorder, &launch->settings, printer, total, &provenance);
-    gs_provenance_free(&provenance);
     if (status == GS_OK)
         introduce(sink);
     gs_verbose_phase("preparing the cases and the file");

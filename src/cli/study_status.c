@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/scoped.h"
 #include "base/text.h"
 #include "cli/output/print.h"
 #include "record/hdf5/reader.h"
@@ -37,10 +36,7 @@ typedef void visitor(const gs_study *study);
 static bool waits_its_turn(const gs_job *job)
 {
     static const char *const reasons[] = {"None", "Priority", "Resources", "Dependency"};
-    for (int i = 0; i < GS_COUNT(reasons); i++)
-        if (strcmp(job->reason, reasons[i]) == 0)
-            return true;
-    return false;
+    return GS_ANY(gs_text_equal, job->reason, reasons);
 }
 
 static void count(const gs_study *study, tally *sum)

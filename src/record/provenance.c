@@ -61,11 +61,5 @@ bool gs_environment_is_recorded(const char *entry)
      * folders. */
     static const char *const of_launcher[] = {"OMPI_MCA_orte_", "OMPI_MCA_ess",
                                               "OMPI_MCA_initial_wdir"};
-    for (int i = 0; i < GS_COUNT(of_launcher); i++)
-        if (gs_starts_with(entry, of_launcher[i]))
-            return false;
-    for (int i = 0; i < GS_COUNT(allowed); i++)
-        if (gs_starts_with(entry, allowed[i]))
-            return true;
-    return false;
+    return GS_ANY(gs_starts_with, entry, allowed) && !GS_ANY(gs_starts_with, entry, of_launcher);
 }

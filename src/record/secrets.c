@@ -1,6 +1,5 @@
 #include "record/secrets.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"

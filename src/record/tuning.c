@@ -80,10 +80,7 @@ typedef struct {
 
 static bool is_heading(const char *cell)
 {
-    for (int column = 0; column < NOTE; column++)
-        if (gs_name_equal(cell, column_names[column]))
-            return true;
-    return gs_csv_heads_notes(cell);
+    return GS_ANY(gs_name_equal, cell, column_names) || gs_csv_heads_notes(cell);
 }
 
 static bool is_header(const gs_csv *csv)

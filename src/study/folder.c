@@ -12,7 +12,6 @@
 
 #include "base/atomic_file.h"
 #include "base/clock.h"
-#include "base/scoped.h"
 #include "base/text.h"
 
 #define HEADING "gemmscale-study "

@@ -3,9 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/scoped.h"
 #include "base/text.h"
 #include "comm/fabric/interconnect.h"
 #include "options/kernel_cases.h"

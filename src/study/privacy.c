@@ -4,7 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/scoped.h"
 #include "base/text.h"
 #include "comm/fabric/interconnect.h"
 #include "record/secrets.h"

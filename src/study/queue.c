@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/process.h"
-#include "base/scoped.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
 #include "record/verbose.h"
@@ -84,9 +83,8 @@ static gs_job_end end_of(const char *state)
 {
     static const char *const failures[] = {"BOOT_FAIL", "CANCELLED",     "DEADLINE",  "FAILED",
                                            "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"};
-    for (int i = 0; i < GS_COUNT(failures); i++)
-        if (strcmp(state, failures[i]) == 0)
-            return GS_END_FAILED;
+    if (GS_ANY(gs_text_equal, state, failures))
+        return GS_END_FAILED;
     return strcmp(state, "COMPLETED") == 0 ? GS_END_COMPLETED : GS_END_UNKNOWN;
 }
 

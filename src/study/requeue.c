@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/process.h"
-#include "base/scoped.h"
 #include "base/text.h"
 #include "comm/launcher.h"
 #include "options/slurm_options.h"

@@ -5,7 +5,6 @@
 
 #include "base/atomic_file.h"
 #include "base/csv.h"
-#include "base/scoped.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
 #include "study/requests.h"

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/process.h"
-#include "base/scoped.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "comm/fabric/interconnect.h"

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/csv.h"
-#include "base/scoped.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "options/slurm_options.h"

@@ -7,7 +7,6 @@
 
 #include "base/clock.h"
 #include "base/process.h"
-#include "base/scoped.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
 #include "study/folder.h"
@@ -37,12 +36,7 @@ static bool is_of_another_job(const char *name)
     /* These say how to reach Slurm, or are a site's settings. */
     static const char *const kept[] = {"SLURM_CONF",     "SLURM_JWT",   "SLURM_CLUSTERS",
                                        "SLURM_MPI_TYPE", "SLURM_PMIX_", "PMIX_MCA_"};
-    bool is = false;
-    for (int i = 0; i < GS_COUNT(prefixes); i++)
-        is = is || gs_starts_with(name, prefixes[i]);
-    for (int i = 0; i < GS_COUNT(kept); i++)
-        is = is && !gs_starts_with(name, kept[i]);
-    return is;
+    return GS_ANY(gs_starts_with, name, prefixes) && !GS_ANY(gs_starts_with, name, kept);
 }
 
 /* A job inherits our environment. In an allocation that describes the wrong job, and srun would

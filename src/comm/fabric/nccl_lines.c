@@ -86,10 +86,9 @@ static const gs_nccl_adapters *adapters_of(const gs_nccl_facts *facts, const cha
     static const char *const verbs[] = {"ib", "nccl-rdma", "spcx", "ucx"};
     if (strcmp(plugin, "socket") == 0)
         return &facts->sockets;
-    bool listed = strcmp(plugin, facts->rdma.plugin) == 0;
-    for (int i = 0; i < GS_COUNT(verbs); i++)
-        listed |=
-            gs_starts_with_any_case(plugin, verbs[i]) && strcmp(facts->rdma.plugin, "ib") == 0;
+    bool listed =
+        strcmp(plugin, facts->rdma.plugin) == 0 ||
+        (GS_ANY(gs_starts_with_any_case, plugin, verbs) && strcmp(facts->rdma.plugin, "ib") == 0);
     return listed ? &facts->rdma : NULL;
 }
 

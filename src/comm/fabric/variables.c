@@ -14,10 +14,8 @@ static bool steers_nccl(const char *name)
         "MNNVL", "NCHANNELS", "NET",   "NSOCKS",  "NTHREADS", "NVB",  "NVL",    "P2P",
         "PAT_",  "PLUGIN",    "PROTO", "PXN",     "SHARP",    "SHM",  "SOCKET", "THREAD",
         "TOPO",  "TUNER",     "UCX",   "FASTRAK", "GPUDIRECT"};
-    for (int i = 0; i < GS_COUNT(families); i++)
-        if (gs_starts_with(name, "NCCL_") && gs_starts_with(name + strlen("NCCL_"), families[i]))
-            return true;
-    return false;
+    return gs_starts_with(name, "NCCL_") &&
+           GS_ANY(gs_starts_with, name + strlen("NCCL_"), families);
 }
 
 static const struct {
