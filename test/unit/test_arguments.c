@@ -9,9 +9,8 @@ static const gs_syntax *const syntaxes[] = {
     &gs_gemm_syntax,   &gs_contract_syntax, &gs_links_syntax, &gs_kernels_syntax,
     &gs_doctor_syntax, &gs_tune_syntax,     &gs_study_syntax};
 
-static void no_two_options_of_a_command_are_spelt_alike(void **state)
+TEST(no_two_options_of_a_command_are_spelt_alike)
 {
-    (void)state;
     for (int i = 0; i < gs_option_count; i++)
         assert_int_equal(gs_option_find(gs_options[i].name), i);
     for (int s = 0; s < GS_COUNT(syntaxes); s++) {
@@ -33,9 +32,8 @@ static void no_two_options_of_a_command_are_spelt_alike(void **state)
     }
 }
 
-static void a_study_takes_options_by_name_as_from_its_command_line(void **state)
+TEST(a_study_takes_options_by_name_as_from_its_command_line)
 {
-    (void)state;
     char *argv[] = {"study", "--ranks", "2", "--dry-run", "--sbatch=-p gpu", "doctor"};
     gs_study_line line;
     gs_arguments *arguments = &line.arguments;
@@ -55,9 +53,8 @@ static void a_study_takes_options_by_name_as_from_its_command_line(void **state)
     gs_study_line_free(&line);
 }
 
-static void a_listing_has_the_options_given_in_the_order_of_running(void **state)
+TEST(a_listing_has_the_options_given_in_the_order_of_running)
 {
-    (void)state;
     char *argv[] = {"gemm", "--out-type", "f16", "-n", "8:9", "--trace", "--type", "f64,bf16"};
     gs_arguments arguments = {0};
     assert_ok(gs_arguments_read(&gs_gemm_syntax, GS_COUNT(argv), argv, &arguments));
@@ -71,12 +68,4 @@ static void a_listing_has_the_options_given_in_the_order_of_running(void **state
     gs_sweep_free(&sweep);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(no_two_options_of_a_command_are_spelt_alike),
-        cmocka_unit_test(a_study_takes_options_by_name_as_from_its_command_line),
-        cmocka_unit_test(a_listing_has_the_options_given_in_the_order_of_running),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

@@ -12,9 +12,8 @@ static void assert_reads_as(const char *text, const char *canonical, const char 
     assert_string_equal(einsum.letters, letters);
 }
 
-static void expressions_become_canonical(void **state)
+TEST(expressions_become_canonical)
 {
-    (void)state;
     assert_reads_as(" a b,\tb c -> c a ", "ab,bc->ca", "abc");
     assert_reads_as("zb,bA", "zb,bA->Az", "Abz");
     assert_reads_as("aA,Aa", "aA,Aa->", "Aa");
@@ -40,9 +39,8 @@ typedef struct {
     const char *words;
 } mistake;
 
-static void mistakes_in_expressions_are_marked(void **state)
+TEST(mistakes_in_expressions_are_marked)
 {
-    (void)state;
     static const mistake mistakes[] = {
         {"aab,bc->ac", 1, "twice in the first"},
         {"ab,b c b", 7, "twice in the second"},
@@ -90,9 +88,8 @@ static void assert_extents(const gs_case *spec, int ranks, const char *expected)
     assert_string_equal(text, expected);
 }
 
-static void a_name_comes_before_a_star_and_own_extents_before_shared_ones(void **state)
+TEST(a_name_comes_before_a_star_and_own_extents_before_shared_ones)
 {
-    (void)state;
     gs_case spec;
     assert_ok(case_of("aB,Bcd", "*=3, a = 4Ki ,B=2^3,c=0", "d=9", &spec));
     assert_extents(&spec, 1, "B=8,a=4096,c=0,d=3");
@@ -100,9 +97,8 @@ static void a_name_comes_before_a_star_and_own_extents_before_shared_ones(void *
     assert_extents(&spec, 1, "a=1,b=5,c=7");
 }
 
-static void mistakes_in_extents_are_marked(void **state)
+TEST(mistakes_in_extents_are_marked)
 {
-    (void)state;
     static const mistake mistakes[] = {
         {"a=1,b=2,a=3", 8, "two extents"},
         {"*=1,*=2", 4, "two extents"},
@@ -125,9 +121,8 @@ static void mistakes_in_extents_are_marked(void **state)
     assert_marked("ab,bc->ac", 4);
 }
 
-static void any_text_is_refused_or_reads_back_the_same(void **state)
+TEST(any_text_is_refused_or_reads_back_the_same)
 {
-    (void)state;
     static const char alphabet[] = "abcdefghijklmnAB,,--> .";
     int accepted = 0;
     for (uint64_t seed = 0; seed < 50000; seed++) {
@@ -145,9 +140,8 @@ static void any_text_is_refused_or_reads_back_the_same(void **state)
     assert_true(accepted > 1000);
 }
 
-static void sizes_and_lone_sums_have_limits(void **state)
+TEST(sizes_and_lone_sums_have_limits)
 {
-    (void)state;
     gs_case spec;
     gs_problem problem;
     assert_ok(case_of("ab,bc", "*=2^25", NULL, &spec));
@@ -176,9 +170,8 @@ static void assert_grows(const char *expr, const char *extents, gs_scaling scali
     assert_extents(&spec, ranks, expected);
 }
 
-static void each_group_grows_on_its_longest_index_or_on_the_named_ones(void **state)
+TEST(each_group_grows_on_its_longest_index_or_on_the_named_ones)
 {
-    (void)state;
     const char *expr = "zabk,zkcx->zabc", *extents = "a=32,b=64,c=16,k=8,x=128,z=256";
     assert_grows(expr, extents, GS_WEAK, "", 4, "a=32,b=128,c=32,k=16,x=128,z=256");
     assert_grows(expr, extents, GS_WEAK_WORK, "", 8, "a=32,b=128,c=32,k=16,x=128,z=256");
@@ -189,9 +182,8 @@ static void each_group_grows_on_its_longest_index_or_on_the_named_ones(void **st
     assert_grows("abk,k", "a=1024,b=8,k=8", GS_WEAK, "ab", 2, "a=2048,b=8,k=8");
 }
 
-static void fewer_groups_grow_faster(void **state)
+TEST(fewer_groups_grow_faster)
 {
-    (void)state;
     for (gs_scaling scaling = GS_WEAK; scaling <= GS_WEAK_WORK; scaling++) {
         assert_grows("a,b", "*=64", scaling, "", 4, "a=128,b=128");
         assert_grows("ak,k", "*=64", scaling, "", 4, "a=128,k=128");
@@ -199,9 +191,8 @@ static void fewer_groups_grow_faster(void **state)
     }
 }
 
-static void what_ranks_do_not_split_cannot_grow(void **state)
+TEST(what_ranks_do_not_split_cannot_grow)
 {
-    (void)state;
     gs_case spec;
     gs_problem problem;
     assert_ok(case_of("abx,ab->ab", "*=8", NULL, &spec));
@@ -215,18 +206,4 @@ static void what_ranks_do_not_split_cannot_grow(void **state)
     assert_refused(gs_case_problem(&spec, 1, &problem), "has no index A");
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(expressions_become_canonical),
-        cmocka_unit_test(mistakes_in_expressions_are_marked),
-        cmocka_unit_test(a_name_comes_before_a_star_and_own_extents_before_shared_ones),
-        cmocka_unit_test(mistakes_in_extents_are_marked),
-        cmocka_unit_test(any_text_is_refused_or_reads_back_the_same),
-        cmocka_unit_test(sizes_and_lone_sums_have_limits),
-        cmocka_unit_test(each_group_grows_on_its_longest_index_or_on_the_named_ones),
-        cmocka_unit_test(fewer_groups_grow_faster),
-        cmocka_unit_test(what_ranks_do_not_split_cannot_grow),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

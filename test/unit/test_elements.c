@@ -6,9 +6,8 @@
 
 static const gs_type small_types[] = {GS_F16, GS_BF16, GS_FP8};
 
-static void known_values_decode(void **state)
+TEST(known_values_decode)
 {
-    (void)state;
     static const struct {
         gs_type type;
         unsigned bits;
@@ -21,18 +20,16 @@ static void known_values_decode(void **state)
         assert_true(gs_decode_small(gs_format_of(table[i].type), table[i].bits) == table[i].value);
 }
 
-static void all_ones_is_nan_in_every_type(void **state)
+TEST(all_ones_is_nan_in_every_type)
 {
-    (void)state;
     gs_scalar ones;
     memset(&ones, 0xFF, sizeof ones);
     for (int type = 0; type < GS_TYPE_COUNT; type++)
         assert_true(isnan(gs_load(gs_format_of((gs_type)type), &ones).re));
 }
 
-static void values_round_to_nearest_and_ties_to_even(void **state)
+TEST(values_round_to_nearest_and_ties_to_even)
 {
-    (void)state;
     for (int t = 0; t < GS_COUNT(small_types); t++) {
         gs_format format = gs_format_of(small_types[t]);
         unsigned sign = 1U << (8 * format.size - 1), bits = 1;
@@ -51,12 +48,4 @@ static void values_round_to_nearest_and_ties_to_even(void **state)
     }
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(known_values_decode),
-        cmocka_unit_test(all_ones_is_nan_in_every_type),
-        cmocka_unit_test(values_round_to_nearest_and_ties_to_even),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

@@ -40,9 +40,8 @@ static void expect_only_file(const char *text, mode_t mode)
     free(entries);
 }
 
-static void only_a_users_file_keeps_its_old_mode(void **state)
+TEST(only_a_users_file_keeps_its_old_mode)
 {
-    (void)state;
     assert_ok(gs_file_write("file", GS_SHARED, "first"));
     expect_only_file("first", 0640);
     assert_ok(gs_file_write("file", GS_OWNER_ONLY, "secret"));
@@ -54,9 +53,8 @@ static void only_a_users_file_keeps_its_old_mode(void **state)
     expect_only_file("", 0664);
 }
 
-static void a_path_that_is_too_long_is_never_shortened_to_another(void **state)
+TEST(a_path_that_is_too_long_is_never_shortened_to_another)
 {
-    (void)state;
     assert_ok(gs_file_write("file", GS_SHARED, "kept"));
     char slashes[PATH_MAX - sizeof ".file" + 1] = "";
     memset(slashes, '/', sizeof slashes - 1);
@@ -66,9 +64,8 @@ static void a_path_that_is_too_long_is_never_shortened_to_another(void **state)
     expect_only_file("kept", 0640);
 }
 
-static void a_program_is_found_as_a_shell_finds_it(void **state)
+TEST(a_program_is_found_as_a_shell_finds_it)
 {
-    (void)state;
     setenv("PATH", folder, true);
     assert_ok(gs_file_write("file", GS_SHARED, ""));
     assert_false(gs_process_exists("missing"));
@@ -78,12 +75,4 @@ static void a_program_is_found_as_a_shell_finds_it(void **state)
     assert_false(gs_process_exists("fil?"));
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_a_users_file_keeps_its_old_mode),
-        cmocka_unit_test(a_path_that_is_too_long_is_never_shortened_to_another),
-        cmocka_unit_test(a_program_is_found_as_a_shell_finds_it),
-    };
-    return cmocka_run_group_tests(tests, enter_folder, remove_folder);
-}
+RUN_TESTS(enter_folder, remove_folder)

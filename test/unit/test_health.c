@@ -19,9 +19,8 @@ static int warnings_for(gs_rank_place odd)
     return gs_health_warn(&session);
 }
 
-static void each_kind_of_odd_rank_is_warned_of_once(void **state)
+TEST(each_kind_of_odd_rank_is_warned_of_once)
 {
-    (void)state;
     assert_int_equal(warnings_for((gs_rank_place){
                          .gpu_name = "H100", .numa = "0,1", .gpu_numa = "1", .driver = "580"}),
                      0);
@@ -38,9 +37,8 @@ static int by_cpus(const gs_rank_place *a, const gs_rank_place *b)
     return strcmp(a->cpus, b->cpus);
 }
 
-static void the_odd_rank_among_thousands_comes_first(void **state)
+TEST(the_odd_rank_among_thousands_comes_first)
 {
-    (void)state;
     static gs_rank_place places[4096];
     for (int r = 0; r < GS_COUNT(places); r++) {
         GS_TEXT_SET(places[r].host, "n%d", r / 2);
@@ -60,9 +58,8 @@ static void the_odd_rank_among_thousands_comes_first(void **state)
     free(kinds);
 }
 
-static void only_what_must_move_is_counted(void **state)
+TEST(only_what_must_move_is_counted)
 {
-    (void)state;
     static const struct {
         gs_op_kind kind;
         int rank, peer;
@@ -86,12 +83,4 @@ static void only_what_must_move_is_counted(void **state)
     }
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_kind_of_odd_rank_is_warned_of_once),
-        cmocka_unit_test(the_odd_rank_among_thousands_comes_first),
-        cmocka_unit_test(only_what_must_move_is_counted),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

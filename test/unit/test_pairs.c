@@ -27,9 +27,8 @@ static void find_typical(int joined, gs_typical_pair typical[GS_LEVELS])
     assert_true(typical[GS_INTRA].pair.bandwidth == WITHIN);
 }
 
-static void most_pairs_on_nvlink_do_not_hide_the_network(void **unused)
+TEST(most_pairs_on_nvlink_do_not_hide_the_network)
 {
-    (void)unused;
     gs_typical_pair typical[GS_LEVELS];
     find_typical(RANKS - 2, typical);
     assert_true(typical[GS_INTER].pair.bandwidth == NETWORK);
@@ -37,9 +36,8 @@ static void most_pairs_on_nvlink_do_not_hide_the_network(void **unused)
     assert_true(typical[GS_INTER].nvlink.bandwidth == NVLINK);
 }
 
-static void one_kind_of_link_between_nodes_leaves_nothing_out(void **unused)
+TEST(one_kind_of_link_between_nodes_leaves_nothing_out)
 {
-    (void)unused;
     for (int joined = 0; joined <= RANKS; joined += RANKS) {
         gs_typical_pair typical[GS_LEVELS];
         find_typical(joined, typical);
@@ -48,11 +46,4 @@ static void one_kind_of_link_between_nodes_leaves_nothing_out(void **unused)
     }
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(most_pairs_on_nvlink_do_not_hide_the_network),
-        cmocka_unit_test(one_kind_of_link_between_nodes_leaves_nothing_out),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

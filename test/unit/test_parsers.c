@@ -5,9 +5,8 @@
 #include "check.h"
 #include "plan/grid.h"
 
-static void counts_are_read_in_every_spelling(void **state)
+TEST(counts_are_read_in_every_spelling)
 {
-    (void)state;
     static const struct {
         const char *text;
         int64_t value;
@@ -39,9 +38,8 @@ static void counts_are_read_in_every_spelling(void **state)
         assert_refused(gs_parse_count(refused[i][0], &value), refused[i][1]);
 }
 
-static void ranges_step_and_multiply(void **state)
+TEST(ranges_step_and_multiply)
 {
-    (void)state;
     static const struct {
         const char *text;
         int64_t count, last;
@@ -66,9 +64,8 @@ static void ranges_step_and_multiply(void **state)
     assert_refused(gs_parse_series("1:8:2:2", &series), "not a number");
 }
 
-static void scalars_read_back_as_they_print(void **state)
+TEST(scalars_read_back_as_they_print)
 {
-    (void)state;
     static const char *const table[][2] = {{"1.0", "1"},   {"-0", "0"},
                                            {"0.1", "0.1"}, {"1+2j", "1+2i"},
                                            {"3i", "0+3i"}, {"-1e-3-2I", "-0.001-2i"}};
@@ -82,9 +79,8 @@ static void scalars_read_back_as_they_print(void **state)
         assert_refused(gs_parse_scalar(refused[i], &value), "not a finite number");
 }
 
-static void names_match_loosely_and_suggest(void **state)
+TEST(names_match_loosely_and_suggest)
 {
-    (void)state;
     gs_type type;
     assert_ok(gs_type_parse("Complex128", &type));
     assert_int_equal(type, GS_CF64);
@@ -100,9 +96,8 @@ static void names_match_loosely_and_suggest(void **state)
     assert_refused(gs_grid_parse("99999999999x99999999999", &grid), "must have 1 to");
 }
 
-static void text_is_never_cut_inside_a_character(void **state)
+TEST(text_is_never_cut_inside_a_character)
 {
-    (void)state;
     char text[5];
     gs_text_copy(text, sizeof text, "ab\xE2\x82\xAC");
     assert_string_equal(text, "ab");
@@ -112,9 +107,8 @@ static void text_is_never_cut_inside_a_character(void **state)
     assert_false(gs_utf8_valid("\xED\xA0\x80"));
 }
 
-static void csv_keeps_quoted_text_and_counts_lines(void **state)
+TEST(csv_keeps_quoted_text_and_counts_lines)
 {
-    (void)state;
     char text[] = "\xEF\xBB\xBF# remark\r\nname; n\r\n\r\n;\r\n\"a;\"\"b\"\"\nc\" ; 5\r\nlast";
     gs_csv csv;
     assert_ok(gs_csv_open(&csv, text, sizeof text - 1));
@@ -136,15 +130,4 @@ static void csv_keeps_quoted_text_and_counts_lines(void **state)
     assert_refused(gs_csv_read(&csv), "line 1: column 1: a quote is never closed");
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(counts_are_read_in_every_spelling),
-        cmocka_unit_test(ranges_step_and_multiply),
-        cmocka_unit_test(scalars_read_back_as_they_print),
-        cmocka_unit_test(names_match_loosely_and_suggest),
-        cmocka_unit_test(text_is_never_cut_inside_a_character),
-        cmocka_unit_test(csv_keeps_quoted_text_and_counts_lines),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

@@ -29,9 +29,8 @@ static gs_route route_of(const char *first, const char *second)
     return route;
 }
 
-static void every_form_of_log_line_is_read(void **state)
+TEST(every_form_of_log_line_is_read)
 {
-    (void)state;
     static const char *const table[][3] = {
         {"", VIA "P2P/CUMEM", "p2p"},
         {"", VIA "P2P/IPC/read", "p2p"},
@@ -76,9 +75,8 @@ static void every_form_of_log_line_is_read(void **state)
     }
 }
 
-static void the_log_names_the_interfaces_that_were_used(void **state)
+TEST(the_log_names_the_interfaces_that_were_used)
 {
-    (void)state;
     static const char *const table[][3] = {
         {"NET/Socket : Using [0]ib0:fe80::1%ib0<0> [1]eth0:192.0.2.1<0>", VIA "NET/Socket/0",
          "ib0"},
@@ -94,9 +92,8 @@ static void the_log_names_the_interfaces_that_were_used(void **state)
     }
 }
 
-static void a_set_of_interfaces_is_in_order_and_says_when_it_is_cut(void **state)
+TEST(a_set_of_interfaces_is_in_order_and_says_when_it_is_cut)
 {
-    (void)state;
     gs_interfaces set = {""};
     char text[24];
     gs_interfaces_add(&set, "mlx5_10:1,eth0");
@@ -108,9 +105,8 @@ static void a_set_of_interfaces_is_in_order_and_says_when_it_is_cut(void **state
     assert_false(gs_interfaces_have(&(gs_interfaces){"eth0,mlx5_1"}, "mlx5_10:1"));
 }
 
-static void expectations_are_met_by_their_kind_of_path(void **state)
+TEST(expectations_are_met_by_their_kind_of_path)
 {
-    (void)state;
     assert_false(gs_paths_contradict("net/ib+gdr", "net/ib"));
     assert_false(gs_paths_contradict("net/roce", "net"));
     assert_false(gs_paths_contradict("net/ib", "net/ib-gdr"));
@@ -122,9 +118,8 @@ static void expectations_are_met_by_their_kind_of_path(void **state)
     assert_true(gs_paths_contradict("net/socket,net/ib", "net/ib"));
 }
 
-static void every_path_that_can_be_seen_can_be_expected(void **state)
+TEST(every_path_that_can_be_seen_can_be_expected)
 {
-    (void)state;
     static const char *const plugins[] = {"spcx", "ucx", "fastrak", "psm3", "ibext-v8"};
     for (int i = 0; i < GS_PATH_UNKNOWN * GS_COUNT(plugins); i++) {
         int path = i % GS_PATH_UNKNOWN;
@@ -138,9 +133,8 @@ static void every_path_that_can_be_seen_can_be_expected(void **state)
     }
 }
 
-static void a_preset_leaves_mpi_alone_unless_it_carries_the_data(void **state)
+TEST(a_preset_leaves_mpi_alone_unless_it_carries_the_data)
 {
-    (void)state;
     gs_interconnect tcp;
     assert_ok(gs_interconnect_parse("tcp", &tcp));
     unsetenv("OMPI_MCA_btl");
@@ -182,9 +176,8 @@ static void read_node(gs_counters *counters, long long loopback, long long ipoib
     gs_counters_read(counters, "counters-root");
 }
 
-static void counters_tell_the_paths_apart(void **state)
+TEST(counters_tell_the_paths_apart)
 {
-    (void)state;
     static const struct {
         int loopback, ipoib, port;
         gs_path intra, inter;
@@ -208,9 +201,8 @@ static void counters_tell_the_paths_apart(void **state)
     }
 }
 
-static void a_port_that_is_down_has_no_rate(void **state)
+TEST(a_port_that_is_down_has_no_rate)
 {
-    (void)state;
     static const char *const table[][2] = {{"1: DOWN\n", "ib0 25 Gb/s"},
                                            {"4: ACTIVE\n", "mlx5_0:1 10 Gb/s, ib0 25 Gb/s"}};
     put("sys/class/infiniband/mlx5_0/ports/1/rate", "10 Gb/sec (4X SDR)\n");
@@ -226,9 +218,8 @@ static void a_port_that_is_down_has_no_rate(void **state)
     }
 }
 
-static void custom_settings_stay_text_and_read_back(void **state)
+TEST(custom_settings_stay_text_and_read_back)
 {
-    (void)state;
     put("settings", "# a remark\r\nexport A=1,2  \r\nB='x \"y\" $(z)'\r\n\r\nC=it\"'s "
                     "two\"\r\nexpect=net/ib\r\n");
     char *spec = strdup("mine:@counters-root/settings");
@@ -254,9 +245,8 @@ static gs_status parse_file(const char *text, gs_interconnect *parsed)
     return gs_interconnect_parse("mine:@counters-root/settings", parsed);
 }
 
-static void a_file_is_read_alike_however_it_is_typed(void **state)
+TEST(a_file_is_read_alike_however_it_is_typed)
 {
-    (void)state;
     static const char *const files[] = {
         "NCCL_IB_HCA=mlx5_0  # rail 0, isn't it\nA=1\t#\nexpect=net/ib",
         "NCCL_IB_HCA=mlx5_0\nA=1 expect=net/ib\n",
@@ -279,9 +269,8 @@ static void a_file_is_read_alike_however_it_is_typed(void **state)
     }
 }
 
-static void a_line_that_may_mean_two_things_is_refused_without_its_value(void **state)
+TEST(a_line_that_may_mean_two_things_is_refused_without_its_value)
 {
-    (void)state;
     static const char *const table[][2] = {
         {"B=$hush", "nothing is expanded"},
         {"B=\"${hush}\"", "nothing is expanded"},
@@ -326,9 +315,8 @@ static void a_line_that_may_mean_two_things_is_refused_without_its_value(void **
     }
 }
 
-static void any_value_reads_back_from_a_file_and_from_a_command_line(void **state)
+TEST(any_value_reads_back_from_a_file_and_from_a_command_line)
 {
-    (void)state;
     static const char *const pieces[] = {"a",  "B=", " ", ",",  ";",      "#",      "$",      "'",
                                          "\"", "\\", "~", "\t", "\u201C", "\u00A0", "export "};
     uint64_t seed = 1;
@@ -352,21 +340,4 @@ static void any_value_reads_back_from_a_file_and_from_a_command_line(void **stat
     }
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_form_of_log_line_is_read),
-        cmocka_unit_test(expectations_are_met_by_their_kind_of_path),
-        cmocka_unit_test(every_path_that_can_be_seen_can_be_expected),
-        cmocka_unit_test(counters_tell_the_paths_apart),
-        cmocka_unit_test(a_port_that_is_down_has_no_rate),
-        cmocka_unit_test(custom_settings_stay_text_and_read_back),
-        cmocka_unit_test(the_log_names_the_interfaces_that_were_used),
-        cmocka_unit_test(a_set_of_interfaces_is_in_order_and_says_when_it_is_cut),
-        cmocka_unit_test(a_preset_leaves_mpi_alone_unless_it_carries_the_data),
-        cmocka_unit_test(a_file_is_read_alike_however_it_is_typed),
-        cmocka_unit_test(a_line_that_may_mean_two_things_is_refused_without_its_value),
-        cmocka_unit_test(any_value_reads_back_from_a_file_and_from_a_command_line),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

@@ -24,9 +24,8 @@ static int wrong_in(const gs_pattern *pattern, gs_origin origin)
     return (int)wrong;
 }
 
-static void data_from_another_rank_or_place_is_wrong(void **state)
+TEST(data_from_another_rank_or_place_is_wrong)
 {
-    (void)state;
     const gs_pattern pattern = {.group = gs_group_of(0, 6, 3)};
     float *data = malloc(LONG * sizeof *data);
     assert_ok(gs_pattern_fill(&device, &pattern, (char *)data, LONG));
@@ -69,9 +68,8 @@ static gs_pattern pattern_of(int size, int type, int reduction)
                         1};
 }
 
-static void a_right_reduction_passes_in_any_type_on_any_number_of_ranks(void **state)
+TEST(a_right_reduction_passes_in_any_type_on_any_number_of_ranks)
 {
-    (void)state;
     static const int sizes[] = {2, 3, 7, 24, 100, 700};
     for (const int *size = sizes; size < sizes + GS_COUNT(sizes); size++) {
         for (int type = 0; type < GS_DATATYPES; type++) {
@@ -85,9 +83,8 @@ static void a_right_reduction_passes_in_any_type_on_any_number_of_ranks(void **s
     }
 }
 
-static void a_lost_member_or_another_reduction_is_wrong(void **state)
+TEST(a_lost_member_or_another_reduction_is_wrong)
 {
-    (void)state;
     for (int type = 0; type < GS_DATATYPES; type++) {
         for (int r = 0; r < GS_REDUCTIONS; r++) {
             const gs_pattern pattern = pattern_of(5, type, r);
@@ -98,12 +95,4 @@ static void a_lost_member_or_another_reduction_is_wrong(void **state)
     }
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(data_from_another_rank_or_place_is_wrong),
-        cmocka_unit_test(a_right_reduction_passes_in_any_type_on_any_number_of_ranks),
-        cmocka_unit_test(a_lost_member_or_another_reduction_is_wrong),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

@@ -10,9 +10,8 @@ static const gs_column *column_named(const char *name)
     return column;
 }
 
-static void each_enum_has_the_name_that_files_hold(void **unused)
+TEST(each_enum_has_the_name_that_files_hold)
 {
-    (void)unused;
     static const struct {
         const char *column, *text;
         int value;
@@ -43,18 +42,16 @@ static void each_enum_has_the_name_that_files_hold(void **unused)
     }
 }
 
-static void a_status_of_a_later_release_is_not_taken_for_ok(void **unused)
+TEST(a_status_of_a_later_release_is_not_taken_for_ok)
 {
-    (void)unused;
     gs_row row = {.status = GS_ROW_OK};
     gs_row_set_text(&row, column_named("status"), "okay");
     assert_int_not_equal(row.status, GS_ROW_OK);
     assert_string_equal(gs_row_name(&row, &row.status), "");
 }
 
-static void a_note_that_is_cut_says_so(void **unused)
+TEST(a_note_that_is_cut_says_so)
 {
-    (void)unused;
     gs_row row;
     gs_row_clear(&row);
     gs_row_note(&row, "%d%%", 1);
@@ -64,12 +61,4 @@ static void a_note_that_is_cut_says_so(void **unused)
     assert_string_equal(row.note + sizeof row.note - sizeof "...", "...");
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_enum_has_the_name_that_files_hold),
-        cmocka_unit_test(a_status_of_a_later_release_is_not_taken_for_ok),
-        cmocka_unit_test(a_note_that_is_cut_says_so),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

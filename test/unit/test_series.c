@@ -4,9 +4,8 @@
 #include "check.h"
 #include "run/series.h"
 
-static void slow_stretches_widen_the_interval_and_single_outliers_do_not(void **state)
+TEST(slow_stretches_widen_the_interval_and_single_outliers_do_not)
 {
-    (void)state;
     double stretches[160], outliers[160];
     for (int i = 0; i < 160; i++) {
         stretches[i] = i < 80 ? 9 : 11;
@@ -20,19 +19,11 @@ static void slow_stretches_widen_the_interval_and_single_outliers_do_not(void **
     assert_true(result.reach < 1e-12 && fabs(result.trimmed - 10) < 1e-12);
 }
 
-static void a_few_samples_are_a_batch_each(void **state)
+TEST(a_few_samples_are_a_batch_each)
 {
-    (void)state;
     gs_batch_mean result;
     assert_ok(gs_batch_mean_of((const double[]){50, 1, 2, 3, 4, 5, 10, 0}, 8, &result));
     assert_true(result.reach == 0 && fabs(result.trimmed - 25.0 / 6) < 1e-12);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(slow_stretches_widen_the_interval_and_single_outliers_do_not),
-        cmocka_unit_test(a_few_samples_are_a_batch_each),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

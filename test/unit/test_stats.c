@@ -4,9 +4,8 @@
 #include "record/stats.h"
 
 /* For n samples, the largest rank j with P(Binomial(n, 1/2) < j) of 2.5% at most. */
-static void intervals_match_the_binomial_table(void **state)
+TEST(intervals_match_the_binomial_table)
 {
-    (void)state;
     static const int table[][2] = {{6, 1},   {8, 1},   {9, 2},    {12, 3},     {20, 6},
                                    {30, 10}, {50, 18}, {100, 40}, {1000, 469}, {10000, 4902}};
     static double sorted[10000];
@@ -21,9 +20,8 @@ static void intervals_match_the_binomial_table(void **state)
     }
 }
 
-static void five_samples_have_a_median_and_no_interval(void **state)
+TEST(five_samples_have_a_median_and_no_interval)
 {
-    (void)state;
     double values[] = {5, 1, 9, 2, 4};
     gs_sort(values, GS_COUNT(values));
     gs_interval interval = gs_interval_of(values, GS_COUNT(values));
@@ -32,11 +30,4 @@ static void five_samples_have_a_median_and_no_interval(void **state)
     assert_true(isnan(gs_interval_of(values, 0).median));
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(intervals_match_the_binomial_table),
-        cmocka_unit_test(five_samples_have_a_median_and_no_interval),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

@@ -42,9 +42,8 @@ static void assert_cases(const char *text, const char *expected)
     free(spelt);
 }
 
-static void untidy_cases_are_the_clean_ones(void **state)
+TEST(untidy_cases_are_the_clean_ones)
 {
-    (void)state;
     static const char *const files[] = {
         "name,m,n,alpha\na,4096,8,0.5\nb,16,32,\n",
         "\xEF\xBB\xBFsep=;\r\nAlpha;N;M;Name\r\n0,5;8,0;4.096;a\r\n;;;\r\n;32;16;b",
@@ -59,9 +58,8 @@ static void untidy_cases_are_the_clean_ones(void **state)
         assert_cases(files[i], "a 4096 8 0.5|b 16 32 1|");
 }
 
-static void cases_that_resemble_clutter_are_kept(void **state)
+TEST(cases_that_resemble_clutter_are_kept)
 {
-    (void)state;
     assert_cases("name,n\na,1\nb,2\ntotal,4\n", "a 1 1 1|b 2 2 1|total 4 4 1|");
     assert_cases("name,n\ntotal,1\ntotal,1\ntotal,2\n", "total 1 1 1|total 1 1 1|total 2 2 1|");
     assert_cases("name,n\n\"# 1\",4\nn,8\n", "# 1 4 4 1|n 8 8 1|");
@@ -71,9 +69,8 @@ static void cases_that_resemble_clutter_are_kept(void **state)
     assert_cases("Notes\nn\n4\n", "gemm 4 4 1|");
 }
 
-static void a_comment_with_a_cell_for_each_column_is_counted_for_the_warning(void **state)
+TEST(a_comment_with_a_cell_for_each_column_is_counted_for_the_warning)
 {
-    (void)state;
     char text[] = "m\tname\tn\n# a\tb\n# padded\t\t\n# 1\tx\t2\n\t# 2\t64\n8\tx\t8\n";
     gs_case_rows rows;
     bool found;
@@ -83,9 +80,8 @@ static void a_comment_with_a_cell_for_each_column_is_counted_for_the_warning(voi
     assert_int_equal(rows.csv.hidden_records, 2);
 }
 
-static void doubtful_cases_name_their_place(void **state)
+TEST(doubtful_cases_name_their_place)
 {
-    (void)state;
     static const char *const table[][2] = {
         {"m;n\n4;4.000\n", "line 2: column 2: '4.000' is ambiguous; write 4000 or 4"},
         {"m;n\n4,000;4\n", "line 2: column 1: '4,000' is ambiguous"},
@@ -110,9 +106,8 @@ static void doubtful_cases_name_their_place(void **state)
         assert_refused(read_cases(table[i][0], shown, sizeof shown, NULL), table[i][1]);
 }
 
-static void numbers_are_respelt_or_left_alone(void **state)
+TEST(numbers_are_respelt_or_left_alone)
 {
-    (void)state;
     static const char *const counts[][2] = {
         {"1.048.576", "1048576"}, {"4,096.00", "4096.00"}, {"4.096,00", "4096.00"},
         {"4,000", "4000"},        {"16,384", "16384"},     {"50,257", "50257"},
@@ -145,9 +140,8 @@ static gs_status decode(const void *bytes, size_t size, char *shown, size_t room
     return status;
 }
 
-static void utf16_of_either_order_becomes_utf8(void **state)
+TEST(utf16_of_either_order_becomes_utf8)
 {
-    (void)state;
     static const uint16_t units[] = {0xFEFF, 'n', 0xE9, 0x20AC, '\r', '\n', 0xD83D, 0xDE00};
     char bytes[sizeof units], text[32];
     for (size_t big = 0; big < 2; big++) {
@@ -161,9 +155,8 @@ static void utf16_of_either_order_becomes_utf8(void **state)
     }
 }
 
-static void every_line_ends_in_lf_and_marks_go(void **state)
+TEST(every_line_ends_in_lf_and_marks_go)
 {
-    (void)state;
     static const char saved[] = "\uFEFFa\r\nb\r\rc\r\r\n\uFEFFd \xE9\n\r";
     char text[32];
     assert_ok(decode(saved, strlen(saved), text, sizeof text));
@@ -182,9 +175,8 @@ static char *repeated(const char *header, const char *row, int count)
     return text;
 }
 
-static void too_long_a_file_is_refused_before_anything_is_built(void **state)
+TEST(too_long_a_file_is_refused_before_anything_is_built)
 {
-    (void)state;
     gs_arguments arguments = gemm;
     assert_ok(gs_arguments_give(&arguments, "k", "1:1000"));
     char *text = repeated("n\n", "4\n", 201);
@@ -202,9 +194,8 @@ static void too_long_a_file_is_refused_before_anything_is_built(void **state)
     free(text);
 }
 
-static void a_saved_tuning_file_keeps_its_remarks(void **state)
+TEST(a_saved_tuning_file_keeps_its_remarks)
 {
-    (void)state;
     char text[] = "sep=;\r\nOur cluster;;;\r\n\"# gemmscale tuning format 1\";;;\r\n# plain;;;\r\n"
                   "Gain;Setting;Case;What;Device;Architecture;Vendor;Notes;Remarks\r\n"
                   "\"# one; two\";;;\r\n"
@@ -223,9 +214,8 @@ static void a_saved_tuning_file_keeps_its_remarks(void **state)
     gs_tuning_free(&tuning);
 }
 
-static void a_bad_tuning_file_names_its_cause(void **state)
+TEST(a_bad_tuning_file_names_its_cause)
 {
-    (void)state;
     static const char *const table[][2] = {
         {"\"# gemmscale tuning format 2\",,\nother,columns\n", "a later gemmscale"},
         {"setting,vendor,architecture,device,what,case\n8,V,*,*,cats,*\n",
@@ -250,19 +240,4 @@ static void a_bad_tuning_file_names_its_cause(void **state)
     }
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(untidy_cases_are_the_clean_ones),
-        cmocka_unit_test(cases_that_resemble_clutter_are_kept),
-        cmocka_unit_test(a_comment_with_a_cell_for_each_column_is_counted_for_the_warning),
-        cmocka_unit_test(doubtful_cases_name_their_place),
-        cmocka_unit_test(numbers_are_respelt_or_left_alone),
-        cmocka_unit_test(utf16_of_either_order_becomes_utf8),
-        cmocka_unit_test(every_line_ends_in_lf_and_marks_go),
-        cmocka_unit_test(too_long_a_file_is_refused_before_anything_is_built),
-        cmocka_unit_test(a_saved_tuning_file_keeps_its_remarks),
-        cmocka_unit_test(a_bad_tuning_file_names_its_cause),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

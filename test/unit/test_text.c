@@ -3,9 +3,8 @@
 #include "base/text.h"
 #include "check.h"
 
-static void heap_text_grows_without_a_limit(void **state)
+TEST(heap_text_grows_without_a_limit)
 {
-    (void)state;
     GS_AUTO_FREE char *list = gs_text_empty();
     gs_text_join(&list, ", ", "%d", 1);
     gs_text_join(&list, ", ", "%d", 2);
@@ -15,9 +14,8 @@ static void heap_text_grows_without_a_limit(void **state)
     assert_int_equal(strlen(list), 100011);
 }
 
-static void a_field_shows_where_it_was_cut(void **state)
+TEST(a_field_shows_where_it_was_cut)
 {
-    (void)state;
     char field[8];
     assert_true(GS_TEXT_SET(field, "%d", 123));
     assert_true(GS_TEXT_SET(field, "%s-%s", field, field));
@@ -28,9 +26,8 @@ static void a_field_shows_where_it_was_cut(void **state)
     assert_string_equal(field, "ab...");
 }
 
-static void only_an_export_disarms_formulas(void **state)
+TEST(only_an_export_disarms_formulas)
 {
-    (void)state;
     const char *const cells[] = {"-1", "", "=A1;\"b\"", "#3"};
     GS_AUTO_FREE char *text = NULL;
     size_t size;
@@ -45,12 +42,4 @@ static void only_an_export_disarms_formulas(void **state)
                               "'-1||\"'=A1;\"\"b\"\"\"|\"#3\"|");
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(heap_text_grows_without_a_limit),
-        cmocka_unit_test(a_field_shows_where_it_was_cut),
-        cmocka_unit_test(only_an_export_disarms_formulas),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

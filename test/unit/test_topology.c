@@ -76,9 +76,8 @@ static void assert_formats(void (*format)(const cpu_set_t *, char *, size_t), cp
     assert_string_equal(text, expected);
 }
 
-static void a_gpu_is_found_by_its_address(void **state)
+TEST(a_gpu_is_found_by_its_address)
 {
-    (void)state;
     assert_formats(gs_cpus_format, gs_cpus_near("0000:1B:00.0"), "4-7");
     assert_formats(gs_numa_nodes_format, gs_cpus_near("0000:1B:00.0"), "1");
     assert_formats(gs_numa_nodes_format, gs_cpus_near("0000:9D:00.0"), "0");
@@ -88,9 +87,8 @@ static void a_gpu_is_found_by_its_address(void **state)
     assert_int_equal(gs_last_cache_bytes(&second), 1001);
 }
 
-static void ranks_move_to_the_cpus_near_their_gpus_only_where_all_have_room(void **state)
+TEST(ranks_move_to_the_cpus_near_their_gpus_only_where_all_have_room)
 {
-    (void)state;
     static const struct {
         unsigned bound[4], chosen[4]; /* all 0: they stay */
     } table[] = {
@@ -113,9 +111,8 @@ static void ranks_move_to_the_cpus_near_their_gpus_only_where_all_have_room(void
     }
 }
 
-static void the_innermost_launcher_gives_the_local_rank(void **state)
+TEST(the_innermost_launcher_gives_the_local_rank)
 {
-    (void)state;
     clearenv();
     setenv("SLURM_LOCALID", "0", true); /* in a batch script */
     assert_int_equal(gs_launcher_local_rank(), -1);
@@ -131,20 +128,10 @@ static void the_innermost_launcher_gives_the_local_rank(void **state)
     assert_true(gs_launcher_binds_gpus());
 }
 
-static void a_gpu_that_cuda_13_dropped_is_sent_to_cuda_12(void **state)
+TEST(a_gpu_that_cuda_13_dropped_is_sent_to_cuda_12)
 {
-    (void)state;
     assert_non_null(strstr(gs_cuda_toolkit_advice(70), "CUDA 12"));
     assert_string_equal(gs_cuda_toolkit_advice(75), "");
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_gpu_is_found_by_its_address),
-        cmocka_unit_test(ranks_move_to_the_cpus_near_their_gpus_only_where_all_have_room),
-        cmocka_unit_test(the_innermost_launcher_gives_the_local_rank),
-        cmocka_unit_test(a_gpu_that_cuda_13_dropped_is_sent_to_cuda_12),
-    };
-    return cmocka_run_group_tests(tests, describe_node, remove_node);
-}
+RUN_TESTS(describe_node, remove_node)

@@ -17,9 +17,8 @@ static gs_found tile_on(gs_device_id identity, const char *path, const char *fil
     return found;
 }
 
-static void built_in_entries_hold_for_what_they_name_and_come_last(void **state)
+TEST(built_in_entries_hold_for_what_they_name_and_come_last)
 {
-    (void)state;
     assert_int_equal(tile_on(h100, NULL, NULL).source, GS_BY_BUILT_IN);
     assert_string_equal(tile_on(h100, NULL, NULL).setting.text, "64x64x64x4");
     assert_int_equal(tile_on(h100, GS_NO_TUNING, NULL).source, GS_BY_DEFAULT);
@@ -48,9 +47,8 @@ static gs_status offer(gs_device *device, const gs_gemm_shape *shape,
     return GS_OK;
 }
 
-static void a_kernel_is_taken_only_from_the_same_library_and_if_it_is_offered(void **state)
+TEST(a_kernel_is_taken_only_from_the_same_library_and_if_it_is_offered)
 {
-    (void)state;
     static const struct {
         const char *library;
         gs_type type;
@@ -72,11 +70,4 @@ static void a_kernel_is_taken_only_from_the_same_library_and_if_it_is_offered(vo
     gs_tuned_free(&tuned);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(built_in_entries_hold_for_what_they_name_and_come_last),
-        cmocka_unit_test(a_kernel_is_taken_only_from_the_same_library_and_if_it_is_offered),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)
