@@ -23,10 +23,10 @@ _HARDWARE = ("gpu_name", "driver", "link_rates")
 _ROW = (
     *("system", "device", "device_name", "threads", "nodes", "mode", "oversubscribed"),
     *("transport", "interconnect", "path_intra", "path_inter", "settings"),
-    *("grid", "algorithm", "panel", "strategy", "placement", "rates", "tile"),
+    *("grid", "algorithm", "panel", "strategy", "placement", "rates", "tile", "tuning"),
 )
 # Files of version 0.1.0 may lack these columns, which is no difference.
-_LATER = ("tuning", "arithmetic", "interfaces", "collectives", "average", "channels")
+_LATER = ("arithmetic", "interfaces", "collectives", "average", "channels")
 # These differ from job to job, or say again what a row does.
 _VOLATILE = (
     *("SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_JOB_NODELIST", "SLURM_NTASKS"),

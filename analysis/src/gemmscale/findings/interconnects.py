@@ -15,7 +15,7 @@ from gemmscale.model import ratios, trust
 from gemmscale.model.labels import count, significant
 from gemmscale.model.scaling import SERIES_KEY
 
-MOST_FINDINGS = 4
+MAX_FINDINGS = 4
 # Communication alone is one median of a few short samples, so it drifts more than an iteration.
 ALONE_DRIFT = 2  # the power of the iteration's margin that it must exceed
 ALONE_SLICES_S = 0.025
@@ -67,7 +67,7 @@ def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
     cases = {c.index for pairs in met.values() for pair in pairs for p in pair for c in p.cases}
     runs = ratios.read_runs(results, survey.study.summary.loc[sorted(cases)])
     found = [_finding(_matches(pairs, runs)) for pairs in met.values()]
-    yield from sorted(found, key=lambda one: -one.evidence["time_ratio"])[:MOST_FINDINGS]
+    yield from sorted(found, key=lambda one: -one.evidence["time_ratio"])[:MAX_FINDINGS]
     yield from _shared_interfaces(survey)
 
 
