@@ -4,10 +4,10 @@ if(GS_HAVE_CUDA)
   add_executable(bench-permute permute.c)
   target_link_libraries(bench-permute PRIVATE gemmscale_core CUDA::cudart_static)
   add_executable(bench-wmma wmma.c interleave.c)
-  target_link_libraries(bench-wmma PRIVATE gemmscale_kernels CUDA::cublas)
+  target_link_libraries(bench-wmma PRIVATE gemmscale_core CUDA::cublas)
   # Built only when asked for: CUB and Thrust take minutes to compile. It uses CUDA 13's CUB.
   add_executable(bench-minmax EXCLUDE_FROM_ALL minmax.cu interleave.c)
-  target_link_libraries(bench-minmax PRIVATE gemmscale_kernels)
+  target_link_libraries(bench-minmax PRIVATE gemmscale_core)
 endif()
 
 find_library(SCALAPACK_LIBRARY NAMES scalapack scalapack-openmpi)

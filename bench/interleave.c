@@ -2,6 +2,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "run/series.h"
+
 enum { TURNS = 7 };
 
 #define TURN_SECONDS 2e-3
@@ -24,11 +26,6 @@ static double take_turn(const stopwatch *watch, int rival, int repeats)
     return 1e-3 * milliseconds / repeats;
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 void time_in_turns(void (*run)(void *context, int rival), void *context, int rivals,
                    double *seconds)
 {
@@ -41,9 +38,7 @@ void time_in_turns(void (*run)(void *context, int rival), void *context, int riv
     for (int turn = 0; turn < TURNS; turn++)
         for (int rival = 0; rival < rivals; rival++)
             times[rival][turn] = take_turn(&watch, rival, repeats[rival]);
-    for (int rival = 0; rival < rivals; rival++) {
-        qsort(times[rival], TURNS, sizeof **times, ascending);
-        seconds[rival] = times[rival][TURNS / 2];
-    }
+    for (int rival = 0; rival < rivals; rival++)
+        seconds[rival] = gs_sort_for_median(times[rival], TURNS);
     CHECK(cudaEventDestroy(watch.start) || cudaEventDestroy(watch.end));
 }

@@ -14,6 +14,7 @@ foreach(source IN LISTS preloads)
   add_library(${name} MODULE "${source}")
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   target_include_directories(${name} SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+  target_include_directories(${name} PRIVATE ../src)
   target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 

@@ -7,8 +7,9 @@
 
 #define CHECK(call)                                                                                \
     do {                                                                                           \
-        if ((int)(call) != 0) {                                                                    \
-            fprintf(stderr, "%s:%d: %s failed\n", __FILE__, __LINE__, #call);                      \
+        int check_code = (int)(call);                                                              \
+        if (check_code != 0) {                                                                     \
+            fprintf(stderr, "%s:%d: %s failed with %d\n", __FILE__, __LINE__, #call, check_code);  \
             exit(1);                                                                               \
         }                                                                                          \
     } while (0)

@@ -8,27 +8,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "exit_on_error.h"
 #include "kernels/element.h"
 #include "kernels/fused/fused.h"
 #include "kernels/fused/fused_launch.h"
 
 enum { PRODUCTS = 900, GUARD = 256, WORKSPACE = 32 << 20, POISON = 0xFF /* NaN in every type */ };
 
-#define REQUIRE(condition) require(condition, #condition, __LINE__)
-#define CUDA(call) require_cuda(call, __LINE__)
-
-static void require(bool holds, const char *text, int line)
-{
-    if (!holds) {
-        fprintf(stderr, "test-fused: line %d: not true: %s\n", line, text);
-        exit(1);
-    }
-}
-
-static void require_cuda(cudaError_t error, int line)
-{
-    require(!error, cudaGetErrorString(error), line);
-}
+#define REQUIRE(condition) CHECK(!(condition))
 
 static uint64_t seed, draws;
 
@@ -134,7 +121,7 @@ static tensor poisoned(gs_format format, int64_t period, int64_t span, int64_t l
     made.host = malloc(made.bytes);
     REQUIRE(made.values && made.host);
     memset(made.host, POISON, made.bytes);
-    CUDA(cudaMalloc((void **)&made.device, lead + span * format.size + GUARD));
+    CHECK(cudaMalloc((void **)&made.device, lead + span * format.size + GUARD));
     return made;
 }
 
@@ -154,9 +141,9 @@ typedef struct {
 static void launch(trial *t, const gs_fused *fused, void *workspace)
 {
     const tensor *o = t->operand;
-    CUDA(cudaMemset(workspace, POISON, WORKSPACE));
-    CUDA(gs_fused_run(fused, o[GS_A].device + o[GS_A].lead, o[GS_B].device + o[GS_B].lead,
-                      o[GS_C].device + o[GS_C].lead, t->alpha, t->beta, workspace, NULL));
+    CHECK(cudaMemset(workspace, POISON, WORKSPACE));
+    CHECK(gs_fused_run(fused, o[GS_A].device + o[GS_A].lead, o[GS_B].device + o[GS_B].lead,
+                       o[GS_C].device + o[GS_C].lead, t->alpha, t->beta, workspace, NULL));
     t->depth = gs_dims_size(&t->product.role[GS_CONTRACTED]);
     t->terms = malloc(t->depth * sizeof *t->terms);
     REQUIRE(t->terms != NULL);
@@ -170,7 +157,7 @@ static void release(trial *t)
     for (tensor *o = t->operand; o < t->operand + GS_OPERANDS; o++) {
         free(o->values);
         free(o->host);
-        CUDA(cudaFree(o->device));
+        CHECK(cudaFree(o->device));
     }
     free(t->terms);
 }
@@ -210,7 +197,7 @@ static bool is_right(const trial *t, int64_t number, const void *result)
 static bool all_right(trial *t)
 {
     tensor *c = &t->operand[GS_C];
-    CUDA(cudaMemcpy(c->host, c->device, c->bytes, cudaMemcpyDeviceToHost));
+    CHECK(cudaMemcpy(c->host, c->device, c->bytes, cudaMemcpyDeviceToHost));
     for (int64_t n = 0, count = gs_product_elements(&t->product, GS_C); n < count; n++) {
         char *result = c->host + c->lead + offset_in(&t->product, GS_C, n, GS_C) * c->format.size;
         if (!is_right(t, n, result))
@@ -250,7 +237,7 @@ static bool reached_every_variant(void)
     for (int i = 0; i < GS_FUSED_SHAPE_COUNT + GS_TYPE_COUNT; i++) {
         int type = i - GS_FUSED_SHAPE_COUNT, resident = 1;
         if (type < 0)
-            CUDA(gs_tiled_ready(i, &resident));
+            CHECK(gs_tiled_ready(i, &resident));
         unsigned missed = type < 0 ? ALL_TILED & ~tiled_seen[i] : ALL_DIRECT & ~direct_seen[type];
         if (missed && resident) {
             fprintf(stderr, "kernel %d: the variants %#x were not reached\n", i, missed);
@@ -287,16 +274,16 @@ static bool try_random(int number, void *workspace)
         bool read = o != GS_C || !gs_scalar_is(t.beta, 0);
         for (int64_t n = read ? gs_product_elements(&t.product, o) : 0; n-- > 0;)
             set_randomly(made, offset_in(&t.product, o, n, o));
-        CUDA(cudaMemcpy(made->device, made->host, made->bytes, cudaMemcpyHostToDevice));
+        CHECK(cudaMemcpy(made->device, made->host, made->bytes, cudaMemcpyHostToDevice));
     }
 
     gs_fused *fused;
     gs_fused_limits limits = {.multiprocessors = below(3) ? 100 : 1,
                               .workspace_bytes = below(8) ? WORKSPACE : 0,
                               .forced = true};
-    CUDA(gs_fused_prepare(&t.product, alignment, limits.workspace_bytes, &fused));
+    CHECK(gs_fused_prepare(&t.product, alignment, limits.workspace_bytes, &fused));
     if (forced) {
-        CUDA(gs_tiled_ready(shape, &limits.resident[shape]));
+        CHECK(gs_tiled_ready(shape, &limits.resident[shape]));
         gs_fused_choose(&t.product, alignment, &limits, fused);
     }
     note_variant(fused);
@@ -314,11 +301,11 @@ static tensor periodic(gs_format format, int64_t span)
     tensor made = poisoned(format, PERIOD, span + PERIOD, 0);
     for (int i = 0; i < PERIOD; i++)
         set_randomly(&made, i);
-    CUDA(cudaMemcpy(made.device, made.host, made.bytes, cudaMemcpyHostToDevice));
+    CHECK(cudaMemcpy(made.device, made.host, made.bytes, cudaMemcpyHostToDevice));
     for (int64_t done = PERIOD; done < span; done *= 2)
-        CUDA(cudaMemcpy(made.device + done * format.size, made.device,
-                        (done < span - done ? done : span - done) * format.size,
-                        cudaMemcpyDeviceToDevice));
+        CHECK(cudaMemcpy(made.device + done * format.size, made.device,
+                         (done < span - done ? done : span - done) * format.size,
+                         cudaMemcpyDeviceToDevice));
     return made;
 }
 
@@ -329,7 +316,7 @@ static bool try_huge(const gs_product *product, void *workspace)
     for (int o = 0; o < GS_OPERANDS; o++)
         t.operand[o] = periodic(format_of(product, o), span_of(product, o));
     gs_fused *fused;
-    CUDA(gs_fused_prepare(product, (int[]){256, 256, 256}, WORKSPACE, &fused));
+    CHECK(gs_fused_prepare(product, (int[]){256, 256, 256}, WORKSPACE, &fused));
     launch(&t, fused, workspace);
     gs_fused_free(fused);
     const tensor *c = &t.operand[GS_C];
@@ -338,9 +325,9 @@ static bool try_huge(const gs_product *product, void *workspace)
     for (int i = 0; i < SAMPLES && right; i++) {
         int64_t number = i % 2 ? below(count) : count - 1 - below(count / SAMPLES + 1);
         gs_scalar result;
-        CUDA(cudaMemcpy(&result,
-                        c->device + offset_in(product, GS_C, number, GS_C) * c->format.size,
-                        c->format.size, cudaMemcpyDeviceToHost));
+        CHECK(cudaMemcpy(&result,
+                         c->device + offset_in(product, GS_C, number, GS_C) * c->format.size,
+                         c->format.size, cudaMemcpyDeviceToHost));
         right = is_right(&t, number, &result);
     }
     release(&t);
@@ -381,13 +368,13 @@ int main(int argc, char **argv)
     const long count = argc > 1 ? strtol(argv[1], NULL, 10) : PRODUCTS;
     REQUIRE(argc <= 2 && (huge || count > 0));
     void *workspace;
-    CUDA(cudaMalloc(&workspace, WORKSPACE));
+    CHECK(cudaMalloc(&workspace, WORKSPACE));
     int faults = huge ? count_huge_faults(workspace) : 0;
     for (int number = 0; number < count; number++)
         faults += !try_random(number, workspace);
     if (argc == 1)
         faults += !reached_every_variant();
-    CUDA(cudaFree(workspace));
+    CHECK(cudaFree(workspace));
     printf("%d faults\n", faults);
     return faults > 0;
 }

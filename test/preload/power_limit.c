@@ -3,14 +3,8 @@
  * for 0.7 s with no long pause. WATTS is the power that it draws, of a limit of 700. */
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <time.h>
 
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
+#include "base/clock.h"
 
 static unsigned watts(void)
 {
@@ -25,7 +19,7 @@ void cblas_sgemm(int order, int op_a, int op_b, int m, int n, int k, float alpha
                  int lda, const float *b, int ldb, float beta, float *c, int ldc)
 {
     static double loaded_since, ended;
-    double start = now();
+    double start = gs_now();
     if (start - ended > 0.4)
         loaded_since = start;
     ((sgemm *)dlsym(RTLD_NEXT, "cblas_sgemm"))(order, op_a, op_b, m, n, k, alpha, a, lda, b, ldb,
@@ -33,7 +27,7 @@ void cblas_sgemm(int order, int op_a, int op_b, int m, int n, int k, float alpha
     double end = start + (watts() >= 700 && start - loaded_since > 0.7 ? 5e-3 : 4e-3);
     struct timespec until = {(time_t)end, (long)(1e9 * (end - (double)(time_t)end))};
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-    ended = now();
+    ended = gs_now();
 }
 
 int nvmlDeviceGetEnforcedPowerLimit(const void *gpu, unsigned *milliwatts)
@@ -61,7 +55,7 @@ int nvmlDeviceGetFieldValues(const void *gpu, int count, field *power)
 int nvmlDeviceGetTotalEnergyConsumption(const void *gpu, unsigned long long *millijoules)
 {
     (void)gpu;
-    *millijoules = (unsigned long long)(1000 * watts() * now());
+    *millijoules = (unsigned long long)(1000 * watts() * gs_now());
     return 0;
 }
 
