@@ -254,12 +254,25 @@ static gs_status read_cell(const char *cell, int column, const gs_tuning_rules *
     }
 }
 
+/* A stray quote in a note takes in all lines up to the next one, which are entries. */
+static bool holds_entry(const char *cell, char separator)
+{
+    int cells = 0;
+    for (const char *at = cell + strcspn(cell, "\n"); *at && cells < NEEDED; at++)
+        cells = *at == '\n' ? 1 : cells + (*at == separator);
+    return cells == NEEDED && strpbrk(cell, "=*");
+}
+
 static gs_status read_entry(const gs_csv *csv, const header *h, const gs_tuning_rules *rules,
                             gs_tuning_entry *e)
 {
     for (int c = 0; c < csv->count; c++) {
         if (csv->cells[c][0] && !h->is_named[c]) {
             gs_error_set("it has a cell under no heading");
+            return gs_csv_blame(csv, c);
+        }
+        if (h->is_note[c] && holds_entry(csv->cells[c], csv->separator)) {
+            gs_error_set("its quote runs on over the next entries; close it, or take it out");
             return gs_csv_blame(csv, c);
         }
     }

@@ -96,6 +96,13 @@ def test_what_can_never_match_is_refused(change, cause):
     assert cause in err
 
 
+@pytest.mark.parametrize(("below", "status"), [("V,*,*,plan,*,panel=24,,", 2), ("a, b, c", 0)])
+def test_a_note_may_have_several_lines_but_no_entries(below, status):
+    lines = [",".join([*ENTRY, "note"]), 'V,*,*,ctas,*,8,,"tried', f'{below}twice"']
+    Path("t.csv").write_text("\n".join(lines))
+    assert ("its quote runs on" in plan(2, JOB).expect(status).err) == bool(status)
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

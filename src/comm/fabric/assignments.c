@@ -81,8 +81,8 @@ static const char *doubt(const reader *r, char quote, bool first)
     if (*at == ',' && (ends_word(at + 1) || at[1] == ',' || starts_assignment(at + 1)))
         return "has a comma at its end or before another setting; write lists without spaces, and "
                "part settings by spaces";
-    if (strchr("&|<>()", *at) || (*at == ';' && r->is_file))
-        return "has one of ; & | < > ( ), which a shell would not keep; take it out";
+    if (strchr("&|<>(){}", *at) || (*at == ';' && r->is_file))
+        return "has one of ; & | < > ( ) { }, which a shell would not keep; take it out";
     return NULL;
 }
 
@@ -144,6 +144,20 @@ static gs_status read_assignment(reader *r, gs_assign assign, void *context)
     return assign(context, r->name, r->value);
 }
 
+/* Some editors show these as the end of a line, and a setting after one would be lost. */
+static gs_status skip_comment(reader *r)
+{
+    static const char *const breaks[] = {"\v", "\f", "\xC2\x85", "\u2028", "\u2029"};
+    for (bool broken = false; *r->at && *r->at != '\n'; r->at++) {
+        for (int i = 0; i < GS_COUNT(breaks); i++)
+            broken |= gs_starts_with(r->at, breaks[i]);
+        if (broken && *r->at == '=')
+            return GS_FAIL(GS_ERR_INPUT, "a comment has a word processor's line break, which ends "
+                                         "no line; save it as plain text");
+    }
+    return GS_OK;
+}
+
 static gs_status read_all(reader *r, gs_assign assign, void *context)
 {
     for (bool starts_line = true; *(r->at = after_blanks(r->at));) {
@@ -156,7 +170,7 @@ static gs_status read_all(reader *r, gs_assign assign, void *context)
             if (r->is_file)
                 r->name[0] = '\0';
         } else if (*r->at == '#') {
-            r->at += strcspn(r->at, "\n");
+            GS_TRY(skip_comment(r));
         } else if (starts_export(r->at)) {
             r->at += strlen("export");
         } else {
