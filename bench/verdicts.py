@@ -2,8 +2,8 @@
 
 Each try is four launches on two ranks: two that differ in nothing, one with a rank whose multiplies
 take 1.5 times as long, and one with a rank at a third of its speed. GEMMSCALE_BUILD names a build
-with the test programs, whose driver slows the rank. Where the machine's own speed wanders, the
-factors hold only with --pace.
+with the test programs, whose driver slows the rank. With --link, the ranks are two nodes of the
+test cluster, and the factor of 1.5 is in the rate of their link instead.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
+import sandbox
 from common import BIN, output
 from gemmscale.compare import compare
 from gemmscale.findings import find
@@ -56,10 +57,15 @@ def main():
     parser.add_argument("--tries", type=int, default=20)
     parser.add_argument("--busy", type=int, default=0, help="spinning processes to run meanwhile")
     parser.add_argument("--pace", type=float, default=0, help="the least seconds of a multiply")
+    parser.add_argument("--link", type=float, help="bytes per second; needs root")
     parser.add_argument("--keep", type=Path, help="a folder for the runs; those in it are reused")
     parser.add_argument("options", nargs="*", help="of gemm, after --")
     arguments = parser.parse_args()
-    options = arguments.options or ["-n", "384,512,768", "--max-time", "0.3"]
+    options = arguments.options or ["-n", "384,512,768"]
+    faults = FAULTS
+    if arguments.link:
+        sandbox.enter(2)
+        faults = FAULTS | {"slowed": FAULTS["a"]}
     counts = Counter()
     with ExitStack() as stack:
         root = arguments.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -69,7 +75,9 @@ def main():
         for number in range(arguments.tries):
             folder = root.resolve() / str(number)
             folder.mkdir(parents=True, exist_ok=True)
-            for name, fault in FAULTS.items():
+            for name, fault in faults.items():
+                if arguments.link:
+                    sandbox.set_rate(arguments.link / (1.5 if name == "slowed" else 1))
                 if not (folder / f"{name}.h5").exists():
                     launch(folder / f"{name}.h5", fault, arguments.pace, options)
             counts.update({name: int(made) for name, made in outcomes(folder).items()})

@@ -84,6 +84,71 @@ def test_a_hosts_passing_slow_spell_is_no_regression(tmp_path, slowed, slower):
     assert compare(sweep("old.h5", 0), sweep("new.h5", slowed)).regressions == slower
 
 
+def on_host(compute, rest=0.0, n=64, **changes):
+    """Two ranks that multiply for these seconds in each iteration, and spend `rest` besides."""
+    compute = np.tile(compute, (2, 1))
+    changes |= {"samples": compute[0] + rest, "datasets": {"compute_s": compute}}
+    return case(2, device="host", problem=problem(n), **changes)
+
+
+def verdicts(tmp_path, old, new):
+    found = compare(write(tmp_path / "old.h5", old), write(tmp_path / "new.h5", new))
+    return [(one["verdict"], one["note"]) for one in found.cases]
+
+
+BRIEF, LASTING = np.linspace(0.010, 0.0102, 20), np.linspace(0.010, 0.0102, 400)
+
+
+def in_spell(times):
+    """All but a few iterations take half as long again."""
+    return np.concatenate([times[:3], 1.5 * times[3:]])
+
+
+def test_a_hosts_best_iterations_decide_where_a_spell_moves_its_median(tmp_path):
+    sound, slowed = [on_host(LASTING)], [on_host(1.5 * LASTING)]
+    spoilt = [on_host(in_spell(LASTING))]
+    note = "by its quickest iteration, whose ratio is 1.50"
+    assert verdicts(tmp_path, spoilt, slowed) == [("slower", note)]
+    assert verdicts(tmp_path, slowed, spoilt)[0][0] == "faster"
+    assert verdicts(tmp_path, sound, spoilt) == [("unclear", "")]
+
+
+def test_longer_multiplies_that_the_iteration_makes_up_for_are_no_loss(tmp_path):
+    old, new = on_host(LASTING, rest=0.0101), on_host(2 * LASTING)
+    assert verdicts(tmp_path, [old], [new]) == [("same", "")]
+
+
+@pytest.mark.parametrize(
+    ("times", "factors", "slower"),
+    [
+        (BRIEF, [1.3], 0),
+        (BRIEF, [1.5], 1),
+        (LASTING, [1.3], 1),
+        (BRIEF, [1.3, 1.3, 1.3], 3),
+        (BRIEF, [2, 2, 1], 0),
+        (BRIEF, [1, 1, 1, 3, 1], 1),
+    ],
+)
+def test_the_briefer_the_timing_the_more_a_spell_explains(tmp_path, times, factors, slower):
+    old = [on_host(times, n=n) for n in range(len(factors))]
+    new = [on_host(factor * times, n=n) for n, factor in enumerate(factors)]
+    assert [one for one, _ in verdicts(tmp_path, old, new)].count("slower") == slower
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "faster"),
+    [
+        ((BRIEF, 0), (1.4 * BRIEF, 0), None),
+        ((in_spell(LASTING), 0), (1.5 * LASTING, 0), None),
+        ((BRIEF, 0.01), (1.3 * BRIEF, 0.017), "a"),
+    ],
+)
+def test_a_network_wins_by_what_the_multiplies_do_not_explain(tmp_path, a, b, faster):
+    path = write(tmp_path / "r.h5", [on_host(*a, interconnect="a"), on_host(*b, interconnect="b")])
+    (found,) = (one for one in find(read_study([path])) if one.kind == "interconnect")
+    assert found.evidence["faster"] == faster
+
+
 def on_busy_cores(rng, speeds):
     """Each rank loses a share of its core. Short multiplies lose it in some samples only."""
     speeds, preempted = np.array(speeds), rng.uniform(0, 0.7, (2, 1))
@@ -107,6 +172,31 @@ def test_on_busy_cores_a_rank_at_a_third_is_named_and_a_sound_one_is_not(tmp_pat
         found = find(read_study([write(tmp_path / "r.h5", cases, per_node=2)]))
         assert [one.ranks for one in found if one.kind == "slow-device"] == named
         assert any(one.text.startswith("Timing was disturbed") for one in found)
+
+
+@pytest.mark.parametrize(("preempted", "named"), [(0, [[1]]), (0.5, [])])
+def test_undisturbed_iterations_confirm_a_disturbed_local_gemm(tmp_path, preempted, named):
+    local = 1e-3 * np.array([[1.8, 2.3, 6.6, 6.8, 7.5], [5.2, 5.4, 6.0, 9.6, 10.3]])
+    datasets = {"local_s": local, "local_tflops": TFLOPS / np.median(local, axis=1)}
+    datasets |= {"local_preempted_share": [0.46, 0.57], "preempted_share": [0.0, preempted]}
+    path = write(
+        tmp_path / "r.h5", [gemm([1, 1 / 3], device="host", datasets=datasets)], per_node=2
+    )
+    assert [one.ranks for one in find(read_study([path])) if one.kind == "slow-device"] == named
+
+
+def test_comparisons_that_other_work_spoilt_do_not_outvote_a_clear_one(tmp_path):
+    def contest(n, local, timed):
+        local, timed = (1e-3 * np.outer(one, [1, 1.1, 1.2, 9]) for one in (local, timed))
+        datasets = {"local_s": local, "local_tflops": TFLOPS / np.median(local, axis=1)}
+        datasets |= {"local_preempted_share": [0.8, 0.8], "preempted_share": [0.2, 0.4]}
+        return gemm(
+            [1, 1], device="host", problem=problem(n), datasets=datasets | {"compute_s": timed}
+        )
+
+    cases = [contest(1, [0.7, 2.1], [0.7, 2.1]), *(contest(n, [24, 40], [18, 34]) for n in (2, 3))]
+    found = find(read_study([write(tmp_path / "r.h5", cases, per_node=2)]))
+    assert [one.ranks for one in found if one.kind == "slow-device"] == [[1]]
 
 
 def test_scattered_samples_do_not_excuse_a_third_of_the_rate(tmp_path):

@@ -41,7 +41,7 @@ def test_a_slowed_rank_is_named_alone_and_a_clean_run_names_nobody():
 @on_the_host
 def test_compare_calls_a_30_percent_slowdown_slower_and_a_file_the_same_as_itself():
     # Both runs are paced, since a busy machine's own speed can drift by as much between them.
-    options = "-n 64 --iterations 25 --no-bounds"
+    options = "-n 64 --iterations 200 --no-bounds"
     drive([("slow:0:0", 0.010, options), ("slow:0:0", 0.013, options)], 1)
     compare = [PROGRAM, "compare", "--fail-on-slower", "--format", "json", "0.h5"]
     (slower,) = run([*compare, "1.h5"]).expect(3).row["cases"]

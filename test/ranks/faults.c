@@ -85,8 +85,12 @@ static gs_status slow_gemm(gs_device *device, const gs_gemm *prepared, const gs_
 {
     double start = gs_now();
     GS_TRY(f.device->gemm(device, prepared, call));
-    double took = gs_now() - start;
-    gs_sleep(fmax(took, f.size) * (1 + f.number / 100.0) - took);
+    double end = start + fmax(gs_now() - start, f.size) * (1 + f.number / 100.0);
+    if (f.size > 0) /* paced ranks may share a core */
+        gs_sleep(end - gs_now());
+    /* A slow device keeps its core. After a sleep, it would wait for other work's time slice. */
+    while (gs_now() < end)
+        ;
     return GS_OK;
 }
 

@@ -175,6 +175,8 @@ def _judge(
         elif ratio.interval:
             result |= dict(zip(("ratio_lo", "ratio_hi"), ratio.interval, strict=True))
             result["verdict"] = _verdict(ratio, 1 + tolerance)
+            if ratio.quickest:
+                notes.append(f"by its quickest iteration, whose ratio is {ratio.quickest:.2f}")
         else:
             notes.append("too few samples")
     elif faults[0] == faults[1] == ["skipped"]:
@@ -208,8 +210,7 @@ def _doubts(rows: Rows) -> set[str]:
 
 def _verdict(ratio: ratios.Ratio, tolerance: float) -> str:
     assert ratio.interval
-    if ratio.interval[0] >= 1 / tolerance and ratio.interval[1] <= tolerance:
-        return "same"
-    if not ratio.sign or 1 / tolerance <= ratio.value <= tolerance:
-        return "unclear"
-    return "slower" if ratio.sign > 0 else "faster"
+    if (ratio.quickest or ratio.value) ** ratio.sign > tolerance:
+        return "slower" if ratio.sign > 0 else "faster"
+    within = ratio.interval[0] >= 1 / tolerance and ratio.interval[1] <= tolerance
+    return "same" if within else "unclear"

@@ -16,8 +16,8 @@ from gemmscale.findings.verdict import Verdict
 from gemmscale.io.columns import Record, Samples
 from gemmscale.model import outliers, trust
 from gemmscale.model.labels import count, rate
-from gemmscale.model.ratios import SLICES_S
-from gemmscale.model.stats import Indices
+from gemmscale.model.ratios import LONGEST_UNBROKEN_S, SLICES_S
+from gemmscale.model.stats import Indices, Mask
 
 SHORTEST_GPU_S = 1e-3  # below this a GEMM times the launch of its kernel
 LEAST_LEFT = 0.3  # of its core, that a rank is taken to have had; waits at barriers inflate more
@@ -38,6 +38,7 @@ class _Entrants(NamedTuple):
     times: Samples  # in the multiplies of a timed iteration
     on_core: Samples  # TFLOP/s, less the time that the rank waited for a core
     preempted: Samples
+    free_times: Samples  # the quickest of `times`, if it holds no wait for a core
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,13 @@ class _Contest:
     typical: float
     slow: Indices  # positions in the arrays, as is `confirmed`
     confirmed: Indices  # slow in the timed iterations' multiplies too
+    excused: Mask  # slow, but no more than other work explains; this neither blames nor clears
 
 
 def judge(survey: Survey) -> Verdict:
     """Find the devices that are slower than their peers, time after time."""
     contests = list(_contests(survey))
-    by_type = [(one.cases[0].row["type"], one.devices, one.slow, one.confirmed) for one in contests]
+    by_type = map(_decided, contests)
     guilty, confirmed, entries = outliers.tally(by_type, len(survey.devices))
 
     culprits = np.flatnonzero(guilty).tolist()
@@ -71,6 +73,12 @@ def judge(survey: Survey) -> Verdict:
         findings.append(Finding("noise", text, severity="warning", evidence={"devices": listed}))
     compared = [case for contest in contests for case in contest.cases]
     return Verdict(findings, culprits, cases, int(np.count_nonzero(entries)), compared)
+
+
+def _decided(contest: _Contest) -> tuple[str, Indices, Mask, Mask]:
+    counted = np.flatnonzero(~contest.excused)
+    slow, confirmed = (np.isin(counted, some) for some in (contest.slow, contest.confirmed))
+    return contest.cases[0].row["type"], contest.devices[counted], slow, confirmed
 
 
 def _contests(survey: Survey) -> Iterator[_Contest]:
@@ -101,10 +109,12 @@ def _entrants(case: Case) -> _Entrants:
     unknown = np.full(len(tflops), np.nan)
     if case.row["device"] != "host":
         times = own.get("compute_s", unknown)
-        return _Entrants(case.launch.devices, case.launch.models, tflops, times, unknown, unknown)
+        return _Entrants(case.launch.devices, case.launch.models, tflops, times, *[unknown] * 3)
     # Other work lengthens most of a CPU's samples, so its quickest ones speak for it.
     on_core, preempted = unknown, own.get("local_preempted_share", unknown)
     times = own.get("quickest_compute_s", unknown)
+    had_core = own.get("preempted_share", unknown) <= trust.PREEMPTED
+    free = np.where(had_core | (times < LONGEST_UNBROKEN_S), times, np.nan)
     if "local_s" in own and np.all((quickest := own["quickest_local_s"]) > 0):
         work, left = tflops * own["local_s"], outliers.left_by(preempted)
         on_core = work / own["mean_local_s"] / left
@@ -113,12 +123,14 @@ def _entrants(case: Case) -> _Entrants:
         least = np.where(quickest > SLICES_S, least, quickest)
         tflops, times = work / least, times * least / quickest
     # Ranks on a fuller node have less cache and memory bandwidth.
-    return _Entrants(case.launch.devices, case.launch.crowds, tflops, times, on_core, preempted)
+    return _Entrants(
+        case.launch.devices, case.launch.crowds, tflops, times, on_core, preempted, free
+    )
 
 
 def _contest(cases: list[Case], entrants: _Entrants) -> _Contest:
     devices, tflops = outliers.medians(entrants.devices, entrants.tflops)
-    times, on_core, preempted = (
+    times, on_core, preempted, free_times = (
         outliers.medians(entrants.devices, part)[1] for part in entrants[3:]
     )
     on_host = cases[0].row["device"] == "host"
@@ -128,14 +140,17 @@ def _contest(cases: list[Case], entrants: _Entrants) -> _Contest:
     )
     is_slow = tflops < typical * math.exp(-gap)
     is_late = times > np.median(times[~is_slow]) * math.exp(gap * outliers.CONFIRMING)
+    excused = np.zeros_like(is_slow)
     if on_host:
         disturbed = np.fmax(preempted, np.median(preempted[~is_slow])) > trust.PREEMPTED
         beyond = outliers.beyond_disturbance(
             tflops / typical, on_core / np.median(on_core[~is_slow])
         )
+        beyond |= free_times * outliers.GROSS > np.median(free_times[~is_slow])
         is_slow &= (is_late | ~(times > 0)) & (beyond | ~disturbed)
+        excused = disturbed & ~is_slow & (tflops < typical * (1 - margin))
     slow, confirmed = np.flatnonzero(is_slow), np.flatnonzero(is_slow & is_late)
-    return _Contest(cases, devices, tflops, typical, slow, confirmed)
+    return _Contest(cases, devices, tflops, typical, slow, confirmed, excused)
 
 
 def _blame(

@@ -19,6 +19,7 @@ MAX_FINDINGS = 4
 # Communication alone is one median of a few short samples, so it drifts more than an iteration.
 ALONE_DRIFT = 2  # the power of the iteration's margin that it must exceed
 ALONE_SLICES_S = 0.025
+EITHER_WAY = 0.25  # a host's slow spell has two chances to make a winner
 
 _ALL_ELSE = tuple(name for name in SERIES_KEY if name != "interconnect")
 _LAYOUT = ("ranks", "nodes", "extents")
@@ -83,15 +84,15 @@ def _matches(pairs: list[tuple[Point, Point]], runs: dict[int, ratios.Run]) -> l
     found = ratios.corroborated(
         [ratios.ratio(timing(first), timing(second)) for first, second in pairs],
         [(first.values["system"], first.ranks) for first, _ in pairs],
-        everywhere=True,  # since no network speeds up a multiply
+        caution=EITHER_WAY,
     )
     matches = []
     for (first, second), ratio in zip(pairs, found, strict=True):
         ahead = _is_ahead_alone(first, second, ratio.margin, runs)
         behind = _is_ahead_alone(second, first, ratio.margin, runs)
-        matches.append(
-            _Match(first, second, ratio.sign, ahead - behind, ratio.margin, ratio.is_of_compute)
-        )
+        # What only the quickest multiplies show is no gain of a network.
+        sign, of_compute = (0, False) if ratio.quickest else (ratio.sign, ratio.is_of_compute)
+        matches.append(_Match(first, second, sign, ahead - behind, ratio.margin, of_compute))
     return matches
 
 

@@ -3,13 +3,14 @@
 The iterations of one launch agree far better than two launches do, so an interval from samples
 alone finds a difference between a run and its own repeat. A difference must therefore also exceed
 the drift between launches, and show in the quickest samples, which other work disturbs least. On a
-busy host it must also be more than the waiting for cores can explain.
+busy host it must also be more than the waiting for cores can explain. A host's medians wander with
+its neighbours' work while its best times stay, so a change in its multiplies is judged by those.
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,11 +25,17 @@ from gemmscale.model.stats import median_interval
 
 FEWEST_SAMPLES = 4  # their range holds the median 7 times in 8
 ENOUGH_LAUNCHES = 3  # for their scatter to show what the machine does
+ENOUGH_CASES = 3  # for one of them to fall outside a host's slow spell
 # The factor by which two launches of one case may differ. A CPU shares more with other work.
 GPU_DRIFT, CPU_DRIFT = 1.15, 1.25
 # Ranks that pass data on a busy host lose a time slice or two in every iteration, however short.
 SLICES_S = 0.006
+LONGEST_UNBROKEN_S = 0.003  # of multiplies this short, some end within their time slice
+SLOWEST_SPELL = 2.5  # the factor by which a host's own speed may fall for a while
+SPELL_S = 1.5  # so long a timing all but surely holds moments outside such a spell
 FULL_LOAD = 0.4  # from this share of waiting on, other work wants the core all the time
+
+_TIMES = ("total_s", "compute_s")
 
 
 class Run(NamedTuple):
@@ -38,7 +45,8 @@ class Run(NamedTuple):
     preempted: Samples  # the share of the time that each rank waited for a core; empty if unknown
     busy: bool  # whether other work was seen on the ranks' cores
     load: float  # the most that a rank waited for a core, then or in its local GEMM
-    compute_s: float  # the slowest host rank's median time in multiplies; NaN if unknown
+    best_compute_s: float  # the most that a host rank multiplied for in the quickest iteration
+    quickest_compute_s: Samples  # each host rank's least time in multiplies; empty if unknown
 
 
 @dataclass(frozen=True)
@@ -61,7 +69,18 @@ class Timing:
     @property
     def quick(self) -> float:
         """The time when little else was in the way."""
-        return float(np.quantile(self.samples, 0.1))
+        return float(np.quantile(self.samples, 0 if self.on_host else 0.1))
+
+    @property
+    def best_compute_s(self) -> float:
+        """The multiplies' part of a host's quickest iteration."""
+        return min(self.launches, key=lambda run: run.samples.min()).best_compute_s
+
+    @cached_property
+    def quickest_compute_s(self) -> Samples:
+        """Each host rank's least time in multiplies over the launches; empty if unknown."""
+        times = [run.quickest_compute_s for run in self.launches]
+        return np.min(times, axis=0) if len({*map(len, times)}) == 1 else np.empty(0)
 
     @cached_property
     def interval(self) -> tuple[float, float] | None:
@@ -73,6 +92,14 @@ class Timing:
         return min(ends), max(ends)
 
 
+class Multiplies(NamedTuple):
+    """The quickest multiplies of two timings."""
+
+    slowness: Samples  # by timing and rank, over the quickest of all; NaN for an idle rank
+    repeated: bool  # whether both had ENOUGH_LAUNCHES
+    lasting: bool  # whether both were timed for SPELL_S
+
+
 @dataclass(frozen=True)
 class Ratio:
     """The second time over the first."""
@@ -81,38 +108,36 @@ class Ratio:
     interval: tuple[float, float] | None  # about 95%; None with too few samples
     margin: float  # the factor that drift between so few launches can explain
     sign: int  # 1 if the second is clearly slower, -1 if it is clearly faster, or else 0
-    compute: float  # the ratio of the multiplies alone, if the host's own speed may be behind it
-
-    @property
-    def is_of_compute(self) -> bool:
-        """Whether there is a clear difference that the multiplies alone explain."""
-        return bool(self.sign and (self.value / self.compute) ** self.sign < self.margin)
+    multiplies: Multiplies | None = None  # on the host
+    is_of_compute: bool = False  # whether the sign lies in those
+    quickest: float | None = None  # the ratio of the quickest samples, if only they give the sign
 
 
 def read_runs(results: reader.Results, rows: pd.DataFrame) -> dict[int, Run]:
     """Those of these lines of the summary that have a time, by index."""
     samples = reader.read_samples(results, rows)
     on_host = rows[rows["device"].isin(["host"])]
-    shares = reader.read_datasets(results, on_host, [*RANK_PREEMPTION, "compute_s"], _digest)
+    shares = reader.read_datasets(results, on_host, [*RANK_PREEMPTION, *_TIMES], _digest)
     lines = to_records(rows[["time_s", "bytes", "bandwidth", "oversubscribed", "doubts"]])
     runs = {}
     for index, row in zip(rows.index, lines, strict=True):
         # A row of `links matrix` has only a rate.
         time = row["time_s"] or (row["bandwidth"] and (row["bytes"] or 0) / row["bandwidth"])
         if index in samples or time:
-            preempted, load, compute_s = shares.get(index) or _digest({})
+            preempted, load, best, quickest = shares.get(index) or _digest({})
             busy = trust.DISTURBED in trust.kinds_in(row["doubts"]) or bool(row["oversubscribed"])
-            runs[index] = Run(
-                samples.get(index, np.array([time])), preempted, busy, load, compute_s
-            )
+            own = samples.get(index, np.array([time]))
+            runs[index] = Run(own, preempted, busy, load, best, quickest)
     return runs
 
 
-def _digest(datasets: reader.Datasets) -> tuple[Samples, float, float]:
-    times = datasets.get("compute_s", np.empty(0))
-    compute_s = np.median(times, axis=1).max() if times.ndim == 2 and times.size else 0
+def _digest(datasets: reader.Datasets) -> tuple[Samples, float, float, Samples]:
+    total, compute = (datasets.get(name, np.empty(0)) for name in _TIMES)
+    best, quickest = 0.0, np.empty(0)
+    if compute.ndim == 2 and compute.size and compute.shape == total.shape:
+        best, quickest = compute[:, total.max(axis=0).argmin()].max(), compute.min(axis=1)
     timed, local = (np.nan_to_num(datasets.get(name, [])).ravel() for name in RANK_PREEMPTION)
-    return timed, max([0.0, *timed, *local]), compute_s or math.nan
+    return timed, max([0.0, *timed, *local]), best, quickest
 
 
 def _drift(on_host: bool, first: int, second: int) -> float:
@@ -125,7 +150,7 @@ def ratio(first: Timing, second: Timing) -> Ratio:
     value = second.median / first.median
     margin = _drift(first.on_host or second.on_host, len(first.launches), len(second.launches))
     if not first.interval or not second.interval:
-        return Ratio(value, None, margin, 0, math.nan)
+        return Ratio(value, None, margin, 0)
     # The two medians' errors are independent, so they add in quadrature.
     below = math.hypot(
         *np.log([second.median / second.interval[0], first.interval[1] / first.median])
@@ -134,33 +159,65 @@ def ratio(first: Timing, second: Timing) -> Ratio:
         *np.log([second.interval[1] / second.median, first.median / first.interval[0]])
     )
     low, high = value * math.exp(-below), value * math.exp(above)
-    slower = low > 1 and _exceeds(second, first, margin)
-    faster = high < 1 and _exceeds(first, second, margin)
-    before, after = (np.median([run.compute_s for run in one.launches]) for one in (first, second))
-    few = min(len(first.launches), len(second.launches)) < ENOUGH_LAUNCHES
-    return Ratio(value, (low, high), margin, slower - faster, after / before if few else math.nan)
+    sign, slow, fast = (1, second, first) if second.quick > first.quick else (-1, first, second)
+    in_median = (low > 1 or high < 1) and _exceeds(slow, fast, margin)
+    if not (multiplies := _multiplies(first, second)):
+        return Ratio(value, (low, high), margin, sign * in_median)
+    least = margin**CONFIRMING * fast.quick
+    if in_median:
+        rest = slow.quick - max(0, slow.best_compute_s - fast.best_compute_s)
+        return Ratio(value, (low, high), margin, sign, multiplies, bool(rest <= least))
+    before, after = fast.quickest_compute_s.max(), slow.quickest_compute_s.max()
+    waited = min(run.preempted.max(initial=0) for run in slow.launches)
+    unbroken = after < LONGEST_UNBROKEN_S or waited <= trust.PREEMPTED
+    # Longer multiplies are no loss where the iteration makes up for them.
+    if unbroken and min(slow.quick, fast.quick + after - before) > least:
+        return Ratio(value, (low, high), margin, sign, multiplies, True, second.quick / first.quick)
+    return Ratio(value, (low, high), margin, 0, multiplies)
+
+
+def _multiplies(first: Timing, second: Timing) -> Multiplies | None:
+    both = first.quickest_compute_s, second.quickest_compute_s
+    if len(both[0]) != len(both[1]) or not all(np.any(side > 0) for side in both):
+        return None
+    times = np.where(np.array(both) > 0, both, np.nan)
+    launches = min(len(first.launches), len(second.launches))
+    seconds = min(first.samples.sum(), second.samples.sum())
+    return Multiplies(times / np.nanmin(times), launches >= ENOUGH_LAUNCHES, seconds >= SPELL_S)
 
 
 def corroborated(
-    found: Sequence[Ratio], sorts: Sequence[Hashable], everywhere: bool = False
+    found: Sequence[Ratio], sorts: Sequence[Hashable], caution: float = 0
 ) -> list[Ratio]:
     """Withdraw the signs that a passing change in the host's own speed explains.
 
     A core's other hardware thread, or a neighbour on a virtual machine's server, can halve a CPU's
-    rate for a second, and nothing records it. So a change that lies in the multiplies must show in
-    most cases of its sort, or `everywhere` in them.
+    rate for a second, and nothing records it. Nothing raises that rate, though. So a change that
+    lies in the multiplies must show in the best that some rank does in the cases of its sort. A
+    large change in one case needs no others. `caution` is added to the power of the margin.
     """
-    votes: dict[Hashable, Counter[int]] = defaultdict(Counter)
+    alike: dict[Hashable, list[Samples]] = defaultdict(list)
     for one, sort in zip(found, sorts, strict=True):
-        if not math.isnan(one.compute):
-            least = one.margin**CONFIRMING
-            votes[sort][int(one.compute > least) - int(one.compute < 1 / least)] += 1
+        if one.multiplies:
+            alike[sort, one.multiplies.slowness.shape].append(one.multiplies.slowness)
+    # Under a third of the cases may have kept their speed.
+    best = {key: np.sort(some, axis=0)[(len(some) - 1) // 3] for key, some in alike.items()}
+
+    def stands(one: Ratio, sort: Hashable) -> bool:
+        if not (one.is_of_compute and one.multiplies):
+            return True
+        slowness, repeated, lasting = one.multiplies
+        key = sort, slowness.shape
+        own, overall = (
+            np.fmax.reduce((after / before) ** one.sign) for before, after in (slowness, best[key])
+        )
+        # One spell can cover one or two brief cases, so those take a wider margin.
+        lacking = 0 if repeated or lasting else max(0, ENOUGH_CASES - len(alike[key]))
+        large = one.margin**2 if repeated else SLOWEST_SPELL
+        return bool(overall > one.margin ** (1 + lacking / 4 + caution) or own > large)
+
     return [
-        replace(one, sign=0)
-        if one.is_of_compute
-        and votes[sort][one.sign]
-        < (votes[sort].total() if everywhere else votes[sort].total() // 2 + 1)
-        else one
+        one if stands(one, sort) else Ratio(one.value, one.interval, one.margin, 0)
         for one, sort in zip(found, sorts, strict=True)
     ]
 
