@@ -1,8 +1,31 @@
 #!/usr/bin/env bash
 # Builds gemmscale and runs the GPU suite on this machine's first GPU, which the ranks share.
 # It installs nothing: it needs CUDA, NCCL, MPI, HDF5, CMake, and Python with pytest, h5py and NumPy.
-# With pytest-xdist it is faster. Arguments go to pytest.
+# With pytest-xdist it is faster.
+#
+#   test/gpu.sh [--newer-nccl FOLDER] [--part PART] [ARGUMENT FOR PYTEST]...
+#
+# FOLDER holds a libnccl.so.2 of version 2.30.3 or later, for the tests of copy engines; the others
+# take the machine's own. PART is copy-engines, products, links, kernels or failures, each of which
+# takes two minutes or less.
 set -euo pipefail
+files=(test)
+while [[ ${1:-} == --newer-nccl || ${1:-} == --part ]]; do
+    case $1=${2:?$1 needs a value} in
+    --newer-nccl=*) GEMMSCALE_NEWER_NCCL=$(dirname -- "$(realpath -es -- "$2/libnccl.so.2")") ;;
+    --part=copy-engines) files=(test/integration/test_copy_engines.py) ;;
+    --part=products) files=(test/integration/test_{tiled,algorithms,numpy,replay}.py) ;;
+    --part=links) files=(test/integration/test_{links,collectives}.py) ;;
+    --part=kernels) files=(test/integration/test_{kernels,suite}.py) ;;
+    --part=failures) files=(test/integration/test_{failures,verification}.py) ;;
+    *)
+        echo "test/gpu.sh: '$2' is no part; see the top of this script" >&2
+        exit 2
+        ;;
+    esac
+    shift 2
+done
+export GEMMSCALE_NEWER_NCCL
 cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 
 capability=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader --id=0) || {
@@ -28,7 +51,7 @@ workers=$(($(nproc) / 2))
 for pass in "$((workers < 8 ? workers : 8)) not alone" '0 alone'; do
     parallel=() status=0
     if $has_xdist; then parallel=(-n "${pass%% *}" --dist loadgroup); fi
-    "$python" -m pytest -rfEs -m "device and ${pass#* }" "${parallel[@]}" test "$@" || status=$?
+    "$python" -m pytest -rfEs -m "device and ${pass#* }" "${parallel[@]}" "${files[@]}" "$@" || status=$?
     ((status != 2)) || exit 2 # interrupted
     if ((status != 5 && (worst == 5 || status > worst))); then worst=$status; fi
 done

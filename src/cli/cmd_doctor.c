@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/driver.h"
 #include "cli/version.h"
+#include "run/copy_engines.h"
 #include "run/links/links.h"
 #include "run/setup/health.h"
 
@@ -122,13 +123,13 @@ static gs_status try_transport(gs_session *session, const gs_request *request, i
 {
     int ranks = session->world->size;
     GS_TRY(gs_world_agree(session->world, gs_request_check(request, session->device.kind, ranks)));
+    GS_TRY(gs_session_find_copy_engines(session, request, 1));
     GS_SCOPED(gs_result) result = {0};
     const gs_trial trial = {.session = session,
                             .request = request,
                             .observer = &(gs_observer){ignore, NULL},
                             .result = &result};
-    const gs_link_case link =
-        small_case(gs_request_transport(request, session->device.kind), ranks);
+    const gs_link_case link = small_case(gs_request_library(request, session->device.kind), ranks);
     const gs_row *row = &result.row;
     gs_link_row(&trial, link.operation, "world", gs_link_bytes(&link));
     GS_TRY(gs_link_run(&trial, &link));

@@ -8,6 +8,7 @@
 #include "options/suites/suites.h"
 #include "plan/select/node_mapping.h"
 #include "run/check/dump.h"
+#include "run/copy_engines.h"
 #include "run/gemm/gemm.h"
 #include "run/links/pairs.h"
 
@@ -75,14 +76,30 @@ static gs_status run_case(run *r, const gs_planned_case *planned, gs_result *res
     return gs_world_agree(session->world, r->dump ? gs_dump_publish(r->dump) : GS_OK);
 }
 
+/* Where the memory cannot be had, the smaller cases may still run. */
+static gs_status reserve(const run *r, int64_t bytes)
+{
+    gs_world *world = r->session->world;
+    bool copies = false;
+    for (int i = 0; i < r->launch->sweep.count; i++)
+        copies |= r->cases[i].runs && r->cases[i].resolved.params.carriers.copy_engines;
+    if (!copies) {
+        gs_arena_reserve(&r->session->device, bytes);
+        return GS_OK;
+    }
+    gs_status status = gs_session_reserve_window(r->session, bytes);
+    return status != GS_OK && world->failure_shared ? gs_world_agree(world, GS_OK) : status;
+}
+
 static gs_status run_cases(run *r)
 {
     gs_world *world = r->session->world;
     const gs_settings *settings = &r->launch->settings;
     const gs_sweep *sweep = &r->launch->sweep;
     int64_t bytes = -1;
+    GS_TRY(gs_session_find_copy_engines(r->session, sweep->requests, sweep->count));
     GS_TRY(gs_world_agree(world, plan_all(r, &bytes)));
-    gs_arena_reserve(&r->session->device, bytes);
+    GS_TRY(reserve(r, bytes));
     if (!r->session->probed)
         GS_TRY(gs_pairs_probe(r->session, &r->cases[0]));
     r->session->probed = true;

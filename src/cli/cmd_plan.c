@@ -73,12 +73,12 @@ static gs_status read_ranks(forecast *f, int *most)
 
 static gs_status check_interconnect(const forecast *f)
 {
-    const gs_prediction_source *basis = &f->premises.basis;
+    const gs_prediction_source *source = &f->premises.source;
     GS_AUTO_FREE char *names = gs_text_empty();
-    for (int i = 0; f->asked && i < basis->network_count; i++) {
-        if (strcmp(basis->networks[i].interconnect, f->asked) == 0)
+    for (int i = 0; f->asked && i < source->network_count; i++) {
+        if (strcmp(source->networks[i].interconnect, f->asked) == 0)
             return GS_OK;
-        gs_text_join(&names, ", ", "%s", basis->networks[i].interconnect);
+        gs_text_join(&names, ", ", "%s", source->networks[i].interconnect);
     }
     if (names[0])
         return GS_FAIL(GS_ERR_INPUT,
@@ -118,9 +118,9 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     gs_device_id *identity = &f->tuned.identity;
     identity->unseen = true;
     GS_ROW_SET(identity, vendor, f->premises.device == GS_DEVICE_CUDA ? GS_GPU_VENDOR : "");
-    GS_ROW_SET(identity, device, f->premises.basis.like.device_name);
-    if (gs_arguments_text(arguments, "ctas") || gs_arguments_text(arguments, "message-size"))
-        gs_log("the model takes no account of --ctas or --message-size");
+    GS_ROW_SET(identity, device, f->premises.source.like.device_name);
+    if (gs_arguments_text(arguments, "message-size"))
+        gs_log("the model takes no account of --message-size");
     gs_verbose_phase("reading the cases, the tuning and the rates");
     return check_interconnect(f);
 }
@@ -163,7 +163,7 @@ static gs_status predict_series(forecast *f, const gs_request *request, const gs
         if (status == GS_ERR_RUN || (status != GS_OK && f->ranks.count * f->sweep.count == 1))
             return status;
         f->fitting += status == GS_OK;
-        gs_scenario_label(scenario, f->tuned.given, &result.row);
+        gs_scenario_label(scenario, request, f->tuned.given, &result.row);
         log_choice(&result.row, status == GS_OK ? &shown : NULL);
         if (f->settings.explain && status == GS_OK) {
             GS_TRY(gs_print_flush());
@@ -185,7 +185,7 @@ static gs_status predict_all(forecast *f)
     for (const gs_request *request = requests; request < requests + f->sweep.count; request++) {
         bool *said =
             f->settings.from
-                ? &logged[gs_request_transport(request, f->premises.device)][request->spec.type]
+                ? &logged[gs_request_library(request, f->premises.device)][request->spec.type]
                 : &logged[0][0];
         gs_scenario scenario;
         for (int n = 0; gs_premises_scenario(&f->premises, request, f->asked, n, &scenario); n++) {
@@ -216,7 +216,7 @@ static gs_status open_file(forecast *f, int argc, char **argv)
 static gs_status print_plans(forecast *f, int argc, char **argv)
 {
     f->recorder.printer = gs_printer_for(f->settings.format, &f->sweep, true);
-    f->recorder.printer.shows_interconnect = f->premises.basis.network_count > 1;
+    f->recorder.printer.shows_interconnect = f->premises.source.network_count > 1;
     if (f->settings.output)
         GS_TRY(open_file(f, argc, argv));
     gs_status status = predict_all(f),
@@ -239,7 +239,7 @@ gs_status gs_command_plan(int argc, char **argv)
         status = print_plans(&f, argc, argv);
     if (status != GS_OK)
         gs_log("%s", gs_error());
-    gs_prediction_source_free(&f.premises.basis);
+    gs_prediction_source_free(&f.premises.source);
     gs_tuned_free(&f.tuned);
     gs_value_list_free(&f.ranks);
     gs_interconnect_free(&f.interconnect);

@@ -9,6 +9,7 @@
 #include "device/arena.h"
 #include "options/kernel_cases.h"
 #include "options/tuning_file.h"
+#include "run/copy_engines.h"
 #include "tune/candidates.h"
 
 typedef struct {
@@ -184,6 +185,8 @@ static gs_status run_tune(gs_session *session, const gs_launch *launch)
 {
     run r = {session, launch, .count = 0};
     gs_status status = gs_world_agree(session->world, list_tasks(&r));
+    if (status == GS_OK)
+        status = gs_session_find_copy_engines(session, r.sweep.requests, r.sweep.count);
     if (status == GS_OK)
         status = gs_result_sink_close(&r.sink, run_tasks(&r));
     free(r.sweep.requests);

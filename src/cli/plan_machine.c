@@ -16,13 +16,13 @@ static int ranks_per_node(const gs_premises *p)
 {
     if (p->settings->ranks_per_node > 0)
         return (int)p->settings->ranks_per_node;
-    if (p->basis.many_nodes)
-        return p->basis.ranks_per_node;
+    if (p->source.many_nodes)
+        return p->source.ranks_per_node;
     if (p->settings->session.share_gpu)
         return p->most_ranks;
     if (asks_what_if(p->settings)) /* so that the link carries every transfer */
         return 1;
-    return p->basis.ranks_per_node > 1 ? p->basis.ranks_per_node : p->typical.nodes.ranks;
+    return p->source.ranks_per_node > 1 ? p->source.ranks_per_node : p->typical.nodes.ranks;
 }
 
 static void log_machine(const gs_premises *p)
@@ -33,7 +33,7 @@ static void log_machine(const gs_premises *p)
         gs_log("planning for device %s; the fit is unchecked without --memory-limit", device);
     else
         gs_log("planning for device %s, with %s a rank", device, gs_format_bytes(memory).text);
-    if (memory != p->basis.memory && p->device == GS_DEVICE_CUDA)
+    if (memory != p->source.memory && p->device == GS_DEVICE_CUDA)
         gs_log("a run leaves about 3 GiB of a GPU to CUDA and NCCL; the limit is what remains");
     if (p->settings->ranks_per_node == 0 && p->most_ranks > 1)
         gs_log("assuming --ranks-per-node %d", p->typical.nodes.ranks);
@@ -45,7 +45,7 @@ gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
                            const gs_settings *settings, int most_ranks)
 {
     const gs_session_settings *given = &settings->session;
-    *p = (gs_premises){settings, .basis.memory = GS_NO_LIMIT, .most_ranks = most_ranks};
+    *p = (gs_premises){settings, .source.memory = GS_NO_LIMIT, .most_ranks = most_ranks};
     if (settings->link.latency_s >= 1)
         return GS_FAIL(GS_ERR_INPUT,
                        "--link-latency: %g seconds is no link's; add the unit, as in %gus",
@@ -56,13 +56,13 @@ gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
         p->device = (gs_device_kind)given->device;
     if (settings->from) {
         GS_TRY(gs_prediction_source_load(
-            &p->basis, arguments->words, arguments->word_count,
+            &p->source, arguments->words, arguments->word_count,
             &(gs_prediction_source_filter){given->device, settings->system, given->share_gpu}));
-        p->device = p->basis.device;
+        p->device = p->source.device;
     }
     /* The user's limit wins even where it is higher: it may be that of another machine. */
     p->typical = gs_machine_typical(
-        p->device, given->memory_limit == GS_NO_LIMIT ? p->basis.memory : given->memory_limit);
+        p->device, given->memory_limit == GS_NO_LIMIT ? p->source.memory : given->memory_limit);
     gs_machine_set_nodes(&p->typical, gs_nodes_of(ranks_per_node(p)));
     gs_machine_share(&p->typical, p->device, given->share_gpu);
     log_machine(p);
@@ -72,9 +72,9 @@ gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
 static const gs_prediction_source_network *
 nth_network(const gs_premises *p, const gs_request *request, const char *asked, int number)
 {
-    for (int i = 0; i < p->basis.network_count; i++) {
-        const gs_prediction_source_network *network = &p->basis.networks[i];
-        if (network->transport == gs_request_transport(request, p->device) &&
+    for (int i = 0; i < p->source.network_count; i++) {
+        const gs_prediction_source_network *network = &p->source.networks[i];
+        if (network->transport == gs_request_library(request, p->device) &&
             (!asked || strcmp(asked, network->interconnect) == 0) && number-- == 0)
             return network;
     }
@@ -92,19 +92,22 @@ static void calibrate(const gs_premises *p, const gs_prediction_source_network *
 {
     static const gs_prediction_source_network none = {0};
     gs_machine *machine = &s->machine;
-    s->labels = p->basis.like;
+    s->labels = p->source.like;
     GS_ROW_SET(&s->labels, rates, "calibrated");
     const gs_prediction_source_network *measured = found ? found : &none;
     GS_ROW_SET(&s->labels, settings, measured->settings);
-    machine->speeds = p->basis.speeds;
-    machine->speed_count = p->basis.speed_count;
+    machine->speeds = p->source.speeds;
+    machine->speed_count = p->source.speed_count;
     bool has_type = false;
     for (int i = 0; i < machine->speed_count; i++)
         has_type |= machine->speeds[i].type == type;
     if (!has_type)
         add_to_rates(s, "typical", "GEMM");
-    if (found)
+    if (found) {
         machine->network.interference_s = found->network.interference_s;
+        machine->network.cta_rate = found->network.cta_rate;
+        machine->copy_engines = found->copy_engines;
+    }
     if (measured->known[GS_INTRA])
         machine->network.within = measured->network.within;
     else if (p->most_ranks > 1 && machine->nodes.ranks > 1)
@@ -147,14 +150,24 @@ bool gs_premises_scenario(const gs_premises *p, const gs_request *request, const
     return true;
 }
 
-void gs_scenario_label(const gs_scenario *s, bool tuned, gs_row *row)
+void gs_scenario_label(const gs_scenario *s, const gs_request *request, bool tuned, gs_row *row)
 {
     GS_ROW_SET(row, system, s->labels.system);
     GS_ROW_SET(row, interconnect, s->labels.interconnect);
     GS_ROW_SET(row, device_name, s->labels.device_name);
     GS_ROW_SET(row, settings, tuned ? GS_TUNED : "");
-    if (s->labels.settings[0])
-        GS_ROW_JOIN(row, settings, " ", "%s", s->labels.settings);
+    const char *measured = s->labels.settings;
+    if (request->ctas != 0 && row->device == GS_DEVICE_CUDA &&
+        request->transport != GS_TRANSPORT_MPI) {
+        GS_ROW_JOIN(row, settings, " ", "ctas=%s",
+                    request->ctas > 0 ? gs_format_real((double)request->ctas).text : "nccl");
+        if (gs_starts_with(measured, "ctas="))
+            measured = strchrnul(measured, ' ');
+        measured += strspn(measured, " ");
+    }
+    if (measured[0])
+        GS_ROW_JOIN(row, settings, " ", "%s", measured);
+    gs_request_add_settings(request, row);
     GS_ROW_SET(row, rates, s->labels.rates);
     row->threads = s->labels.threads;
 }
@@ -165,7 +178,7 @@ void gs_scenario_log(const gs_scenario *s, const gs_premises *p)
     GS_AUTO_FREE char *text = gs_text_empty();
     if (p->settings->from)
         gs_text_add(&text, "%s, from %d row%s of %s with interconnect %s", s->labels.rates,
-                    p->basis.row_count, p->basis.row_count == 1 ? "" : "s", p->basis.like.system,
+                    p->source.row_count, p->source.row_count == 1 ? "" : "s", p->source.like.system,
                     s->labels.interconnect);
     else
         gs_text_add(&text, "those of %s, not of your machine (see --from)",

@@ -8,14 +8,14 @@
 
 typedef struct {
     const gs_settings *settings;
-    gs_prediction_source basis; /* the results of --from; without it, there are no rows */
+    gs_prediction_source source; /* the results of --from; without it, there are no rows */
     gs_device_kind device;
     gs_machine typical; /* the machine on which a real run would choose its plan */
     int most_ranks;
 } gs_premises;
 
 /*
- * Sets up the machine, and prints its assumptions on standard error. The caller frees `p->basis`,
+ * Sets up the machine, and prints its assumptions on standard error. The caller frees `p->source`,
  * after a failure too.
  */
 gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
@@ -35,7 +35,8 @@ typedef struct {
 bool gs_premises_scenario(const gs_premises *p, const gs_request *request, const char *asked,
                           int number, gs_scenario *scenario);
 
-void gs_scenario_label(const gs_scenario *scenario, bool tuned, gs_row *row);
+void gs_scenario_label(const gs_scenario *scenario, const gs_request *request, bool tuned,
+                       gs_row *row);
 void gs_scenario_log(const gs_scenario *scenario, const gs_premises *p);
 
 #endif

@@ -4,12 +4,17 @@
 
 #define ALIGNMENT (4 * GS_KIB)
 
+int64_t gs_arena_size_for(int64_t bytes)
+{
+    return gs_round_up(bytes, ALIGNMENT) + GS_MAX_BUFFERS * ALIGNMENT;
+}
+
 void gs_arena_reserve(gs_device *device, int64_t bytes)
 {
 #ifdef __SANITIZE_ADDRESS__
     return; /* it could not tell one buffer from the next */
 #endif
-    bytes += GS_MAX_BUFFERS * ALIGNMENT;
+    bytes = gs_arena_size_for(bytes);
     if (bytes <= device->arena.bytes)
         return;
     gs_arena_free(device);
@@ -20,7 +25,9 @@ void gs_arena_reserve(gs_device *device, int64_t bytes)
 
 void gs_arena_free(gs_device *device)
 {
-    if (device->arena.memory)
+    if (device->arena.release)
+        device->arena.release(device->arena.owner, device->arena.memory);
+    else if (device->arena.memory)
         device->ops->release(device, false, device->arena.memory);
     device->arena = (gs_arena){0};
 }

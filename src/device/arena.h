@@ -11,6 +11,8 @@
 /* Makes room for any plan whose buffers add up to `bytes`. Call it before the first case. Where the
  * memory cannot be had there is no arena, and the smaller cases can still run. */
 void gs_arena_reserve(gs_device *device, int64_t bytes);
+/* Returns the size of such an arena. */
+int64_t gs_arena_size_for(int64_t bytes);
 void gs_arena_free(gs_device *device);
 
 /*

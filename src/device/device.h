@@ -1,5 +1,5 @@
 /*
- * The interface of a device: memory, two lanes of work, events, and the local steps of a plan.
+ * The interface of a device: memory, lanes of work, events, and the local steps of a plan.
  *
  * On a GPU a lane is a stream, and a call only queues its work unless it says that it waits. On the
  * host a call does its work at once, on the calling thread. Calls without a `lane` argument use the
@@ -60,7 +60,7 @@ typedef struct {
     gs_status (*fill)(gs_device *device, const gs_fill *fill);
     gs_status (*probe)(gs_device *device, const gs_probe *probe);
     gs_status (*pack)(gs_device *device, gs_lane lane, const gs_pack *pack);
-    gs_status (*sum)(gs_device *device, const gs_sum *sum);
+    gs_status (*sum)(gs_device *device, gs_lane lane, const gs_sum *sum);
     /*
      * Chooses the kernel for a shape, before the timed loop. The caller frees `*gemm` with
      * `gemm_free`; after a failure there is nothing to free.
@@ -96,6 +96,9 @@ typedef struct {
     char *memory;
     int64_t bytes, used;
     int buffers; /* that are in use */
+    /* Set where a transport made the memory, and has to free it. */
+    void (*release)(void *owner, void *memory);
+    void *owner;
 } gs_arena;
 
 struct gs_device {

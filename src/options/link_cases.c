@@ -222,6 +222,8 @@ static gs_status add_request(listing *l, const gs_request *request, gs_device_ki
     const gs_settings *settings = l->settings;
     GS_TRY(gs_request_check(request, device, l->ranks));
     GS_TRY(gs_requested_check(&request->requested, l->ranks));
+    if (request->transport == GS_TRANSPORT_NCCL_CE)
+        return GS_FAIL(GS_ERR_INPUT, "links times NCCL's own collectives; use --transport nccl");
     gs_listed_link item = {.request = request,
                            .link.transport = gs_request_transport(request, device)};
     for (int operation = 0; operation < GS_LINK_OPERATIONS; operation++) {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "options/settings.h"
+#include "plan/details.h"
 #include "run/tuning/setting_text.h"
 
 /* Adapts a parser whose second argument points to a field of its own type. */
@@ -28,6 +29,11 @@ static gs_status parse_ctas(const char *text, void *field)
     bool is_auto = gs_name_equal(text, "auto");
     *ctas = is_auto ? 0 : GS_NCCL_CHOOSES;
     return is_auto || gs_name_equal(text, "nccl") ? GS_OK : gs_setting_ctas(text, ctas);
+}
+
+static gs_status parse_stages(const char *text, void *field)
+{
+    return gs_details_parse(text, true, field);
 }
 
 static gs_status parse_op(const char *text, void *field)
@@ -108,7 +114,7 @@ const gs_option gs_options[] = {
 #define GS_TARGET gs_request /* These are per case. The axes come first. */
     {"transport", 0, "LIST", NAMES | ALL, "auto",
      {GS_AS_NAME(transport, "transport", gs_transport_names), GS_OR_AUTO(GS_AUTO)},
-     "auto, nccl or mpi"},
+     "auto, nccl (its kernels), nccl-ce (its copy engines where they reach) or mpi"},
     {"scaling", 0, "LIST", NAMES | TUNE, "strong",
      {GS_AS_NAME(spec.scaling, "scaling", gs_scaling_names)},
      "strong, weak (the same memory per rank) or weak-work (the same flops per rank)"},
@@ -127,12 +133,17 @@ const gs_option gs_options[] = {
     {"replay", 0, "LIST", NAMES, NULL, {GS_PARSED(replay, parse_replay)},
      "on one device, run one rank's part of a grid such as 8x8"},
     {"algorithm", 0, "LIST", NAMES, "auto", {GS_PARSED(requested.algorithm, parse_algorithm)},
-     "auto, summa, allgather, cannon, stationary-a or stationary-b"},
+     "auto, tiled, summa, allgather, cannon, stationary-a or stationary-b"},
     {"panel", 0, "SIZES", NUMBERS, "auto",
      {GS_AS_COUNT(requested.panel, 1, GS_MAX_ELEMENTS), GS_OR_AUTO(0)}, "depth of each local GEMM"},
     {"ctas", 0, "COUNTS", NUMBERS | LINKS, "auto", {GS_VALUE_COUNT, GS_PARSED(ctas, parse_ctas)},
-     "the multiprocessors that NCCL's kernels take; auto is 8 unless tuned; nccl, the default of "
+     "the multiprocessors that NCCL's kernels take; auto suits each link; nccl, the default of "
      "links, leaves it to NCCL"},
+    {"overlap", 0, "LIST", NAMES, "auto", {GS_AS_NAME(requested.overlap, "overlap", gs_overlap_names)},
+     "auto, on, or off: whole collectives on all the CTAs that NCCL wants, and one GEMM"},
+    {"reduce-type", 0, "LIST", NAMES, "out",
+     {GS_AS_NAME(requested.reduce_type, "reduce type", gs_reduce_type_names)},
+     "what the partial sums of a 16-bit C travel as: out, which is C's type, or f32"},
     {"strategy", 0, "LIST", CONTRACT_NAMES, "auto",
      {GS_AS_NAME(requested.strategy, "strategy", gs_strategy_names)},
      "how a rank multiplies: auto, gemm, permute-gemm or fused"},
@@ -142,6 +153,10 @@ const gs_option gs_options[] = {
      "of the indices, as a=64,b=32; *=16 sets all that are not named"},
     {"out-type", 0, "TYPE", CASE | TUNE, "f32", {GS_PARSED(spec.out_type, parse_type)},
      "C's type for narrow inputs: f32, f16, bf16"},
+    {"stages", 0, "LIST", CASE, NULL, {GS_PARSED(requested, parse_stages)},
+     "fix how tiled groups its slices, as growth=2,head=1"},
+    {"cuda-graph", 0, "WHEN", CASE, "auto", {GS_AS_NAME(timing.cuda_graph, "choice", gs_graph_use_names)},
+     "launch an iteration as a CUDA graph: on, off, or auto where it is faster"},
     {"alpha", 0, "NUMBER", CASE, "1", {GS_VALUE_REAL, GS_PARSED(spec.alpha, parse_scalar)},
      "C = alpha op(A) op(B) + beta C"},
     {"beta", 0, "NUMBER", CASE | TUNE, "0", {GS_VALUE_REAL, GS_PARSED(spec.beta, parse_scalar)},

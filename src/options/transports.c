@@ -16,7 +16,7 @@ bool gs_arguments_name_mpi(const gs_arguments *arguments, gs_device_kind device)
 bool gs_sweep_uses(const gs_sweep *sweep, gs_transport_kind transport, gs_device_kind device)
 {
     for (int i = 0; i < sweep->count; i++)
-        if (gs_request_transport(&sweep->requests[i], device) == transport)
+        if (gs_request_library(&sweep->requests[i], device) == transport)
             return true;
     return false;
 }

@@ -2,6 +2,10 @@
 
 #include "base/sizes.h"
 #include "plan/blocks.h"
+#include "plan/hazards.h"
+
+const char *const gs_overlap_names[GS_OVERLAPS] = {"auto", "on", "off"};
+const char *const gs_reduce_type_names[GS_REDUCE_TYPES] = {"out", "f32"};
 
 int gs_plan_params_parts(const gs_plan_params *params, gs_role role)
 {
@@ -22,6 +26,52 @@ int64_t gs_plan_params_size(const gs_plan_params *params, const gs_problem *prob
 {
     gs_blocks blocks = blocks_of(params, problem, role);
     return gs_blocks_size(&blocks, 0);
+}
+
+gs_type gs_plan_params_sum_type(const gs_plan_params *params, const gs_problem *problem)
+{
+    gs_type out = problem->operand[GS_C].type;
+    return params->reduce_type == GS_REDUCE_OUT ? out : gs_types[out].sum;
+}
+
+bool gs_plan_params_sends_slices(const gs_plan_params *params)
+{
+    return params->algorithm->schedule->sends_slices && params->overlap != GS_OVERLAP_OFF;
+}
+
+/*
+ * cuBLAS may round the product to a 16-bit C before it adds beta C. The layers' rounded partial
+ * sums together err as much as one rounding of the whole. A collective also rounds at every hop,
+ * but sums that are smaller than the whole, and seldom by the most that it could.
+ */
+int gs_plan_params_roundings(const gs_plan_params *params, const gs_problem *problem,
+                             int64_t panels)
+{
+    enum { HOPS_FOR_A_ROUNDING = 8 };
+    int layers = gs_plan_params_parts(params, GS_CONTRACTED);
+    if (!gs_type_is_narrow(problem->operand[GS_C].type))
+        return (int)panels + layers - 1;
+    int roundings = 1 + !gs_scalar_is(problem->beta, 0);
+    if (layers == 1 || params->reduce_type == GS_REDUCE_F32)
+        return roundings;
+    return roundings + 1 +
+           (gs_plan_params_sends_slices(params) ? 0
+                                                : (int)gs_ceil_div(layers, HOPS_FOR_A_ROUNDING));
+}
+
+/* The ranks that need the same block each own a part of it. */
+int64_t gs_plan_params_owned_bytes(const gs_plan_params *params, const gs_problem *problem)
+{
+    static const gs_role lacks[GS_OPERANDS] = {GS_COLUMNS, GS_ROWS, GS_CONTRACTED};
+    int64_t bytes = 0;
+    for (int o = 0; o < GS_OPERANDS; o++) {
+        int64_t elements = gs_max(1, gs_problem_presummed(problem, o));
+        for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++)
+            elements *= role == lacks[o] ? 1 : gs_plan_params_size(params, problem, role);
+        bytes += elements / gs_plan_params_parts(params, lacks[o]) *
+                 gs_types[problem->operand[o].type].size;
+    }
+    return bytes * gs_problem_size(problem, GS_BATCH);
 }
 
 int gs_plan_params_busy_ranks(const gs_plan_params *params, const gs_problem *problem)
@@ -51,7 +101,10 @@ gs_box gs_plan_params_box(const gs_plan_params *params, const gs_problem *proble
 static gs_status write_plan(gs_plan *plan, const gs_machine *machine, const gs_plan_params *params,
                             int rank)
 {
+    plan->grid = params->grid;
+    plan->carriers = params->carriers;
     params->algorithm->write(plan, machine, params, rank);
+    gs_hazards_find_beside(plan);
     gs_status status = plan->status;
     if (status != GS_OK)
         gs_plan_free(plan);

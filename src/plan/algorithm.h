@@ -8,7 +8,7 @@
 #define GS_PLAN_ALGORITHM_H
 
 #include "plan/machine.h"
-#include "plan/plan.h"
+#include "plan/writing.h"
 
 typedef struct gs_algorithm gs_algorithm;
 typedef struct gs_exchange_ops gs_exchange_ops;
@@ -17,12 +17,35 @@ enum { GS_COPY_A = 1 << GS_A, GS_COPY_B = 1 << GS_B, GS_COPY_C = 1 << GS_C };
 enum { GS_COPY_INPUTS = GS_COPY_A | GS_COPY_B, GS_COPY_ALL = GS_COPY_INPUTS | GS_COPY_C };
 enum { GS_MAX_TILES = 256 };
 
+/* Whether transfers run beside multiplies. Without, whole collectives surround one multiply. */
+typedef enum { GS_OVERLAP_AUTO, GS_OVERLAP_ON, GS_OVERLAP_OFF } gs_overlap;
+enum { GS_OVERLAPS = GS_OVERLAP_OFF + 1 };
+extern const char *const gs_overlap_names[GS_OVERLAPS];
+
+/* What the partial sums of a 16-bit C travel as. */
+typedef enum { GS_REDUCE_OUT, GS_REDUCE_F32 } gs_reduce_type;
+enum { GS_REDUCE_TYPES = GS_REDUCE_F32 + 1 };
+extern const char *const gs_reduce_type_names[GS_REDUCE_TYPES];
+
+/* How the tiled schedule groups slices into multiplies. */
+typedef struct {
+    /* Each stage multiplies the slices held by this, on a rank's node and beyond it. With 1, stages
+     * are equal. */
+    int growth, far_growth;
+    int head;  /* the first multiply waits for so many stages; a rank's own slices are one */
+    int split; /* so many of the first stages from other nodes come in two parts */
+} gs_stages;
+
 /* The parameters of a plan. Where they hold what a user requested, NULL and 0 stand for `auto`. */
 typedef struct {
     const gs_algorithm *algorithm;
     gs_grid grid;
     int64_t panel; /* the depth in k of one local GEMM */
     gs_strategy strategy;
+    gs_overlap overlap;
+    gs_reduce_type reduce_type;
+    gs_carriers carriers; /* a request gives one count of CTAs for all axes */
+    gs_stages stages;
     /*
      * These two apply to tensors, and only the planner sets them. `copies` has a GS_COPY_* bit for
      * each operand that is permuted. `tiles` is the least number of tiles into which the columns
@@ -42,7 +65,7 @@ typedef struct {
     int ranks;
 } gs_search;
 
-enum { GS_MAX_WAYS = 20, GS_MAX_DEPTHS = 64 };
+enum { GS_MAX_WAYS = 20, GS_MAX_DEPTHS = 64, GS_MAX_STAGINGS = 24, GS_STAGING_ROUNDS = 2 };
 
 /* Stands for the memory of parameters that have no plan. */
 #define GS_IMPOSSIBLE INT64_MAX
@@ -62,8 +85,12 @@ typedef struct {
      * is too much. After GS_IMPOSSIBLE, gs_error has the reason.
      */
     int64_t (*fit)(const gs_search *s, gs_plan_params *params);
-    /* Returns a lower bound on the bytes of A, B and C that rank 0 owns, whatever the way. */
-    int64_t (*owned_bytes)(const gs_plan_params *params, const gs_problem *problem);
+    /* Lists variants of a plan that differ in their stages alone; each round varies other details
+     * of the best so far. It may be NULL. */
+    int (*list_stages)(const gs_search *s, gs_plan_params params, int round,
+                       gs_plan_params list[GS_MAX_STAGINGS]);
+    /* With overlap, it only sends and receives, and adds partial sums itself. */
+    bool sends_slices;
 } gs_schedule;
 
 /*
@@ -89,7 +116,8 @@ struct gs_algorithm {
     const gs_exchange_ops *exchange_ops;
 };
 
-extern const gs_algorithm gs_summa, gs_allgather, gs_cannon, gs_stationary_a, gs_stationary_b;
+extern const gs_algorithm gs_summa, gs_allgather, gs_cannon, gs_stationary_a, gs_stationary_b,
+    gs_tiled;
 extern const gs_algorithm *const gs_algorithms[];
 extern const int gs_algorithm_count;
 
@@ -102,6 +130,19 @@ int64_t gs_plan_params_size(const gs_plan_params *params, const gs_problem *prob
 
 /* Whether this is a stationary algorithm that leaves k in one part, and so equals allgather. */
 bool gs_plan_params_repeats_another(const gs_plan_params *params);
+
+/* Returns the type that partial sums travel as. */
+gs_type gs_plan_params_sum_type(const gs_plan_params *params, const gs_problem *problem);
+
+/* Whether the plan only sends and receives, and so needs no collective. */
+bool gs_plan_params_sends_slices(const gs_plan_params *params);
+
+/* Returns gs_plan's `roundings`, where a rank cuts its k into at most `panels`. */
+int gs_plan_params_roundings(const gs_plan_params *params, const gs_problem *problem,
+                             int64_t panels);
+
+/* Returns a lower bound on the bytes of A, B and C that rank 0 owns. */
+int64_t gs_plan_params_owned_bytes(const gs_plan_params *params, const gs_problem *problem);
 
 /* Returns the number of ranks that have a part of the product. */
 int gs_plan_params_busy_ranks(const gs_plan_params *params, const gs_problem *problem);

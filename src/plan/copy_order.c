@@ -65,6 +65,53 @@ gs_operand gs_arranged(const gs_problem *problem, const gs_arrangement *arrangem
     return layout;
 }
 
+/* Whether every block of the role, on every rank, is a multiple of `pad_multiple`. */
+static bool blocks_whole(const gs_problem *problem, const gs_arrangement *arrangement,
+                         const gs_plan_params *params, gs_role role)
+{
+    int64_t extent = problem->extent[arrangement->order[role].index[0]];
+    int parts = gs_plan_params_parts(params, role);
+    return extent % arrangement->pad_multiple == 0 &&
+           (parts == 1 || gs_split_unit(extent, parts) % arrangement->pad_multiple == 0);
+}
+
+unsigned gs_copies_for_padding(const gs_problem *problem, const gs_arrangement *arrangement,
+                               const gs_plan_params *params)
+{
+    unsigned needed = 0;
+    for (int o = 0; o < GS_OPERANDS; o++) {
+        const gs_operand *order = &problem->operand[o];
+        if (problem->role[order->index[order->order - 1]] !=
+            (o == GS_C ? GS_COLUMNS : GS_CONTRACTED))
+            needed |= 1U << o;
+    }
+    if (!blocks_whole(problem, arrangement, params, GS_CONTRACTED))
+        needed |= GS_COPY_INPUTS;
+    if (!blocks_whole(problem, arrangement, params, GS_COLUMNS))
+        needed |= GS_COPY_B | (problem->tensors ? GS_COPY_C : 0);
+    return needed;
+}
+
+bool gs_needs_wide_sums(const gs_problem *problem, int64_t panels, bool fused)
+{
+    gs_type in = problem->operand[GS_A].type, out = problem->operand[GS_C].type;
+    return gs_type_is_narrow(out) && (panels > 1 || (!fused && in != out && in != GS_FP8));
+}
+
+gs_status gs_check_gemm(const gs_problem *problem, const gs_view *a, const gs_view *b,
+                        const gs_view *c)
+{
+    gs_product product = gs_product_of(problem, (const gs_view *[]){a, b, c});
+    gs_matrices matrices;
+    if (!gs_product_matrices(&product, &matrices))
+        return GS_FAIL(GS_ERR_INPUT, "no strided-batched GEMM takes these tensors as they lie; "
+                                     "use --strategy auto");
+    if (gs_matrices_longest(&matrices) > INT32_MAX)
+        return GS_FAIL(GS_ERR_INPUT,
+                       "a side of the local GEMM would be 2^31 or more; use --strategy auto");
+    return GS_OK;
+}
+
 int gs_list_strategies(const gs_search *s, gs_plan_params params, gs_plan_params *list)
 {
     static const unsigned copies[] = {0,

@@ -25,6 +25,21 @@ void gs_arrange(const gs_problem *problem, const gs_machine *machine, const gs_p
 gs_operand gs_arranged(const gs_problem *problem, const gs_arrangement *arrangement, int operand,
                        gs_role slow, bool batch_first);
 
+/* Returns the matrices that an fp8 GEMM cannot take as they lie. A GEMM's own C has room for
+ * padding. */
+unsigned gs_copies_for_padding(const gs_problem *problem, const gs_arrangement *arrangement,
+                               const gs_plan_params *params);
+
+/*
+ * Whether products must collect in the type of their sums. A 16-bit C is rounded by every multiply,
+ * and libraries produce only the inputs' own 16-bit type (either one from fp8).
+ */
+bool gs_needs_wide_sums(const gs_problem *problem, int64_t panels, bool fused);
+
+/* Fails unless one strided-batched GEMM takes these views. */
+gs_status gs_check_gemm(const gs_problem *problem, const gs_view *a, const gs_view *b,
+                        const gs_view *c);
+
 /* Finds the strategy that the copies amount to. Fails where `requested` allows no copies. */
 gs_status gs_arrangement_strategy(const gs_arrangement *arrangement, gs_strategy requested,
                                   gs_strategy *strategy);

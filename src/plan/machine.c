@@ -23,8 +23,9 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
               .tile = 64,
               .along_k = {[GS_F64] = true},
               .across_k = {[GS_TF32] = 0.65},
-              .shallow = {[GS_TF32] = 0.3},
+              .shallow = {[GS_F64] = 0.05, [GS_F32] = 0.05, [GS_TF32] = 0.3},
               .deep = 8192,
+              .wave = 132 * 128 * 256 * 2,
               .unaligned =
                   {[GS_F64] = 0.3, [GS_F32] = 0.05, [GS_TF32] = 2, [GS_F16] = 3, [GS_BF16] = 3}},
          .fused = {.rate = 2.6e12,
@@ -37,14 +38,15 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
                              [GS_CF32] = 29e12,
                              [GS_CF64] = 15e12}},
          .copy_rate = 3e12,
-         .port_rate = 45e9,
+         .port_rate = 48e9,
          .turning = 1.05,
          .launch_s = 5e-6,
-         .beside = 1.05,
+         .beside = 0.05 / 8,
          .nodes = {.ranks = 8},
-         .network = {.within = {150e9, 3e-6},
+         .network = {.within = {360e9, 3e-6},
                      .between = {.latency_s = 10e-6},
-                     .interference_s = 1e-12}},
+                     .interference_s = 1e-12,
+                     .cta_rate = 37e9}},
     /* Cores with AVX2 that share memory, each with a 10 Gbit/s share of the network. */
     [GS_DEVICE_HOST] =
         {.min_chunk = 128,
@@ -72,20 +74,27 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
          .port_rate = 1.2e9,
          .turning = 2,
          .launch_s = 5e-6,
-         .beside = 1,
          .nodes = {.ranks = 64},
          .network = {.within = {5e9, 10e-6},
                      .between = {.latency_s = 30e-6},
-                     .interference_s = 2e-10,
-                     .direct = true}},
+                     .interference_s = 2e-10}},
 };
 
 gs_machine gs_machine_typical(gs_device_kind kind, int64_t memory)
 {
     gs_machine machine = typical[kind];
     machine.memory = memory;
+    gs_machine_set_transport(&machine,
+                             kind == GS_DEVICE_CUDA ? GS_TRANSPORT_NCCL_CE : GS_TRANSPORT_MPI);
     gs_machine_set_nodes(&machine, gs_nodes_of(machine.nodes.ranks));
     return machine;
+}
+
+void gs_machine_set_transport(gs_machine *machine, gs_transport_kind transport)
+{
+    machine->kernels = gs_transports[transport].kernels;
+    machine->copy_engines = gs_transports[transport].copy_engines;
+    machine->network.direct = gs_transports[transport].direct;
 }
 
 void gs_machine_set_nodes(gs_machine *machine, gs_nodes nodes)

@@ -5,12 +5,14 @@
 #include <stdint.h>
 
 #include "base/types.h"
+#include "plan/transport_kind.h"
 
 typedef enum { GS_DEVICE_CUDA, GS_DEVICE_HOST } gs_device_kind;
 enum { GS_DEVICE_KINDS = GS_DEVICE_HOST + 1 };
 extern const char *const gs_device_names[GS_DEVICE_KINDS];
 
 #define GS_NO_LIMIT INT64_MAX
+#define GS_TIME_SLICE_S 2e-3 /* the turn of a rank on a GPU that ranks share */
 
 /*
  * The speed of the GEMM library. `rate` is the bytes per second of a memory-bound product, and
@@ -34,6 +36,8 @@ typedef struct {
      */
     double shallow[GS_TYPE_COUNT];
     int64_t deep;
+    /* The tiles of C that the device works on at once: their elements times an input's bytes. */
+    double wave;
 } gs_library_rates;
 
 typedef struct {
@@ -50,11 +54,9 @@ typedef struct {
     gs_hop_rates within, between;
     /* The seconds that a rank's multiplies lose for each byte that it moves. */
     double interference_s;
-    /*
-     * True for the mpi transport, where all groups of a transfer move at once, and members exchange
-     * their pieces directly. NCCL takes one group after the other, each around a ring.
-     */
-    bool direct;
+    /* The most bytes per second that one CTA of a kernel moves; 0 if that is no limit. */
+    double cta_rate;
+    bool direct; /* as in gs_transport_traits */
 } gs_network;
 
 typedef struct {
@@ -87,13 +89,15 @@ typedef struct {
     bool shared_gpu; /* ranks share a GPU: one runs at a time, and cannot send and receive at once
                       */
 
+    bool kernels, copy_engines; /* what can carry transfers, as in gs_transport_traits */
+
     /* Typical rates. A plan's steps may depend on these, so calibration leaves them alone. */
     double flops[GS_TYPE_COUNT];
     double copy_rate, port_rate; /* bytes per second; the second is a rank's share of the network */
     /* The time of a pack that changes the fastest index, relative to a copy. */
     double turning;
     double launch_s; /* the fixed cost of a step */
-    /* The factor by which a multiply slows when it leaves room for transfers. */
+    /* The share of time that is added to a multiply for each CTA that it leaves to transfers. */
     double beside;
     gs_library_rates library;
     gs_fused_rates fused;
@@ -107,6 +111,9 @@ typedef struct {
 
 /* Returns a machine with typical rates, and nodes of a typical size. */
 gs_machine gs_machine_typical(gs_device_kind kind, int64_t memory);
+
+/* Lets plans use all that the transport has. */
+void gs_machine_set_transport(gs_machine *machine, gs_transport_kind transport);
 
 /* Replaces the machine's nodes, and gives each a typical network rate for its number of ranks. */
 void gs_machine_set_nodes(gs_machine *machine, gs_nodes nodes);

@@ -1,6 +1,6 @@
 /*
  * A plan: what one rank owns, allocates and does. It is plain data, which an algorithm writes
- * through the gs_plan_add_* calls, and which the executor, the cost model and test/unit/proof.c
+ * through plan/writing.h, and which the executor, the cost model and test/unit/proof.c
  * read.
  */
 #ifndef GS_PLAN_PLAN_H
@@ -8,8 +8,33 @@
 
 #include "plan/product.h"
 
-typedef enum { GS_LANE_COMPUTE, GS_LANE_COMM } gs_lane;
-enum { GS_LANES = GS_LANE_COMM + 1, GS_MAX_BUFFERS = 17, GS_NO_STEP = -1 };
+/* A lane runs its steps in order. Traces store these numbers, so they must not change. */
+typedef enum {
+    GS_LANE_COMPUTE,
+    GS_LANE_COMM, /* transfers by NCCL's kernels or by MPI */
+    GS_LANE_COPY, /* transfers by copy engines: sends and receives within a node */
+} gs_lane;
+enum { GS_LANES = GS_LANE_COPY + 1, GS_MAX_BUFFERS = 19, GS_NO_STEP = -1 };
+extern const char *const gs_lane_names[GS_LANES];
+
+/* Each lane belongs to one of these, and times are reported for each. */
+typedef enum { GS_COMPUTATION, GS_COMMUNICATION } gs_activity;
+enum { GS_ACTIVITIES = GS_COMMUNICATION + 1 };
+
+static inline gs_activity gs_lane_activity(gs_lane lane)
+{
+    return lane == GS_LANE_COMPUTE ? GS_COMPUTATION : GS_COMMUNICATION;
+}
+
+/* In place of a count of CTAs: NCCL takes as many as it likes, which is about this many. */
+enum { GS_NCCL_CHOOSES = -1, GS_NCCL_OWN_CTAS = 32 };
+
+/* What carries a plan's transfers. */
+typedef struct {
+    bool copy_engines; /* they carry whatever stays within a node and adds nothing */
+    /* The CTAs of NCCL's kernels along each axis, or GS_NCCL_CHOOSES; 0 where none run. */
+    int ctas[GS_AXES];
+} gs_carriers;
 
 /* How a rank multiplies: by a strided-batched GEMM on the data where it lies, by one on permuted
  * copies, or by our own kernel, which takes any layout. */
@@ -57,16 +82,17 @@ typedef struct {
     int buffer;
     gs_type type;
     int64_t offset, count;
+    int ctas; /* of the kernel that carries it, as in gs_carriers */
 } gs_op;
 
-/* Traces store these numbers and those of gs_lane, so they must not change. */
+/* Traces store these numbers, so they must not change. */
 typedef enum {
     GS_STEP_TRANSFER, /* runs its operations, in the batches that gs_ops_together gives */
     GS_STEP_MULTIPLY, /* out = alpha in[0] in[1] + beta out */
     /* out = in[0] + beta out, in out's order and type. Beyond in[0]'s extents, and where it has no
      * buffer, in[0] counts as zero. */
     GS_STEP_PACK,
-    GS_STEP_SUM, /* out = in[0], summed over the indices that out lacks */
+    GS_STEP_SUM, /* out = in[0], summed over the indices that out lacks, + beta out */
 } gs_step_kind;
 enum { GS_STEP_KINDS = GS_STEP_SUM + 1 };
 extern const char *const gs_step_names[GS_STEP_KINDS];
@@ -75,11 +101,8 @@ extern const char *const gs_step_names[GS_STEP_KINDS];
 typedef struct {
     gs_step_kind kind;
     gs_lane lane;
-    /*
-     * The step of the other lane that must end first, or GS_NO_STEP. A lane's own steps run in
-     * order.
-     */
-    int after;
+    int after[GS_LANES]; /* the step of each other lane that must end first, or GS_NO_STEP */
+    int ctas_beside;     /* the most CTAs of a transfer that can run while this step does */
     int first_op, op_count;
     gs_view in[2], out;
     gs_scalar alpha, beta;
@@ -89,6 +112,8 @@ typedef struct {
     gs_problem problem;
     /* If set before writing, pieces and steps are left out, for a quick answer on memory. */
     bool buffers_only;
+    gs_grid grid;
+    gs_carriers carriers;
     /* The first failure in writing the plan; no piece or step is added after it. */
     gs_status status;
 
@@ -100,36 +125,44 @@ typedef struct {
     int arrivals; /* in a replay, the buffer that stands for the other ranks' data; otherwise 0 */
 
     int buffer_count, piece_count, op_count, step_count;
-    int ops_in_steps; /* the operations after these await gs_plan_add_transfer */
+    unsigned lanes_used;             /* a bit for each lane that has a step */
+    int ops_in_steps;                /* the operations after these await gs_plan_add_transfer */
+    int awaited[GS_LANES][GS_LANES]; /* how many steps of the plan precede the latest such wait */
     gs_buffer buffers[GS_MAX_BUFFERS];
     gs_piece *pieces;
     gs_op *ops;
     gs_step *steps;
 } gs_plan;
 
-/* Adds a buffer that is large enough for `view`, and returns the view with its `buffer` set. */
-gs_view gs_plan_add_buffer(gs_plan *plan, gs_view view);
-/* Declares that this rank owns `box` of an operand, and keeps it in `view`. */
-void gs_plan_add_piece(gs_plan *plan, int operand, const gs_box *box, const gs_view *view);
-
-/* Steps are added in an order that would be right on a single lane. Each then waits for the last
- * step of the other lane that used one of its buffers, unless both only read it. */
-void gs_plan_add_multiply(gs_plan *plan, const gs_view *a, const gs_view *b, const gs_view *c,
-                          gs_scalar beta);
-void gs_plan_add_pack(gs_plan *plan, gs_lane lane, const gs_view *from, const gs_view *to,
-                      gs_scalar beta);
-void gs_plan_add_sum(gs_plan *plan, const gs_view *from, const gs_view *to);
-/*
- * Operations collect until gs_plan_add_transfer makes one step of them; with none it adds no step.
- * Ranks that share a group must add that group's transfers in the same order.
- */
-void gs_plan_add_op(gs_plan *plan, gs_op op);
-void gs_plan_add_transfer(gs_plan *plan);
-
 void gs_plan_free(gs_plan *plan);
+
+static inline bool gs_plan_uses(const gs_plan *plan, gs_lane lane)
+{
+    return plan->lanes_used >> lane & 1;
+}
+
+bool gs_step_waits(const gs_step *step);
+/* Returns the multiprocessors that NCCL's kernels take, given a count as in gs_carriers. */
+static inline int gs_ctas_taken(int ctas)
+{
+    return ctas == GS_NCCL_CHOOSES ? GS_NCCL_OWN_CTAS : ctas;
+}
+int gs_carriers_most_ctas(const gs_carriers *carriers);
+bool gs_carriers_equal(const gs_carriers *a, const gs_carriers *b);
+
+static inline bool gs_op_is_point_to_point(const gs_op *op)
+{
+    return op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE;
+}
 
 gs_product gs_step_product(const gs_plan *plan, const gs_step *multiply);
 int64_t gs_buffer_bytes(const gs_buffer *buffer);
+/* Whether a send or a receive has both its ends on one node. */
+static inline bool gs_op_stays_on_node(const gs_op *op)
+{
+    return op->group.run == 0 || op->peer / op->group.run == op->group.self / op->group.run;
+}
+
 int64_t gs_op_bytes_received(const gs_op *op);
 /*
  * Returns how many of the operations at the start of `ops` are in one group. Those run at once, and

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
+#include "plan/writing.h"
 
 /* The size limit of each of the two buffers: more than a GPU's cache, and less than NCCL allows. */
 #define MAX_BYTES (128 * GS_MIB)
@@ -37,7 +38,8 @@ static void copy(const rewriting *r, const gs_op *op, int64_t start, int64_t cou
                       .buffer = op->buffer,
                       .type = op->type,
                       .offset = op->offset + start + done,
-                      .count = gs_min(MAX_BYTES / size, count - done)};
+                      .count = gs_min(MAX_BYTES / size, count - done),
+                      .ctas = op->ctas};
         gs_op other = real;
         other.buffer = (int)(stand_in - plan->buffers);
         other.offset = 0;
@@ -51,33 +53,86 @@ static void copy(const rewriting *r, const gs_op *op, int64_t start, int64_t cou
     }
 }
 
-static void rewrite(const rewriting *r, const gs_op *op)
+/* One copy reads and writes as much as a send and a receive together. So of a transfer's sends,
+ * only those beyond its `*receives` are copies of their own. */
+static void rewrite(const rewriting *r, const gs_op *op, int *receives)
 {
     int self = op->group.self;
     if (op->kind == GS_OP_ALL_GATHER || op->kind == GS_OP_REDUCE_SCATTER) {
         bool arrives = op->kind == GS_OP_ALL_GATHER;
         copy(r, op, 0, self * op->count, arrives);
         copy(r, op, (self + 1) * op->count, (op->group.size - 1 - self) * op->count, arrives);
-    } else if (op->kind != GS_OP_SEND) { /* one copy stands for a receive and the send beside it */
+    } else if (op->kind != GS_OP_SEND || --*receives < 0) {
         copy(r, op, 0, op->count,
              op->kind == GS_OP_RECEIVE || (op->kind == GS_OP_BROADCAST && op->peer != self));
     }
 }
 
+static void rewrite_transfer(const rewriting *r, const gs_op *ops, gs_step *step)
+{
+    int first = r->plan->op_count, receives = 0;
+    for (int i = 0; i < step->op_count; i++)
+        receives += ops[step->first_op + i].kind == GS_OP_RECEIVE;
+    for (int i = 0; i < step->op_count; i++)
+        rewrite(r, &ops[step->first_op + i], &receives);
+    step->first_op = first;
+    step->op_count = r->plan->op_count - first;
+}
+
+/* A reduction's kernel adds every piece to another. This step adds all into the rank's own. */
+static gs_step additions_of(const gs_plan *plan, const gs_op *op)
+{
+    const uint8_t layer = (uint8_t)plan->problem.lead[GS_CONTRACTED];
+    const uint8_t along = (uint8_t)plan->problem.lead[GS_ROWS];
+    const gs_view own = {op->buffer,
+                         op->type,
+                         .order = 1,
+                         .index = {along},
+                         .offset = op->offset + op->group.self * op->count,
+                         .extent = {op->count},
+                         .stride = {1}};
+    const gs_view all = {op->buffer,
+                         op->type,
+                         .order = 2,
+                         .index = {layer, along},
+                         .offset = op->offset,
+                         .extent = {op->group.size, op->count},
+                         .stride = {op->count, 1}};
+    gs_step step = {GS_STEP_SUM, GS_LANE_COMM, .in = {all, {GS_NO_BUFFER}}, .out = own};
+    for (int lane = 0; lane < GS_LANES; lane++)
+        step.after[lane] = GS_NO_STEP;
+    return step;
+}
+
 void gs_plan_replay(gs_plan *plan)
 {
-    gs_op *ops = plan->ops;
+    const gs_plan real = *plan;
+    int *renumbered = malloc(((size_t)real.step_count + 1) * sizeof *renumbered);
+    if (!renumbered) {
+        plan->status = GS_NO_MEMORY();
+        return;
+    }
     plan->ops = NULL;
-    plan->op_count = 0;
+    plan->steps = NULL;
+    plan->op_count = plan->step_count = 0;
     plan->arrivals = add_empty_buffer(plan);
     const rewriting r = {plan, add_empty_buffer(plan)};
-    for (gs_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        int first = plan->op_count;
-        for (int i = 0; i < step->op_count; i++)
-            rewrite(&r, &ops[step->first_op + i]);
-        step->first_op = first;
-        step->op_count = plan->op_count - first;
+    for (int i = 0; i < real.step_count; i++) {
+        gs_step step = real.steps[i];
+        const gs_op *op = step.op_count > 0 ? &real.ops[step.first_op] : NULL;
+        for (int lane = 0; lane < GS_LANES; lane++)
+            if (step.after[lane] != GS_NO_STEP)
+                step.after[lane] = renumbered[step.after[lane]];
+        rewrite_transfer(&r, real.ops, &step);
+        gs_plan_append(plan, &step);
+        if (op && op->kind == GS_OP_REDUCE_SCATTER) {
+            step = additions_of(plan, op);
+            gs_plan_append(plan, &step);
+        }
+        renumbered[i] = plan->step_count - 1;
     }
     plan->ops_in_steps = plan->op_count;
-    free(ops);
+    free(renumbered);
+    free(real.ops);
+    free(real.steps);
 }

@@ -7,7 +7,8 @@
 /*
  * Rewrites the plan in place, keeping every step and its waits. Each operation becomes sends to the
  * rank itself: what would arrive comes out of a buffer of random numbers, and what would only leave
- * or be added goes into a spare buffer. So C is not the true product. A failure goes into
+ * or be added goes into a spare buffer. A sum follows each reduction, for the additions that its
+ * kernel makes. So C is not the true product. A failure goes into
  * `plan->status`.
  */
 void gs_plan_replay(gs_plan *plan);

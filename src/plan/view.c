@@ -1,5 +1,7 @@
 #include "plan/view.h"
 
+#include <string.h>
+
 #include "base/sizes.h"
 
 static void swap_with_next(gs_operand *layout, int d)
@@ -79,6 +81,43 @@ int64_t gs_view_elements(const gs_view *view)
     for (int d = 0; d < view->order; d++)
         elements *= view->extent[d];
     return elements;
+}
+
+gs_range gs_view_range(const gs_view *view)
+{
+    int64_t last = 0;
+    for (int d = 0; d < view->order; d++)
+        last += (view->extent[d] - 1) * view->stride[d];
+    return (gs_range){view->offset, gs_view_elements(view) > 0 ? last + 1 : 0};
+}
+
+/* Finds where the view lies along each dimension; false unless each fits within one step of the
+ * dimension before it. */
+static bool locate(const gs_view *view, gs_range *along)
+{
+    int64_t rest = view->offset;
+    for (int d = 0; d < view->order; d++) {
+        along[d] = (gs_range){rest / view->stride[d], view->extent[d]};
+        rest %= view->stride[d];
+        if (d > 0 && gs_range_end(along[d]) * view->stride[d] > view->stride[d - 1])
+            return false;
+    }
+    return rest == 0;
+}
+
+bool gs_views_overlap(const gs_view *a, const gs_view *b)
+{
+    if (a->buffer != b->buffer || gs_range_overlap(gs_view_range(a), gs_view_range(b)).size == 0)
+        return false;
+    gs_range in_a[GS_MAX_ORDER], in_b[GS_MAX_ORDER];
+    if (a->order != b->order ||
+        memcmp(a->stride, b->stride, (size_t)a->order * sizeof *a->stride) != 0 ||
+        !locate(a, in_a) || !locate(b, in_b))
+        return true;
+    for (int d = 0; d < a->order; d++)
+        if (gs_range_overlap(in_a[d], in_b[d]).size == 0)
+            return false;
+    return true;
 }
 
 int64_t gs_view_span(const gs_view *view)

@@ -48,6 +48,12 @@ gs_view gs_view_cut(gs_view view, int index, int64_t start, int64_t extent);
 
 int64_t gs_view_elements(const gs_view *view);
 
+/* Returns the elements from the view's first to its last, gaps included. */
+gs_range gs_view_range(const gs_view *view);
+
+/* Whether two views may share an element. For cuts of one new view, the answer is exact. */
+bool gs_views_overlap(const gs_view *a, const gs_view *b);
+
 /* Returns the elements that a new, uncut view takes up, padding included. */
 int64_t gs_view_span(const gs_view *view);
 

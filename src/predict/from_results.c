@@ -77,20 +77,28 @@ static gs_status check_alike(const gs_row *a, const gs_row *b)
     return GS_OK;
 }
 
-static gs_status find_network(gs_prediction_source *basis, const gs_row *row,
+static gs_transport_kind transport_of(const gs_row *row)
+{
+    int kind = GS_TRANSPORT_KINDS - 1;
+    while (kind > 0 && !same(row->transport, gs_transport_names[kind]))
+        kind--;
+    return (gs_transport_kind)kind;
+}
+
+static gs_status find_network(gs_prediction_source *source, const gs_row *row,
                               const gs_machine *machine, gs_prediction_source_network **found)
 {
-    gs_transport_kind transport = machine->network.direct ? GS_TRANSPORT_MPI : GS_TRANSPORT_NCCL;
-    for (int i = 0; i < basis->network_count; i++) {
-        *found = &basis->networks[i];
+    gs_transport_kind transport = gs_transports[transport_of(row)].library;
+    for (int i = 0; i < source->network_count; i++) {
+        *found = &source->networks[i];
         if ((*found)->transport == transport && same((*found)->interconnect, row->interconnect))
             return GS_OK;
     }
-    GS_TRY(gs_grow(&basis->networks, basis->network_count, sizeof *basis->networks));
-    *found = &basis->networks[basis->network_count++];
+    GS_TRY(gs_grow(&source->networks, source->network_count, sizeof *source->networks));
+    *found = &source->networks[source->network_count++];
     **found = (gs_prediction_source_network){.transport = transport, .network = machine->network};
     GS_ROW_SET(*found, interconnect, row->interconnect);
-    GS_ROW_SET(*found, settings, gs_stored_row_untuned_settings(row));
+    gs_stored_row_transport_settings(row, (*found)->settings);
     return GS_OK;
 }
 
@@ -116,34 +124,36 @@ static void take_probe(gs_prediction_source_network *to, const gs_pair probe[GS_
 }
 
 /* With `only_compute`, the entry's transfers are not evidence. */
-static gs_status add_entry(gs_prediction_source *basis, const entry *e, bool only_compute)
+static gs_status add_entry(gs_prediction_source *source, const entry *e, bool only_compute)
 {
     const gs_row *row = &e->row;
 
     if ((int)row->device == GS_UNKNOWN)
         return GS_FAIL(GS_ERR_INPUT,
                        "these results are of a device that this release does not know");
-    if (basis->row_count++ == 0)
-        basis->like = *row;
-    GS_TRY(check_alike(&basis->like, row));
-    basis->device = row->device;
+    if (source->row_count++ == 0)
+        source->like = *row;
+    GS_TRY(check_alike(&source->like, row));
+    source->device = row->device;
     if (e->memory > 0)
-        basis->memory = gs_min(basis->memory, e->memory);
+        source->memory = gs_min(source->memory, e->memory);
 
-    gs_machine machine = gs_machine_typical(basis->device, e->memory > 0 ? e->memory : GS_NO_LIMIT);
-    machine.network.direct = same(row->transport, gs_transport_names[GS_TRANSPORT_MPI]);
+    gs_machine machine =
+        gs_machine_typical(source->device, e->memory > 0 ? e->memory : GS_NO_LIMIT);
+    gs_machine_set_transport(&machine, transport_of(row));
     if (row->nodes < 1) /* a replay's transfers say nothing of a link */
-        return gs_prediction_source_add_row(basis, row, &machine, NULL);
+        return gs_prediction_source_add_row(source, row, &machine, NULL);
     gs_machine_set_nodes(&machine, gs_nodes_of((int)gs_ceil_div(row->ranks, row->nodes)));
-    gs_machine_share(&machine, basis->device, row->mode == GS_MODE_SHARED_GPU);
-    basis->ranks_per_node = (int)gs_max(basis->ranks_per_node, machine.nodes.ranks);
-    basis->many_nodes |= row->nodes > 1;
+    gs_machine_share(&machine, source->device, row->mode == GS_MODE_SHARED_GPU);
+    source->ranks_per_node = (int)gs_max(source->ranks_per_node, machine.nodes.ranks);
+    source->many_nodes |= row->nodes > 1;
     gs_prediction_source_network *network;
-    GS_TRY(find_network(basis, row, &machine, &network));
+    GS_TRY(find_network(source, row, &machine, &network));
+    network->copy_engines |= machine.copy_engines;
     if (only_compute)
-        return gs_prediction_source_add_row(basis, row, &machine, NULL);
+        return gs_prediction_source_add_row(source, row, &machine, NULL);
     take_probe(network, e->probe, &machine);
-    return gs_prediction_source_add_row(basis, row, &machine, &network->evidence);
+    return gs_prediction_source_add_row(source, row, &machine, &network->evidence);
 }
 
 static void fit(gs_prediction_source_network *n)
@@ -157,7 +167,8 @@ static void fit(gs_prediction_source_network *n)
 
 static bool on_same_network(const gs_row *a, const gs_row *b)
 {
-    return a->nodes > 0 && b->nodes > 0 && same(a->transport, b->transport) &&
+    return a->nodes > 0 && b->nodes > 0 &&
+           gs_transports[transport_of(a)].library == gs_transports[transport_of(b)].library &&
            same(a->interconnect, b->interconnect) && same(a->system, b->system);
 }
 
@@ -198,7 +209,7 @@ static bool is_superseded(const reading *r, const gs_row *row)
     return false;
 }
 
-static gs_status use_entries(gs_prediction_source *basis, const reading *r)
+static gs_status use_entries(gs_prediction_source *source, const reading *r)
 {
     if (r->crowded > 0)
         gs_log("--from: %d rows had more ranks than cores, and are left out", r->crowded);
@@ -217,7 +228,7 @@ static gs_status use_entries(gs_prediction_source *basis, const reading *r)
         nvlink_used |= in_domain && !only_compute;
         optimistic |= !only_compute && gs_stored_row_lets_nccl_choose(&e->row) &&
                       e->row.bytes > LATENCY_BOUND_BYTES;
-        GS_TRY(add_entry(basis, e, only_compute));
+        GS_TRY(add_entry(source, e, only_compute));
     }
     if (nvlink_left_out)
         gs_log("--from: the transfers of jobs within one NVLink domain are left out, since other "
@@ -228,27 +239,27 @@ static gs_status use_entries(gs_prediction_source *basis, const reading *r)
     if (optimistic)
         gs_log("--from: some bandwidths are of all the CTAs that NCCL wants, and gemm gives it "
                "fewer; add a run of gemm, or of links --ctas auto");
-    for (int i = 0; i < basis->network_count; i++)
-        fit(&basis->networks[i]);
+    for (int i = 0; i < source->network_count; i++)
+        fit(&source->networks[i]);
     return GS_OK;
 }
 
-gs_status gs_prediction_source_load(gs_prediction_source *basis, const char *const *paths,
+gs_status gs_prediction_source_load(gs_prediction_source *source, const char *const *paths,
                                     int count, const gs_prediction_source_filter *filter)
 {
-    *basis = (gs_prediction_source){.memory = GS_NO_LIMIT};
+    *source = (gs_prediction_source){.memory = GS_NO_LIMIT};
     reading r = {.filter = filter};
     gs_status status = gs_runs_each(paths, count, read_file, &r);
     if (status == GS_OK)
-        status = use_entries(basis, &r);
+        status = use_entries(source, &r);
     free(r.entries);
     return status == GS_OK ? GS_OK : GS_FAIL(status, "--from: %s", gs_error());
 }
 
-void gs_prediction_source_free(gs_prediction_source *basis)
+void gs_prediction_source_free(gs_prediction_source *source)
 {
-    for (int i = 0; i < basis->network_count; i++)
-        gs_calibration_samples_free(&basis->networks[i].evidence);
-    free(basis->networks);
-    free(basis->speeds);
+    for (int i = 0; i < source->network_count; i++)
+        gs_calibration_samples_free(&source->networks[i].evidence);
+    free(source->networks);
+    free(source->speeds);
 }

@@ -12,7 +12,8 @@
 /* The network as measured on one interconnect, over one transport. */
 typedef struct {
     char interconnect[GS_NAME_MAX], settings[GS_NAME_MAX];
-    gs_transport_kind transport;
+    gs_transport_kind transport; /* a `library` */
+    bool copy_engines;           /* some row used them */
     gs_network network;
     bool known[GS_LEVELS]; /* for a level that is not known, `network` holds a guess */
     gs_calibration_samples evidence;
@@ -36,16 +37,16 @@ typedef struct {
     bool share_gpu;
 } gs_prediction_source_filter;
 
-/* Fails unless the paths hold usable rows, all of one machine. Free `basis` either way. */
-gs_status gs_prediction_source_load(gs_prediction_source *basis, const char *const *paths,
+/* Fails unless the paths hold usable rows, all of one machine. Free `source` either way. */
+gs_status gs_prediction_source_load(gs_prediction_source *source, const char *const *paths,
                                     int count, const gs_prediction_source_filter *filter);
-void gs_prediction_source_free(gs_prediction_source *basis);
+void gs_prediction_source_free(gs_prediction_source *source);
 
 /*
  * Plans the case that the row ran, and compares the model with the row's times. A row that this
  * release cannot plan is left out, with a warning. It is in row_to_plan.c.
  */
-gs_status gs_prediction_source_add_row(gs_prediction_source *basis, const gs_row *row,
+gs_status gs_prediction_source_add_row(gs_prediction_source *source, const gs_row *row,
                                        const gs_machine *machine, gs_calibration_samples *evidence);
 
 #endif

@@ -24,7 +24,8 @@ static gs_status find_best(const gs_planned_case *planned, const gs_case_site *s
     GS_TRY(gs_request_resolve(&request, site->device, rated, site->ranks, &f->resolved));
     request.requested.algorithm = f->resolved.params.algorithm;
     request.requested.grid = f->resolved.params.grid;
-    request.requested.panel = f->resolved.params.panel;
+    if (request.requested.overlap != GS_OVERLAP_OFF)
+        request.requested.panel = f->resolved.params.panel;
     GS_TRY(gs_request_resolve(&request, site->device, site->machine, site->ranks, &f->resolved));
     return rate(rated, f);
 }
@@ -34,8 +35,8 @@ static void set_times(const gs_forecast *f, const gs_machine *machine, gs_row *r
     const gs_problem *problem = &f->resolved.problem;
     double flops = gs_problem_flops(problem);
     row->time_s = f->cost.total;
-    row->compute_only_s = f->cost.lane[GS_LANE_COMPUTE];
-    row->comm_only_s = f->cost.lane[GS_LANE_COMM];
+    row->compute_only_s = f->cost.busy[GS_COMPUTATION];
+    row->comm_only_s = f->cost.busy[GS_COMMUNICATION];
     if (row->time_s > 0)
         row->bound_share = fmax(row->compute_only_s, row->comm_only_s) / row->time_s;
     row->tflops = flops > 0 ? flops / row->time_s * 1e-12 : 0;
@@ -70,6 +71,7 @@ gs_status gs_predict(const gs_request *request, gs_case_site site, const gs_mach
     bool has_rates = rated != site.machine;
     gs_machine machine = gs_request_machine(request, site.device, rated), typical = *site.machine;
     machine.nodes.ranks = typical.nodes.ranks = (int)gs_min(site.ranks, typical.nodes.ranks);
+    typical.copy_engines = rated->copy_engines;
     site.machine = &typical;
     gs_planned_case planned;
     GS_TRY(gs_planned_case_make(request, &site, &planned));

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "comm/transport/transport.h"
 #include "plan/select/choose.h"
 #include "plan/select/node_mapping.h"
 #include "predict/from_results.h"
@@ -15,9 +16,15 @@ static gs_status read_choice(const gs_row *row, const gs_problem *problem,
     gs_plan_params requested;
     gs_grid block;
     GS_TRY(gs_stored_row_params(row, problem, &requested, &block));
-    GS_TRY(gs_choose(problem, machine, &requested, (int)row->ranks, params, NULL));
+    *params = requested;
+    if (!row->overlap[0]) { /* the row is from before they held the whole plan */
+        requested.carriers.ctas[0] = row->channels > 0 ? (int)row->channels : gs_nccl_ctas(0);
+        GS_TRY(gs_choose(problem, machine, &requested, (int)row->ranks, params, NULL));
+    }
     if (!params->algorithm)
         return GS_FAIL(GS_ERR_INPUT, "its plan does not fit its memory");
+    if (gs_grid_ranks(params->grid) != row->ranks)
+        return GS_FAIL(GS_ERR_INPUT, "its grid does not have its ranks");
 
     /* Without a placement, the ranks filled the grid row by row. */
     gs_map_nodes_in_order(&params->grid, machine->nodes);
@@ -41,7 +48,7 @@ static double lane_within(const gs_row *row, double lane_s, const char *name)
     return row->time_s;
 }
 
-static gs_status add_product(gs_prediction_source *basis, const gs_row *row,
+static gs_status add_product(gs_prediction_source *source, const gs_row *row,
                              const gs_machine *machine, gs_calibration_samples *evidence)
 {
     gs_problem problem;
@@ -51,13 +58,13 @@ static gs_status add_product(gs_prediction_source *basis, const gs_row *row,
     GS_TRY(read_choice(row, &problem, machine, &params));
     const gs_measured times = {
         row->time_s,
-        {[GS_LANE_COMPUTE] = lane_within(row, row->compute_only_s, "compute_only_s"),
-         [GS_LANE_COMM] = lane_within(row, row->comm_only_s, "comm_only_s")}};
+        {[GS_COMPUTATION] = lane_within(row, row->compute_only_s, "compute_only_s"),
+         [GS_COMMUNICATION] = lane_within(row, row->comm_only_s, "comm_only_s")}};
     GS_TRY(gs_calibrate_case(&problem, &params, machine, &times, &speed, evidence));
     if (!isfinite(speed.factor))
         return GS_OK;
-    GS_TRY(gs_grow(&basis->speeds, basis->speed_count, sizeof speed));
-    basis->speeds[basis->speed_count++] = speed;
+    GS_TRY(gs_grow(&source->speeds, source->speed_count, sizeof speed));
+    source->speeds[source->speed_count++] = speed;
     return GS_OK;
 }
 
@@ -82,19 +89,26 @@ static gs_status add_link(const gs_row *row, const gs_machine *machine,
         gs_op op = {used[i].kind, gs_grid_group(grid, GS_AXIS_Q, 0), .type = GS_F32,
                     .count =
                         row->bytes / gs_types[GS_F32].size / (used[i].in_pieces ? row->ranks : 1)};
+        gs_op ops[] = {op, op};
+        int count = 1;
+        if (op.kind == GS_OP_RECEIVE) { /* round a ring */
+            ops[0].peer = op.group.size - 1;
+            ops[count].kind = GS_OP_SEND;
+            ops[count++].peer = 1;
+        }
         gs_timed_volume timed = {.seconds = row->time_s, .weight = 1};
-        gs_comm_volume_add_transfer(&timed.volume, &op, 1, machine);
+        gs_comm_volume_add_transfer(&timed.volume, GS_LANE_COMM, ops, count, machine);
         return gs_calibration_samples_add(evidence, timed);
     }
     return GS_OK;
 }
 
-gs_status gs_prediction_source_add_row(gs_prediction_source *basis, const gs_row *row,
+gs_status gs_prediction_source_add_row(gs_prediction_source *source, const gs_row *row,
                                        const gs_machine *machine, gs_calibration_samples *evidence)
 {
     if (row->kind == GS_KIND_LINKS)
         return add_link(row, machine, evidence);
-    gs_status status = row->tflops > 0 ? add_product(basis, row, machine, evidence) : GS_OK;
+    gs_status status = row->tflops > 0 ? add_product(source, row, machine, evidence) : GS_OK;
     if (status != GS_ERR_INPUT)
         return status;
     gs_log("--from: the row of %s is left out: %s", row->problem, gs_error());

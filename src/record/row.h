@@ -142,7 +142,12 @@ enum { GS_ROW_STATUSES = GS_ROW_WRONG_PATH + 1 };
     REAL(p99_s)                                                                                    \
     REAL(slowest_s)                                                                                \
     TEXT(average, GS_WORD_MAX)                                                                     \
-    INTEGER(channels)
+    INTEGER(channels)                                                                              \
+    TEXT(asked_transport, GS_WORD_MAX)                                                             \
+    TEXT(overlap, GS_WORD_MAX)                                                                     \
+    TEXT(reduce_type, GS_WORD_MAX)                                                                 \
+    TEXT(schedule, 128)                                                                            \
+    BOOLEAN(cuda_graph)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
 #define GS_ENUM_FIELD(name, type, names) type name;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "plan/details.h"
 #include "plan/problem/case.h"
 
 static gs_status read_sizes(const gs_row *row, gs_case *spec)
@@ -53,6 +54,12 @@ gs_status gs_stored_row_params(const gs_row *row, const gs_problem *problem, gs_
         GS_TRY(gs_name_find("strategy", row->strategy, gs_strategy_names, GS_STRATEGY_COUNT,
                             &strategy));
     params->strategy = (gs_strategy)strategy;
+    params->overlap = strcmp(row->overlap, "off") == 0 ? GS_OVERLAP_OFF : GS_OVERLAP_ON;
+    params->reduce_type =
+        strcmp(row->reduce_type, row->out_type) == 0 ? GS_REDUCE_OUT : GS_REDUCE_F32;
+    params->carriers.copy_engines =
+        strcmp(row->transport, gs_transport_names[GS_TRANSPORT_NCCL_CE]) == 0;
+    GS_TRY(gs_details_parse(row->schedule, false, params));
     return row->placement[0] ? gs_grid_parse(row->placement, placement) : GS_OK;
 }
 
@@ -68,7 +75,19 @@ bool gs_stored_row_lets_nccl_choose(const gs_row *row)
     return strstr(row->settings, GS_CTAS_BY_NCCL) != NULL;
 }
 
-const char *gs_stored_row_untuned_settings(const gs_row *row)
+void gs_stored_row_transport_settings(const gs_row *row, char settings[GS_NAME_MAX])
 {
-    return row->settings + (gs_starts_with(row->settings, GS_TUNED " ") ? sizeof GS_TUNED : 0);
+    static const char *const of_the_case[] = {
+        GS_TUNED,      "overlap=", "reduce-type=", "growth=",
+        "far_growth=", "head=",    "split=",       "cuda-graph="};
+    char words[sizeof row->settings];
+    GS_TEXT_SET(words, "%s", row->settings);
+    settings[0] = '\0';
+    for (char *rest = words, *word; (word = strsep(&rest, " "));) {
+        bool kept = word[0] != '\0';
+        for (int i = 0; i < GS_COUNT(of_the_case); i++)
+            kept = kept && !gs_starts_with(word, of_the_case[i]);
+        if (kept)
+            gs_row_join(settings, GS_NAME_MAX, " ", "%s", word);
+    }
 }

@@ -24,7 +24,7 @@ bool gs_stored_row_is_plain_link(const gs_row *row);
 
 bool gs_stored_row_lets_nccl_choose(const gs_row *row);
 
-/* Returns the part of `settings` that follows GS_TUNED. */
-const char *gs_stored_row_untuned_settings(const gs_row *row);
+/* Writes the row's settings, without the mark of a tuning and the options of its schedule. */
+void gs_stored_row_transport_settings(const gs_row *row, char settings[GS_NAME_MAX]);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -73,6 +74,8 @@ static gs_status transfer(gs_executor *e, int number)
     const gs_step *step = &plan->steps[number];
     const gs_transport_ops *ops = e->transport->ops;
     watch(e, number);
+    if (step->lane == GS_LANE_COPY)
+        return ops->copy(e->transport, plan, step, e->program.buffers);
     if (!ops->stream_ordered)
         GS_TRY(e->session->device.ops->finish(&e->session->device, GS_LANE_COMM));
     GS_TRY(
@@ -112,27 +115,43 @@ static gs_status await_issue(gs_executor *e, int number)
     return issued ? GS_OK : GS_ERR_RUN;
 }
 
+static gs_status wait_for(gs_executor *e, gs_lane lane, int number)
+{
+    const gs_ready_step *ready = &e->program.steps[number];
+    gs_device *device = &e->session->device;
+    return device->ops->event_wait(device, lane, e->capturing ? ready->in_graph : ready->end);
+}
+
+static gs_status record(gs_executor *e, gs_lane lane, gs_event *event)
+{
+    gs_device *device = &e->session->device;
+    return (e->capturing ? gs_graph_record : device->ops->event_record)(device, lane, event);
+}
+
 static gs_status issue(gs_executor *e, int number)
 {
     const gs_step *step = &e->program.plan->steps[number];
     const gs_ready_step *ready = &e->program.steps[number];
     gs_device *device = &e->session->device;
-    if (step->after != GS_NO_STEP && e->lanes == GS_BOTH_LANES) {
-        if (e->threaded)
-            GS_TRY(await_issue(e, step->after));
-        GS_TRY(device->ops->event_wait(device, step->lane, e->program.steps[step->after].end));
+    for (int lane = 0; lane < GS_LANES; lane++) {
+        if (step->after[lane] == GS_NO_STEP || !(e->lanes >> lane & 1))
+            continue;
+        if (e->threaded && e->lanes == GS_ALL_LANES)
+            GS_TRY(await_issue(e, step->after[lane]));
+        GS_TRY(wait_for(e, step->lane, step->after[lane]));
     }
     if (ready->begin)
-        GS_TRY(device->ops->event_record(device, step->lane, ready->begin));
+        GS_TRY(record(e, step->lane, ready->begin));
     if (step->kind == GS_STEP_TRANSFER)
         GS_TRY(transfer(e, number));
     else if (step->kind == GS_STEP_MULTIPLY)
         GS_TRY(device->ops->gemm(device, ready->gemm, &ready->call));
     else if (step->kind == GS_STEP_SUM)
-        GS_TRY(device->ops->sum(device, &ready->sum));
+        GS_TRY(device->ops->sum(device, step->lane, &ready->sum));
     else
         GS_TRY(device->ops->pack(device, step->lane, &ready->pack));
-    return device->ops->event_record(device, step->lane, ready->end);
+    GS_TRY(record(e, step->lane, ready->end));
+    return e->capturing ? device->ops->event_record(device, step->lane, ready->in_graph) : GS_OK;
 }
 
 /* Issues the steps of the given lanes in the plan's order, in which none waits for a later one. */
@@ -183,22 +202,98 @@ static void *compute_thread(void *executor)
     return NULL;
 }
 
-gs_status gs_executor_start(gs_executor *e, gs_lanes lanes)
+/* The other lanes start once the compute lane has reached `event`. */
+static gs_status fork_lanes(gs_executor *e, gs_event *event)
 {
     gs_device *device = &e->session->device;
-    gs_nvtx_push(lanes == GS_BOTH_LANES  ? "iteration"
+    GS_TRY(device->ops->event_record(device, GS_LANE_COMPUTE, event));
+    for (gs_lane lane = GS_LANE_COMM; (int)lane < GS_LANES; lane++)
+        if (gs_plan_uses(e->program.plan, lane))
+            GS_TRY(device->ops->event_wait(device, lane, event));
+    return GS_OK;
+}
+
+/* The compute lane goes on once the others have ended the iteration. */
+static gs_status join_lanes(gs_executor *e)
+{
+    const gs_plan *plan = e->program.plan;
+    unsigned open = plan->lanes_used & e->lanes & ~(1U << GS_LANE_COMPUTE);
+    for (int i = plan->step_count - 1; open != 0; open &= ~(1U << plan->steps[i--].lane))
+        if (open >> plan->steps[i].lane & 1)
+            GS_TRY(wait_for(e, GS_LANE_COMPUTE, i));
+    return GS_OK;
+}
+
+static bool launches_graph(const gs_executor *e)
+{
+    return e->graph && e->lanes == GS_ALL_LANES;
+}
+
+static gs_status queue_iteration(gs_executor *e)
+{
+    gs_device *device = &e->session->device;
+    if (launches_graph(e)) {
+        GS_TRY(gs_graph_launch(device, GS_LANE_COMPUTE, e->graph));
+        return device->ops->event_record(device, GS_LANE_COMPUTE, e->joined);
+    }
+    GS_TRY(fork_lanes(e, e->program.start));
+    return issue_all(e, e->lanes);
+}
+
+bool gs_executor_queues_ahead(const gs_executor *e)
+{
+    return e->session->device.kind == GS_DEVICE_CUDA &&
+           (e->transport->ops->stream_ordered || e->program.plan->op_count == 0);
+}
+
+static gs_status capture_steps(gs_executor *e)
+{
+    GS_TRY(record(e, GS_LANE_COMPUTE, e->program.start));
+    GS_TRY(fork_lanes(e, e->joined));
+    GS_TRY(issue_all(e, GS_ALL_LANES));
+    return join_lanes(e);
+}
+
+gs_status gs_executor_capture(gs_executor *e)
+{
+    gs_device *device = &e->session->device;
+    for (int i = 0; i < e->program.plan->step_count; i++)
+        if (!e->program.steps[i].in_graph)
+            GS_TRY(device->ops->event_create(&e->program.steps[i].in_graph));
+    GS_TRY(gs_graph_begin(device, GS_LANE_COMPUTE));
+    e->lanes = GS_ALL_LANES;
+    e->capturing = true;
+    GS_TRY(capture_steps(e));
+    e->capturing = false;
+    gs_unwatch();
+    return gs_graph_end(device, GS_LANE_COMPUTE, &e->graph);
+}
+
+void gs_executor_drop_graph(gs_executor *e)
+{
+    gs_graph_free(e->graph);
+    e->graph = NULL;
+}
+
+gs_status gs_executor_start(gs_executor *e, gs_lanes lanes, int lead_in)
+{
+    e->lanes = lanes;
+    for (int i = 0; i < lead_in; i++) {
+        GS_TRY(queue_iteration(e));
+        if (!launches_graph(e))
+            GS_TRY(join_lanes(e));
+    }
+    gs_nvtx_push(lanes == GS_ALL_LANES   ? "iteration"
                  : lanes == GS_COMM_ONLY ? "transfers alone"
                                          : "computation alone");
-    e->lanes = lanes;
     e->started_s = gs_now();
-    GS_TRY(device->ops->event_record(device, GS_LANE_COMPUTE, e->program.start));
-    if (e->program.plan->op_count > 0)
-        GS_TRY(device->ops->event_wait(device, GS_LANE_COMM, e->program.start));
-    if (!e->threaded || lanes != GS_BOTH_LANES)
-        return issue_all(e, lanes);
+    if (!e->threaded || lanes != GS_ALL_LANES)
+        return queue_iteration(e);
 
+    GS_TRY(fork_lanes(e, e->program.start));
     pthread_mutex_lock(&e->lock);
-    e->issued[GS_LANE_COMPUTE] = e->issued[GS_LANE_COMM] = GS_NO_STEP;
+    for (int lane = 0; lane < GS_LANES; lane++)
+        e->issued[lane] = GS_NO_STEP;
     e->thread_has_work = true;
     e->thread_computes = true;
     pthread_mutex_unlock(&e->lock);
@@ -221,36 +316,22 @@ static gs_status join_thread_work(gs_executor *e)
 gs_status gs_executor_finish(gs_executor *e, double times[GS_TIMES])
 {
     const gs_plan *plan = e->program.plan;
-    const gs_device_ops *ops = e->session->device.ops;
     GS_TRY(join_thread_work(e));
-    memset(times, 0, GS_TIMES * sizeof *times);
-    gs_event *last[GS_LANES] = {e->program.start, e->program.start};
+    if (launches_graph(e)) {
+        gs_watch("waiting for the GPU and its transfers");
+        GS_TRY(await_event(e, e->joined));
+    }
     for (int i = 0; i < plan->step_count; i++) {
-        const gs_step *step = &plan->steps[i];
-        const gs_ready_step *ready = &e->program.steps[i];
-        if (!runs(e->lanes, step))
+        if (!runs(e->lanes, &plan->steps[i]))
             continue;
         watch(e, i);
-        GS_TRY(await_event(e, ready->end));
-        double seconds;
-        GS_TRY(ops->event_seconds(ready->begin ? ready->begin : last[step->lane], ready->end,
-                                  &seconds));
-        if (step->lane == GS_LANE_COMM)
-            times[GS_TIME_COMM] += seconds;
-        else
-            times[step->kind == GS_STEP_MULTIPLY ? GS_TIME_COMPUTE : GS_TIME_PACK] += seconds;
-        last[step->lane] = ready->end;
+        GS_TRY(await_event(e, e->program.steps[i].end));
     }
     gs_unwatch();
     gs_nvtx_pop();
-    for (int lane = 0; lane < GS_LANES; lane++) {
-        double seconds = 0;
-        if (last[lane] != e->program.start)
-            GS_TRY(ops->event_seconds(e->program.start, last[lane], &seconds));
-        times[GS_TIME_TOTAL] = fmax(times[GS_TIME_TOTAL], seconds);
-    }
-    times[GS_TIME_WAIT] =
-        fmax(0, times[GS_TIME_TOTAL] - times[GS_TIME_COMPUTE] - times[GS_TIME_PACK]);
+    int count;
+    GS_TRY(gs_spans_read(&e->program, e->lanes, e->spans, &count));
+    gs_spans_total(e->spans, count, times);
     return GS_OK;
 }
 
@@ -272,10 +353,12 @@ gs_status gs_executor_open(gs_executor *e, gs_session *session, gs_transport *tr
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .changed = PTHREAD_COND_INITIALIZER};
     GS_TRY(gs_program_load(&e->program, plan, &session->device, session->tuned, seed,
-                           transport->multiprocessors));
-    bool computes = false;
-    for (int i = 0; i < plan->step_count; i++)
-        computes = computes || plan->steps[i].lane == GS_LANE_COMPUTE;
+                           transport->channels));
+    GS_TRY(session->device.ops->event_create(&e->joined));
+    e->spans = calloc((size_t)plan->step_count + 1, sizeof *e->spans);
+    if (!e->spans)
+        return GS_NO_MEMORY();
+    bool computes = plan->lanes_used & GS_COMPUTE_ONLY;
     if (transport->ops->stream_ordered || plan->op_count == 0 || !computes)
         return GS_OK;
     prctl(PR_SET_TIMERSLACK, 1000); /* nanoseconds; by default Linux adds 50 us to every nap */
@@ -287,6 +370,10 @@ gs_status gs_executor_open(gs_executor *e, gs_session *session, gs_transport *tr
 void gs_executor_close(gs_executor *e)
 {
     gs_executor_stop(e);
+    gs_executor_drop_graph(e);
+    if (e->joined)
+        e->session->device.ops->event_free(e->joined);
+    free(e->spans);
     gs_program_unload(&e->program);
 }
 

@@ -1,4 +1,4 @@
-/* Runs a loaded plan's steps on their two lanes, and times them. It knows no algorithm.
+/* Runs a loaded plan's steps on their lanes, and times them. It knows no algorithm.
  *
  * Where the transport is stream-ordered, the calling thread queues every step and the GPU does the
  * rest. Otherwise that thread is the communication lane, and the compute lane gets one of its own.
@@ -9,17 +9,15 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "run/program.h"
+#include "device/cuda/graph.h"
+#include "run/breakdown.h"
 #include "run/setup/session.h"
 
 typedef enum {
     GS_COMPUTE_ONLY = 1 << GS_LANE_COMPUTE,
-    GS_COMM_ONLY = 1 << GS_LANE_COMM,
-    GS_BOTH_LANES = GS_COMPUTE_ONLY | GS_COMM_ONLY,
+    GS_COMM_ONLY = 1 << GS_LANE_COMM | 1 << GS_LANE_COPY,
+    GS_ALL_LANES = GS_COMPUTE_ONLY | GS_COMM_ONLY,
 } gs_lanes;
-
-/* Indices of one rank's times for one iteration, which are in seconds. */
-enum { GS_TIME_TOTAL, GS_TIME_COMPUTE, GS_TIME_PACK, GS_TIME_COMM, GS_TIME_WAIT, GS_TIMES };
 
 typedef struct {
     gs_session *session;
@@ -27,6 +25,12 @@ typedef struct {
     gs_program program;
     gs_lanes lanes;   /* of the iteration under way */
     double started_s; /* when that iteration started, by gs_now */
+    gs_span *spans;   /* room for every step */
+    gs_event *joined; /* follows a launch of the graph */
+    gs_graph *graph;  /* if set, it stands for an iteration on all lanes */
+    bool capturing;
+    /* How many untimed iterations run right before each one that is measured; see run/measure.c. */
+    int lead_in;
 
     bool threaded;
     pthread_t thread;
@@ -53,11 +57,21 @@ void gs_executor_close(gs_executor *executor);
  */
 void gs_executor_stop(gs_executor *executor);
 
+/* Whether an iteration can be queued behind the one before it, with no gap on the device. */
+bool gs_executor_queues_ahead(const gs_executor *executor);
+
 /*
- * Start and finish one iteration; collective over the plan's groups. A GPU is still at work between
- * the two calls.
+ * Makes a CUDA graph of an iteration, which later ones launch until it is dropped; collective. The
+ * executor must queue ahead, and the plan must not use copy engines.
  */
-gs_status gs_executor_start(gs_executor *executor, gs_lanes lanes);
+gs_status gs_executor_capture(gs_executor *executor);
+void gs_executor_drop_graph(gs_executor *executor);
+
+/*
+ * Start and finish one iteration, which follows `lead_in` others; collective over the plan's
+ * groups. A GPU is still at work between the two calls.
+ */
+gs_status gs_executor_start(gs_executor *executor, gs_lanes lanes, int lead_in);
 gs_status gs_executor_finish(gs_executor *executor, double times[GS_TIMES]);
 
 /*

@@ -9,8 +9,9 @@ static const double COOLING = 4; /* seconds of load that a second of rest undoes
 static const double NEAR_LIMIT = 0.7;
 /* A power reading is up to 0.1 s old. Work that shows no high one by PROBE_S needs no heating. */
 static const double STALE_S = 0.1, READING_GAP_S = 0.05, PROBE_S = 0.3;
-/* With shorter iterations, the GPU rests between them for about as long as it works. */
-static const double SHORTEST_LOAD_S = 100e-6;
+/* With shorter iterations, even after their lead-in, the GPU rests for about as long as it works.
+ */
+static const double SHORTEST_LOAD_S = 30e-6;
 
 bool gs_has_power_limit(const gs_session *session)
 {

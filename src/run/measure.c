@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "run/launching.h"
 
 enum { MAX_WARMUPS = 25, MAX_ITERATIONS = 10000, BRIEF_ITERATIONS = 7, LANE_EVERY = 4 };
 
@@ -23,17 +24,21 @@ static gs_status line_up(gs_executor *executor, gs_lanes lanes)
     return gs_world_barrier(executor->session->world);
 }
 
-gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIMES])
+static gs_status start_lanes(gs_executor *executor, gs_lanes lanes, int lead_in)
 {
     GS_TRY(line_up(executor, lanes));
-    GS_TRY(gs_executor_start(executor, lanes));
+    return gs_executor_start(executor, lanes, lead_in);
+}
+
+gs_status gs_iterate(gs_executor *executor, gs_lanes lanes, double times[GS_TIMES])
+{
+    GS_TRY(start_lanes(executor, lanes, 0));
     return gs_executor_finish(executor, times);
 }
 
 static gs_status start_executor(void *executor)
 {
-    GS_TRY(line_up(executor, GS_BOTH_LANES));
-    return gs_executor_start(executor, GS_BOTH_LANES);
+    return start_lanes(executor, GS_ALL_LANES, ((gs_executor *)executor)->lead_in);
 }
 
 static gs_status finish_executor(void *executor, double times[GS_TIMES])
@@ -92,6 +97,8 @@ static gs_status warm_up(loop *l)
         if (done == 2) {
             gs_heating_credit(&l->heating, seconds);
             was_hot = l->heating.heat_s > GS_SWING_S;
+            if (l->timed->executor)
+                GS_TRY(gs_choose_launching(l->timed->executor, timing, seconds));
         }
     }
 }
@@ -218,7 +225,8 @@ static gs_status sample_lanes(gs_executor *executor, gs_lanes lanes, gs_samples 
                               double start, double *elapsed)
 {
     double times[GS_TIMES];
-    GS_TRY(gs_iterate(executor, lanes, times));
+    GS_TRY(start_lanes(executor, lanes, executor->lead_in));
+    GS_TRY(gs_executor_finish(executor, times));
     double largest[] = {times[GS_TIME_TOTAL], gs_now() - start};
     GS_TRY(gs_world_max(executor->session->world, largest, GS_COUNT(largest)));
     *elapsed = largest[1];
@@ -263,10 +271,12 @@ static gs_status run_loop(loop *l, gs_samples *samples)
     samples->swings = l->heating.near_limit;
 
     double elapsed = l->heating.elapsed_s - l->start_s;
+    double runs = 1 + (timed->executor ? timed->executor->lead_in : 0); /* for each sample */
     energy = gs_telemetry_energy(telemetry) - energy;
     bool alone = !l->compute_lane || l->compute_lane->count == 0;
-    samples->energy_j =
-        alone && gs_energy_counts(busy, elapsed) ? energy / (double)samples->count : NAN;
+    samples->energy_j = alone && gs_energy_counts(busy * runs, elapsed)
+                            ? energy / (double)samples->count / runs
+                            : NAN;
     samples->ecc_errors += gs_telemetry_ecc_errors(telemetry);
     samples->telemetry = gs_readings_summary(read.all);
     preempted = timed->preempted_s(timed->context) - preempted;
@@ -288,9 +298,10 @@ gs_status gs_measure_timed(const gs_timed *timed, const gs_timing *timing,
 
 static gs_timed timed_of(gs_executor *executor)
 {
-    return (gs_timed){executor->session,  executor,
-                      start_executor,     finish_executor,
-                      preempted_executor, .computes = executor->program.gemm_count > 0};
+    return (gs_timed){executor->session,   executor,
+                      start_executor,      finish_executor,
+                      preempted_executor,  .computes = executor->program.gemm_count > 0,
+                      .executor = executor};
 }
 
 gs_status gs_measure(gs_executor *executor, const gs_timing *timing, const gs_observer *observer,

@@ -5,18 +5,10 @@
 #include "run/executor.h"
 #include "run/heat.h"
 #include "run/series.h"
+#include "run/timing.h"
 
 /* The most samples of all ranks together in one dataset. It keeps a gather well under 2 GiB. */
 #define GS_MAX_SAMPLES ((int64_t)1 << 25)
-
-typedef struct {
-    int64_t iterations, warmup; /* or GS_AUTO */
-    /*
-     * The target for how far the median's interval reaches, in percent of the median; or GS_AUTO.
-     */
-    double noise_percent;
-    double max_time_s;
-} gs_timing;
 
 /*
  * Reports progress. It is called on every rank, between iterations and never inside one. `done`
@@ -76,6 +68,7 @@ typedef struct {
      * of the ranks' medians has to be steady, and the throttle reasons are read for every sample.
      */
     bool independent;
+    gs_executor *executor; /* set if the work is a plan, whose iterations may get a lead-in */
 } gs_timed;
 
 /*

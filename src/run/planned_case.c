@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "plan/details.h"
 #include "plan/model/comm_lower_bound.h"
 #include "run/arithmetic.h"
 #include "run/tuning/setting_text.h"
@@ -80,6 +81,7 @@ static bool adds_to(const gs_plan_params *requested, const gs_plan_params *tuned
 static bool take_tuned_plan(gs_planned_case *planned, const gs_case_site *site, gs_found found)
 {
     gs_request tried = *planned->request;
+    tried.requested = planned->requested;
     gs_plan_params tuned = {0}, *params = &tried.requested;
     bool named = found.setting.text[0] != '\0';
     if ((named && gs_setting_plan(found.setting.text, &tuned) != GS_OK) || !adds_to(params, &tuned))
@@ -108,17 +110,22 @@ gs_status gs_planned_case_make(const gs_request *request, const gs_case_site *si
 {
     *planned = (gs_planned_case){request, request->requested, .runs = true};
     const gs_tuning_key key = gs_key_of_job(request, site);
-    bool tuned = !gs_request_replays(request) &&
-                 take_tuned_plan(planned, site, gs_tuned_find(site->tuned, GS_TUNE_PLAN, &key));
-    if (gs_request_transport(request, site->device) == GS_TRANSPORT_NCCL)
+    if (gs_request_library(request, site->device) == GS_TRANSPORT_NCCL)
         planned->ctas = gs_tuned_find(site->tuned, GS_TUNE_CTAS, &key);
+    gs_request with_ctas = *request;
+    if (request->ctas == 0 && !gs_nccl_ctas_are_set() && planned->ctas.setting.text[0])
+        gs_setting_ctas(planned->ctas.setting.text, &with_ctas.ctas);
+    planned->requested = gs_request_params(&with_ctas);
+    /* A plan was tuned with overlap. */
+    bool tuned = !gs_request_replays(request) && request->requested.overlap != GS_OVERLAP_OFF &&
+                 take_tuned_plan(planned, site, gs_tuned_find(site->tuned, GS_TUNE_PLAN, &key));
 
     gs_status status = GS_OK;
     if (site->has_type && !site->has_type[request->spec.type])
         status = GS_FAIL(GS_ERR_INPUT, "not every GPU of this job has tensor cores for %s",
                          gs_types[request->spec.type].name);
     else if (!tuned)
-        status = gs_request_resolve(request, site->device, site->machine, site->ranks,
+        status = gs_request_resolve(&with_ctas, site->device, site->machine, site->ranks,
                                     &planned->resolved);
     if (status != GS_OK)
         gs_planned_case_refuse(planned);
@@ -146,6 +153,7 @@ static void set_requested(const gs_request *request, gs_source plan_by, gs_row *
             GS_ROW_JOIN(row, grow, ",", "%c", letters[i]);
 }
 
+_Static_assert(sizeof((gs_row){0}.schedule) >= GS_DETAILS_TEXT_MAX, "the schedule would be cut");
 _Static_assert(sizeof((gs_row){0}.extents) >= GS_EXTENTS_TEXT_MAX, "extents would be cut");
 
 static void set_sizes(const gs_problem *problem, gs_row *row)
@@ -164,6 +172,13 @@ static void set_resolved(const gs_request *request, const gs_resolved_case *reso
     GS_ROW_SET(row, grid, gs_grid_format(resolved->params.grid).text);
     GS_ROW_SET(row, algorithm, resolved->params.algorithm->name);
     GS_ROW_SET(row, strategy, gs_strategy_names[resolved->params.strategy]);
+    GS_ROW_SET(row, overlap, gs_overlap_names[resolved->params.overlap]);
+    gs_details_format(&resolved->params, row->schedule);
+    if (resolved->params.carriers.copy_engines)
+        GS_ROW_SET(row, transport, gs_transport_names[GS_TRANSPORT_NCCL_CE]);
+    if (gs_plan_params_parts(&resolved->params, GS_CONTRACTED) > 1)
+        GS_ROW_SET(row, reduce_type,
+                   gs_types[gs_plan_params_sum_type(&resolved->params, &resolved->problem)].name);
     row->panel = resolved->depth;
     row->bytes_received = resolved->bytes_received;
     row->memory_bytes = resolved->memory;
@@ -194,6 +209,8 @@ void gs_planned_case_row(const gs_planned_case *planned, const gs_case_site *sit
     gs_row_host_arithmetic(site->device, spec->type, row);
     row->device = site->device;
     GS_ROW_SET(row, transport, gs_transport_names[gs_request_transport(request, site->device)]);
+    bool chooses = request->transport == GS_AUTO && site->device == GS_DEVICE_CUDA;
+    GS_ROW_SET(row, asked_transport, chooses ? "auto" : row->transport);
     row->ranks = gs_request_ranks(request, site->ranks);
     set_requested(request, planned->plan_by, row);
     if (spec->contraction) /* known even where weak scaling makes it too large */

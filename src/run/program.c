@@ -60,12 +60,11 @@ gs_status gs_program_reset_c(gs_program *program)
 gs_status gs_program_poison(gs_program *program)
 {
     const gs_plan *plan = program->plan;
-    bool input[GS_MAX_BUFFERS] = {false};
-    for (int i = 0; i < plan->piece_count; i++)
-        input[plan->pieces[i].view.buffer] = plan->pieces[i].operand != GS_C;
     for (int b = 0; b < plan->buffer_count; b++)
-        if (!input[b])
-            GS_TRY(set_nan(program, b));
+        GS_TRY(set_nan(program, b)); /* padding stays NaN, and gives away any read past an edge */
+    GS_TRY(fill(program, GS_A));
+    GS_TRY(fill(program, GS_B));
+    GS_TRY(fill_arrivals(program));
     return gs_program_reset_c(program);
 }
 
@@ -94,7 +93,7 @@ static gs_status prepare_step(gs_program *program, int number, int reserved_sms)
     const gs_step *step = &program->plan->steps[number];
     gs_ready_step *ready = &program->steps[number];
     GS_TRY(program->device->ops->event_create(&ready->end));
-    if (step->after != GS_NO_STEP)
+    if (gs_step_waits(step))
         GS_TRY(program->device->ops->event_create(&ready->begin));
     if (step->kind == GS_STEP_PACK) {
         int from = step->in[0].buffer;
@@ -103,6 +102,10 @@ static gs_status prepare_step(gs_program *program, int number, int reserved_sms)
     } else if (step->kind == GS_STEP_SUM) {
         ready->sum = gs_sum_of(&step->in[0], program->buffers[step->in[0].buffer], &step->out,
                                program->buffers[step->out.buffer]);
+        ready->sum.beta = step->beta;
+        ready->sum.over_layers =
+            program->plan->problem.role[step->in[0].index[0]] == GS_CONTRACTED &&
+            gs_view_find(&step->out, step->in[0].index[0]) < 0;
     } else if (step->kind == GS_STEP_MULTIPLY) {
         gs_gemm_shape shape;
         GS_TRY(gs_gemm_of(program->plan, step, program->buffers, &shape, &ready->call));
@@ -112,33 +115,24 @@ static gs_status prepare_step(gs_program *program, int number, int reserved_sms)
     return GS_OK;
 }
 
-static gs_status prepare_steps(gs_program *program, int reserved_sms)
+static gs_status prepare_steps(gs_program *program, int channels)
 {
     const gs_plan *plan = program->plan;
     program->steps = calloc((size_t)plan->step_count + 1, sizeof *program->steps);
     if (!program->steps)
         return GS_NO_MEMORY();
     GS_TRY(program->device->ops->event_create(&program->start));
-    /* A step has the GPU to itself unless a transfer can start before it ends and end after it
-     * starts. `next` is the first transfer that the compute lane has not waited for. */
-    for (int i = 0, next = 0, started_after = GS_NO_STEP; i < plan->step_count; i++) {
-        const gs_step *step = &plan->steps[i];
-        int ended = step->lane == GS_LANE_COMPUTE ? step->after : GS_NO_STEP;
-        for (; next < plan->step_count; next++) {
-            bool transfer = plan->steps[next].lane == GS_LANE_COMM;
-            if (transfer)
-                started_after = (int)gs_max(started_after, plan->steps[next].after);
-            if (transfer && next > ended)
-                break;
-        }
-        bool beside = next < plan->step_count && started_after < i;
-        GS_TRY(prepare_step(program, i, beside ? reserved_sms : 0));
-    }
+    const int most = (int)gs_max(1, gs_carriers_most_ctas(&plan->carriers));
+    for (int i = 0; i < plan->step_count; i++)
+        GS_TRY(prepare_step(
+            program, i,
+            (int)gs_ceil_div((int64_t)plan->steps[i].ctas_beside * (channels ? channels : most),
+                             most)));
     return GS_OK;
 }
 
 gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *device,
-                          const gs_tuned *tuned, uint64_t seed, int reserved_sms)
+                          const gs_tuned *tuned, uint64_t seed, int channels)
 {
     *program = (gs_program){.plan = plan, .device = device, .tuned = tuned, .seed = seed};
     for (int b = 0; b < plan->buffer_count; b++) {
@@ -148,23 +142,20 @@ gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *d
             GS_TRY(gs_arena_take(device, bytes, &memory));
         program->buffers[b] = memory;
         program->allocated += bytes;
-        GS_TRY(set_nan(program, b)); /* padding stays NaN, and gives away any read past an edge */
     }
-    GS_TRY(prepare_steps(program, reserved_sms));
-    GS_TRY(fill(program, GS_A));
-    GS_TRY(fill(program, GS_B));
-    GS_TRY(fill_arrivals(program));
-    return gs_program_reset_c(program);
+    GS_TRY(prepare_steps(program, channels));
+    return gs_program_poison(program);
 }
 
 void gs_program_unload(gs_program *program)
 {
     gs_device *device = program->device;
     for (int i = 0; program->steps && i < program->plan->step_count; i++) {
-        if (program->steps[i].begin)
-            device->ops->event_free(program->steps[i].begin);
-        if (program->steps[i].end)
-            device->ops->event_free(program->steps[i].end);
+        const gs_ready_step *step = &program->steps[i];
+        gs_event *const events[] = {step->begin, step->end, step->in_graph};
+        for (int e = 0; e < GS_COUNT(events); e++)
+            if (events[e])
+                device->ops->event_free(events[e]);
     }
     if (program->start)
         device->ops->event_free(program->start);

@@ -8,6 +8,7 @@ typedef struct {
     /* Only a step that may have to wait has this. Any other begins as the step before it ends. */
     gs_event *begin;
     gs_event *end;
+    gs_event *in_graph; /* stands for `end` in the waits of a CUDA graph; NULL until one is made */
     union {
         gs_pack pack;
         gs_sum sum;
@@ -39,17 +40,19 @@ typedef struct {
 } gs_program;
 
 /*
- * Loads the plan, which must outlive the program. Multiplies that can run beside a transfer leave
- * it `reserved_sms` multiprocessors. Unload the program after a failure too.
+ * Loads the plan, which must outlive the program. Multiplies leave the transfers beside them a
+ * multiprocessor for each CTA. `channels` is how many NCCL really took for the plan's largest count
+ * of CTAs, or 0 if that is unknown. Unload the program after a failure too.
  */
 gs_status gs_program_load(gs_program *program, const gs_plan *plan, gs_device *device,
-                          const gs_tuned *tuned, uint64_t seed, int reserved_sms);
+                          const gs_tuned *tuned, uint64_t seed, int channels);
 void gs_program_unload(gs_program *program);
 
 /* Gives C its initial value: random where beta is not 0, else NaN, since it must not be read. */
 gs_status gs_program_reset_c(gs_program *program);
 
-/* Resets C and fills all scratch with NaN, so that no earlier result can pass for fresh data. */
+/* Fills in A, B and C anew and all else with NaN, so that no earlier result can pass for fresh
+ * data. */
 gs_status gs_program_poison(gs_program *program);
 
 #endif

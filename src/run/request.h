@@ -18,7 +18,15 @@ typedef struct {
     bool verify, bounds, trace;
 } gs_request;
 
+/* Return the transport, where `auto` counts as the device's plain one, and that one's `library`. */
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device);
+gs_transport_kind gs_request_library(const gs_request *request, gs_device_kind device);
+
+/* Returns `requested` with the carriers that the options and NCCL's variables ask for. */
+gs_plan_params gs_request_params(const gs_request *request);
+
+/* Adds to the row's `settings` the options of the schedule that are not at their defaults. */
+void gs_request_add_settings(const gs_request *request, gs_row *row);
 
 static inline bool gs_request_replays(const gs_request *request)
 {

@@ -43,22 +43,16 @@ static void describe(const gs_plan *plan, const gs_step *step, double values[FIE
 }
 
 /* `table` has `room` steps of each field; those beyond the plan's are NaN. */
-static gs_status read_steps(const gs_program *program, double start, int64_t room, double *table)
+static gs_status read_steps(const gs_executor *executor, double start, int64_t room, double *table)
 {
-    const gs_plan *plan = program->plan;
-    const gs_device_ops *ops = program->device->ops;
-    double lane_end[GS_LANES] = {0};
+    int count;
+    GS_TRY(gs_spans_read(&executor->program, GS_ALL_LANES, executor->spans, &count));
     for (int64_t i = 0; i < room; i++) {
         double values[FIELDS] = {NAN, NAN, NAN, NAN, NAN, NAN};
-        if (i < plan->step_count) {
-            const gs_ready_step *ready = &program->steps[i];
-            double *end = &lane_end[plan->steps[i].lane], begin = *end;
-            if (ready->begin)
-                GS_TRY(ops->event_seconds(program->start, ready->begin, &begin));
-            GS_TRY(ops->event_seconds(program->start, ready->end, end));
-            describe(plan, &plan->steps[i], values);
-            values[START] = start + begin;
-            values[END] = start + *end;
+        if (i < count) {
+            describe(executor->program.plan, executor->spans[i].step, values);
+            values[START] = start + executor->spans[i].begin;
+            values[END] = start + executor->spans[i].end;
         }
         for (int field = 0; field < FIELDS; field++)
             table[field * room + i] = values[field];
@@ -66,13 +60,13 @@ static gs_status read_steps(const gs_program *program, double start, int64_t roo
     return GS_OK;
 }
 
-static gs_status keep_steps(const gs_trial *trial, const gs_program *program, double start,
+static gs_status keep_steps(const gs_trial *trial, const gs_executor *executor, double start,
                             int64_t room, double *table)
 {
     static const char *const labels[FIELDS][2] = {{"trace/start_s", "s"}, {"trace/end_s", "s"},
                                                   {"trace/lane", "1"},    {"trace/kind", "1"},
                                                   {"trace/bytes", "B"},   {"trace/flops", "flop"}};
-    GS_TRY(read_steps(program, start, room, table));
+    GS_TRY(read_steps(executor, start, room, table));
     for (int field = 0; field < FIELDS; field++)
         GS_TRY(gs_trial_keep(
             trial, (gs_dataset){labels[field][0], labels[field][1], room, &table[field * room]},
@@ -86,7 +80,7 @@ gs_status gs_trace(const gs_trial *trial, gs_executor *executor)
     double offset, times[GS_TIMES];
     trial->observer->report(trial->observer->context, "tracing", GS_AUTO);
     GS_TRY(clock_offset(world, &offset));
-    GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
+    GS_TRY(gs_iterate(executor, GS_ALL_LANES, times));
     double start = executor->started_s - offset;
     double largest[] = {executor->program.plan->step_count, -start};
     GS_TRY(gs_world_max(world, largest, GS_COUNT(largest)));
@@ -99,9 +93,8 @@ gs_status gs_trace(const gs_trial *trial, gs_executor *executor)
         gs_row_note(&trial->result->row, "%s", note);
     }
     double *table = malloc((size_t)room * FIELDS * sizeof *table);
-    gs_status status = table
-                           ? keep_steps(trial, &executor->program, start + largest[1], room, table)
-                           : GS_NO_MEMORY();
+    gs_status status =
+        table ? keep_steps(trial, executor, start + largest[1], room, table) : GS_NO_MEMORY();
     free(table);
     return status;
 }

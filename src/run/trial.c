@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "comm/fabric/nccl_conf.h"
 #include "run/arithmetic.h"
+#include "run/copy_engines.h"
 #include "run/tuning/setting_text.h"
 
 /* Returns the CTAs to ask NCCL for, or GS_NCCL_CHOOSES. `by` gets where that came from. */
@@ -30,7 +31,7 @@ static void add_transport_settings(const gs_trial *trial)
 {
     const gs_session *session = trial->session;
     gs_row *row = &trial->result->row;
-    if (gs_request_transport(trial->request, session->device.kind) != GS_TRANSPORT_NCCL) {
+    if (gs_request_library(trial->request, session->device.kind) != GS_TRANSPORT_NCCL) {
         GS_ROW_JOIN(row, settings, " ", "message-size=%" PRId64 "%s",
                     session->transport_settings.message_bytes,
                     session->transport_settings.staging_forced ? " mpi-staging" : "");
@@ -41,6 +42,8 @@ static void add_transport_settings(const gs_trial *trial)
     gs_row_tuned(row, GS_TUNE_CTAS, by);
     if (ctas == GS_NCCL_CHOOSES)
         GS_ROW_JOIN(row, settings, " ", GS_CTAS_BY_NCCL);
+    else if (by == GS_BY_DEFAULT && gs_row_multiplies(row))
+        GS_ROW_JOIN(row, settings, " ", "ctas=auto");
     else if (row->channels != GS_UNKNOWN)
         GS_ROW_JOIN(row, settings, " ", "ctas=%" PRId64, row->channels);
     else /* One rank has no log to count its channels in, and must match the rest of its series. */
@@ -56,6 +59,8 @@ static void set_settings(const gs_trial *trial)
         add_transport_settings(trial);
     if (gs_row_multiplies(row) && trial->session->device.kind == GS_DEVICE_CUDA)
         gs_row_cublas_settings(trial->request->spec.type, row);
+    if (row->kind == GS_KIND_GEMM || row->kind == GS_KIND_CONTRACT)
+        gs_request_add_settings(trial->request, row);
 }
 
 void gs_trial_place(const gs_trial *trial)
@@ -66,7 +71,7 @@ void gs_trial_place(const gs_trial *trial)
     row->device = session->device.kind;
     GS_ROW_SET(row, device_name, session->mixed ? "mixed" : session->device.name);
     GS_ROW_SET(row, interconnect, session->interconnect->name);
-    if (row->kind != GS_KIND_KERNELS)
+    if (row->kind == GS_KIND_LINKS)
         GS_ROW_SET(row, transport, gs_transport_names[gs_request_transport(request, row->device)]);
     row->ranks = gs_request_ranks(request, session->world->size);
     if (gs_request_replays(request)) {
@@ -84,9 +89,11 @@ void gs_trial_place(const gs_trial *trial)
 gs_status gs_trial_transport(const gs_trial *trial, gs_transport **transport)
 {
     gs_session *session = trial->session;
+    gs_transport_kind kind = gs_request_library(trial->request, session->device.kind);
+    /* A product's plan brings its own CTAs, and so never needs NCCL opened again. */
+    bool any = trial->result->row.kind != GS_KIND_LINKS && session->transports[kind].ops;
     gs_source by;
-    return gs_session_transport(session, gs_request_transport(trial->request, session->device.kind),
-                                ctas_of(trial, &by), transport);
+    return gs_session_transport(session, kind, any ? 0 : ctas_of(trial, &by), transport);
 }
 
 void gs_trial_keep_channels(const gs_trial *trial, const gs_transport *transport)
@@ -185,6 +192,20 @@ gs_status gs_trial_keep_tuning(const gs_trial *trial, gs_source mine)
     return GS_OK;
 }
 
+static gs_status open_executor(const gs_trial *trial, gs_transport *transport, const gs_plan *plan,
+                               gs_executor *executor)
+{
+    gs_session *session = trial->session;
+    if (plan->carriers.copy_engines)
+        GS_TRY(gs_session_reserve_window(session, gs_plan_memory(plan)));
+    GS_TRY(gs_world_agree(session->world, gs_executor_open(executor, session, transport, plan,
+                                                           trial->request->seed)));
+    if (!plan->carriers.copy_engines)
+        return GS_OK;
+    return gs_world_agree(session->world,
+                          transport->ops->load(transport, plan, executor->program.buffers));
+}
+
 gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid, gs_trial_use use,
                         void *context)
 {
@@ -192,12 +213,11 @@ gs_status gs_trial_load(const gs_trial *trial, const gs_plan *plan, gs_grid grid
     gs_transport *transport;
     GS_TRY(plan->status);
     GS_TRY(gs_trial_transport(trial, &transport));
-    GS_TRY(transport->ops->connect(transport, grid));
+    bool has_carriers = gs_grid_ranks(plan->grid) > 0; /* a plan that an algorithm wrote has */
+    GS_TRY(transport->ops->connect(transport, grid, has_carriers ? &plan->carriers : NULL));
     gs_trial_keep_channels(trial, transport);
-    gs_executor executor;
-    gs_status status =
-        gs_world_agree(session->world,
-                       gs_executor_open(&executor, session, transport, plan, trial->request->seed));
+    gs_executor executor = {0};
+    gs_status status = open_executor(trial, transport, plan, &executor);
     if (status == GS_OK) {
         status = use(trial, &executor, context);
     } else if (session->world->failure_shared) {

@@ -16,6 +16,7 @@ typedef struct {
     gs_result *result;
     gs_found ctas;   /* the tuning's entry for this very case, if it has one */
     gs_route *route; /* if set, it gets the paths that the ranks observed */
+    bool copied;     /* copy engines carry some of this rank's data */
 } gs_trial;
 
 /*

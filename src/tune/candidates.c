@@ -19,7 +19,7 @@ bool gs_product_is_tunable(const gs_session *session, const gs_request *request,
 {
     if (what == GS_TUNE_BLAS)
         return session->device.ops->gemm_kernels != NULL;
-    bool over_nccl = gs_request_transport(request, session->device.kind) == GS_TRANSPORT_NCCL;
+    bool over_nccl = gs_request_library(request, session->device.kind) == GS_TRANSPORT_NCCL;
     return session->world->size > 1 &&
            (what == GS_TUNE_PLAN || (over_nccl && !gs_nccl_ctas_are_set()));
 }
@@ -162,7 +162,7 @@ static gs_status list_kernels(const gs_trial *trial, gs_executor *executor, void
 gs_status gs_subject_of_product(gs_subject *subject, const gs_request *request, bool lists,
                                 gs_row *row)
 {
-    static const int ctas[] = {16, 4, 12, 24, 2, GS_MAX_CTAS};
+    static const int ctas[] = {16, 8, 4, 12, 24, 2, GS_MAX_CTAS};
     const gs_case_site site = gs_case_site_of(subject->session, request);
     subject->request = request;
     if (subject->what != GS_TUNE_BLAS)

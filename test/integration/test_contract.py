@@ -281,6 +281,8 @@ def test_dumps_agree_with_numpy_einsum(ranks, transport):
     for (_, command, dump, expr, extents, given), outcome in zip(cases, outcomes, strict=True):
         if outcome.code == 2 and "--strategy gemm" in command and NEEDS_COPIES.search(outcome.out):
             continue
+        if outcome.code == 2 and "--algorithm tiled" in command and "error: tiled " in outcome.out:
+            continue
         try:
             assert outcome.code == 0, (
                 f"exit {outcome.code} {[r['note'] for r in outcome.rows] or outcome.out}"

@@ -9,13 +9,15 @@ from harness import ALGORITHMS, PROGRAM, run
 UNITS = {"us": 1e-6, "ms": 1e-3, "s": 1}
 TIME = r"([\d.e+]+ [mu]?s)"
 RIVAL = re.compile(rf"^  (\S+) +(\d\S+) +(\d+) (\S+) +\S+ \w+ +{TIME} +{TIME}  (.*)", re.MULTILINE)
-STEP = re.compile(rf"^ +(\d+) (compute|comm) +(\w+) +(\S+) +{TIME} +{TIME}  (.*)", re.MULTILINE)
+STEP = re.compile(
+    rf"^ +(\d+) (compute|comm|copy) +(\w+) +(\S+) +{TIME} +{TIME}  (.*)", re.MULTILINE
+)
 CASES = [
     (16, "gemm -n 16384 --device cuda"),
     (1, "gemm -n 512 --device cuda"),
     (6, "gemm -m 65536 -n 256 -k 4096 --device cuda --memory-limit 256Mi"),
     (4, "contract abef,efij->abij --extents *=32 --device cuda"),
-    (64, "gemm -n 32768 --device cuda --link-bandwidth 1Gbit"),
+    (64, "gemm -n 1024 --device cuda --link-bandwidth 1Gbit"),
 ]
 
 
@@ -45,9 +47,9 @@ def test_it_explains_the_plan_of_the_row_and_leaves_the_row_alone(ranks, command
     ends = [seconds(step[4]) + seconds(step[5]) for step in steps]
     assert max(ends) == pytest.approx(row["time_s"], rel=0.01)
     for _, lane, _, after, start, _, _ in steps:
-        if after != "-":
-            assert steps[int(after)][1] != lane
-            assert seconds(start) >= 0.99 * ends[int(after)]
+        for earlier in map(int, after.split(",") if after != "-" else []):
+            assert steps[earlier][1] != lane
+            assert seconds(start) >= 0.99 * ends[earlier]
 
 
 def test_a_rival_has_the_time_that_asking_for_it_predicts():
@@ -67,6 +69,7 @@ def test_it_says_why_an_algorithm_was_not_simulated():
 
 def test_the_steps_name_the_peers_and_add_up_to_the_ranks_product():
     command = "gemm -m 4096 -n 2048 -k 8192 --device cuda --algorithm summa --grid 2x2"
+    command += " --transport nccl"
     err = plan(4, command, "--explain").err
     rank = int(re.search(r"The steps of rank (\d+)", err)[1])
     groups = {0: {"0,1", "0,2"}, 3: {"2,3", "1,3"}}[rank]

@@ -24,6 +24,7 @@ from harness import (
     needs_sanitizer,
     run,
     sanitizer,
+    shared_gpu_path,
     words,
 )
 from studies import states, stored_rows
@@ -112,14 +113,19 @@ def test_nccls_log_reaches_the_user_and_stays_out_of_the_rows():
     assert len(outcome.out.splitlines()) == len(outcome.rows) == 1
     assert "NCCL INFO" in outcome.err
     env = {"NCCL_DEBUG": "INFO", "NCCL_DEBUG_FILE": "log.%p", "NCCL_DEBUG_SUBSYS": "COLL"}
-    assert gemm(f"-n 64 {ONCE}", 2, env=env).expect(0).row["path_intra"] == "net/socket"
+    assert (
+        gemm(f"-n 64 {ONCE} --transport nccl", 2, env=env).expect(0).row["path_intra"]
+        == shared_gpu_path()
+    )
     assert ["opCount" in path.read_text() for path in Path().glob("log.*")] == [True, True]
 
 
 def test_rows_and_columns_never_share_a_group_call_of_nccl():
     """NCCL would launch them in a random order, which makes one row wait for another."""
     env = {"NCCL_DEBUG": "TRACE", "NCCL_DEBUG_FILE": "log.%p", "NCCL_DEBUG_SUBSYS": "CALL"}
-    options = f"-n 256 --grid 2x2 --algorithm summa,allgather,cannon --panel 256 {ONCE}"
+    options = (
+        f"-n 256 --grid 2x2 --algorithm summa,allgather,cannon --panel 256 --transport nccl {ONCE}"
+    )
     assert_all_verified(gemm(options, 4, env=env).expect(0).rows, 3)
     logs = [path.read_text() for path in Path().glob("log.*")]
     assert len(logs) == 4
@@ -145,12 +151,14 @@ def test_the_path_over_nccl_is_observed_and_checked():
 
 def test_a_local_study_runs_over_nccl_and_loses_only_the_points_on_a_missing_link():
     study = "study --launcher local --ranks 1,2 --scaling strong,weak -o runs --interconnect tcp"
-    case = f"-- gemm -n 1024 --device cuda --share-gpu {ONCE}"
+    case = f"-- gemm -n 1024 --device cuda --share-gpu --transport nccl {ONCE}"
     outcome = run([PROGRAM, *words(f"{study} --interconnect ib-only {case}")]).expect(3)
     rows = stored_rows("runs")
     assert {(row["transport"], row["verified"]) for row in rows} == {("nccl", True)}
     pairs = [row for row in rows if row["ranks"] == 2]
-    assert {(row["mode"], row["path_intra"]) for row in pairs} == {("shared-gpu", "net/socket")}
+    assert {(row["mode"], row["path_intra"]) for row in pairs} == {
+        ("shared-gpu", shared_gpu_path())
+    }
     assert sorted((row["interconnect"], row["status"]) for row in pairs) == [
         *[("ib-only", "wrong-path")] * 2,
         *[("tcp", "ok")] * 2,

@@ -10,7 +10,7 @@ from harness import ROOT
 
 SOURCE = ROOT / "src"
 HOMES = {
-    r"nccl\.h": ("comm/transport/nccl.c",),
+    r"nccl\.h": ("comm/transport/nccl.c", "comm/transport/nccl_copy.h"),
     r"hdf5\.h": ("record/hdf5/",),
     r"hwloc.*": ("device/topology.c",),
     r"mpi\.h": ("comm/",),

@@ -7,7 +7,18 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import DEVICE, ON_GPU, ONCE, PROGRAM, TRANSPORTS, gemm, launcher, preload, run
+from harness import (
+    DEVICE,
+    ON_GPU,
+    ONCE,
+    PROGRAM,
+    TRANSPORTS,
+    gemm,
+    launcher,
+    preload,
+    run,
+    shared_gpu_path,
+)
 
 SHARING = ["--share-gpu", "--timeout", "40"] if ON_GPU else []
 BUS_FACTORS = {
@@ -46,7 +57,7 @@ def test_every_collective_on_the_world_and_on_the_grid(transport):
         assert row["bus_bandwidth"] == pytest.approx(factor * row["bandwidth"])
         assert row["bytes_received"] == pytest.approx(factor * row["bytes"], abs=1)
         if transport == "nccl":
-            assert row["path_intra"] == "net/socket"
+            assert row["path_intra"] == shared_gpu_path()
         elif not ON_GPU:  # the counters cannot tell where a few bytes went
             assert row["path_intra"] == ("shm" if row["bytes"] > 1e6 else "unknown")
 
@@ -143,7 +154,7 @@ def test_doctor_shows_each_rank_and_the_path():
     outcome = command("doctor", "--all", 2).expect(0)
     lines = [line.split() for line in outcome.out.splitlines()]
     assert [line[0] for line in lines if line[1:2] == [os.uname().nodename]] == ["0", "1"]
-    path = "nccl: within nodes net/socket" if ON_GPU else "mpi: within nodes shm"
+    path = f"nccl: within nodes {shared_gpu_path()}" if ON_GPU else "mpi: within nodes shm"
     assert re.search(f"{path}, between nodes -(, through lo)?; ok", outcome.out)
     assert ("start one rank for each GPU" in outcome.err) == ON_GPU
     assert os.listdir() == []

@@ -96,7 +96,7 @@ def test_in_a_sweep_it_is_skipped_and_the_rest_runs():
 
 @pytest.mark.parametrize("sizes", ["-n 1", "-m 1 -n 2 -k 2", "-n 1Mi --type bf16"])
 def test_plans_for_16384_ranks(sizes):
-    row = plan(16384, f"{sizes} --device cuda --memory-limit 80Gi").expect(0).row
+    row = plan(16384, f"{sizes} --device cuda --memory-limit 4Gi").expect(0).row
     assert (math.prod(map(int, row["grid"].split("x"))), row["status"]) == (16384, "ok")
     assert row["memory_bytes"] <= 4 * 2**30
 

@@ -24,7 +24,7 @@ from harness import (
 )
 
 HEADER = "vendor,architecture,device,what,case,setting"
-CASE = "-m 256 -n 1024 -k 512 --system here"
+CASE = "-m 256 -n 1024 -k 512 --op TN --system here"
 SAMPLE = ROOT / "test/samples/tuning-format-1.csv"
 on_host = pytest.mark.skipif(ON_GPU, reason="its faults pace the host device")
 

@@ -24,11 +24,12 @@ static gs_status run_launch(const gs_driver_command *command, gs_world *world, g
     if (!session->world)
         GS_TRY(gs_session_open(session, world, &launch->settings.session));
     /* No arena: compute-sanitizer then sees each buffer's edges, and a fault can refuse one. */
-    session->device.arena.bytes = INT64_MAX;
+    if (!session->device.arena.memory) /* copy engines do need one */
+        session->device.arena.bytes = INT64_MAX;
     session->interconnect = &launch->interconnect;
     gs_session_tune(session, &launch->tuned);
     session->probed = true; /* the probe's transfers would count towards the faults' numbers */
-    gs_transport_kind kind = gs_request_transport(
+    gs_transport_kind kind = gs_request_library(
         launch->sweep.count ? launch->sweep.requests : &(gs_request){.transport = GS_AUTO},
         session->device.kind);
     GS_TRY(faults_arm(session, kind, fault, size));

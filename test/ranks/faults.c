@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../unit/random.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "comm/watchdog.h"
@@ -28,6 +29,7 @@ static struct {
     atomic_bool has_run, verifying;
     atomic_int multiplies, transfers;
     atomic_int round;
+    uint64_t random;
     int readings_left; /* before the made-up GPU throttles */
     void *shadows[GS_MAX_BUFFERS];
 } f;
@@ -40,6 +42,12 @@ static bool strikes(const char *kind, int count)
 static bool is(const char *kind)
 {
     return strcmp(f.kind, kind) == 0;
+}
+
+static void jitter(void)
+{
+    if (is("jitter") && draw(&f.random, 0, 1))
+        gs_sleep(f.size * draw(&f.random, 1, 100) / 100);
 }
 
 static bool idles(void)
@@ -100,6 +108,7 @@ static gs_status gemm(gs_device *device, const gs_gemm *prepared, const gs_gemm_
     int count = f.multiplies++;
     if (is("late"))
         gs_sleep(f.size);
+    jitter();
     if (strikes("crash", count))
         return GS_FAIL(GS_ERR_RUN, "injected failure of a multiply");
     if (!strikes("drop", count) && !idles())
@@ -203,14 +212,27 @@ static gs_status make_shadows(gs_device *device, const gs_op *ops, int count, vo
     return GS_OK;
 }
 
-static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
+static int begin_transfer(void)
 {
     int number = f.transfers++;
     while (strikes("stall", number)) {
         gs_unwatch(); /* like a frozen process, it says nothing itself */
         pause();
     }
-    if (!strikes("stale", number))
+    jitter();
+    return number;
+}
+
+static gs_status copy_later(gs_transport *transport, const gs_plan *plan, const gs_step *step,
+                            void *const *buffers)
+{
+    begin_transfer();
+    return f.transport->copy(transport, plan, step, buffers);
+}
+
+static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
+{
+    if (!strikes("stale", begin_transfer()))
         return f.transport->start(transport, ops, count, buffers);
     GS_TRY(make_shadows(transport->device, ops, count, buffers));
     return f.transport->start(transport, ops, count, f.shadows);
@@ -239,6 +261,8 @@ gs_status faults_arm(gs_session *session, gs_transport_kind kind, const char *fa
     f.wrapped_device.gemm_prepare = gemm_prepare;
     f.wrapped_device.gemm = strcmp(f.kind, "slow") == 0 ? slow_gemm : gemm;
     f.wrapped_transport.start = start;
+    f.wrapped_transport.copy = copy_later;
+    f.random = (uint64_t)f.number;
     wrap_suite(&session->device);
     session->device.ops = &f.wrapped_device;
     transport->ops = &f.wrapped_transport;

@@ -14,7 +14,8 @@
  *   stall    that transfer never starts
  *   crash    that multiply fails
  *   memory   that allocation of the case fails
- * Two kinds strike in every iteration, the second on the host device alone:
+ * These strike in every iteration; `jitter` is for GPUs alone, and `slow` for the host device:
+ *   jitter   RANK waits up to `size` seconds before some multiplies and transfers; NUMBER is a seed
  *   late     RANK waits `size` seconds before each multiply reads its buffers
  *   slow     every rank's multiplies take `size` seconds or more, and RANK's NUMBER percent longer
  * For `kernels`, where round 0 is the timing, and each spoiling of the result starts another:

@@ -106,11 +106,12 @@ static gs_status try_kind(rig *r, gs_op_kind kind, int64_t elements)
             continue;
         int next = (group.self + 1) % group.size, last = (group.self + group.size - 1) % group.size;
         int root = (int)(elements % group.size);
-        ops[count] =
-            (gs_op){kind, group, kind == GS_OP_SEND ? next : root, side, GS_F64, 0, elements};
+        ops[count] = (gs_op){
+            kind, group, kind == GS_OP_SEND ? next : root, side, GS_F64, 0, .count = elements};
         GS_TRY(device->ops->allocate(device, length_of(&ops[count++]) * 8, false, &buffers[side]));
         if (kind == GS_OP_SEND)
-            ops[count++] = (gs_op){GS_OP_RECEIVE, group, last, side, GS_F64, elements, elements};
+            ops[count++] =
+                (gs_op){GS_OP_RECEIVE, group, last, side, GS_F64, elements, .count = elements};
     }
     GS_TRY(run_transfer(r, ops, count, buffers));
     for (int side = 0; side < SIDES; side++)
@@ -135,9 +136,11 @@ static gs_status try_gather(const gs_world *world)
 
 static gs_status try_all(rig *r, gs_world *world, int argc, char **argv)
 {
+    static const gs_interconnect unsteered;
     gs_session_settings settings = {.device = strcmp(argv[1], "cuda") == 0 ? GS_DEVICE_CUDA
                                                                            : GS_DEVICE_HOST,
                                     .share_gpu = true,
+                                    .interconnect = &unsteered,
                                     .memory_limit = GS_NO_LIMIT,
                                     .message_bytes = strtoll(argv[3], NULL, 10)};
     GS_TRY(gs_session_open(&r->session, world, &settings));
@@ -145,7 +148,7 @@ static gs_status try_all(rig *r, gs_world *world, int argc, char **argv)
     GS_TRY(gs_session_transport(&r->session, kind, 0, &r->transport));
     int rows = world->size % 2 == 0 ? 2 : 1, done = 0;
     r->grid = (gs_grid){.side = {rows, world->size / rows, 1}};
-    GS_TRY(r->transport->ops->connect(r->transport, r->grid));
+    GS_TRY(r->transport->ops->connect(r->transport, r->grid, NULL));
     for (int i = 4; i < argc; i++) {
         int64_t elements = strtoll(argv[i], NULL, 10);
         gs_op_kind last = elements > 1 << 27 ? GS_OP_BROADCAST : GS_OP_SEND;

@@ -5,6 +5,7 @@ test: `host`, or `cuda` on a machine with a GPU, which the ranks then share.
 """
 
 import atexit
+import ctypes
 import functools
 import json
 import math
@@ -28,13 +29,37 @@ DEVICE = os.environ.get("GEMMSCALE_DEVICE", "host")
 ON_GPU = DEVICE == "cuda"
 TRANSPORTS = ["nccl", "mpi"] if ON_GPU else ["mpi"]
 TYPES = ["f64", "f32", "tf32", "f16", "bf16", "fp8", "cf32", "cf64"]
-ALGORITHMS = ["summa", "allgather", "cannon", "stationary-a", "stationary-b"]
+ALGORITHMS = ["summa", "allgather", "cannon", "stationary-a", "stationary-b", "tiled"]
 ONCE = "--iterations 1 --warmup 0 --no-bounds"
 
 
 def gpu(query):
     command = ["nvidia-smi", f"--query-gpu={query}", "--format=csv,noheader,nounits"]
     return subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n")[0]
+
+
+# Under these settings the program loads the NCCL of the folder GEMMSCALE_NEWER_NCCL, if set.
+NEWER_NCCL = (
+    {"LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
+    if (folder := os.environ.get("GEMMSCALE_NEWER_NCCL"))
+    else {}
+)
+
+
+def nccl_version(env):
+    """Of the library that the program loads under these settings."""
+    loaded = subprocess.run(
+        ["ldd", PROGRAM], env=os.environ | env, capture_output=True, text=True, check=True
+    )
+    code = ctypes.c_int()
+    library = ctypes.CDLL(re.search(r"libnccl\S* => (\S+)", loaded.stdout)[1])
+    library.ncclGetVersion(ctypes.byref(code))
+    return code.value // 10000, code.value // 100 % 100, code.value % 100
+
+
+def shared_gpu_path():
+    """What NCCL's kernels take between ranks that share a GPU."""
+    return "p2p" if nccl_version({}) >= (2, 30, 3) else "net/socket"
 
 
 def sanitizer(tool):
@@ -185,9 +210,9 @@ def algorithms_for(grid, ranks):
     ]
 
 
-def plan(ranks, options, name="gemm"):
-    command = [PROGRAM, "plan", "--ranks", ranks, "--", *gemm_command(options, name)[1:]]
-    return run(command)
+def plan(ranks, options, name="gemm", source=None):
+    own = ["--ranks", ranks, *(["--from", source] if source else [])]
+    return run([PROGRAM, "plan", *own, "--", *gemm_command(options, name)[1:]])
 
 
 def script(commands, name="gemm"):
@@ -202,9 +227,9 @@ def script(commands, name="gemm"):
     return [BIN / "test-driver", "script"]
 
 
-def drive(commands, ranks, wrapper=(), name="gemm"):
+def drive(commands, ranks, wrapper=(), name="gemm", env=None):
     """Runs many commands in one launch. Returns an Outcome for each, and the launch's own."""
-    whole = run([*launcher(ranks), *wrapper, *script(commands, name)])
+    whole = run([*launcher(ranks), *wrapper, *script(commands, name)], env)
     outcomes, lines = [], []
     for line in whole.out.splitlines():
         if line.startswith('{"exit"'):

@@ -75,6 +75,8 @@ def check_result(c, row, product, beta_c0, typical, doubt=0):
     allowed = 1.01 * (u_out * abs(want) + doubt) + slack * typical
     if row["device"] == "cuda" and np.any(beta_c0):
         allowed += 1.01 * u_out * abs(product)
+    if row["reduce_type"] in NARROW and product.size:  # every layer's partial sum is rounded too
+        allowed += u_out * np.sqrt(row["ranks"]) * max(typical, abs(product).max())
     assert (abs(c - want) <= allowed).all(), f"C is off by {abs(c - want).max()}"
 
 

@@ -20,8 +20,9 @@ typedef struct {
 typedef struct {
     const gs_plan *plan;
     cell *buffers[GS_MAX_BUFFERS];
-    int at[GS_LANES];     /* the step that each lane stands at */
-    int waited[GS_LANES]; /* the latest step of the other lane that it has waited for, plus one */
+    int at[GS_LANES]; /* the step that each lane stands at */
+    /* For each lane, the latest step of every other lane that it has waited for, plus one. */
+    int waited[GS_LANES][GS_LANES];
     bool *op_done;
 } player;
 
@@ -87,14 +88,18 @@ static int64_t address(const gs_view *view, const int64_t *at)
 static gs_status touch(player *p, gs_lane lane, int buffer, int64_t offset, bool writes,
                        value **found)
 {
-    int step = p->at[lane], other = 1 - (int)lane;
+    int step = p->at[lane];
     if (offset < 0 || offset >= p->plan->buffers[buffer].elements)
         return DISPROVE("step %d leaves buffer %d", step, buffer);
     cell *c = &p->buffers[buffer][offset];
     if (writes && c->input)
         return DISPROVE("step %d changes an input", step);
-    if (c->written_by[other] > p->waited[lane] || (writes && c->read_by[other] > p->waited[lane]))
-        return DISPROVE("step %d races with the other lane in buffer %d", step, buffer);
+    for (int other = 0; other < GS_LANES; other++) {
+        int used = writes && c->read_by[other] > c->written_by[other] ? c->read_by[other]
+                                                                      : c->written_by[other];
+        if (other != (int)lane && used > p->waited[lane][other])
+            return DISPROVE("step %d races with step %d in buffer %d", step, used - 1, buffer);
+    }
     (writes ? c->written_by : c->read_by)[lane] = step + 1;
     *found = &c->value;
     return GS_OK;
@@ -181,16 +186,13 @@ static const gs_step *current(player *p, gs_lane lane)
     if (p->at[lane] == plan->step_count)
         return NULL;
     const gs_step *step = &plan->steps[p->at[lane]];
-    if (step->after >= p->at[1 - (int)lane])
-        return NULL;
-    if (step->after >= p->waited[lane])
-        p->waited[lane] = step->after + 1;
+    for (int other = 0; other < GS_LANES; other++)
+        if (step->after[other] >= p->at[other])
+            return NULL;
+    for (int other = 0; other < GS_LANES; other++)
+        if (step->after[other] >= p->waited[lane][other])
+            p->waited[lane][other] = step->after[other] + 1;
     return step;
-}
-
-static bool point_to_point(const gs_op *op)
-{
-    return op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE;
 }
 
 /* How many of a transfer's operations have begun, if each group's wait for the group before. */
@@ -199,78 +201,122 @@ static int begun(const player *p, const gs_step *step)
     int i = 0;
     while (i < step->op_count && p->op_done[step->first_op + i])
         i++;
+    if (step->lane == GS_LANE_COPY)
+        return step->op_count;
     return i + gs_ops_together(&p->plan->ops[step->first_op + i], step->op_count - i);
 }
 
 /* The first open operation of `p`'s current transfer that is on the same channel as `like`. */
-static const gs_op *counterpart(player *p, const gs_op *like, int member)
+static const gs_op *counterpart(player *p, gs_lane lane, const gs_op *like, int member)
 {
-    const gs_step *step = current(p, GS_LANE_COMM);
+    const gs_step *step = current(p, lane);
     for (int i = 0, count = step ? begun(p, step) : 0; i < count; i++) {
         const gs_op *op = &p->plan->ops[step->first_op + i];
         if (p->op_done[step->first_op + i] || op->group.first != like->group.first ||
             !gs_groups_parallel(op->group, like->group) || op->group.self != member ||
-            point_to_point(op) != point_to_point(like))
+            gs_op_is_point_to_point(op) != gs_op_is_point_to_point(like))
             continue;
         bool mine = member == like->group.self;
-        if (!point_to_point(op) || (mine ? op->kind == like->kind && op->peer == like->peer
-                                         : op->kind != like->kind && op->peer == like->group.self))
+        if (!gs_op_is_point_to_point(op) ||
+            (mine ? op->kind == like->kind && op->peer == like->peer
+                  : op->kind != like->kind && op->peer == like->group.self))
             return op;
     }
     return NULL;
 }
 
 /* Copies or adds one piece between two members' buffers. */
-static gs_status move(player *from, const gs_op *source, player *to, const gs_op *target, int piece,
-                      bool sum)
+static gs_status move(gs_lane lane, player *from, const gs_op *source, player *to,
+                      const gs_op *target, int piece, bool sum)
 {
     for (int64_t i = piece * source->count; i < (piece + 1) * source->count; i++) {
         value *in, *out;
-        GS_TRY(touch(from, GS_LANE_COMM, source->buffer, source->offset + i, false, &in));
-        GS_TRY(touch(to, GS_LANE_COMM, target->buffer, target->offset + i, true, &out));
+        GS_TRY(touch(from, lane, source->buffer, source->offset + i, false, &in));
+        GS_TRY(touch(to, lane, target->buffer, target->offset + i, true, &out));
         *out = sum ? add(*out, *in) : *in;
     }
     return GS_OK;
 }
 
-static gs_status simulate_pair(player *from, const gs_op *source, player *to, const gs_op *target)
+static gs_status simulate_pair(gs_lane lane, player *from, const gs_op *source, player *to,
+                               const gs_op *target)
 {
     int sender = source->group.self, receiver = target->group.self;
     bool rooted = source->kind == GS_OP_BROADCAST || source->kind == GS_OP_REDUCE;
     if (source->count != target->count || source->type != target->type ||
-        (!point_to_point(source) && source->kind != target->kind) ||
+        source->ctas != target->ctas ||
+        (!gs_op_is_point_to_point(source) && source->kind != target->kind) ||
         (rooted && source->peer != target->peer))
         return DISPROVE("transfers do not match");
     if (source->kind == GS_OP_ALL_GATHER)
-        return move(from, source, to, target, sender, false);
+        return move(lane, from, source, to, target, sender, false);
     if (source->kind == GS_OP_REDUCE_SCATTER)
-        return move(from, source, to, target, receiver, true);
+        return move(lane, from, source, to, target, receiver, true);
     if (source->kind == GS_OP_REDUCE && source->peer == receiver)
-        return move(from, source, to, target, 0, true);
+        return move(lane, from, source, to, target, 0, true);
     if (source->kind == GS_OP_SEND || (source->kind == GS_OP_BROADCAST && source->peer == sender))
-        return move(from, source, to, target, 0, false);
+        return move(lane, from, source, to, target, 0, false);
+    return GS_OK;
+}
+
+/* Counts the operations of one kind with `rank` in the copy lane's current transfer. */
+static int copies_with(player *p, gs_op_kind kind, int rank)
+{
+    const gs_step *step = current(p, GS_LANE_COPY);
+    int count = 0;
+    for (int i = step->first_op; i < step->first_op + step->op_count; i++)
+        count += p->plan->ops[i].kind == kind &&
+                 gs_group_rank(p->plan->ops[i].group, p->plan->ops[i].peer) == rank;
+    return count;
+}
+
+/* Copy engines start a transfer's puts once all its receivers are ready, and count the signals of a
+ * whole transfer, so both ends must see the same one. */
+static gs_status check_put(player *players, const gs_op *send, bool *ready)
+{
+    const int from = gs_group_rank(send->group, send->group.self);
+    const int to = gs_group_rank(send->group, send->peer);
+    player *p = &players[from];
+    if (!gs_op_stays_on_node(send))
+        return DISPROVE("a copy leaves its node");
+    if (copies_with(p, GS_OP_SEND, to) != copies_with(&players[to], GS_OP_RECEIVE, from) ||
+        copies_with(p, GS_OP_RECEIVE, to) != copies_with(&players[to], GS_OP_SEND, from))
+        return DISPROVE("transfers do not match");
+    const gs_step *step = current(p, GS_LANE_COPY);
+    *ready = true;
+    for (int i = step->first_op; i < step->first_op + step->op_count; i++) {
+        const gs_op *op = &p->plan->ops[i];
+        if (op->kind == GS_OP_SEND && !p->op_done[i])
+            *ready &= counterpart(&players[gs_group_rank(op->group, op->peer)], GS_LANE_COPY, op,
+                                  op->peer) != NULL;
+    }
     return GS_OK;
 }
 
 /* Simulates `op` if all its members stand at it. */
-static gs_status simulate_op(player *players, const gs_op *op, bool *moved)
+static gs_status simulate_op(player *players, gs_lane lane, const gs_op *op, bool *moved)
 {
     enum { MOST = 64 };
     player *who[MOST];
     const gs_op *ops[MOST];
     int count = 0;
     for (int m = 0; m < op->group.size && m < MOST; m++) {
-        if (point_to_point(op) && m != op->group.self && m != op->peer)
+        if (gs_op_is_point_to_point(op) && m != op->group.self && m != op->peer)
             continue;
         who[count] = &players[gs_group_rank(op->group, m)];
-        ops[count] = counterpart(who[count], op, m);
+        ops[count] = counterpart(who[count], lane, op, m);
         if (!ops[count++])
             return GS_OK;
     }
+    bool ready = true;
+    if (lane == GS_LANE_COPY)
+        GS_TRY(check_put(players, ops[ops[0]->kind != GS_OP_SEND], &ready));
+    if (!ready)
+        return GS_OK;
     for (int i = 0; i < count; i++) {
         for (int j = 0; j < count; j++)
             if (i != j)
-                GS_TRY(simulate_pair(who[i], ops[i], who[j], ops[j]));
+                GS_TRY(simulate_pair(lane, who[i], ops[i], who[j], ops[j]));
         who[i]->op_done[ops[i] - who[i]->plan->ops] = true;
     }
     *moved = true;
@@ -285,7 +331,7 @@ static gs_status simulate_lane(player *players, player *p, gs_lane lane, bool *m
         bool done = true;
         for (int i = step->first_op; i < step->first_op + step->op_count; i++) {
             if (!p->op_done[i])
-                GS_TRY(simulate_op(players, &p->plan->ops[i], moved));
+                GS_TRY(simulate_op(players, lane, &p->plan->ops[i], moved));
             done = done && p->op_done[i];
         }
         if (!done)
@@ -298,10 +344,9 @@ static gs_status simulate(player *players, int ranks)
 {
     for (bool moved = true; moved;) {
         moved = false;
-        for (int r = 0; r < ranks; r++) {
-            GS_TRY(simulate_lane(players, &players[r], GS_LANE_COMM, &moved));
-            GS_TRY(simulate_lane(players, &players[r], GS_LANE_COMPUTE, &moved));
-        }
+        for (int r = 0; r < ranks; r++)
+            for (int lane = GS_LANES - 1; lane >= 0; lane--)
+                GS_TRY(simulate_lane(players, &players[r], (gs_lane)lane, &moved));
     }
     for (int r = 0; r < ranks; r++)
         for (int lane = 0; lane < GS_LANES; lane++)

@@ -28,19 +28,18 @@ static void assert_picks(gs_case gemm, int ranks, const char *grid, const char *
         assert_string_equal(resolved.params.algorithm->name, algorithm);
 }
 
-static void the_largest_matrix_stays_in_place(void **state)
+TEST(the_largest_matrix_stays_in_place)
 {
-    (void)state;
-    assert_picks(gemm_of(65536, 65536, 1024, GS_BF16), 4, "2x2", NULL);
+    assert_picks(gemm_of(65536, 65536, 1024, GS_BF16), 64, "8x8", NULL);
     assert_picks(gemm_of(1 << 20, 1024, 1024, GS_BF16), 16, "16x1", NULL);
     assert_picks(gemm_of(1024, 1 << 20, 1024, GS_BF16), 16, "1x16", NULL);
     assert_picks(gemm_of(256, 256, 1 << 20, GS_F64), 16, "1x16", "stationary-a");
 }
 
-static void c_is_reduced_in_tiles_unless_k_is_very_long(void **state)
+TEST(c_is_reduced_in_tiles_unless_k_is_very_long)
 {
-    (void)state;
     gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
+    machine.network.within.rate = 50e9;
     const gs_plan_params requested = {&gs_stationary_a, .grid.side = {1, 4, 1}};
     const gs_case wide = gemm_of(16384, 16384, 16384, GS_F32),
                   deep = gemm_of(256, 256, 1 << 22, GS_F32);
@@ -51,9 +50,66 @@ static void c_is_reduced_in_tiles_unless_k_is_very_long(void **state)
     assert_true(resolved.params.reduces_once);
 }
 
-static void spare_memory_goes_into_layers(void **state)
+static gs_plan_params chosen(gs_case gemm, gs_plan_params requested, gs_transport_kind transport,
+                             int ranks)
 {
-    (void)state;
+    gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
+    gs_machine_set_transport(&machine, transport);
+    gs_resolved_case resolved;
+    gemm.out_type = GS_BF16;
+    assert_ok(gs_case_resolve(&gemm, &requested, &machine, ranks, &resolved));
+    return resolved.params;
+}
+
+TEST(a_long_k_is_split_over_all_ranks_and_sent_by_copy_engines)
+{
+    gs_case gemm = gemm_of(8192, 8192, 28672, GS_BF16);
+    gs_plan_params params = chosen(gemm, automatic, GS_TRANSPORT_NCCL_CE, 8);
+    assert_ptr_equal(params.algorithm, &gs_tiled);
+    assert_string_equal(gs_grid_format(params.grid).text, "1x1x8");
+    assert_true(gs_carriers_equal(&params.carriers, &(gs_carriers){.copy_engines = true}));
+}
+
+TEST(each_link_gets_the_ctas_that_fill_it)
+{
+    const gs_case gemm = gemm_of(65536, 65536, 65536, GS_BF16);
+    gs_plan_params requested = {&gs_tiled, .grid.side = {8, 8, 1}};
+    gs_carriers carriers = chosen(gemm, requested, GS_TRANSPORT_NCCL_CE, 64).carriers;
+    assert_true(gs_carriers_equal(&carriers, &(gs_carriers){true, {4, 4}}));
+
+    requested.grid = (gs_grid){.side = {1, 8, 1}};
+    carriers = chosen(gemm_of(8192, 8192, 8192, GS_BF16), requested, GS_TRANSPORT_NCCL, 8).carriers;
+    assert_true(!carriers.copy_engines && gs_ctas_taken(carriers.ctas[GS_AXIS_Q]) > 8);
+    requested.carriers.ctas[0] = 2;
+    carriers = chosen(gemm, requested, GS_TRANSPORT_NCCL, 8).carriers;
+    assert_true(gs_carriers_equal(&carriers, &(gs_carriers){false, {0, 2}}));
+}
+
+TEST(a_short_product_takes_one_collective_and_one_gemm)
+{
+    const gs_plan_params requested = {.grid.side = {2, 4, 1}};
+    gs_plan_params params =
+        chosen(gemm_of(2048, 2048, 2048, GS_BF16), requested, GS_TRANSPORT_NCCL_CE, 8);
+    assert_int_equal(params.overlap, GS_OVERLAP_OFF);
+    assert_true(gs_carriers_equal(&params.carriers,
+                                  &(gs_carriers){false, {GS_NCCL_CHOOSES, GS_NCCL_CHOOSES}}));
+}
+
+TEST(tiled_cuts_k_where_memory_is_short)
+{
+    const gs_case gemm = gemm_of(32768, 32768, 32768, GS_BF16);
+    const gs_plan_params requested = {&gs_tiled, .grid.side = {2, 4, 1}};
+    gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
+    gs_resolved_case roomy, tight;
+    assert_ok(gs_case_resolve(&gemm, &requested, &machine, 8, &roomy));
+    machine.memory = roomy.memory * 3 / 4;
+    assert_ok(gs_case_resolve(&gemm, &requested, &machine, 8, &tight));
+    assert_int_equal(roomy.depth, 32768);
+    assert_true(tight.depth < 32768 && tight.depth >= 2048 && tight.memory <= machine.memory);
+}
+
+TEST(spare_memory_goes_into_layers)
+{
     const gs_case gemm = gemm_of(131072, 131072, 131072, GS_BF16);
     gs_resolved_case roomy, tight;
     assert_ok(fit_in(&gemm, 4096, GS_NO_LIMIT, &roomy));
@@ -64,9 +120,8 @@ static void spare_memory_goes_into_layers(void **state)
 }
 
 /* cuBLAS takes 1.65 times as long over tf32 panels that both have k slowest. */
-static void tf32_is_multiplied_with_k_fastest_in_one_input(void **state)
+TEST(tf32_is_multiplied_with_k_fastest_in_one_input)
 {
-    (void)state;
     const gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
     const gs_case gemm = gemm_of(32768, 32768, 32768, GS_TF32);
     for (int a = 0; a < gs_algorithm_count; a++) {
@@ -89,12 +144,12 @@ static void tf32_is_multiplied_with_k_fastest_in_one_input(void **state)
 }
 
 /* The plans behind the figures in docs/performance.md. */
-static void ranks_that_take_turns_get_few_transfers(void **state)
+TEST(ranks_that_take_turns_get_few_transfers)
 {
-    (void)state;
     gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
     gs_machine_set_nodes(&machine, gs_nodes_of(4));
     gs_machine_share(&machine, GS_DEVICE_CUDA, true);
+    gs_machine_set_transport(&machine, GS_TRANSPORT_NCCL);
     static const struct {
         int64_t m, n, k;
         const char *algorithm, *grid;
@@ -114,9 +169,8 @@ static void ranks_that_take_turns_get_few_transfers(void **state)
     }
 }
 
-static void panels_get_shallower_before_a_refusal(void **state)
+TEST(panels_get_shallower_before_a_refusal)
 {
-    (void)state;
     gs_case gemm = gemm_of(36044, 36044, 36044, GS_F64);
     gs_resolved_case roomy, tight;
     int64_t blocks = 3 * gemm.size[0] * gemm.size[0] * 8 / 144;
@@ -127,9 +181,8 @@ static void panels_get_shallower_before_a_refusal(void **state)
     assert_refused(fit_in(&gemm, 144, blocks, &tight), "per rank on 144 ranks");
 }
 
-static void panel_buffers_do_not_grow_with_k(void **state)
+TEST(panel_buffers_do_not_grow_with_k)
 {
-    (void)state;
     for (int64_t n = 1 << 17; n <= 1 << 19; n *= 2) {
         gs_case gemm = gemm_of(n, n, n, GS_F64);
         const gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
@@ -147,9 +200,8 @@ static int64_t number_after(const char *text, const char *mark)
 }
 
 /* Any case on any ranks either fits its limit, or is refused with advice that does. */
-static void seeded_cases_fit_or_get_advice_that_fits(void **state)
+TEST(seeded_cases_fit_or_get_advice_that_fits)
 {
-    (void)state;
     int refusals = 0, fits = 0;
     for (int seed = 0; seed < FEWER_IF_SANITIZED(400); seed++) {
         uint64_t random = (uint64_t)seed;
@@ -177,17 +229,4 @@ static void seeded_cases_fit_or_get_advice_that_fits(void **state)
     assert_true(fits > FEWER_IF_SANITIZED(100) && refusals > FEWER_IF_SANITIZED(20));
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_largest_matrix_stays_in_place),
-        cmocka_unit_test(c_is_reduced_in_tiles_unless_k_is_very_long),
-        cmocka_unit_test(spare_memory_goes_into_layers),
-        cmocka_unit_test(tf32_is_multiplied_with_k_fastest_in_one_input),
-        cmocka_unit_test(ranks_that_take_turns_get_few_transfers),
-        cmocka_unit_test(panels_get_shallower_before_a_refusal),
-        cmocka_unit_test(panel_buffers_do_not_grow_with_k),
-        cmocka_unit_test(seeded_cases_fit_or_get_advice_that_fits),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

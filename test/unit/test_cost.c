@@ -39,9 +39,8 @@ static gs_cost cost_of(gs_resolved_case resolved, const gs_machine *machine)
     return cost;
 }
 
-static void each_node_holds_one_block_of_the_grid(void **state)
+TEST(each_node_holds_one_block_of_the_grid)
 {
-    (void)state;
     for (int seed = 0; seed < 300; seed++) {
         uint64_t random = (uint64_t)seed;
         gs_grid grid = {.round_robin = seed % 2};
@@ -66,9 +65,8 @@ static void each_node_holds_one_block_of_the_grid(void **state)
     }
 }
 
-static void nodes_are_recognised(void **state)
+TEST(nodes_are_recognised)
 {
-    (void)state;
     static const struct {
         int node_of[6], fullest, together;
         bool round_robin;
@@ -82,9 +80,8 @@ static void nodes_are_recognised(void **state)
     }
 }
 
-static void the_heavier_direction_stays_within_a_node(void **state)
+TEST(the_heavier_direction_stays_within_a_node)
 {
-    (void)state;
     static const struct {
         int64_t m, n, k;
         const gs_algorithm *algorithm;
@@ -107,9 +104,8 @@ static void the_heavier_direction_stays_within_a_node(void **state)
     }
 }
 
-static void no_even_plan_moves_less_than_the_bound(void **state)
+TEST(no_even_plan_moves_less_than_the_bound)
 {
-    (void)state;
     const gs_machine machine = cluster(GS_DEVICE_CUDA, 8);
     for (int seed = 0; seed < 200; seed++) {
         uint64_t random = (uint64_t)seed;
@@ -133,9 +129,8 @@ static void no_even_plan_moves_less_than_the_bound(void **state)
     }
 }
 
-static void the_ranks_of_a_node_share_its_network(void **state)
+TEST(the_ranks_of_a_node_share_its_network)
 {
-    (void)state;
     const double rate = 1e8, block = 8.0 * 4096 * 16384;
     const gs_plan_params requested = {&gs_summa, .grid.side = {4, 4, 1}, .panel = 1024};
     /* Alone on its node a rank takes in its A and B. A 2x2 block of them needs two of each. */
@@ -144,29 +139,27 @@ static void the_ranks_of_a_node_share_its_network(void **state)
         gs_machine machine = cluster(GS_DEVICE_CUDA, per_node);
         machine.network.between.rate = rate;
         gs_cost cost = cost_of(fitted(16384, 16384, 16384, requested, &machine, 16), &machine);
-        double over_bytes = cost.lane[GS_LANE_COMM] * rate / crossing[per_node];
+        double over_bytes = cost.busy[GS_COMMUNICATION] * rate / crossing[per_node];
         assert_true(over_bytes >= 1 && over_bytes < 1.31);
-        assert_near(cost.total, cost.lane[GS_LANE_COMM], 0.01);
+        assert_near(cost.total, cost.busy[GS_COMMUNICATION], 0.01);
     }
 }
 
-static void a_ring_crosses_a_node_once_whatever_the_number_of_ranks(void **state)
+TEST(a_ring_crosses_a_node_once_whatever_the_number_of_ranks)
 {
-    (void)state;
     gs_machine machine = cluster(GS_DEVICE_CUDA, 8);
     machine.network.between.rate = 1e9;
     for (int ranks = 9; ranks <= 40; ranks++) {
         const gs_plan_params requested = {&gs_allgather, .grid.side = {ranks, 1, 1}};
         gs_resolved_case resolved = fitted(32768, 32768, 32768, requested, &machine, ranks);
-        assert_near(cost_of(resolved, &machine).lane[GS_LANE_COMM],
+        assert_near(cost_of(resolved, &machine).busy[GS_COMMUNICATION],
                     (double)resolved.bytes_received / 1e9, 0.01);
     }
 }
 
 /* Times that the model gives for one machine lead back to it, and to its time for another case. */
-static void calibration_finds_the_machine(void **state)
+TEST(calibration_finds_the_machine)
 {
-    (void)state;
     const gs_machine typical = cluster(GS_DEVICE_CUDA, 4);
     gs_machine real = typical;
     real.speeds = &(gs_speed){GS_F64, .factor = 3};
@@ -181,7 +174,7 @@ static void calibration_finds_the_machine(void **state)
         gs_resolved_case resolved =
             fitted(n, n, n, (gs_plan_params){.algorithm = &gs_allgather}, &typical, 4 << (i / 3));
         gs_cost cost = cost_of(resolved, &real);
-        const gs_measured times = {cost.total, {cost.lane[0], cost.lane[1]}};
+        const gs_measured times = {cost.total, {cost.busy[0], cost.busy[1]}};
         assert_ok(gs_calibrate_case(&resolved.problem, &resolved.params, &typical, &times,
                                     &speeds[i], &evidence));
     }
@@ -200,9 +193,8 @@ static void calibration_finds_the_machine(void **state)
     }
 }
 
-static void a_rate_is_that_of_the_nearest_shapes_of_its_type(void **state)
+TEST(a_rate_is_that_of_the_nearest_shapes_of_its_type)
 {
-    (void)state;
     gs_machine machine = cluster(GS_DEVICE_HOST, 1);
     const gs_resolved_case small = fitted(64, 64, 64, (gs_plan_params){0}, &machine, 1);
     const gs_resolved_case large = fitted(4096, 4096, 4096, (gs_plan_params){0}, &machine, 1);
@@ -222,9 +214,8 @@ static void a_rate_is_that_of_the_nearest_shapes_of_its_type(void **state)
     assert_near(cost_of(larger, &machine).total, larger_s / 2, 0.01);
 }
 
-static void rates_and_times_take_their_units(void **state)
+TEST(rates_and_times_take_their_units)
 {
-    (void)state;
     static const struct {
         const char *text;
         double value;
@@ -248,18 +239,4 @@ static void rates_and_times_take_their_units(void **state)
     assert_refused(gs_parse_duration("-2us", &value), "not a time");
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_node_holds_one_block_of_the_grid),
-        cmocka_unit_test(nodes_are_recognised),
-        cmocka_unit_test(the_heavier_direction_stays_within_a_node),
-        cmocka_unit_test(no_even_plan_moves_less_than_the_bound),
-        cmocka_unit_test(the_ranks_of_a_node_share_its_network),
-        cmocka_unit_test(a_ring_crosses_a_node_once_whatever_the_number_of_ranks),
-        cmocka_unit_test(calibration_finds_the_machine),
-        cmocka_unit_test(a_rate_is_that_of_the_nearest_shapes_of_its_type),
-        cmocka_unit_test(rates_and_times_take_their_units),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

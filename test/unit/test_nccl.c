@@ -1,5 +1,6 @@
 /* What the nccl transport asks of NCCL in jobs that no test machine has. One process plays one rank
  * of six, and a stand-in for NCCL logs its channels as the real one does. */
+#include <dlfcn.h>
 #include <nccl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,8 @@ struct communicator {
 static struct {
     char calls[512];
     int own_choice, least_channels, open;
+    int version;
+    bool no_windows, no_puts;
 } nccl;
 
 #define NOTE(...)                                                                                  \
@@ -69,7 +72,7 @@ static ncclResult_t move(const char *what, const void *data, int peer, ncclComm_
     (other(0, count, stream), move("send", data, peer, comm))
 #define ncclRecv(data, count, type, peer, comm, stream) move("receive", data, peer, comm)
 #define ncclCommDestroy destroy
-#define ncclGetVersion(version) (*(version) = NCCL_VERSION_CODE)
+#define ncclGetVersion(found) (*(found) = nccl.version)
 #define ncclGetLastError(comm) ""
 #define ncclGetErrorString(result) ""
 #define ncclGroupStart() ncclSuccess
@@ -88,7 +91,85 @@ static ncclResult_t move(const char *what, const void *data, int peer, ncclComm_
 #define gs_nccl_open open_stand_in
 #define gs_nccl_describe describe_stand_in
 #define gs_nccl_reduces stand_in_reduces
-#include "comm/transport/nccl.c" /* NOLINT(bugprone-suspicious-include) */
+#define gs_nccl_checked stand_in_checked
+#define gs_nccl_has_copy_engines stand_in_has_copy_engines
+#define gs_copier_try stand_in_try
+#define gs_copier_reserve stand_in_reserve
+#define gs_copier_load stand_in_load
+#define gs_copier_copy stand_in_copy
+#define gs_copier_close stand_in_close
+gs_status stand_in_has_copy_engines(void);
+static void *look_up(const char *name);
+#define dlsym(library, name) look_up(name)
+#include "comm/transport/nccl.c"      /* NOLINT(bugprone-suspicious-include) */
+#include "comm/transport/nccl_copy.c" /* NOLINT(bugprone-suspicious-include) */
+
+static ncclResult_t allocate(void **memory, size_t bytes)
+{
+    *memory = calloc(1, bytes);
+    nccl.open++;
+    return ncclSuccess;
+}
+
+static ncclResult_t query(ncclComm_t comm, properties *found)
+{
+    found->domains = comm != NULL;
+    found->host_rma = !nccl.no_puts;
+    return ncclSuccess;
+}
+
+static ncclResult_t register_window(ncclComm_t comm, void *memory, size_t bytes, void **window,
+                                    int flags)
+{
+    *window = nccl.no_windows ? NULL : memory;
+    return other(0, comm, bytes, flags);
+}
+
+static ncclResult_t deregister(ncclComm_t comm, void *window)
+{
+    return other(0, comm, window);
+}
+
+static ncclResult_t put(const char *from, size_t count, ncclDataType_t type, int peer, char *window,
+                        size_t offset, int index, int context, unsigned flags, ncclComm_t comm,
+                        cudaStream_t stream)
+{
+    other(0, type, index, context, flags, comm, stream);
+    return NOTE("put %zu from %td to %d:%zu; ", count, from - window, peer, offset);
+}
+
+static ncclResult_t send_signal(int peer, int index, int context, unsigned flags, ncclComm_t comm,
+                                cudaStream_t stream)
+{
+    other(0, index, context, flags, comm, stream);
+    return NOTE("signal %d; ", peer);
+}
+
+static ncclResult_t wait_signal(int count, awaited *peers, ncclComm_t comm, cudaStream_t stream)
+{
+    other(0, comm, stream);
+    assert_int_equal(count, 1);
+    return NOTE("wait for %d of %d; ", peers->signals, peers->peer);
+}
+
+static void *look_up(const char *name)
+{
+    const struct {
+        const char *name;
+        void *function;
+    } calls[] = {{"ncclMemAlloc", allocate},
+                 {"ncclMemFree", destroy},
+                 {"ncclCommQueryProperties", query},
+                 {"ncclCommWindowRegister", register_window},
+                 {"ncclCommWindowDeregister", deregister},
+                 {"ncclPutSignal", put},
+                 {"ncclSignal", send_signal},
+                 {"ncclWaitSignal", wait_signal}};
+    for (int i = 0; i < GS_COUNT(calls); i++)
+        if (strcmp(calls[i].name, name) == 0)
+            return calls[i].function;
+    return NULL;
+}
 
 static gs_world job;
 static gs_device gpu;
@@ -106,6 +187,7 @@ static void open_as(int rank, int ctas, int least_channels)
                      .node_size = node_sizes[rank],
                      .node_of = node_of};
     nccl.calls[0] = '\0';
+    nccl.version = NCCL_VERSION_CODE;
     nccl.own_choice = 24;
     nccl.least_channels = least_channels;
     over = (gs_transport){.world = &job, .device = &gpu};
@@ -150,7 +232,7 @@ static void expect_settings(int ctas, bool tuned, const char *recorded, int chan
     const gs_row row = row_of(6, ctas, tuned, &over);
     assert_string_equal(row.settings, recorded);
     assert_int_equal(row.channels, channels);
-    assert_int_equal(over.multiprocessors, channels);
+    assert_int_equal(over.channels, channels);
 }
 
 static void left_to_nccl_no_communicator_gets_a_count(void **unused)
@@ -158,10 +240,10 @@ static void left_to_nccl_no_communicator_gets_a_count(void **unused)
     (void)unused;
     open_as(4, GS_NCCL_CHOOSES, 0);
     nccl.own_choice = 12;
-    assert_ok(over.ops->connect(&over, (gs_grid){.side = {2, 3, 1}}));
+    assert_ok(over.ops->connect(&over, (gs_grid){.side = {2, 3, 1}}, NULL));
     expect_calls("make world 0-0; make part1 0-0; make part3 0-0; ");
     expect_settings(GS_NCCL_CHOOSES, false, "ctas=nccl", 12);
-    assert_ok(over.ops->connect(&over, (gs_grid){.side = {1, 6, 1}}));
+    assert_ok(over.ops->connect(&over, (gs_grid){.side = {1, 6, 1}}, NULL));
     expect_settings(GS_NCCL_CHOOSES, false, "ctas=nccl", 24);
 }
 
@@ -169,7 +251,7 @@ static void the_channels_in_the_log_are_recorded_and_reserved(void **unused)
 {
     (void)unused;
     open_as(4, 8, 32);
-    assert_ok(over.ops->connect(&over, (gs_grid){.side = {1, 6, 1}}));
+    assert_ok(over.ops->connect(&over, (gs_grid){.side = {1, 6, 1}}, NULL));
     expect_calls("make world 8-8; ");
     setenv("NVIDIA_TF32_OVERRIDE", "0", true);
     expect_settings(8, true, "tuned ctas=32 NVIDIA_TF32_OVERRIDE=0", 32);
@@ -184,7 +266,7 @@ static void expect_lone_rank(const char *conf, const char *settings)
     fputs(conf, file);
     fclose(file);
     setenv("NCCL_CONF_FILE", path, true);
-    const gs_row row = row_of(1, 0, false, NULL);
+    const gs_row row = row_of(1, 8, false, NULL);
     remove(path);
     assert_string_equal(row.settings, settings);
 }
@@ -250,6 +332,86 @@ static void gather_and_scatter_move_each_piece_once(void **unused)
     expect_calls("receive A world:0; ");
 }
 
+static void each_axis_gets_its_plans_ctas_without_a_new_start(void **unused)
+{
+    (void)unused;
+    open_as(4, 8, 0);
+    const gs_grid grid = {.side = {2, 3, 1}};
+    assert_ok(over.ops->connect(&over, grid, &(gs_carriers){.ctas = {4, 16}}));
+    assert_ok(over.ops->connect(&over, grid, &(gs_carriers){.ctas = {4, 0}}));
+    assert_ok(
+        over.ops->connect(&over, (gs_grid){.side = {1, 6, 1}}, &(gs_carriers){.ctas = {0, 4}}));
+    expect_calls("make world 8-8; make part1 4-4; make part3 16-16; make part0 4-4; ");
+    gs_op op = {GS_OP_SEND, gs_grid_group(grid, GS_AXIS_Q, 4), .count = 1, .ctas = 16};
+    assert_ok(over.ops->start(&over, &op, 1, (void *[]){"a"}));
+    expect_calls("send a part3:0; ");
+    op.ctas = 8;
+    assert_refused(over.ops->start(&over, &op, 1, (void *[]){"a"}), "not been connected");
+}
+
+static gs_status finish(gs_device *device, gs_lane lane)
+{
+    (void)device;
+    (void)lane;
+    return GS_OK;
+}
+
+static gs_status open_copy_engines_of(int version)
+{
+    static const gs_device_ops ops = {.finish = finish};
+    open_as(0, 8, 0);
+    gpu.ops = &ops;
+    job.size = job.nodes = job.node_size = 1;
+    job.node = MPI_COMM_SELF;
+    nccl.version = version;
+    return over.ops->open_copy_engines(&over);
+}
+
+static void copy_engines_are_refused_with_the_reason(void **unused)
+{
+    assert_refused(open_copy_engines_of(NCCL_VERSION(2, 28, 9)), "need NCCL 2.29, and 2.28.9 is");
+    close_all(unused);
+    nccl.no_puts = true;
+    assert_refused(open_copy_engines_of(NCCL_VERSION(2, 30, 7)), "no one-sided puts");
+    close_all(unused);
+    nccl.no_puts = false;
+    nccl.no_windows = true;
+    assert_refused(open_copy_engines_of(NCCL_VERSION(2, 29, 2)), "registers no windows");
+    nccl.no_windows = false;
+}
+
+static void a_put_waits_for_its_receiver_and_lands_where_that_says(void **unused)
+{
+    (void)unused;
+    assert_ok(open_copy_engines_of(NCCL_VERSION(2, 30, 7)));
+    assert_ok(over.ops->reserve(&over, 1000));
+    gs_plan plan = {.carriers.copy_engines = true};
+    gs_plan_add_buffer(&plan, (gs_view){.type = GS_F32, .order = 1, .extent = {99}, .stride = {1}});
+    const int64_t offsets[] = {0, 50, 10, 70};
+    for (int i = 0; i < GS_COUNT(offsets); i++)
+        gs_plan_add_op(&plan, (gs_op){i % 2 ? GS_OP_RECEIVE : GS_OP_SEND, gs_group_of(0, 1, 0),
+                                      .offset = offsets[i], .count = 10});
+    gs_plan_add_transfer(&plan);
+    void *buffers[] = {gpu.arena.memory + 100};
+    nccl.calls[0] = '\0';
+    assert_ok(over.ops->load(&over, &plan, buffers));
+    assert_ok(over.ops->copy(&over, &plan, plan.steps, buffers));
+    expect_calls("signal 0; wait for 1 of 0; put 40 from 100 to 0:300; put 40 from 140 to 0:380; "
+                 "wait for 2 of 0; ");
+    gs_plan_free(&plan);
+}
+
+/* The log keeps this line, so no test that needs copy engines may follow. */
+static void copy_engines_go_only_where_nccls_kernels_take_p2p(void **unused)
+{
+    (void)unused;
+    FILE *log = fopen(getenv("NCCL_DEBUG_FILE"), "w");
+    assert_non_null(log);
+    fputs("n1:7:7 [0] NCCL INFO Channel 00 : 0[0] -> 1[1] via SHM/direct/direct\n", log);
+    fclose(log);
+    assert_refused(open_copy_engines_of(NCCL_VERSION(2, 30, 7)), "does not use P2P");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,7 +420,12 @@ int main(void)
         cmocka_unit_test(one_rank_has_the_settings_that_the_log_gives_many),
         cmocka_unit_test_teardown(a_pair_within_a_node_takes_the_nodes_communicator, close_all),
         cmocka_unit_test_teardown(a_rank_alone_on_its_node_takes_part_in_the_split, close_all),
+        cmocka_unit_test_teardown(each_axis_gets_its_plans_ctas_without_a_new_start, close_all),
+        cmocka_unit_test_teardown(copy_engines_are_refused_with_the_reason, close_all),
+        cmocka_unit_test_teardown(a_put_waits_for_its_receiver_and_lands_where_that_says,
+                                  close_all),
         cmocka_unit_test_teardown(gather_and_scatter_move_each_piece_once, close_all),
+        cmocka_unit_test_teardown(copy_engines_go_only_where_nccls_kernels_take_p2p, close_all),
     };
     if (MPI_Init(NULL, NULL) != MPI_SUCCESS || gs_nccl_log_capture("n1") != GS_OK)
         return 1;

@@ -1,4 +1,6 @@
 /* The pattern that checks what `links` moved: right data passes, and wrong data does not. */
+#include <math.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,6 +93,22 @@ TEST(a_lost_member_or_another_reduction_is_wrong)
             assert_true(wrong_after(pattern, 4, (gs_reduction)r, false) > 0);
             for (int used = 0; used < GS_REDUCTIONS; used++)
                 assert_true(used == r || wrong_after(pattern, 5, (gs_reduction)used, false) > 0);
+        }
+    }
+}
+
+TEST(sums_of_16_bits_are_rounded_to_the_nearest)
+{
+    for (gs_datatype type = GS_DATA_F16; type <= GS_DATA_BF16; type++) {
+        for (unsigned i = 0; i < 1U << 20; i++) {
+            uint16_t sum = (uint16_t)i, term = (uint16_t)(i * 40503U >> 4), rounded;
+            double exact = gs_datatype_load(type, &sum, 0) + gs_datatype_load(type, &term, 0);
+            gs_datatype_store(type, &rounded, 0, exact);
+            gs_reduce(type, GS_SUM, &sum, &term, 1);
+            if (isfinite(gs_datatype_load(type, &rounded, 0)))
+                assert_int_equal(sum, rounded);
+            else
+                assert_true(isnan(gs_datatype_load(type, &sum, 0)));
         }
     }
 }

@@ -1,8 +1,10 @@
 /* Every algorithm under the plan proof, and the proof under plans that are broken on purpose. */
 #include "base/sizes.h"
 #include "check.h"
-#include "plan/algorithm.h"
+#include "plan/details.h"
 #include "plan/problem/case.h"
+#include "plan/replay.h"
+#include "plan/select/carriers.h"
 #include "proof.h"
 #include "random.h"
 
@@ -51,7 +53,7 @@ static gs_status check_totals(void)
         return GS_FAIL(GS_ERR_CHECK, "%d ranks multiply, which is not as said", busy);
     said_memory = gs_plan_params_memory(&t.problem, &t.machine, &t.params);
     GS_TRY(gs_plan_params_bytes_received(&t.problem, &t.machine, &t.params, &said_bytes));
-    if (t.params.algorithm->schedule->owned_bytes(&t.params, &t.problem) > said_memory)
+    if (gs_plan_params_owned_bytes(&t.params, &t.problem) > said_memory)
         return GS_FAIL(GS_ERR_CHECK, "the blocks are said to take more than the whole plan");
     if (memory != said_memory || bytes != said_bytes)
         return GS_FAIL(GS_ERR_CHECK, "memory %lld said as %lld, bytes %lld said as %lld",
@@ -82,9 +84,11 @@ static gs_status check_multiply(const gs_plan *plan, const gs_step *step)
     if (plan->strategy != GS_FUSED)
         GS_TRY(check_library(
             plan, step, t.problem.operand[GS_A].type == GS_FP8 ? t.machine.fp8_pad_multiple : 0));
-    if (gs_type_is_narrow(step->out.type) &&
-        plan->depth < gs_problem_size(&t.problem, GS_CONTRACTED))
-        return GS_FAIL(GS_ERR_CHECK, "a 16-bit C is rounded more than once");
+    int64_t whole = t.params.reduce_type == GS_REDUCE_F32
+                        ? gs_problem_size(&t.problem, GS_CONTRACTED)
+                        : gs_plan_params_size(&t.params, &t.problem, GS_CONTRACTED);
+    if (gs_type_is_narrow(step->out.type) && plan->depth < whole)
+        return GS_FAIL(GS_ERR_CHECK, "a 16-bit C is rounded too often");
     return GS_OK;
 }
 
@@ -97,26 +101,59 @@ static gs_status check_multiplies(void)
     return GS_OK;
 }
 
+/* The transport connects an axis only if the carriers give it CTAs. */
+static gs_status check_carriers(void)
+{
+    for (int r = 0; r < t.ranks; r++) {
+        const gs_plan *plan = &t.plans[r];
+        for (const gs_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+            for (int i = step->first_op; i < step->first_op + step->op_count; i++)
+                if (t.machine.kernels && (step->lane == GS_LANE_COMM) != (plan->ops[i].ctas != 0))
+                    return GS_FAIL(GS_ERR_CHECK, "an operation's CTAs do not suit its lane");
+    }
+    return GS_OK;
+}
+
 static void prove_trial(int seed)
 {
     make_plans();
-    if (check_totals() == GS_OK && check_multiplies() == GS_OK && prove_and_free() == GS_OK)
+    if (check_totals() == GS_OK && check_multiplies() == GS_OK && check_carriers() == GS_OK &&
+        prove_and_free() == GS_OK)
         return;
-    char expr[64], extents[128];
+    char expr[64], extents[128], details[GS_DETAILS_TEXT_MAX];
+    gs_details_format(&t.params, details);
     gs_problem_expr(&t.problem, expr, sizeof expr);
     gs_problem_extents(&t.problem, extents, sizeof extents);
-    fail_msg("seed %d, %s %s %s, %s on %s, panel %lld, %s, copies %u, %d tiles: %s", seed, expr,
-             extents, gs_types[t.problem.operand[GS_A].type].name, t.params.algorithm->name,
+    fail_msg("seed %d, %s %s %s, %s on %s, panel %lld, %s, overlap %s, %s: %s", seed, expr, extents,
+             gs_types[t.problem.operand[GS_A].type].name, t.params.algorithm->name,
              gs_grid_format(t.params.grid).text, (long long)t.params.panel,
-             gs_strategy_names[t.params.strategy], t.params.copies, t.params.tiles, gs_error());
+             gs_strategy_names[t.params.strategy], gs_overlap_names[t.params.overlap], details,
+             gs_error());
+}
+
+static void draw_carriers(uint64_t *random)
+{
+    gs_machine_set_transport(&t.machine,
+                             (gs_transport_kind)draw(random, 0, GS_TRANSPORT_KINDS - 1));
+    const gs_plan_params requested = {.carriers.copy_engines = t.machine.copy_engines};
+    gs_plan_params list[GS_MAX_CARRIERS];
+    int count =
+        gs_list_carriers(&(gs_search){&t.problem, &t.machine, &requested, 0}, t.params, list);
+    t.params = list[draw(random, 0, count - 1)];
 }
 
 static void draw_choice(uint64_t *random, int deepest)
 {
-    t.params =
-        (gs_plan_params){.algorithm = gs_algorithms[draw(random, 0, gs_algorithm_count - 1)]};
-    int layers = t.params.algorithm->layered && draw(random, 0, 2) == 0 ? draw(random, 2, 3) : 1;
-    int side = layers > 1 ? 4 : 7;
+    int drawn = draw(random, 0, gs_algorithm_count + 1);
+    t.params = (gs_plan_params){
+        .algorithm = drawn < gs_algorithm_count ? gs_algorithms[drawn] : &gs_tiled,
+        .overlap = draw(random, 0, 5) ? GS_OVERLAP_ON : GS_OVERLAP_OFF,
+        .reduce_type = draw(random, 0, 2) ? GS_REDUCE_OUT : GS_REDUCE_F32,
+        .stages = {draw(random, 1, 4), draw(random, 1, 3),
+                   draw(random, 0, 1) ? 1 : draw(random, 2, 5), draw(random, 0, 4)}};
+    int layers = t.params.algorithm->layered && draw(random, 0, 2) == 0 ? draw(random, 2, 4) : 1;
+    layers += layers == 4 ? draw(random, 0, 8) : 0;
+    int side = layers > 4 ? 2 : layers > 1 ? 4 : 8;
     for (int axis = GS_AXIS_P; axis <= GS_AXIS_Q; axis++)
         t.params.grid.side[axis] = draw(random, 0, 3) ? draw(random, 1, side) : 1;
     t.params.grid.side[GS_AXIS_L] = layers;
@@ -137,6 +174,9 @@ static void draw_choice(uint64_t *random, int deepest)
         t.params.grid.node[axis] = (int)gs_gcd(t.params.grid.side[axis], draw(random, 1, 6));
         t.params.grid.round_robin = spread == 2;
     }
+    if (t.params.algorithm == &gs_tiled && draw(random, 0, 1))
+        t.params.panel = INT32_MAX;
+    draw_carriers(random);
 }
 
 static void draw_gemm(uint64_t *random)
@@ -160,10 +200,9 @@ static void draw_gemm(uint64_t *random)
     assert_ok(gs_case_problem(&gemm, 1, &t.problem));
 }
 
-static void seeded_gemms_hold(void **state)
+TEST(seeded_gemms_hold)
 {
-    (void)state;
-    for (int seed = 0; seed < FEWER_IF_SANITIZED(8000); seed++) {
+    for (int seed = 0; seed < FEWER_IF_SANITIZED(11000); seed++) {
         uint64_t random = (uint64_t)seed;
         draw_gemm(&random);
         draw_choice(&random,
@@ -177,12 +216,12 @@ static void set_gemm(int64_t size, const gs_algorithm *algorithm, gs_grid grid, 
     gs_case gemm = {{size, size, size}, 1, "NN", .alpha = {1, 0}, .weak_base = 1};
     assert_ok(gs_case_problem(&gemm, 1, &t.problem));
     t.machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
-    t.params = (gs_plan_params){algorithm, grid, .panel = panel};
+    gs_machine_set_transport(&t.machine, GS_TRANSPORT_MPI);
+    t.params = (gs_plan_params){algorithm, grid, .panel = panel, .stages = {2, 2, .head = 1}};
 }
 
-static void a_layered_grid_holds(void **state)
+TEST(a_layered_grid_holds)
 {
-    (void)state;
     set_gemm(29, &gs_summa, (gs_grid){.side = {2, 3, 2}}, 4);
     prove_trial(0);
     t.params.algorithm = &gs_allgather;
@@ -224,11 +263,10 @@ static void draw_contraction(uint64_t *random)
 
 /* Whatever way rank 0 accepts must hold on every rank, and copying everything is always accepted.
  */
-static void seeded_contractions_hold(void **state)
+TEST(seeded_contractions_hold)
 {
-    (void)state;
     int proved[GS_STRATEGY_COUNT] = {0};
-    for (int seed = 0; seed < FEWER_IF_SANITIZED(12000); seed++) {
+    for (int seed = 0; seed < FEWER_IF_SANITIZED(16000); seed++) {
         uint64_t random = (uint64_t)seed;
         draw_contraction(&random);
         draw_choice(&random,
@@ -236,6 +274,15 @@ static void seeded_contractions_hold(void **state)
         t.params.strategy = draw(&random, 0, 4) ? GS_STRATEGY_AUTO : GS_FUSED;
         t.params.tiles = draw(&random, 0, 2) ? 1 : draw(&random, 2, 4);
         t.params.copies = draw(&random, 0, 2) ? (unsigned)draw(&random, 0, GS_COPY_ALL) : 0;
+        if (t.params.algorithm == &gs_tiled &&
+            gs_problem_presummed(&t.problem, GS_A) * gs_problem_presummed(&t.problem, GS_B) != 1) {
+            gs_plan refused;
+            assert_refused(gs_plan_make(&t.problem, &t.machine, &t.params, 0, &refused),
+                           "only one operand");
+            continue;
+        }
+        if (t.params.algorithm == &gs_tiled) /* it cuts one index of k, and no others */
+            t.params.panel = gs_max(t.params.panel, gs_problem_size(&t.problem, GS_CONTRACTED) / 2);
         while (gs_plan_params_memory(&t.problem, &t.machine, &t.params) == GS_IMPOSSIBLE) {
             assert_int_not_equal(t.params.copies, GS_COPY_ALL);
             t.params.copies |= 1U << draw(&random, GS_A, GS_C);
@@ -258,9 +305,8 @@ static gs_step *nth_step(int rank, gs_step_kind kind, int n)
     return step;
 }
 
-static void the_proof_can_fail(void **state)
+TEST(the_proof_can_fail)
 {
-    (void)state;
     set_gemm(16, &gs_allgather, (gs_grid){.side = {2, 2, 1}}, 4);
 
     make_plans();
@@ -272,11 +318,11 @@ static void the_proof_can_fail(void **state)
     assert_refused(prove_and_free(), "C is wrong");
 
     make_plans();
-    nth_step(2, GS_STEP_MULTIPLY, 3)->after = GS_NO_STEP;
+    nth_step(2, GS_STEP_MULTIPLY, 3)->after[GS_LANE_COMM] = GS_NO_STEP;
     assert_refused(prove_and_free(), "races");
 
     make_plans();
-    nth_step(3, GS_STEP_TRANSFER, 2)->after = GS_NO_STEP;
+    nth_step(3, GS_STEP_TRANSFER, 2)->after[GS_LANE_COMPUTE] = GS_NO_STEP;
     assert_refused(prove_and_free(), "races");
 
     make_plans();
@@ -304,9 +350,106 @@ static void the_proof_can_fail(void **state)
     assert_refused(prove_and_free(), "0 owners");
 }
 
-static void one_rank_makes_one_call(void **state)
+static void set_tiled(int64_t size, gs_grid grid)
 {
-    (void)state;
+    gs_case gemm = {{size, size, size}, 1, "NT", GS_BF16, .out_type = GS_BF16, .alpha = {1, 0},
+                    .weak_base = 1};
+    set_gemm(size, &gs_tiled, grid, size);
+    assert_ok(gs_case_problem(&gemm, 1, &t.problem));
+    t.params.carriers.copy_engines = true;
+}
+
+static int count_steps(const gs_plan *plan, gs_step_kind kind)
+{
+    int count = 0;
+    for (int i = 0; i < plan->step_count; i++)
+        count += plan->steps[i].kind == kind;
+    return count;
+}
+
+TEST(the_proof_knows_copy_engines)
+{
+    set_tiled(16, (gs_grid){.side = {1, 4, 1}});
+    make_plans();
+    nth_step(2, GS_STEP_MULTIPLY, 1)->after[GS_LANE_COPY] = GS_NO_STEP;
+    assert_refused(prove_and_free(), "races");
+
+    set_tiled(16, (gs_grid){.side = {1, 2, 1}});
+    make_plans(); /* both ranks put before either is ready to receive */
+    for (int rank = 0; rank < 2; rank++) {
+        gs_step receive = *nth_step(rank, GS_STEP_TRANSFER, 0);
+        nth_step(rank, GS_STEP_TRANSFER, 0)->op_count = receive.op_count = 1;
+        receive.first_op++;
+        gs_plan_append(&t.plans[rank], &receive);
+    }
+    assert_refused(prove_and_free(), "deadlock");
+}
+
+TEST(tiled_writes_c_once_from_few_growing_multiplies)
+{
+    set_tiled(8192, (gs_grid){.side = {1, 8, 1}});
+    make_plans();
+    for (int rank = 0; rank < t.ranks; rank++) {
+        assert_int_equal(count_steps(&t.plans[rank], GS_STEP_PACK), 0);
+        assert_int_equal(count_steps(&t.plans[rank], GS_STEP_MULTIPLY), 4);
+        for (int i = 0; i < 4; i++) {
+            const gs_step *step = nth_step(rank, GS_STEP_MULTIPLY, i);
+            gs_product product = gs_step_product(&t.plans[rank], step);
+            assert_int_equal(gs_dims_size(&product.role[GS_ROWS]), 1024 << gs_max(0, i - 1));
+            assert_int_equal(gs_dims_size(&product.role[GS_CONTRACTED]), 8192);
+            assert_true(gs_scalar_is(step->beta, 0) && step->out.type == GS_BF16);
+            assert_int_equal(step->ctas_beside, 0);
+        }
+        gs_plan_free(&t.plans[rank]);
+    }
+}
+
+TEST(a_slice_enters_each_node_once)
+{
+    set_tiled(4096, (gs_grid){.side = {1, 16, 1}, .node = {1, 4, 1}});
+    t.params.carriers.ctas[GS_AXIS_Q] = 4;
+    assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, 6, &t.plans[0]));
+    const gs_plan *plan = &t.plans[0];
+    int from_other_nodes = 0;
+    for (int i = 0; i < plan->op_count; i++)
+        from_other_nodes +=
+            plan->ops[i].kind == GS_OP_RECEIVE && !gs_op_stays_on_node(&plan->ops[i]);
+    assert_int_equal(from_other_nodes, 3);
+    assert_int_equal(nth_step(0, GS_STEP_MULTIPLY, 0)->ctas_beside, 4);
+    assert_int_equal(plan->steps[plan->step_count - 1].ctas_beside, 0);
+    gs_plan_free(&t.plans[0]);
+}
+
+TEST(stages_from_other_nodes_come_in_two_parts)
+{
+    for (int split = 0; split <= 4; split++) {
+        set_tiled(128, (gs_grid){.side = {8, 8, 1}, .node = {2, 4, 1}});
+        t.params.carriers = (gs_carriers){true, {4, 4}};
+        t.params.stages = (gs_stages){2, 1, 1, split};
+        make_plans();
+        assert_int_equal(count_steps(&t.plans[0], GS_STEP_MULTIPLY), 8 + split);
+        assert_ok(prove_and_free());
+    }
+}
+
+TEST(a_replay_copies_and_adds_what_the_real_rank_does)
+{
+    for (gs_overlap overlap = GS_OVERLAP_ON; overlap <= GS_OVERLAP_OFF; overlap++) {
+        set_tiled(1024, (gs_grid){.side = {2, 2, 4}});
+        t.params.overlap = overlap;
+        gs_plan *plan = &t.plans[0];
+        assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, 5, plan));
+        int64_t bytes = gs_plan_bytes_received(plan);
+        gs_plan_replay(plan);
+        assert_int_equal(gs_plan_bytes_received(plan), bytes);
+        assert_int_equal(count_steps(plan, GS_STEP_SUM), 1);
+        assert_int_equal(gs_view_elements(&nth_step(0, GS_STEP_SUM, 0)->in[0]), 512 * 512);
+        gs_plan_free(plan);
+    }
+}
+
+TEST(one_rank_makes_one_call)
+{
     for (int a = 0; a < gs_algorithm_count; a++) {
         set_gemm(4096, gs_algorithms[a], (gs_grid){.side = {1, 1, 1}}, 4096);
         make_plans();
@@ -317,14 +460,13 @@ static void one_rank_makes_one_call(void **state)
 }
 
 /* Per rank the steps grow with the grid's side, where the ranks grow with its square. */
-static void a_plan_grows_with_the_side_of_the_grid(void **state)
+TEST(a_plan_grows_with_the_side_of_the_grid)
 {
-    (void)state;
     for (int a = 0; a < gs_algorithm_count; a++) {
         int sizes[2];
         for (int i = 0, side = 16; i < 2; i++, side *= 16) {
             set_gemm(1024 * (int64_t)side, gs_algorithms[a], (gs_grid){.side = {side, side, 1}},
-                     1024);
+                     gs_algorithms[a] == &gs_tiled ? INT32_MAX : 1024);
             assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, side + 1, &t.plans[0]));
             sizes[i] = t.plans[0].step_count + t.plans[0].op_count + t.plans[0].piece_count;
             gs_plan_free(&t.plans[0]);
@@ -333,9 +475,8 @@ static void a_plan_grows_with_the_side_of_the_grid(void **state)
     }
 }
 
-static void thin_blocks_join_into_deep_panels(void **state)
+TEST(thin_blocks_join_into_deep_panels)
 {
-    (void)state;
     set_gemm(16384, &gs_summa, (gs_grid){.side = {32, 32, 1}}, 4096);
     assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, 37, &t.plans[0]));
     assert_int_equal(nth_step(0, GS_STEP_MULTIPLY, 0)->in[GS_B].extent[0], 1024);
@@ -344,16 +485,4 @@ static void thin_blocks_join_into_deep_panels(void **state)
     gs_plan_free(&t.plans[0]);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_layered_grid_holds),
-        cmocka_unit_test(seeded_contractions_hold),
-        cmocka_unit_test(seeded_gemms_hold),
-        cmocka_unit_test(the_proof_can_fail),
-        cmocka_unit_test(one_rank_makes_one_call),
-        cmocka_unit_test(a_plan_grows_with_the_side_of_the_grid),
-        cmocka_unit_test(thin_blocks_join_into_deep_panels),
-    };
-    return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(NULL, NULL)

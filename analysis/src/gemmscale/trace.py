@@ -17,7 +17,7 @@ from gemmscale.model import labels
 from gemmscale.model.scaling import REPLAY
 
 _FIELDS = ("start_s", "end_s", "lane", "kind", "bytes", "flops")
-_LANES = {0: "compute", 1: "communication"}
+_LANES = {0: "compute", 1: "communication", 2: "copy engines"}
 _KINDS = {0: "transfer", 1: "multiply", 2: "pack", 3: "sum"}
 _ABOUT_A_CASE = ("system", "name", "problem", "extents", "scaling", "interconnect", "grid")
 
@@ -103,7 +103,7 @@ def _metadata(what: str, pid: int, tid: int | None = None, **values: object) -> 
 
 def _steps(pid: int, steps: Datasets) -> Iterator[Record]:
     ran = np.isfinite(np.array([steps[field] for field in _FIELDS[:4]])).all(axis=0)
-    for lane in sorted({*_LANES, *steps["lane"][ran].astype(int).tolist()}):
+    for lane in sorted({0, 1, *steps["lane"][ran].astype(int).tolist()}):
         # Perfetto takes a thread whose id is a process's for that process's main thread.
         tid = 2**24 + 8 * pid + lane
         yield _metadata("thread_name", pid, tid, name=_LANES.get(lane, f"lane {lane}"))

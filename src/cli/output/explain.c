@@ -39,11 +39,14 @@ static void put_choice(FILE *out, const gs_forecast *forecast, const gs_selectio
     put_rival(out, &selection->chosen, "chosen");
     for (int i = 0; i < selection->rival_count; i++)
         put_rival(out, &selection->rivals[i], gs_loss_reasons[selection->rivals[i].loss]);
+    fprintf(out, "The chosen one runs over %s with overlap %s%s%s.\n", row->transport, row->overlap,
+            row->schedule[0] ? ", and " : "", row->schedule);
     fputs("Each plan met the best one so far, and the lower score won unless they were within "
           "0.5%.\n",
           out);
     if (selection->chosen.score_s != selection->chosen.time_s)
-        fputs("A score is the predicted time, raised by what a far slower network would cost.\n",
+        fputs("A score is the predicted time, moved a little towards that on a far slower and a "
+              "far faster network.\n",
               out);
 }
 
@@ -92,9 +95,12 @@ static void put_op(FILE *out, const gs_op *op)
 static void put_step(FILE *out, const gs_plan *plan, int number, gs_step_time time)
 {
     const gs_step *step = &plan->steps[number];
-    int indent = fprintf(out, "  %4d %-7s %-8s %5s %10s %10s  ", number,
-                         step->lane == GS_LANE_COMM ? "comm" : "compute", gs_step_names[step->kind],
-                         step->after == GS_NO_STEP ? "-" : gs_format_real(step->after).text,
+    GS_AUTO_FREE char *after = gs_text_empty();
+    for (int lane = 0; lane < GS_LANES; lane++)
+        if (step->after[lane] != GS_NO_STEP)
+            gs_text_join(&after, ",", "%d", step->after[lane]);
+    int indent = fprintf(out, "  %4d %-8s %-8s %5s %10s %10s  ", number, gs_lane_names[step->lane],
+                         gs_step_names[step->kind], after[0] ? after : "-",
                          gs_format_seconds(time.start).text, gs_format_seconds(time.seconds).text);
     for (int i = 0; i < step->op_count; i++) {
         fprintf(out, "%*s", i ? indent : 0, "");
@@ -124,7 +130,7 @@ static gs_status put_steps(FILE *out, const gs_forecast *forecast, const gs_plan
     if (status == GS_OK) {
         fprintf(out, "The steps of rank %d, which end after %s (b0, b1 ... are its buffers):\n",
                 forecast->cost.rank, gs_format_seconds(cost.total).text);
-        fprintf(out, "  %4s %-7s %-8s %5s %10s %10s  %s\n", "step", "lane", "kind", "after",
+        fprintf(out, "  %4s %-8s %-8s %5s %10s %10s  %s\n", "step", "lane", "kind", "after",
                 "starts", "takes", "does");
         for (int i = 0; i < plan->step_count; i++)
             put_step(out, plan, i, times[i]);

@@ -35,7 +35,7 @@ void gs_phases_log(gs_phases *phases, int number, const char *subject, const gs_
     const char *const chosen[][2] = {{"algorithm", row->algorithm}, {"grid", row->grid},
                                      {"strategy", row->strategy},   {"transport", row->transport},
                                      {"variant", row->variant},     {"tile", row->tile},
-                                     {"tuning", row->tuning}};
+                                     {"schedule", row->schedule},   {"tuning", row->tuning}};
     GS_AUTO_FREE char *line = gs_text_empty();
     for (int i = 0; i < GS_COUNT(chosen); i++)
         if (chosen[i][1][0])

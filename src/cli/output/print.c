@@ -60,6 +60,8 @@ gs_printer gs_printer_for(gs_output_format format, const gs_sweep *sweep, bool p
         printer.shows_batch |= has_batch(&request->spec);
         printer.shows_scaling |= request->spec.scaling != GS_STRONG;
         printer.shows_transport |= request->transport != GS_AUTO;
+        printer.shows_overlap |= request->requested.overlap != GS_OVERLAP_AUTO;
+        printer.shows_reduce_type |= request->requested.reduce_type != GS_REDUCE_OUT;
     }
     return printer;
 }
@@ -148,10 +150,14 @@ static void put_case(const gs_printer *printer, const gs_row *row, bool header)
     cell(header, "type", -9,
          known(true, "%s%s%s", row->type, narrow_c ? ">" : "", narrow_c ? row->out_type : "").text);
     if (printer->shows_transport)
-        cell(header, "via", -4, row->transport);
+        cell(header, "via", -7, row->transport);
     cell(header, "grid", printer->predicted ? -9 : -7, row->grid);
     cell(header, "algorithm", -12, row->algorithm);
     cell(header, "panel", 6, count(row->panel).text);
+    if (printer->shows_overlap)
+        cell(header, "overlapped", -10, row->overlap);
+    if (printer->shows_reduce_type)
+        cell(header, "sums", -4, row->reduce_type);
     if (contracts)
         cell(header, "strategy", -12, row->strategy);
 }

@@ -77,7 +77,8 @@ static gs_status expect(gs_interconnect *out, const char *text)
     if (gs_path_parse(text, path) != GS_OK)
         return GS_FAIL(GS_ERR_INPUT, "%s; a fabric with +gdr or -gdr; or an interface such as eth0",
                        gs_error());
-    bool local = strcmp(path, "p2p") == 0 || strcmp(path, "shm") == 0;
+    bool local =
+        strcmp(path, "p2p") == 0 || strcmp(path, "p2p/ce") == 0 || strcmp(path, "shm") == 0;
     char *expected = out->expected[local ? GS_INTRA : GS_INTER];
     if (expected[0] && strcmp(expected, path) != 0)
         return GS_FAIL(GS_ERR_INPUT, "expect names both %s and %s %s; keep one", expected, path,

@@ -6,8 +6,9 @@
 #include "base/text.h"
 
 static const char *const names[GS_PATH_PLUGIN] = {
-    "p2p",      "shm",          "p2p/mnnvl", "net/socket",  "net/ib",        "net/ib+gdr",
-    "net/roce", "net/roce+gdr", "net/efa",   "net/efa+gdr", "net/slingshot", "net/slingshot+gdr"};
+    "p2p",         "shm",           "p2p/mnnvl",        "p2p/ce",       "net/socket",
+    "net/ib",      "net/ib+gdr",    "net/roce",         "net/roce+gdr", "net/efa",
+    "net/efa+gdr", "net/slingshot", "net/slingshot+gdr"};
 
 void gs_paths_format(gs_paths paths, const char *plugin, char *text, size_t size)
 {
@@ -59,9 +60,9 @@ static bool may_be_plugin(const char *name)
 
 gs_status gs_path_parse(const char *text, char path[GS_PATH_MAX])
 {
-    static const char *const paths[] = {"p2p",      "shm",        "p2p/mnnvl",
-                                        "net",      "net/socket", "net/ib",
-                                        "net/roce", "net/efa",    "net/slingshot"};
+    static const char *const paths[] = {"p2p",     "shm",          "p2p/mnnvl", "p2p/ce",
+                                        "net",     "net/socket",   "net/ib",    "net/roce",
+                                        "net/efa", "net/slingshot"};
     gs_text_copy(path, GS_PATH_MAX, text);
     for (char *c = path; *c; c++)
         *c = (char)tolower((unsigned char)*c);

@@ -17,6 +17,7 @@ typedef enum {
     GS_PATH_P2P,
     GS_PATH_SHM,
     GS_PATH_MNNVL, /* NVLink between nodes */
+    GS_PATH_COPY_ENGINES,
     GS_PATH_SOCKET,
     GS_PATH_IB,
     GS_PATH_IB_GDR,

@@ -28,9 +28,12 @@ gs_call gs_call_of(const gs_op *op, void *const *buffers)
 {
     const gs_type_info *type = &gs_types[op->type];
     gs_call call = {op->kind, op->group, op->peer, GS_DATA_U8, .count = op->count * type->size};
-    /* Plans sum only f32 and f64, a complex number as two of them. */
+    static const gs_datatype reals[GS_TYPE_COUNT] = {
+        [GS_F64] = GS_DATA_F64,  [GS_F32] = GS_DATA_F32,   [GS_TF32] = GS_DATA_F32,
+        [GS_F16] = GS_DATA_F16,  [GS_BF16] = GS_DATA_BF16, [GS_FP8] = GS_DATA_E4M3,
+        [GS_CF32] = GS_DATA_F32, [GS_CF64] = GS_DATA_F64};
     if (gs_call_shapes[op->kind].reduces) {
-        call.type = type->size / type->parts == sizeof(double) ? GS_DATA_F64 : GS_DATA_F32;
+        call.type = reals[op->type];
         call.count = op->count * type->parts;
     }
     char *data = (char *)buffers[op->buffer] + op->offset * type->size;

@@ -89,9 +89,41 @@ EACH_NATIVE_TYPE(REDUCER)
         reduce_##T(reduction, result, part, count);                                                \
         return;
 
+/*
+ * A product's 16-bit partial sums come this way, and must cost no more than f32 ones. Moved up by
+ * `shift`, the bits of such a number are those of an f32 that is a fixed power of two times it.
+ * What is not finite becomes NaN.
+ */
+GS_INLINE void add_halves(int shift, uint16_t *result, const uint16_t *part, int64_t count)
+{
+    enum { SIGN = 0x8000, SIZE = SIGN - 1, F32_FRACTION_BITS = 23 };
+    const uint32_t infinite = SIZE >> (F32_FRACTION_BITS - shift) << (F32_FRACTION_BITS - shift);
+    for (int64_t i = 0; i < count; i++) {
+        const uint32_t a = result[i], b = part[i];
+        union {
+            uint32_t bits;
+            float value;
+        } sum = {(a & SIGN) << 16 | (a & SIZE) << shift},
+          term = {(b & SIGN) << 16 | (b & SIZE) << shift};
+        sum.value += term.value;
+        uint32_t size = sum.bits << 1 >> 1;
+        size = (size + (1U << (shift - 1)) - 1 + (size >> shift & 1)) >> shift;
+        bool finite = (a & SIZE) < infinite && (b & SIZE) < infinite && size < infinite;
+        result[i] = (uint16_t)(finite ? (sum.bits >> 16 & SIGN) | size : SIZE);
+    }
+}
+
 void gs_reduce(gs_datatype type, gs_reduction reduction, void *result, const void *part,
                int64_t count)
 {
+    if (reduction == GS_SUM && type == GS_DATA_BF16) {
+        add_halves(16, result, part, count);
+        return;
+    }
+    if (reduction == GS_SUM && type == GS_DATA_F16) {
+        add_halves(13, result, part, count);
+        return;
+    }
     switch (type) {
         EACH_NATIVE_TYPE(REDUCE)
     default:

@@ -227,10 +227,11 @@ static gs_status advance(gs_transport *transport, gs_transfer_state *result)
     return GS_OK;
 }
 
-static gs_status connect_grid(gs_transport *transport, gs_grid grid)
+static gs_status connect_grid(gs_transport *transport, gs_grid grid, const gs_carriers *carriers)
 {
     (void)transport; /* chunks name world ranks, so groups need no communicators */
     (void)grid;
+    (void)carriers;
     return GS_OK;
 }
 

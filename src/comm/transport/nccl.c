@@ -1,4 +1,4 @@
-/* The nccl transport. All operations go on one stream, in the plan's order, so row and column
+/* The nccl transport. All its kernels go on one stream, in the plan's order, so row and column
  * communicators cannot deadlock each other.
  *
  * Communicators are blocking: a non-blocking one starts a thread for every group call, inside the
@@ -9,31 +9,32 @@
 
 #include "base/text.h"
 #include "comm/fabric/nccl_log.h"
-#include "comm/transport/transport.h"
+#include "comm/transport/nccl_copy.h"
 #include "comm/watchdog.h"
 
-#define NCCL(function, ...) checked(function(__VA_ARGS__), #function)
-
-enum { KEPT = 4 }; /* communicators beside the world's: each holds buffers on the GPU */
+enum { SHARED_GPU_CTAS = 8 }; /* the most that ranks on one GPU have been run with over P2P */
+enum { KEPT = 4 };            /* communicators beside the world's: each holds buffers on the GPU */
 
 typedef struct {
     ncclComm_t comm;
     gs_group group;
-    int channels;
+    int ctas, channels;
     int64_t last_use;
 } split;
 
 typedef struct {
-    int ctas; /* as asked for */
+    int ctas; /* of `all`, as asked for */
+    bool shares_by_p2p, poses_as_hosts;
     ncclComm_t all;
     int channels; /* of `all` */
     split splits[KEPT];
     int64_t uses;
     ncclComm_t node;  /* while the nodes are separate, unless this rank is alone on its own */
     int *node_member; /* then each world rank's number in it, or -1 */
+    gs_copier copier;
 } state;
 
-static gs_status checked(ncclResult_t result, const char *call)
+gs_status gs_nccl_checked(ncclResult_t result, const char *call)
 {
     if (result == ncclSuccess)
         return GS_OK;
@@ -51,12 +52,14 @@ void gs_nccl_describe(gs_provenance *provenance)
 }
 
 /* A split does not inherit its parent's settings, so every communicator gets them anew. */
-static ncclConfig_t configuration(const state *s)
+static ncclConfig_t configuration(const state *s, int ctas)
 {
+    if (s->shares_by_p2p)
+        ctas = (int)gs_min(gs_ctas_taken(ctas), SHARED_GPU_CTAS);
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     /* The GEMM leaves these multiprocessors free either way, so NCCL may as well use them all. */
-    if (s->ctas != GS_NCCL_CHOOSES)
-        config.minCTAs = config.maxCTAs = s->ctas;
+    if (ctas != GS_NCCL_CHOOSES)
+        config.minCTAs = config.maxCTAs = ctas;
 #if NCCL_VERSION_CODE >= NCCL_VERSION(2, 28, 0)
     else /* nccl-tests sets this hint, which GPUs heed from architecture 100 on */
         config.nvlinkCentricSched = 1;
@@ -80,63 +83,104 @@ static gs_status join(gs_transport *transport, state *s)
     ncclUniqueId id = {{0}};
     GS_TRY(gs_world_agree(world, world->rank == 0 ? NCCL(ncclGetUniqueId, &id) : GS_OK));
     GS_TRY(gs_world_broadcast(world, &id, sizeof id));
-    ncclConfig_t config = configuration(s);
+    ncclConfig_t config = configuration(s, s->ctas);
     gs_watch("waiting for the other ranks in ncclCommInitRankConfig");
     GS_TRY(NCCL(ncclCommInitRankConfig, &s->all, world->size, id, world->rank, &config));
     gs_unwatch();
     return count_channels(world, &s->channels);
 }
 
-static split *find_split(state *s, gs_group group)
+static split *find_split(state *s, gs_group group, int ctas)
 {
     for (int i = 0; i < KEPT; i++)
-        if (s->splits[i].comm && gs_groups_parallel(s->splits[i].group, group))
+        if (s->splits[i].comm && s->splits[i].ctas == ctas &&
+            gs_groups_parallel(s->splits[i].group, group))
             return &s->splits[i];
     return NULL;
 }
 
-static gs_status connect_group(gs_transport *transport, gs_group group)
+static gs_status connect_group(gs_transport *transport, gs_group group, int ctas)
 {
     state *s = transport->context;
-    split *place = find_split(s, group);
+    split *place = find_split(s, group, ctas);
     if (!place) {
         place = &s->splits[0];
         for (int i = 1; i < KEPT; i++)
             if (s->splits[i].last_use < place->last_use)
                 place = &s->splits[i];
+        gs_watch("waiting for the other ranks in ncclCommSplit");
         if (place->comm)
             GS_TRY(NCCL(ncclCommDestroy, place->comm));
-        *place = (split){.group = group};
-        ncclConfig_t config = configuration(s);
+        *place = (split){.group = group, .ctas = ctas};
+        ncclConfig_t config = configuration(s, ctas);
         GS_TRY(NCCL(ncclCommSplit, s->all, group.first, group.self, &place->comm, &config));
         GS_TRY(count_channels(transport->world, &place->channels));
+        gs_unwatch();
     }
     place->last_use = ++s->uses;
+    transport->channels = (int)gs_max(transport->channels, place->channels);
     return GS_OK;
 }
 
-static gs_status connect_grid(gs_transport *transport, gs_grid grid)
+static gs_status connect_grid(gs_transport *transport, gs_grid grid, const gs_carriers *carriers)
 {
     state *s = transport->context;
     const gs_world *world = transport->world;
     bool replays = world->size < gs_grid_ranks(grid); /* the rank then sends to itself */
     if (replays && !s->all)
         GS_TRY(join(transport, s));
-    transport->channels = replays ? s->channels : 0;
-    for (int axis = 0; axis < GS_AXES && !replays; axis++) {
-        gs_group group = gs_grid_group(grid, axis, world->rank);
-        if (group.size == 1)
+    transport->channels = 0;
+    for (int axis = 0; axis < GS_AXES; axis++) {
+        gs_group group = replays ? gs_group_of(0, 1, 0) : gs_grid_group(grid, axis, world->rank);
+        int ctas = carriers ? carriers->ctas[axis] : s->ctas;
+        if (grid.side[axis] == 1 || ctas == 0)
             continue;
-        gs_watch("waiting for the other ranks in ncclCommSplit");
-        if (group.size < world->size || grid.round_robin)
-            GS_TRY(connect_group(transport, group));
-        const split *part = find_split(s, group);
-        transport->channels = (int)gs_max(transport->channels, part ? part->channels : s->channels);
+        if (group.size < world->size || grid.round_robin || ctas != s->ctas)
+            GS_TRY(connect_group(transport, group, ctas));
+        else
+            transport->channels = (int)gs_max(transport->channels, s->channels);
     }
-    gs_unwatch();
-    transport->multiprocessors =
-        transport->channels > 0 ? transport->channels : gs_nccl_ctas((int)gs_max(0, s->ctas));
     return GS_OK;
+}
+
+static gs_status split_by_node(gs_transport *transport, int color, int ctas, ncclComm_t *comm)
+{
+    const state *s = transport->context;
+    ncclConfig_t config = configuration(s, ctas);
+    return NCCL(ncclCommSplit, s->all, color, transport->world->rank, comm, &config);
+}
+
+static gs_status open_copy_engines(gs_transport *transport)
+{
+    state *s = transport->context;
+    gs_world *world = transport->world;
+    gs_status status = gs_nccl_has_copy_engines();
+    if (status == GS_OK && s->poses_as_hosts)
+        status = GS_FAIL(GS_ERR_INPUT, "ranks that share a GPU talk over sockets here, since P2P "
+                                       "between them takes NCCL 2.30.3 and a single node");
+    GS_TRY(gs_world_agree(world, status));
+    if (!s->all)
+        GS_TRY(join(transport, s));
+    gs_watch("waiting for the other ranks in ncclCommSplit");
+    GS_TRY(split_by_node(transport, world->node_of[world->rank], 1, &s->copier.comm));
+    gs_unwatch();
+    return gs_copier_try(&s->copier, transport);
+}
+
+static gs_status reserve(gs_transport *transport, int64_t bytes)
+{
+    return gs_copier_reserve(&((state *)transport->context)->copier, transport, bytes);
+}
+
+static gs_status load(gs_transport *transport, const gs_plan *plan, void *const *buffers)
+{
+    return gs_copier_load(&((state *)transport->context)->copier, transport, plan, buffers);
+}
+
+static gs_status copy(gs_transport *transport, const gs_plan *plan, const gs_step *step,
+                      void *const *buffers)
+{
+    return gs_copier_copy(&((state *)transport->context)->copier, transport, plan, step, buffers);
 }
 
 /* NCCL gives every peer of a communicator as few channels for sends as its farthest peer gets, so
@@ -159,9 +203,8 @@ static gs_status separate_nodes(gs_transport *transport, bool on)
             return GS_NO_MEMORY();
         for (int rank = 0, members = 0; rank < world->size; rank++)
             s->node_member[rank] = world->node_of[rank] == node ? members++ : -1;
-        ncclConfig_t config = configuration(s);
-        GS_TRY(NCCL(ncclCommSplit, s->all, world->node_size > 1 ? node : NCCL_SPLIT_NOCOLOR,
-                    world->rank, &s->node, &config));
+        GS_TRY(split_by_node(transport, world->node_size > 1 ? node : NCCL_SPLIT_NOCOLOR, s->ctas,
+                             &s->node));
     }
     gs_unwatch();
     return GS_OK;
@@ -237,10 +280,13 @@ static gs_status issue_exchange(const gs_call *c, ncclComm_t comm, cudaStream_t 
 }
 
 /* Data that is not reduced goes as bytes, as it does inside NCCL. */
-static gs_status issue(gs_transport *transport, const gs_call *c)
+static gs_status issue(gs_transport *transport, const gs_call *c, int ctas)
 {
     state *s = transport->context;
-    const split *part = find_split(s, c->group);
+    ctas = ctas == 0 ? s->ctas : ctas;
+    const split *part = find_split(s, c->group, ctas);
+    if (!part && (c->group.size != transport->world->size || ctas != s->ctas))
+        return GS_FAIL(GS_ERR_RUN, "a group of %d ranks has not been connected", c->group.size);
     ncclComm_t comm = part ? part->comm : s->all;
     cudaStream_t stream = transport->device->stream[GS_LANE_COMM];
     size_t bytes = (size_t)gs_call_piece_bytes(c);
@@ -271,7 +317,7 @@ static gs_status make_calls(gs_transport *transport, const gs_call *calls, int c
 {
     GS_TRY(aggregate(transport, true));
     for (int i = 0; i < count; i++)
-        GS_TRY(issue(transport, &calls[i]));
+        GS_TRY(issue(transport, &calls[i], 0));
     return aggregate(transport, false);
 }
 
@@ -284,7 +330,7 @@ static gs_status start(gs_transport *transport, const gs_op *ops, int count, voi
         GS_TRY(NCCL(ncclGroupStart, ));
         for (int end = i + gs_ops_together(&ops[i], count - i); i < end; i++) {
             const gs_call call = gs_call_of(&ops[i], buffers);
-            GS_TRY(issue(transport, &call));
+            GS_TRY(issue(transport, &call, ops[i].ctas));
         }
         GS_TRY(NCCL(ncclGroupEnd, ));
     }
@@ -296,7 +342,7 @@ static gs_status check_health(ncclComm_t comm)
     ncclResult_t health = ncclSuccess;
     if (comm)
         GS_TRY(NCCL(ncclCommGetAsyncError, comm, &health));
-    return checked(health, "a transfer over NCCL");
+    return gs_nccl_checked(health, "a transfer over NCCL");
 }
 
 static gs_status poll_errors(gs_transport *transport, gs_transfer_state *result)
@@ -306,6 +352,7 @@ static gs_status poll_errors(gs_transport *transport, gs_transfer_state *result)
     for (int i = 0; i < KEPT; i++)
         GS_TRY(check_health(s->splits[i].comm));
     GS_TRY(check_health(s->node));
+    GS_TRY(check_health(s->copier.comm));
     return check_health(s->all);
 }
 
@@ -313,6 +360,9 @@ static void close_transport(gs_transport *transport)
 {
     state *s = transport->context;
     gs_watch("closing NCCL");
+    gs_copier_close(&s->copier, transport->device);
+    if (s->copier.comm)
+        ncclCommDestroy(s->copier.comm);
     for (int i = 0; i < KEPT; i++)
         if (s->splits[i].comm)
             ncclCommDestroy(s->splits[i].comm);
@@ -334,12 +384,26 @@ static const gs_transport_ops nccl_ops = {
     .close = close_transport,
     .aggregate = aggregate,
     .separate_nodes = separate_nodes,
+    .open_copy_engines = open_copy_engines,
+    .reserve = reserve,
+    .load = load,
+    .copy = copy,
 };
 
-/* NCCL refuses two ranks on one GPU of one host, so each poses as a host of its own. They then
- * talk over the network, which on a single node means the loopback interface. */
-static void pose_as_hosts(const gs_world *world)
+/* An NCCL that allows several ranks on a GPU gives them the paths of a real node. An older one
+ * refuses two ranks on one GPU of one host, so each poses as a host of its own. They then talk over
+ * the network, which on a single node means the loopback interface. */
+static void share_gpus(state *s, const gs_world *world, bool sockets_wanted)
 {
+    int version = 0;
+    ncclGetVersion(&version);
+    s->shares_by_p2p = version >= NCCL_VERSION(2, 30, 3) && world->nodes == 1 && !sockets_wanted;
+    s->poses_as_hosts = !s->shares_by_p2p;
+    if (s->shares_by_p2p) {
+        setenv("NCCL_MULTI_RANK_GPU_ENABLE", "1", true);
+        setenv("NCCL_NVLS_ENABLE", "0", true);
+        return;
+    }
     GS_AUTO_FREE char *name = gs_text_format("%s-rank-%d", world->host, world->rank);
     setenv("NCCL_HOSTID", name, true);
     if (world->nodes == 1)
@@ -355,6 +419,6 @@ gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *set
     transport->ops = &nccl_ops;
     s->ctas = settings->ctas;
     if (settings->gpus_shared)
-        pose_as_hosts(transport->world);
+        share_gpus(s, transport->world, settings->sockets_wanted);
     return transport->world->size > 1 ? join(transport, s) : GS_OK;
 }

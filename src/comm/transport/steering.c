@@ -42,7 +42,7 @@ static unsigned nccl_libraries(void)
 gs_status gs_steering_check(const gs_interconnect *interconnect, gs_transport_kind transport,
                             bool this_mpi)
 {
-    bool nccl = transport == GS_TRANSPORT_NCCL;
+    bool nccl = gs_transports[transport].library == GS_TRANSPORT_NCCL;
     unsigned of_mpi = this_mpi ? mpi_libraries() : GS_READ_BY_ANY_MPI;
     const char *ignored = NULL;
     for (int i = 0; i < interconnect->count; i++) {

@@ -3,13 +3,12 @@
 #include "comm/launcher.h"
 #include "gemmscale_config.h"
 
-const char *const gs_transport_names[GS_TRANSPORT_KINDS] = {"nccl", "mpi"};
-
 gs_status gs_transport_open(gs_transport *transport, gs_transport_kind kind, gs_world *world,
                             gs_device *device, const gs_transport_settings *settings)
 {
     *transport = (gs_transport){.world = world, .device = device};
-    return (kind == GS_TRANSPORT_NCCL ? gs_nccl_open : gs_mpi_open)(transport, settings);
+    return (gs_transports[kind].library == GS_TRANSPORT_NCCL ? gs_nccl_open
+                                                             : gs_mpi_open)(transport, settings);
 }
 
 bool gs_nccl_ctas_are_set(void)
@@ -33,6 +32,11 @@ gs_status gs_nccl_open(gs_transport *transport, const gs_transport_settings *set
     (void)transport;
     (void)settings;
     return GS_FAIL(GS_ERR_INPUT, "this gemmscale was built without CUDA and NCCL");
+}
+
+gs_status gs_nccl_has_copy_engines(void)
+{
+    return gs_nccl_open(NULL, NULL);
 }
 
 bool gs_nccl_reduces(const gs_device *device, gs_datatype type)

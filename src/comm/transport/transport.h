@@ -1,6 +1,6 @@
 /*
  * The interface of a transport, which carries out a plan's transfers on the device's communication
- * lane. A transfer involves the members of its operations' groups, who must all start matching
+ * lanes. A transfer involves the members of its operations' groups, who must all start matching
  * transfers in the same order. Only the main thread calls a transport.
  */
 #ifndef GS_COMM_TRANSPORT_TRANSPORT_H
@@ -9,12 +9,6 @@
 #include "comm/transport/call.h"
 #include "comm/world.h"
 #include "device/device.h"
-
-typedef enum { GS_TRANSPORT_NCCL, GS_TRANSPORT_MPI } gs_transport_kind;
-enum { GS_TRANSPORT_KINDS = GS_TRANSPORT_MPI + 1 };
-extern const char *const gs_transport_names[GS_TRANSPORT_KINDS];
-
-enum { GS_NCCL_CHOOSES = -1 }; /* in place of a count of CTAs */
 
 typedef struct gs_transport gs_transport;
 
@@ -29,9 +23,10 @@ typedef struct {
      */
     bool stream_ordered;
     /*
-     * Collective over the world. Prepares the groups along the grid's axes, for transfers in them.
+     * Collective over the world. Prepares the groups along the grid's axes, for transfers in them
+     * with the CTAs of `carriers`. If that is NULL, they have those that the transport opened with.
      */
-    gs_status (*connect)(gs_transport *transport, gs_grid grid);
+    gs_status (*connect)(gs_transport *transport, gs_grid grid, const gs_carriers *carriers);
     /*
      * Starts one transfer of `count` operations; collective over their groups. `buffers` holds the
      * address of each of the plan's buffers. The caller owns `ops` and `buffers`, and keeps them
@@ -49,7 +44,7 @@ typedef struct {
     void (*close)(gs_transport *transport);
 
     /*
-     * Only nccl has the last two; elsewhere they are NULL. While aggregation is on, calls are held
+     * Only nccl has the rest; elsewhere they are NULL. While aggregation is on, calls are held
      * back, and switching it off launches them as one.
      */
     gs_status (*aggregate)(gs_transport *transport, bool on);
@@ -58,6 +53,20 @@ typedef struct {
      * use a communicator of that node alone.
      */
     gs_status (*separate_nodes)(gs_transport *transport, bool on);
+
+    /*
+     * The first three are collective over the world, and the last three need the first to have
+     * succeeded. It fails on every rank with GS_ERR_INPUT, and the reason, where copy engines
+     * cannot be used. `reserve` replaces the device's arena, unless it is large enough and
+     * registered; no buffer may be in use. `load` tells the ranks where a plan's buffers lie in
+     * that arena, and `copy` then queues one of its transfers on the copy lane, as `start` does on
+     * the other.
+     */
+    gs_status (*open_copy_engines)(gs_transport *transport);
+    gs_status (*reserve)(gs_transport *transport, int64_t bytes);
+    gs_status (*load)(gs_transport *transport, const gs_plan *plan, void *const *buffers);
+    gs_status (*copy)(gs_transport *transport, const gs_plan *plan, const gs_step *step,
+                      void *const *buffers);
 } gs_transport_ops;
 
 struct gs_transport {
@@ -65,8 +74,8 @@ struct gs_transport {
     /* The world and the device are borrowed, and must outlive the transport. */
     gs_world *world;
     gs_device *device;
-    int multiprocessors; /* how many its kernels take from the GEMM, on the last grid connected */
-    int channels;        /* nccl: the same count, where NCCL's log confirms it; otherwise 0 */
+    /* nccl: the most CTAs of a kernel on the last grid connected, by NCCL's log; otherwise 0. */
+    int channels;
     /* The implementation's own state. */
     void *context;
 };
@@ -76,6 +85,7 @@ typedef struct {
     bool staged;           /* mpi: messages pass through our own pinned host memory */
     bool staging_forced;   /* mpi: the user asked for staging */
     bool gpus_shared;      /* nccl: some ranks have the same GPU */
+    bool sockets_wanted;   /* nccl: such ranks must not take the P2P paths */
     int ctas;              /* nccl: a count, or GS_NCCL_CHOOSES */
 } gs_transport_settings;
 
@@ -109,6 +119,8 @@ bool gs_mpi_takes_gpu_memory(void);
  */
 int gs_nccl_ctas(int wanted);
 bool gs_nccl_ctas_are_set(void);
+/* Fails with GS_ERR_INPUT, and the reason, if the loaded NCCL is too old for copy engines. */
+gs_status gs_nccl_has_copy_engines(void);
 /* Whether NCCL can reduce the type. For fp8 it needs version 2.24 and a GPU of architecture 90. */
 bool gs_nccl_reduces(const gs_device *device, gs_datatype type);
 void gs_nccl_describe(gs_provenance *provenance);

@@ -114,10 +114,10 @@ static gs_status pack(gs_device *device, gs_lane lane, const gs_pack *job)
     return CUDA(gs_gpu_pack, job, device->stream[lane]);
 }
 
-static gs_status sum(gs_device *device, const gs_sum *job)
+static gs_status sum(gs_device *device, gs_lane lane, const gs_sum *job)
 {
-    return CUDA(gs_gpu_sum, job, device->workspace, GS_CUDA_WORKSPACE_BYTES,
-                device->stream[GS_LANE_COMPUTE]);
+    return CUDA(gs_gpu_sum, job, device->workspace,
+                lane == GS_LANE_COMPUTE ? GS_CUDA_WORKSPACE_BYTES : 0, device->stream[lane]);
 }
 
 /* Exactly one of the two is set. */
@@ -258,12 +258,13 @@ static gs_status start(gs_device *device, gs_cuda_context *context)
 {
     GS_TRY(attach(device));
     GS_TRY(identify(device, context));
-    int priority[GS_LANES]; /* transfers get the highest, or they would queue behind a GEMM */
-    GS_TRY(CUDA(cudaDeviceGetStreamPriorityRange, &priority[GS_LANE_COMPUTE],
-                &priority[GS_LANE_COMM]));
-    for (int lane = 0; lane < GS_LANES; lane++) {
+    int priority[GS_ACTIVITIES]; /* transfers get the highest, or they would queue behind a GEMM */
+    GS_TRY(CUDA(cudaDeviceGetStreamPriorityRange, &priority[GS_COMPUTATION],
+                &priority[GS_COMMUNICATION]));
+    for (gs_lane lane = GS_LANE_COMPUTE; (int)lane < GS_LANES; lane++) {
         cudaStream_t stream;
-        GS_TRY(CUDA(cudaStreamCreateWithPriority, &stream, cudaStreamNonBlocking, priority[lane]));
+        GS_TRY(CUDA(cudaStreamCreateWithPriority, &stream, cudaStreamNonBlocking,
+                    priority[gs_lane_activity(lane)]));
         device->stream[lane] = stream;
     }
     GS_TRY(allocate(device, GS_CUDA_WORKSPACE_BYTES, false, &device->workspace));

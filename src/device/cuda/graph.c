@@ -16,10 +16,17 @@ gs_status gs_graph_end(gs_device *device, gs_lane lane, gs_graph **graph)
     cudaGraph_t captured;
     cudaGraphExec_t ready = NULL;
     GS_TRY(CUDA(cudaStreamEndCapture, device->stream[lane], &captured));
-    gs_status status = CUDA(cudaGraphInstantiateWithFlags, &ready, captured, 0);
+    gs_status status = CUDA(cudaGraphInstantiateWithFlags, &ready, captured,
+                            cudaGraphInstantiateFlagUseNodePriority);
     cudaGraphDestroy(captured);
     *graph = (gs_graph *)ready;
     return status;
+}
+
+gs_status gs_graph_record(gs_device *device, gs_lane lane, gs_event *event)
+{
+    return CUDA(cudaEventRecordWithFlags, (cudaEvent_t)event, device->stream[lane],
+                cudaEventRecordExternal);
 }
 
 gs_status gs_graph_launch(gs_device *device, gs_lane lane, gs_graph *graph)
@@ -43,6 +50,12 @@ gs_status gs_graph_begin(gs_device *device, gs_lane lane)
 gs_status gs_graph_end(gs_device *device, gs_lane lane, gs_graph **graph)
 {
     *graph = NULL;
+    return gs_graph_begin(device, lane);
+}
+
+gs_status gs_graph_record(gs_device *device, gs_lane lane, gs_event *event)
+{
+    (void)event;
     return gs_graph_begin(device, lane);
 }
 

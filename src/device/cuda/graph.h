@@ -10,6 +10,9 @@ typedef struct gs_graph gs_graph;
 gs_status gs_graph_begin(gs_device *device, gs_lane lane);
 gs_status gs_graph_end(gs_device *device, gs_lane lane, gs_graph **graph);
 
+/* During capture: makes every launch record the event. A plain record only orders the lanes. */
+gs_status gs_graph_record(gs_device *device, gs_lane lane, gs_event *event);
+
 gs_status gs_graph_launch(gs_device *device, gs_lane lane, gs_graph *graph);
 void gs_graph_free(gs_graph *graph); /* `graph` may be NULL */
 

@@ -108,11 +108,10 @@ static gs_status pack(gs_device *device, gs_lane lane, const gs_pack *job)
     return finish(device, lane);
 }
 
-static gs_status sum(gs_device *device, const gs_sum *job)
+static gs_status sum(gs_device *device, gs_lane lane, const gs_sum *job)
 {
-    (void)device;
     gs_host_sum(job);
-    return GS_OK;
+    return finish(device, lane);
 }
 
 struct gs_gemm {

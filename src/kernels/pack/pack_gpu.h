@@ -21,6 +21,7 @@ cudaError_t gs_gpu_pack(const gs_pack *pack, cudaStream_t stream);
  */
 cudaError_t gs_gpu_sum(const gs_sum *sum, void *workspace, int64_t workspace_bytes,
                        cudaStream_t stream);
+cudaError_t gs_gpu_add_layers(const gs_layers *job, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

@@ -25,6 +25,7 @@ struct pass {
     char *to;
     const char *from;
     gs_format to_format, from_format;
+    gs_scalar beta;
     bool conjugates;
     int inner, lanes, results_per_block;
     int64_t terms_per_part;
@@ -97,7 +98,8 @@ __global__ void __launch_bounds__(THREADS) sum_kernel(const __grid_constant__ pa
         if (works && lane == 0) {
             int64_t at = blockIdx.y * job.kept.positions +
                          offset_of<&gs_sum_dim::to_stride>(job.kept, result);
-            gs_store(job.to_format, job.to + at * job.to_format.size, totals[thread]);
+            char *to = job.to + at * job.to_format.size;
+            gs_store(job.to_format, to, gs_sum_result(job.to_format, job.beta, to, totals[thread]));
         }
         __syncthreads();
     }
@@ -147,10 +149,15 @@ void launch(pass &job, int64_t parts, cudaStream_t stream)
 cudaError_t gs_gpu_sum(const gs_sum *sum, void *workspace, int64_t workspace_bytes,
                        cudaStream_t stream)
 {
+    gs_layers layers;
+    if (gs_sum_as_layers(sum, &layers))
+        return gs_gpu_add_layers(&layers, stream);
     pass job = {};
     job.to = sum->to;
     job.from = sum->from;
-    job.to_format = job.from_format = sum->format;
+    job.to_format = sum->format;
+    job.from_format = sum->from_format;
+    job.beta = sum->beta;
     job.conjugates = sum->conjugates;
     job.kept = list_of(sum->kept, sum->kept_count);
     job.summed = list_of(sum->summed, sum->summed_count);
@@ -165,6 +172,7 @@ cudaError_t gs_gpu_sum(const gs_sum *sum, void *workspace, int64_t workspace_byt
         pass first = job;
         first.to = (char *)workspace;
         first.to_format = wide;
+        first.beta = {};
         for (int64_t d = 0, stride = 1; d < job.kept.count; stride *= job.kept.dim[d++].extent)
             first.kept.dim[d].to_stride = job.kept.dim[d].from_stride = stride;
         launch(first, parts, stream);

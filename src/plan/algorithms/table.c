@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "plan/algorithm.h"
 
-const gs_algorithm *const gs_algorithms[] = {&gs_summa, &gs_allgather, &gs_cannon, &gs_stationary_a,
-                                             &gs_stationary_b};
+const gs_algorithm *const gs_algorithms[] = {&gs_summa,        &gs_allgather,    &gs_cannon,
+                                             &gs_stationary_a, &gs_stationary_b, &gs_tiled};
 const int gs_algorithm_count = GS_COUNT(gs_algorithms);
 
 gs_status gs_algorithm_find(const char *name, const gs_algorithm **algorithm)

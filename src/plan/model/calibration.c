@@ -31,8 +31,8 @@ static void slow_down(gs_hop_rates *hop, double factor)
 }
 
 /*
- * With each lane as long as it was measured alone, whatever the whole took beyond the model's time
- * is interference.
+ * With each activity as long as it was measured alone, whatever the whole took beyond the model's
+ * time is interference.
  */
 static gs_status weigh_interference(const gs_problem *problem, gs_plan_params params,
                                     gs_machine machine, const gs_speed *speed, double comm_factor,
@@ -40,6 +40,7 @@ static gs_status weigh_interference(const gs_problem *problem, gs_plan_params pa
 {
     machine.speeds = speed;
     machine.speed_count = 1;
+    machine.network.cta_rate /= comm_factor;
     slow_down(&machine.network.within, comm_factor);
     slow_down(&machine.network.between, comm_factor);
     gs_machine machines[] = {machine, machine};
@@ -66,14 +67,14 @@ gs_status gs_calibrate_case(const gs_problem *problem, const gs_plan_params *par
     gs_cost typical;
     gs_plan_params settled = *params;
     GS_TRY(gs_cost_of_params(problem, machine, 1, &settled, &typical));
-    double compute_s = moves ? times->lane[GS_LANE_COMPUTE] : times->total;
-    double comm_s = times->lane[GS_LANE_COMM];
-    speed->factor = compute_s > 0 ? compute_s / typical.lane[GS_LANE_COMPUTE] : NAN;
+    double compute_s = moves ? times->busy[GS_COMPUTATION] : times->total;
+    double comm_s = times->busy[GS_COMMUNICATION];
+    speed->factor = compute_s > 0 ? compute_s / typical.busy[GS_COMPUTATION] : NAN;
     if (!evidence || !moves || !(comm_s > 0) || !isfinite(speed->factor))
         return GS_OK;
     GS_TRY(gs_calibration_samples_add(evidence, (gs_timed_volume){volume, comm_s, PRODUCT_WEIGHT}));
     return weigh_interference(problem, *params, *machine, speed,
-                              comm_s / typical.lane[GS_LANE_COMM], times->total, evidence);
+                              comm_s / typical.busy[GS_COMMUNICATION], times->total, evidence);
 }
 
 enum { UNKNOWNS = 4 };
@@ -127,6 +128,8 @@ static void improve(const gs_calibration_samples *evidence, gs_network *network,
 void gs_calibrate_network(const gs_calibration_samples *evidence, gs_network *network)
 {
     enum { ROUNDS = 24 };
+    if (evidence->count > 0) /* the samples have whatever limit their CTAs set */
+        network->cta_rate = 0;
     const gs_network guess = *network;
     for (int round = 0; round < ROUNDS; round++)
         for (int number = 0; number < UNKNOWNS; number++)

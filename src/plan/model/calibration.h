@@ -19,7 +19,7 @@ typedef struct {
 
 /* The measured seconds of a row; NaN where unknown. */
 typedef struct {
-    double total, lane[GS_LANES];
+    double total, busy[GS_ACTIVITIES];
 } gs_measured;
 
 gs_status gs_calibration_samples_add(gs_calibration_samples *evidence, gs_timed_volume volume);

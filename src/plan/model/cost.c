@@ -7,10 +7,45 @@
 #include "plan/model/cost_local.h"
 #include "plan/model/cost_transfer.h"
 
+enum { OPS_FOR_A_STEP = 8 }; /* so many operations take as long to plan */
+
 typedef struct {
     double end;
-    double moved; /* bytes, by this step and those before it */
+    double moved; /* bytes, by this step and those before it, that no earlier multiply met */
 } simulated;
+
+typedef struct {
+    simulated *steps; /* has an entry for GS_NO_STEP */
+    double lane_end[GS_LANES];
+    double dragged; /* how much of `moved` has slowed a multiply, or has passed while none ran */
+} simulation;
+
+static double start_of(simulation *sim, const gs_step *step)
+{
+    double start = sim->lane_end[step->lane];
+    for (int lane = 0; lane < GS_LANES; lane++) {
+        start = fmax(start, sim->steps[step->after[lane]].end);
+        if (step->lane == GS_LANE_COMPUTE)
+            sim->dragged = fmax(sim->dragged, sim->steps[step->after[lane]].moved);
+    }
+    return start;
+}
+
+/* A transfer slows the multiplies before it that still run, and else the next that does not wait
+ * for it. */
+static double simulate_transfer(simulation *sim, const gs_plan *plan, int number, double start,
+                                const gs_machine *machine)
+{
+    const gs_step *step = &plan->steps[number];
+    gs_comm_volume volume = {0};
+    gs_comm_volume_add_transfer(&volume, step->lane, &plan->ops[step->first_op], step->op_count,
+                                machine);
+    double seconds = gs_comm_volume_seconds(&volume, &machine->network);
+    double beside = fmin(1, fmax(0, sim->lane_end[GS_LANE_COMPUTE] - start) / seconds);
+    sim->lane_end[GS_LANE_COMPUTE] += beside * volume.moved * machine->network.interference_s;
+    sim->steps[number].moved += (1 - beside) * volume.moved;
+    return seconds;
+}
 
 gs_status gs_cost_of_plan(const gs_plan *plan, const gs_plan_params *params,
                           const gs_machine *machine, gs_cost *cost, gs_step_time *times)
@@ -18,39 +53,31 @@ gs_status gs_cost_of_plan(const gs_plan *plan, const gs_plan_params *params,
     simulated *before_first = calloc((size_t)plan->step_count + 1, sizeof *before_first);
     if (!before_first)
         return GS_NO_MEMORY();
-    simulated *steps = before_first - GS_NO_STEP;
+    simulation sim = {.steps = before_first - GS_NO_STEP};
     double factor = gs_local_factor(&plan->problem, params, plan->depth, machine);
-    double lane_end[GS_LANES] = {0}, dragged = 0;
-    *cost = (gs_cost){.steps = plan->step_count};
+    double busy[GS_LANES] = {0};
     for (int i = 0; i < plan->step_count; i++) {
         const gs_step *step = &plan->steps[i];
-        double seconds, interference = 0;
-        steps[i].moved = steps[i - 1].moved;
-        if (step->kind == GS_STEP_TRANSFER) {
-            gs_comm_volume volume = {0};
-            gs_comm_volume_add_transfer(&volume, &plan->ops[step->first_op], step->op_count,
-                                        machine);
-            seconds = gs_comm_volume_seconds(&volume, &machine->network);
-            steps[i].moved += volume.moved;
-        } else {
-            seconds = factor * gs_local_seconds(plan, step, machine);
-        }
-        /* A multiply runs beside the transfers that came before it and that it did not wait for. */
-        if (step->lane == GS_LANE_COMPUTE)
-            dragged = fmax(dragged, steps[step->after].moved);
+        double start = start_of(&sim, step);
+        sim.steps[i].moved = sim.steps[i - 1].moved;
+        double seconds = step->kind == GS_STEP_TRANSFER
+                             ? simulate_transfer(&sim, plan, i, start, machine)
+                             : factor * gs_local_seconds(plan, step, machine);
+        busy[step->lane] += seconds;
         if (step->kind == GS_STEP_MULTIPLY) {
-            interference = (steps[i].moved - dragged) * machine->network.interference_s;
-            dragged = steps[i].moved;
+            seconds += (sim.steps[i].moved - sim.dragged) * machine->network.interference_s;
+            sim.dragged = sim.steps[i].moved;
         }
-        cost->lane[step->lane] += seconds;
-        double start = fmax(lane_end[step->lane], steps[step->after].end);
-        steps[i].end = start + seconds + interference;
         if (times)
-            times[i] = (gs_step_time){start, seconds + interference};
-        lane_end[step->lane] = steps[i].end;
+            times[i] = (gs_step_time){start, seconds};
+        sim.lane_end[step->lane] = sim.steps[i].end = start + seconds;
     }
     free(before_first);
-    cost->total = fmax(lane_end[GS_LANE_COMPUTE], lane_end[GS_LANE_COMM]);
+    *cost = (gs_cost){fmax(sim.lane_end[GS_LANE_COMPUTE],
+                           fmax(sim.lane_end[GS_LANE_COMM], sim.lane_end[GS_LANE_COPY])),
+                      {[GS_COMPUTATION] = busy[GS_LANE_COMPUTE],
+                       [GS_COMMUNICATION] = fmax(busy[GS_LANE_COMM], busy[GS_LANE_COPY])},
+                      .steps = plan->step_count + plan->op_count / OPS_FOR_A_STEP};
     return GS_OK;
 }
 
@@ -64,8 +91,8 @@ static gs_status raise_to(const gs_plan *plan, int rank, const gs_plan_params *p
         most->total = cost.total;
         most->rank = rank;
     }
-    for (int lane = 0; lane < GS_LANES; lane++)
-        most->lane[lane] = fmax(most->lane[lane], cost.lane[lane]);
+    for (int i = 0; i < GS_ACTIVITIES; i++)
+        most->busy[i] = fmax(most->busy[i], cost.busy[i]);
     return GS_OK;
 }
 

@@ -1,4 +1,4 @@
-/* The cost model, which predicts time by simulating a rank's two lanes as if no peer were late. */
+/* The cost model, which predicts time by simulating a rank's lanes as if no peer were late. */
 #ifndef GS_PLAN_MODEL_COST_H
 #define GS_PLAN_MODEL_COST_H
 
@@ -6,9 +6,9 @@
 
 typedef struct {
     double total;
-    double lane[GS_LANES]; /* each lane's time if it never waited */
-    int rank;              /* the rank that has this total */
-    int64_t steps;         /* how many were simulated */
+    double busy[GS_ACTIVITIES]; /* each activity's time if it never waited for the other */
+    int rank;                   /* the rank that has this total */
+    int64_t steps;              /* how many were simulated */
 } gs_cost;
 
 typedef struct {

@@ -91,13 +91,29 @@ static double pass_seconds(const gs_step *step, double out_bytes, const gs_machi
     return (view_bytes(from) + out_bytes) / machine->copy_rate * (turns ? machine->turning : 1);
 }
 
+/*
+ * Returns the share of time that a multiply loses because its last wave of tiles leaves some of the
+ * device idle. That only tells ways of cutting a product apart, so one that is whole loses none.
+ * It is well below half a wave, since at its power limit a GPU speeds up while parts of it idle.
+ */
+static double last_wave(const gs_plan *plan, const gs_step *step, const gs_machine *machine)
+{
+    static const double IDLE = 0.08, SPLITS_K = 2; /* the library fills a thinner wave so */
+    double tiles = (double)gs_view_elements(&step->out) * gs_types[step->in[0].type].size;
+    return plan->op_count > 0 ? IDLE * fmin(SPLITS_K, machine->library.wave / tiles) : 0;
+}
+
 double gs_local_seconds(const gs_plan *plan, const gs_step *step, const gs_machine *machine)
 {
     double out_bytes = view_bytes(&step->out) * (gs_scalar_is(step->beta, 0) ? 1 : 2);
+    /* Ranks that share a GPU finish in turn, so one that needs its peers' results waits a round. */
+    bool joins = machine->shared_gpu && step->kind == GS_STEP_SUM && gs_step_waits(step);
     if (step->kind != GS_STEP_MULTIPLY)
-        return machine->launch_s + pass_seconds(step, out_bytes, machine);
-    return machine->launch_s + multiply_seconds(plan, step, out_bytes, machine) *
-                                   (plan->op_count > 0 ? machine->beside : 1);
+        return machine->launch_s + pass_seconds(step, out_bytes, machine) +
+               (joins ? GS_TIME_SLICE_S : 0);
+    double seconds = multiply_seconds(plan, step, out_bytes, machine);
+    return machine->launch_s +
+           seconds * (1 + machine->beside * step->ctas_beside + last_wave(plan, step, machine));
 }
 
 double gs_local_deep_seconds(const gs_problem *problem, const gs_plan_params *params,

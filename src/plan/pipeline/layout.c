@@ -106,13 +106,13 @@ gs_view gs_layout_packed_buffer(const gs_layout *layout, int operand, gs_range t
 }
 
 /* Rows are slowest and divide by the layers, so that each layer's share is one equal piece. */
-gs_view gs_layout_partial(const gs_layout *layout, gs_range tile)
+gs_view gs_layout_partial(const gs_layout *layout, gs_range tile, gs_type type)
 {
     bool layered = layout->layers.size > 1, moves = layered || gs_layout_copies(layout, GS_C);
     gs_operand order = layout->problem->operand[GS_C];
     if (moves)
         order = gs_arranged(layout->problem, &layout->arrangement, GS_C, GS_ROWS, !layered);
-    order.type = gs_types[order.type].sum;
+    order.type = type;
     gs_box box = flat_box(layout, GS_C, gs_round_up(tile.size, layout->unit[GS_COLUMNS]),
                           gs_round_up(layout->length[GS_ROWS], layout->layers.size));
     return (moves ? arranged : as_given)(layout, &order, &box, 1);
@@ -154,18 +154,11 @@ gs_status gs_layout_check_gemms(const gs_layout *layout)
     gs_range tile = gs_layout_tile(layout, 0);
     gs_view a[2], b[2];
     gs_view c = gs_layout_target(
-        layout, layout->uses_partials ? gs_layout_partial(layout, tile) : layout->c, tile);
+        layout,
+        layout->uses_partials ? gs_layout_partial(layout, tile, layout->partial_type) : layout->c,
+        tile);
     int a_count = sources_of(layout, GS_A, a), b_count = sources_of(layout, GS_B, b);
-    for (int i = 0; i < a_count * b_count; i++) {
-        gs_product product = gs_product_of(
-            layout->problem, (const gs_view *[]){&a[i % a_count], &b[i / a_count], &c});
-        gs_matrices matrices;
-        if (!gs_product_matrices(&product, &matrices))
-            return GS_FAIL(GS_ERR_INPUT, "no strided-batched GEMM takes these tensors as they lie; "
-                                         "use --strategy auto");
-        if (gs_matrices_longest(&matrices) > INT32_MAX)
-            return GS_FAIL(GS_ERR_INPUT, "a side of the local GEMM would be 2^31 or more; use "
-                                         "--strategy auto");
-    }
+    for (int i = 0; i < a_count * b_count; i++)
+        GS_TRY(gs_check_gemm(layout->problem, &a[i % a_count], &b[i / a_count], &c));
     return GS_OK;
 }

@@ -56,6 +56,9 @@ typedef struct {
     gs_view c;
     bool uses_partials; /* products collect in `partial` buffers, and reach C through a pack */
     int partial[GS_RECV_BUFFERS], partial_count;
+    /* Where the two types differ, a pack rounds each tile into a `sent` buffer to be reduced. */
+    gs_type partial_type, sent_type;
+    int sent[GS_RECV_BUFFERS];
 } gs_layout;
 
 /* Lays out `rank`, and adds its buffers and pieces to the plan. */
@@ -119,7 +122,7 @@ gs_view gs_layout_block(const gs_layout *layout, int operand, const gs_operand *
  */
 gs_view gs_layout_message(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
 gs_view gs_layout_packed_buffer(const gs_layout *layout, int operand, gs_range tile, int64_t depth);
-gs_view gs_layout_partial(const gs_layout *layout, gs_range tile);
+gs_view gs_layout_partial(const gs_layout *layout, gs_range tile, gs_type type);
 
 /* Returns the part of `flat`, a tile of C or a partial buffer, that a multiply writes. */
 gs_view gs_layout_target(const gs_layout *layout, gs_view flat, gs_range tile);

@@ -80,8 +80,16 @@ static void add_scratch(gs_layout *layout, gs_plan *plan)
     /* A second partial buffer fills while the first is reduced. */
     layout->partial_count =
         (int)gs_min(layout->layers.size > 1 ? GS_RECV_BUFFERS : 1, layout->tile_count);
-    for (int i = 0; layout->uses_partials && i < layout->partial_count; i++)
-        layout->partial[i] = gs_plan_add_buffer(plan, gs_layout_partial(layout, tile)).buffer;
+    bool rounds_sums = layout->sent_type != layout->partial_type;
+    for (int i = 0; layout->uses_partials && i < layout->partial_count; i++) {
+        layout->sent[i] =
+            gs_plan_add_buffer(plan, gs_layout_partial(layout, tile, layout->sent_type)).buffer;
+        layout->partial[i] = rounds_sums ? layout->partial[0] : layout->sent[i];
+        if (rounds_sums && i == 0)
+            layout->partial[0] =
+                gs_plan_add_buffer(plan, gs_layout_partial(layout, tile, layout->partial_type))
+                    .buffer;
+    }
 }
 
 static void describe_input(gs_layout *layout, int operand, gs_group group, int64_t longest_layer)
@@ -132,10 +140,7 @@ gs_status gs_layout_init(gs_layout *layout, gs_plan *plan, const gs_machine *mac
     plan->depth = gs_min(layout->depth, longest) * gs_order_step(k, &layout->largest);
     GS_TRY(gs_layout_suit_library(layout, plan, machine, params));
 
-    /* cuBLAS may round the product to a 16-bit C before it adds beta C. */
-    plan->roundings = gs_type_is_narrow(problem->operand[GS_C].type)
-                          ? 1 + !gs_scalar_is(problem->beta, 0)
-                          : (int)layout->most_panels + layout->layers.size - 1;
+    plan->roundings = gs_plan_params_roundings(params, problem, layout->most_panels);
     for (int o = GS_A; o <= GS_B; o++)
         add_input(layout, plan, o);
     add_output(layout, plan);

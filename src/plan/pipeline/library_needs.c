@@ -2,45 +2,30 @@
 #include "base/sizes.h"
 #include "plan/pipeline/layout.h"
 
-/* Whether every block of the role, on every rank, is a multiple of `pad_multiple`. */
-static bool blocks_whole(const gs_layout *layout, const gs_plan_params *params, gs_role role)
-{
-    int64_t extent = layout->problem->extent[gs_layout_line(layout, role)];
-    int64_t pad_multiple = layout->arrangement.pad_multiple;
-    int parts = gs_plan_params_parts(params, role);
-    return extent % pad_multiple == 0 &&
-           (parts == 1 || gs_split_unit(extent, parts) % pad_multiple == 0);
-}
-
-/* The matrices that an fp8 GEMM cannot take as they are. A GEMM's own C has room for padding. */
+/* Beyond the blocks' own needs, panels travel with k slowest, and panels and tiles may be odd. */
 static unsigned copies_for_padding(const gs_layout *layout, const gs_plan_params *params)
 {
-    const gs_problem *problem = layout->problem;
     int64_t pad_multiple = layout->arrangement.pad_multiple;
-    unsigned needed = 0;
-    for (int o = 0; o < GS_OPERANDS; o++) {
-        const gs_operand *order = &problem->operand[o];
-        gs_role fastest = problem->role[order->index[order->order - 1]];
-        if (o == GS_C ? fastest != GS_COLUMNS
-                      : fastest != GS_CONTRACTED || gs_layout_exchanges(layout, o))
+    unsigned needed = gs_copies_for_padding(layout->problem, &layout->arrangement, params);
+    for (int o = GS_A; o <= GS_B; o++)
+        if (gs_layout_exchanges(layout, o) || layout->depth % pad_multiple != 0)
             needed |= 1U << o;
-    }
-    if (layout->depth % pad_multiple != 0 || !blocks_whole(layout, params, GS_CONTRACTED))
-        needed |= GS_COPY_INPUTS;
-    if (!blocks_whole(layout, params, GS_COLUMNS) ||
-        (layout->tile_count > 1 && layout->tile_width % pad_multiple != 0))
-        needed |= GS_COPY_B | (problem->tensors ? GS_COPY_C : 0);
+    if (layout->tile_count > 1 && layout->tile_width % pad_multiple != 0)
+        needed |= GS_COPY_B | (layout->problem->tensors ? GS_COPY_C : 0);
     return needed;
 }
 
-/* A 16-bit C is rounded by every multiply, and libraries produce only the inputs' own 16-bit type
- * (either one from fp8). */
-static bool needs_partials(const gs_layout *layout, bool fused)
+static void choose_partials(gs_layout *layout, const gs_plan_params *params)
 {
-    gs_type in = layout->problem->operand[GS_A].type, out = layout->problem->operand[GS_C].type;
-    return layout->layers.size > 1 || gs_layout_copies(layout, GS_C) ||
-           (gs_type_is_narrow(out) &&
-            (layout->most_panels > 1 || (!fused && in != out && in != GS_FP8)));
+    const gs_problem *problem = layout->problem;
+    bool wide = gs_needs_wide_sums(problem, layout->most_panels, params->strategy == GS_FUSED);
+    bool layered = layout->layers.size > 1;
+    layout->uses_partials = wide || layered || gs_layout_copies(layout, GS_C);
+    layout->partial_type = layout->sent_type = gs_types[problem->operand[GS_C].type].sum;
+    if (layered)
+        layout->sent_type = gs_plan_params_sum_type(params, problem);
+    if (!wide)
+        layout->partial_type = layout->sent_type;
 }
 
 /* Where C stays in place and lies transposed, the GEMM takes B first. */
@@ -105,7 +90,7 @@ gs_status gs_layout_suit_library(gs_layout *layout, gs_plan *plan, const gs_mach
         arrangement->copies |= copies_for_padding(layout, params);
     else if (!fused)
         transpose_an_input(layout, machine, params);
-    layout->uses_partials = needs_partials(layout, fused);
+    choose_partials(layout, params);
     orient_packed_buffers(layout, machine, plan->depth);
     return gs_arrangement_strategy(arrangement, params->strategy, &plan->strategy);
 }

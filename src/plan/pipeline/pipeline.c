@@ -38,7 +38,7 @@ static void sum_lone_indices(pipeline *p, int operand)
     if (input->block.buffer == input->given.buffer)
         return;
     if (!folds_k(layout)) {
-        gs_plan_add_sum(p->plan, &input->given, &input->block);
+        gs_plan_add_sum(p->plan, &input->given, &input->block, zero);
         return;
     }
     for (int64_t panel = 0, held = 0; panel < layout->panel_count; panel++) {
@@ -47,7 +47,7 @@ static void sum_lone_indices(pipeline *p, int operand)
         while (gs_walk_next(&walk)) {
             gs_view from = gs_walk_stored(&walk, input->given, held);
             gs_view to = gs_walk_stored(&walk, input->block, held);
-            gs_plan_add_sum(p->plan, &from, &to);
+            gs_plan_add_sum(p->plan, &from, &to, zero);
         }
         held += walk.range.size;
     }
@@ -121,8 +121,14 @@ static gs_view fetch_input(pipeline *p, int operand, int64_t round)
 
 static gs_view partial_of(const gs_layout *layout, int64_t tile)
 {
-    return in_buffer(gs_layout_partial(layout, gs_layout_tile(layout, tile)),
+    return in_buffer(gs_layout_partial(layout, gs_layout_tile(layout, tile), layout->partial_type),
                      layout->partial[tile % layout->partial_count]);
+}
+
+static gs_view sent_of(const gs_layout *layout, int64_t tile)
+{
+    return in_buffer(gs_layout_partial(layout, gs_layout_tile(layout, tile), layout->sent_type),
+                     layout->sent[tile % layout->partial_count]);
 }
 
 /*
@@ -184,18 +190,20 @@ static void multiply(pipeline *p, int64_t round)
 
 static void reduce(pipeline *p, int64_t tile)
 {
-    gs_view partial = partial_of(&p->layout, tile);
+    gs_view partial = partial_of(&p->layout, tile), sent = sent_of(&p->layout, tile);
+    if (sent.buffer != partial.buffer)
+        gs_plan_add_pack(p->plan, GS_LANE_COMPUTE, &partial, &sent, zero);
     gs_plan_add_op(p->plan, (gs_op){.kind = GS_OP_REDUCE_SCATTER,
                                     .group = p->layout.layers,
-                                    .buffer = partial.buffer,
-                                    .count = gs_view_span(&partial) / p->layout.layers.size});
+                                    .buffer = sent.buffer,
+                                    .count = gs_view_span(&sent) / p->layout.layers.size});
     gs_plan_add_transfer(p->plan);
 }
 
 static void store(pipeline *p, int64_t tile)
 {
     const gs_layout *layout = &p->layout;
-    gs_view share = gs_view_cut(partial_of(layout, tile), gs_layout_line(layout, GS_ROWS),
+    gs_view share = gs_view_cut(sent_of(layout, tile), gs_layout_line(layout, GS_ROWS),
                                 layout->c_rows.start, layout->c_rows.size);
     for (gs_walk walk = gs_layout_walk(layout, GS_ROWS, layout->c_rows); gs_walk_next(&walk);) {
         gs_view from = gs_walk_unfolded(&walk, share);

@@ -45,9 +45,10 @@ static int list_panels(const gs_search *s, const gs_plan_params *params,
                      s->machine->fp8_pad_multiple > 0);
     /* Without panel buffers to bound or transfers to overlap, one call is best. It may be so
      * too where transfers cost more to start than they last. */
-    if (!exchanges || layer <= s->machine->deepest)
+    bool whole = params->overlap == GS_OVERLAP_OFF;
+    if (whole || !exchanges || layer <= s->machine->deepest)
         list[count++] = layer;
-    if (!exchanges && !restages)
+    if (whole || (!exchanges && !restages))
         return count;
     int64_t rounds =
         layer * gs_min(GS_MAX_TILES, 2 * (int64_t)gs_plan_params_parts(params, GS_CONTRACTED) - 1);
@@ -65,8 +66,8 @@ static int64_t fit_tiles(const gs_search *s, gs_plan_params *params)
     int64_t memory = gs_plan_params_memory(s->problem, s->machine, params);
     gs_plan_params more = *params;
     int64_t most = gs_min(GS_MAX_TILES, gs_plan_params_size(params, s->problem, GS_COLUMNS));
-    while (s->problem->tensors && memory != GS_IMPOSSIBLE && memory > s->machine->memory &&
-           more.tiles < most) {
+    while (s->problem->tensors && params->overlap != GS_OVERLAP_OFF && memory != GS_IMPOSSIBLE &&
+           memory > s->machine->memory && more.tiles < most) {
         more.tiles *= 2;
         int64_t less = gs_plan_params_memory(s->problem, s->machine, &more);
         if (less < memory) {
@@ -80,8 +81,10 @@ static int64_t fit_tiles(const gs_search *s, gs_plan_params *params)
 /* Where C could be reduced tile by tile, every way comes again with `reduces_once`. */
 static int list_ways(const gs_search *s, gs_plan_params params, gs_plan_params list[GS_MAX_WAYS])
 {
+    params.stages = (gs_stages){0};
+    params.reduces_once = params.overlap == GS_OVERLAP_OFF;
     int count = gs_list_strategies(s, params, list);
-    if (gs_plan_params_parts(&params, GS_CONTRACTED) == 1 ||
+    if (params.reduces_once || gs_plan_params_parts(&params, GS_CONTRACTED) == 1 ||
         (params.algorithm->layered && gs_plan_params_parts(&params, GS_COLUMNS) > 1))
         return count;
     for (int i = 0; i < count; i++) {
@@ -91,20 +94,4 @@ static int list_ways(const gs_search *s, gs_plan_params params, gs_plan_params l
     return 2 * count;
 }
 
-static int64_t owned_bytes(const gs_plan_params *params, const gs_problem *problem)
-{
-    int64_t m = gs_plan_params_size(params, problem, GS_ROWS);
-    int64_t n = gs_plan_params_size(params, problem, GS_COLUMNS);
-    int64_t k = gs_plan_params_size(params, problem, GS_CONTRACTED), bytes = 0;
-    /* The ranks that need the same block each own a part of it. */
-    const int64_t elements[GS_OPERANDS] = {
-        m * gs_ceil_div(k, gs_plan_params_parts(params, GS_COLUMNS)),
-        n * gs_ceil_div(k, gs_plan_params_parts(params, GS_ROWS)),
-        n * gs_ceil_div(m, gs_plan_params_parts(params, GS_CONTRACTED))};
-    for (int o = 0; o < GS_OPERANDS; o++)
-        bytes += elements[o] * gs_max(1, gs_problem_presummed(problem, o)) *
-                 gs_types[problem->operand[o].type].size;
-    return bytes * gs_problem_size(problem, GS_BATCH);
-}
-
-const gs_schedule gs_pipeline = {list_ways, list_panels, fit_tiles, owned_bytes};
+const gs_schedule gs_pipeline = {list_ways, list_panels, fit_tiles, .list_stages = NULL};

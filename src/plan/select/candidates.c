@@ -14,6 +14,7 @@ static bool grid_given(const gs_plan_params *requested)
 static bool allows(const gs_plan_params *requested, const gs_algorithm *algorithm)
 {
     return (!requested->algorithm || requested->algorithm == algorithm) &&
+           (!algorithm->square || requested->overlap != GS_OVERLAP_OFF) &&
            (algorithm->layered || requested->grid.side[GS_AXIS_L] <= 1);
 }
 
@@ -24,6 +25,11 @@ gs_status gs_requested_check(const gs_plan_params *requested, int ranks)
             GS_ERR_INPUT,
             "the grid %s needs %d ranks, and there are %d; match them, or use --grid auto",
             gs_grid_format(requested->grid).text, gs_grid_ranks(requested->grid), ranks);
+    if (requested->overlap == GS_OVERLAP_OFF &&
+        (requested->panel > 0 || (requested->algorithm && requested->algorithm->square)))
+        return GS_FAIL(GS_ERR_INPUT,
+                       "--overlap off makes one GEMM of the whole k, so it takes no %s",
+                       requested->panel > 0 ? "--panel" : "--algorithm cannon");
     if (requested->algorithm && !allows(requested, requested->algorithm))
         return GS_FAIL(GS_ERR_INPUT, "%s takes a PxQ grid, not %s", requested->algorithm->name,
                        gs_grid_format(requested->grid).text);
@@ -48,7 +54,13 @@ static int by_seconds(const void *left, const void *right)
 
 static gs_candidate mapped(const gs_search *s, const gs_algorithm *algorithm, int p, int q, int l)
 {
-    gs_candidate c = {.params = {.algorithm = algorithm, .grid = {.side = {p, q, l}}}};
+    const gs_plan_params *requested = s->requested;
+    gs_candidate c = {
+        .params = {.algorithm = algorithm,
+                   .grid = {.side = {p, q, l}},
+                   .overlap = requested->overlap == GS_OVERLAP_OFF ? GS_OVERLAP_OFF : GS_OVERLAP_ON,
+                   .reduce_type = requested->reduce_type,
+                   .stages = requested->stages}};
     c.seconds = gs_map_nodes(s->problem, s->machine, &c.params);
     return c;
 }
@@ -72,7 +84,9 @@ static int list_in_layers(const gs_search *s, const gs_algorithm *algorithm, int
 int gs_list_grids(const gs_search *s, const gs_algorithm *algorithm,
                   gs_candidate list[GS_MAX_GRIDS])
 {
-    if (!allows(s->requested, algorithm))
+    /* On one rank, all that sets tiled apart is idle. */
+    if (!allows(s->requested, algorithm) ||
+        (algorithm == &gs_tiled && s->ranks == 1 && !s->requested->algorithm))
         return 0;
     if (!grid_given(s->requested))
         return list_in_layers(s, algorithm, 1, 1, list);
@@ -87,10 +101,11 @@ int gs_list_layered_grids(const gs_search *s, const gs_algorithm *algorithm,
     if (!allows(s->requested, algorithm) || !algorithm->layered || grid_given(s->requested))
         return 0;
     int count = 0;
-    for (int layers = 2; 4 * layers <= s->ranks; layers++) {
+    /* With a side of 1, the panel pipeline would be a stationary algorithm. */
+    const int least = algorithm->schedule->sends_slices ? 1 : 2;
+    for (int layers = 2; least * least * layers <= s->ranks; layers++) {
         gs_candidate in_layers[GS_MAX_GRIDS];
-        /* With a side of 1 it would be a stationary algorithm. */
-        if (s->ranks % layers == 0 && list_in_layers(s, algorithm, layers, 2, in_layers) > 0)
+        if (s->ranks % layers == 0 && list_in_layers(s, algorithm, layers, least, in_layers) > 0)
             list[count++] = in_layers[0];
     }
     qsort(list, (size_t)count, sizeof *list, by_seconds);

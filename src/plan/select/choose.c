@@ -7,10 +7,12 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "plan/model/cost.h"
+#include "plan/select/carriers.h"
 
 enum {
-    GRIDS_TRIED = 2,  /* of each algorithm, among those that fit */
-    PANELS_TRIED = 6, /* on each grid, halving from the deepest that fits while that pays */
+    GRIDS_TRIED = 2,       /* of each algorithm, among those that fit */
+    TILED_GRIDS_TRIED = 4, /* its plans are short, and its rough cost is rougher */
+    PANELS_TRIED = 6,      /* on each grid, halving from the deepest that fits while that pays */
 };
 
 /* After so many simulated steps on one algorithm's grids, no further plan of it is tried. */
@@ -18,13 +20,17 @@ enum { MAX_STEPS = 60000 };
 
 typedef struct {
     gs_selection selection; /* its `chosen` is the best so far */
-    int64_t steps;          /* simulated for the present list of grids */
+    /* The best so far on the present grid. Stages matter far more to a plan that leaves k whole, so
+     * that one is refined apart from those that cut it. */
+    gs_rival on_grid[2];
+    int64_t steps; /* simulated for the present list of grids */
 } search_state;
 
 const char *const gs_loss_reasons[GS_LOSSES] = {
     [GS_LOST_SLOWER] = "a higher score",
     [GS_LOST_TRIED_LATER] = "a tie, which the plan tried first wins",
     [GS_LOST_MORE_LAYERS] = "a tie, which fewer layers win",
+    [GS_LOST_CUTS_K] = "a tie, which the whole k wins",
     [GS_LOST_MORE_MEMORY] = "a tie, which less memory wins",
     [GS_LOST_ROUGHLY] = "its rough cost is over 1.5 times the best score",
     [GS_LOST_REPEATS] = "on this grid it is allgather",
@@ -41,28 +47,26 @@ static bool fits(const gs_search *s, int64_t bytes)
     return bytes != GS_IMPOSSIBLE && bytes <= s->machine->memory;
 }
 
-static int64_t owned_bytes(const gs_search *s, const gs_plan_params *params)
-{
-    return params->algorithm->schedule->owned_bytes(params, s->problem);
-}
-
 /*
  * A network that nobody has measured may be far slower than the typical one, as sockets are beside
- * InfiniBand. So a candidate may lose 1% on the typical one to gain 20% on the slow one.
+ * InfiniBand, or far faster, as NVLink between nodes is. So a candidate may lose 1% on the typical
+ * one to gain 20% on either.
  */
-static const double SLOW_NETWORK = 32, SLOW_WEIGHT = 0.05;
+static const double OTHER_NETWORKS[] = {1.0 / 32, 8}, OTHER_WEIGHT = 0.05;
 
 static gs_status predict(const gs_search *s, gs_rival *c, int64_t *steps)
 {
-    gs_machine machines[] = {*s->machine, *s->machine};
-    machines[1].network.between.rate /= SLOW_NETWORK;
     bool hedges = !s->machine->network_known && c->params.grid.node[GS_AXIS_P] > 0;
+    const int count = 1 + (hedges ? GS_COUNT(OTHER_NETWORKS) : 0);
+    gs_machine machines[] = {*s->machine, *s->machine, *s->machine};
+    for (int i = 1; i < count; i++)
+        machines[i].network.between.rate *= OTHER_NETWORKS[i - 1];
     gs_cost costs[GS_COUNT(machines)];
-    GS_TRY(gs_cost_of_params(s->problem, machines, 1 + hedges, &c->params, costs));
+    GS_TRY(gs_cost_of_params(s->problem, machines, count, &c->params, costs));
     *steps += costs[0].steps;
     c->score_s = c->time_s = costs[0].total;
-    if (hedges && c->time_s > 0)
-        c->score_s *= pow(costs[1].total / costs[0].total, SLOW_WEIGHT);
+    for (int i = 1; i < count && c->time_s > 0; i++)
+        c->score_s *= pow(costs[i].total / c->time_s, OTHER_WEIGHT);
     return GS_OK;
 }
 
@@ -75,6 +79,10 @@ static bool better(const gs_rival *c, const gs_rival *best, gs_loss *tie_rule)
     *tie_rule = more_layers ? GS_LOST_MORE_LAYERS : GS_LOST_TRIED_LATER;
     if (other_algorithm || more_layers)
         return c->score_s * TIE < best->score_s;
+    if (c->cuts_k != best->cuts_k) {
+        *tie_rule = GS_LOST_CUTS_K;
+        return c->cuts_k ? c->score_s * TIE < best->score_s : c->score_s < best->score_s * TIE;
+    }
     if (c->memory == best->memory)
         return c->score_s < best->score_s;
     *tie_rule = GS_LOST_MORE_MEMORY;
@@ -108,6 +116,12 @@ static void pass_over(search_state *so_far, const gs_candidate *grid, gs_loss lo
                &(gs_rival){.params = grid->params, .score_s = INFINITY, .loss = loss});
 }
 
+static bool same_but_for_details(const gs_plan_params *a, const gs_plan_params *b)
+{
+    return a->algorithm == b->algorithm && a->panel == b->panel && a->strategy == b->strategy &&
+           a->overlap == b->overlap && memcmp(a->grid.side, b->grid.side, sizeof a->grid.side) == 0;
+}
+
 static void compete(gs_selection *selection, gs_rival c)
 {
     gs_rival *best = &selection->chosen, loser = *best;
@@ -119,7 +133,42 @@ static void compete(gs_selection *selection, gs_rival c)
     *(better(&c, best, &tie_rule) ? best : &loser) = c;
     loser.loss = loser.score_s > best->score_s ? GS_LOST_SLOWER : tie_rule;
     loser.lost_to = best->params;
-    keep_rival(selection, &loser);
+    if (!same_but_for_details(&loser.params, &best->params))
+        keep_rival(selection, &loser);
+}
+
+static gs_status weigh(const gs_search *s, gs_rival *c, search_state *so_far)
+{
+    c->cuts_k = c->params.algorithm->schedule->list_stages &&
+                c->params.panel < gs_plan_params_size(&c->params, s->problem, GS_CONTRACTED);
+    GS_TRY(predict(s, c, &so_far->steps));
+    compete(&so_far->selection, *c);
+    gs_rival *best = &so_far->on_grid[c->cuts_k];
+    if (c->score_s < best->score_s)
+        *best = *c;
+    return GS_OK;
+}
+
+static gs_status try_variants(const gs_search *s, const gs_plan_params *variants, int count,
+                              int64_t memory, search_state *so_far)
+{
+    for (int i = 0; i < count && so_far->steps < MAX_STEPS; i++)
+        GS_TRY(weigh(s, &(gs_rival){variants[i], .memory = memory}, so_far));
+    return GS_OK;
+}
+
+/* Varies the stages and then the carriers of one of `on_grid`, neither of which changes memory. */
+static gs_status refine(const gs_search *s, const gs_rival *best, search_state *so_far)
+{
+    if (!(best->score_s <= HOPELESS * so_far->selection.chosen.score_s))
+        return GS_OK;
+    gs_plan_params stagings[GS_MAX_STAGINGS], carriers[GS_MAX_CARRIERS];
+    const gs_schedule *schedule = best->params.algorithm->schedule;
+    for (int round = 0; schedule->list_stages && round < GS_STAGING_ROUNDS; round++)
+        GS_TRY(try_variants(s, stagings, schedule->list_stages(s, best->params, round, stagings),
+                            best->memory, so_far));
+    int count = gs_list_carriers(s, best->params, carriers);
+    return try_variants(s, &carriers[1], count - 1, best->memory, so_far);
 }
 
 /* Tries the panels of one way on one grid. Notes whether any fit, and whether the deepest did. */
@@ -127,11 +176,13 @@ static gs_status try_way(const gs_search *s, const gs_plan_params *way, search_s
                          bool *any, bool *deepest)
 {
     const gs_schedule *schedule = way->algorithm->schedule;
+    gs_plan_params carried[GS_MAX_CARRIERS];
+    gs_list_carriers(s, *way, carried);
     int64_t panels[GS_MAX_DEPTHS];
     int count = schedule->list_panels(s, way, panels), tried = 0;
     double least = INFINITY;
     for (int i = 0; i < count && tried < PANELS_TRIED && so_far->steps < MAX_STEPS; i++) {
-        gs_rival c = {.params = *way};
+        gs_rival c = {.params = carried[0]};
         c.params.panel = panels[i];
         c.memory = schedule->fit(s, &c.params);
         if (!fits(s, c.memory))
@@ -139,11 +190,10 @@ static gs_status try_way(const gs_search *s, const gs_plan_params *way, search_s
         tried++;
         *any = true;
         *deepest = *deepest || i == 0;
-        GS_TRY(predict(s, &c, &so_far->steps));
-        compete(&so_far->selection, c);
+        GS_TRY(weigh(s, &c, so_far));
         bool hopeless = s->problem->tensors && tried > 2 &&
                         c.score_s > HOPELESS * so_far->selection.chosen.score_s;
-        if (c.params.tiles == 1 && (hopeless || c.score_s > TIE * least))
+        if (c.params.tiles <= 1 && (hopeless || c.score_s > TIE * least))
             break;
         least = fmin(least, c.score_s);
     }
@@ -157,16 +207,20 @@ static gs_status try_grid(const gs_search *s, const gs_plan_params *params, sear
     int count = params->algorithm->schedule->list_ways(s, *params, ways);
     bool suffices[GS_MAX_WAYS] = {false};
     *any = false;
+    so_far->on_grid[0].score_s = so_far->on_grid[1].score_s = INFINITY;
     for (int i = 0; i < count; i++) {
         /* Needless copies pay only by giving the GEMM better matrices, as copying all does. */
         bool needless = false;
         for (int j = 0; j < i && ways[i].copies != GS_COPY_ALL; j++)
             needless |= suffices[j] && (ways[j].copies & ~ways[i].copies) == 0 &&
                         (ways[j].strategy == GS_FUSED) == (ways[i].strategy == GS_FUSED) &&
-                        ways[j].reduces_once == ways[i].reduces_once;
+                        ways[j].reduces_once == ways[i].reduces_once &&
+                        ways[j].overlap == ways[i].overlap;
         if (!needless)
             GS_TRY(try_way(s, &ways[i], so_far, any, &suffices[i]));
     }
+    for (int i = 0; *any && i < GS_COUNT(so_far->on_grid); i++)
+        GS_TRY(refine(s, &so_far->on_grid[i], so_far));
     return GS_OK;
 }
 
@@ -175,7 +229,9 @@ static gs_status try_grids(const gs_search *s, const gs_candidate *grids, int co
 {
     const gs_rival *best = &so_far->selection.chosen;
     so_far->steps = 0;
-    for (int i = 0, tried = 0; i < count && tried < GRIDS_TRIED && so_far->steps < MAX_STEPS; i++) {
+    for (int i = 0, tried = 0; i < count && so_far->steps < MAX_STEPS; i++) {
+        if (tried == (grids->params.algorithm == &gs_tiled ? TILED_GRIDS_TRIED : GRIDS_TRIED))
+            break;
         if (best->params.algorithm && grids[i].seconds > HOPELESS * best->score_s) {
             pass_over(so_far, &grids[i], GS_LOST_ROUGHLY);
             break;
@@ -186,7 +242,7 @@ static gs_status try_grids(const gs_search *s, const gs_candidate *grids, int co
             continue;
         }
         bool fitted = false;
-        if (owned_bytes(s, &grids[i].params) <= s->machine->memory)
+        if (gs_plan_params_owned_bytes(&grids[i].params, s->problem) <= s->machine->memory)
             GS_TRY(try_grid(s, &grids[i].params, so_far, &fitted));
         if (!fitted)
             pass_over(so_far, &grids[i], GS_LOST_NO_ROOM);
@@ -255,7 +311,7 @@ static void find_leanest(const gs_search *s, leanest *least)
     for (int a = 0; a < gs_algorithm_count; a++) {
         int count = gs_list_grids(s, gs_algorithms[a], grids);
         for (int i = 0; i < count && !fits(s, least->bytes); i++)
-            if (owned_bytes(s, &grids[i].params) < least->bytes)
+            if (gs_plan_params_owned_bytes(&grids[i].params, s->problem) < least->bytes)
                 lean_on_grid(s, &grids[i].params, least);
     }
 }

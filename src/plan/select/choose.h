@@ -9,6 +9,7 @@ typedef enum {
     GS_LOST_SLOWER,
     GS_LOST_TRIED_LATER,
     GS_LOST_MORE_LAYERS,
+    GS_LOST_CUTS_K,
     GS_LOST_MORE_MEMORY,
     GS_LOST_ROUGHLY,
     GS_LOST_REPEATS,
@@ -22,7 +23,9 @@ typedef struct {
     gs_plan_params params;
     int64_t memory;
     double time_s;  /* as predicted */
-    double score_s; /* what is compared: the same, weighted for a network that may be slower */
+    double score_s; /* what is compared: the same, weighted for a network that may be slower or
+                       faster */
+    bool cuts_k;    /* it is tiled, and has several panels */
     gs_loss loss;
     gs_plan_params lost_to; /* the better of the two when they met */
 } gs_rival;

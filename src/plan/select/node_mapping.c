@@ -24,9 +24,10 @@ static volumes volumes_of(const gs_problem *problem, const gs_machine *machine,
     for (gs_role role = GS_ROWS; role <= GS_CONTRACTED; role++) {
         int64_t elements = size[(role + 1) % GS_SPLIT_ROLES] * size[(role + 2) % GS_SPLIT_ROLES] *
                            gs_problem_size(problem, GS_BATCH);
-        v.op[role] = (gs_op){.kind = GS_OP_ALL_GATHER,
-                             .type = role == GS_CONTRACTED ? gs_types[type].sum : type,
-                             .count = gs_ceil_div(elements, gs_plan_params_parts(params, role))};
+        v.op[role] =
+            (gs_op){.kind = GS_OP_ALL_GATHER,
+                    .type = role == GS_CONTRACTED ? gs_plan_params_sum_type(params, problem) : type,
+                    .count = gs_ceil_div(elements, gs_plan_params_parts(params, role))};
     }
     return v;
 }
@@ -37,8 +38,10 @@ static gs_comm_volume demand_of(volumes *v, gs_role first, gs_role last, const g
     gs_comm_volume volume = {0};
     for (gs_role role = first; role <= last; role++) {
         v->op[role].group = gs_grid_group(params->grid, params->algorithm->axis[role], 0);
+        bool copied = machine->copy_engines && v->op[role].group.run == 0;
         if (v->op[role].group.size > 1)
-            gs_comm_volume_add_transfer(&volume, &v->op[role], 1, machine);
+            gs_comm_volume_add_transfer(&volume, copied ? GS_LANE_COPY : GS_LANE_COMM, &v->op[role],
+                                        1, machine);
     }
     return volume;
 }
@@ -49,7 +52,7 @@ static double rough_seconds(volumes *v, const gs_machine *machine, const gs_plan
     gs_comm_volume inputs = demand_of(v, GS_ROWS, GS_COLUMNS, machine, params);
     gs_comm_volume sums = demand_of(v, GS_CONTRACTED, GS_CONTRACTED, machine, params);
     double sums_s = gs_comm_volume_seconds(&sums, &machine->network);
-    double bare_s = params->algorithm->layered ? sums_s : 0;
+    double bare_s = params->algorithm->layered && !gs_plan_params_sends_slices(params) ? sums_s : 0;
     double beside_s = gs_comm_volume_seconds(&inputs, &machine->network) + sums_s - bare_s;
     return fmax(v->compute_s, beside_s) + fmin(v->compute_s, beside_s) / 8 + bare_s;
 }

@@ -25,9 +25,10 @@ static bool surely_meets(const gs_op *op, int member)
 /* Whatever its route, a piece has to reach every node that the group is on. Within a node, a
  * broadcast or a reduction may pass a rank's neighbours by, and then the quiet counters are no sign
  * of shared memory. */
-static void count_operation(const gs_world *world, const gs_op *op, int64_t piece,
-                            int64_t bytes[GS_LEVELS])
+void gs_count_operation(const gs_world *world, const gs_op *op, int64_t runs,
+                        int64_t bytes[GS_LEVELS])
 {
+    const int64_t piece = runs * op->count * gs_types[op->type].size;
     if (op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE) {
         if (op->peer != op->group.self)
             bytes[level_of(world, op->group, op->peer)] += piece;
@@ -52,8 +53,9 @@ static void count_operation(const gs_world *world, const gs_op *op, int64_t piec
 void gs_count_traffic(const gs_world *world, const gs_plan *plan, int64_t runs,
                       int64_t bytes[GS_LEVELS])
 {
-    for (const gs_op *op = plan->ops; op < plan->ops + plan->op_count; op++)
-        count_operation(world, op, runs * op->count * gs_types[op->type].size, bytes);
+    for (const gs_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        for (int i = 0; step->lane == GS_LANE_COMM && i < step->op_count; i++)
+            gs_count_operation(world, &plan->ops[step->first_op + i], runs, bytes);
 }
 
 /* What one rank saw, or all of them together. */
@@ -119,7 +121,7 @@ static gs_status observe_own(const gs_trial *trial, const int64_t bytes[GS_LEVEL
                              const gs_counters *rise, observation *mine)
 {
     const gs_session *session = trial->session;
-    bool nccl = gs_request_transport(trial->request, session->device.kind) == GS_TRANSPORT_NCCL;
+    bool nccl = gs_request_library(trial->request, session->device.kind) == GS_TRANSPORT_NCCL;
     gs_route *route = &mine->route;
     if (nccl)
         GS_TRY(gs_nccl_log_route(session->world, route));
@@ -128,6 +130,10 @@ static gs_status observe_own(const gs_trial *trial, const int64_t bytes[GS_LEVEL
     for (gs_level level = GS_INTRA; level <= GS_INTER; level++) {
         mine->moved[level] = bytes[level] > 0;
         route->paths[level] = mine->moved[level] ? route->paths[level] : 0;
+    }
+    if (trial->copied) {
+        mine->moved[GS_INTRA] = true;
+        route->paths[GS_INTRA] |= GS_PATHS(GS_PATH_COPY_ENGINES);
     }
     double errors = rise->count > 0 ? 0 : NAN;
     for (int i = 0; i < rise->count; i++) {

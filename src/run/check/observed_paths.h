@@ -11,6 +11,8 @@
  */
 void gs_count_traffic(const gs_world *world, const gs_plan *plan, int64_t runs,
                       int64_t bytes[GS_LEVELS]);
+void gs_count_operation(const gs_world *world, const gs_op *op, int64_t runs,
+                        int64_t bytes[GS_LEVELS]);
 
 /*
  * Collective. Records the paths, once this rank has moved at least `bytes`. `before` holds the

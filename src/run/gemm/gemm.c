@@ -78,7 +78,7 @@ static gs_status find_error(gs_executor *executor, bool product_alone, double *e
     double times[GS_TIMES];
     executor->program.zero_c = product_alone;
     GS_TRY(gs_program_poison(&executor->program));
-    GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
+    GS_TRY(gs_iterate(executor, GS_ALL_LANES, times));
     return gs_verify(&executor->program, error);
 }
 
@@ -124,7 +124,9 @@ static gs_status time_and_observe(const gs_gemm_trial *gemm, gs_executor *execut
     gs_counters_read(&before, "");
     GS_TRY(time_it(gemm, executor, compute_lane));
     gs_count_traffic(world, plan, row->iterations, moved);
-    return gs_observe_paths(trial, moved, &before);
+    gs_trial observed = *trial;
+    observed.copied = gs_plan_uses(plan, GS_LANE_COPY);
+    return gs_observe_paths(&observed, moved, &before);
 }
 
 static gs_status keep_position(const gs_trial *trial, gs_grid grid)
@@ -146,11 +148,14 @@ static gs_status run_steps(const gs_gemm_trial *gemm, gs_executor *executor,
         GS_TRY(keep_position(trial, gemm->resolved->params.grid));
     if (real && trial->session->device.kind == GS_DEVICE_CUDA &&
         !executor->transport->ops->stream_ordered &&
-        gs_plan_params_parts(&gemm->resolved->params, GS_CONTRACTED) > 1)
+        gs_plan_params_parts(&gemm->resolved->params, GS_CONTRACTED) > 1 &&
+        !gs_plan_params_sends_slices(&gemm->resolved->params))
         gs_row_note(&trial->result->row,
                     "the mpi transport adds partial sums on a CPU core, as part of comm_s");
 
     GS_TRY((real ? time_and_observe : time_it)(gemm, executor, compute_lane));
+    if (trial->session->device.kind == GS_DEVICE_CUDA)
+        trial->result->row.cuda_graph = executor->graph != NULL;
     if (request->trace)
         GS_TRY(gs_trace(trial, executor));
     if (real && request->verify)

@@ -197,8 +197,7 @@ static int64_t count_traffic(const gs_bursts *bursts, int64_t runs, int64_t move
                 received += gs_op_bytes_received(&op);
             /* Most members meet the root alone. */
             op.kind = c->kind == GS_OP_GATHER || c->kind == GS_OP_SCATTER ? GS_OP_REDUCE : c->kind;
-            gs_count_traffic(bursts->session->world, &(gs_plan){.ops = &op, .op_count = 1}, runs,
-                             moved);
+            gs_count_operation(bursts->session->world, &op, runs, moved);
         }
     }
     return received;

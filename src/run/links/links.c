@@ -157,7 +157,7 @@ gs_status gs_link_run(const gs_trial *trial, const gs_link_case *link)
     }
     gs_transport *transport;
     GS_TRY(gs_trial_transport(trial, &transport));
-    GS_TRY(transport->ops->connect(transport, link->grid));
+    GS_TRY(transport->ops->connect(transport, link->grid, NULL));
     gs_trial_keep_channels(trial, transport);
     return run_over(trial, link, transport);
 }

@@ -29,12 +29,12 @@ static gs_status time_it(const gs_trial *trial, gs_executor *executor, void *con
     const gs_pattern pattern = {.group = gs_group_of(0, world->size, world->rank)};
     char *data = executor->program.buffers[0];
     GS_TRY(gs_pattern_fill(device, &pattern, data, m->elements));
-    GS_TRY(gs_iterate(executor, GS_BOTH_LANES, times));
+    GS_TRY(gs_iterate(executor, GS_ALL_LANES, times));
     if (m->receives && trial->request->verify)
         GS_TRY(gs_pattern_check(device, &pattern, (gs_origin){data, m->elements, 0, m->partner},
                                 &m->wrong));
     gs_medians seconds;
-    GS_TRY(gs_measure_briefly(executor, GS_BOTH_LANES, &trial->request->timing, &seconds));
+    GS_TRY(gs_measure_briefly(executor, GS_ALL_LANES, &trial->request->timing, &seconds));
     m->seconds = seconds.mine;
     gs_count_traffic(world, executor->program.plan, 2, m->moved);
     return GS_OK;

@@ -1,5 +1,7 @@
 #include "run/links/traffic.h"
 
+#include "plan/writing.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +20,7 @@ void gs_traffic_init(gs_plan *plan, int64_t elements)
 void gs_traffic_add(gs_plan *plan, gs_op_kind kind, gs_group group, int peer, int64_t offset,
                     int64_t count)
 {
-    gs_plan_add_op(plan, (gs_op){kind, group, peer, 0, GS_F32, offset, count});
+    gs_plan_add_op(plan, (gs_op){kind, group, peer, 0, GS_F32, offset, .count = count});
 }
 
 /* In a reduction, two members that take turns send special values, and the rest a usual one. That

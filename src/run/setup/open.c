@@ -27,6 +27,7 @@ static gs_status describe_machine(gs_session *session, const gs_session_settings
     gs_machine *machine = &session->machine;
     *machine = session->replayed = gs_machine_typical(
         device->kind, gs_max(1, gs_min(bytes - for_nccl, settings->memory_limit)));
+    machine->copy_engines = session->replayed.copy_engines = false; /* until they are found */
     if (world->size == 1)
         machine->memory = gs_max(1, gs_min(bytes, settings->memory_limit));
     gs_machine_set_nodes(machine, gs_nodes_found(world->node_of, world->size, (int)fullest));
@@ -89,6 +90,8 @@ gs_status gs_session_open(gs_session *session, gs_world *world, const gs_session
     if (settings->message_bytes == GS_AUTO)
         session->transport_settings.message_bytes =
             session->device.kind == GS_DEVICE_CUDA ? GS_MIB : GS_MIB / 4;
+    session->transport_settings.sockets_wanted =
+        gs_starts_with(settings->interconnect->expected[GS_INTRA], "net");
     session->transport_settings.staging_forced = settings->mpi_staging;
     session->transport_settings.staged =
         settings->mpi_staging ||

@@ -24,6 +24,7 @@ void gs_session_tune(gs_session *session, gs_tuned *tuned)
 gs_status gs_session_transport(gs_session *session, gs_transport_kind kind, int ctas,
                                gs_transport **transport)
 {
+    kind = gs_transports[kind].library;
     *transport = &session->transports[kind];
     bool nccl = kind == GS_TRANSPORT_NCCL, open = (*transport)->ops != NULL;
     if (open && (!nccl || ctas == 0 || ctas == session->transport_settings.ctas))
@@ -32,8 +33,10 @@ gs_status gs_session_transport(gs_session *session, gs_transport_kind kind, int 
         (*transport)->ops->close(*transport);
     else if (nccl)
         GS_TRY(gs_nccl_log_capture(session->world->host));
-    if (nccl)
+    if (nccl) {
         session->transport_settings.ctas = gs_nccl_ctas(ctas);
+        session->copy_engines_open = false;
+    }
     return gs_transport_open(*transport, kind, session->world, &session->device,
                              &session->transport_settings);
 }

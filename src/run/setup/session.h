@@ -26,7 +26,7 @@ typedef struct {
     const gs_interconnect *interconnect;
     gs_device device;
     gs_telemetry telemetry;
-    gs_transport transports[GS_TRANSPORT_KINDS];
+    gs_transport transports[GS_TRANSPORT_KINDS]; /* by their `library` */
     gs_transport_settings transport_settings;
 
     /* These are the same on every rank. */
@@ -43,6 +43,7 @@ typedef struct {
     bool counts_energy; /* this is the first rank on its GPU, which reports the GPU's energy */
     int gpu_sharers;    /* ranks on this rank's GPU, itself included */
     char cpus[128];
+    bool copy_engines_open;
     bool probed;           /* `places` holds the results of gs_pairs_probe */
     gs_rank_place *places; /* of every rank; on rank 0 */
 } gs_session;

@@ -28,7 +28,7 @@ KEY = ("kind", "problem", "ranks", "scaling", "extents")
 VARIANT = (
     *("device", "transport", "interconnect", "asked_grid", "asked_algorithm", "asked_panel"),
     *("asked_strategy", "nodes", "threads", "mode", "oversubscribed", "device_name", "name"),
-    *("system", "asked_settings", "rates"),
+    *("system", "asked_settings", "asked_transport", "rates"),
 )
 
 Rows = dict[int, Record]  # by index in their side's table

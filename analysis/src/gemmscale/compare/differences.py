@@ -26,7 +26,10 @@ _ROW = (
     *("grid", "algorithm", "panel", "strategy", "placement", "rates", "tile", "tuning"),
 )
 # Files of version 0.1.0 may lack these columns, which is no difference.
-_LATER = ("arithmetic", "interfaces", "collectives", "average", "channels")
+_LATER = (
+    *("arithmetic", "interfaces", "collectives", "average", "channels"),
+    *("overlap", "reduce_type", "schedule", "cuda_graph"),
+)
 # These differ from job to job, or say again what a row does.
 _VOLATILE = (
     *("SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_JOB_NODELIST", "SLURM_NTASKS"),

@@ -11,7 +11,7 @@ from gemmscale.findings import counters, devices, fleet, links, verdict, words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.history import PAUSE, Blame, History, read_history
 from gemmscale.findings.inputs import Case, Survey, resurveyed
-from gemmscale.io import kinds
+from gemmscale.io import fields, kinds
 from gemmscale.model import trust
 from gemmscale.model.fleet import read_fleet
 from gemmscale.model.scaling import PREDICTED
@@ -75,7 +75,7 @@ def _link_topics(case: Case) -> list[Hashable]:
     row, launch = case.row, case.launch
     if not launch or not (launch.probe or row["operation"] == "matrix"):
         return []
-    network = (row["device"], row["transport"], row["interconnect"])
+    network = (row["device"], fields.library(row["transport"]), row["interconnect"])
     return [(*network, nodes) for nodes in range(1, min(row["nodes"] or 1, 3) + 1)]
 
 

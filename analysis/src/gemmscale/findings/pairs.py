@@ -8,7 +8,7 @@ import numpy as np
 
 from gemmscale.findings.inputs import Case, Survey
 from gemmscale.findings.routes import Routes, is_mixed, read_routes
-from gemmscale.io import reader
+from gemmscale.io import fields, reader
 from gemmscale.io.columns import Samples
 from gemmscale.model.launches import Launch
 from gemmscale.model.stats import Indices, Mask
@@ -62,12 +62,14 @@ def read_pairs(survey: Survey) -> list[Pairs]:
 
     # The probe has no datasets of its own, and the file's other cases have the same ranks.
     crossing = {
-        (case.row["file"], case.row["transport"]): case
+        (case.row["file"], fields.library(case.row["transport"])): case
         for case in reversed(survey.cases)
         if case.launch and case.row["path_inter"]
     }
     sources = [
-        crossing.get((case.row["file"], case.row["transport"]), case) if how == "probe" else case
+        crossing.get((case.row["file"], fields.library(case.row["transport"])), case)
+        if how == "probe"
+        else case
         for case, how, _ in found
     ]
     routes = read_routes(survey, sources)
@@ -97,7 +99,8 @@ def _split(case: Case, measured: _Measured, routes: Routes) -> Iterator[tuple[st
     """A measurement's pairs by their kind of link, and within nodes by the node's layout."""
     assert case.launch
     (origins, receivers, rates), devices = measured, case.launch.devices
-    network = tuple(case.row[name] for name in _NETWORK)
+    row = case.row | {"transport": fields.library(case.row["transport"])}
+    network = tuple(row[name] for name in _NETWORK)
 
     def part(chosen: Mask, *, within: bool, link: str = "") -> Pairs:
         source, target = origins[chosen], receivers[chosen]

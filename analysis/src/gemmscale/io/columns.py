@@ -114,6 +114,11 @@ _REST_OF_ROW = {
     "slowest_s": REAL,
     "average": TEXT,
     "channels": INTEGER,
+    "asked_transport": TEXT,
+    "overlap": TEXT,
+    "reduce_type": TEXT,
+    "schedule": TEXT,
+    "cuda_graph": BOOLEAN,
 }
 ROW = _FIRST_OF_ROW | _REST_OF_ROW
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}

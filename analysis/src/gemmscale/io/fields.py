@@ -7,6 +7,8 @@ CALIBRATED, TYPICAL = "calibrated", "typical"
 
 _EXTENTS = re.compile(r"\w=")
 
+CTAS_AUTO = "ctas=auto"
+
 
 class Problem(NamedTuple):
     """As in `mk,kn->mn m=8,n=8,k=8 op=NN`, or `all-reduce group=world bytes=8`."""
@@ -51,11 +53,21 @@ def rates(text: str | None) -> Rates:
     return Rates(source, assumed, [part for part in parts if part not in assumed])
 
 
+def library(transport: str | None) -> str | None:
+    """The plain transport of the same library, which takes the same links."""
+    return transport and transport.removesuffix("-ce")
+
+
 def settings(text: str | None) -> Settings:
     """The fields of the column `settings`."""
     words = (text or "").split()
     if "tuned" not in words:
         return Settings(False, words, text, None)
-    ctas = next((word for word in words if re.fullmatch(r"ctas=\d+", word)), None)
+    ctas = next((word for word in words if re.fullmatch(r"ctas=(\d+|auto)", word)), None)
     asked = " ".join(word for word in words if word != ctas)
-    return Settings(True, [word for word in words if word != "tuned"], asked, ctas)
+    return Settings(
+        True,
+        [word for word in words if word != "tuned"],
+        asked,
+        None if ctas == CTAS_AUTO else ctas,
+    )

@@ -188,7 +188,7 @@ def series_phrases(series: Record) -> dict[str, str | None]:
         "asked_panel": worded("asked_panel", "panel {}"),
         "asked_strategy": worded("asked_strategy", "strategy {}"),
         "tuning": "tuned" if settings.tuned else "untuned",
-        "settings": " ".join(settings.words) or None,
+        "settings": " ".join(word for word in settings.words if word != fields.CTAS_AUTO) or None,
     }
 
 

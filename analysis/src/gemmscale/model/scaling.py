@@ -50,6 +50,8 @@ POINT_KEY = (
     "algorithm",
     "panel",
     "strategy",
+    "overlap",
+    "schedule",
     "extents",
     "oversubscribed",
     "path_intra",
@@ -88,6 +90,10 @@ def classify(rows: pd.DataFrame) -> pd.DataFrame:
         ctas=pd.array([one.tuned_ctas for one in settings], dtype="string"),
     )
     unshared = runs.assign(mode=runs["mode"].replace(SHARED_GPU, MEASURED))
+    # `auto` takes copy engines only where they win, and its series is named for them if it ever did.
+    asked = unshared.assign(transport=runs["asked_transport"].fillna(runs["transport"]))
+    named = runs["transport"].groupby(number(asked, SERIES_KEY)).transform("max")
+    runs, unshared = runs.assign(transport=named), unshared.assign(transport=named)
     return runs.assign(
         family=number(unshared, SERIES_KEY),
         series=number(runs, SERIES_KEY),

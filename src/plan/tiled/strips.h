@@ -1,0 +1,63 @@
+/* Where a rank of the tiled schedule keeps its data: its blocks, the strips that slices arrive in,
+ * and the partial sums. */
+#ifndef GS_PLAN_TILED_STRIPS_H
+#define GS_PLAN_TILED_STRIPS_H
+
+#include "plan/copy_order.h"
+#include "plan/tiled/shifts.h"
+
+enum { GS_STRIP_BUFFERS = 2 };
+
+/*
+ * An operand, cut into one slice for each member of the group that shares it: A and C along the
+ * rows, and B along the columns. All slices have room for `width`, so the last may be short or
+ * empty. Lengths are along `line`, the slowest index of that role, and count from the rank's box.
+ */
+typedef struct {
+    gs_shifts shifts;
+    int line;
+    int64_t length, width;
+    gs_view own; /* this rank's slice, as the user holds it */
+    /*
+     * A strip holds all slices with `line` slowest, so that each is one message. An input that
+     * needs none is multiplied where it lies, and C is then written directly.
+     */
+    bool has_strip;
+    bool own_in_strip;           /* `own` is a part of the strip, and needs no pack */
+    gs_operand order;            /* of the strip */
+    int strip[GS_STRIP_BUFFERS]; /* the buffers of even and odd panels; C has one */
+} gs_sliced;
+
+typedef struct {
+    const gs_problem *problem;
+    gs_arrangement arrangement;
+    gs_box box;     /* what this rank multiplies */
+    gs_box largest; /* what rank 0 multiplies */
+    gs_sliced operand[GS_OPERANDS];
+    int k;                                   /* the index along which panels are cut */
+    int64_t depth, panel_count, most_panels; /* `most_panels` is on any rank */
+    /*
+     * Where k is split. The outbox is C's strip in the type that travels, and may be that strip.
+     * The inbox holds this rank's slice from each layer, along `k`; its own layer's is first.
+     */
+    gs_view outbox, inbox;
+} gs_strips;
+
+/* Lays out `rank`, and adds its buffers and pieces to the plan. */
+gs_status gs_strips_init(gs_strips *strips, gs_plan *plan, const gs_machine *machine,
+                         const gs_plan_params *params, int rank);
+
+/* Returns the part of the operand's line that a run of members own. */
+gs_range gs_strips_slices(const gs_sliced *sliced, gs_range members);
+gs_range gs_strips_panel(const gs_strips *strips, int64_t panel);
+
+/* Returns all slices of an operand as multiplies see them: its strip, or else its own block. */
+gs_view gs_strips_view(const gs_strips *strips, int operand, int64_t panel);
+
+/* Returns one layer's part of the inbox, in the shape of C's strip. */
+gs_view gs_strips_inbox_slot(const gs_strips *strips, int slot);
+
+/* Returns the part of a view at some rows and columns, with the padding that a multiply needs. */
+gs_view gs_strips_tile(const gs_strips *strips, gs_view view, gs_range rows, gs_range columns);
+
+#endif

@@ -1,0 +1,61 @@
+#include "run/copy_engines.h"
+
+#include "base/text.h"
+
+static gs_status open_engines(gs_session *session, gs_transport **transport)
+{
+    GS_TRY(gs_session_transport(session, GS_TRANSPORT_NCCL, 0, transport));
+    if (!session->copy_engines_open)
+        GS_TRY((*transport)->ops->open_copy_engines(*transport));
+    session->copy_engines_open = true;
+    return GS_OK;
+}
+
+gs_status gs_session_reserve_window(gs_session *session, int64_t bytes)
+{
+    gs_transport *transport;
+    GS_TRY(open_engines(session, &transport));
+    return transport->ops->reserve(transport, bytes);
+}
+
+/* Fails where the job itself leaves copy engines nothing to carry. */
+static gs_status check_wanted(const gs_session *session)
+{
+    const gs_world *world = session->world;
+    const gs_interconnect *interconnect = session->interconnect;
+    if (gs_paths_contradict("p2p/ce", interconnect->expected[GS_INTRA]))
+        return GS_FAIL(GS_ERR_INPUT, "--interconnect %s keeps data off P2P", interconnect->name);
+    if (world->size > 1 && world->nodes == world->size)
+        return GS_FAIL(GS_ERR_INPUT, "they work within a node, and no node has two ranks");
+    return GS_OK;
+}
+
+gs_status gs_session_find_copy_engines(gs_session *session, const gs_request *requests, int count)
+{
+    gs_world *world = session->world;
+    bool asked = false, transfers = false;
+    for (const gs_request *r = requests; r < requests + count; r++) {
+        asked |= r->transport == GS_TRANSPORT_NCCL_CE;
+        transfers |= (r->transport == GS_AUTO || r->transport == GS_TRANSPORT_NCCL_CE) &&
+                     gs_request_ranks(r, world->size) > 1;
+    }
+    if (session->device.kind != GS_DEVICE_CUDA || (!asked && !transfers))
+        return GS_OK;
+    gs_status status = check_wanted(session);
+    const bool wanted = status == GS_OK;
+    if (wanted)
+        status = gs_world_agree(world, gs_nccl_has_copy_engines());
+    if (status == GS_OK && transfers)
+        status = open_engines(session, &(gs_transport *){NULL});
+    session->machine.copy_engines = session->replayed.copy_engines = status == GS_OK;
+    if (status != GS_ERR_INPUT)
+        return status;
+    if (asked)
+        return gs_world_agree(world, GS_FAIL(GS_ERR_INPUT,
+                                             "--transport nccl-ce cannot work here: %s; use "
+                                             "--transport auto or nccl",
+                                             gs_error()));
+    if (wanted && world->prints)
+        gs_log("--transport auto takes NCCL's kernels: %s", gs_error());
+    return gs_world_agree(world, GS_OK);
+}

@@ -1,0 +1,15 @@
+/* Settles how a GPU is given the iterations of a short plan: with a lead-in, and as a CUDA graph.
+ */
+#ifndef GS_RUN_LAUNCHING_H
+#define GS_RUN_LAUNCHING_H
+
+#include "run/executor.h"
+#include "run/timing.h"
+
+/*
+ * Collective, after a warm iteration that took `seconds` on the slowest rank. It may run a few
+ * more, and sets the executor's `lead_in` and `graph`, which are then alike on all ranks.
+ */
+gs_status gs_choose_launching(gs_executor *executor, const gs_timing *timing, double seconds);
+
+#endif
