@@ -13,6 +13,8 @@ import sandbox
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("GEMMSCALE_BUILD", ROOT / "build-gpu")).resolve() / "bin"
+# Options with which a case is timed for as long as cublas_seconds times its peer.
+AS_LONG = ["--no-bounds", "--noise", "0.001", "--max-time", "1.5"]
 
 
 def launcher(ranks):
@@ -59,9 +61,10 @@ def gemm_cases(cases, *options, ranks=0):
         return gemm("--cases", file.name, *options, ranks=ranks)
 
 
-def cublas_seconds(shape, kinds):
-    """A bare GEMM's time for each of `kinds`: a type, and its warm-up and timed iterations."""
-    return list(map(float, output(BIN / "peer-cublas", *shape, *itertools.chain(*kinds)).split()))
+def cublas_seconds(cases, heating_s=1.5, timing_s=1.5):
+    """A bare GEMM's sustained time for each case: m, n, k, the type, C's type and the op."""
+    words = itertools.chain(*cases)
+    return list(map(float, output(BIN / "peer-cublas", heating_s, timing_s, *words).split()))
 
 
 def in_turn(rounds, first, second):

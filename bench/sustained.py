@@ -12,6 +12,7 @@ import time
 from common import BIN
 
 HEATING_S, TIMING_S, REST_S = 3, 3, 0.5
+LEAD_IN_S = 4e-3  # of untimed iterations, before each short one that is timed
 UNHEATED = ["--warmup", 2, "--iterations", 6]
 
 
@@ -38,7 +39,8 @@ def from_idle(*options):
 
 
 def sustained_case(row):
-    warmup, iterations = (math.ceil(span / row["time_s"]) for span in (HEATING_S, TIMING_S))
+    sample_s = row["time_s"] + (LEAD_IN_S if row["time_s"] < LEAD_IN_S else 0)
+    warmup, iterations = (math.ceil(span / sample_s) for span in (HEATING_S, TIMING_S))
     case = ["--type", row["type"], "-n", row["n"], "--no-bounds"]
     return [*case, "--warmup", warmup, "--iterations", iterations]
 
