@@ -31,7 +31,7 @@ class Case(NamedTuple):
 
     def options(self, op):
         sizes = {"m": self.m, "n": self.n, "k": self.k, "type": self.type, "op": op}
-        return sizes | ({} if self.type == "f64" else {"out-type": self.out_type})
+        return sizes | ({} if self.type != "bf16" else {"out-type": self.out_type})
 
 
 CASES = [
@@ -43,6 +43,7 @@ CASES = [
     Case(131072, 131072, 131072, "8x8", out_type="f32"),
     Case(16384, 16384, 16384, "8x8", "f64", "f64"),
 ]
+DEEP = [Case(*[131072] * 3, "8x8", "f64", "f64"), Case(*[131072] * 3, "8x8", "tf32", "f32")]
 ALGORITHMS = "tiled,summa,allgather,cannon,stationary-a,stationary-b"
 
 
@@ -79,17 +80,17 @@ def compare(peer, ours):
     return f"cuBLAS {theirs * 1e3:.3f} ms, ours {mine * 1e3:.3f} ms: {theirs / mine:.3f} ({pairs})"
 
 
-def replays(op, rounds, options):
+def replays(cases, op, rounds, options):
     peer_runs, our_runs = in_turn(
         rounds,
-        lambda: cublas_seconds([(*c.local(), c.type, c.out_type, op) for c in CASES]),
+        lambda: cublas_seconds([(*c.local(), c.type, c.out_type, op) for c in cases]),
         lambda: gemm_cases(
-            [c.options(op) | {"replay": c.grid} for c in CASES],
+            [c.options(op) | {"replay": c.grid} for c in cases],
             *("--device", "cuda", *AS_LONG, *options),
         ),
     )
     print(f"Replays, op {op}, on {our_runs[0][0]['device_name']}")
-    for i, (case, row) in enumerate(zip(CASES, our_runs[0], strict=True)):
+    for i, (case, row) in enumerate(zip(cases, our_runs[0], strict=True)):
         times = [run[i] for run in peer_runs], [run[i]["time_s"] for run in our_runs]
         print(f"{case.m} x {case.n} x {case.k} {case.type}, {case.grid}: {compare(*times)}")
         for label, plan in zip(("chosen", "other"), best_other(case, op, row), strict=True):
@@ -115,9 +116,10 @@ def main():
     parser.add_argument("--ranks", nargs="*", type=int, default=[4, 8], help="that share the GPU")
     parser.add_argument("-n", type=int, default=32768, help="of the real ranks' product")
     parser.add_argument("--rounds", type=int, default=2, help="pairs of runs, in alternating order")
+    parser.add_argument("--deep", action="store_true", help="replay f64 and tf32 at n = 131072")
     args, options = parser.parse_known_args()
     for op in args.ops:
-        replays(op, args.rounds, options)
+        replays(DEEP if args.deep else CASES, op, args.rounds, options)
     for ranks in args.ranks:
         real_ranks(args.n, ranks, args.rounds)
 

@@ -14,6 +14,7 @@
 #include "options/value_list.h"
 #include "predict/predict.h"
 #include "record/verbose.h"
+#include "run/copy_engines.h"
 
 static const gs_syntax syntax = {
     "plan", GS_OPTION_OF_PLAN, .operands = GS_OPERAND_COMMAND,
@@ -122,6 +123,10 @@ static gs_status read_command(forecast *f, int argc, char **argv)
     if (gs_arguments_text(arguments, "message-size"))
         gs_log("the model takes no account of --message-size");
     gs_verbose_phase("reading the cases, the tuning and the rates");
+    if (gs_copy_engines_reach(&f->interconnect, 1, 1) != GS_OK) {
+        GS_TRY(gs_copy_engines_refuse(f->sweep.requests, f->sweep.count));
+        f->premises.typical.copy_engines = false;
+    }
     return check_interconnect(f);
 }
 

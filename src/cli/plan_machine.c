@@ -106,7 +106,7 @@ static void calibrate(const gs_premises *p, const gs_prediction_source_network *
     if (found) {
         machine->network.interference_s = found->network.interference_s;
         machine->network.cta_rate = found->network.cta_rate;
-        machine->copy_engines = found->copy_engines;
+        machine->copy_engines &= found->copy_engines;
     }
     if (measured->known[GS_INTRA])
         machine->network.within = measured->network.within;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "comm/transport/steering.h"
+#include "run/copy_engines.h"
 
 bool gs_arguments_name_mpi(const gs_arguments *arguments, gs_device_kind device)
 {
@@ -28,6 +29,8 @@ gs_status gs_sweep_check_steering(const gs_interconnect *interconnect,
     for (int kind = 0; kind < GS_TRANSPORT_KINDS; kind++)
         if (gs_sweep_uses(sweep, (gs_transport_kind)kind, device))
             GS_TRY(gs_steering_check(interconnect, (gs_transport_kind)kind, !other_build));
+    if (gs_copy_engines_reach(interconnect, 1, 1) != GS_OK)
+        GS_TRY(gs_copy_engines_refuse(sweep->requests, sweep->count));
     if (gs_sweep_uses(sweep, GS_TRANSPORT_MPI, device) && interconnect->for_mpi > 0 &&
         !gs_arguments_name_mpi(arguments, device))
         return GS_FAIL(GS_ERR_INPUT,

@@ -25,6 +25,8 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
               .across_k = {[GS_TF32] = 0.65},
               .shallow = {[GS_F64] = 0.05, [GS_F32] = 0.05, [GS_TF32] = 0.3},
               .deep = 8192,
+              .drifting = {[GS_F64] = 0.08},
+              .too_deep = 16384,
               .wave = 132 * 128 * 256 * 2,
               .unaligned =
                   {[GS_F64] = 0.3, [GS_F32] = 0.05, [GS_TF32] = 2, [GS_F16] = 3, [GS_BF16] = 3}},

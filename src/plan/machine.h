@@ -36,6 +36,9 @@ typedef struct {
      */
     double shallow[GS_TYPE_COUNT];
     int64_t deep;
+    /* The share that is added where it is deeper than `too_deep`, and its tiles drift apart. */
+    double drifting[GS_TYPE_COUNT];
+    int64_t too_deep;
     /* The tiles of C that the device works on at once: their elements times an input's bytes. */
     double wave;
 } gs_library_rates;

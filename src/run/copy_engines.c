@@ -18,15 +18,22 @@ gs_status gs_session_reserve_window(gs_session *session, int64_t bytes)
     return transport->ops->reserve(transport, bytes);
 }
 
-/* Fails where the job itself leaves copy engines nothing to carry. */
-static gs_status check_wanted(const gs_session *session)
+gs_status gs_copy_engines_reach(const gs_interconnect *interconnect, int64_t ranks, int64_t nodes)
 {
-    const gs_world *world = session->world;
-    const gs_interconnect *interconnect = session->interconnect;
-    if (gs_paths_contradict("p2p/ce", interconnect->expected[GS_INTRA]))
+    if (interconnect && gs_paths_contradict("p2p/ce", interconnect->expected[GS_INTRA]))
         return GS_FAIL(GS_ERR_INPUT, "--interconnect %s keeps data off P2P", interconnect->name);
-    if (world->size > 1 && world->nodes == world->size)
-        return GS_FAIL(GS_ERR_INPUT, "they work within a node, and no node has two ranks");
+    if (ranks > 1 && nodes == ranks)
+        return GS_FAIL(GS_ERR_INPUT, "copy engines work within a node, and no node has two ranks");
+    return GS_OK;
+}
+
+gs_status gs_copy_engines_refuse(const gs_request *requests, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (requests[i].transport == GS_TRANSPORT_NCCL_CE)
+            return GS_FAIL(GS_ERR_INPUT,
+                           "--transport nccl-ce cannot work here: %s; use --transport auto or nccl",
+                           gs_error());
     return GS_OK;
 }
 
@@ -41,7 +48,7 @@ gs_status gs_session_find_copy_engines(gs_session *session, const gs_request *re
     }
     if (session->device.kind != GS_DEVICE_CUDA || (!asked && !transfers))
         return GS_OK;
-    gs_status status = check_wanted(session);
+    gs_status status = gs_copy_engines_reach(session->interconnect, world->size, world->nodes);
     const bool wanted = status == GS_OK;
     if (wanted)
         status = gs_world_agree(world, gs_nccl_has_copy_engines());
@@ -51,10 +58,7 @@ gs_status gs_session_find_copy_engines(gs_session *session, const gs_request *re
     if (status != GS_ERR_INPUT)
         return status;
     if (asked)
-        return gs_world_agree(world, GS_FAIL(GS_ERR_INPUT,
-                                             "--transport nccl-ce cannot work here: %s; use "
-                                             "--transport auto or nccl",
-                                             gs_error()));
+        return gs_world_agree(world, gs_copy_engines_refuse(requests, count));
     if (wanted && world->prints)
         gs_log("--transport auto takes NCCL's kernels: %s", gs_error());
     return gs_world_agree(world, GS_OK);

@@ -1,9 +1,15 @@
-/* Finds out whether a session's plans may use NCCL's copy engines, and gives those their memory.
- * Both calls are collective. */
+/* Finds out whether plans may use NCCL's copy engines, and gives those their memory. The calls that
+ * take a session are collective. */
 #ifndef GS_RUN_COPY_ENGINES_H
 #define GS_RUN_COPY_ENGINES_H
 
 #include "run/request.h"
+
+/* Fails where a job leaves copy engines nothing to carry. `interconnect` may be NULL. */
+gs_status gs_copy_engines_reach(const gs_interconnect *interconnect, int64_t ranks, int64_t nodes);
+
+/* Fails, for the reason in gs_error, if one of the requests asks for copy engines. */
+gs_status gs_copy_engines_refuse(const gs_request *requests, int count);
 
 /*
  * Sets `copy_engines` in the session's machines, before these requests are planned. Where they

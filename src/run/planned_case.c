@@ -110,14 +110,15 @@ gs_status gs_planned_case_make(const gs_request *request, const gs_case_site *si
 {
     *planned = (gs_planned_case){request, request->requested, .runs = true};
     const gs_tuning_key key = gs_key_of_job(request, site);
-    if (gs_request_library(request, site->device) == GS_TRANSPORT_NCCL)
+    /* Plans and CTAs were tuned with overlap, and would weaken the baseline without it. */
+    const bool overlaps = request->requested.overlap != GS_OVERLAP_OFF;
+    if (overlaps && gs_request_library(request, site->device) == GS_TRANSPORT_NCCL)
         planned->ctas = gs_tuned_find(site->tuned, GS_TUNE_CTAS, &key);
     gs_request with_ctas = *request;
     if (request->ctas == 0 && !gs_nccl_ctas_are_set() && planned->ctas.setting.text[0])
         gs_setting_ctas(planned->ctas.setting.text, &with_ctas.ctas);
     planned->requested = gs_request_params(&with_ctas);
-    /* A plan was tuned with overlap. */
-    bool tuned = !gs_request_replays(request) && request->requested.overlap != GS_OVERLAP_OFF &&
+    bool tuned = !gs_request_replays(request) && overlaps &&
                  take_tuned_plan(planned, site, gs_tuned_find(site->tuned, GS_TUNE_PLAN, &key));
 
     gs_status status = GS_OK;
@@ -176,6 +177,8 @@ static void set_resolved(const gs_request *request, const gs_resolved_case *reso
     gs_details_format(&resolved->params, row->schedule);
     if (resolved->params.carriers.copy_engines)
         GS_ROW_SET(row, transport, gs_transport_names[GS_TRANSPORT_NCCL_CE]);
+    else if (request->transport == GS_TRANSPORT_NCCL_CE && resolved->bytes_received > 0)
+        gs_row_note(row, "copy engines reach none of this plan's transfers");
     if (gs_plan_params_parts(&resolved->params, GS_CONTRACTED) > 1)
         GS_ROW_SET(row, reduce_type,
                    gs_types[gs_plan_params_sum_type(&resolved->params, &resolved->problem)].name);

@@ -14,7 +14,8 @@
 static int ctas_of(const gs_trial *trial, gs_source *by)
 {
     gs_found found = trial->ctas;
-    if (found.source == GS_BY_DEFAULT) /* an entry for any case holds for `links` too */
+    /* An entry for any case holds for `links` too. */
+    if (found.source == GS_BY_DEFAULT && trial->request->requested.overlap != GS_OVERLAP_OFF)
         found = gs_tuned_find(trial->session->tuned, GS_TUNE_CTAS, &(gs_tuning_key){""});
     int64_t ctas = trial->request->ctas;
     *by = found.source;

@@ -12,6 +12,7 @@
 #include "options/transports.h"
 #include "options/tuning_file.h"
 #include "options/value_list.h"
+#include "run/copy_engines.h"
 #include "study/from.h"
 #include "study/site.h"
 #include "study/slurm.h"
@@ -170,6 +171,8 @@ static gs_status plan_cases(const planner *p, gs_job *job, double seconds[GS_CAR
     gs_machine machine = gs_machine_typical(p->device, p->memory_limit);
     gs_machine_set_nodes(&machine, gs_nodes_of((int)gs_ceil_div(job->ranks, job->nodes)));
     gs_machine_share(&machine, p->device, p->settings.session.share_gpu);
+    if (gs_copy_engines_reach(NULL, job->ranks, job->nodes) != GS_OK)
+        GS_TRY(gs_copy_engines_refuse(p->sweep.requests, p->sweep.count));
     int skipped = 0;
     for (int i = 0; i < p->sweep.count; i++) {
         const gs_request *request = &p->sweep.requests[i];

@@ -173,7 +173,8 @@ gs_status gs_subject_of_product(gs_subject *subject, const gs_request *request, 
     GS_TRY(gs_planned_case_make(request, &site, &planned));
     const gs_gemm_trial gemm = gs_gemm_case_start(subject->session, &planned, NULL, &result);
     lists = lists && planned.runs;
-    for (int i = 0; lists && subject->what == GS_TUNE_CTAS && i < GS_COUNT(ctas); i++)
+    bool has_kernels = lists && gs_carriers_most_ctas(&planned.resolved.params.carriers) > 0;
+    for (int i = 0; has_kernels && subject->what == GS_TUNE_CTAS && i < GS_COUNT(ctas); i++)
         gs_candidates_add(&subject->candidates, gs_format_real(ctas[i]).text);
     if (lists && subject->what == GS_TUNE_PLAN)
         GS_TRY(list_plans(subject));

@@ -2,12 +2,13 @@
 
 import json
 import random
+from pathlib import Path
 
 import h5py
 import pytest
 
 import einsums
-from harness import ON_GPU, ONCE, TRANSPORTS, assert_all_verified, drive, gemm, plan
+from harness import ON_GPU, ONCE, PROGRAM, TRANSPORTS, assert_all_verified, drive, gemm, plan, run
 from tiled_cases import check_against_numpy, draw_case
 
 BF16 = "--type bf16 --out-type bf16 --op NT"
@@ -113,3 +114,23 @@ def test_a_prediction_is_calibrated_on_the_recorded_plan():
     outcome = plan(4, "-n 512", source="r.h5").expect(0)
     assert "left out" not in outcome.err
     assert "growth" not in json.dumps(outcome.row["settings"])
+
+
+def test_copy_engines_are_not_planned_where_the_job_rules_them_out():
+    case = "-n 16384 --device cuda --interconnect tcp-only"
+    assert plan(8, case).expect(0).row["transport"] == "nccl"
+    assert "keeps data off P2P" in plan(8, f"{case} --transport nccl-ce").expect(2).err
+    study = [PROGRAM, "study", "--dry-run", "--nodes", "1,2", "-o", "runs", "--ranks-per-node"]
+    command = ["--", "gemm", "-n", "16384", "--device", "cuda", "--transport", "nccl,nccl-ce"]
+    assert "no node has two ranks" in run([*study, 1, *command]).expect(2).err
+    assert "off P2P" in run([*study, 8, "--interconnect", "tcp-only", *command]).expect(2).err
+    row = plan(16, "-n 16384 --device cuda --grid 1x16 --overlap off --transport nccl-ce").row
+    assert "copy engines reach none" in row["note"]
+
+
+def test_tuned_ctas_do_not_weaken_the_baseline_without_overlap():
+    Path("t.csv").write_text("vendor,architecture,device,what,case,setting\nNVIDIA,*,*,ctas,*,4\n")
+    options = "-n 16384 --device cuda --grid 2x4 --transport nccl --tuning t.csv --overlap on,off"
+    on, off = plan(8, options).expect(0).rows
+    assert on["schedule"].endswith("ctas_p=4,ctas_q=4")
+    assert off["schedule"].endswith("ctas_p=32,ctas_q=32")

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     int minCTAs, maxCTAs; /* 0 where they are left to NCCL */
 } ncclConfig_t;
-typedef enum { ncclSuccess } ncclResult_t;
+typedef enum { ncclSuccess, ncclInvalidUsage } ncclResult_t;
 typedef enum { ncclSum, ncclProd, ncclMax, ncclMin, ncclAvg } ncclRedOp_t;
 typedef enum { ncclScalarHostImmediate = 1 } ncclScalarResidence_t;
 typedef enum {

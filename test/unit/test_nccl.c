@@ -17,7 +17,7 @@ static struct {
     char calls[512];
     int own_choice, least_channels, open;
     int version;
-    bool no_windows, no_puts;
+    bool no_windows, no_puts, old_driver;
 } nccl;
 
 #define NOTE(...)                                                                                  \
@@ -142,6 +142,8 @@ static ncclResult_t send_signal(int peer, int index, int context, unsigned flags
                                 cudaStream_t stream)
 {
     other(0, index, context, flags, comm, stream);
+    if (nccl.old_driver)
+        return ncclInvalidUsage;
     return NOTE("signal %d; ", peer);
 }
 
@@ -378,6 +380,11 @@ static void copy_engines_are_refused_with_the_reason(void **unused)
     nccl.no_windows = true;
     assert_refused(open_copy_engines_of(NCCL_VERSION(2, 29, 2)), "registers no windows");
     nccl.no_windows = false;
+    close_all(unused);
+    nccl.old_driver = true;
+    assert_int_equal(open_copy_engines_of(NCCL_VERSION(2, 30, 7)), GS_ERR_INPUT);
+    assert_int_equal(nccl.open, 1);
+    nccl.old_driver = false;
 }
 
 static void a_put_waits_for_its_receiver_and_lands_where_that_says(void **unused)

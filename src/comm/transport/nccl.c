@@ -164,7 +164,12 @@ static gs_status open_copy_engines(gs_transport *transport)
     gs_watch("waiting for the other ranks in ncclCommSplit");
     GS_TRY(split_by_node(transport, world->node_of[world->rank], 1, &s->copier.comm));
     gs_unwatch();
-    return gs_copier_try(&s->copier, transport);
+    status = gs_copier_try(&s->copier, transport);
+    if (status == GS_ERR_INPUT) {
+        ncclCommDestroy(s->copier.comm);
+        s->copier.comm = NULL;
+    }
+    return status;
 }
 
 static gs_status reserve(gs_transport *transport, int64_t bytes)

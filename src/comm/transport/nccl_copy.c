@@ -134,9 +134,7 @@ static gs_status greet(const gs_copier *copier, gs_transport *transport)
                 ncclUint8, copier->comm, stream));
     GS_TRY(CALL(Signal, world->node_rank, 0, 0, 0, copier->comm, stream));
     GS_TRY(CALL(WaitSignal, 1, &(awaited){1, .peer = world->node_rank}, copier->comm, stream));
-    GS_TRY(device->ops->finish(device, GS_LANE_COPY));
-    gs_unwatch();
-    return GS_OK;
+    return device->ops->finish(device, GS_LANE_COPY);
 }
 
 /* Puts ignore NCCL_P2P_LEVEL and its like. They may go only where the kernels of the all-gather in
@@ -152,14 +150,24 @@ static gs_status check_route(const gs_world *world)
     return GS_OK;
 }
 
-gs_status gs_copier_try(gs_copier *copier, gs_transport *transport)
+static gs_status try_calls(gs_copier *copier, gs_transport *transport)
 {
     gs_world *world = transport->world;
     GS_TRY(gs_world_agree(world, check_properties(copier, world)));
     GS_TRY(gs_copier_reserve(copier, transport, world->node_size));
-    GS_TRY(greet(copier, transport));
-    gs_arena_free(transport->device);
+    GS_TRY(gs_world_agree(world, greet(copier, transport)));
     return gs_world_agree(world, check_route(world));
+}
+
+/* Whatever NCCL refuses here, such as a signal under a driver before CUDA 12.5, only rules copy
+ * engines out. */
+gs_status gs_copier_try(gs_copier *copier, gs_transport *transport)
+{
+    gs_status status = try_calls(copier, transport);
+    gs_unwatch();
+    if (copier->window)
+        gs_arena_free(transport->device);
+    return status != GS_OK && transport->world->failure_shared ? GS_ERR_INPUT : status;
 }
 
 static char *address_of(const gs_op *op, void *const *buffers)

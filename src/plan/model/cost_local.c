@@ -56,6 +56,8 @@ static double gemm_seconds(const int64_t size[GS_PRODUCT_ROLES], gs_type type, d
                    padded(size[GS_COLUMNS], library->tile) * (double)size[GS_CONTRACTED];
     if (size[GS_CONTRACTED] < library->deep)
         flops *= 1 + library->shallow[type];
+    if (size[GS_CONTRACTED] > library->too_deep)
+        flops *= 1 + library->drifting[type];
     double inputs_s = batch * (double)(size[GS_ROWS] + size[GS_COLUMNS]) *
                       (double)size[GS_CONTRACTED] * in->size / library->rate;
     double apart_s = library->packs ? inputs_s : 0;

@@ -26,10 +26,11 @@ NOT_COMPARED = "not-compared"  # both sides have bad rows, or were timed in diff
 KEY = ("kind", "problem", "ranks", "scaling", "extents")
 # Rows of one side that differ in any of this are not repeats of each other.
 VARIANT = (
-    *("device", "transport", "interconnect", "asked_grid", "asked_algorithm", "asked_panel"),
+    *("device", "library", "interconnect", "asked_grid", "asked_algorithm", "asked_panel"),
     *("asked_strategy", "nodes", "threads", "mode", "oversubscribed", "device_name", "name"),
     *("system", "asked_settings", "asked_transport", "rates"),
 )
+_SAID_AS = {"library": "transport"}
 
 Rows = dict[int, Record]  # by index in their side's table
 
@@ -60,6 +61,8 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
         timed = side.summary[~kinds.untimed(side.summary)]
         for index, row in zip(timed.index, columns.to_records(timed), strict=True):
             row["asked_settings"] = fields.settings(row["settings"]).asked
+            row["library"] = fields.library(row["transport"])
+            row["asked_transport"] = row["asked_transport"] or row["transport"]
             if row["mode"] == REPLAY:
                 row["asked_grid"] = row["grid"]
             keyed[tuple(row[name] for name in KEY)][number][index] = row
@@ -115,7 +118,10 @@ def _split(
                     parts[row[name]][number][index] = row
             for value, part in parts.items():
                 for variant, rows in _split(part, names):
-                    yield f"{name.removeprefix('asked_')}={value} {variant}".strip(), rows
+                    yield (
+                        f"{_SAID_AS.get(name, name.removeprefix('asked_'))}={value} {variant}".strip(),
+                        rows,
+                    )
             return
     yield "", both
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from gemmscale.findings import words
 from gemmscale.findings.finding import Finding, Severity
 from gemmscale.findings.inputs import Case, Survey, ranks_of
+from gemmscale.io import fields
 from gemmscale.io.kinds import KERNELS, ROOFLINE
 from gemmscale.model import trust
 from gemmscale.model.labels import count
@@ -71,14 +72,19 @@ def _wrong(case: Case) -> list[int]:
 
 
 def _mixed_paths(cases: list[Case]) -> Iterator[Finding]:
-    seen: dict[tuple[str, ...], dict[str, Case]] = defaultdict(dict)
+    seen: dict[tuple[str | None, ...], dict[str, Case]] = defaultdict(dict)
     for case in cases:
         row = case.row
         # Whether a job stays within an NVLink domain, or also leaves it, depends on its size.
         parts = (row["path_inter"] or "unknown").split(",")
         path = ",".join(part for part in parts if part not in ("unknown", "p2p/mnnvl"))
         if case.ok and path:
-            key = tuple(row[name] for name in ("system", "device", "transport", "interconnect"))
+            key = (
+                row["system"],
+                row["device"],
+                fields.library(row["transport"]),
+                row["interconnect"],
+            )
             seen[key].setdefault(path, case)
     if mixed := {key: paths for key, paths in seen.items() if len(paths) > 1}:
         lines = [

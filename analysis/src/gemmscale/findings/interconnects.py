@@ -9,7 +9,7 @@ from gemmscale.findings import words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.inputs import Survey
 from gemmscale.findings.series import Point, Series
-from gemmscale.io import reader
+from gemmscale.io import fields, reader
 from gemmscale.io.columns import Record
 from gemmscale.model import ratios, trust
 from gemmscale.model.labels import count, significant
@@ -21,7 +21,11 @@ ALONE_DRIFT = 2  # the power of the iteration's margin that it must exceed
 ALONE_SLICES_S = 0.025
 EITHER_WAY = 0.25  # a host's slow spell has two chances to make a winner
 
-_ALL_ELSE = tuple(name for name in SERIES_KEY if name != "interconnect")
+# An interconnect may rule copy engines out, so that `auto` takes another transport over it.
+_ALL_ELSE = (
+    *(name for name in SERIES_KEY if name not in ("interconnect", "transport")),
+    "asked_transport",
+)
 _LAYOUT = ("ranks", "nodes", "extents")
 _PLAN = ("grid", "algorithm", "panel")
 _SPOILING = (trust.UNVERIFIED, trust.FAULT, trust.DISTURBED)
@@ -191,7 +195,7 @@ def _shared_interfaces(survey: Survey) -> Iterator[Finding]:
     for case in spanning:
         row = case.row
         names = (row["interfaces"] or by_rank.get(case.index, "")).split(",")
-        own = used[row["system"], row["device"], row["transport"]]
+        own = used[row["system"], row["device"], fields.library(row["transport"])]
         own[row["interconnect"] or "default"].update(set(names) - {"", "lo", "..."})
     pairs = [
         (one, other, sorted(own[one] & own[other]), own[one] == own[other])

@@ -84,14 +84,15 @@ def classify(rows: pd.DataFrame) -> pd.DataFrame:
     runs = rows.loc[exclusions(rows) == "", list(columns.ROW | columns.ORIGIN)]
     # The files in test/samples lack these two columns, and must still continue a series.
     runs = runs.fillna({"asked_strategy": "auto", "tuning": DEFAULT_TUNING})
+    runs = runs.fillna({"asked_transport": runs["transport"]})
     settings = [fields.settings(text) for text in columns.to_values(runs["settings"])]
     runs = runs.assign(
         settings=pd.array([one.asked for one in settings], dtype="string"),
         ctas=pd.array([one.tuned_ctas for one in settings], dtype="string"),
     )
     unshared = runs.assign(mode=runs["mode"].replace(SHARED_GPU, MEASURED))
-    # `auto` takes copy engines only where they win, and its series is named for them if it ever did.
-    asked = unshared.assign(transport=runs["asked_transport"].fillna(runs["transport"]))
+    # `auto` takes copy engines only where they win. Its series is named for them if it ever did.
+    asked = unshared.assign(transport=runs["asked_transport"])
     named = runs["transport"].groupby(number(asked, SERIES_KEY)).transform("max")
     runs, unshared = runs.assign(transport=named), unshared.assign(transport=named)
     return runs.assign(
