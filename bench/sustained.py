@@ -75,7 +75,8 @@ def main():
                 flush=True,
             )
     print(f"On {peer['device_name']}. Sustained is TFLOP/s, and the next two are shares of it.")
-    print(f"An interval held another launch's time in {sum(pairs)} of {len(pairs)} pairs.")
+    if pairs:
+        print(f"An interval held another launch's time in {sum(pairs)} of {len(pairs)} pairs.")
 
 
 if __name__ == "__main__":

@@ -215,6 +215,7 @@ def test_auto_says_when_it_takes_the_host():
         ("SLURM_GPUS_PER_NODE", "h100:4,a100:0"),
         ("SLURM_GPUS_PER_TASK", "1"),
         ("SLURM_NTASKS_PER_GPU", "1"),
+        ("SLURM_TRES_PER_TASK", "gres/gpu:1,cpu=10"),
         ("NVIDIA_VISIBLE_DEVICES", "all"),
     ],
 )

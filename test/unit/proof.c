@@ -309,6 +309,8 @@ static gs_status simulate_op(player *players, gs_lane lane, const gs_op *op, boo
             return GS_OK;
     }
     bool ready = true;
+    if (lane == GS_LANE_COPY && count != 2)
+        return DISPROVE("a copy has not two ends");
     if (lane == GS_LANE_COPY)
         GS_TRY(check_put(players, ops[ops[0]->kind != GS_OP_SEND], &ready));
     if (!ready)

@@ -39,7 +39,7 @@ static ncclResult_t (*Signal)(int peer, int index, int context, unsigned flags, 
                               cudaStream_t stream);
 static ncclResult_t (*WaitSignal)(int count, awaited *peers, ncclComm_t comm, cudaStream_t stream);
 
-#define FIND(name) ((*(void **)&(name) = dlsym(RTLD_DEFAULT, "nccl" #name)) != NULL)
+#define FIND(name) find("nccl" #name, (void **)&(name))
 #define CALL(name, ...) gs_nccl_checked(name(__VA_ARGS__), "nccl" #name)
 
 enum { MAX_PEERS = 128 };
@@ -48,6 +48,12 @@ struct gs_put {
     int peer;
     int64_t offset;
 };
+
+static bool find(const char *name, void **call)
+{
+    *call = dlsym(RTLD_DEFAULT, name);
+    return *call != NULL;
+}
 
 static int loaded_version(void)
 {

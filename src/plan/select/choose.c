@@ -30,7 +30,7 @@ const char *const gs_loss_reasons[GS_LOSSES] = {
     [GS_LOST_SLOWER] = "a higher score",
     [GS_LOST_TRIED_LATER] = "a tie, which the plan tried first wins",
     [GS_LOST_MORE_LAYERS] = "a tie, which fewer layers win",
-    [GS_LOST_CUTS_K] = "a tie, which the whole k wins",
+    [GS_LOST_CUTS_K] = "a tie, within 2%, which the whole k wins",
     [GS_LOST_MORE_MEMORY] = "a tie, which less memory wins",
     [GS_LOST_ROUGHLY] = "its rough cost is over 1.5 times the best score",
     [GS_LOST_REPEATS] = "on this grid it is allgather",
@@ -39,6 +39,8 @@ const char *const gs_loss_reasons[GS_LOSSES] = {
 /* Times closer than this are a tie: the earlier algorithm or the flatter grid wins, and else the
  * leaner. */
 static const double TIE = 1.005;
+/* Each further panel is one more wait for peers, which the model takes to be never late. */
+static const double CUTTING_K = 1.02;
 /* Neither shallower panels nor the error of a rough cost make up for this much. */
 static const double HOPELESS = 1.5;
 
@@ -81,7 +83,8 @@ static bool better(const gs_rival *c, const gs_rival *best, gs_loss *tie_rule)
         return c->score_s * TIE < best->score_s;
     if (c->cuts_k != best->cuts_k) {
         *tie_rule = GS_LOST_CUTS_K;
-        return c->cuts_k ? c->score_s * TIE < best->score_s : c->score_s < best->score_s * TIE;
+        return c->cuts_k ? c->score_s * CUTTING_K < best->score_s
+                         : c->score_s < best->score_s * CUTTING_K;
     }
     if (c->memory == best->memory)
         return c->score_s < best->score_s;

@@ -69,6 +69,11 @@ static const char *sign_of_gpus(void)
                      {SET("SLURM_GPUS_PER_NODE"), true},   {SET("SLURM_GPUS_PER_TASK"), true},
                      {SET("SLURM_GPUS_PER_SOCKET"), true}, {SET("SLURM_NTASKS_PER_GPU"), true},
                      {SET("CUDA_VISIBLE_DEVICES"), false}, {SET("NVIDIA_VISIBLE_DEVICES"), false}};
+    const char *per_task = getenv("SLURM_TRES_PER_TASK"); /* as in cpu=4,gres/gpu:h100=1 */
+    const char *gpus = per_task ? strstr(per_task, "gpu") : NULL;
+    const char *end = gpus ? strchrnul(gpus, ',') : NULL;
+    if (gpus && !(end[-1] == '0' && strchr(":=", end[-2])))
+        return "SLURM_TRES_PER_TASK is set";
     for (int i = 0; i < GS_COUNT(variables); i++) {
         const char *value = getenv(variables[i].name);
         if (value && names_gpus(value, variables[i].counts))

@@ -30,7 +30,6 @@ VARIANT = (
     *("asked_strategy", "nodes", "threads", "mode", "oversubscribed", "device_name", "name"),
     *("system", "asked_settings", "asked_transport", "rates"),
 )
-_SAID_AS = {"library": "transport"}
 
 Rows = dict[int, Record]  # by index in their side's table
 
@@ -116,12 +115,10 @@ def _split(
             for number, side in enumerate(both):
                 for index, row in side.items():
                     parts[row[name]][number][index] = row
+            said = "transport" if name == "library" else name.removeprefix("asked_")
             for value, part in parts.items():
                 for variant, rows in _split(part, names):
-                    yield (
-                        f"{_SAID_AS.get(name, name.removeprefix('asked_'))}={value} {variant}".strip(),
-                        rows,
-                    )
+                    yield f"{said}={value} {variant}".strip(), rows
             return
     yield "", both
 
