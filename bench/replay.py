@@ -59,7 +59,7 @@ def best_other(case, op, chosen):
     """The predicted rows of the chosen plan and of the fastest with another algorithm or panel."""
     depth = case.local()[2]
     panels = ",".join(["auto", *(str(depth // parts) for parts in (1, 4, 8, 16))])
-    transport = "auto" if chosen["transport"] == "nccl-ce" else "nccl"
+    transport = chosen["asked_transport"]
     lines = output(
         *(BIN / "gemmscale", "plan", "--ranks", math.prod(case.sides()), "--", "gemm"),
         *words_of(case.options(op)),

@@ -66,6 +66,11 @@ gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
     gs_machine_set_nodes(&p->typical, gs_nodes_of(ranks_per_node(p)));
     gs_machine_share(&p->typical, p->device, given->share_gpu);
     log_machine(p);
+    if (p->device == GS_DEVICE_CUDA && gs_device_built[GS_DEVICE_CUDA] && !settings->from &&
+        gs_nccl_has_copy_engines() != GS_OK) {
+        gs_log("--transport auto takes NCCL's kernels: %s", gs_error());
+        p->typical.copy_engines = false;
+    }
     return GS_OK;
 }
 

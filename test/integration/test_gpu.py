@@ -215,6 +215,10 @@ def test_compute_sanitizer_finds_nothing(tool, ranks):
             f" --transport {transport}"
             for transport in TRANSPORTS
         ]
+        commands.append(
+            f"{shapes} --op NC --grid 1x1x2 --algorithm tiled --overlap on --out-type bf16"
+            " --panel 8,16,35 --transport nccl"
+        )
     if tool == "racecheck":
         # On one rank, only fp8 takes a GEMM through a kernel of ours with shared memory.
         commands = [f"{shapes} --type fp8,f16 --out-type bf16 --panel 48"]

@@ -8,7 +8,19 @@ import h5py
 import pytest
 
 import einsums
-from harness import ON_GPU, ONCE, PROGRAM, TRANSPORTS, assert_all_verified, drive, gemm, plan, run
+from harness import (
+    ON_GPU,
+    ONCE,
+    PROGRAM,
+    TRANSPORTS,
+    assert_all_verified,
+    devices,
+    drive,
+    gemm,
+    nccl_version,
+    plan,
+    run,
+)
 from tiled_cases import check_against_numpy, draw_case
 
 BF16 = "--type bf16 --out-type bf16 --op NT"
@@ -87,9 +99,18 @@ def test_without_overlap_one_gemm_follows_whole_collectives():
 
 
 def test_auto_finds_the_grid_that_splits_only_k():
-    row = plan(8, f"-m 8192 -n 8192 -k 28672 {BF16} --device cuda").expect(0).row
+    row = (
+        plan(8, f"-m 8192 -n 8192 -k 28672 {BF16} --device cuda --transport nccl-ce").expect(0).row
+    )
     assert [row[key] for key in ("algorithm", "grid", "transport")] == ["tiled", "1x1x8", "nccl-ce"]
-    assert row["asked_transport"] == "auto"
+
+
+def test_plan_counts_on_copy_engines_unless_the_nccl_at_hand_is_too_old():
+    too_old = "cuda" in devices() and nccl_version({}) < (2, 29, 0)
+    outcome = plan(8, f"-n 32768 {BF16} --device cuda").expect(0)
+    assert outcome.row["transport"] == ("nccl" if too_old else "nccl-ce")
+    assert outcome.row["asked_transport"] == "auto"
+    assert ("need NCCL 2.29" in outcome.err) == too_old
 
 
 @pytest.mark.parametrize(
