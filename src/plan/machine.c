@@ -23,6 +23,7 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
               .tile = 64,
               .along_k = {[GS_F64] = true},
               .across_k = {[GS_TF32] = 0.65},
+              .both_along_k = {[GS_F64] = 0.05},
               .shallow = {[GS_F64] = 0.05, [GS_F32] = 0.05, [GS_TF32] = 0.3},
               .deep = 8192,
               .drifting = {[GS_F64] = 0.08},

@@ -31,6 +31,7 @@ typedef struct {
     bool along_k[GS_TYPE_COUNT];
     /* The share of time that is added where k is fastest in neither input. */
     double across_k[GS_TYPE_COUNT];
+    double both_along_k[GS_TYPE_COUNT]; /* the same where it is fastest in both */
     /*
      * The share that is added where a product is shallower than `deep`, and gets a slower kernel.
      */

@@ -49,7 +49,7 @@ def test_contractions_take_it_where_their_layout_allows():
     for outcome in ran:
         assert_all_verified(outcome.rows, 4)
     assert len(ran) > len(forms) / 2
-    assert all("error: tiled " in outcome.out for outcome in outcomes if outcome.code != 0)
+    assert all("tiled does not sum" in outcome.out for outcome in outcomes if outcome.code != 0)
 
 
 def test_it_needs_no_pack_for_nt_and_writes_16_bit_c_directly():

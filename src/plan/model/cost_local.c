@@ -80,10 +80,11 @@ static double multiply_seconds(const gs_plan *plan, const gs_step *step, double 
     const gs_view *first = &step->in[0];
     int k = plan->problem.lead[GS_CONTRACTED];
     size[GS_CONTRACTED] = first->extent[gs_view_find(first, k)];
-    bool across =
-        first->index[first->order - 1] != k && step->in[1].index[step->in[1].order - 1] != k;
-    return gemm_seconds(size, first->type, out_bytes, machine) *
-           (across ? 1 + machine->library.across_k[first->type] : 1);
+    const gs_view *second = &step->in[1];
+    const double added[] = {machine->library.across_k[first->type], 0,
+                            machine->library.both_along_k[first->type]};
+    int along_k = (first->index[first->order - 1] == k) + (second->index[second->order - 1] == k);
+    return gemm_seconds(size, first->type, out_bytes, machine) * (1 + added[along_k]);
 }
 
 static double pass_seconds(const gs_step *step, double out_bytes, const gs_machine *machine)
