@@ -7,7 +7,7 @@
 #
 # FOLDER holds a libnccl.so.2 of version 2.30.3 or later, for the tests of copy engines; the others
 # take the machine's own. PART is copy-engines, products, links, kernels or failures, each of which
-# takes two minutes or less.
+# takes about two minutes or less.
 set -euo pipefail
 files=(test)
 while [[ ${1:-} == --newer-nccl || ${1:-} == --part ]]; do

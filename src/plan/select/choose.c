@@ -16,7 +16,8 @@ enum {
 };
 
 /* After so many simulated steps on one algorithm's grids, no further plan of it is tried. */
-enum { MAX_STEPS = 60000 };
+enum { MAX_STEPS = 90000 };
+enum { MAX_STEPS_REFINED = 600 }; /* the details of a longer plan are a small part of it */
 
 typedef struct {
     gs_selection selection; /* its `chosen` is the best so far */
@@ -65,7 +66,8 @@ static gs_status predict(const gs_search *s, gs_rival *c, int64_t *steps)
         machines[i].network.between.rate *= OTHER_NETWORKS[i - 1];
     gs_cost costs[GS_COUNT(machines)];
     GS_TRY(gs_cost_of_params(s->problem, machines, count, &c->params, costs));
-    *steps += costs[0].steps;
+    *steps += count * costs[0].steps;
+    c->steps = costs[0].steps;
     c->score_s = c->time_s = costs[0].total;
     for (int i = 1; i < count && c->time_s > 0; i++)
         c->score_s *= pow(costs[i].total / c->time_s, OTHER_WEIGHT);
@@ -163,7 +165,8 @@ static gs_status try_variants(const gs_search *s, const gs_plan_params *variants
 /* Varies the stages and then the carriers of one of `on_grid`, neither of which changes memory. */
 static gs_status refine(const gs_search *s, const gs_rival *best, search_state *so_far)
 {
-    if (!(best->score_s <= HOPELESS * so_far->selection.chosen.score_s))
+    if (!(best->score_s <= HOPELESS * so_far->selection.chosen.score_s) ||
+        best->steps > MAX_STEPS_REFINED)
         return GS_OK;
     gs_plan_params stagings[GS_MAX_STAGINGS], carriers[GS_MAX_CARRIERS];
     const gs_schedule *schedule = best->params.algorithm->schedule;

@@ -21,7 +21,7 @@ extern const char *const gs_loss_reasons[GS_LOSSES];
 /* A candidate that `auto` weighed. If not simulated, it has only an algorithm, grid and loss. */
 typedef struct {
     gs_plan_params params;
-    int64_t memory;
+    int64_t memory, steps;
     double time_s;  /* as predicted */
     double score_s; /* what is compared: the same, weighted for a network that may be slower or
                        faster */
