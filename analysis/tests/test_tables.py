@@ -51,16 +51,22 @@ def link(size, time, **changes):
 
 
 def test_the_allocation_table_matches_values_worked_out_by_hand(tmp_path):
-    cases = [case(4, 7.2), case(8, 4, nodes=2), case(8, 5, nodes=2, grid="2x4")]
-    table = made(tmp_path, [*cases, case(16, 3.6, nodes=4)])["allocation-1"]
-    assert table.headings == [
-        *("Nodes", "GPUs", "Size", "Time (s)", "Rate (TFLOP/s)", "Speed-up", "Efficiency"),
-        *("Node-hours per 1000 iterations", "Remarks"),
-    ]
-    assert table.lines == [
-        ["1", "4", "m=n=k=4096", "7.200", "1.111", "1.00", "100.0%", "2.00", "baseline"],
-        ["2", "8", "m=n=k=4096", "4.000", "2.000", "1.80", "90.0%", "2.22", ""],
-        ["4", "16", "m=n=k=4096", "3.600", "2.222", "2.00", "50.0%", "4.00", ""],
+    cases = [case(4, 7.2, memory_bytes=2**33), case(8, 4, nodes=2, memory_bytes=2**32)]
+    cases += [case(8, 5, nodes=2, grid="2x4"), case(16, 3.6, nodes=4)]
+    table = made(tmp_path, cases)["allocation-1"]
+    assert list(zip(table.headings, *table.lines, strict=True)) == [
+        ("Nodes", "1", "2", "4"),
+        ("GPUs", "4", "8", "16"),
+        ("Size", *["m=n=k=4096"] * 3),
+        ("Time (s)", "7.200", "4.000", "3.600"),
+        ("95% interval (s)", "6.984 to 7.416", "3.880 to 4.120", "3.492 to 3.708"),
+        ("Ideal (s)", "7.200", "3.600", "1.800"),
+        ("Rate (TFLOP/s)", "1.111", "2.000", "2.222"),
+        ("Speed-up", "1.00", "1.80", "2.00"),
+        ("Efficiency", "100.0%", "90.0%", "50.0%"),
+        ("GiB per node", "32.0", "16.0", ""),
+        ("Node-hours per 1000 iterations", "2.00", "2.22", "4.00"),
+        ("Remarks", "baseline", "", ""),
     ]
     assert "1.111 TFLOP/s of 4 GPUs" in table.caption
     assert table.data["node_hours_per_1000_iterations"][1] == pytest.approx(20 / 9)
@@ -69,7 +75,8 @@ def test_the_allocation_table_matches_values_worked_out_by_hand(tmp_path):
 def test_weak_scaling_is_by_rate_and_shows_the_size_as_run(tmp_path):
     grown = case(4, 2.5, scaling="weak", teraflop=64, extents="m=8192,n=8192,k=8192")
     table = made(tmp_path, [case(1, 1, scaling="weak"), grown])["allocation-1"]
-    assert table.lines[1][2:7] == ["m=n=k=8192", "2.500", "25.60", "3.20", "80.0%"]
+    assert table.lines[1][2:4] == ["m=n=k=8192", "2.500"]
+    assert table.lines[1][5:9] == ["2.000", "25.60", "3.20", "80.0%"]
 
 
 @pytest.mark.parametrize(

@@ -10,16 +10,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NoReturn
 
-import pandas as pd
-
 from gemmscale.compare import NOT_MEASURED, TOLERANCE, compare
 from gemmscale.compare.output import FORMATS, write_comparison
 from gemmscale.findings import examine
 from gemmscale.findings.acceptance import accept
 from gemmscale.findings.requirements import parse_kinds
 from gemmscale.io.csvfile import write_csv
-from gemmscale.io.reader import read_ranks, read_results
-from gemmscale.loading import load
+from gemmscale.io.reader import read_results
+from gemmscale.loading import TABLES, load
 from gemmscale.messages import PROGRAM, InputError, progress, showing_progress, warn
 from gemmscale.model.hostlist import host_list
 from gemmscale.model.labels import count
@@ -31,11 +29,6 @@ EXIT_DONE, EXIT_FAILED, EXIT_BAD_INPUT, EXIT_CHECK_FAILED = 0, 1, 2, 3
 
 _MAX_RANKS = 2**24
 _MAX_NAMED = 20
-
-EXPORTS: dict[str, Callable[[list[str]], pd.DataFrame]] = {
-    "summary": load,
-    "ranks": lambda paths: read_ranks(read_results(paths)),
-}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,7 +67,7 @@ def _export(options: argparse.Namespace) -> int:
     elif options.cases is not None or options.ranks is not None:
         raise InputError("--case and --ranks go with --what trace")
     else:
-        write_csv(EXPORTS[options.what](options.paths), sys.stdout)
+        write_csv(load(options.paths, what=options.what), sys.stdout)
     return EXIT_DONE
 
 
@@ -199,9 +192,10 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     export.add_argument(
         "--what",
         type=str.lower,
-        choices=(*EXPORTS, "trace"),
+        choices=(*TABLES, "trace"),
         default="summary",
-        help="a line per case, or per case and rank, or the steps of --trace (default: summary)",
+        help="a line per case; per case and rank; per case, rank and iteration; or the steps of "
+        "--trace (default: summary)",
     )
     export.add_argument(
         "--case",

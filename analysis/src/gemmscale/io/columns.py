@@ -178,6 +178,11 @@ RANKS = (
     | RANK_FABRIC
     | RANK_PREEMPTION
 )
+SAMPLES = (
+    {name: SUMMARY[name] for name in RANK_CASE}
+    | {"rank": INTEGER, "host": TEXT, "iteration": INTEGER}
+    | PER_ITERATION
+)
 
 
 def checked(name: str, value: Any) -> Any:

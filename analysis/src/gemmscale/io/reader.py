@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -166,13 +166,26 @@ def read_samples(results: Results, rows: pd.DataFrame) -> dict[int, Samples]:
 
 def read_ranks(results: Results) -> pd.DataFrame:
     """A line per case and rank, for the cases that ranks timed."""
+    return _read_lines(results, _rank_reader, columns.RANKS)
+
+
+def read_iterations(results: Results) -> pd.DataFrame:
+    """A line per case, rank and timed iteration."""
+    return _read_lines(results, _iteration_reader, columns.SAMPLES)
+
+
+def _read_lines(
+    results: Results,
+    reader_for: Callable[[h5py.File], Callable[[h5py.Group], Record]],
+    dtypes: Mapping[str, str],
+) -> pd.DataFrame:
     timed = results.rows[~kinds.untimed(results.rows)]
-    found = _read_cases(results, timed, _rank_reader)
+    found = _read_cases(results, timed, reader_for)
     if not found and not timed.empty:
         raise InputError("no file holds readable data on its ranks")
     owners = np.repeat(list(found), [len(case["rank"]) for case in found.values()])
     table = results.rows.loc[owners, list(columns.RANK_CASE)].reset_index(drop=True)
-    for name, dtype in columns.RANKS.items():
+    for name, dtype in dtypes.items():
         if name not in columns.RANK_CASE:
             values = np.concatenate([case[name] for case in found.values()] or [[]])
             table[name] = pd.Series(values, dtype=dtype)
@@ -390,6 +403,23 @@ def _rank_reader(file: h5py.File) -> Callable[[h5py.Group], Record]:
             if len(array) != count:
                 raise ValueError(f"{name} has {len(array)} entries for {count} ranks")
         return values
+
+    return read
+
+
+def _iteration_reader(file: h5py.File) -> Callable[[h5py.Group], Record]:
+    hosts = _texts(file["ranks"], "host", 0)
+
+    def read(case: h5py.Group) -> Record:
+        held = {name: _numbers(case[name], 2) for name in columns.PER_ITERATION if name in case}
+        shape = held["total_s"].shape if "total_s" in held else (len(hosts), 0)
+        if any(times.shape != (len(hosts), shape[1]) for times in held.values()):
+            raise ValueError(f"the timings of {case.name} differ in shape")
+        ranks, iterations = np.indices(shape).reshape(2, -1)
+        times = {name: held.get(name, np.full(shape, np.nan)) for name in columns.PER_ITERATION}
+        return {"rank": ranks, "host": hosts[ranks], "iteration": iterations} | {
+            name: values.ravel() for name, values in times.items()
+        }
 
     return read
 

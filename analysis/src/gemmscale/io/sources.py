@@ -1,9 +1,11 @@
 """From the PATH arguments to the files that they stand for."""
 
+import glob
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from gemmscale.messages import InputError, warn
@@ -41,8 +43,9 @@ def find_sources(arguments: Iterable[PathArgument]) -> Found:
     found = Found()
     sources: dict[str, Source] = {}
     for argument in arguments:
-        system, path = _split(argument)
-        for file in _walk(path, found) if os.path.isdir(path) else [path]:
+        system, paths = _split(argument)
+        walks = (_walk(path, found) if os.path.isdir(path) else [path] for path in paths)
+        for file in chain.from_iterable(walks):
             identity = os.path.realpath(file)
             earlier = sources.get(identity)
             if earlier is None or earlier.system is None:
@@ -59,15 +62,22 @@ def find_sources(arguments: Iterable[PathArgument]) -> Found:
     return found
 
 
-def _split(argument: PathArgument) -> tuple[str | None, Path]:
-    """Split NAME=PATH, unless the whole text is a path that exists, such as `runs/n=4096`."""
+def _split(argument: PathArgument) -> tuple[str | None, list[Path]]:
+    """Split NAME=PATH, unless the whole text names paths that exist, such as `runs/n=4096`."""
     text = os.fspath(argument)
-    if os.path.exists(text):
-        return None, Path(text)
+    if paths := _matches(text):
+        return None, paths
     name, _, rest = text.partition("=")
-    if isinstance(argument, str) and name and os.path.exists(rest):
-        return _valid_text(name), Path(rest)
+    if isinstance(argument, str) and name and (paths := _matches(rest)):
+        return _valid_text(name), paths
     raise InputError(f"{text or 'an empty path'}: no such file or folder")
+
+
+def _matches(text: str) -> list[Path]:
+    """The path itself if it exists, and else what a shell would make of `~` and wildcards."""
+    if os.path.exists(text):
+        return [Path(text)]
+    return list(map(Path, sorted(glob.glob(os.path.expanduser(text), recursive=True))))
 
 
 def _walk(top: Path, found: Found) -> Iterator[Path]:

@@ -111,7 +111,7 @@ def pool(runs: pd.DataFrame, samples: Mapping[int, Samples]) -> pd.DataFrame:
     """A line per point, indexed by `point`. `samples` is by index of `runs`, for the repeats."""
     by_point = runs.groupby("point")
     kept = [*SERIES_KEY, *POINT_KEY, *_TIMES, "tflops", "iterations", "family", "series"]
-    kept.append("asked_transport")
+    kept += ["asked_transport", "memory_bytes"]
     points = runs.drop_duplicates("point").set_index("point")[kept].sort_index()
     points["runs"] = by_point.size()
     points["iterations"] = by_point["iterations"].sum(min_count=1)

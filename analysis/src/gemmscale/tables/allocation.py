@@ -1,5 +1,6 @@
 """The table that an allocation proposal asks for, for each series."""
 
+import math
 from collections import defaultdict
 
 from gemmscale.io.columns import Record
@@ -13,6 +14,7 @@ ITERATIONS = 1000
 _FIELDS = (
     *("series_label", "mode", "nodes", "ranks", "gpus", "extents", "time_s", "tflops"),
     *("baseline_ranks", "speedup", "efficiency", "node_hours_per_1000_iterations", "remarks"),
+    *("time_lo_s", "time_hi_s", "ideal_time_s", "node_memory_bytes"),
 )
 
 
@@ -51,6 +53,8 @@ def _table(stem: str, series: list[Record]) -> Table:
         line
         | {
             "gpus": line["ranks"] if own_gpus else None,
+            "ideal_time_s": line["efficiency"] and line["time_s"] * line["efficiency"],
+            "node_memory_bytes": _node_memory(line),
             "node_hours_per_1000_iterations": _node_hours(line),
             "remarks": "; ".join(["baseline"] * line["is_baseline"] + points.doubts(line)),
         }
@@ -62,23 +66,35 @@ def _table(stem: str, series: list[Record]) -> Table:
         Column(ranks, "ranks"),
         words("Size", points.size),
         number("Time (s)", "time_s"),
+        points.span("95% interval (s)", "time_lo_s", "time_hi_s", 1),
+        number("Ideal (s)", "ideal_time_s"),
         points.rate_column(lines),
         *points.RATIOS,
+        number("GiB per node", "node_memory_bytes", 2**-30, 3),
         number(f"Node-hours per {ITERATIONS} iterations", "node_hours_per_1000_iterations", 1, 3),
         words("Remarks", "remarks"),
     )
     caption = sentences(
         points.set_up(last["phrases"]),
-        "Time is the median of one iteration, which computes the whole product once",
+        "Time is the median of one iteration, which computes the whole product once; the "
+        "ideal is that at an efficiency of 100%",
         _ratios(last, "GPU" if own_gpus else "rank"),
         f"Node-hours are nodes times the time of {ITERATIONS} iterations, without start-up; "
         "a partly used node counts in full",
+        "Memory is that of the matrices and their buffers, on all of a node's devices",
         _warning(lines),
     )
     title = points.on_system(f"{last['scaling'].capitalize()} scaling", last)
     if last["own"]:
         title += f": {last['own']}"
     return build(stem, title, caption, lines, columns, _FIELDS)
+
+
+def _node_memory(line: Record) -> int | None:
+    """As if every rank of the fullest node needed the most that any does."""
+    if line["nodes"] is None or line["memory_bytes"] is None:
+        return None
+    return int(line["memory_bytes"] * math.ceil(line["ranks"] / line["nodes"]))
 
 
 def _node_hours(line: Record) -> float | None:
