@@ -55,7 +55,7 @@ def test_requirements(scaled, requirement, passes):
 
 def test_a_slow_case_on_many_nodes_blames_none_of_them(scaled):
     outcome = accept(scaled, [], ["efficiency>=0.8"], [])
-    assert "fails in 1 of 2 cases; at worst efficiency is 0.5" in outcome.findings[0].text
+    assert "fails in 1 of 2 cases; at worst efficiency is 50%" in outcome.findings[0].text
     assert outcome.hosts == set()
 
 
@@ -105,8 +105,17 @@ def test_what_could_not_be_checked_is_said(tmp_path):
         ("status==1", "does not hold numbers"),
         ("efficiency", "quote it"),
         ("efficiency=>1", "is not a column"),
-        ("tflops>nan", "is not a column"),
-        ("tflops>1+1", "is not a column"),
+        ("tflops>nan", "takes a value such as"),
+        ("tflops>1+1", "takes a value such as"),
+        ("time_s<5m", "such as 2s"),
+        ("efficiency>=80GB/s", "such as 0.8"),
+        ("bandwidth>=25gb/s", "bits or bytes"),
+        ("tflops>1 where", "is not COLUMN=VALUE"),
+        ("tflops>1 where type=", "is not COLUMN=VALUE"),
+        ("tflops>1 where type=f32,ranks>=2", "is not COLUMN=VALUE"),
+        ("tflops>1 where tipe=f32", "did you mean type"),
+        ("tflops>1 where ranks=two", "ranks takes a value"),
+        ("tflops>1 where verified=maybe", "true or false"),
     ],
 )
 def test_bad_requirements(scaled, requirement, message):

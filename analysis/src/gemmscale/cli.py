@@ -12,8 +12,7 @@ from typing import NoReturn
 
 from gemmscale.compare import NOT_MEASURED, TOLERANCE, compare
 from gemmscale.compare.output import FORMATS, write_comparison
-from gemmscale.findings import examine
-from gemmscale.findings.acceptance import accept
+from gemmscale.findings.gate import judge
 from gemmscale.findings.requirements import parse_kinds
 from gemmscale.io.csvfile import write_csv
 from gemmscale.io.reader import read_results
@@ -80,9 +79,10 @@ def _report(options: argparse.Namespace) -> int:
         progress("reading the result files")
         study = read_study(options.paths, options.baseline_ranks, options.x)
         progress("looking for findings")
-        study, findings = examine(study)
-        outcome = accept(study, findings, options.require, kinds)
-        page = write_report(study, outcome.findings, options.output, options.x, options.style)
+        study, outcome = judge(study, options.where, options.require, kinds)
+        page = write_report(
+            study, outcome.findings, options.output, options.x, options.style, checks=outcome.checks
+        )
     for finding in outcome.unchecked:
         warn(finding.text)
     for finding in outcome.failures:
@@ -175,11 +175,19 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         help="the size of the figures and their text (default: paper)",
     )
     report.add_argument(
+        "--where",
+        action="append",
+        default=[],
+        metavar="COLUMN=VALUE,...",
+        help="report on these rows alone, as in type=bf16,interconnect=ib",
+    )
+    report.add_argument(
         "--require",
         action="append",
         default=[],
         metavar="CONDITION",
-        help="exit with 3 unless every case meets it, as in 'efficiency>=0.8'; repeatable",
+        help="exit with 3 unless every case meets it, as in 'efficiency>=80%%' or "
+        "'bus_bandwidth>=300GB/s where bytes=1Gi'; repeatable",
     )
     report.add_argument(
         "--fail-on",

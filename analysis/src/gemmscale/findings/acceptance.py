@@ -1,12 +1,12 @@
 """Whether a study passes `--require` and `--fail-on`, and which hosts are the reason."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
-from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from gemmscale.findings import Finding, counters, words
 from gemmscale.findings.finding import Severity
@@ -16,7 +16,7 @@ from gemmscale.io import reader
 from gemmscale.io.columns import Samples
 from gemmscale.io.kinds import KERNELS, ROOFLINE, TUNE, kernels
 from gemmscale.model import trust
-from gemmscale.model.labels import count, significant
+from gemmscale.model.labels import count
 from gemmscale.model.outliers import FEW
 from gemmscale.model.scaling import UNMEASURED
 from gemmscale.model.stats import Mask
@@ -31,6 +31,26 @@ _COUNTED = ("throttle_reasons", "ecc_errors", "port_errors")  # whoever else is 
 # Of a kernel, these follow from a rank's own time, to this power.
 _BY_OWN_TIME = {"time_s": 1, "tflops": -1, "bandwidth": -1, "products_per_s": -1, "peak_share": -1}
 _AGAINST_BASELINE = ("speedup", "efficiency")
+_OF_SPEED = re.compile(r".*(_s|bandwidth|tflops.*)|speedup|efficiency")  # which a fault explains
+
+
+@dataclass(frozen=True)
+class Check:
+    """How the study fared in one requirement, or with one kind of finding that it must not have."""
+
+    subject: Requirement | str
+    measured: float | None  # the worst value, or the number of such findings
+    findings: list[Finding]
+
+    @property
+    def passed(self) -> bool:
+        """Whether nothing fails it, which also holds if it gave only a warning."""
+        return all(one.severity != "fault" for one in self.findings)
+
+    @property
+    def hosts(self) -> list[str]:
+        """The hosts that a failure is traced to."""
+        return sorted({host for one in self.findings for host in one.hosts})
 
 
 @dataclass(frozen=True)
@@ -40,6 +60,7 @@ class Acceptance:
     findings: list[Finding]
     failures: list[Finding]
     unchecked: list[Finding]
+    checks: list[Check]  # none if nothing was required
 
     @property
     def hosts(self) -> set[str]:
@@ -51,29 +72,37 @@ def accept(
     study: Study, findings: list[Finding], requirements: Sequence[str], kinds: Sequence[str]
 ) -> Acceptance:
     """Check the requirements, and look for findings of the forbidden kinds."""
-    numeric = [
-        str(name)
-        for name, dtype in study.summary.dtypes.items()
-        if is_numeric_dtype(dtype) and not is_bool_dtype(dtype)
-    ]
-    parsed = [parse_requirement(text, numeric) for text in dict.fromkeys(requirements)]
+    parsed = [parse_requirement(text, study.summary) for text in dict.fromkeys(requirements)]
+    kinds = list(dict.fromkeys(kinds))
     measured = study.without(*UNMEASURED)
-    own = []
+    checks: list[Check] = []
+    unseen: list[Finding] = []
     if measured.summary.empty and not study.summary.empty:
-        own = list(_unmeasured(parsed, kinds))
+        why = "nothing was measured; the results are predictions or replays"
+        checks = [_uncheckable(requirement, why) for requirement in parsed]
+        for kind in kinds:
+            text = f"--fail-on {kind} checked no cluster: {why}."
+            unseen.append(Finding("unchecked", text, severity="warning", evidence={"kind": kind}))
     elif parsed or kinds:
         survey = read_survey(measured)
-        own += [*_unsearched(survey, findings, kinds), *_unread(survey, kinds)]
+        unseen = [*_unsearched(survey, findings, kinds), *_unread(survey, kinds)]
         note = ""
         if study.outdated:
             survey = resurveyed(survey, study.current.without(*UNMEASURED))
             note = f" Newer runs stand in for {count(len(study.outdated), 'older case')}."
-        own += [replace(one, text=one.text + note) for ask in parsed for one in _check(survey, ask)]
+        for check in (_check(survey, requirement, findings) for requirement in parsed):
+            noted = [replace(one, text=one.text + note) for one in check.findings]
+            checks.append(replace(check, findings=noted))
+    own = [*unseen, *(finding for check in checks for finding in check.findings)]
     # What is missing did not run, and has met no requirement.
-    if parsed or "not-run" in kinds:
-        kinds = [*kinds, "incomplete"]
-    failures = [finding for finding in own if finding.severity == "fault"]
-    failures += [replace(one, severity="fault") for one in findings if one.kind in kinds]
+    if (parsed or "not-run" in kinds) and any(one.kind == "incomplete" for one in findings):
+        kinds = list(dict.fromkeys([*kinds, "incomplete"]))
+    forbidden = [replace(one, severity="fault") for one in findings if one.kind in kinds]
+    for kind in kinds:
+        found = [one for one in forbidden if one.kind == kind]
+        doubts = [one for one in unseen if one.evidence["kind"] == kind]
+        checks.append(Check(kind, None if doubts and not found else len(found), found + doubts))
+    failures = [finding for finding in own if finding.severity == "fault"] + forbidden
     unchecked = [finding for finding in own if finding.severity == "warning"]
     met = [finding for finding in own if finding.severity == "info"]
     rest = [finding for finding in findings if finding.kind not in kinds]
@@ -85,7 +114,7 @@ def accept(
         *met,
         *(finding for finding in rest if finding.severity == "info"),
     ]
-    return Acceptance(ordered, failures, unchecked)
+    return Acceptance(ordered, failures, unchecked, checks)
 
 
 def _unsearched(survey: Survey, findings: list[Finding], kinds: Sequence[str]) -> Iterator[Finding]:
@@ -135,15 +164,10 @@ def _unread(survey: Survey, kinds: Sequence[str]) -> Iterator[Finding]:
             yield Finding("unchecked", text, severity=severity, evidence={"kind": kind})
 
 
-def _unmeasured(requirements: Sequence[Requirement], kinds: Sequence[str]) -> Iterator[Finding]:
-    why = "nothing was measured; the results are predictions or replays"
-    for requirement in requirements:
-        text = f"The requirement {requirement.text} cannot be checked: {why}."
-        evidence = {"requirement": requirement.text, "checked": 0}
-        yield Finding("requirement", text, severity="fault", evidence=evidence)
-    for kind in kinds:
-        text = f"--fail-on {kind} checked no cluster: {why}."
-        yield Finding("unchecked", text, severity="warning", evidence={"kind": kind})
+def _uncheckable(requirement: Requirement, why: str) -> Check:
+    text = f"The requirement {requirement.text} cannot be checked: {why}."
+    evidence = {"requirement": requirement.text, "checked": 0}
+    return Check(requirement, None, [Finding("requirement", text, [], [], "fault", evidence)])
 
 
 def _values(survey: Survey, column: str) -> dict[int, Samples]:
@@ -154,11 +178,12 @@ def _values(survey: Survey, column: str) -> dict[int, Samples]:
         return np.median(values, axis=1) if values.ndim == 2 and values.size else values.ravel()
 
     results = survey.study.results
+    rows = results.rows.loc[[case.index for case in survey.cases]]
     stored = {}
     if column in PER_RANK:
-        stored = reader.read_datasets(results, results.rows, [column], digest)
+        stored = reader.read_datasets(results, rows, [column], digest)
     elif column in _BY_OWN_TIME:
-        rows = results.rows[kernels(results.rows)].dropna(subset=[column])
+        rows = rows[kernels(rows)].dropna(subset=[column])
         for index, times in reader.read_datasets(results, rows, ["total_s"], digest).items():
             if times.size and np.all(times > 0):
                 factors = times / cast(float, rows.at[index, "time_s"])
@@ -176,8 +201,13 @@ def _values(survey: Survey, column: str) -> dict[int, Samples]:
     return found
 
 
-def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
+def _check(survey: Survey, requirement: Requirement, findings: list[Finding]) -> Check:
     column, subject = requirement.column, f"The requirement {requirement.text}"
+    if where := requirement.where:
+        if lack := where.lack(survey.study.summary):
+            return _uncheckable(requirement, lack)
+        picked = where.picks(survey.study.summary).to_dict()
+        survey = replace(survey, cases=[case for case in survey.cases if picked[case.index]])
     values = _values(survey, column)
     cases = [case for case in survey.cases if _is_subject(case, column)]
     # `links` rows have no efficiency, nor has a copy any flops, and that is no fault of theirs.
@@ -189,11 +219,15 @@ def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
     cases = [case for case in cases if _counts(case, column)]
     known = [case for case in cases if case.index in values]
     misses = [(case, _misses(requirement, values[case.index])) for case in known]
-    misses = [(case, where) for case, where in misses if where.any()]
+    misses = [(case, missed) for case, missed in misses if missed.any()]
     evidence = {"requirement": requirement.text, "checked": len(known)}
+    if not known and not broken:
+        beyond = " beyond its baseline" if column in _AGAINST_BASELINE else ""
+        return _uncheckable(requirement, f"no case{beyond} that ended ok has {column}")
 
+    said = []
     if misses:
-        yield _failure(survey, requirement, misses, values, len(known))
+        said.append(_failure(survey, requirement, misses, values, len(known), findings))
     if broken:
         row = broken[0].row
         why = trust.reasons(row, *_voiding(column)) or row["status"]
@@ -202,14 +236,9 @@ def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
             f"be trusted, such as {words.case(row)} ({why})."
         )
         listed = {"cases": words.origins([case.row for case in broken])}
-        yield Finding("requirement", text, severity="fault", evidence=evidence | listed)
+        said.append(Finding("requirement", text, severity="fault", evidence=evidence | listed))
     if not known:
-        if broken:
-            return
-        beyond = " beyond its baseline" if column in _AGAINST_BASELINE else ""
-        text = f"{subject} cannot be checked: no case{beyond} that ended ok has {column}."
-        yield Finding("requirement", text, severity="fault", evidence=evidence)
-        return
+        return Check(requirement, None, said)
     if gaps := [
         case.row for case in cases if case.index not in values or np.isnan(values[case.index]).any()
     ]:
@@ -218,10 +247,12 @@ def _check(survey: Survey, requirement: Requirement) -> Iterator[Finding]:
             f"{count(len(gaps), 'case')}, such as {words.case(gaps[0])}."
         )
         listed = {"cases": words.origins(gaps)}
-        yield Finding("unchecked", text, severity="warning", evidence=evidence | listed)
+        said.append(Finding("unchecked", text, severity="warning", evidence=evidence | listed))
     if not misses and not broken:
         text = f"{subject} is met in {count(len(known), 'case')}.{_caveat(known)}"
-        yield Finding("requirement-met", text, evidence=evidence)
+        said.append(Finding("requirement-met", text, evidence=evidence))
+    worst = requirement.worst(np.concatenate([values[case.index] for case in known]))
+    return Check(requirement, worst, said)
 
 
 def _voiding(column: str) -> list[str]:
@@ -262,12 +293,24 @@ def _caveat(cases: list[Case]) -> str:
     return text + f" Some are marked: {marked}." * bool(marked)
 
 
+def _slowed_by(findings: list[Finding], cases: list[Case]) -> set[str]:
+    """The hosts of the slow devices and links that these cases were measured through."""
+    hosts: set[str] = set()
+    for case in cases:
+        if case.launch and case.has(trust.FAULT):
+            kinds = ("slow-link",) if case.row["kind"] == "links" else ("slow-link", "slow-device")
+            named = {host for one in findings if one.kind in kinds for host in one.hosts}
+            hosts |= named.intersection(case.launch.hosts.tolist())
+    return hosts
+
+
 def _failure(
     survey: Survey,
     requirement: Requirement,
     misses: list[tuple[Case, Mask]],
     values: dict[int, Samples],
     checked: int,
+    findings: list[Finding],
 ) -> Finding:
     column = requirement.column
     devices: set[int] = set()
@@ -282,17 +325,14 @@ def _failure(
             hosts.add(str(case.launch.hosts[0]))
     hosts.update(survey.hosts(devices))
     cases = [case for case, _ in misses]
+    if not hosts and _OF_SPEED.fullmatch(column):
+        hosts = _slowed_by(findings, cases)
     file, ranks = ranks_of(devices, cases) if devices else (None, [])
-
-    def furthest(some: Samples) -> float:
-        return float(some[np.argmax(abs(some - requirement.limit))])
-
-    worsts = np.array([furthest(values[case.index][where]) for case, where in misses])
-    worst = furthest(worsts)
-    shown = significant(worst)
+    worsts = np.array([requirement.worst(values[case.index]) for case in cases])
+    worst = requirement.worst(worsts)
     text = (
         f"The requirement {requirement.text} fails in {len(misses)} of {count(checked, 'case')}; "
-        f"at worst {column} is {worst if requirement.holds(float(shown)) else shown}, in "
+        f"at worst {column} is {requirement.shown(worst)}, in "
         f"{words.case(cases[worsts.tolist().index(worst)].row)}.{_caveat(cases)} "
     ) + (f"It fails on {words.hosts(hosts)}." if hosts else "That singles out no host.")
     evidence = {

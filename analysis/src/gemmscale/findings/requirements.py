@@ -1,16 +1,22 @@
-"""The text of `--require` and `--fail-on`."""
+"""The text of `--require` and `--fail-on`, and of the file in which a study keeps them."""
 
-import math
+import json
 import operator
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
 
 from gemmscale.findings import KINDS
 from gemmscale.io import columns
 from gemmscale.messages import InputError
+from gemmscale.model import units
+from gemmscale.model.where import Where, nearest, parse_where
 
 COMPARISONS: dict[str, Callable[[Any, float], Any]] = {
     ">=": operator.ge,
@@ -22,56 +28,91 @@ COMPARISONS: dict[str, Callable[[Any, float], Any]] = {
 }
 PER_RANK = (*columns.PER_ITERATION, *columns.PER_RANK, "ecc_errors", "port_errors")
 
-_SCALES = {"": 1, "%": 0.01} | {
-    prefix + suffix: 1024**power for power, prefix in enumerate("kmgt", 1) for suffix in ("", "i")
-}
 _REQUIREMENT = re.compile(
-    rf"\s*(\w+)\s*({'|'.join(COMPARISONS)})\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(\S*)\s*",
-    re.ASCII,
+    rf"\s*(\w+)\s*({'|'.join(COMPARISONS)})(.+?)(?:\swhere\b(.*))?", re.IGNORECASE | re.DOTALL
 )
+_KEYS = ("require", "fail-on")
 
 
 @dataclass(frozen=True)
 class Requirement:
-    """A column compared with a number."""
+    """A column compared with a number, in all rows or in some."""
 
     text: str
     column: str
     comparison: str
     limit: float
+    where: Where | None
 
     def holds(self, values: Any) -> Any:
         """Whether a number, or each of an array's, meets it. Rounding errors do not count."""
         excess = values - self.limit
         return COMPARISONS[self.comparison](excess * (abs(excess) > 1e-12 * abs(self.limit)), 0)
 
+    def worst(self, values: columns.Samples) -> float:
+        """The value that misses it by most, or else that meets it most narrowly."""
+        excess = values - self.limit
+        margins = {">": excess, "<": -excess, "=": -abs(excess), "!": abs(excess)}
+        return float(values[np.nanargmin(margins[self.comparison[0]])])
 
-def parse_requirement(text: str, numeric: Iterable[str]) -> Requirement:
-    """Read `COLUMN OP NUMBER`. `numeric` names the summary's columns of numbers."""
-    parts = _REQUIREMENT.fullmatch(text.lower())
-    if not parts or parts[4] not in _SCALES or not math.isfinite(float(parts[3])):
+    def shown(self, value: float) -> str:
+        """A value in the limit's unit, with the digits that show which side of it it is on."""
+        excess = abs(value - self.limit) / (abs(self.limit) or 1)
+        digits = int(np.clip(2 - np.floor(np.log10(excess)), 3, 12)) if 0 < excess < 0.01 else 3
+        return units.show(self.column, value, digits if excess else 12, like=self.limit)
+
+
+def parse_requirement(text: str, summary: pd.DataFrame, origin: str = "--require") -> Requirement:
+    """Read `COLUMN OP VALUE [where COLUMN=VALUE,...]`."""
+    parts = _REQUIREMENT.fullmatch(text)
+    if not parts:
         raise InputError(
-            f"--require {text!r} is not a column, one of {' '.join(COMPARISONS)} and a number; "
+            f"{origin} {text!r} is not a column, one of {' '.join(COMPARISONS)} and a number; "
             "quote it for the shell, as in 'efficiency>=0.8'"
         )
-    column, known = parts[1], [*numeric, *PER_RANK]
+    numeric = [
+        str(name)
+        for name, dtype in summary.dtypes.items()
+        if is_numeric_dtype(dtype) and not is_bool_dtype(dtype)
+    ]
+    column, known = parts[1].lower(), [*numeric, *PER_RANK]
     if column not in known:
         if column in columns.SUMMARY or column in columns.RANKS:
-            raise InputError(f"--require: the column {column} does not hold numbers")
-        raise InputError(f"--require: there is no column {column}{_nearest(column, known)}")
-    return Requirement(text.strip(), column, parts[2], float(parts[3]) * _SCALES[parts[4]])
+            raise InputError(f"{origin}: the column {column} does not hold numbers")
+        raise InputError(f"{origin}: there is no column {column}{nearest(column, known)}")
+    try:
+        where = None if parts[4] is None else parse_where(parts[4], summary)
+        return Requirement(text.strip(), column, parts[2], units.parse(column, parts[3]), where)
+    except ValueError as error:
+        raise InputError(f"{origin} {text!r}: {error}") from error
 
 
-def parse_kinds(lists: Iterable[str]) -> list[str]:
+def parse_kinds(lists: Iterable[str], origin: str = "--fail-on") -> list[str]:
     """Read comma-separated kinds of finding."""
     kinds = [kind.strip().lower() for text in lists for kind in text.split(",")]
     known = [kind for kind in KINDS if kind != "checked"]
     for kind in kinds:
         if kind not in known:
-            hint = _nearest(kind, known) or f"; the kinds are {', '.join(known)}"
-            raise InputError(f"--fail-on: no finding is called {kind!r}{hint}")
+            hint = nearest(kind, known) or f"; the kinds are {', '.join(known)}"
+            raise InputError(f"{origin}: no finding is called {kind!r}{hint}")
     return list(dict.fromkeys(kinds))
 
 
-def _nearest(word: str, known: list[str]) -> str:
-    return "".join(f"; did you mean {name}?" for name in get_close_matches(word, known, n=1))
+def read_stored(paths: Iterable[Path], summary: pd.DataFrame) -> tuple[list[str], list[str]]:
+    """The requirements and the kinds in these files. One that is damaged must not mean a pass."""
+    requirements, kinds = [], []
+    for path in paths:
+        try:
+            stored = json.loads(path.read_bytes())
+        except (OSError, ValueError) as error:
+            why = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot read {path}: {why}") from error
+        if not isinstance(stored, dict) or not all(
+            key in _KEYS and isinstance(texts, list) and all(isinstance(one, str) for one in texts)
+            for key, texts in stored.items()
+        ):
+            raise InputError(f'{path} must hold only "require" and "fail-on", as lists of texts')
+        for text in stored.get("require", ()):
+            requirements.append(parse_requirement(text, summary, f"{path}: require").text)
+        kinds += parse_kinds(stored.get("fail-on", ()), f"{path}: fail-on")
+    return requirements, kinds

@@ -72,6 +72,7 @@ class Results:
     skipped: dict[str, str]  # why each unusable file or folder was not read
     copies: dict[str, str] = field(default_factory=dict)  # the file that was read in each's place
     studies: list[Path] = field(default_factory=list)  # the study folders that were searched
+    requirements: list[Path] = field(default_factory=list)  # the files of them in those searched
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ def read_results(arguments: Sequence[PathArgument]) -> Results:
         skipped,
         copies,
         found.studies,
+        found.requirements,
     )
 
 

@@ -14,6 +14,7 @@ PathArgument = str | os.PathLike[str]
 
 SUFFIXES = (".h5", ".hdf5")
 STUDY_FILE = "study.txt"
+REQUIREMENTS_FILE = "requirements.json"
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Found:
     sources: list[Source] = field(default_factory=list)
     studies: list[Path] = field(default_factory=list)  # the folders of `gemmscale study` among them
     skipped: dict[str, str] = field(default_factory=dict)  # why a folder could not be searched
+    requirements: list[Path] = field(default_factory=list)  # the files of them that studies keep
 
 
 def find_sources(arguments: Iterable[PathArgument]) -> Found:
@@ -53,6 +55,10 @@ def find_sources(arguments: Iterable[PathArgument]) -> Found:
             elif system not in (None, earlier.system):
                 warn(f"{file} is given twice; it counts once, as {earlier.system}")
     found.sources = list(sources.values())
+    if found.requirements:  # a file of that name with no run beneath it is someone else's
+        runs = [*(one.path for one in found.sources), *(one / STUDY_FILE for one in found.studies)]
+        above = {folder for run in runs for folder in run.parents}
+        found.requirements = [file for file in found.requirements if file.parent in above]
     # A shell's `*.h5` means the whole study, but cannot name the file of a job that wrote none.
     searched = set(map(Path.resolve, found.studies))
     for folder, files in Counter(source.path.parent for source in found.sources).items():
@@ -102,6 +108,8 @@ def _walk(top: Path, found: Found) -> Iterator[Path]:
             roots += [link for link in links if link.resolve() not in above]
             if STUDY_FILE in files and real not in map(Path.resolve, found.studies):
                 found.studies.append(parent)
+            if REQUIREMENTS_FILE in files:
+                found.requirements.append(parent / REQUIREMENTS_FILE)
             for file in (parent / name for name in sorted(files) if not name.startswith(".")):
                 if file.name.lower().endswith(SUFFIXES):
                     yield file

@@ -12,6 +12,7 @@ from gemmscale.io.sources import PathArgument
 from gemmscale.model import baseline_match, scaling, trust
 from gemmscale.model.fleet import Fleet, read_fleet
 from gemmscale.model.gaps import Gap, find_gaps
+from gemmscale.model.where import Where
 
 _NCCL_WITHIN_NODE = re.compile("NCCL_(?!IB_|NET|SOCKET|CROSS_NIC|COLLNET|PXN|OOB|DEBUG|MNNVL)")
 
@@ -30,6 +31,7 @@ class Study:
     baseline: tuple[int | None, str]  # the rank count that was asked for, and the figures' axis
     newest_fleet: Fleet | None = None  # once the findings have told the nodes' visits apart
     outdated: frozenset[int] = frozenset()  # cases that ran again; they are in no point
+    where: str = ""  # what picked the rows, unless these are all
 
     @cached_property
     def current(self) -> "Study":
@@ -62,19 +64,29 @@ class Study:
         study = replace(self, results=results, summary=summary, points=points, point_of=point_of)
         return replace(study, outdated=frozenset()).doubting({})
 
-    def without(self, *modes: str) -> "Study":
-        """The study less the cases of these modes, and less the files that hold no others."""
-        dropped = self.summary["mode"].isin(modes)
-        if not dropped.any():
-            return self
-        summary, whole = self.summary[~dropped], self.results
-        gone = set(self.summary["file"]) - set(summary["file"])
-        results = replace(
+    def only(self, where: Where) -> "Study":
+        """The study of these rows alone. They keep the doubts that the others have raised."""
+        results = self._results_less(~where.picks(self.summary))
+        machines = {file: one for file, one in self.machines.items() if file in results.sources}
+        part = replace(self, results=results, machines=machines, newest_fleet=None)
+        return replace(part._less(()), where=where.text)
+
+    def _results_less(self, dropped: "pd.Series[bool]") -> reader.Results:
+        whole = self.results
+        gone = set(self.summary["file"]) - set(self.summary.loc[~dropped, "file"])
+        return replace(
             whole,
             rows=whole.rows[~dropped],
             files=whole.files[~whole.files["file"].isin(gone)],
             sources={file: source for file, source in whole.sources.items() if file not in gone},
         )
+
+    def without(self, *modes: str) -> "Study":
+        """The study less the cases of these modes, and less the files that hold no others."""
+        dropped = self.summary["mode"].isin(modes)
+        if not dropped.any():
+            return self
+        summary, results = self.summary[~dropped], self._results_less(dropped)
         points = self.points[~self.points["mode"].isin(modes)]
         point_of = self.point_of[self.point_of.isin(points.index)]
         return replace(self, results=results, summary=summary, points=points, point_of=point_of)

@@ -10,28 +10,36 @@ import pandas as pd
 
 from gemmscale import figures, tables
 from gemmscale.findings import Finding
+from gemmscale.findings.acceptance import Check
 from gemmscale.io.csvfile import write_csv
 from gemmscale.messages import progress
 from gemmscale.model.study import Study
 from gemmscale.report import evidence, page, typeset
 from gemmscale.report.folder import PAGE, check, publish
 
-_SUMMARY, _FINDINGS = "summary.csv", "findings.json"
+_SUMMARY, _FINDINGS, _VERDICT = "summary.csv", "findings.json", "verdict.json"
 
 
 def write_report(
-    study: Study, findings: Sequence[Finding], folder: Path, x: str = "ranks", style: str = "paper"
+    study: Study,
+    findings: Sequence[Finding],
+    folder: Path,
+    x: str = "ranks",
+    style: str = "paper",
+    *,
+    checks: Sequence[Check] = (),
 ) -> Path:
     """Write the report and return the page's path. Only an earlier report's files are touched."""
     check(folder, (PAGE, _SUMMARY, _FINDINGS))  # so that a refusal need not wait for the drawing
     sections = figures.draw_all(study, x, style, findings)
     progress("making the tables")
     chapters = tables.chapters(study)
-    entries = [evidence.plain(asdict(finding)) for finding in findings]
     files = {
         _SUMMARY: _csv(study.summary),
-        _FINDINGS: (json.dumps(entries, indent=1, allow_nan=False) + "\n").encode(),
+        _FINDINGS: _json([asdict(finding) for finding in findings]),
     }
+    if checks:
+        files[_VERDICT] = _json(_verdict(checks))
     for picture in (picture for section in sections for picture in section.pictures):
         for suffix, contents in (picture.contents | {"csv": _csv(picture.data)}).items():
             files[f"figures/{picture.stem}.{suffix}"] = contents
@@ -44,6 +52,25 @@ def write_report(
     progress(f"writing {len(files)} files")
     publish(folder, files)
     return folder / PAGE
+
+
+def _verdict(checks: Sequence[Check]) -> dict[str, object]:
+    entries = [
+        {
+            "text": f"no {one.subject}" if isinstance(one.subject, str) else one.subject.text,
+            "passed": one.passed,
+            "required": 0 if isinstance(one.subject, str) else one.subject.limit,
+            "measured": one.measured,
+            "hosts": one.hosts,
+            "detail": " ".join(finding.text for finding in one.findings),
+        }
+        for one in checks
+    ]
+    return {"verdict": "pass" if all(one.passed for one in checks) else "fail", "checks": entries}
+
+
+def _json(value: object) -> bytes:
+    return (json.dumps(evidence.plain(value), indent=1, allow_nan=False) + "\n").encode()
 
 
 def _csv(table: pd.DataFrame) -> bytes:

@@ -1,0 +1,89 @@
+"""`COLUMN=VALUE,...`, which picks rows of the summary for `--where` and for requirements."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
+
+from gemmscale.io.columns import to_values
+from gemmscale.model import units
+from gemmscale.model.labels import binary_size
+
+_TERM = re.compile(
+    r"""\s*(?:(?P<column>\w+)\s*==?\s*)?
+    (?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<bare>[^,"'\s][^,]*?))\s*(?:,(?=\s*\S)|\Z)""",
+    re.VERBOSE,
+)
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Where:
+    """A row is picked if each of these columns holds one of its values."""
+
+    text: str
+    wanted: dict[str, list[str | float]]
+
+    def picks(self, summary: pd.DataFrame) -> "pd.Series[bool]":
+        """Which rows match."""
+        picked = pd.Series(True, index=summary.index)
+        for column, values in self.wanted.items():
+            picked &= _holds(summary[column], values)
+        return picked
+
+    def lack(self, summary: pd.DataFrame) -> str:
+        """Why no row matches, with what the rows do hold; empty if some row matches."""
+        for place, (column, values) in enumerate(self.wanted.items()):
+            if not (picked := _holds(summary[column], values)).any():
+                held = sorted(to_values(summary[column].dropna().drop_duplicates()))
+                said = [binary_size(one) if column == "bytes" else str(one) for one in held]
+                some = ", ".join(said[:_LISTED]) + ", …" * (len(said) > _LISTED) or "empty"
+                among = " in those that match up to there" * bool(place)
+                return f"no row matches {self.text}; {column} is {some}{among}"
+            summary = summary[picked]
+        return ""
+
+
+def parse_where(text: str, summary: pd.DataFrame) -> Where:
+    """Read the text by the types of the summary's columns. Raises ValueError."""
+    wanted: dict[str, list[str | float]] = {}
+    column, at = "", 0
+    while at < len(text) or not wanted:
+        term = _TERM.match(text, at)
+        # A further value has no `=`, so that `ranks>=4` or `type=` is not taken for one.
+        if not term or not (term["column"] or (column and not re.search("[=<>]", term[0]))):
+            raise ValueError(
+                f"{text.strip()!r} is not COLUMN=VALUE,...; quote a value that holds a comma"
+            )
+        column, at = (term["column"] or column).lower(), term.end()
+        if column not in summary:
+            raise ValueError(f"there is no column {column}{nearest(column, summary.columns)}")
+        value = term["bare"] or term["double"] or term["single"] or ""
+        wanted.setdefault(column, []).append(_typed(summary[column], value))
+    return Where(text.strip(), wanted)
+
+
+def nearest(word: str, known: Iterable[str]) -> str:
+    """The end of a message on a misspelt word, if a known one is close to it."""
+    return "".join(f"; did you mean {name}?" for name in get_close_matches(word, list(known), n=1))
+
+
+def _typed(column: "pd.Series[str]", value: str) -> str | float:
+    if is_bool_dtype(column.dtype):
+        if value.lower() not in _TRUTHS:
+            raise ValueError(f"{column.name} is true or false, not {value!r}")
+        return _TRUTHS[value.lower()]
+    return units.parse(str(column.name), value) if is_numeric_dtype(column.dtype) else value
+
+
+def _holds(column: "pd.Series[str]", values: list[str | float]) -> "pd.Series[bool]":
+    if not is_numeric_dtype(column.dtype):
+        return column.fillna("").isin(values).astype(bool)
+    numbers = column.to_numpy(dtype=np.float64, na_value=np.nan)
+    close = np.isclose(numbers[:, None], np.array(values), rtol=1e-12, atol=0)
+    return pd.Series(close.any(axis=1), index=column.index)

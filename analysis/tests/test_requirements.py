@@ -1,0 +1,134 @@
+"""Units, `where`, a study's own requirements, and verdict.json."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from clusters import gemm, matrix_case, rates, speeds, write
+from gemmscale import figures
+from gemmscale.cli import main
+from gemmscale.findings.requirements import parse_requirement
+from gemmscale.io import columns
+from gemmscale.model import units
+from gemmscale.model.where import parse_where
+from synthetic import case
+
+ROWS = columns.to_frame(
+    [
+        {"type": "f64", "bytes": 2**30, "expr": "mk,kn->mn", "in_place": True},
+        {"type": "bf16", "bytes": 2**20, "system": "Big Iron", "in_place": False},
+        {"type": "f32", "system": "007"},
+    ],
+    columns.SUMMARY,
+)
+
+
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    """Reports on `runs`: efficiencies of 80% over ib and 50% over tcp, and links of 25 GB/s."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(figures, "FIGURES", ())
+    for ranks, times in ((1, (8, 8)), (2, (5, 8))):
+        cases = [case(ranks, t, interconnect=i) for t, i in zip(times, ("ib", "tcp"), strict=True)]
+        write(Path(f"runs/may/{ranks}.h5"), cases)
+    write(Path("runs/may/links.h5"), [matrix_case(rates(4))])
+
+    def run(*options):
+        status, path = main(["report", "runs", *options]), Path("report/verdict.json")
+        return status, json.loads(path.read_text()) if path.exists() else None
+
+    return run
+
+
+def brief(verdict):
+    return [(c["passed"], c["required"], c["measured"], c["hosts"]) for c in verdict["checks"]]
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "value"),
+    [
+        *(("bus_bandwidth", text, 3e11) for text in ("300GB/s", " 300 GBps", "300e9", "0.3TB/s")),
+        *(("bandwidth", text, 5e10) for text in ("400Gb/s", "400Gbit/s", "400gbps", "50G")),
+        ("bandwidth", "2GiB/s", 2**31),
+        *(("bytes", text, 2**30) for text in ("1Gi", "1GiB", "1G", "1024 MB")),
+        *(("tflops", text, 1500) for text in ("1.5PFLOP/s", "1500 TFLOPS", "1.5PF", "1500")),
+        *(("latency_s", text, 5e-6) for text in ("5us", "5 µs", "5000ns", "0.005ms")),
+        ("efficiency", "80 %", 0.8),
+        ("clock_hz", "1.4GHz", 1.4e9),
+        ("n", "4Ki", 4096),
+    ],
+)
+def test_units(column, text, value):
+    assert units.parse(column, text) == pytest.approx(value, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "shown"),
+    [
+        ("efficiency>=80%", 0.79996, "79.996%"),
+        ("efficiency>=80.25%", 0.8025, "80.25%"),
+        ("bandwidth>=1GB/s", 5.1234e8, "0.512 GB/s"),
+        ("n>=1", 16384, "16384"),
+    ],
+)
+def test_a_value_is_never_rounded_across_its_limit(text, value, shown):
+    assert parse_requirement(text, ROWS).shown(value) == shown
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("type=f64,bf16", [0, 1]),
+        ("type=f64, Type = f32", [0, 2]),
+        ("type=f64,bf16,bytes=1Mi", [1]),
+        ("expr='mk,kn->mn'", [0]),
+        ("system=Big Iron", [1]),
+        ("system=7", []),
+        ('system=""', [0]),
+        ("in_place=no", [1]),
+    ],
+)
+def test_where(text, rows):
+    assert list(ROWS.index[parse_where(text, ROWS).picks(ROWS)]) == rows
+
+
+def test_the_verdict_gives_the_worst_value_and_goes_with_the_requirements(report):
+    asked = ["--require", "efficiency>=75% where interconnect=ib"]
+    asked += ["--require", "bandwidth>=20GB/s where operation=matrix,bytes=16Mi"]
+    status, verdict = report(*asked, "--fail-on", "not-run")
+    assert (status, verdict["verdict"], verdict["checks"][0]["text"]) == (0, "pass", asked[1])
+    assert brief(verdict) == [(True, 0.75, 0.8, []), (True, 2e10, 2.5e10, []), (True, 0, 0, [])]
+    assert report() == (0, None)
+
+
+def test_a_requirement_that_no_row_matches_fails(report, capsys):
+    status, verdict = report("--require", "bandwidth>0 where bytes=1Gi")
+    assert (status, verdict["verdict"], brief(verdict)) == (3, "fail", [(False, 0, None, [])])
+    assert "no row matches bytes=1Gi; bytes is 16Mi" in capsys.readouterr().err
+
+
+def test_where_picks_rows_but_cannot_pass_what_the_study_requires(report):
+    asked = ("--where", "interconnect=ib", "--require", "efficiency>=0.7")
+    Path("runs/may/requirements.json").write_text('{"require": ["efficiency>=0.6"]}')
+    status, verdict = report(*asked)
+    assert (status, brief(verdict)) == (3, [(False, 0.6, 0.5, []), (True, 0.7, 0.8, [])])
+    assert list(pd.read_csv("report/summary.csv")["interconnect"]) == ["ib", "ib"]
+    assert report("--where", "interconnect=IB")[0] == 2
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"requires": []}', '{"fail-on": ["slow"]}'])
+def test_damaged_requirements_are_no_pass(report, capsys, text):
+    Path("runs/requirements.json").write_text(text)
+    assert report() == (2, None)
+    assert "runs/requirements.json" in capsys.readouterr().err
+
+
+def test_a_miss_through_a_slow_device_names_its_host(report):
+    write(Path("runs/slow.h5"), [gemm(speeds(8, [2]), name="big")])
+    stored = {"require": ["tflops>=8 where name=big"], "fail-on": ["slow-device"]}
+    Path("runs/requirements.json").write_text(json.dumps(stored))
+    status, verdict = report()
+    assert status == 3
+    assert brief(verdict) == [(False, 8, pytest.approx(5.6), ["n03"]), (False, 0, 1, ["n03"])]
