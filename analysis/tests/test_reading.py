@@ -157,3 +157,11 @@ def test_a_file_that_another_process_has_locked_is_read(tmp_path):
     with subprocess.Popen([sys.executable, "-c", script, path], **pipes) as holder:
         holder.stdout.readline()
         assert len(gemmscale.load(path)) == 1
+
+
+def test_a_row_has_the_name_of_its_run(tmp_path):
+    for folder, line in [("study-1", "run each node\n"), ("study-2", "")]:
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "study.txt").write_text(f"gemmscale-study 1\n{line}repeats 1\n")
+        write(tmp_path / folder / "ranks-2.1.h5", [case(2, len(line) + 1)])
+    assert gemmscale.load(tmp_path)["run"].fillna("").tolist() == ["each node", ""]

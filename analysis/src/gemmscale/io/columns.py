@@ -124,7 +124,8 @@ ROW = _FIRST_OF_ROW | _REST_OF_ROW
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}
 ORIGIN = {"file": TEXT, "case": INTEGER}
 TRUST = {"doubts": TEXT, "warnings": TEXT}
-SUMMARY = _FIRST_OF_ROW | DERIVED | ORIGIN | _REST_OF_ROW | TRUST
+RUN = {"run": TEXT}
+SUMMARY = _FIRST_OF_ROW | DERIVED | ORIGIN | _REST_OF_ROW | TRUST | RUN
 
 # The table of ranks: the case that a line belongs to, where the rank ran, and what it measured.
 RANK_CASE = (

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from gemmscale.io import columns, damage, kinds, secrets
 from gemmscale.io.columns import BOOLEAN, INTEGER, TEXT, Record, Samples
 from gemmscale.io.copies import Publication, find_copies
-from gemmscale.io.sources import PathArgument, Source, find_sources
+from gemmscale.io.sources import PathArgument, Source, find_sources, run_name
 from gemmscale.messages import InputError, warn
 
 FORMAT_VERSION = 1
@@ -120,6 +120,7 @@ def read_results(arguments: Sequence[PathArgument]) -> Results:
         places = ", ".join(os.fspath(argument) for argument in arguments) or "an empty list"
         raise InputError(f"no readable result file (*.h5, *.hdf5) in {places}")
     copies = find_copies(read)
+    names = {source.label: run_name(source) for source in found.sources}
     rows: list[Record] = []
     files: list[Record] = []
     for label, run in read.items():
@@ -128,12 +129,12 @@ def read_results(arguments: Sequence[PathArgument]) -> Results:
             continue
         if not run.complete:
             warn(f"{label}: {INCOMPLETE}")
-        rows += [row | {"file": label} for row in run.rows]
+        rows += [row | {"file": label, "run": names[label]} for row in run.rows]
         about = {name: run.attributes.get(name) or None for name in FILES}
         files.append(about | {"file": label, "cases": len(run.rows), "complete": run.complete})
     kept = read.keys() - copies.keys()
     return Results(
-        columns.to_frame(rows, columns.ROW | columns.ORIGIN),
+        columns.to_frame(rows, columns.ROW | columns.ORIGIN | columns.RUN),
         columns.to_frame(files, FILES),
         {source.label: source for source in found.sources if source.label in kept},
         skipped,

@@ -68,6 +68,15 @@ def find_sources(arguments: Iterable[PathArgument]) -> Found:
     return found
 
 
+def run_name(source: Source) -> str | None:
+    """The name that a study file gave to the run that wrote this file."""
+    try:
+        text = source.path.resolve().with_name(STUDY_FILE).read_text("utf-8", "replace")
+    except OSError:
+        return None
+    return next((line[4:] for line in text.split("\n") if line.startswith("run ")), None)
+
+
 def _split(argument: PathArgument) -> tuple[str | None, list[Path]]:
     """Split NAME=PATH, unless the whole text names paths that exist, such as `runs/n=4096`."""
     text = os.fspath(argument)
