@@ -97,6 +97,7 @@ static gs_status run_cases(run *r)
     const gs_settings *settings = &r->launch->settings;
     const gs_sweep *sweep = &r->launch->sweep;
     int64_t bytes = -1;
+    GS_TRY(gs_launch_fit(r->launch, r->session, sweep));
     GS_TRY(gs_session_find_copy_engines(r->session, sweep->requests, sweep->count));
     GS_TRY(gs_world_agree(world, plan_all(r, &bytes)));
     GS_TRY(reserve(r, bytes));

@@ -15,6 +15,7 @@
 #include "predict/predict.h"
 #include "record/verbose.h"
 #include "run/copy_engines.h"
+#include "run/fit.h"
 
 static const gs_syntax syntax = {
     "plan", GS_OPTION_OF_PLAN, .operands = GS_OPERAND_COMMAND,
@@ -58,7 +59,7 @@ static gs_status read_planned(forecast *f)
     return GS_OK;
 }
 
-static gs_status read_ranks(forecast *f, int *most)
+static gs_status read_ranks(forecast *f, int *fewest, int *most)
 {
     int ranks = gs_option_find("ranks");
     GS_TRY(gs_value_list_read(&f->ranks, &gs_options[ranks], f->arguments.text[ranks]));
@@ -67,9 +68,23 @@ static gs_status read_ranks(forecast *f, int *most)
                        GS_MAX_CASES);
     for (int64_t i = 0; i < f->ranks.count; i++) {
         GS_TRY(gs_value_list_set(&f->ranks, i, &f->settings));
+        *fewest = (int)gs_min(*fewest, f->settings.ranks);
         *most = (int)gs_max(*most, f->settings.ranks);
     }
     return GS_OK;
+}
+
+static gs_status fit_sizes(const forecast *f, int fewest)
+{
+    const gs_premises *p = &f->premises;
+    if (!gs_fit_is_wanted(f->sweep.requests, f->sweep.count))
+        return GS_OK;
+    int64_t memory = p->typical.memory;
+    if (memory == GS_NO_LIMIT) /* the typical rates are an H100's too */
+        memory =
+            gs_fit_assume(p->device, 76 * GS_GIB, gs_min(p->most_ranks, p->typical.nodes.ranks));
+    return gs_fit(f->sweep.requests, f->sweep.count, p->device, memory,
+                  f->settings.fit_ranks > 0 ? (int)f->settings.fit_ranks : fewest);
 }
 
 static gs_status check_interconnect(const forecast *f)
@@ -113,9 +128,10 @@ static gs_status read_command(forecast *f, int argc, char **argv)
         if (gs_request_replays(&f->sweep.requests[i]))
             return GS_FAIL(GS_ERR_INPUT, "--replay is for a run; to plan that grid, use --grid");
     GS_TRY(gs_tuning_file_load(&f->tuned, arguments, &f->settings, NULL));
-    int most_ranks = 0;
-    GS_TRY(read_ranks(f, &most_ranks));
+    int fewest_ranks = GS_MAX_RANKS, most_ranks = 0;
+    GS_TRY(read_ranks(f, &fewest_ranks, &most_ranks));
     GS_TRY(gs_premises_make(&f->premises, arguments, &f->settings, most_ranks));
+    GS_TRY(fit_sizes(f, fewest_ranks));
     gs_device_id *identity = &f->tuned.identity;
     identity->unseen = true;
     GS_ROW_SET(identity, vendor, f->premises.device == GS_DEVICE_CUDA ? GS_GPU_VENDOR : "");

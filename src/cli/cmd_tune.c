@@ -68,6 +68,7 @@ static gs_status list_products(run *r)
         gs_arguments_default(&arguments, "type", alone ? "f64,f32,tf32,f16,bf16,fp8" : "f64,bf16");
     r->sweep.table = r->launch->sweep.table;
     GS_TRY(gs_sweep_expand(&r->sweep, &arguments, r->session->world->prints));
+    GS_TRY(gs_launch_fit(r->launch, r->session, &r->sweep));
     for (const gs_request *request = r->sweep.requests;
          request < r->sweep.requests + r->sweep.count; request++)
         for (gs_tunable what = GS_TUNE_PLAN; what <= GS_TUNE_BLAS; what++)

@@ -1,12 +1,15 @@
 #include "cli/launch.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/atomic_file.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "cli/version.h"
 #include "comm/watchdog.h"
 #include "options/transports.h"
+#include "run/fit.h"
 
 static gs_device_kind likely_device(const gs_settings *settings)
 {
@@ -144,4 +147,39 @@ gs_status gs_launch_check_files(const gs_launch *launch, gs_world *world)
 {
     GS_TRY(gs_world_agree(world, check_steering(launch, world)));
     return gs_world_agree(world, world->rank == 0 ? check_files(launch) : GS_OK);
+}
+
+/* Free memory differs a little from launch to launch, and a series must have one size. Of launches
+ * that start together, one gets to write the file, and all read it. */
+static gs_status agree_on_memory(const char *path, int64_t *memory)
+{
+    GS_AUTO_FREE char *mine = gs_text_format("%" PRId64 "\n", *memory);
+    gs_target target;
+    gs_status written = gs_target_init(&target, path, false);
+    if (written == GS_OK)
+        written = gs_target_write(&target, mine);
+    if (written != GS_OK && !gs_file_exists(path))
+        return GS_FAIL(written, "--fit-file: %s", gs_error());
+    GS_AUTO_FREE char *first = NULL;
+    GS_TRY(gs_file_read(path, &first));
+    if (gs_parse_count(gs_text_trim(first), memory) != GS_OK || *memory == 0)
+        return GS_FAIL(GS_ERR_INPUT, "--fit-file: %s does not hold a number of bytes", path);
+    return GS_OK;
+}
+
+gs_status gs_launch_fit(const gs_launch *launch, const gs_session *session, const gs_sweep *sweep)
+{
+    if (!gs_fit_is_wanted(sweep->requests, sweep->count))
+        return GS_OK;
+    const gs_settings *settings = &launch->settings;
+    gs_world *world = session->world;
+    int64_t memory = session->fit_memory;
+    GS_TRY(gs_world_agree(world, world->rank == 0 && settings->fit_file
+                                     ? agree_on_memory(settings->fit_file, &memory)
+                                     : GS_OK));
+    GS_TRY(gs_world_broadcast(world, &memory, sizeof memory));
+    int ranks = settings->fit_ranks > 0 ? (int)settings->fit_ranks
+                                        : gs_fit_ranks(sweep->requests, sweep->count, world->size);
+    return gs_world_agree(
+        world, gs_fit(sweep->requests, sweep->count, session->device.kind, memory, ranks));
 }

@@ -39,5 +39,7 @@ gs_status gs_launch_cases(gs_launch *launch, gs_world *world);
 gs_status gs_launch_sweep(gs_launch *launch, gs_world *world);
 /* Checks the interconnect and the files to be written, just before the session opens. */
 gs_status gs_launch_check_files(const gs_launch *launch, gs_world *world);
+/* Sets the sizes that -n leaves to the session's memory, in the requests of `sweep`. */
+gs_status gs_launch_fit(const gs_launch *launch, const gs_session *session, const gs_sweep *sweep);
 
 #endif

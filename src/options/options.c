@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "options/settings.h"
 #include "plan/details.h"
+#include "run/fit.h"
 #include "run/tuning/setting_text.h"
 
 /* Adapts a parser whose second argument points to a field of its own type. */
@@ -34,6 +35,14 @@ static gs_status parse_ctas(const char *text, void *field)
 static gs_status parse_stages(const char *text, void *field)
 {
     return gs_details_parse(text, true, field);
+}
+
+static gs_status parse_columns(const char *text, void *field)
+{
+    static const gs_value size = {GS_VALUE_COUNT, .size = sizeof(int64_t), .most = GS_MAX_ELEMENTS};
+    gs_request *request = field;
+    GS_TRY(gs_fit_parse(text, &request->share));
+    return gs_value_parse(&size, request->share != 0 ? "1" : text, &request->spec.size[GS_COLUMNS]);
 }
 
 static gs_status parse_op(const char *text, void *field)
@@ -125,7 +134,8 @@ const gs_option gs_options[] = {
     {"batch", 0, "SIZES", GEMM_NUMBERS | TUNE, "1", {SIZE(spec.batch)}, "independent products"},
     {"m", 'm', "SIZES", GEMM_NUMBERS | TUNE, NULL, {SIZE(spec.size[GS_ROWS])},
      "rows of C; follows -n if left out"},
-    {"n", 'n', "SIZES", GEMM_NUMBERS | TUNE, NULL, {SIZE(spec.size[GS_COLUMNS])}, "columns of C"},
+    {"n", 'n', "SIZES", NUMBERS | TUNE, NULL, {GS_VALUE_COUNT, .parse = parse_columns},
+     "columns of a GEMM's C; or auto or 80%, for the largest case in that share of a rank's memory"},
     {"k", 'k', "SIZES", GEMM_NUMBERS | TUNE, NULL, {SIZE(spec.size[GS_CONTRACTED])},
      "the summed size; follows -n if left out"},
     {"grid", 0, "LIST", NAMES | LINKS, "auto", {GS_PARSED(requested.grid, parse_grid)},
@@ -209,6 +219,12 @@ const gs_option gs_options[] = {
      "near moves each rank to the CPUs near its GPU; launcher keeps the launcher's binding"},
     {"memory-limit", 0, "BYTES", ALSO_PLAN | TIMED | TUNE, NULL,
      {GS_AS_COUNT(session.memory_limit, 1, INT64_MAX)}, "for each rank, as 80Gi"},
+    {"fit-ranks", 0, "N", LAUNCH, NULL, {GS_AS_COUNT(fit_ranks, 1, GS_MAX_RANKS)},
+     "fit -n auto or 80% to a strong series that starts at N ranks; study sets these three"},
+    {"fit-per-node", 0, "N", LAUNCH, NULL, {GS_AS_COUNT(session.fit_per_node, 1, GS_MAX_RANKS)},
+     "the most ranks that share a node's memory in that series"},
+    {"fit-file", 0, "FILE", LAUNCH, NULL, {GS_AS_PATH(fit_file)},
+     "fit to the memory in this file, which the first launch writes"},
     {"message-size", 0, "BYTES", LAUNCH | LINKS | TUNE, "auto",
      {GS_AS_COUNT(session.message_bytes, 16, 256 * GS_MIB), GS_OR_AUTO(GS_AUTO)},
      "of the mpi transport's messages; auto is 1Mi on GPUs and 256Ki on the host"},

@@ -28,6 +28,8 @@ typedef struct {
     gs_session_settings session;
     double timeout_s;
     const char *system, *output, *cases, *dump, *interconnect, *tuning;
+    const char *fit_file;
+    int64_t fit_ranks; /* 0 where not given */
     bool overwrite, verbose;
     bool explain; /* of `plan` */
     gs_output_format format;

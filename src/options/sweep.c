@@ -30,21 +30,48 @@ gs_status gs_sweep_load(gs_sweep *sweep, const gs_arguments *arguments, const ch
     return path && !table->text ? gs_text_file_read(path, &table->text) : GS_OK;
 }
 
-static gs_status size_gemm(gs_case *spec)
+static gs_status size_gemm(gs_request *request)
 {
+    gs_case *spec = &request->spec;
     if (spec->size[GS_COLUMNS] < 0)
         return GS_FAIL(GS_ERR_INPUT, "no size: give -n, as in -n 4096; -m and -k follow it");
-    for (int i = 0; i < GS_SPLIT_ROLES; i++)
-        if (spec->size[i] < 0)
+    for (int i = 0; i < GS_SPLIT_ROLES; i++) {
+        request->open[i] = i == GS_COLUMNS || spec->size[i] < 0;
+        if (request->open[i])
             spec->size[i] = spec->size[GS_COLUMNS];
+    }
     return GS_OK;
+}
+
+/* -n sets the indices that have no extent. If all have one, it sets those that weak scaling grows.
+ */
+static gs_status open_extents(gs_request *request, const gs_extents *own, const gs_extents *shared)
+{
+    gs_case *spec = &request->spec;
+    const char *letters = spec->einsum.letters;
+    bool any = false;
+    for (int i = 0; letters[i]; i++) {
+        const gs_extents *from = gs_extents_find(own, letters[i]) >= 0 ? own : shared;
+        int item = gs_extents_find(from, letters[i]);
+        any |= request->open[i] = item < 0;
+        spec->size[i] = item < 0 ? 1 : from->item[item].extent;
+    }
+    const bool all_given = !any;
+    for (int i = 0; all_given && letters[i]; i++)
+        any |= request->open[i] = gs_case_grows(spec, i);
+    return any ? GS_OK
+               : GS_FAIL(GS_ERR_INPUT, "-n has no index to set; leave one out of --extents");
 }
 
 /* --extents gives what a row's own extents leave out. It may serve rows with different expressions,
  * so it is held to the indices of the command line's expression alone. */
-static gs_status size_contraction(expansion *x, const char *const *cells, gs_case *spec)
+static gs_status size_contraction(expansion *x, const char *const *cells, gs_request *request)
 {
-    int expr = gs_option_find("expr");
+    gs_case *spec = &request->spec;
+    int expr = gs_option_find("expr"), n = gs_option_find("n");
+    if ((cells[n] || x->axes[n].count > 0) && request->share == 0)
+        return GS_FAIL(GS_ERR_INPUT, "-n is for gemm, unless it is auto or a share such as 80%%; "
+                                     "contract takes its sizes from --extents, as in '*=64'");
     if (!cells[expr] && x->axes[expr].count == 0)
         return GS_FAIL(GS_ERR_INPUT, "no expression: give one, as in 'abk,kc->abc' --extents "
                                      "'k=256,*=64', or --cases tccg");
@@ -53,16 +80,18 @@ static gs_status size_contraction(expansion *x, const char *const *cells, gs_cas
     GS_TRY(gs_extents_check(&own, &spec->einsum));
     if (!cells[expr])
         GS_TRY(gs_extents_check(&x->extents, &spec->einsum));
-    GS_TRY(gs_einsum_extents(&spec->einsum, &own, &x->extents, spec->size));
+    GS_TRY(request->share != 0 ? open_extents(request, &own, &x->extents)
+                               : gs_einsum_extents(&spec->einsum, &own, &x->extents, spec->size));
     for (const char *letter = spec->einsum.letters; *letter; letter++)
-        if (gs_extents_find(&own, *letter) < 0)
+        if (gs_extents_find(&own, *letter) < 0 && gs_extents_find(&x->extents, *letter) >= 0)
             x->extent_used[gs_extents_find(&x->extents, *letter)] = true;
     return GS_OK;
 }
 
-static gs_status complete(expansion *x, const char *const *cells, gs_case *spec)
+static gs_status complete(expansion *x, const char *const *cells, gs_request *request)
 {
-    GS_TRY(spec->contraction ? size_contraction(x, cells, spec) : size_gemm(spec));
+    const gs_case *spec = &request->spec;
+    GS_TRY(spec->contraction ? size_contraction(x, cells, request) : size_gemm(request));
     gs_type out = gs_case_out_type(spec);
     if (gs_type_is_narrow(spec->type) && out != GS_F32 && gs_types[out].size != 2)
         return GS_FAIL(GS_ERR_INPUT, "--out-type: for %s inputs it is f32, f16 or bf16, not %s",
@@ -138,7 +167,7 @@ static gs_status add_cases(expansion *x, const char *const *cells, gs_request re
         GS_TRY(gs_axes_set(axes, gs_option_count, number, &request));
         GS_TRY(gs_grow(&sweep->requests, sweep->count, sizeof request));
         sweep->requests[sweep->count] = request;
-        GS_TRY(complete(x, cells, &sweep->requests[sweep->count++].spec));
+        GS_TRY(complete(x, cells, &sweep->requests[sweep->count++]));
         if (sweep->listing)
             list_case(x, cells, axes, &request.spec);
     }

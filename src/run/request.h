@@ -9,6 +9,8 @@
 typedef struct {
     const char *name;
     gs_case spec;
+    double share;                    /* of a rank's memory, for gs_fit; GS_AUTO; or 0 for none */
+    bool open[GS_MAX_GIVEN_INDICES]; /* the sizes that gs_fit sets, keeping their proportions */
     gs_plan_params requested;
     gs_grid replay; /* for a replay, the grid of which one rank is run; otherwise all 0 */
     int transport;  /* a gs_transport_kind, or GS_AUTO */

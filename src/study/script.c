@@ -7,6 +7,7 @@
 #include "base/csv.h"
 #include "base/text.h"
 #include "options/slurm_options.h"
+#include "study/fit.h"
 #include "study/requests.h"
 #include "study/slurm.h"
 
@@ -104,6 +105,8 @@ static void put_launch(FILE *out, const gs_study *study)
     fprintf(out, "    %s\"${launcher[@]}\"%s \"${program[@]}\" \\\n       ",
             study->local ? "{ " : "", study->each_node ? " --nodelist=\"$2\"" : "");
     put_words(out, &study->command);
+    if (gs_study_fits(study))
+        fputs(" --fit-file \"$folder/memory.txt\"", out);
     fprintf(out, " \\\n        \"${@:%d}\"%s </dev/null", study->each_node ? 3 : 2,
             study->writes_file ? " -o \"$files.h5\"" : "");
     if (study->local) /* someone is watching, and rows must stay apart from messages */

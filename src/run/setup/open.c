@@ -16,11 +16,16 @@ static gs_status describe_machine(gs_session *session, const gs_session_settings
     gs_device *device = &session->device;
     int64_t bytes, for_nccl = device->kind == GS_DEVICE_CUDA ? NCCL_RESERVE : 0;
     GS_TRY(gs_world_agree(world, device->ops->free_memory(device, &bytes)));
-    if (device->kind == GS_DEVICE_CUDA)
-        bytes = bytes / session->gpu_sharers - LIBRARY_RESERVE;
-    else
-        bytes /= world->node_size;
+    bool on_gpus = device->kind == GS_DEVICE_CUDA;
+    int64_t sharers = on_gpus ? session->gpu_sharers : world->node_size, most = sharers;
+    if (!on_gpus || settings->share_gpu)
+        most = gs_max(sharers, settings->fit_per_node);
+    int64_t reserve = on_gpus ? LIBRARY_RESERVE : 0;
+    session->fit_memory =
+        gs_max(1, gs_min(bytes / most - reserve - for_nccl, settings->memory_limit));
+    bytes = bytes / sharers - reserve;
     GS_TRY(gs_world_least(world, &bytes));
+    GS_TRY(gs_world_least(world, &session->fit_memory));
     double fullest = world->node_size;
     GS_TRY(gs_world_max(world, &fullest, 1));
 

@@ -13,6 +13,7 @@ typedef struct {
     int device; /* a gs_device_kind, or GS_AUTO */
     bool share_gpu;
     int64_t memory_limit;                /* bytes per rank, or GS_NO_LIMIT */
+    int64_t fit_per_node;                /* see `fit_memory`; 0 where not given */
     int64_t message_bytes;               /* or GS_AUTO */
     const gs_interconnect *interconnect; /* it must outlive the session */
     /* Keep the launcher's CPU binding, even if it is far from the GPU. */
@@ -34,6 +35,7 @@ typedef struct {
     gs_tuned *tuned;
     gs_machine machine;
     gs_machine replayed; /* for replays: a cluster of such devices, in nodes of a typical size */
+    int64_t fit_memory;  /* what a rank would have among several, with `fit_per_node` on a node */
     bool has_type[GS_TYPE_COUNT];
     int64_t cache_bytes; /* the largest of the devices'; 0 if one is unknown */
     bool oversubscribed; /* some node has more ranks than cores */
