@@ -5,7 +5,7 @@ import pytest
 import kernel_cases
 from clusters import speeds
 from figure_cases import contraction, matrix, message, product, sized
-from gemmscale import figures, tables
+from gemmscale import figures, findings, tables
 from gemmscale.figures.draw.layout import compose
 from gemmscale.figures.draw.style import STYLES, applied
 from gemmscale.figures.rows import Rows
@@ -70,7 +70,8 @@ def all_tables(results, without=()):
 
 @pytest.mark.parametrize("name", FIGURES)
 def test_every_figure_marks_unverified_rows(unverified, name):
-    plots = FIGURES[name].plan(Rows(unverified), "ranks").plots
+    found = findings.find(unverified) if name == "comparison" else ()
+    plots = FIGURES[name].plan(Rows(unverified, found), "ranks").plots
     assert plots
     for plot in plots:
         figure = draw(plot)

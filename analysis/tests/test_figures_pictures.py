@@ -15,12 +15,14 @@ from gemmscale.figures.draw import budget
 from gemmscale.figures.draw.layout import compose
 from gemmscale.figures.draw.style import applied
 from gemmscale.figures.rows import Rows
+from gemmscale.findings import examine
 from gemmscale.model.study import read_study
 from synthetic import case, study
 
 AWKWARD = ["_a", r"$\nonsense{$ 5%", "=<script>漢" + "long" * 15]
 # One function draws every kernel's sweep.
 NAMES = [one.name for one in FIGURES if one.name == "kernel-blas" or "kernel-" not in one.name]
+MEASURES = ("fleet", "comparison")  # they hold no other rows
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +49,13 @@ def plots(tmp_path_factory):
         folder / "fleet.h5", fleet, host=[name for name in AWKWARD for _ in range(8)]
     )
     rows = Rows(read_study([folder]))
-    return {one.name: one.plan(rows, "ranks").plots[0] for one in FIGURES if one.name in NAMES}
+    plans = {one.name: one.plan for one in FIGURES if one.name in NAMES}
+    found = {name: plan(rows, "ranks").plots[:1] for name, plan in plans.items()}
+    # Only measures are compared.
+    sides = [sized(n, n, ranks=2, interconnect=name) for n in (9, 99) for name in AWKWARD[1:]]
+    results, said = examine(read_study([study(tmp_path_factory.mktemp("sides"), sides)]))
+    found["comparison"] = plans["comparison"](Rows(results, said), "ranks").plots
+    return {name: plot for name, (plot,) in found.items()}
 
 
 def colour_bars(figure):
@@ -80,7 +88,7 @@ def test_words_are_legible_and_say_what_was_run(plots, name, style):
     said = " ".join(text.get_text() for text in figure.texts)
     assert "Test GPU" in said
     of_kernels = name in ("roofline", "speed-error", "stress-timeline", "kernel-blas")
-    assert f"measure of {'speed' if of_kernels else 'scaling'}" in said or name == "fleet"
+    assert f"measure of {'speed' if of_kernels else 'scaling'}" in said or name in MEASURES
 
 
 def test_awkward_names_stay_text(plots):

@@ -285,12 +285,12 @@ def test_a_long_unclear_problem_does_not_speak_for_the_clear_ones(tmp_path):
     for element, eth, ib in ("f64", (1.4, 0.4), (1, 0.1)), ("f32", (9, 1), (9.1, 2)):
         bounded(tmp_path, 4, eth[0], 1, eth[1], interconnect="eth", type=element)
         bounded(tmp_path, 4, ib[0], 1, ib[1], interconnect="ib", type=element)
-    first = "Interconnect ib is 1.4 times as fast as eth in gemm f64 m=n=k=4096 on 4 GPUs. "
-    span = "Over all 2 problems it is 0.989 to 1.4 times as fast."
+    first = "Interconnect ib is 1.4 times as fast as eth in gemm f64 m=n=k=4096 on 4 GPUs, "
+    span = "and 0.989 to 1.4 times over all 2 problems."
     assert only(tmp_path, "interconnect").text == first + span
     bounded(tmp_path, 4, 0.1, 0.1, 0.01, interconnect="eth", type="f16")
     bounded(tmp_path, 4, 0.2, 0.1, 0.1, interconnect="ib", type="f16")
-    span = "Over all 3 problems it is 0.5 to 1.4 times as fast. "
+    span = "and 0.5 to 1.4 times over all 3 problems. "
     against = "In 1 other problem, eth is clearly faster."
     assert only(tmp_path, "interconnect").text == first + span + against
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gemmscale.figures.breakdown import time_breakdown
+from gemmscale.figures.comparison import comparison
 from gemmscale.figures.contractions import contractions
 from gemmscale.figures.draw import layout
 from gemmscale.figures.draw.budget import Candidate, Need, affordable
@@ -42,6 +43,7 @@ class FigureSpec(NamedTuple):
 
 
 FIGURES = (
+    FigureSpec("comparison", "Comparison", comparison, ("single",)),
     FigureSpec(
         "strong-scaling", "Strong scaling", strong_scaling, ("time", "speedup", "efficiency")
     ),
@@ -99,7 +101,7 @@ def _candidates(figure: FigureSpec, plots: list[Plot]) -> Iterator[Candidate]:
     """The figure's parts, then the first one's single panels."""
     scaling = figure.plan in (strong_scaling, weak_scaling)
     for part, plot in enumerate(plots, 1):
-        need = Need.ALWAYS if scaling or part == 1 else Need.PART
+        need = Need.ALWAYS if scaling or part == 1 or plot.message else Need.PART
         yield Candidate(figure.name + f"-part{part}" * (part > 1), plot, need)
     if plots and len(plots[0].panels) > 1:
         need = Need.SCALING_PANEL if scaling else Need.PANEL

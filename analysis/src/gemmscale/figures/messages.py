@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from gemmscale.figures.draw import lines, marks, selection, words
+from gemmscale.figures.draw import lines, marks, names, selection, words
 from gemmscale.figures.draw.plot import Drawing, Plot
 from gemmscale.figures.draw.style import MAX_SERIES
 from gemmscale.figures.rows import LINK_KEY, Rows, positive, regroup
@@ -78,11 +78,7 @@ def _describe(points: pd.DataFrame) -> labels.Labels:
             for row in families
         }
     )
-    return labels.Labels(
-        setup.shared_phrases + cases.shared_phrases,
-        {family: own + cases.own_phrases[family] for family, own in setup.own_phrases.items()},
-        setup.differing + cases.differing,
-    )
+    return setup + names.renamed(cases)
 
 
 def _plot(sheet: pd.DataFrame, shown: _Quantity, leads: bool) -> Plot:
@@ -97,11 +93,11 @@ def _plot(sheet: pd.DataFrame, shown: _Quantity, leads: bool) -> Plot:
     panels = []
     for operation in operations:
         own = points[points["operation"].isin([operation])]
-        names = {int(size): labels.binary_size(size) for size in own["bytes"]}
+        sizes = {int(size): labels.binary_size(size) for size in own["bytes"]}
         panels.append(
             lines.panel(
                 marks.table(own, shown.name.lower(), shown.unit, own["value"], shown.power, _EXTRA),
-                lines.Across("bytes", "Message size (bytes)", names),
+                lines.Across("bytes", "Message size (bytes)", sizes),
                 f"{shown.name} ({shown.unit})",
                 lines.keys(own, said.own),
                 log=10,

@@ -10,6 +10,7 @@ import pandas as pd
 from gemmscale.figures.draw import doubts
 from gemmscale.findings import Finding
 from gemmscale.io import kinds, reader
+from gemmscale.io.columns import Record
 from gemmscale.model import kernels, scaling, trust
 from gemmscale.model.scaling import NETWORK, number
 from gemmscale.model.stats import median_interval
@@ -36,14 +37,22 @@ class Rows:
         self.study = study
         self._findings = findings
 
+    def findings(self, *kinds: str) -> list[Finding]:
+        """The findings of these kinds."""
+        return [finding for finding in self._findings if finding.kind in kinds]
+
+    def at(self, cases: Sequence[Record]) -> pd.DataFrame:
+        """The rows of the cases that a finding's evidence lists."""
+        summary = self.study.summary.set_index(["file", "case"])
+        return summary.loc[[(case["file"], case["case"]) for case in cases]]
+
     def cited(self, kind: str) -> list[int]:
         """The points that the findings of this kind are about, in the findings' order."""
         places = zip(self.runs["file"], self.runs["case"], strict=True)
         points = dict(zip(places, self.runs["point"], strict=True))
         cases = (
             (case["file"], case["case"])
-            for finding in self._findings
-            if finding.kind == kind
+            for finding in self.findings(kind)
             for case in finding.evidence.get("cases", ())
         )
         return [points[case] for case in cases if case in points]

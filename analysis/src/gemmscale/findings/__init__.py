@@ -1,6 +1,6 @@
 """What the results say, in sentences, each with its evidence."""
 
-from gemmscale.findings import faults, health, interconnects, limits, noise, rates
+from gemmscale.findings import comparisons, faults, health, interconnects, limits, noise, rates
 from gemmscale.findings.finding import KINDS, SEVERITIES, Finding
 from gemmscale.findings.inputs import read_survey, resurveyed
 from gemmscale.findings.series import read_series
@@ -31,6 +31,8 @@ def examine(study: Study) -> tuple[Study, list[Finding]]:
         *limits.bounds(survey, series),
         *noise.find(survey, series),
         *interconnects.find(survey, series),
+        *comparisons.machines(survey, series),
+        *comparisons.links(survey),
     ]
     found.sort(key=lambda one: (SEVERITIES.index(one.severity), KINDS.index(one.kind)))
     return study, found

@@ -37,6 +37,8 @@ KINDS = (
     "overhead-bound",
     "compute-bound",
     "interconnect",
+    "machine",
+    "links-compared",
     "power-cap",
     "checked",
 )

@@ -5,21 +5,18 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from gemmscale.findings import words
+from gemmscale.findings import gains, words
 from gemmscale.findings.finding import Finding
 from gemmscale.findings.inputs import Survey
 from gemmscale.findings.series import Point, Series
 from gemmscale.io import fields, reader
-from gemmscale.io.columns import Record
-from gemmscale.model import ratios, trust
-from gemmscale.model.labels import count, significant
+from gemmscale.model import ratios
+from gemmscale.model.labels import count
 from gemmscale.model.scaling import SERIES_KEY
 
-MAX_FINDINGS = 4
 # Communication alone is one median of a few short samples, so it drifts more than an iteration.
 ALONE_DRIFT = 2  # the power of the iteration's margin that it must exceed
 ALONE_SLICES_S = 0.025
-EITHER_WAY = 0.25  # a host's slow spell has two chances to make a winner
 
 # An interconnect may rule copy engines out, so that `auto` takes another transport over it.
 _ALL_ELSE = (
@@ -28,7 +25,6 @@ _ALL_ELSE = (
 )
 _LAYOUT = ("ranks", "nodes", "extents")
 _PLAN = ("grid", "algorithm", "panel")
-_SPOILING = (trust.UNVERIFIED, trust.FAULT, trust.DISTURBED)
 
 
 class _Match(NamedTuple):
@@ -40,6 +36,7 @@ class _Match(NamedTuple):
     sign_alone: int
     margin: float
     is_of_compute: bool
+    reach: tuple[float, float] | None
 
     @property
     def ratio(self) -> float:
@@ -51,7 +48,11 @@ class _Match(NamedTuple):
         return (first, second) if first and second else None
 
     def swapped(self) -> "_Match":
-        return _Match(self.second, self.first, -self.sign, -self.sign_alone, *self[4:])
+        signs, reach = (-self.sign, -self.sign_alone), self.gain().swapped().reach
+        return _Match(self.second, self.first, *signs, self.margin, self.is_of_compute, reach)
+
+    def gain(self) -> gains.Gain:
+        return gains.Gain(self.first.rows, self.second.rows, self.ratio, self.reach, self.sign)
 
 
 def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
@@ -71,8 +72,7 @@ def find(survey: Survey, all_series: list[Series]) -> Iterator[Finding]:
     results = survey.study.results
     cases = {c.index for pairs in met.values() for pair in pairs for p in pair for c in p.cases}
     runs = ratios.read_runs(results, survey.study.summary.loc[sorted(cases)])
-    found = [_finding(_matches(pairs, runs)) for pairs in met.values()]
-    yield from sorted(found, key=lambda one: -one.evidence["time_ratio"])[:MAX_FINDINGS]
+    yield from gains.largest(_finding(_matches(pairs, runs)) for pairs in met.values())
     yield from _shared_interfaces(survey)
 
 
@@ -88,7 +88,7 @@ def _matches(pairs: list[tuple[Point, Point]], runs: dict[int, ratios.Run]) -> l
     found = ratios.corroborated(
         [ratios.ratio(timing(first), timing(second)) for first, second in pairs],
         [(first.values["system"], first.ranks) for first, _ in pairs],
-        caution=EITHER_WAY,
+        caution=gains.EITHER_WAY,
     )
     matches = []
     for (first, second), ratio in zip(pairs, found, strict=True):
@@ -96,7 +96,8 @@ def _matches(pairs: list[tuple[Point, Point]], runs: dict[int, ratios.Run]) -> l
         behind = _is_ahead_alone(second, first, ratio.margin, runs)
         # What only the quickest multiplies show is no gain of a network.
         sign, of_compute = (0, False) if ratio.quickest else (ratio.sign, ratio.is_of_compute)
-        matches.append(_Match(first, second, sign, ahead - behind, ratio.margin, of_compute))
+        alone, reach = ahead - behind, gains.reach(ratio)
+        matches.append(_Match(first, second, sign, alone, ratio.margin, of_compute, reach))
     return matches
 
 
@@ -114,18 +115,15 @@ def _finding(matches: list[_Match]) -> Finding:
         matches, key=lambda one: (one.first.ranks, abs(one.sign), one.first.values["time_s"])
     )
     if lead.ratio < 1:
-        lead, matches = lead.swapped(), [match.swapped() for match in matches]
+        place, matches = matches.index(lead), [match.swapped() for match in matches]
+        lead = matches[place]
     fast, slow = lead.first.values, lead.second.values
     one, other = fast["interconnect"], slow["interconnect"]
     case = words.case(lead.first.rows[0] | {"interconnect": None})
     clear, comm = lead.sign > 0, lead.alone
-    every = sorted(match.ratio for match in matches)
-    span = f"{significant(every[0], 3)} to {_times(every[-1])}"
-    if clear:
-        text = f"Interconnect {one} is {_times(lead.ratio)} as fast as {other} in {case}."
-        text += f" Over all {len(matches)} problems it is {span} as fast." * (len(matches) > 1)
-    else:
-        text = f"Interconnects {one} and {other} show no clear difference in time in {case}."
+    every = [match.gain() for match in matches]
+    evidence = gains.evidence("interconnect", every[matches.index(lead)], every, case, clear)
+    text = gains.sentence(evidence)
     if against := sum(match.sign < 0 for match in matches):
         text += f" In {count(against, 'other problem')}, {other} is clearly faster."
     # These times have no interval, so they make a headline only if every problem agrees.
@@ -133,8 +131,9 @@ def _finding(matches: list[_Match]) -> Finding:
     if clear_alone := bool(comm and alone in ({1}, {-1})):
         assert comm
         ahead = one if lead.sign_alone > 0 else other
-        text += f" In communication alone {ahead} is {_times(max(comm) / min(comm))} as fast."
-    text += "".join(_caveats(lead))
+        text += f" In communication alone {ahead} is {gains.times(max(comm) / min(comm))} as fast."
+    text += f" {gains.OF_COMPUTE}" * lead.is_of_compute
+    text += "".join(gains.doubts(lead.gain(), "interconnect", "over"))
 
     details = [
         f"An iteration takes {words.seconds(fast['time_s'])} over {one} and "
@@ -151,34 +150,16 @@ def _finding(matches: list[_Match]) -> Finding:
     if any(fast[name] != slow[name] for name in _PLAN):
         details.append("The two runs also differ in their grid, algorithm or panel.")
     if len(matches) > 1 and not clear:
-        details.append(f"Across {len(matches)} problems, {other} takes {span} as long.")
-    evidence: Record = {
-        "faster": one if clear else None,
-        "slower": other if clear else None,
+        details.append(
+            f"Across {len(matches)} problems, {other} takes {gains.span(evidence)} as long."
+        )
+    evidence |= {
         "interconnects": [one, other],
-        "clear": clear,
         "clear_alone": clear_alone,
-        "time_ratio": lead.ratio,
         "comm_only_ratio": comm[1] / comm[0] if comm else None,
-        "cases": words.origins(lead.first.rows + lead.second.rows),
-        "problems": [
-            {"time_ratio": one.ratio, "cases": words.origins(one.first.rows + one.second.rows)}
-            for one in matches[: words.LISTED]
-        ],
+        "in_multiplies": lead.is_of_compute,
     }
-    return Finding("interconnect", text, evidence=evidence, details=details)
-
-
-def _caveats(lead: _Match) -> Iterator[str]:
-    if lead.is_of_compute:
-        yield " The difference lies in the multiplies, so suspect the hosts and not the network."
-    for values in (lead.first.values, lead.second.values):
-        if said := trust.reasons(values, *_SPOILING):
-            yield f" The time over {values['interconnect']} is in doubt ({said})."
-
-
-def _times(ratio: float) -> str:
-    return f"{significant(ratio, 3)} times"
+    return Finding(gains.INTERCONNECT, text, evidence=evidence, details=details)
 
 
 def _shared_interfaces(survey: Survey) -> Iterator[Finding]:

@@ -54,6 +54,12 @@ class Labels:
     def shared(self) -> str:
         return join(self.shared_phrases)
 
+    def __add__(self, more: "Labels") -> "Labels":
+        own = {family: said + more.own_phrases[family] for family, said in self.own_phrases.items()}
+        return Labels(
+            self.shared_phrases + more.shared_phrases, own, self.differing + more.differing
+        )
+
     @cached_property
     def own(self) -> dict[int, str]:
         return {family: join(phrases) for family, phrases in self.own_phrases.items()}

@@ -59,12 +59,16 @@ class Plot:
     height: float = 16  # of a panel's axes on paper, in units of the font's size
     least_height: float = 7  # on a slide
     wide: bool = False  # two columns wide, even with one panel in a row
+    message: str = ""  # what it shows, in a sentence that starts the caption
 
     @property
     def caption(self) -> str:
         panels = dict.fromkeys(panel.caption for panel in self.panels if panel.caption)
         warnings = [*self.warnings, *doubts.reasons(self.data)]
-        return " ".join([f"{self.title}: {self.subject}.", *panels, *warnings, *self.notes])
+        start = (
+            f"{self.message} {self.subject}." if self.message else f"{self.title}: {self.subject}."
+        )
+        return " ".join([start, *panels, *warnings, *self.notes])
 
     @property
     def keys(self) -> list[Key]:

@@ -1,0 +1,185 @@
+"""A comparison's ratio against the size of the problem or message, with the numbers on it."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from gemmscale.figures.draw import axes as scales
+from gemmscale.figures.draw import bars, doubts, lines, names, text, words
+from gemmscale.figures.draw.marks import floats
+from gemmscale.figures.draw.plot import Drawing, Key, Panel, Plot, Room
+from gemmscale.figures.draw.style import BARS, LINES
+from gemmscale.figures.rows import Rows
+from gemmscale.findings import Finding, gains
+from gemmscale.io.columns import Samples, to_records
+from gemmscale.model import labels, link_cases
+from gemmscale.model.scaling import number
+
+_PANELS, _BARS = 6, 12
+_LONGEST_NAME = 18  # of a bar, in units of the font's size
+_EQUAL: dict[str, Any] = {"color": "0.3", "linestyle": ":"}
+_CLEAR, _UNCLEAR = 0, 2  # of BARS
+_OF_CSV = ["kind", "name", "type", "problem", "extents", "operation", "bytes", "ranks"]
+
+
+class _Scale(NamedTuple):
+    label: str
+    most: float
+
+
+def comparison(rows: Rows, x: str) -> Drawing:
+    """A picture for each finding that compares two sides."""
+    plots, omissions = [], []
+    for finding in rows.findings(*gains.KINDS):
+        plots.append(_plot(rows, finding))
+        rule = "the one that the sentence names, the least and the largest ratio, then the first"
+        total = finding.evidence["problem_count"]
+        omissions += words.left_out(len(plots[-1].data), total, "problems", rule)
+    return Drawing(plots, omissions)
+
+
+def _plot(rows: Rows, finding: Finding) -> Plot:
+    found, of_links = finding.evidence, finding.kind == gains.LINKS
+    sides = [names.shown(side, found["compared"]) for side in found["sides"]]
+    problems = pd.DataFrame(found["problems"]).astype({"low": float, "high": float})
+    cases = problems["cases"].explode()
+    both = rows.at(list(cases)).set_axis(cases.index)
+    # A problem's first row is of the first side, and its last of the other.
+    points, others = (both[~both.index.duplicated(keep)] for keep in ("first", "last"))
+    line = number(points, ["operation"] if of_links else ["scaling", "type", "ranks"])
+    kept = (line < _PANELS) & (of_links | (line.groupby(line).cumcount() < _BARS))
+    points, others, line = points[kept], others[kept], line[kept]
+
+    both = both.assign(doubts=doubts.of_times(both["doubts"])).reset_index(names="point")
+    table = points[_OF_CSV].assign(
+        side=found["sides"][0],
+        other_side=found["sides"][1],
+        quantity="speed ratio",
+        unit="",
+        value=problems["time_ratio"],
+        low=problems["low"],
+        high=problems["high"],
+        clear=problems["clear"],
+    )
+    table = table.join(doubts.of_repeats(both, both["point"]))
+
+    subject, own = _describe(points, others, found["compared"])
+    label = f"Speed of {sides[0]} relative to {sides[1]}"
+    # One wild interval must not flatten the rest.
+    most = min(np.nanmax(table[["value", "high"]].to_numpy(float)), 1.5 * table["value"].max())
+    scale = _Scale(label, max(1, most))
+    panels = []
+    for place, part in table.groupby(line):
+        phrases = [own[one] for one in part.index]
+        common = [phrase for phrase in phrases[0] if all(phrase in one for one in phrases)]
+        if of_links:
+            heading = labels.join([part["operation"].iloc[0], *common])
+            panel = _panel(part.sort_values("bytes"), (), scale, heading, place == 0)
+        else:
+            work = points["tflops"] * points["time_s"]
+            part = part.loc[work[part.index].sort_values(kind="stable").index]
+            slots = _slots(points.loc[part.index], own, common)
+            heading = labels.join(phrase for phrase in common if phrase not in slots)
+            panel = _panel(part, slots, scale, heading, place == 0)
+        panels.append(panel)
+
+    notes = [
+        "The ratio is of the median times; error bars are about 95% intervals.",
+        *(["Each side's fastest set-up counts."] * (found["compared"] == "system")),
+    ]
+    return Plot(
+        f"{sides[0]} against {sides[1]}",
+        subject,
+        panels,
+        notes,
+        [gains.OF_COMPUTE] * bool(found.get("in_multiplies")) + words.emulation(both),
+        height=14,
+        wide=not of_links and int(line.value_counts().max()) > _BARS / 2,
+        message=gains.sentence(found, sides),
+    )
+
+
+def _describe(
+    points: pd.DataFrame, others: pd.DataFrame, compared: str
+) -> tuple[str, dict[int, list[str]]]:
+    """What all problems share, and what tells each apart. Only what holds for both sides."""
+    both = pd.concat([points, others], ignore_index=True)
+    both = both.assign(family=both.index)
+    setup, each = words.describe(both, [compared, "type"]), words.rank_name(both)
+    cases = {
+        row["family"]: {
+            "case": link_cases.manner(row) if row["kind"] == "links" else row["type"],
+            "ranks": labels.count(row["ranks"], each),
+            "nodes": labels.count(row["nodes"], "node") if row["nodes"] else None,
+        }
+        for row in to_records(both)
+    }
+    said = setup + names.renamed(labels.contrast(cases))
+    phrases = said.own_phrases
+    return said.shared, {
+        index: [phrase for phrase in phrases[at] if phrase in phrases[at + len(points)]]
+        for at, index in enumerate(points.index)
+    }
+
+
+def _slots(points: pd.DataFrame, own: dict[int, list[str]], common: list[str]) -> list[str]:
+    """What tells each bar from its neighbours, or else its size."""
+    return [
+        labels.join(phrase for phrase in own[index] if phrase not in common)
+        or labels.extents(row["extents"] or "")
+        for index, row in zip(points.index, to_records(points[["extents"]]), strict=True)
+    ]
+
+
+def _panel(
+    table: pd.DataFrame, slots: Sequence[str], y_axis: _Scale, heading: str, leads: bool
+) -> Panel:
+    """Bars in these slots, or without any, a line over the size of the messages."""
+    y, clear = floats(table["value"]), table["clear"].to_numpy(dtype=bool)
+    x = np.arange(len(y), dtype=np.float64) if slots else floats(table["bytes"])
+    tops = np.fmin(np.fmax(y, floats(table["high"])), y_axis.most)
+    unclear = BARS[_UNCLEAR] if slots else LINES[0] | {"linestyle": "", "mfc": "white"}
+    keys = [Key("equally fast", _EQUAL, guide=True)]
+    keys += [Key("no clear difference", unclear, guide=True)] * (not clear.all())
+
+    def draw(axes: Axes, room: Room) -> None:
+        scale = room.style.scale
+        axes.axhline(1, **_EQUAL, linewidth=0.9 * scale, zorder=2, gid="equal")
+        if slots:
+            for look, own in (_CLEAR, clear), (_UNCLEAR, ~clear):
+                bars.draw_bars(axes, x[own], min(0.6, 0.2 * len(x) + 0.1), 0 * y[own], y[own], look)
+            cubes = all(slot.startswith("m=n=k=") for slot in slots)
+            shown = [text.shorten(slot[6 * cubes :], _LONGEST_NAME) for slot in slots]
+            scales.slot_axis(axes, room, "Problem size m = n = k" if cubes else "Problem", shown)
+        else:
+            axes.plot(x, y, **LINES[0], clip_on=False, gid="series")
+            axes.plot(x[~clear], y[~clear], **unclear, clip_on=False, zorder=3, gid="hollow")
+            sizes = {int(size): labels.binary_size(int(size)) for size in x}
+            scales.count_axis(axes, room, "Message size (bytes)", sizes)
+        lines.draw_intervals(axes, x, table, "black" if slots else LINES[0]["color"], scale)
+        doubts.draw_rings(axes, x, y, table, scale, on_bars=bool(slots))
+        scales.zero_axis(axes, room, y_axis.label, top=1.18 * y_axis.most)
+        _write_values(axes, room, x, y, tops)
+
+    data = table.assign(label=list(slots) or heading)
+    return Panel(data, draw, keys=keys, heading=heading, alone="single" * leads)
+
+
+def _write_values(axes: Axes, room: Room, x: Samples, y: Samples, heights: Samples) -> None:
+    """As many as there is room for: the two ends and the extremes first."""
+    shares = (axes.transScale + axes.transLimits).transform(np.column_stack([x, heights]))
+    places = shares * (room.width, room.height)
+    said = [f"{labels.significant(value, 3)}×" for value in y]  # noqa: RUF001
+    written: list[int] = []
+    first = [len(y) - 1, 0, int(y.argmax()), int(y.argmin())]
+    for one in dict.fromkeys([*first, *range(len(y))]):
+        apart = np.abs(places[:, 0] - places[one, 0]) - text.width(said[one]) / 2
+        crossed = places[apart < 0.6, 1].max() > places[one, 1] + 0.3  # by the line, where steep
+        crowded = any(apart[other] < text.width(said[other]) / 2 + 0.6 for other in written)
+        if not crowded and (one in first or not crossed):
+            written.append(one)
+            where, lift = (x[one], heights[one]), (0, 4.5 * room.style.scale)
+            axes.annotate(said[one], where, lift, textcoords="offset points", ha="center")

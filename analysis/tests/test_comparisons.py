@@ -1,0 +1,111 @@
+"""Two interconnects, machines or runs of `links`: the sentence, and its figure."""
+
+import pytest
+from pytest import approx
+
+from figure_cases import message, sized
+from gemmscale.figures import STYLES
+from gemmscale.figures.comparison import comparison
+from gemmscale.figures.draw import names
+from gemmscale.figures.draw.layout import compose
+from gemmscale.figures.draw.style import applied
+from gemmscale.figures.rows import Rows
+from gemmscale.findings import examine, gains
+from gemmscale.model.study import read_study
+from synthetic import study
+
+GAINS = {8192: 3.4, 16384: 2.0, 32768: 1.3}
+
+
+def cube(n, time, ranks=8, **changes):
+    return sized(n, time, ranks=ranks, extents=f"m={n},n={n},k={n}", **changes)
+
+
+def compared(paths, labels=()):
+    results, findings = examine(read_study(paths))
+    with names.renaming(labels):
+        plots = comparison(Rows(results.current, findings), "ranks").plots
+    return [one for one in findings if one.kind in gains.KINDS], plots
+
+
+def drawn(plot):
+    with applied(STYLES["paper"]):
+        return compose(plot, STYLES["paper"]).axes
+
+
+def test_a_gain_that_falls_with_the_size_is_drawn_with_its_numbers(tmp_path):
+    cases = [cube(n, 1e-4 * n * gain, interconnect="eth") for n, gain in GAINS.items()]
+    cases += [cube(n, 1e-4 * n, interconnect="ib") for n in GAINS]
+    (finding,), (plot,) = compared([study(tmp_path, cases)], ["ib=InfiniBand"])
+    said = (
+        "Interconnect ib is 1.3 times as fast as eth in gemm f32 m=n=k=32768 on 8 GPUs, "
+        "and 1.3 to 3.4 times over all 3 problems."
+    )
+    assert finding.text == said
+    assert plot.caption.startswith(said.replace(" ib ", " InfiniBand "))
+    (axes,) = drawn(plot)
+    assert axes.get_ylabel().replace("\n", " ") == "Speed of InfiniBand relative to eth"
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == list(map(str, GAINS))
+    assert {text.xy[0]: float(text.get_text()[:-1]) for text in axes.texts} == {
+        0: 3.4,
+        1: 2,
+        2: 1.3,
+    }
+    assert list(plot.data["value"]) == approx(list(GAINS.values()))
+    assert all(plot.data["low"] < plot.data["value"]) and all(
+        plot.data["value"] < plot.data["high"]
+    )
+
+
+def test_two_machines_meet_at_the_most_ranks_that_both_ran(tmp_path):
+    old = [cube(4096, 16 / ranks, ranks, interconnect="ib") for ranks in (1, 4, 16)]
+    old.append(cube(4096, 9, 4, interconnect="tcp"))
+    new = [cube(4096, time, ranks, device_name="New GPU") for ranks, time in ((1, 2), (4, 1.6))]
+    paths = [f"{name}={study(tmp_path / name, own)}" for name, own in (("a", old), ("b", new))]
+    findings, plots = compared(paths)
+    assert [one.kind for one in findings] == ["interconnect", "machine"]
+    assert (
+        findings[1].text == "System b is 2.5 times as fast as a in gemm f32 m=n=k=4096 on 4 GPUs."
+    )
+    assert (plots[1].title, list(plots[1].data["value"])) == ("b against a", approx([2.5]))
+    assert "Test GPU" not in plots[1].caption and "New GPU" not in plots[1].caption
+
+
+@pytest.mark.parametrize("column", ["system", "interconnect", "transport"])
+def test_two_runs_of_links_are_compared_by_message_size(tmp_path, column):
+    sizes = {8: 4, 2**15: 2, 2**30: 1}
+    cases = [
+        message(
+            2,
+            operation,
+            size,
+            (1e-5 + size / 1e10) * (gain if side == "x" else 1),
+            **{column: side},
+        )
+        for side in "xy"
+        for operation in ("broadcast", "all-reduce")
+        for size, gain in sizes.items()
+    ]
+    (finding,), (plot,) = compared([study(tmp_path, cases)])
+    assert finding.text == (
+        f"{column.capitalize()} y is 1 to 4 times as fast as x in all-reduce on 2 GPUs: "
+        "4 times at 8B and 1 times at 1GiB."
+    )
+    assert [panel.heading for panel in plot.panels] == ["all-reduce", "broadcast"]
+    lines = {line.get_gid(): dict(line.get_xydata().tolist()) for line in drawn(plot)[0].lines[:3]}
+    assert (lines["series"], lines["hollow"]) == (approx(sizes), approx({2**30: 1}))
+
+
+def test_one_odd_size_among_many_makes_no_winner(tmp_path):
+    cases = [
+        message(2, "broadcast", 2**power, 1e-5 * (1 + (side == "x" and power == 9)), system=side)
+        for side in "xy"
+        for power in range(3, 10)
+    ]
+    (finding,), _ = compared([study(tmp_path, cases)])
+    assert "no clear difference" in finding.text and finding.evidence["faster"] is None
+
+
+def test_ranks_that_shared_cores_are_not_compared(tmp_path):
+    cases = [message(2, "broadcast", 8, t, system=f"s{t}", oversubscribed=True) for t in (1, 9)]
+    assert compared([study(tmp_path, cases)]) == ([], [])
