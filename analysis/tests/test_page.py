@@ -55,7 +55,7 @@ def test_the_page_fits_loads_nothing_and_runs_no_label(chromium, report, width):
         assert page.evaluate("[window.ran, document.scripts.length]") == [None, 0]
         headings = page.locator("h2").all_inner_texts()
         assert (headings[:2], headings[-1]) == (["Findings", "Figures"], "Method")
-        assert page.locator("#figures > #figure-strong-scaling img").is_visible()
+        assert page.locator("#figures > .chapter > #figure-strong-scaling img").is_visible()
         assert page.locator(".panels #figure-strong-scaling-speedup img").is_visible()
         assert page.inner_text(".findings .details li") == LABEL
         for place in ("h1", ".findings p", ".findings dl", "#allocation", "#left-out", "#machine"):

@@ -48,7 +48,8 @@ def write_report(
         files[f"tables/{table.stem}.tex"] = typeset.latex(table).encode()
         files[f"tables/{table.stem}.md"] = typeset.markdown(table).encode()
         files[f"tables/{table.stem}.csv"] = _csv(table.data)
-    files[PAGE] = page.render(study, findings, sections, chapters).encode(errors="backslashreplace")
+    html = page.render(study, findings, sections, chapters, checks)
+    files[PAGE] = html.encode(errors="backslashreplace")
     progress(f"writing {len(files)} files")
     publish(folder, files)
     return folder / PAGE

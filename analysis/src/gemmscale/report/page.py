@@ -8,10 +8,12 @@ import jinja2
 
 from gemmscale.figures import Picture, Section
 from gemmscale.findings import Finding
+from gemmscale.findings.acceptance import Check
 from gemmscale.io import kinds
 from gemmscale.model import labels, scaling, trust
 from gemmscale.model.study import Study
 from gemmscale.report import evidence
+from gemmscale.report.answer import answer
 from gemmscale.tables import Chapter, inventory
 from gemmscale.version import VERSION
 
@@ -26,6 +28,7 @@ def render(
     findings: Sequence[Finding],
     sections: Sequence[Section],
     chapters: Sequence[Chapter],
+    checks: Sequence[Check],
 ) -> str:
     """The page's HTML."""
     environment = jinja2.Environment(
@@ -41,6 +44,8 @@ def render(
     of_kernels = study.summary["kind"].isin([kinds.KERNELS])
     return environment.get_template("report.html").render(
         subject="Predictions" if only_predicted else "Results",
+        answer=answer(study, findings, checks, sections),
+        where=study.where,
         systems=_systems(ran),
         days=_days(ran),
         unmeasured=inventory.unmeasured(study),

@@ -1,0 +1,274 @@
+"""The page's first screen, in words for someone who has never heard of a rank."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gemmscale.figures import Picture, Section
+from gemmscale.findings import Finding, words
+from gemmscale.findings.acceptance import Check
+from gemmscale.findings.inputs import is_measure
+from gemmscale.findings.requirements import Requirement
+from gemmscale.io.columns import Record, to_records
+from gemmscale.model import labels, scaling, units
+from gemmscale.model.hostlist import host_list
+from gemmscale.model.study import Study
+
+_COLUMNS = {
+    "efficiency": "Scaling efficiency",
+    "speedup": "Speed-up",
+    "tflops": "Computing rate",
+    "tflops_per_rank": "Computing rate per device",
+    "local_tflops": "Each device's own rate",
+    "bus_bandwidth": "Bus bandwidth",
+    "bandwidth": "Bandwidth",
+    "latency_s": "Latency",
+    "time_s": "Time",
+    "temperature_c": "Temperature",
+    "power_w": "Power",
+}
+_KINDS = {
+    "wrong-result": "wrong results",
+    "slow-device": "slow devices",
+    "slow-link": "slow links",
+    "unexpected-path": "data on an unexpected path",
+    "ecc-errors": "memory errors",
+    "port-errors": "network port errors",
+    "not-run": "tests that did not run",
+    "incomplete": "missing results",
+    "same-interfaces": "interconnects on the same hardware",
+    "unfair-baseline": "unfair baselines",
+    "unverified": "unverified results",
+    "low-efficiency": "efficiency under 80%",
+    "no-measure": "runs that shared a GPU or core",
+    "noise": "noisy timings",
+    "requirement": "missed a requirement",
+}
+_RELATIONS = {
+    ">=": "at least",
+    "<=": "at most",
+    "==": "exactly",
+    "!=": "not",
+    ">": "over",
+    "<": "under",
+}
+_UNSAID = ("requirement", "unchecked", "waiting")  # the checks, or the fault itself, say these
+_COMPARISONS = ("interconnect", "machine", "links-compared")
+_OF_FAULT = {"slow-link": ("link-matrix-bandwidth", "link-matrix"), "slow-device": ("fleet",)}
+_OF_SCALING = ("strong-scaling-efficiency", "weak-scaling-efficiency")
+_MAX_LINES = 3
+_MAX_CHARACTERS = 120
+
+
+class Line(NamedTuple):
+    """Required against measured."""
+
+    state: str  # `fail`, `unchecked` or `pass`
+    subject: str
+    scope: str
+    required: str
+    measured: str
+    remark: str
+
+
+class Number(NamedTuple):
+    """A headline, and what it is of."""
+
+    name: str
+    value: str
+    notes: list[str]
+    alarming: bool = False
+
+
+class Answer(NamedTuple):
+    """All that the first screen shows."""
+
+    verdict: str  # empty if nothing was required
+    summary: str
+    concerns: str
+    lines: list[Line]
+    numbers: list[Number]
+    comparisons: list[str]
+    picture: Picture | None
+
+    @property
+    def says_rank(self) -> bool:
+        """Whether the figure or a borrowed sentence has the word, which then needs explaining."""
+        drawn = self.picture.contents["svg"].decode(errors="replace") if self.picture else ""
+        texts = (drawn, *self.comparisons, *(line.remark for line in self.lines))
+        return any(re.search(r"\b[Rr]anks?\b", text) for text in texts)
+
+
+def answer(
+    study: Study, findings: Sequence[Finding], checks: Sequence[Check], sections: Sequence[Section]
+) -> Answer:
+    """Put the outcome into words."""
+    failed = sum(not one.passed for one in checks)
+    unchecked = sum(_state(one) == "unchecked" for one in checks)
+    total = labels.count(len(checks), "check")
+    if not checks:
+        verdict, summary = "", "Nothing was required, so there is no verdict."
+    elif failed:
+        verdict, summary = "FAIL", f"{failed} of {total} failed."
+    else:
+        verdict, summary = "PASS", f"{len(checks) - unchecked} of {total} passed."
+    summary += f" {unchecked} could not be made in full." * bool(unchecked)
+    said = {*_UNSAID, *(one.subject for one in checks if isinstance(one.subject, str))}
+    others = [one.kind for one in findings if one.severity != "info" and one.kind not in said]
+    return Answer(
+        verdict,
+        summary,
+        ", ".join(map(_kind, dict.fromkeys(others))),
+        _lines(checks),
+        [*_scale(study), *_drain(study, findings)],
+        [one.text for one in findings if one.kind in _COMPARISONS][:_MAX_LINES],
+        _picture(findings, checks, sections),
+    )
+
+
+def _kind(kind: str) -> str:
+    return _KINDS.get(kind, kind.replace("-", " "))
+
+
+def _state(check: Check) -> str:
+    if not check.passed:
+        return "fail"
+    return "unchecked" if any(one.kind == "unchecked" for one in check.findings) else "pass"
+
+
+def _lines(checks: Sequence[Check]) -> list[Line]:
+    """The failures first. The kinds of finding that there is none of share the last line."""
+    lines, absent = [], []
+    for check in checks:
+        if isinstance(check.subject, Requirement):
+            lines.append(_required(check, check.subject))
+        elif (state := _state(check)) == "pass":
+            absent.append(_kind(check.subject))
+        else:
+            found = "found" if check.measured else "unknown"
+            why = "" if check.measured else check.findings[0].text.partition(": ")[2]
+            name = _capital(_kind(check.subject))
+            lines.append(Line(state, name, "", "none", found, _on(check) or _capital(why)))
+    if absent:
+        lines.append(Line("pass", _capital(", ".join(absent)), "", "none", "none", ""))
+    return sorted(lines, key=lambda line: ("fail", "unchecked", "pass").index(line.state))
+
+
+def _required(check: Check, asked: Requirement) -> Line:
+    value, state = check.measured, _state(check)
+    is_plain = state == "pass" or (value is not None and not asked.holds(value))
+    why = "" if is_plain else check.findings[0].text.removeprefix(f"The requirement {asked.text}")
+    return Line(
+        state,
+        _COLUMNS.get(asked.column, asked.column),
+        asked.where.text if asked.where else "",
+        f"{_RELATIONS[asked.comparison]} {asked.shown(asked.limit)}",
+        "nothing" if value is None else asked.shown(value),
+        _on(check) if is_plain else f"This{why}",
+    )
+
+
+def _on(check: Check) -> str:
+    return f"Traced to {words.hosts(check.hosts)}." if check.hosts else ""
+
+
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _scale(study: Study) -> Iterator[Number]:
+    """Rate and efficiency of the largest jobs. Those on shared hardware count only if all are."""
+    points = study.current.without(*scaling.UNMEASURED).points
+    every = to_records(scaling.fastest(points))
+    every = [one for one in every if is_measure(one)] or every
+    if not every:
+        return
+    most = max(one["ranks"] for one in every)
+    largest = {one["series"]: one for one in every if one["ranks"] == most}
+    best = max(largest.values(), key=lambda one: one["tflops"])
+    phrases = {series: labels.series_phrases(one) for series, one in largest.items()}
+    own = labels.contrast(phrases).own_phrases
+
+    def setup(point: Record) -> str:
+        kind, element = phrases[point["series"]]["kind"], phrases[point["series"]]["type"]
+        size = labels.extents(point["extents"] or "")  # a weak series is named for its first size
+        rest = [
+            one for one in own[point["series"]] if one != phrases[point["series"]].get("extents")
+        ]
+        return ", ".join(filter(None, dict.fromkeys([element, kind, size, *rest])))
+
+    fastest = f", in the fastest of {len(largest)} set-ups" * (len(largest) > 1)
+    notes = [f"On {_job(best)}{fastest}: {setup(best)}.", *_cautions([best], False)]
+    yield Number("Total rate", units.show("tflops", best["tflops"]), notes)
+
+    name = "Efficiency at the largest scale"
+    scaled = [one for one in largest.values() if most > (one["baseline_ranks"] or most)]
+    if not scaled:
+        yield Number(name, "Not measured", ["There is no smaller job to compare with."])
+        return
+    scaled.sort(key=lambda one: one["efficiency"])
+    ends = [scaled[0], scaled[-1]]
+    value = " to ".join(dict.fromkeys(units.show("efficiency", one["efficiency"]) for one in ends))
+    bases = " or ".join(map(str, sorted({one["baseline_ranks"] for one in scaled})))
+    notes = [f"Speed of each of {_devices(best)}, against a job of {bases}."]
+    if len(largest) > 1:
+        lowest = f"The lowest of {len(scaled)} set-ups" if len(scaled) > 1 else "The set-up"
+        notes.append(f"{lowest}: {setup(scaled[0])}.")
+    yield Number(name, value, notes + _cautions(ends, True))
+
+
+def _devices(point: Record) -> str:
+    if point["device"] == "cuda" and point["mode"] == scaling.MEASURED:
+        return labels.count(point["ranks"], "GPU")
+    noun = "process" if point["ranks"] == 1 else "processes"
+    return f"{point['ranks']} {'CPU ' * (point['device'] == 'host')}{noun}"
+
+
+def _job(point: Record) -> str:
+    nodes = f" in {labels.count(point['nodes'], 'node')}" if point["nodes"] else ""
+    return _devices(point) + nodes
+
+
+def _cautions(points: list[Record], to_baseline: bool) -> list[str]:
+    shared = any(
+        not is_measure(one) or (to_baseline and one["baseline_oversubscribed"]) for one in points
+    )
+    said = ["They shared a GPU or core, so this is no measure of the machine."] * shared
+    doubt = words.in_doubt((one["doubts"] for one in points), to_baseline).strip()
+    return said + [doubt] * bool(doubt)
+
+
+def _drain(study: Study, findings: Sequence[Finding]) -> Iterator[Number]:
+    name = "Nodes to drain"
+    blamed: dict[str, set[str]] = defaultdict(set)
+    for finding in findings:
+        if finding.severity == "fault" and finding.hosts:
+            blamed[finding.kind].update(finding.hosts)
+    if hosts := set[str]().union(*blamed.values()):
+        if explained := {host for kind in blamed.keys() - {"requirement"} for host in blamed[kind]}:
+            blamed["requirement"] -= explained
+        notes = [
+            f"{_capital(_kind(k))}: {words.hosts(some)}." for k, some in blamed.items() if some
+        ]
+        listed = host_list(hosts)
+        if len(listed) > _MAX_CHARACTERS:  # the whole list must still be there to copy
+            listed, notes = labels.count(len(hosts), "node"), [*notes, listed]
+        yield Number(name, listed, ["Take out of service and inspect.", *notes], alarming=True)
+    elif not study.without(*scaling.UNMEASURED).summary.empty:
+        searched = next((one.evidence for one in findings if one.kind == "checked"), {})
+        missed = [_kind(kind) for kind, number in searched.items() if not number]
+        notes = [f"There was too little evidence to look for {' or '.join(missed)}."] * bool(missed)
+        unknown = len(missed) == len(searched) > 0
+        yield Number(name, "Not known" if unknown else "None", notes or ["No node stands out."])
+
+
+def _picture(
+    findings: Sequence[Finding], checks: Sequence[Check], sections: Sequence[Section]
+) -> Picture | None:
+    """That of a fault, else of a comparison where no verdict is asked for, else of scaling."""
+    drawn = {one.stem: one for section in sections for one in section.pictures}
+    wanted = [stem for one in findings for stem in _OF_FAULT.get(one.kind, ())]
+    compared = ["comparison-single", "comparison"]
+    wanted += [*_OF_SCALING, *compared] if checks else [*compared, *_OF_SCALING]
+    return next((drawn[stem] for stem in (*wanted, *drawn) if stem in drawn), None)
