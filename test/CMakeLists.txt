@@ -1,8 +1,10 @@
 # Programs that the pytest suite starts on several ranks.
 add_executable(test-driver ranks/driver.c ranks/faults.c)
+add_executable(test-checkup ranks/checkup.c)
 add_executable(test-observe ranks/observe.c)
 add_executable(test-transports ranks/transports.c)
 target_link_libraries(test-driver PRIVATE gemmscale_core)
+target_link_libraries(test-checkup PRIVATE gemmscale_core)
 target_link_libraries(test-observe PRIVATE gemmscale_core)
 target_link_libraries(test-transports PRIVATE gemmscale_core)
 

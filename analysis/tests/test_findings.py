@@ -323,6 +323,7 @@ def test_what_the_runs_reported_comes_gravest_first(tmp_path):
         "clock_hz": np.array([1.5e9, 9e8, np.nan, 1.9e9]),
         "ecc_errors": np.array([0, 0, 2, np.nan]),
         "port_errors": np.array([0, 0, 0, 7]),
+        "error_ports": np.array([b"", b"", b"", b"eth0,mlx5_1:1"]),
     }
     cases = [case(4, 1, datasets=counters), case(4, samples=[1, 1, 1, 2, 2, 2], name="noisy")]
     cases += [case(4, 1, status=status) for status in ("skipped", "wrong-path", "wrong")]
@@ -339,6 +340,8 @@ def test_what_the_runs_reported_comes_gravest_first(tmp_path):
         ("power-cap", []),
         ("checked", []),
     ]
+    assert found[2].evidence["devices"] == ["GPU gpu_uuid2 of n03"]
+    assert found[4].text.endswith("See port eth0 of n04, port mlx5_1:1 of n04.")
     assert "(thermal slowdown) in 1 case, with a mean clock as low as 900 MHz" in found[5].text
 
 

@@ -1,4 +1,5 @@
 /* gemmscale doctor: where each rank runs, which link it uses, and what is doubtful about that. */
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -7,7 +8,9 @@
 #include "cli/version.h"
 #include "run/copy_engines.h"
 #include "run/links/links.h"
+#include "run/setup/checkup.h"
 #include "run/setup/health.h"
+#include "run/setup/wear.h"
 
 enum { LINES_SHOWN = 32, RATES_SHOWN = 4 };
 
@@ -33,6 +36,18 @@ static void show_versions(gs_session *session, FILE *out)
             gs_device_names[session->device.kind], session->device.name);
     for (int i = 0; i < provenance.count; i++)
         fprintf(out, "%-16s %s\n", provenance.facts[i].name, provenance.facts[i].text);
+}
+
+/* Counters are shown since they began, which tells which of them can be read here. */
+static void show_wear(const gs_session *session, FILE *out)
+{
+    const gs_wear wear = gs_telemetry_wear(&session->telemetry);
+    GS_AUTO_FREE char *text = gs_text_empty();
+    for (int i = 0; i < GS_WEAR_KINDS; i++)
+        if (!isnan(wear.of[i]))
+            gs_text_join(&text, " ", "%s=%.0f", gs_wear_kinds[i].name, wear.of[i]);
+    if (text[0])
+        fprintf(out, "%-16s %s\n", "gpu_of_rank_0", text);
 }
 
 static int by_rates(const gs_rank_place *a, const gs_rank_place *b)
@@ -154,11 +169,15 @@ static gs_status examine(gs_session *session, const gs_launch *launch)
     bool failed = false;
     if (world->prints) {
         show_versions(session, gs_print_stream());
+        show_wear(session, gs_print_stream());
         show_rates(session, gs_print_stream());
         show_ranks(session, launch->settings.all, gs_print_stream());
         GS_TRY(gs_print_flush());
         warnings = gs_health_warn(session);
     }
+    gs_wear wear;
+    GS_TRY(gs_wear_read(session, &wear));
+    GS_TRY(gs_checkup(session, &wear, "", &warnings));
     for (int i = 0; i < launch->sweep.count && world->size > 1; i++)
         GS_TRY(try_transport(session, &launch->sweep.requests[i], &warnings, &failed));
     GS_TRY(gs_world_broadcast(world, &warnings, sizeof warnings));

@@ -6,7 +6,9 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { CLOCK_SM = 1, SENSOR_DIE = 0, FIELD_POWER_INSTANT = 186 };
+#include "base/status.h"
+
+enum { CLOCK_SM = 1, SENSOR_DIE = 0, FIELD_POWER_INSTANT = 186, MAX_NVLINKS = 36 };
 enum { REASON_IDLE = 0x1, REASON_APPLICATION_CLOCKS = 0x2, REASON_DISPLAY_CLOCKS = 0x100 };
 
 static void *find(const gs_telemetry *telemetry, const char *name)
@@ -48,6 +50,7 @@ gs_telemetry gs_telemetry_of(void *library, void *gpu)
     gs_telemetry telemetry = {library, .gpu = gpu};
     telemetry.partitioned = is_partitioned(&telemetry);
     telemetry.power_limit_w = power_limit(&telemetry);
+    telemetry.wear = gs_telemetry_wear(&telemetry);
     return telemetry;
 }
 
@@ -82,22 +85,29 @@ static double read_counter(const gs_telemetry *telemetry, const char *name)
     return telemetry->gpu && get && get(telemetry->gpu, &value) == 0 ? (double)value : NAN;
 }
 
+typedef struct {
+    unsigned id, scope;
+    long long timestamp, latency;
+    int type, result;
+    union {
+        unsigned narrow;
+        unsigned long long wide;
+    };
+} field;
+
+static bool read_fields(const gs_telemetry *telemetry, field *fields, int count)
+{
+    int (*get)(void *, int, field *) =
+        (int (*)(void *, int, field *))find(telemetry, "nvmlDeviceGetFieldValues");
+    return telemetry->gpu && get && get(telemetry->gpu, count, fields) == 0;
+}
+
 /* nvmlDeviceGetPowerUsage averages over the last second, which for a short case was mostly idle. */
 static double read_power(const gs_telemetry *telemetry)
 {
-    struct field {
-        unsigned id, scope;
-        long long timestamp, latency;
-        int type, result;
-        union {
-            unsigned milliwatts;
-            double widest;
-        };
-    } power = {.id = FIELD_POWER_INSTANT};
-    int (*get)(void *, int, struct field *) =
-        (int (*)(void *, int, struct field *))find(telemetry, "nvmlDeviceGetFieldValues");
-    bool read = telemetry->gpu && get && get(telemetry->gpu, 1, &power) == 0 && power.result == 0;
-    return read && !telemetry->partitioned ? power.milliwatts * 1e-3 : NAN;
+    field power = {.id = FIELD_POWER_INSTANT};
+    bool read = read_fields(telemetry, &power, 1) && power.result == 0;
+    return read && !telemetry->partitioned ? power.narrow * 1e-3 : NAN;
 }
 
 double gs_telemetry_throttling(const gs_telemetry *telemetry)
@@ -150,7 +160,7 @@ double gs_telemetry_energy(const gs_telemetry *telemetry)
     return 1e-3 * read_counter(telemetry, "nvmlDeviceGetTotalEnergyConsumption");
 }
 
-double gs_telemetry_ecc_errors(const gs_telemetry *telemetry)
+static double ecc_errors(const gs_telemetry *telemetry)
 {
     enum { CORRECTED, UNCORRECTED, SINCE_LOADING = 0 };
     unsigned long long corrected, uncorrected;
@@ -161,4 +171,85 @@ double gs_telemetry_ecc_errors(const gs_telemetry *telemetry)
                 get(telemetry->gpu, CORRECTED, SINCE_LOADING, &corrected) == 0 &&
                 get(telemetry->gpu, UNCORRECTED, SINCE_LOADING, &uncorrected) == 0;
     return read ? (double)(corrected + uncorrected) : NAN;
+}
+
+static double read_number(const gs_telemetry *telemetry, const char *name)
+{
+    unsigned value;
+    int (*get)(void *, unsigned *) = (int (*)(void *, unsigned *))find(telemetry, name);
+    return telemetry->gpu && get && get(telemetry->gpu, &value) == 0 ? (double)value : NAN;
+}
+
+static void read_remapping(const gs_telemetry *telemetry, gs_wear *wear)
+{
+    typedef int call(void *, unsigned *, unsigned *, unsigned *, unsigned *);
+    call *get = (call *)find(telemetry, "nvmlDeviceGetRemappedRows");
+    unsigned corrected, uncorrected, pending, failed;
+    if (!telemetry->gpu || !get ||
+        get(telemetry->gpu, &corrected, &uncorrected, &pending, &failed) != 0)
+        return;
+    wear->of[GS_REMAPPED_ROWS] = (double)corrected + uncorrected;
+    wear->of[GS_REMAP_STATE] = (pending != 0) + 2 * (failed != 0);
+}
+
+static double add_known(double sum, double value)
+{
+    return isnan(sum) ? value : sum + value;
+}
+
+/* Each generation of NVLink has its own counters, and refuses the others'. */
+static double nvlink_errors(const gs_telemetry *telemetry, const unsigned *links, int count)
+{
+    enum { REPLAY = 161, RECOVERY, CRC, RECEIVE_ERRORS = 208, RECOVERY_EVENTS = 215 };
+    enum { UNSIGNED = 1, SIGNED_LONG_LONG = 4, OLD_COUNTERS = 4 };
+    static const unsigned ids[] = {REPLAY, RECOVERY, CRC, RECEIVE_ERRORS, RECOVERY_EVENTS};
+    field fields[MAX_NVLINKS * GS_COUNT(ids)];
+    int asked = count * GS_COUNT(ids);
+    for (int i = 0; i < asked; i++)
+        fields[i] = (field){ids[i % GS_COUNT(ids)], links[i / GS_COUNT(ids)], .result = -1};
+    double sum = NAN;
+    if (count > 0 && read_fields(telemetry, fields, asked))
+        for (const field *f = fields; f < fields + asked; f++)
+            if (f->result == 0 && f->type >= UNSIGNED && f->type <= SIGNED_LONG_LONG)
+                sum = add_known(sum, (double)(f->type == UNSIGNED ? f->narrow : f->wide));
+    typedef int call(void *, unsigned, int, unsigned long long *);
+    call *get = isnan(sum) ? (call *)find(telemetry, "nvmlDeviceGetNvLinkErrorCounter") : NULL;
+    unsigned long long value;
+    for (int i = 0; get && i < count * OLD_COUNTERS; i++)
+        if (get(telemetry->gpu, links[i / OLD_COUNTERS], i % OLD_COUNTERS, &value) == 0)
+            sum = add_known(sum, (double)value);
+    return sum;
+}
+
+static void read_nvlinks(const gs_telemetry *telemetry, gs_wear *wear)
+{
+    typedef int call(void *, unsigned, int *);
+    call *get = (call *)find(telemetry, "nvmlDeviceGetNvLinkState");
+    unsigned links[MAX_NVLINKS];
+    int count = 0, state;
+    for (unsigned link = 0; telemetry->gpu && get && link < MAX_NVLINKS; link++) {
+        if (get(telemetry->gpu, link, &state) != 0)
+            continue;
+        links[count++] = link;
+        wear->of[GS_NVLINKS_UP] = add_known(wear->of[GS_NVLINKS_UP], state != 0);
+    }
+    wear->of[GS_NVLINK_ERRORS] = nvlink_errors(telemetry, links, count);
+}
+
+gs_wear gs_telemetry_wear(const gs_telemetry *telemetry)
+{
+    gs_wear wear;
+    for (int i = 0; i < GS_WEAR_KINDS; i++)
+        wear.of[i] = NAN;
+    wear.of[GS_ECC_ERRORS] = ecc_errors(telemetry);
+    wear.of[GS_PCIE_REPLAYS] = read_number(telemetry, "nvmlDeviceGetPcieReplayCounter");
+    double width = read_number(telemetry, "nvmlDeviceGetCurrPcieLinkWidth");
+    double most = read_number(telemetry, "nvmlDeviceGetMaxPcieLinkWidth");
+    if (width > 0) /* some virtual machines say 0 */
+        wear.of[GS_PCIE_WIDTH] = width;
+    if (width > 0 && most >= width)
+        wear.of[GS_PCIE_LANES_DOWN] = most - width;
+    read_remapping(telemetry, &wear);
+    read_nvlinks(telemetry, &wear);
+    return wear;
 }

@@ -1,5 +1,5 @@
-/* A GPU's clock, power, temperature, throttling and energy, from NVML where the driver has it.
- * What cannot be read is NaN. */
+/* A GPU's clock, power, temperature, throttling, energy and errors, from NVML where the driver has
+ * it. What cannot be read is NaN. */
 #ifndef GS_DEVICE_TELEMETRY_H
 #define GS_DEVICE_TELEMETRY_H
 
@@ -8,12 +8,31 @@
 
 #include "base/numbers.h"
 
+enum {
+    GS_ECC_ERRORS, /* corrected or not */
+    GS_REMAPPED_ROWS,
+    GS_PCIE_REPLAYS,
+    GS_NVLINK_ERRORS,
+    GS_REMAP_STATE, /* 1 if a remapping is pending, plus 2 if one has failed */
+    GS_PCIE_WIDTH,
+    GS_PCIE_LANES_DOWN, /* of those that the GPU and its slot have */
+    GS_NVLINKS_UP,
+    GS_NVLINKS_DOWN, /* only other readings can tell, so gs_telemetry_wear leaves it NaN */
+    GS_WEAR_KINDS,
+};
+enum { GS_WEAR_COUNTERS = GS_REMAP_STATE }; /* those before it count events */
+
+typedef struct {
+    double of[GS_WEAR_KINDS];
+} gs_wear;
+
 typedef struct {
     void *library;
     void *gpu; /* NULL without NVML */
     /* MIG is on, so power, energy and memory are the whole board's, and are not read. */
     bool partitioned;
     double power_limit_w; /* 0 if unknown */
+    gs_wear wear;         /* as first read, for later readings to be compared with */
 } gs_telemetry;
 
 typedef struct {
@@ -45,7 +64,7 @@ double gs_telemetry_memory_used(const gs_telemetry *telemetry);
  */
 double gs_telemetry_energy(const gs_telemetry *telemetry);
 
-/* Returns the ECC errors, corrected or not, since the driver was loaded. */
-double gs_telemetry_ecc_errors(const gs_telemetry *telemetry);
+/* It takes a call into the driver for each NVLink, so keep it away from what is timed. */
+gs_wear gs_telemetry_wear(const gs_telemetry *telemetry);
 
 #endif

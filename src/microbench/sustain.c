@@ -124,7 +124,7 @@ static gs_status sustain(run *r, gs_samples *samples)
         return GS_NO_MEMORY();
 
     GS_TRY(gs_world_barrier(world));
-    double ecc = gs_telemetry_ecc_errors(r->telemetry), joules = gs_telemetry_energy(r->telemetry);
+    double joules = gs_telemetry_energy(r->telemetry);
     r->start = gs_now();
     for (int64_t i = 0; i < r->count; i++) {
         trial->observer->report(trial->observer->context, "sustaining", i);
@@ -135,7 +135,6 @@ static gs_status sustain(run *r, gs_samples *samples)
 
     samples->count = r->count;
     samples->energy_j = gs_energy_counts(r->busy_s, elapsed) ? joules / r->calls : NAN;
-    samples->ecc_errors = gs_telemetry_ecc_errors(r->telemetry) - ecc;
     samples->telemetry = gs_readings_summary(r->sensors);
     memcpy(samples->reasons, r->line[REASONS], size);
     memcpy(samples->slowest, times, size);

@@ -248,7 +248,6 @@ static gs_status run_loop(loop *l, gs_samples *samples)
 {
     const gs_timed *timed = l->timed;
     const gs_telemetry *telemetry = &timed->session->telemetry;
-    samples->ecc_errors = -gs_telemetry_ecc_errors(telemetry);
     GS_TRY(warm_up(l));
 
     sensors read = {0};
@@ -277,7 +276,6 @@ static gs_status run_loop(loop *l, gs_samples *samples)
     samples->energy_j = alone && gs_energy_counts(busy * runs, elapsed)
                             ? energy / (double)samples->count / runs
                             : NAN;
-    samples->ecc_errors += gs_telemetry_ecc_errors(telemetry);
     samples->telemetry = gs_readings_summary(read.all);
     preempted = timed->preempted_s(timed->context) - preempted;
     samples->preempted_share = preempted < 0 ? 0 : preempted > elapsed ? 1 : preempted / elapsed;

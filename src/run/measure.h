@@ -29,7 +29,6 @@ typedef struct {
     double wander;
     double preempted_share; /* the share of time in which other work had this rank's core; or NaN */
     double energy_j;        /* this rank's GPU, per iteration; NaN if unknown */
-    double ecc_errors;      /* the increase in the GPU's count, corrected or not */
     /* The mean clock and power, the highest temperature, and every throttle reason seen. */
     gs_reading telemetry;
     /* The throttle reasons of each of this rank's samples, where they are read. */

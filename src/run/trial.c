@@ -8,6 +8,7 @@
 #include "comm/fabric/nccl_conf.h"
 #include "run/arithmetic.h"
 #include "run/copy_engines.h"
+#include "run/setup/wear.h"
 #include "run/tuning/setting_text.h"
 
 /* Returns the CTAs to ask NCCL for, or GS_NCCL_CHOOSES. `by` gets where that came from. */
@@ -138,28 +139,44 @@ gs_status gs_trial_largest(const gs_trial *trial, double *values, int count)
     return GS_OK;
 }
 
+/* A dataset that no rank could read is left out. */
+static gs_status keep_wear(const gs_trial *trial)
+{
+    gs_wear wear;
+    GS_TRY(gs_wear_read(trial->session, &wear));
+    double most[GS_WEAR_KINDS];
+    for (int i = 0; i < GS_WEAR_KINDS; i++)
+        most[i] = fmax(wear.of[i], -1);
+    GS_TRY(gs_world_max(trial->session->world, most, GS_COUNT(most)));
+    for (int i = 0; i < GS_WEAR_KINDS; i++) {
+        const gs_wear_kind *kind = &gs_wear_kinds[i];
+        if (most[i] >= 0 || i == GS_ECC_ERRORS)
+            GS_TRY(gs_trial_keep(trial, (gs_dataset){kind->name, "1", 0, &wear.of[i]}, NULL));
+        if (most[i] > 0 && kind->symptom)
+            gs_row_note(&trial->result->row, "a GPU %s; see %s in the file", kind->symptom,
+                        kind->name);
+    }
+    return GS_OK;
+}
+
 static gs_status keep_telemetry(const gs_trial *trial, gs_samples *samples)
 {
     const gs_session *session = trial->session;
-    double sums[] = {session->counts_energy ? samples->energy_j : 0, session->telemetry.gpu != NULL,
-                     samples->ecc_errors > 0};
+    double sums[] = {session->counts_energy ? samples->energy_j : 0,
+                     session->telemetry.gpu != NULL};
     GS_TRY(gs_world_sum(session->world, sums, GS_COUNT(sums)));
     if (sums[1] == 0)
         return GS_OK;
     if (!gs_request_replays(trial->request)) /* the column is for all the grid's GPUs */
         trial->result->row.energy_j = sums[0];
-    if (sums[2] > 0)
-        gs_row_note(&trial->result->row,
-                    "a GPU counted ECC errors meanwhile; see ecc_errors in the file");
     gs_reading *read = &samples->telemetry;
     const gs_dataset datasets[] = {{"clock_hz", "Hz", 0, &read->clock_hz},
                                    {"power_w", "W", 0, &read->power_w},
                                    {"temperature_c", "degC", 0, &read->temperature_c},
-                                   {"ecc_errors", "1", 0, &samples->ecc_errors},
                                    {"throttle_reasons", "bits", 0, &read->throttle_reasons}};
     for (int i = 0; i < GS_COUNT(datasets); i++)
         GS_TRY(gs_trial_keep(trial, datasets[i], NULL));
-    return GS_OK;
+    return keep_wear(trial);
 }
 
 gs_status gs_trial_keep_preemption(const gs_trial *trial, const char *name, gs_samples *samples)

@@ -140,6 +140,12 @@ def test_an_adapter_can_be_expected(device, expected, note):
     assert note in row["note"]
 
 
+def test_the_ports_that_counted_errors_are_named():
+    for tree, errors in ("before", 5), ("after", 8):
+        put(f"{tree}/proc/net/dev", f"eth0: 0 0 5{' 0' * 13}\neth1: 0 0 {errors}{' 0' * 13}\n")
+    assert observe([], per_node=1)["ranks"]["error_ports"] == ["eth1", "eth1"]
+
+
 def test_port_errors_are_unknown_where_no_counter_can_be_read():
     assert not observe([], per_node=1)["ranks"]["port_errors_known"]
     count(eth0=100)

@@ -1,5 +1,5 @@
-/* test-driver SCRIPT: runs many gemm, contract, kernels and tune commands in one launch, with
- * faults if asked.
+/* test-driver SCRIPT: runs many gemm, contract, kernels, tune and doctor commands in one launch,
+ * with faults if asked.
  *
  * Starting MPI, CUDA and NCCL takes seconds, and --dump takes one case. Each line of the script is
  * a fault, its size and a command line, separated by tabs. The first line's options open the
@@ -56,6 +56,8 @@ static gs_status run_line(gs_world *world, gs_session *session, char *line)
         command = gs_kernels_command;
     if (strcmp(words[3], gs_tune_syntax.name) == 0)
         command = gs_tune_command;
+    if (strcmp(words[3], gs_doctor_syntax.name) == 0)
+        command = gs_doctor_command;
     GS_TRY(gs_launch_read(&launch, command.syntax, count - 2, words + 2));
     if (!world->started) {
         GS_TRY(gs_world_watch(world, launch.settings.timeout_s));

@@ -7,7 +7,7 @@
 #include "record/provenance.h"
 #include "record/row.h"
 
-enum { GS_FORMAT_VERSION = 1, GS_MAX_DATASETS = 24 };
+enum { GS_FORMAT_VERSION = 1, GS_MAX_DATASETS = 32 };
 
 typedef struct {
     const char *name, *units; /* static text */

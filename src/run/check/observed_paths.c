@@ -248,6 +248,15 @@ static void remark(const gs_trial *trial, const observation *seen)
                     "and check that the job may use /dev/infiniband");
 }
 
+static gs_status keep_error_ports(const gs_trial *trial, const gs_counters *rise)
+{
+    gs_interfaces ports = {""};
+    for (int i = 0; i < rise->count; i++)
+        if (rise->items[i].errors > 0)
+            gs_interfaces_add(&ports, rise->items[i].name);
+    return gs_trial_keep_text(trial, "error_ports", ports.names, sizeof ports.names);
+}
+
 gs_status gs_observe_paths(const gs_trial *trial, const int64_t bytes[GS_LEVELS],
                            const gs_counters *before)
 {
@@ -259,6 +268,9 @@ gs_status gs_observe_paths(const gs_trial *trial, const int64_t bytes[GS_LEVELS]
     GS_TRY(join_ranks(trial->session->world, &seen));
     if (trial->route)
         *trial->route = seen.route;
+
+    if (seen.port_errors)
+        GS_TRY(keep_error_ports(trial, &rise));
 
     gs_row *row = &trial->result->row;
     gs_interfaces_format(&seen.route.interfaces, row->interfaces, sizeof row->interfaces);

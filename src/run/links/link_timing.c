@@ -152,7 +152,7 @@ static gs_status take_samples(timer *t, bool marked)
     const gs_observer *observer = t->trial->observer;
     const gs_link_method *method = &t->bursts->link->method;
     const gs_telemetry *telemetry = &session->telemetry;
-    double ecc_errors = gs_telemetry_ecc_errors(telemetry), energy = gs_telemetry_energy(telemetry);
+    double energy = gs_telemetry_energy(telemetry);
     double operations = (double)t->iters * operations_in_iteration(method);
     /* Those readings let a GPU fall idle, while nccl-tests times right after one operation. */
     int leading = t->bursts->transport->ops->stream_ordered;
@@ -175,7 +175,6 @@ static gs_status take_samples(timer *t, bool marked)
     energy = (gs_telemetry_energy(telemetry) - energy) /
              ((double)t->samples.count * operations + leading);
     t->samples.energy_j = gs_energy_counts(busy, elapsed) ? energy : NAN;
-    t->samples.ecc_errors = gs_telemetry_ecc_errors(telemetry) - ecc_errors;
     t->samples.telemetry = gs_telemetry_read(telemetry);
     gs_sort(t->samples.slowest, t->samples.count);
     return GS_OK;

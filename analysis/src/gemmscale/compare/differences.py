@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from gemmscale.findings import Finding, words
+from gemmscale.findings import Finding, counters, words
 from gemmscale.findings.inputs import read_survey
 from gemmscale.findings.pairs import read_pairs
 from gemmscale.io import reader
@@ -17,7 +17,7 @@ from gemmscale.model.study import Study
 
 LINK_CHANGE = 2  # the factor by which a node's best link must differ; squared on busy hosts
 
-_FAULTS = ("slow-link", "slow-device", "throttling", "ecc-errors", "port-errors")
+_FAULTS = ("slow-link", "slow-device", *counters.KINDS)
 _SOFTWARE = ("version", "commit", "blas", "mpi_gpu_memory")
 _HARDWARE = ("gpu_name", "driver", "link_rates")
 _ROW = (

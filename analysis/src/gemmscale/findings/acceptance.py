@@ -13,7 +13,7 @@ from gemmscale.findings.finding import Severity
 from gemmscale.findings.inputs import Case, Survey, ranks_of, read_survey, resurveyed
 from gemmscale.findings.requirements import PER_RANK, Requirement, parse_requirement
 from gemmscale.io import reader
-from gemmscale.io.columns import Samples
+from gemmscale.io.columns import COUNTERS, Samples
 from gemmscale.io.kinds import KERNELS, ROOFLINE, TUNE, kernels
 from gemmscale.model import trust
 from gemmscale.model.labels import count
@@ -25,9 +25,9 @@ from gemmscale.model.study import Study
 # A rank's other values depend on its peers, so they are no evidence against its host.
 _OWN = (
     *("local_tflops", "compute_s", "compute_only_s", "pack_s", "clock_hz", "power_w"),
-    *("temperature_c", "throttle_reasons", "ecc_errors", "port_errors"),
+    *("temperature_c", "throttle_reasons", *COUNTERS),
 )
-_COUNTED = ("throttle_reasons", "ecc_errors", "port_errors")  # whoever else is on the device
+_COUNTED = ("throttle_reasons", *COUNTERS)  # whoever else is on the device
 # Of a kernel, these follow from a rank's own time, to this power.
 _BY_OWN_TIME = {"time_s": 1, "tflops": -1, "bandwidth": -1, "products_per_s": -1, "peak_share": -1}
 _AGAINST_BASELINE = ("speedup", "efficiency")

@@ -1,4 +1,4 @@
-"""What the hardware itself counted while it was timed: errors, and throttling."""
+"""What the hardware itself counted during a run: errors, lost links, and throttling."""
 
 from collections.abc import Hashable, Iterator
 
@@ -8,17 +8,37 @@ from gemmscale.findings import words
 from gemmscale.findings.finding import Finding, Severity
 from gemmscale.findings.inputs import Case, Survey, ranks_of
 from gemmscale.findings.verdict import Verdict
+from gemmscale.io import reader
 from gemmscale.model.labels import count
 from gemmscale.model.stats import Indices
 from gemmscale.model.throttling import POWER_CAP, SLOWDOWNS
 
-# The dataset behind each kind of finding.
-KINDS = {"ecc-errors": "ecc_errors", "port-errors": "port_errors", "throttling": "throttle_reasons"}
-
-_ERRORS: dict[str, tuple[str, Severity]] = {
-    "ecc-errors": ("The GPUs' ECC errors", "fault"),
-    "port-errors": ("The network ports' errors", "warning"),
+_ROSE = "{} rose on {{hosts}} during {{cases}}, by up to {{most}} in one."
+# For each kind of finding: its dataset, its severity, and what a value above 0 says.
+_ERRORS: dict[str, tuple[str, Severity, str]] = {
+    "ecc-errors": ("ecc_errors", "fault", _ROSE.format("The GPUs' ECC errors")),
+    "remapped-rows": ("remapped_rows", "fault", _ROSE.format("The GPUs' remapped memory rows")),
+    "remap-pending": (
+        "remap_state",
+        "fault",
+        "A row remapping is pending or has failed on {hosts}: reset the GPU, or else replace it.",
+    ),
+    "port-errors": ("port_errors", "warning", _ROSE.format("The network ports' errors")),
+    "nvlink-errors": ("nvlink_errors", "warning", _ROSE.format("The GPUs' NVLink errors")),
+    "nvlink-down": (
+        "nvlinks_down",
+        "warning",
+        "NVLinks were down on {hosts} in {cases}: up to {most} of a GPU's.",
+    ),
+    "pcie-replays": ("pcie_replays", "warning", _ROSE.format("The GPUs' PCIe replays")),
+    "pcie-width": (
+        "pcie_lanes_down",
+        "warning",
+        "PCIe links were narrowed on {hosts} in {cases}, by up to {most} of their lanes.",
+    ),
 }
+KINDS = {kind: said[0] for kind, said in _ERRORS.items()} | {"throttling": "throttle_reasons"}
+_NAMED = 4  # the devices that a finding's text lists
 
 
 def topics(kind: str, case: Case) -> list[Hashable]:
@@ -47,13 +67,16 @@ def judge(kind: str, survey: Survey) -> Verdict:
     hosts, (file, ranks) = survey.hosts(devices), ranks_of(devices, cases)
     evidence = {"ranks_in": file, "cases": words.origins([case.row for case in cases])}
     if kind in _ERRORS:
-        subject, severity = _ERRORS[kind]
-        most = int(max(np.nanmax(case.ranks[KINDS[kind]]) for case in cases))
-        text = (
-            f"{subject} rose on {words.hosts(hosts)} during {count(len(cases), 'case')}, "
-            f"by up to {most} in one."
+        name, severity, sentence = _ERRORS[kind]
+        most = int(max(np.nanmax(case.ranks[name]) for case in cases))
+        text = sentence.format(hosts=words.hosts(hosts), cases=count(len(cases), "case"), most=most)
+        parts = _ports(survey, cases) if kind == "port-errors" else _gpus(survey, cases, name)
+        if parts:
+            more = f", and {len(parts) - _NAMED} more" * (len(parts) > _NAMED)
+            text += f" See {', '.join(parts[:_NAMED])}{more}."
+        finding = Finding(
+            kind, text, ranks, hosts, severity, evidence | {"most": most, "devices": parts}
         )
-        finding = Finding(kind, text, ranks, hosts, severity, evidence | {"most": most})
     else:
         every = np.concatenate([_counts(case, KINDS[kind]) for case in cases])
         why = ", ".join(name for bit, name in SLOWDOWNS.items() if np.any(every & bit))
@@ -80,6 +103,30 @@ def is_capped(case: Case) -> bool:
     """Whether a GPU of this case ran at its power limit."""
     name = KINDS["throttling"]
     return name in case.ranks and bool(np.any(_counts(case, name) & POWER_CAP))
+
+
+def _gpus(survey: Survey, cases: list[Case], name: str) -> list[str]:
+    found = set()
+    for case in cases:
+        assert case.launch
+        for rank in np.flatnonzero(_counts(case, name)):
+            device = survey.devices[case.launch.devices[rank]]
+            found.add((device.host, case.launch.pci[rank] or device.name))
+    return [f"GPU {gpu} of {host}" for host, gpu in sorted(found)]
+
+
+def _ports(survey: Survey, cases: list[Case]) -> list[str]:
+    """Files of older releases do not name the ports."""
+    rows = survey.study.summary.loc[[case.index for case in cases]]
+    stored = reader.read_texts(survey.study.results, rows, "error_ports")
+    found = {
+        (host, port)
+        for case in cases
+        if case.launch
+        for host, ports in zip(case.launch.hosts, stored.get(case.index, ()), strict=False)
+        for port in (ports.split(",") if ports else ())
+    }
+    return [f"port {port} of {host}" for host, port in sorted(found)]
 
 
 def _counts(case: Case, name: str) -> Indices:

@@ -13,8 +13,8 @@ from gemmscale.model.scaling import MEASURED
 from gemmscale.model.stats import spread
 from gemmscale.model.study import Study
 
-_PER_RANK = ("preempted_share", *columns.PER_RANK, "ecc_errors", "port_errors")
-_OF_KERNELS = ("throttle_reasons", "ecc_errors", "port_errors")
+_PER_RANK = ("preempted_share", *columns.PER_RANK, *columns.COUNTERS)
+_OF_KERNELS = ("throttle_reasons", *columns.COUNTERS)
 _PER_ITERATION = ("compute_s", "pack_s")
 _OF_HOST = ("local_s", "local_preempted_share")
 

@@ -26,7 +26,7 @@ COMPARISONS: dict[str, Callable[[Any, float], Any]] = {
     ">": operator.gt,
     "<": operator.lt,
 }
-PER_RANK = (*columns.PER_ITERATION, *columns.PER_RANK, "ecc_errors", "port_errors")
+PER_RANK = (*columns.PER_ITERATION, *columns.PER_RANK, *columns.COUNTERS)
 
 _REQUIREMENT = re.compile(
     rf"\s*(\w+)\s*({'|'.join(COMPARISONS)})(.+?)(?:\swhere\b(.*))?", re.IGNORECASE | re.DOTALL

@@ -162,6 +162,14 @@ PER_RANK = {
 RANK_DETAILS = dict.fromkeys(("numa", "gpu_numa", "driver", "link_rates"), TEXT)
 RANK_PATHS = dict.fromkeys(("path_intra", "path_inter", "interfaces"), TEXT)
 RANK_ERRORS = dict.fromkeys(("ecc_errors", "port_errors"), INTEGER)
+RANK_HEALTH = dict.fromkeys(
+    (
+        *("remapped_rows", "remap_state", "pcie_replays", "pcie_width", "pcie_lanes_down"),
+        *("nvlink_errors", "nvlinks_up", "nvlinks_down"),
+    ),
+    INTEGER,
+)
+COUNTERS = (*RANK_ERRORS, *RANK_HEALTH)  # what the hardware itself says of its health
 RANK_FABRIC = dict.fromkeys(("nic", "nvlink_domain"), TEXT)
 RANK_PREEMPTION = dict.fromkeys(("preempted_share", "local_preempted_share"), REAL)
 PROBE_ROUNDS = 4
@@ -178,6 +186,7 @@ RANKS = (
     | {f"probe{turn + 1}_{name}": PROBE[name] for turn in range(PROBE_ROUNDS) for name in PROBE}
     | RANK_FABRIC
     | RANK_PREEMPTION
+    | RANK_HEALTH
 )
 SAMPLES = (
     {name: SUMMARY[name] for name in RANK_CASE}

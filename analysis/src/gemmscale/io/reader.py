@@ -225,6 +225,11 @@ def read_datasets(
     return _read_cases(results, rows, lambda _: read)
 
 
+def read_texts(results: Results, rows: pd.DataFrame, name: str) -> dict[int, NDArray[Any]]:
+    """The ranks' texts in the named dataset, by index of `rows`; none where a case lacks it."""
+    return _read_cases(results, rows, lambda _: lambda case: _texts(case, name, 0))
+
+
 def having(results: Results, rows: pd.DataFrame, name: str) -> pd.DataFrame:
     """Those of `rows` whose case has the named dataset or group."""
     found = _read_cases(results, rows, lambda _: lambda case: name in case)
@@ -395,6 +400,7 @@ def _rank_reader(file: h5py.File) -> Callable[[h5py.Group], Record]:
         texts = columns.RANK_PATHS | columns.RANK_FABRIC
         values = place | {name: _texts(case, name, count) for name in texts}
         numbers = columns.PER_RANK | columns.RANK_ERRORS | columns.RANK_PREEMPTION
+        numbers |= columns.RANK_HEALTH
         for name in columns.PER_ITERATION | numbers:
             if name not in case or case[name].size == 0:
                 values[name] = np.full(count, np.nan)
