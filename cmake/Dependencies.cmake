@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 find_package(MPI 3.0 REQUIRED COMPONENTS C)
 find_package(HDF5 1.10.2 REQUIRED COMPONENTS C)
 find_package(HWLOC 2 REQUIRED)
+find_package(YAML REQUIRED)
 find_package(Iconv REQUIRED)
 
 set(GS_HAVE_CBLAS OFF)

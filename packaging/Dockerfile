@@ -8,8 +8,8 @@ FROM ${BASE}
 # NCCL loads libibverbs for InfiniBand and RoCE. EFA and Slingshot need the site's plugin as well.
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        cmake git ibverbs-providers libhdf5-dev libhwloc-dev libopenblas-dev libopenmpi-dev make \
-        openmpi-bin python3-venv \
+        cmake git ibverbs-providers libhdf5-dev libhwloc-dev libopenblas-dev libopenmpi-dev \
+        libyaml-dev make openmpi-bin python3-venv \
     && rm -rf /var/lib/apt/lists/*
 
 # Not every such image has NCCL, and apt's newest may be for another CUDA.

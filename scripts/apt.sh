@@ -9,6 +9,7 @@ declare -A APT_PACKAGES=(
     [mpi]='libopenmpi-dev openmpi-bin'
     [hdf5]=libhdf5-dev
     [hwloc]=libhwloc-dev
+    [yaml]=libyaml-dev
     [cblas]=libopenblas-dev
     [fast_blas]=libopenblas-dev
     [cmocka]=libcmocka-dev

@@ -10,6 +10,7 @@ declare -A CONDA_PACKAGES=(
     [mpi]=openmpi
     [hdf5]='hdf5=*=nompi*' # the other builds bring an MPI along
     [hwloc]=libhwloc
+    [yaml]=yaml
     [cblas]=openblas
     [fast_blas]=openblas
     [cmocka]=cmocka

@@ -9,6 +9,7 @@ declare -A DESCRIPTIONS=(
     [mpi]='MPI 3.0 or later with its headers'
     [hdf5]='HDF5 1.10 or later with its headers'
     [hwloc]='hwloc 2 with its headers'
+    [yaml]='libyaml with its header'
     [cblas]='a CBLAS with its header'
     [cmocka]='cmocka with its header'
 )
@@ -67,7 +68,7 @@ give_up() {
         fi
     done >&2
     if ! can_probe_libraries "$@"; then
-        say "MPI, HDF5, hwloc and CBLAS cannot be looked for without a compiler, make and CMake"
+        say "MPI, HDF5, hwloc, libyaml and CBLAS cannot be looked for without a compiler, make and CMake"
     fi
     conda_client >/dev/null ||
         say "with micromamba, mamba or conda on PATH, quickstart needs no root to install things"

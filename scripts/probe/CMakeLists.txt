@@ -34,6 +34,9 @@ probe(hdf5 "${HDF5_FOUND}" hdf5.h H5Fcreate "${HDF5_INCLUDE_DIRS}" "${HDF5_LIBRA
 find_package(HWLOC 2)
 probe(hwloc "${HWLOC_FOUND}" hwloc.h hwloc_topology_init "${HWLOC_INCLUDE_DIR}" "${HWLOC_LIBRARY}")
 
+find_package(YAML)
+probe(yaml "${YAML_FOUND}" yaml.h yaml_parser_load "${YAML_INCLUDE_DIR}" "${YAML_LIBRARY}")
+
 find_package(CBLAS)
 probe(cblas "${CBLAS_FOUND}" "${CBLAS_HEADER}" cblas_dgemm "${CBLAS_INCLUDE_DIR}" "${CBLAS_LIBRARIES}")
 if(cblas_links AND CBLAS_IS_REFERENCE AND NOT DEFINED ENV{BLA_VENDOR})

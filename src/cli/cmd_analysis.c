@@ -6,20 +6,27 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "cli/commands.h"
+
+static char program[] = "gemmscale-analysis";
+
+gs_pathname gs_analysis_program(void)
+{
+    char self[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
+        gs_pathname beside = gs_file_path("%s/%s", dirname(self), program);
+        if (access(beside.text, X_OK) == 0)
+            return beside;
+    }
+    return gs_file_path("%s", program);
+}
 
 gs_status gs_command_analysis(int argc, char **argv)
 {
     (void)argc;
-    static char program[] = "gemmscale-analysis";
-    char self[PATH_MAX] = "";
     argv[0] = program;
     unsetenv("PYTHONHOME"); /* a module's value would break any other Python */
-    if (readlink("/proc/self/exe", self, sizeof self - 1) > 0) {
-        GS_AUTO_FREE char *beside = gs_text_format("%s/%s", dirname(self), program);
-        execv(beside, argv);
-    }
+    execvp(gs_analysis_program().text, argv);
     execvp(program, argv);
     gs_log(
         "'%s' needs %s, which cannot be started: %s. Install it with 'pip install ./analysis' in "

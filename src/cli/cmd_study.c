@@ -15,24 +15,29 @@
 #include "study/jobs.h"
 #include "study/privacy.h"
 #include "study/requeue.h"
+#include "study/requirements.h"
+#include "study/runs.h"
 #include "study/script.h"
 #include "study/site.h"
 #include "study/slurm.h"
 #include "study/status.h"
 #include "study/submit.h"
 
-/* Prints the jobs that have anything to run, and adds up their limits. */
-static double print_jobs(const gs_study *study, const int64_t *memory)
+/* Prints the jobs that have anything to run, and adds their limits to `*total`. */
+static void print_jobs(const gs_study *study, const int64_t *memory, double *total)
 {
-    double total = 0;
+    bool headed = study->name.count == 0;
     for (int j = 0; j < study->job_count; j++) {
         const gs_job *job = &study->jobs[j];
         gs_booking booking = gs_job_booking(study, job);
         if (booking.minutes == 0)
             continue;
-        if (total == 0)
+        if (*total == 0)
             printf("%-14s %7s %6s %8s %12s %10s %10s\n", "job", "ranks", "nodes", "launches",
                    "memory/rank", study->local ? "at most" : "time limit", "node-hours");
+        if (!headed)
+            printf("run %s:\n", study->name.word[0]);
+        headed = true;
         int launches = 0;
         for (int i = 0; i < job->point_count; i++)
             launches += !job->points[i].whole;
@@ -43,16 +48,16 @@ static double print_jobs(const gs_study *study, const int64_t *memory)
                booking.nodes, launches,
                memory && memory[j] != GS_UNKNOWN ? gs_format_bytes(memory[j]).text : "-",
                gs_slurm_time(minutes).text, hours);
-        total += hours;
+        *total += hours;
     }
-    if (total > 0)
-        printf("%-62s %10.2f\n", "total", total);
-    fflush(stdout);
-    return total;
 }
 
+/* Ends the table of jobs. */
 static gs_status check_budget(double node_hours, const gs_study_line *line)
 {
+    if (node_hours > 0)
+        printf("%-62s %10.2f\n", "total", node_hours);
+    fflush(stdout);
     if (node_hours <= line->max_node_hours)
         return GS_OK;
     return GS_FAIL(GS_ERR_INPUT,
@@ -88,8 +93,9 @@ static void log_launch(const gs_study *study)
     }
 }
 
-/* Counts in `*refused` the jobs that could not start; the others go ahead. */
-static gs_status start_jobs(gs_study *study, bool dry, int *refused)
+/* Counts in `*refused` the jobs that could not start; the others go ahead. `whole` is the folder
+ * of all the studies that are being started. */
+static gs_status start_jobs(gs_study *study, bool dry, const char *whole, int *refused)
 {
     for (int j = 0; j < study->job_count; j++)
         if (gs_job_booking(study, &study->jobs[j]).minutes > 0)
@@ -106,7 +112,7 @@ static gs_status start_jobs(gs_study *study, bool dry, int *refused)
         if (stop)
             return GS_FAIL(GS_ERR_RUN,
                            "stopped by signal %d (%s); --resume %s runs what is missing", stop,
-                           strsignal(stop), study->folder.text);
+                           strsignal(stop), whole);
     }
     if (!dry)
         gs_verbose_phase(study->local ? "running the jobs" : "submitting the jobs");
@@ -144,49 +150,113 @@ static gs_status take_slurm_options(gs_study *study, const gs_study_line *line)
     return study->local ? GS_OK : gs_slurm_check_srun(&line->srun);
 }
 
-static gs_status begin(gs_study *study, gs_study_plan *plan, const gs_study_line *line,
-                       gs_strlist *folders)
-{
-    bool dry = line->dry_run;
-    GS_TRY(take_slurm_options(study, line));
-    GS_TRY(gs_study_set_site(study, line));
-    gs_verbose_phase("looking at the site");
-    GS_TRY(gs_study_set_jobs(study, line, plan));
-    gs_verbose_phase("planning the jobs");
-    GS_TRY(gs_study_check_slurm_options(study));
-    GS_TRY(check_budget(print_jobs(study, plan->memory), line));
-    /* Under another name, or a later --resume would run it beside the real study. */
-    GS_TRY(gs_folder_create(study, line->output, dry ? "dry-run" : "study"));
-    GS_TRY(gs_strlist_add(folders, "%s", study->folder.text));
-    GS_TRY(gs_privacy_protect(study, line->prologue, &line->interconnects));
-    if (plan->cases)
-        GS_TRY(gs_file_write(gs_file_path("%s/cases.csv", study->folder.text).text, GS_SHARED,
-                             plan->cases));
+/* A new study. The command line makes one, and a study file one for each of its runs. */
+typedef struct {
+    const gs_study_line *line;
+    gs_study study;
+    gs_study_plan plan;
+    int lock; /* -1 unless it is held */
+} draft;
 
-    int lock, refused = 0;
+static gs_status plan_draft(draft *d)
+{
+    GS_TRY(take_slurm_options(&d->study, d->line));
+    GS_TRY(gs_study_set_site(&d->study, d->line));
+    gs_verbose_phase("looking at the site");
+    GS_TRY(gs_study_set_jobs(&d->study, d->line, &d->plan));
+    gs_verbose_phase("planning the jobs");
+    return gs_study_check_slurm_options(&d->study);
+}
+
+static gs_status save_draft(draft *d, gs_strlist *folders)
+{
+    gs_study *study = &d->study;
+    /* Under another name, or a later --resume would run it beside the real study. */
+    GS_TRY(gs_folder_create(study, d->line->output, d->line->dry_run ? "dry-run" : "study"));
+    GS_TRY(gs_strlist_add(folders, "%s", study->folder.text));
+    GS_TRY(gs_privacy_protect(study, d->line->prologue, &d->line->interconnects));
+    if (d->plan.cases)
+        GS_TRY(gs_file_write(gs_file_path("%s/cases.csv", study->folder.text).text, GS_SHARED,
+                             d->plan.cases));
+    int lock;
     GS_TRY(gs_folder_lock(study, &lock));
-    gs_status status = gs_folder_save(study);
-    if (status == GS_OK)
-        status = start_jobs(study, dry, &refused);
-    close(lock);
-    GS_TRY(status);
-    if (dry) {
-        gs_log("nothing was started; the scripts are in %s", study->folder.text);
+    d->lock = lock;
+    return gs_folder_save(study);
+}
+
+static void unlock(draft *d)
+{
+    if (d->lock >= 0)
+        close(d->lock);
+    d->lock = -1;
+}
+
+/* Nothing is written until all are planned. Nothing starts until all are saved, so that --resume
+ * knows of every run. `line` has the options that all share; `file` is NULL for a command line. */
+static gs_status begin(draft *drafts, int count, const gs_study_line *line,
+                       const gs_study_runs *file, gs_strlist *folders)
+{
+    for (int i = 0; i < count; i++) {
+        gs_status status = plan_draft(&drafts[i]);
+        if (status != GS_OK && file)
+            gs_study_runs_blame(file, i);
+        GS_TRY(status);
+    }
+    double node_hours = 0;
+    for (int i = 0; i < count; i++)
+        print_jobs(&drafts[i].study, drafts[i].plan.memory, &node_hours);
+    GS_TRY(check_budget(node_hours, line));
+    for (int i = 0; i < count; i++)
+        GS_TRY(save_draft(&drafts[i], folders));
+    gs_pathname folder = drafts[0].study.folder;
+    if (file)
+        *strrchr(folder.text, '/') = '\0';
+    if (file && !line->dry_run)
+        GS_TRY(gs_requirements_save(file, folder.text));
+    int refused = 0;
+    bool wait = line->wait;
+    for (int i = 0; i < count; i++) {
+        GS_TRY(start_jobs(&drafts[i].study, line->dry_run, folder.text, &refused));
+        unlock(&drafts[i]);
+        wait |= drafts[i].study.local != 0;
+    }
+    if (line->dry_run) {
+        gs_log("nothing was started; the scripts are in %s%s%s", folders->word[0],
+               count > 1 ? " to " : "",
+               count > 1 ? strrchr(folders->word[count - 1], '/') + 1 : "");
         return GS_OK;
     }
     gs_log("the study is in %s; 'gemmscale study --status' and 'gemmscale report' take that folder",
-           study->folder.text);
-    return conclude(folders, study->local || line->wait, refused);
+           folder.text);
+    return conclude(folders, wait, refused);
 }
 
-static gs_status run_new(const gs_study_line *line, gs_strlist *folders)
+static gs_status run_new(const gs_study_line *lines, int count, const gs_study_runs *file,
+                         gs_strlist *folders)
 {
-    GS_SCOPED(gs_study) study = {0};
-    gs_study_plan plan = {0};
-    gs_status status = begin(&study, &plan, line, folders);
-    free(plan.memory);
-    free(plan.cases);
+    draft *drafts = calloc((size_t)count, sizeof *drafts);
+    if (!drafts)
+        return GS_NO_MEMORY();
+    for (int i = 0; i < count; i++)
+        drafts[i] = (draft){.line = &lines[i], .lock = -1};
+    gs_status status = begin(drafts, count, lines, file, folders);
+    for (int i = 0; i < count; i++) {
+        unlock(&drafts[i]);
+        gs_study_free(&drafts[i].study);
+        free(drafts[i].plan.memory);
+        free(drafts[i].plan.cases);
+    }
+    free(drafts);
     return status;
+}
+
+static gs_status run_file(const gs_study_line *line, gs_strlist *folders)
+{
+    GS_SCOPED(gs_study_runs) file = {0};
+    GS_TRY(gs_study_runs_read(&file, line));
+    gs_verbose_start(file.runs[0].verbose);
+    GS_TRY(gs_requirements_check(&file, gs_analysis_program().text));
+    return run_new(file.runs, file.count, &file, folders);
 }
 
 typedef struct {
@@ -207,12 +277,12 @@ static gs_status resume_locked(gs_study *study, const gs_study_line *line, resum
     GS_TRY(take_slurm_options(study, line));
     r->any_local |= study->local != 0;
     if (!r->starts) {
-        r->node_hours += print_jobs(study, NULL);
+        print_jobs(study, NULL, &r->node_hours);
         return gs_study_check_slurm_options(study);
     }
     GS_TRY(gs_privacy_protect_loaded(study));
     GS_TRY(gs_folder_save(study));
-    return start_jobs(study, false, &r->refused);
+    return start_jobs(study, false, line->resume, &r->refused);
 }
 
 static gs_status resume_each(const gs_strlist *folders, const gs_study_line *line, resumption *r)
@@ -267,8 +337,10 @@ gs_status gs_command_study(int argc, char **argv)
         status = gs_study_continue(line.script);
     else if (status == GS_OK && line.status)
         status = show_status(&line, &folders);
+    else if (status == GS_OK && line.file)
+        status = run_file(&line, &folders);
     else if (status == GS_OK)
-        status = line.resume ? resume(&line, &folders) : run_new(&line, &folders);
+        status = line.resume ? resume(&line, &folders) : run_new(&line, 1, NULL, &folders);
     if (status != GS_OK)
         gs_log("%s", gs_error());
     return status;

@@ -3,6 +3,7 @@
 #ifndef GS_CLI_COMMANDS_H
 #define GS_CLI_COMMANDS_H
 
+#include "base/file.h"
 #include "cli/driver.h"
 #include "options/syntax.h"
 
@@ -13,5 +14,8 @@ extern const gs_driver_command gs_gemm_command, gs_contract_command, gs_links_co
 gs_status gs_command_plan(int argc, char **argv);
 gs_status gs_command_study(int argc, char **argv);
 gs_status gs_command_analysis(int argc, char **argv);
+
+/* The Python package's program: the one beside this program, or else its name, for the PATH. */
+gs_pathname gs_analysis_program(void);
 
 #endif

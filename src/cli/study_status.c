@@ -190,7 +190,8 @@ static void print_dates(const gs_study *study)
 static void print_study(const gs_study *study)
 {
     warn_of_prologue(study);
-    printf("%s:", study->folder.text);
+    printf("%s%s%s:", study->folder.text, study->name.count > 0 ? ", run " : "",
+           study->name.count > 0 ? study->name.word[0] : "");
     for (int i = 0; i < study->command.count; i++)
         gs_put_shell_word(stdout, study->command.word[i]);
     putchar('\n');
@@ -233,7 +234,9 @@ static void log_failures(const gs_study *study)
         for (int i = 0; i < study->jobs[j].point_count; i++) {
             const gs_point *point = &study->jobs[j].points[i];
             if (point->state == GS_POINT_FAILED)
-                gs_log("%s failed: %s", label(&study->jobs[j], point).text, point->why);
+                gs_log("%s%s%s failed: %s", study->name.count > 0 ? study->name.word[0] : "",
+                       study->name.count > 0 ? ": " : "", label(&study->jobs[j], point).text,
+                       point->why);
         }
     }
 }

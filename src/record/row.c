@@ -103,7 +103,7 @@ void gs_row_tuned(gs_row *row, gs_tunable what, gs_source source)
         GS_ROW_SET(row, tuning, gs_source_names[GS_BY_DEFAULT]);
 }
 
-static void put_json_text(FILE *out, const char *text)
+void gs_json_put_text(FILE *out, const char *text)
 {
     fputc('"', out);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
@@ -141,7 +141,7 @@ void gs_row_put_json(const gs_row *row, FILE *out)
     for (int i = 0; i < gs_column_count; i++) {
         fprintf(out, "%s\"%s\": ", i ? ", " : "{", gs_columns[i].name);
         if (gs_row_knows(row, &gs_columns[i]))
-            put_value(row, &gs_columns[i], put_json_text, out);
+            put_value(row, &gs_columns[i], gs_json_put_text, out);
         else
             fputs("null", out);
     }

@@ -216,6 +216,8 @@ static inline bool gs_row_multiplies(const gs_row *row)
 
 /* Each writes one line, without the newline. */
 void gs_row_put_json(const gs_row *row, FILE *out);
+/* Writes a JSON string. */
+void gs_json_put_text(FILE *out, const char *text);
 void gs_row_put_csv(const gs_row *row, FILE *out);
 void gs_row_put_csv_header(FILE *out);
 

@@ -1,1 +1,2 @@
 gs_add_sources(gemmscale_core "")
+target_link_libraries(gemmscale_core PRIVATE YAML::yaml)

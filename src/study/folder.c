@@ -27,6 +27,7 @@ static const struct {
     field_kind kind;
 } fields[] = {
     {"created", offsetof(gs_study, created), LIST},
+    {"run", offsetof(gs_study, name), LIST},
     {"local", offsetof(gs_study, local), NUMBER},
     {"each-node", offsetof(gs_study, each_node), NUMBER},
     {"repeats", offsetof(gs_study, repeats), NUMBER},

@@ -107,11 +107,13 @@ const gs_syntax gs_study_syntax = {
     .own = options,
     .operands = GS_OPERAND_COMMAND,
     .explain = refuse_if_of_command,
-    .usage = "-- COMMAND [OPTION...]\n--status DIR\n--resume DIR",
+    .usage = "-- COMMAND [OPTION...]\nFILE.yaml [-- OPTION...]\n--status DIR\n--resume DIR",
     .about = "Plan a command on several rank counts and interconnects, and run it as Slurm jobs."
              "\vCOMMAND is gemm, contract, links, kernels or doctor. Example:\n"
              "  gemmscale study --ranks 1:32:x2 --ranks-per-node 4 --scaling strong,weak \\\n"
-             "    --interconnect ib --interconnect tcp --sbatch='-p gpu' -- gemm -n 32768"};
+             "    --interconnect ib --interconnect tcp --sbatch='-p gpu' -- gemm -n 32768\n"
+             "A study file has these options as keys, for several runs. Options after its '--' go "
+             "to every command."};
 
 bool gs_study_line_has(const gs_study_line *line, const char *name)
 {
@@ -128,15 +130,43 @@ static gs_status check_mode(const gs_study_line *line, const char *mode, unsigne
     return GS_OK;
 }
 
+/* No command has a dot or a slash in its name. */
+static bool names_file(const gs_arguments *arguments)
+{
+    if (arguments->rest_count == 0 || strcmp(arguments->rest[-1], "--") == 0)
+        return false;
+    return strpbrk(arguments->rest[0], "./") != NULL;
+}
+
+static gs_status read_after_file(gs_study_line *line)
+{
+    gs_arguments *arguments = &line->arguments;
+    line->file = arguments->rest[0];
+    GS_TRY(gs_arguments_read(&gs_study_syntax, arguments->rest_count, arguments->rest, arguments));
+    if (arguments->help)
+        return GS_OK;
+    if (line->script || line->status || line->resume)
+        return GS_FAIL(GS_ERR_INPUT, "--status and --resume take the folder alone, without %s",
+                       line->file);
+    if (arguments->rest_count > 0 && arguments->rest[0][0] != '-')
+        return GS_FAIL(GS_ERR_INPUT, "unexpected '%.60s'; %s has the commands", arguments->rest[0],
+                       line->file);
+    return GS_OK;
+}
+
 gs_status gs_study_line_read(gs_study_line *line, int argc, char **argv)
 {
     *line = (gs_study_line){.arguments = {.in_study = true, .target = line},
+                            .argc = argc,
+                            .argv = argv,
                             .local = GS_AUTO,
                             .max_node_hours = INFINITY};
     GS_TRY(gs_syntax_defaults(&gs_study_syntax, line));
     GS_TRY(gs_arguments_read(&gs_study_syntax, argc, argv, &line->arguments));
     if (line->arguments.help)
         return GS_OK;
+    if (names_file(&line->arguments))
+        return read_after_file(line);
     if (line->script)
         return check_mode(line, "--continue", WITH_CONTINUE);
     if (line->status)
@@ -145,8 +175,9 @@ gs_status gs_study_line_read(gs_study_line *line, int argc, char **argv)
         return check_mode(line, "--resume", WITH_RESUME);
     if (gs_study_line_has(line, "ranks") == gs_study_line_has(line, "nodes") ||
         line->arguments.rest_count == 0)
-        return GS_FAIL(GS_ERR_INPUT, "study needs either --ranks or --nodes, and a command, as "
-                                     "in: gemmscale study --ranks 1:8:x2 -- gemm -n 32768");
+        return GS_FAIL(GS_ERR_INPUT,
+                       "study needs either --ranks or --nodes, and a command, as "
+                       "in: gemmscale study --ranks 1:8:x2 -- gemm -n 32768; or a FILE.yaml");
     return GS_OK;
 }
 

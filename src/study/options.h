@@ -17,6 +17,13 @@ typedef struct {
     gs_strlist interconnects, sbatch, srun, omitted;
     double max_node_hours;
     bool each_node, dry_run, wait, verbose;
+
+    /* With a study file, `rest` has options for every command, and each run reads `argv` again. */
+    const char *file;
+    int argc;
+    char **argv;
+    const char *name;      /* of a run */
+    const char *directory; /* where a run's jobs start, if not in the current folder */
 } gs_study_line;
 
 extern const gs_syntax gs_study_syntax;

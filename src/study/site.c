@@ -83,7 +83,8 @@ static gs_status set_prologue(gs_study *study, const char *path)
     if (!path)
         return GS_OK;
     GS_AUTO_FREE char *text = NULL;
-    GS_TRY(gs_text_file_read(path, &text));
+    if (gs_text_file_read(path, &text) != GS_OK)
+        return GS_FAIL(GS_ERR_INPUT, "--prologue: %s", gs_error());
     GS_TRY(gs_strlist_lines(&study->prologue, text));
     GS_SCOPED(gs_strlist) complaints = {0};
     int code = 0;
@@ -101,7 +102,7 @@ static bool is_in_slurms_container(const gs_study *study)
            gs_strlist_any_starts(&study->sbatch, "--container");
 }
 
-static gs_status set_program(gs_study *study, const gs_study_line *line)
+static gs_status set_program(gs_study *study, const gs_study_line *line, const char *here)
 {
     const char *exe = line->exe, *wrap = line->wrap;
     if (wrap && gs_strlist_split(&study->program, wrap) != GS_OK)
@@ -116,7 +117,7 @@ static gs_status set_program(gs_study *study, const gs_study_line *line)
         return GS_FAIL(GS_ERR_INPUT, "--exe: cannot run %s: %s", exe, strerror(errno));
     if (exe[0] == '/')
         return gs_strlist_add(&study->program, "%s", exe);
-    return gs_strlist_add(&study->program, "%s/%s", study->directory.word[0], exe);
+    return gs_strlist_add(&study->program, "%s/%s", here, exe);
 }
 
 static gs_status add_interconnect(gs_study *study, const char *given)
@@ -195,9 +196,11 @@ gs_status gs_study_set_site(gs_study *study, const gs_study_line *line)
     gs_pathname here;
     if (!getcwd(here.text, sizeof here.text))
         return GS_FAIL(GS_ERR_RUN, "cannot tell the current folder: %s", strerror(errno));
-    GS_TRY(gs_strlist_add(&study->directory, "%s", here.text));
+    GS_TRY(gs_strlist_add(&study->directory, "%s", line->directory ? line->directory : here.text));
+    if (line->name)
+        GS_TRY(gs_strlist_add(&study->name, "%s", line->name));
     GS_TRY(set_prologue(study, line->prologue));
-    GS_TRY(set_program(study, line));
+    GS_TRY(set_program(study, line, here.text));
     warn_of_doubts(study);
     return study->local ? set_mpirun(study, line->dry_run) : set_srun(study);
 }

@@ -64,7 +64,7 @@ void gs_study_free(gs_study *study)
     gs_strlist *lists[] = {&study->directory, &study->prologue,   &study->launcher,
                            &study->sbatch,    &study->srun,       &study->program,
                            &study->command,   &study->link_names, &study->link_specs,
-                           &study->created,   &study->omitted};
+                           &study->created,   &study->omitted,    &study->name};
     for (int i = 0; i < GS_COUNT(lists); i++)
         gs_strlist_free(lists[i]);
     for (int j = 0; j < study->job_count; j++) {

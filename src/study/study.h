@@ -55,6 +55,7 @@ typedef struct {
 
 typedef struct {
     gs_pathname folder;      /* absolute */
+    gs_strlist name;         /* one string, if a study file names this run */
     gs_strlist created;      /* one string, the date; none in the folders of older releases */
     gs_strlist directory;    /* one string: where the jobs run, for the sake of relative paths */
     gs_strlist prologue;     /* lines of shell */

@@ -1,12 +1,14 @@
 """Findings and comparisons of real runs, with one rank's GEMM or one node's link really slowed."""
 
+import json
+import re
 import socket
 from pathlib import Path
 
 import pytest
 
 from cluster import network
-from harness import ON_GPU, ONCE, PROGRAM, drive, gemm_command, run, script
+from harness import BIN, ON_GPU, ONCE, PROGRAM, ROOT, drive, gemm_command, run, script
 
 pytest.importorskip("gemmscale", reason="the analysis package is not installed")
 
@@ -57,27 +59,68 @@ def test_of_four_nodes_the_one_with_the_slowed_gemm_is_named(cluster):
     assert blamed("0.h5") == [("slow-device", [2], ["n3"])]
 
 
+def shape(cluster, rate):
+    """The slow network's rate is set, so it is steady however busy the machine is."""
+    bucket = f"tbf rate {rate} burst 128kb latency 20ms"
+    cluster.run(f"on-node n2 tc qdisc replace dev slow0 root {bucket}").expect(0)
+
+
 def test_the_node_whose_link_was_slowed_is_named_and_its_partners_are_not(cluster):
     def launch(options):
         command = f"srun --mpi=pmix --nodes 4 gemmscale {options} --device host --interconnect"
         cluster.run([*command.split(), network("slow0")]).expect(0)
 
-    def shape(rate):
-        command = f"on-node n2 tc qdisc replace dev slow0 root tbf rate {rate} {burst}"
-        cluster.run(command).expect(0)
-
-    # The slow network's rate is set, so it is steady however busy the machine is.
-    burst = "burst 128kb latency 20ms"
     probe = "gemm -n 8 --max-time 0 --no-bounds"
     launch(f"{probe} -o clean.h5")
-    shape("80mbit")
+    shape(cluster, "80mbit")
     try:
         launch(f"{probe} -o probe.h5")
         launch("links matrix -e 512Ki --iterations 3 -o matrix.h5")
     finally:
-        shape("1gbit")
+        shape(cluster, "1gbit")
     assert blamed("clean.h5") == []
     assert blamed("probe.h5") == blamed("matrix.h5") == [("slow-link", [1], ["n2"])]
+
+
+# The nodes share this machine's cores, so only a pace makes them equals.
+PACED = rf"""[[ $2 == gemm ]] || exec "$@"
+percent=0 IFS=$'\t'
+[[ ! -e slow-$SLURMD_NODENAME ]] || percent=200
+exec "{BIN}/test-driver" <(printf 'slow:%s:%s\t0.01\t%s\n' "$SLURM_PROCID" $percent "$*")
+"""
+
+
+@on_the_host
+def test_the_acceptance_file_passes_one_month_and_names_the_faulty_nodes_the_next(cluster):
+    def month(code):
+        options = [
+            "--ranks-per-node",
+            1,
+            "--wrap",
+            "bash paced",
+            "--interconnect",
+            network("slow0"),
+        ]
+        cluster.run(
+            ["gemmscale", "study", "a.yaml", *options, "--wait", "--", "--device", "host"]
+        ).expect(0)
+        run([PROGRAM, "report", "runs"]).expect(code)
+        checks = json.loads(Path("report/verdict.json").read_text())["checks"]
+        assert any("time_s<60" in check["text"] and check["passed"] for check in checks)
+        return sorted(check["hosts"] for check in checks if not check["passed"])
+
+    text = (ROOT / "jobs/acceptance.yaml").read_text()
+    text = re.sub("gemm -n .*", "gemm -n 96:128:+16 --iterations 7", text)
+    text = text.replace("command: links", "command: links matrix -e 512Ki --iterations 3")
+    Path("a.yaml").write_text(f"{text}require: time_s<60 where run=all-nodes\n")
+    Path("paced").write_text(PACED)
+    assert month(0) == []
+    Path("slow-n3").touch()
+    shape(cluster, "80mbit")
+    try:
+        assert month(3) == [["n2"], ["n3"]]
+    finally:
+        shape(cluster, "1gbit")
 
 
 def test_slurm_reads_our_host_lists_as_they_are_meant(cluster):

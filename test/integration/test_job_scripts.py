@@ -8,7 +8,7 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import ROOT, run, skip_if_host_is_missing
+from harness import ROOT, skip_if_host_is_missing
 from studies import TINY, dry, minutes_of, script, stand_in, states, stored_rows, study
 
 SECRET = "hunter2hunter2"
@@ -112,13 +112,6 @@ def test_a_launch_that_ran_out_of_time_gets_twice_as_much(last_words, factor):
     assert minutes_of(second, "ranks-1") == pytest.approx(
         factor * minutes_of(first, "ranks-1"), abs=5
     )
-
-
-def test_acceptance_takes_other_checks_but_always_wants_every_point():
-    env = stand_in("gemmscale", '[[ $1 != report ]] || echo "${@: -1}"') | {"NODES": "2"}
-    command = [ROOT / "jobs/acceptance.sh"]
-    assert "ecc-errors" in run(command, env).expect(0).out
-    assert run(command, env | {"FAULTS": "slow-link"}).out == "slow-link,not-run,incomplete\n"
 
 
 @pytest.fixture

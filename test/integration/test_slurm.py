@@ -1,4 +1,4 @@
-"""`gemmscale study` and the scripts in jobs/, through real sbatch and srun."""
+"""`gemmscale study` and the files in jobs/, through real sbatch and srun."""
 
 import re
 from pathlib import Path
@@ -319,43 +319,8 @@ def test_a_script_that_is_submitted_twice_runs_once(cluster):
     assert [row["file"] for row in stored_rows("runs")] == ["ranks-1.2.h5"]
 
 
-def test_the_ready_jobs(cluster):
-    gemm = f"--device host -n 64 {ONCE}"
-    env = {"RANKS": "2", "NODES": "2", "RANKS_PER_NODE": "1", "GEMM": gemm}
-    env["CONTRACT"] = f"akb,kc->cab --extents *=16 --device host {ONCE}"
-    expected = {
-        "contractions": ([], {("contract", kind, "default", 2) for kind in ("strong", "weak")}),
-        "strong": ([], {("gemm", "strong", "default", 2)}),
-        "weak": ([], {("gemm", "weak", "default", 2), ("gemm", "weak-work", "default", 2)}),
-        "interconnects": (
-            NETWORKS,
-            {("gemm", kind, link, 2) for kind in ("strong", "weak") for link in ("fast", "slow")},
-        ),
-    }
-    for name, (options, _) in expected.items():
-        cluster.run([ROOT / f"jobs/{name}.sh", "-o", name, *options], env).expect(0)
-    smaller = words("sbatch --ntasks-per-node=1 --gpus-per-node=1 --cpus-per-task=1")
-    cluster.run([*smaller, ROOT / "jobs/gemm.sbatch", *words(gemm)]).expect(0)
-    cluster.drain()
-    for name, (_, rows) in expected.items():
-        study(cluster, f"--status {name} --wait").expect(0)
-        keys = ("kind", "scaling", "interconnect", "nodes")
-        assert {tuple(row[key] for key in keys) for row in stored_rows(name)} == rows
-    plain = [row for row in stored_rows(".") if row["file"].startswith("run-")]
-    assert [(row["nodes"], row["verified"]) for row in plain] == [(2, True)] * 2
-
-
-def test_the_acceptance_job(cluster):
-    env = {"NODES": "2", "RANKS_PER_NODE": "1", "DEVICE": "host", "GEMM": f"-n 64 {ONCE}"}
-    env["LINKS"] = "all-reduce -b 8 -e 16 --max-time 0.01"
-    env["REQUIRE"] = "tflops>0 time_s<60"
-    pytest.importorskip("gemmscale", reason="the analysis package is not installed")
-    accepted = cluster.run([ROOT / "jobs/acceptance.sh"], env).expect(0)
-    assert accepted.out.endswith("runs/report/index.html\n")
-    assert "time_s<60 is met" in Path("runs/report/findings.json").read_text()
-    status = study(cluster, "--status runs --wait").expect(0)
-    assert "5 done" in status.out
-    assert "net/socket" in status.out.split("study-2")[0]  # what doctor printed
-    assert "all-reduce" in status.out
-    rows = [(row["kind"], row["nodes"], row["status"]) for row in stored_rows("runs")]
-    assert rows == [("links", 2, "ok")] * 4 + [("gemm", 1, "ok")] * 2 + [("gemm", 2, "ok")]
+def test_the_batch_script(cluster):
+    smaller = words("sbatch --wait --ntasks-per-node=1 --gpus-per-node=1 --cpus-per-task=1")
+    gemm = words(f"--device host -n 64 {ONCE}")
+    cluster.run([*smaller, ROOT / "jobs/gemm.sbatch", *gemm]).expect(0)
+    assert [(row["nodes"], row["verified"]) for row in stored_rows(".")] == [(2, True)] * 2

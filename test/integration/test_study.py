@@ -246,10 +246,9 @@ def test_time_limits_follow_the_network_that_an_earlier_run_found(gigabits):
 
 
 def test_the_examples_for_sites_ask_for_under_an_hour_and_follow_their_manuals():
-    env = stand_in("srun", "echo pmix") | {"IMAGE": "x.sqsh"}
-    pyxis = run([ROOT / "jobs/pyxis.sh", "--dry-run", "-o", "pyxis"], env)
+    pyxis = dry("-o pyxis", [ROOT / "jobs/pyxis.yaml"])
     assert 10 < minutes_of(pyxis, "ranks-64") < 45
-    run([ROOT / "jobs/cray.sh", "--dry-run"], env).expect(0)
+    dry("", [ROOT / "jobs/cray.yaml"]).expect(0)
     for wanted in [
         "export FI_CXI_DISABLE_HOST_REGISTER=1",
         "export FI_MR_CACHE_MONITOR=userfaultfd",

@@ -13,7 +13,7 @@ from typing import NoReturn
 from gemmscale.compare import NOT_MEASURED, TOLERANCE, compare
 from gemmscale.compare.output import FORMATS, write_comparison
 from gemmscale.findings.gate import judge
-from gemmscale.findings.requirements import parse_kinds
+from gemmscale.findings.requirements import check_planned, parse_kinds
 from gemmscale.io.csvfile import write_csv
 from gemmscale.io.reader import read_results
 from gemmscale.loading import TABLES, load
@@ -115,6 +115,20 @@ def _compare(options: argparse.Namespace) -> int:
             warn(f"{count(unclear, 'case')} could not be judged; study --repeat would help")
         return EXIT_DONE
     return EXIT_CHECK_FAILED
+
+
+def _check_requirements(options: argparse.Namespace) -> int:
+    for key, given in [("require", options.require), ("fail-on", options.fail_on)]:
+        for line, _, text in (one.partition(":") for one in given):
+            try:
+                if key == "require":
+                    check_planned(text, options.runs)
+                else:
+                    parse_kinds([text], key)
+            except InputError as error:
+                print(f"line {line}: {error}")
+                return EXIT_CHECK_FAILED
+    return EXIT_DONE
 
 
 @contextmanager
@@ -219,6 +233,13 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
         metavar="LIST",
         help="of a trace: only these ranks, as in 0-7,64",
     )
+
+    purpose = "what `gemmscale study` calls, to find a study file's mistakes before it submits"
+    check = commands.add_parser("check-requirements", help=purpose, description=purpose)
+    check.set_defaults(run=_check_requirements)
+    check.add_argument("--require", action="append", default=[], metavar="LINE:CONDITION")
+    check.add_argument("--fail-on", action="append", default=[], metavar="LINE:KINDS")
+    check.add_argument("--run", action="append", default=[], dest="runs", metavar="NAME")
 
     purpose = "say which cases got faster or slower, and what differs between the two sides"
     versus = commands.add_parser("compare", help=purpose, description=purpose, allow_abbrev=False)

@@ -98,6 +98,14 @@ def parse_kinds(lists: Iterable[str], origin: str = "--fail-on") -> list[str]:
     return list(dict.fromkeys(kinds))
 
 
+def check_planned(text: str, runs: list[str]) -> None:
+    """Refuse, before a study has any rows, a requirement that its report would refuse."""
+    where = parse_requirement(text, columns.to_frame([], columns.SUMMARY), "require").where
+    for name in map(str, where.wanted.get("run", ()) if where else ()):
+        if name not in runs:
+            raise InputError(f"require: no run is named {name!r}{nearest(name, runs)}")
+
+
 def read_stored(paths: Iterable[Path], summary: pd.DataFrame) -> tuple[list[str], list[str]]:
     """The requirements and the kinds in these files. One that is damaged must not mean a pass."""
     requirements, kinds = [], []

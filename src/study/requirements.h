@@ -1,0 +1,13 @@
+/* A study file's `require` and `fail-on`, which the study keeps for `report` to apply. */
+#ifndef GS_STUDY_REQUIREMENTS_H
+#define GS_STUDY_REQUIREMENTS_H
+
+#include "study/runs.h"
+
+/* Fails for one that `report` would refuse. `analysis` is the program that knows their words. */
+gs_status gs_requirements_check(const gs_study_runs *file, const char *analysis);
+
+/* Replaces FOLDER/requirements.json by the file's, or removes it if the file has none. */
+gs_status gs_requirements_save(const gs_study_runs *file, const char *folder);
+
+#endif
