@@ -94,6 +94,11 @@ def test_where(text, rows):
     assert list(ROWS.index[parse_where(text, ROWS).picks(ROWS)]) == rows
 
 
+def test_the_sizes_on_offer_are_exact():
+    rows = ROWS.assign(bytes=pd.array([2**30 - 16, 2**20, None], dtype="Int64"))
+    assert parse_where("bytes=1Gi", rows).lack(rows).endswith("bytes is 1Mi, 1073741808")
+
+
 def test_the_verdict_gives_the_worst_value_and_goes_with_the_requirements(report):
     asked = ["--require", "efficiency>=75% where interconnect=ib"]
     asked += ["--require", "bandwidth>=20GB/s where operation=matrix,bytes=16Mi"]

@@ -41,7 +41,7 @@ class Where:
         for place, (column, values) in enumerate(self.wanted.items()):
             if not (picked := _holds(summary[column], values)).any():
                 held = sorted(to_values(summary[column].dropna().drop_duplicates()))
-                said = [binary_size(one) if column == "bytes" else str(one) for one in held]
+                said = [_size(one) if column == "bytes" else str(one) for one in held]
                 some = ", ".join(said[:_LISTED]) + ", …" * (len(said) > _LISTED) or "empty"
                 among = " in those that match up to there" * bool(place)
                 return f"no row matches {self.text}; {column} is {some}{among}"
@@ -71,6 +71,12 @@ def parse_where(text: str, summary: pd.DataFrame) -> Where:
 def nearest(word: str, known: Iterable[str]) -> str:
     """The end of a message on a misspelt word, if a known one is close to it."""
     return "".join(f"; did you mean {name}?" for name in get_close_matches(word, list(known), n=1))
+
+
+def _size(size: int) -> str:
+    """In a form that matches if it is typed back."""
+    short = binary_size(size)
+    return short if units.parse("bytes", short) == size else str(size)
 
 
 def _typed(column: "pd.Series[str]", value: str) -> str | float:

@@ -187,16 +187,12 @@ def _scale(study: Study) -> Iterator[Number]:
     most = max(one["ranks"] for one in every)
     largest = {one["series"]: one for one in every if one["ranks"] == most}
     best = max(largest.values(), key=lambda one: one["tflops"])
-    phrases = {series: labels.series_phrases(one) for series, one in largest.items()}
+    phrases = {series: _phrases(one) for series, one in largest.items()}
     own = labels.contrast(phrases).own_phrases
 
     def setup(point: Record) -> str:
-        kind, element = phrases[point["series"]]["kind"], phrases[point["series"]]["type"]
-        size = labels.extents(point["extents"] or "")  # a weak series is named for its first size
-        rest = [
-            one for one in own[point["series"]] if one != phrases[point["series"]].get("extents")
-        ]
-        return ", ".join(filter(None, dict.fromkeys([element, kind, size, *rest])))
+        always = [phrases[point["series"]][topic] for topic in ("type", "kind", "extents")]
+        return ", ".join(filter(None, dict.fromkeys([*always, *own[point["series"]]])))
 
     fastest = f", in the fastest of {len(largest)} set-ups" * (len(largest) > 1)
     notes = [f"On {_job(best)}{fastest}: {setup(best)}.", *_cautions([best], False)]
@@ -216,6 +212,12 @@ def _scale(study: Study) -> Iterator[Number]:
         lowest = f"The lowest of {len(scaled)} set-ups" if len(scaled) > 1 else "The set-up"
         notes.append(f"{lowest}: {setup(scaled[0])}.")
     yield Number(name, value, notes + _cautions(ends, True))
+
+
+def _phrases(point: Record) -> dict[str, str | None]:
+    """Those of its series, but with the size that ran in place of how the series grew to it."""
+    size = {"extents": labels.extents(point["extents"] or ""), "weak_base": None, "grow": None}
+    return labels.series_phrases(point) | size | {"scaling": f"{point['scaling']} scaling"}
 
 
 def _devices(point: Record) -> str:
