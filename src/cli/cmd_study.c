@@ -221,9 +221,9 @@ static gs_status begin(draft *drafts, int count, const gs_study_line *line,
         wait |= drafts[i].study.local != 0;
     }
     if (line->dry_run) {
-        gs_log("nothing was started; the scripts are in %s%s%s", folders->word[0],
+        gs_log("nothing was started; the scripts are in %s%s%s", drafts[0].study.folder.text,
                count > 1 ? " to " : "",
-               count > 1 ? strrchr(folders->word[count - 1], '/') + 1 : "");
+               count > 1 ? strrchr(drafts[count - 1].study.folder.text, '/') + 1 : "");
         return GS_OK;
     }
     gs_log("the study is in %s; 'gemmscale study --status' and 'gemmscale report' take that folder",
