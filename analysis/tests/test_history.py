@@ -185,7 +185,7 @@ def test_an_old_slow_baseline_does_not_flatter_the_newest_runs(tmp_path):
         for ranks, time in ((1, one), (4, four)):
             write(tmp_path / f"{ranks}-{time}.h5", [case(ranks, time)], started=started)
     (failure,) = requiring(tmp_path, "efficiency>=0.8").failures
-    assert "fails in 1 of 1 case; at worst efficiency is 0.714" in failure.text
+    assert "fails in 1 of 1 case; at worst efficiency is 71.4%" in failure.text
 
 
 def drawn(path, stem, quantity):
