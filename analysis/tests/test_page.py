@@ -39,7 +39,9 @@ def report(tmp_path_factory):
     evidence |= {"numbers": np.array([1.5, np.inf]), "count": np.int64(3), "unknown": pd.NA}
     findings = [Finding("slow-device", LABEL + "z" * 200, [1], [LABEL], "fault", evidence, [LABEL])]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(figures, "FIGURES", figures.FIGURES[:1])
+        patch.setattr(
+            figures, "FIGURES", [f for f in figures.FIGURES if f.name == "strong-scaling"]
+        )
         return write_report(read_study([runs]), findings, folder / "out", "ranks", "paper")
 
 
