@@ -34,7 +34,8 @@ RELEASED = {
 @pytest.fixture
 def run(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(figures, "FIGURES", figures.FIGURES[:1])  # drawing takes seconds
+    scaling = [one for one in figures.FIGURES if one.name == "strong-scaling"]
+    monkeypatch.setattr(figures, "FIGURES", scaling)  # drawing takes seconds
 
     def run(*words):
         status = main([str(word) for word in words])
