@@ -69,3 +69,13 @@ def write(path, cases, *, per_node=1, first=1, probe=None, latency=5e-6, places=
 def speeds(ranks, slow=(), share=0.7):
     """Full speed but for the `slow` ranks."""
     return np.where(np.isin(np.arange(ranks), slow), share, 1.0)
+
+
+def months(folder, **changes):
+    """Four nodes in December, January and March. By then n03 is slow, and n02 sends slowly."""
+    for date, share in (("2024-12-30", 1), ("2025-01-05", 1), ("2025-03-01", 0.7)):
+        probe = rates(4)
+        probe[:, 1] *= 1 if share == 1 else 0.2
+        cases = [gemm(speeds(4, [2], share), **changes)]
+        write(folder / f"{date}.h5", cases, probe=probe, started=f"{date}T12:00:00Z")
+    return folder

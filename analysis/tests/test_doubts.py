@@ -14,11 +14,11 @@ from gemmscale.model.study import read_study
 from gemmscale.report import typeset, write_report
 from synthetic import case, predicted, study
 
-# One function draws every kernel's sweep.
+# One function draws every kernel's sweep. The trends need months, and are in test_trend.py.
 FIGURES = {
     one.name: one
     for one in figures.FIGURES
-    if one.name == "kernel-blas" or "kernel-" not in one.name
+    if one.name == "kernel-blas" or not one.name.startswith(("kernel-", "trend"))
 }
 OF_ONE_RUN = ("rank-heat-map", "link-matrix", "stress-timeline")
 WITHOUT_MEASUREMENTS = ("machine", "files", "predicted")

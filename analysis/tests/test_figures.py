@@ -53,8 +53,6 @@ def test_strong_scaling_from_a_baseline_of_two_ranks(plan):
     assert (time.get_xlabel(), time.get_ylabel()) == ("GPUs (nodes)", "Time per iteration (s)")
     assert lines(time) == [approx({2: 8, 4: 5, 8: 4})]
     assert lines(time, "ideal") == [approx({2: 8, 4: 4, 8: 2})]
-    assert lines(time, "compute alone") == [approx({2: 5.6, 4: 3.5})]
-    assert lines(time, "communication alone") == [approx({2: 4, 4: 2.5})]
     assert list(*lines(time, "boundary")) == approx([32**0.5])
     assert lines(speedup) == [approx({2: 1, 4: 1.6, 8: 2})]
     assert lines(speedup, "ideal") == [approx({2: 1, 4: 2, 8: 4})]
@@ -68,7 +66,23 @@ def test_strong_scaling_from_a_baseline_of_two_ranks(plan):
     assert intervals == [approx([2, 5]), approx([1.6, 4]), approx([40, 100])]
     assert values(plot, "efficiency") == approx({2: 100, 4: 80, 8: 50})
     assert values(plot, "efficiency", column="low")[8] == approx(40)
-    assert "baseline 1 TFLOP/s on 2 GPUs" in words(figure)
+    assert "Baseline 1 TFLOP/s on 2 GPUs" in plot.caption
+    assert speedup.get_ylabel() == "Speed-up over 2 GPUs"
+    (total,) = draw(*plan(cases, "total-rate").plots).axes
+    assert (total.get_ylabel(), lines(total)) == (
+        "Total rate (TFLOP/s)",
+        [approx({2: 1, 4: 1.6, 8: 2})],
+    )
+    assert lines(total, "ideal") == [approx({2: 1, 4: 2, 8: 4})]
+    (bounds,) = plan(cases, "bounds").plots
+    (axes,) = draw(bounds).axes
+    names = {key.look["color"]: key.text for key in bounds.keys}
+    drawn = (names[line.get_color()] for line in axes.lines if line.get_gid() == "series")
+    assert dict(zip(drawn, lines(axes), strict=True)) == {
+        "iteration": approx({2: 8, 4: 5, 8: 4}),
+        "compute alone": approx({2: 5.6, 4: 3.5}),
+        "communication alone": approx({2: 4, 4: 2.5}),
+    }
     assert "no measure" not in words(figure) + plot.caption
 
 
@@ -80,12 +94,11 @@ def test_the_two_weak_scalings_are_separate_and_named(plan):
         case(8, 2, teraflop=0.8, scaling="weak-work"),
     ]
     (plot,) = plan(cases, "weak-scaling").plots
-    rate, efficiency = draw(plot).axes
+    rate, efficiency, time = draw(plot).axes
     assert rate.get_ylabel() == "Rate per GPU (GFLOP/s)"
     assert lines(rate) == [approx({2: 100, 8: 80}), approx({2: 100, 8: 50})]
     assert lines(rate, "ideal") == [approx({2: 100, 8: 100})]
-    assert lines(rate, "communication alone") == [approx({8: 100})]
-    assert lines(rate, "compute alone") == []
+    assert (lines(time), lines(time, "ideal")) == ([{2: 1, 8: 2}], [{2: 1, 8: 1}])
     assert lines(efficiency) == [approx({2: 100, 8: 80}), approx({2: 100, 8: 50})]
     assert [key.text.split()[0] for key in plot.keys[:2]] == ["weak", "weak-work"]
 
@@ -94,10 +107,8 @@ def test_the_legend_has_what_differs_and_host_ranks_are_no_gpus(plan):
     host = {"device": "host", "device_name": "Test CPU", "threads": 1}
     cases = [case(r, t / r, type=e, **host) for e, t in (("f32", 2), ("f64", 4)) for r in (1, 2)]
     (plot,) = plan(cases).plots
-    assert [key.text for key in plot.keys[:2]] == [
-        "f32 — baseline 4 TFLOP/s on 1 rank",
-        "f64 — baseline 2 TFLOP/s on 1 rank",
-    ]
+    assert [key.text for key in plot.keys[:2]] == ["f32", "f64"]
+    assert "f64 — baseline 2 TFLOP/s on 1 rank." in plot.caption
     assert plot.subject.startswith("CPU run · Test CPU · 1 thread per rank")
     assert "m=n=k=4096" in plot.subject
     figure = draw(plot)
@@ -218,7 +229,7 @@ def test_one_slow_rank_of_4096_keeps_its_value_in_the_heat_map(plan):
 def test_a_slow_sender_is_a_column_of_the_binned_matrix(plan):
     (plot,) = plan([matrix(130, slow_sender=129)], "link-matrix").plots
     rates = draw(plot).axes[0]
-    assert rates.get_xlabel() == "Sending rank"
+    assert rates.get_xlabel() == "Sending host"
     assert rates.images[0].get_array()[0].tolist() == approx([20] * 43 + [2])
     assert values(plot, "bandwidth", "first_sending_rank", "last_sending_rank")[129, 129] == 2
 

@@ -8,7 +8,7 @@ from matplotlib.image import imread
 from pytest import approx
 
 import kernel_cases
-from clusters import speeds
+from clusters import months, speeds
 from figure_cases import contraction, matrix, message, product, sized
 from gemmscale.figures import FIGURES, STYLES, draw_all
 from gemmscale.figures.draw import budget
@@ -22,7 +22,7 @@ from synthetic import case, study
 AWKWARD = ["_a", r"$\nonsense{$ 5%", "=<script>漢" + "long" * 15]
 # One function draws every kernel's sweep.
 NAMES = [one.name for one in FIGURES if one.name == "kernel-blas" or "kernel-" not in one.name]
-MEASURES = ("fleet", "comparison")  # they hold no other rows
+MEASURES = ("fleet", "comparison", "trend", "trend-nodes")  # they hold no other rows
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +55,8 @@ def plots(tmp_path_factory):
     sides = [sized(n, n, ranks=2, interconnect=name) for n in (9, 99) for name in AWKWARD[1:]]
     results, said = examine(read_study([study(tmp_path_factory.mktemp("sides"), sides)]))
     found["comparison"] = plans["comparison"](Rows(results, said), "ranks").plots
+    dated = Rows(read_study([months(tmp_path_factory.mktemp("months"))]))
+    found |= {name: plans[name](dated, "ranks").plots for name in ("trend", "trend-nodes")}
     return {name: plot for name, (plot,) in found.items()}
 
 
@@ -70,7 +72,7 @@ def texts(figure):
     return [text for text in found if text.get_visible() and text.get_text()]
 
 
-@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("style", ["paper", "slides"])
 @pytest.mark.parametrize("name", NAMES)
 def test_words_are_legible_and_say_what_was_run(plots, name, style):
     with applied(STYLES[style]):
@@ -86,7 +88,7 @@ def test_words_are_legible_and_say_what_was_run(plots, name, style):
     width, height = figure.get_size_inches()
     assert width in (3.4, 7) if style == "paper" else width / height == approx(16 / 9)
     said = " ".join(text.get_text() for text in figure.texts)
-    assert "Test GPU" in said
+    assert "Test GPU" in said or name == "trend-nodes"
     of_kernels = name in ("roofline", "speed-error", "stress-timeline", "kernel-blas")
     assert f"measure of {'speed' if of_kernels else 'scaling'}" in said or name in MEASURES
 
@@ -101,7 +103,7 @@ def test_awkward_names_stay_text(plots):
 
 def test_files_have_their_true_size_and_their_font(tmp_path):
     results = read_study([study(tmp_path, [case(r, 1, scaling="weak") for r in (1, 2)])])
-    (section,) = draw_all(results, "ranks", "paper")
+    section, _ = draw_all(results, "ranks", "paper")
     assert {picture.stem: picture.width_in for picture in section.pictures} == {
         "weak-scaling": 7,
         "weak-scaling-rate": 3.4,
@@ -117,7 +119,7 @@ def test_files_have_their_true_size_and_their_font(tmp_path):
 def test_pictures_beyond_the_budget_are_named(tmp_path, monkeypatch):
     monkeypatch.setattr(budget, "_BUDGET", 0)
     results = read_study([study(tmp_path, [case(r, 1, scaling="weak") for r in (1, 2)])])
-    (section,) = draw_all(results, "ranks", "paper")
+    section, _ = draw_all(results, "ranks", "paper")
     assert [picture.stem for picture in section.pictures] == ["weak-scaling"]
     assert "weak-scaling-rate, weak-scaling-efficiency" in section.omissions[0]
 

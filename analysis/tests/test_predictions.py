@@ -107,8 +107,7 @@ def test_only_predictions_are_dashed_and_in_their_series_colour(mixed):
         **{5: (False, "o", "full"), 0.25: (False, "o", "left")},
         **dict.fromkeys((0.5, 2, 1), dashed),
     }
-    bounds = plot.data[plot.data["quantity"] == "time of communication alone"]
-    assert set(bounds["mode"]) == {"measured"}
+    assert set(drawings["bounds"].plots[0].data["mode"]) == {"measured"}
     assert list(plot.data.columns[-4:]) == ["rates", "baseline_mode", "doubts", "warnings"]
     assert "unverified" not in plot.caption
     for name in ("time-breakdown", "rank-heat-map"):

@@ -83,14 +83,14 @@ def test_along_nodes_the_drawn_full_node_is_the_baseline(tmp_path):
     (plot,) = strong_scaling(Rows(read_study([study(tmp_path, cases)], x="nodes")), "nodes").plots
     drawn = plot.data[plot.data["quantity"] == "efficiency"].set_index("nodes")["value"]
     assert drawn.to_dict() == pytest.approx({1: 100, 2: 75, 4: 50})
-    assert plot.keys[0].text == "baseline 1.333 TFLOP/s on 1 node (2 GPUs)"
+    assert "Baseline 1.333 TFLOP/s on 1 node (2 GPUs)" in plot.caption
 
 
 def test_networks_that_one_node_did_not_use_are_drawn_from_one_baseline(tmp_path):
     cases = [case(2, time, interconnect=name) for name, time in (("ib", 4), ("tcp", 5))]
     cases += [case(4, time, nodes=2, interconnect=name) for name, time in (("ib", 3), ("tcp", 4))]
     (plot,) = strong_scaling(Rows(read_study([study(tmp_path, cases)])), "ranks").plots
-    assert len({key.text.partition("baseline")[2] for key in plot.keys if not key.guide}) == 1
+    assert plot.data["baseline_tflops"].nunique() == 1
 
 
 def test_a_missing_point_is_named_wherever_its_series_shows(tmp_path, monkeypatch):

@@ -81,7 +81,14 @@ def _report(options: argparse.Namespace) -> int:
         progress("looking for findings")
         study, outcome = judge(study, options.where, options.require, kinds)
         page = write_report(
-            study, outcome.findings, options.output, options.x, options.style, checks=outcome.checks
+            study,
+            outcome.findings,
+            options.output,
+            options.x,
+            options.style,
+            checks=outcome.checks,
+            labels=options.labels,
+            linear=options.linear,
         )
     for finding in outcome.unchecked:
         warn(finding.text)
@@ -184,9 +191,21 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     report.add_argument(
         "--style",
         type=str.lower,
-        choices=("paper", "slides"),
+        choices=("paper", "slides", "bare"),
         default="paper",
-        help="the size of the figures and their text (default: paper)",
+        help="the figures' size; bare has no titles, and captions in files (default: paper)",
+    )
+    report.add_argument(
+        "--label",
+        action="append",
+        default=[],
+        type=_label,
+        dest="labels",
+        metavar="OLD=NEW",
+        help="rename a series in the figures, as in ib=InfiniBand; repeatable",
+    )
+    report.add_argument(
+        "--linear", action="store_true", help="draw rank counts, times and rates on linear axes"
     )
     report.add_argument(
         "--where",
@@ -277,6 +296,12 @@ def _rank_count(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 2**31:
         raise argparse.ArgumentTypeError(f"{text!r} is not a rank count")
     return int(text)
+
+
+def _label(text: str) -> str:
+    if not re.fullmatch(r".+=.*[^\s=].*", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not OLD=NEW")
+    return text
 
 
 def _case_number(text: str) -> int:

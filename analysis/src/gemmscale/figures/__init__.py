@@ -1,13 +1,15 @@
 """The report's figures. A new one is a function of (rows, x) and a line in FIGURES."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from gemmscale.figures.bounds import bounds
 from gemmscale.figures.breakdown import time_breakdown
 from gemmscale.figures.comparison import comparison
 from gemmscale.figures.contractions import contractions
-from gemmscale.figures.draw import layout
+from gemmscale.figures.draw import layout, names
 from gemmscale.figures.draw.budget import Candidate, Need, affordable
 from gemmscale.figures.draw.picture import Picture, Section
 from gemmscale.figures.draw.plot import Drawing, Plot
@@ -21,10 +23,11 @@ from gemmscale.figures.messages import message_bandwidth, message_latency
 from gemmscale.figures.precision import speed_against_error
 from gemmscale.figures.roofline import roofline
 from gemmscale.figures.rows import Rows
-from gemmscale.figures.scalings import strong_scaling, weak_scaling
+from gemmscale.figures.scalings import strong_scaling, total_rate, weak_scaling
 from gemmscale.figures.sizes import rate_by_size
 from gemmscale.figures.stress import stress_timeline
 from gemmscale.figures.sweeps import kernel_sweep
+from gemmscale.figures.trend import node_trend, series_trend
 from gemmscale.findings import Finding
 from gemmscale.messages import progress
 from gemmscale.model import kernels
@@ -43,11 +46,15 @@ class FigureSpec(NamedTuple):
 
 
 FIGURES = (
-    FigureSpec("comparison", "Comparison", comparison, ("single",)),
     FigureSpec(
         "strong-scaling", "Strong scaling", strong_scaling, ("time", "speedup", "efficiency")
     ),
-    FigureSpec("weak-scaling", "Weak scaling", weak_scaling, ("rate", "efficiency")),
+    FigureSpec("weak-scaling", "Weak scaling", weak_scaling, ("rate", "efficiency", "time")),
+    FigureSpec("comparison", "Comparison", comparison, ("single",)),
+    FigureSpec("total-rate", "Total rate", total_rate),
+    FigureSpec("bounds", "Bounds on the time", bounds),
+    FigureSpec("trend", "Rate by month", series_trend),
+    FigureSpec("trend-nodes", "Nodes by month", node_trend),
     FigureSpec(
         "interconnects", "Interconnects", interconnects, ("time", "communication", "bandwidth")
     ),
@@ -72,12 +79,18 @@ FIGURES = (
 
 
 def draw_all(
-    study: Study, x: str = "ranks", style: str = "paper", findings: Sequence[Finding] = ()
+    study: Study,
+    x: str = "ranks",
+    style: str = "paper",
+    findings: Sequence[Finding] = (),
+    labels: Sequence[str] = (),
+    linear: bool = False,
 ) -> list[Section]:
-    """A section for every figure that has data. `x` is `ranks` or `nodes`."""
+    """A section for every figure that has data. `x` is `ranks` or `nodes`; `labels` are OLD=NEW."""
     progress("choosing what to draw")
-    rows, sizes = Rows(study.current, findings), STYLES[style]
-    drawings = {figure: figure.plan(rows, x) for figure in FIGURES}
+    rows, sizes = Rows(study, findings), replace(STYLES[style], linear=linear)
+    with names.renaming(labels):
+        drawings = {figure: figure.plan(rows, x) for figure in FIGURES}
     offered = {figure: list(_candidates(figure, drawings[figure].plots)) for figure in FIGURES}
     drawn = affordable(
         [one for candidates in offered.values() for one in candidates], len(rows.points)

@@ -64,8 +64,8 @@ def _plot(run: pd.DataFrame, datasets: Datasets) -> Plot:
             "Compute",
             unit,
             (min(compute.values.min(), 0.9 * typical), max(_top(compute), 1.2 * typical)),
-            colours="viridis",
-            caption="A slow device is a bright row in the compute time, whose colour scale does "
+            more_is_worse=True,
+            caption="A slow device is a dark row in the compute time, whose colour scale does "
             f"not start at zero. Rank {ranks.argmax()} computes longest, "
             f"{(ranks.max() / typical - 1) * 100:.1f}% over the median rank.",
             alone="compute",
@@ -77,9 +77,9 @@ def _plot(run: pd.DataFrame, datasets: Datasets) -> Plot:
             "Exposed waiting",
             unit,
             (0, max(_top(wait), 2 * float(np.median(wait.values)), 0.1 * typical)),
-            colours="viridis",
-            caption="Ranks that wait for data are bright in the waiting time. A rank with less "
-            "work, which ends early, is dark in both.",
+            more_is_worse=True,
+            caption="Ranks that wait for data are dark in the waiting time. A rank with less "
+            "work, which ends early, is bright in both.",
         ),
     ]
     blocks = zip(compute.steps, ("ranks", "iterations"), strict=True)

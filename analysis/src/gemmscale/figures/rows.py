@@ -34,7 +34,8 @@ class Rows:
     """A study's rows, in the shapes that figures need."""
 
     def __init__(self, study: Study, findings: Sequence[Finding] = ()) -> None:
-        self.study = study
+        self.whole = study  # with the runs that newer ones stand in for
+        self.study = study.current
         self._findings = findings
 
     def findings(self, *kinds: str) -> list[Finding]:

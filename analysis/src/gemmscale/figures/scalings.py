@@ -1,6 +1,7 @@
 """Strong and weak scaling."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -12,7 +13,6 @@ from gemmscale.io.columns import Record, to_records
 from gemmscale.model import labels, scaling
 from gemmscale.tables.inventory import shortfall
 
-_BOTH_BOUNDS = 2  # more families than this show only the bound that limits them
 _OF_LEGEND = ("family", "series", "look", "mode", "ranks", "nodes", "baseline_series")
 
 _Panels = Callable[[pd.DataFrame, lines.Across, list[Key]], list[Panel]]
@@ -24,8 +24,16 @@ def strong_scaling(rows: Rows, x: str) -> Drawing:
 
 
 def weak_scaling(rows: Rows, x: str) -> Drawing:
-    """Rate per rank and efficiency. Not time: at constant memory, a rank's work grows."""
+    """Rate per rank and efficiency, and the time where a rank's work stays the same."""
     return _figure(rows, rows.all_points["scaling"] != "strong", x, "Weak scaling", _weak)
+
+
+def total_rate(rows: Rows, x: str) -> Drawing:
+    """The rate of all ranks together, in the pictures and colours of the other two."""
+    strong = rows.all_points["scaling"] == "strong"
+    one, other = (_figure(rows, chosen, x, "Total rate", _total) for chosen in (strong, ~strong))
+    plots = one.plots + other.plots
+    return Drawing(plots, (one.omissions + other.omissions) * bool(plots))
 
 
 def _figure(rows: Rows, chosen: "pd.Series[bool]", x: str, title: str, panels: _Panels) -> Drawing:
@@ -72,38 +80,16 @@ def _figure(rows: Rows, chosen: "pd.Series[bool]", x: str, title: str, panels: _
         if across.boundaries:
             notes.append("To the right of the node boundary, a job spans several nodes.")
         notes += words.statistics(sheet) + selection.choices(sheet, points, x)
-        drawn = panels(sheet, across, lines.keys(sheet, texts))
+        # One baseline for all is named on the axes, which keeps the legend short.
+        alike = _baseline(sheet, x) is not None
+        drawn = panels(sheet, across, lines.keys(sheet, said.own if alike else texts))
         plots.append(Plot(words.titled(title, sheet), said.shared, drawn, notes, warnings))
     return Drawing(plots, omissions + excess)
 
 
 def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list[Panel]:
     gain = points["ranks"] / points["baseline_ranks"]
-    factor, unit = labels.time_unit(points["time_s"].max())
-    both = measured(points)["family"].nunique() <= _BOTH_BOUNDS
-    bounds = [
-        marks.table(points, f"time of {name}", unit, time * factor).assign(bound=name)
-        for name, time in _bounds(points, both).items()
-    ]
-    time = lines.panel(
-        marks.table(points, "time", unit, points["time_s"] * factor, 1, lines.BASELINE),
-        across,
-        f"Time per iteration ({unit})",
-        legend,
-        log=10,
-        ideal=marks.table(
-            points, "ideal time", unit, points["baseline_time_s"] * factor / gain, 0, lines.BASELINE
-        ),
-        bounds=pd.concat(bounds),
-        bounds_apart=both,
-        caption="Time is that of one product."
-        + (
-            " It cannot be less than compute alone or communication alone, which the same run timed"
-            + ("." if both else "; only the larger is drawn.")
-        )
-        * any(map(len, bounds)),
-        alone="time",
-    )
+    time = _time(points, across, legend, gain, log=10)
     if points["speedup"].isna().all():
         return [time]
     speedup = lines.panel(
@@ -111,7 +97,7 @@ def _strong(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> li
             points, "speed-up", "", points["speedup"], -1, lines.BASELINE, to_baseline=True
         ),
         across,
-        "Speed-up over the baseline",
+        f"Speed-up over {_baseline(points, across.column) or 'the baseline'}",
         legend,
         log=2,
         ideal=marks.table(points, "ideal speed-up", "", gain, 0, lines.BASELINE),
@@ -125,12 +111,6 @@ def _weak(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list
     factor, unit = words.rate_unit(points["tflops_per_rank"].max())
     rate = points["tflops_per_rank"] * factor
     ideal = points["baseline_tflops"] / points["baseline_ranks"] * factor
-    bounds = [
-        marks.table(
-            points, f"rate per rank of {name}", unit, rate * points["time_s"] / time
-        ).assign(bound=name)
-        for name, time in _bounds(points, both=False).items()
-    ]
     each = words.rank_name(points)
     first = lines.panel(
         marks.table(points, "rate per rank", unit, rate, -1, lines.BASELINE),
@@ -138,18 +118,59 @@ def _weak(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list
         f"Rate per {each} ({unit})",
         legend,
         ideal=marks.table(points, "ideal rate per rank", unit, ideal, 0, lines.BASELINE),
-        bounds=pd.concat(bounds),
-        caption="The problem grows with the ranks, so the rate per rank is shown, not the time."
-        + " Its bound is the rate that the slower of compute alone and communication alone allows."
-        * any(map(len, bounds)),
+        caption="The problem grows with the ranks, so the rate per rank is shown.",
         alone="rate",
     )
-    if points["efficiency"].isna().all():
-        return [first]
-    return [first, _efficiency(points, across, legend)]
+    panels = [first]
+    if points["efficiency"].notna().any():
+        panels.append(_efficiency(points, across, legend))
+    if len(steady := points[points["scaling"] == "weak-work"]):
+        whose = "weak-work only" * (len(steady) < len(points))
+        own = set(steady["label"])
+        keys = [key for key in legend if key.text.partition(DASH)[0] in own or not whose]
+        panels.append(replace(_time(steady, across, keys, 1, log=0), heading=whose))
+    return panels
+
+
+def _total(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> list[Panel]:
+    factor, unit = words.rate_unit(points["tflops"].max())
+    ideal = points["baseline_tflops"] * points["ranks"] / points["baseline_ranks"] * factor
+    panel = lines.panel(
+        marks.table(points, "total rate", unit, points["tflops"] * factor, -1, lines.BASELINE),
+        across,
+        f"Total rate ({unit})",
+        legend,
+        log=10,
+        ideal=marks.table(points, "ideal total rate", unit, ideal, 0, lines.BASELINE),
+        caption="The rate is that of all ranks together.",
+    )
+    return [panel]
+
+
+def _time(
+    points: pd.DataFrame,
+    across: lines.Across,
+    legend: list[Key],
+    gain: "pd.Series[float] | float",
+    log: int,
+) -> Panel:
+    """`gain` is the ideal speed-up of an iteration."""
+    factor, unit = labels.time_unit(points["time_s"].max())
+    ideal = points["baseline_time_s"] * factor / gain
+    return lines.panel(
+        marks.table(points, "time", unit, points["time_s"] * factor, 1, lines.BASELINE),
+        across,
+        f"Time per iteration ({unit})",
+        legend,
+        log=log,
+        ideal=marks.table(points, "ideal time", unit, ideal, 0, lines.BASELINE),
+        caption="Time is that of one product.",
+        alone="time",
+    )
 
 
 def _efficiency(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -> Panel:
+    baseline = _baseline(points, across.column)
     return lines.panel(
         marks.table(
             points,
@@ -161,7 +182,7 @@ def _efficiency(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -
             to_baseline=True,
         ),
         across,
-        "Parallel efficiency (%)",
+        f"Parallel efficiency vs {baseline} (%)" if baseline else "Parallel efficiency (%)",
         legend,
         ideal=marks.table(
             points, "ideal efficiency", "%", points["efficiency"] * 0 + 100, 0, lines.BASELINE
@@ -171,14 +192,14 @@ def _efficiency(points: pd.DataFrame, across: lines.Across, legend: list[Key]) -
     )
 
 
-def _bounds(points: pd.DataFrame, both: bool) -> dict[str, "pd.Series[float]"]:
-    """Each lane's time alone, where it was measured above zero and, unless `both`, the larger."""
-    ran = ~points["mode"].isin(scaling.UNMEASURED)
-    compute, moving = (points[name].fillna(0) * ran for name in ("compute_only_s", "comm_only_s"))
-    return {
-        lines.COMPUTE: compute.where((compute > 0) & ((compute >= moving) | both)),
-        lines.COMMUNICATION: moving.where((moving > 0) & ((moving > compute) | both)),
-    }
+def _baseline(points: pd.DataFrame, x: str) -> str | None:
+    """The job that all ratios refer to, if there is one that was measured and is drawn."""
+    ranks = points["baseline_ranks"]
+    own = points[(points["ranks"] == ranks).fillna(False)]
+    ran = points["baseline_mode"].isin([scaling.MEASURED, scaling.SHARED_GPU]).all()
+    if not ran or ranks.nunique() != 1 or own[x].nunique() != 1:
+        return None
+    return labels.count(own[x].iloc[0], "node" if x == "nodes" else words.rank_name(points))
 
 
 def _baselines(points: list[Record], family: int, each: str, x: str) -> str:

@@ -28,10 +28,12 @@ def write_report(
     style: str = "paper",
     *,
     checks: Sequence[Check] = (),
+    labels: Sequence[str] = (),
+    linear: bool = False,
 ) -> Path:
     """Write the report and return the page's path. Only an earlier report's files are touched."""
     check(folder, (PAGE, _SUMMARY, _FINDINGS))  # so that a refusal need not wait for the drawing
-    sections = figures.draw_all(study, x, style, findings)
+    sections = figures.draw_all(study, x, style, findings, labels, linear)
     progress("making the tables")
     chapters = tables.chapters(study)
     files = {
@@ -43,6 +45,13 @@ def write_report(
     for picture in (picture for section in sections for picture in section.pictures):
         for suffix, contents in (picture.contents | {"csv": _csv(picture.data)}).items():
             files[f"figures/{picture.stem}.{suffix}"] = contents
+        if figures.STYLES[style].bare:
+            files[f"figures/{picture.stem}.txt"] = f"{picture.caption}\n".encode(
+                errors="backslashreplace"
+            )
+            files[f"figures/{picture.stem}.tex"] = typeset.caption(
+                picture.caption, picture.stem
+            ).encode()
     for table in (table for chapter in chapters for table in chapter.tables):
         progress(f"setting the table {table.stem}")
         files[f"tables/{table.stem}.tex"] = typeset.latex(table).encode()

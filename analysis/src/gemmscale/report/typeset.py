@@ -81,6 +81,11 @@ def latex(table: Table) -> str:
     return _OPENING + "\\clearpage\n".join(map("\n".join, floats)) + _CLOSING
 
 
+def caption(text: str, stem: str) -> str:
+    """A figure's caption and label, to be input inside its float."""
+    return f"\\caption{{{latex_text(text)}}}\n\\label{{fig:{stem}}}\n"
+
+
 def markdown(table: Table) -> str:
     """The title and the caption, and a pipe table."""
     lines = [list(map(markdown_text, line)) for line in (table.headings, *table.lines)]

@@ -13,19 +13,24 @@ from gemmscale.model.labels import significant
 _SPACE = 0.7  # between two ticks' labels, in units of the font's size
 
 
-def count_axis(axes: Axes, room: Room, label: str, names: Mapping[int, str]) -> None:
-    """A logarithmic x axis, with ticks at as many of the named values as there is room for."""
+def count_axis(
+    axes: Axes, room: Room, label: str, names: Mapping[int, str], linear: bool = False
+) -> None:
+    """An x axis, with ticks at as many of the named values as there is room for."""
     values = sorted(names)
-    span = math.log(values[-1] / values[0]) or 1.0
-    axes.set_xscale("log")
-    axes.set_xlim(values[0] / math.exp(0.06 * span), values[-1] * math.exp(0.06 * span))
-    places = {value: math.log(value) / (1.12 * span) * room.width for value in values}
+    along = {value: value if linear else math.log(value) for value in values}
+    span = along[values[-1]] - along[values[0]] or 1.0
+    low, high = along[values[0]] - 0.06 * span, along[values[-1]] + 0.06 * span
+    axes.set_xscale("linear" if linear else "log")
+    axes.set_xlim((low, high) if linear else (math.exp(low), math.exp(high)))
+    places = {value: along[value] / (1.12 * span) * room.width for value in values}
 
     def fits(one: int, other: int) -> bool:
         needed = (text.width(names[one]) + text.width(names[other])) / 2 + _SPACE
         return abs(places[one] - places[other]) >= needed
 
-    ticks = next((one for one in _even(values) if all(map(fits, one, one[1:]))), [])
+    choices = [values] if linear else _even(values)
+    ticks = next((one for one in choices if all(map(fits, one, one[1:]))), [])
     if not ticks:
         for value in sorted(values, key=lambda value: (value.bit_count() != 1, -value)):
             if all(fits(value, tick) for tick in ticks):

@@ -8,12 +8,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 
+from gemmscale.figures.draw.style import ALARM
 from gemmscale.model import trust
 
 RING: dict[str, Any] = {
     "linestyle": "",
     "marker": "o",
-    "color": "#b3261e",
+    "color": ALARM,
     "mfc": "none",
     "markersize": 8,
 }

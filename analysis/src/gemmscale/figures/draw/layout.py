@@ -45,8 +45,8 @@ def compose(plot: Plot, style: Style) -> Figure:
 
     above = [
         blocks.paragraph([plot.title], line, size=_TITLE),
-        blocks.paragraph([plot.subject], line, colour="0.25"),
-    ]
+        blocks.paragraph([plot.subtitle], line, colour="0.25"),
+    ] * (not style.bare)
     below = [blocks.legend(plot.keys, line), blocks.paragraph(plot.warnings, line)]
     below = [block for block in below if block.lines]
     fixed = (sum(block.height for block in above + below) + 2 * _EDGE + _GAP * (rows + 1)) * em

@@ -1,8 +1,9 @@
-"""Panels of lines: series with their intervals, ideal lines, bounds and node boundaries."""
+"""Panels of lines: series with their intervals, ideal lines and node boundaries."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,10 @@ from gemmscale.model.scaling import UNMEASURED
 # The columns that tell ideal lines apart.
 BASELINE = ("baseline_ranks", "baseline_tflops", "baseline_mode")
 HOLLOW = "Hollow markers:"
-COMPUTE, COMMUNICATION = "compute alone", "communication alone"
-_BOUNDS = {COMPUTE: "+", COMMUNICATION: "x"}
-_IDEAL: dict[str, Any] = {"color": "0.4", "linestyle": ":"}
+_IDEAL: dict[str, Any] = {"color": "0.25", "linestyle": ":"}
 _BOUNDARY: dict[str, Any] = {"color": "0.75", "linestyle": "-"}
 _MANY_POINTS = 16  # on a line; more get smaller markers
+_COVERING = 0.012  # of the axis: two lines this close look like one
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Across:
     label: str
     names: Mapping[int, str]
     boundaries: Sequence[tuple[float, str]] = ()  # where a job leaves one node, and a colour
+    dates: bool = False  # then it is always linear
 
 
 def counts(points: pd.DataFrame, x: str) -> Across:
@@ -74,8 +75,6 @@ def panel(
     log: int = 0,
     limits: Sequence[float] = (),
     ideal: pd.DataFrame | None = None,
-    bounds: pd.DataFrame | None = None,
-    bounds_apart: bool = False,
     caption: str = "",
     heading: str = "",
     alone: str = "",
@@ -83,18 +82,12 @@ def panel(
     """A panel of tables from `marks`.
 
     `log` is the base of a logarithmic y axis, and `limits` are values that the axis must reach.
-    With `bounds_apart`, each lane's bound has a line of its own.
     """
     x = across.column
-    tables = [one for one in (ideal, bounds) if one is not None and len(one)]
-    legend = list(legend)
+    tables, legend = [measured], list(legend)
     if ideal is not None and len(ideal):
+        tables.append(ideal)
         legend.append(Key("ideal", _IDEAL, guide=True))
-    for name in _BOUNDS:
-        if bounds is not None and (bounds["bound"] == name).any():
-            legend.append(
-                Key(name, {"color": "0.2", "marker": _BOUNDS[name], "linestyle": ""}, guide=True)
-            )
     if across.boundaries:
         upright = {"linestyle": "", "marker": "|", "markersize": 7, "color": "0.6"}
         legend.append(Key("node boundary", upright, guide=True))
@@ -105,20 +98,21 @@ def panel(
             axes.axvline(place, color=colour, linewidth=0.7 * scale, zorder=1, gid="boundary")
         if ideal is not None:
             _draw_ideal(axes, ideal, x, scale)
-        if bounds is not None:
-            _draw_bounds(axes, _slim(bounds, x, "bound"), x, bounds_apart, scale)
-        for _, line in _slim(measured, x).groupby("series"):
-            _draw_series(axes, line, x, scale)
+        # Sizes of messages span too many powers of ten for a linear axis.
+        linear = across.dates or (room.style.linear and x != "bytes")
+        series = [line for _, line in _slim(measured, x).groupby("series")]
+        series.sort(key=lambda line: not line["mode"].isin(UNMEASURED).all())  # measured on top
+        for line, rim in zip(series, _rims(series, x, bool(log) and not linear), strict=True):
+            _draw_series(axes, line, x, scale, rim)
         if limits:
             axes.update_datalim([(1, value) for value in limits], updatex=False)
-        scales.count_axis(axes, room, across.label, across.names)
-        if log:
+        scales.count_axis(axes, room, across.label, across.names, linear)
+        if log and not linear:
             scales.log_axis(axes, room, label, log)
         else:
             scales.zero_axis(axes, room, label)
 
-    data = pd.concat([measured, *tables]).drop(columns="bound", errors="ignore")
-    return Panel(data, draw, caption, legend, heading, alone)
+    return Panel(pd.concat(tables), draw, caption, legend, heading, alone)
 
 
 def draw_intervals(axes: Axes, x: Any, lines: pd.DataFrame, colour: str, scale: float) -> None:
@@ -131,30 +125,35 @@ def draw_intervals(axes: Axes, x: Any, lines: pd.DataFrame, colour: str, scale: 
         axes.plot(np.repeat(x, 3), y, **look, lw=width, mew=width, zorder=2.5, gid="interval")
 
 
-def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float) -> None:
+def _draw_series(axes: Axes, line: pd.DataFrame, column: str, scale: float, rim: float) -> None:
     look = line_styles.of_line(line)
+    look["linewidth"] = (1.1 + rim) * scale
     size = 4 if len(line) <= _MANY_POINTS else 2.6
-    look["markersize"] = (7 if look["marker"] in STARS else size) * scale
-    layer = 2.6 if line["mode"].isin(UNMEASURED).all() else 3  # measurements lie on top
+    look["markersize"] = ((7 if look["marker"] in STARS else size) + 1.5 * rim) * scale
     x, y = floats(line[column]), floats(line["value"])
     hollow = line["no_measure"].to_numpy(dtype=bool)
     draw_intervals(axes, x, line, line_styles.colour(line), scale)
-    axes.plot(x, y, **look, markevery=list(~hollow), zorder=layer, clip_on=False, gid="series")
+    axes.plot(x, y, **look, markevery=list(~hollow), zorder=3, clip_on=False, gid="series")
     doubts.draw_rings(axes, x, y, line, scale * size / 4)
     if hollow.any():
         look |= {"linestyle": "", "mfc": "white"}
         axes.plot(x[hollow], y[hollow], **look, zorder=3, clip_on=False, gid="hollow")
 
 
-def _draw_bounds(axes: Axes, bounds: pd.DataFrame, x: str, apart: bool, scale: float) -> None:
-    """Thin lines in their series' colour: one for each lane if `apart`, else one for both."""
-    for _, line in bounds.groupby(["series", "bound"] if apart else ["series"]):
-        look, lanes = line_styles.of_line(line), line["bound"].to_numpy()
-        for place, name in enumerate(dict.fromkeys(lanes)):
-            look.update(marker=_BOUNDS[name], markersize=5.5 * scale, markevery=list(lanes == name))
-            if place:
-                look["linestyle"] = ""
-            axes.plot(floats(line[x]), floats(line["value"]), **look, lw=0.45 * scale, gid=name)
+def _rims(series: list[pd.DataFrame], x: str, log: bool) -> list[float]:
+    """How much wider each line must be, in points, to show around the later ones that cover it."""
+    heights = [np.log(floats(one["value"])) if log else floats(one["value"]) for one in series]
+    every = np.concatenate([np.empty(0), *heights])
+    if not len(every):
+        return []
+    near = _COVERING * (max(np.ptp(every), math.log(2)) if log else every.max())
+    shapes = [dict(zip(one[x], own, strict=True)) for one, own in zip(series, heights, strict=True)]
+    depths = [0] * len(series)
+    for under, over in reversed(list(combinations(range(len(series)), 2))):
+        close = [abs(y - shapes[over].get(at, math.inf)) <= near for at, y in shapes[under].items()]
+        if all(close) or any(map(all, pairwise(close))):
+            depths[under] = max(depths[under], depths[over] + 1)
+    return [depth * min(1.5, 5 / max(*depths, 1)) for depth in depths]
 
 
 def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:
@@ -173,7 +172,7 @@ def _draw_ideal(axes: Axes, ideal: pd.DataFrame, x: str, scale: float) -> None:
         look = dict(_IDEAL)
         if len(owners) > 1 and len(set(colours)) == 1:
             look["color"] = colours[0]
-        axes.plot(*shape, **look, linewidth=0.9 * scale, zorder=1.5, gid="ideal")
+        axes.plot(*shape, **look, linewidth=0.9 * scale, zorder=3.5, gid="ideal")
 
 
 def _slim(table: pd.DataFrame, x: str, *more: str) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from gemmscale.figures.draw import axes as scales
 from gemmscale.figures.draw import text
 from gemmscale.figures.draw.plot import Panel, Room
+from gemmscale.figures.draw.style import COLOURS
 from gemmscale.io.columns import Record, Samples
 
 MAX_CELLS = (64, 100)  # up and across: a cell is then over a point in size on paper
@@ -45,7 +46,7 @@ def panel(
     unit: tuple[float, str],
     limits: tuple[float, float],
     *,
-    colours: str,
+    more_is_worse: bool,
     caption: str,
     alone: str = "",
 ) -> Panel:
@@ -65,7 +66,7 @@ def panel(
         top, right = (size * step for size, step in zip(values.shape, cells.steps, strict=True))
         image = axes.imshow(
             values,
-            cmap=colormaps[colours].with_extremes(bad="white"),
+            cmap=colormaps[COLOURS + "_r" * more_is_worse].with_extremes(bad="white"),
             vmin=low,
             vmax=high,
             origin="lower",

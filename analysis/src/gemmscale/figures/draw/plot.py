@@ -1,5 +1,6 @@
 """A picture before it is drawn: its panels, their numbers and its words."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,9 +12,10 @@ from matplotlib.axes import Axes
 from gemmscale.figures.draw import doubts
 from gemmscale.figures.draw.style import Style
 from gemmscale.model import trust
-from gemmscale.model.labels import join
+from gemmscale.model.labels import SEPARATOR, join
 
 _LAST = ("rates", "baseline_mode", *trust.COLUMNS)  # so that older columns keep their places
+_OF_CAPTION = re.compile(r"GPU run|GEMM|strong scaling|transport \S+|\d+ threads? per rank")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,11 @@ class Plot:
     least_height: float = 7  # on a slide
     wide: bool = False  # two columns wide, even with one panel in a row
     message: str = ""  # what it shows, in a sentence that starts the caption
+
+    @property
+    def subtitle(self) -> str:
+        """The subject, less the phrases that can wait for the caption."""
+        return join(one for one in self.subject.split(SEPARATOR) if not _OF_CAPTION.fullmatch(one))
 
     @property
     def caption(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import matplotlib.style
@@ -19,6 +19,8 @@ class Style:
     wide: float
     aspect: float | None  # width over height; None lets the height follow the contents
     dpi: int
+    bare: bool = False  # without the title and subtitle
+    linear: bool = False  # whether the axes of products are never logarithmic
 
     @property
     def em(self) -> float:
@@ -34,6 +36,10 @@ STYLES = {
     "paper": Style(font=7.5, narrow=3.4, wide=7.0, aspect=None, dpi=300),
     "slides": Style(font=16, narrow=40 / 3, wide=40 / 3, aspect=16 / 9, dpi=144),
 }
+STYLES["bare"] = replace(STYLES["paper"], bare=True)
+
+COLOURS = "viridis"  # of maps, for a value of which more is better: darker is always worse
+ALARM = "#b3261e"
 
 # Colours from Okabe and Ito's palette. The marker alone tells series apart.
 LINES: list[dict[str, Any]] = [
@@ -85,7 +91,8 @@ def applied(style: Style) -> Iterator[None]:
         },
     }
     settings = {
-        "font.family": FONT,
+        "font.family": "sans-serif",
+        "font.sans-serif": [FONT, "Arial"],  # the second is for an SVG's reader who lacks the first
         "font.size": style.font,
         "text.parse_math": False,  # a user's `$` is a dollar sign
         "text.hinting": "no_hinting",  # the same widths in every format
@@ -97,6 +104,7 @@ def applied(style: Style) -> Iterator[None]:
         "axes.spines.right": False,
         "grid.color": "0.9",
         "pdf.fonttype": 42,
+        "svg.fonttype": "none",
         "svg.hashsalt": "gemmscale",
     } | {name: length * style.scale for name, length in lengths.items()}
     with matplotlib.style.context(["default", settings]):
