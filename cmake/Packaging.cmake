@@ -25,6 +25,8 @@ install(FILES "${gs_packaging}/completion.sh" RENAME gemmscale
         DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
 install(FILES "${gs_made}/gemmscale-analysis.tar.gz" DESTINATION "${CMAKE_INSTALL_DATADIR}/gemmscale")
 install(DIRECTORY jobs DESTINATION "${CMAKE_INSTALL_DATADIR}/gemmscale" USE_SOURCE_PERMISSIONS)
+install(FILES "${gs_packaging}/modulefile" RENAME "${PROJECT_VERSION}"
+        DESTINATION share/modulefiles/gemmscale)
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -87,6 +89,18 @@ def test_jobs_and_the_python_package_are_installed(prefix):
     ]
     assert {f"analysis/{name}" for name in needed} < names
     assert not any(name.endswith(".pyc") for name in names)
+
+
+@pytest.mark.skipif(not shutil.which("tclsh"), reason="needs Tcl")
+def test_the_module_file_finds_its_prefix(prefix):
+    (module,) = (prefix / "share/modulefiles/gemmscale").iterdir()
+    assert module.name in output(prefix, "--version")
+    Path("load.tcl").write_text(
+        "proc module-whatis text {}; proc conflict name {}\n"
+        'proc prepend-path {name path} {puts "$name=$path"}\n'
+        "source [set ModulesCurrentModulefile [lindex $argv 0]]\n"
+    )
+    assert f"PATH={prefix}/bin" in run(["tclsh", "load.tcl", module]).expect(0).out.splitlines()
 
 
 def test_version_names_the_libraries_of_each_device(prefix):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PARTS = "common probe apt conda setup launcher build venv study check"
+PARTS = "common probe apt conda setup launcher build venv install study check"
 UTILITIES = (
     "bash cat cksum cut date dirname env find grep mkdir mktemp nproc readlink rm sed sort wc"
 )
@@ -86,12 +86,42 @@ def machine(tmp_path):
     return Machine(tmp_path)
 
 
-@pytest.mark.parametrize("arguments", [["biuld"], ["build", "test"], [""]])
+@pytest.mark.parametrize(
+    "arguments", [["biuld"], ["build", "test"], [""], ["install"], ["install", ""]]
+)
 def test_bad_arguments_change_nothing(machine, arguments):
     result = machine.run("quickstart", *arguments)
     assert result.returncode == 2
     assert "usage" in result.stderr
     assert not (machine.root / "build").exists()
+
+
+def test_a_prefix_that_cannot_be_made_is_refused_before_the_build(machine):
+    result = machine.run("quickstart", "install", "quickstart/below")
+    assert result.returncode == 1
+    assert "no writable folder" in result.stderr
+    assert not (machine.root / "build").exists()
+
+
+@pytest.mark.parametrize("pip_status", [0, 1])
+def test_both_parts_are_installed_under_the_prefix(machine, tmp_path, pip_status):
+    prefix = tmp_path / "my prefix"
+    venv = prefix / "libexec/gemmscale/venv"
+    (machine.bin / "ln").symlink_to(shutil.which("ln"))
+    machine.add("cmake", 'mkdir -p "$4/bin"')
+    machine.add("python3")
+    machine.add("python", f"exit {pip_status}", venv / "bin")
+    tools = {"CMAKE": "cmake", "PYTHON": "python3", "LIBRARY_PREFIX": ""}
+    result = machine.shell(f"install_under '{prefix}'", **tools)
+    assert result.returncode == pip_status
+    assert machine.calls("python")[0].endswith(
+        f"{prefix}/share/gemmscale/gemmscale-analysis.tar.gz"
+    )
+    if pip_status:
+        assert "PIP_FIND_LINKS" in result.stderr
+    else:
+        link = prefix / "bin/gemmscale-analysis"
+        assert link.resolve() == venv.resolve() / "bin/gemmscale-analysis"
 
 
 def test_bad_cuda_wish_is_refused(machine):
