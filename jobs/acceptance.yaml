@@ -29,5 +29,10 @@ fail-on:
   - unexpected-path
   - ecc-errors # leave it out for GPUs without ECC, since a check without readings fails
   - port-errors
+  - pcie-width
+  - remapped-rows # leave these two out before the A100, and for MIG slices
+  - remap-pending
+  # - nvlink-down # add these two for GPUs with NVLink
+  # - nvlink-errors
   - throttling
   - not-run

@@ -74,15 +74,16 @@ static gs_status read_ranks(forecast *f, int *fewest, int *most)
     return GS_OK;
 }
 
-static gs_status fit_sizes(const forecast *f, int fewest)
+static gs_status fit_sizes(forecast *f, int fewest)
 {
-    const gs_premises *p = &f->premises;
-    if (!gs_fit_is_wanted(f->sweep.requests, f->sweep.count))
+    gs_premises *p = &f->premises;
+    if (gs_fit_count(f->sweep.requests, f->sweep.count) == 0)
         return GS_OK;
     int64_t memory = p->typical.memory;
     if (memory == GS_NO_LIMIT) /* the typical rates are an H100's too */
         memory =
             gs_fit_assume(p->device, 76 * GS_GIB, gs_min(p->most_ranks, p->typical.nodes.ranks));
+    p->typical.memory = memory; /* or the plans could take more than the sizes were fitted to */
     return gs_fit(f->sweep.requests, f->sweep.count, p->device, memory,
                   f->settings.fit_ranks > 0 ? (int)f->settings.fit_ranks : fewest);
 }

@@ -169,7 +169,7 @@ static gs_status agree_on_memory(const char *path, int64_t *memory)
 
 gs_status gs_launch_fit(const gs_launch *launch, const gs_session *session, const gs_sweep *sweep)
 {
-    if (!gs_fit_is_wanted(sweep->requests, sweep->count))
+    if (gs_fit_count(sweep->requests, sweep->count) == 0)
         return GS_OK;
     const gs_settings *settings = &launch->settings;
     gs_world *world = session->world;

@@ -27,12 +27,12 @@ gs_status gs_fit_parse(const char *text, double *share)
     return GS_OK;
 }
 
-bool gs_fit_is_wanted(const gs_request *requests, int count)
+int gs_fit_count(const gs_request *requests, int count)
 {
+    int open = 0;
     for (int i = 0; i < count; i++)
-        if (requests[i].share != 0)
-            return true;
-    return false;
+        open += requests[i].share != 0;
+    return open;
 }
 
 int gs_fit_ranks(const gs_request *requests, int count, int ranks)
@@ -107,6 +107,13 @@ static gs_status fit_one(gs_request *request, gs_device_kind device, int64_t mem
                        ranks == 1 ? "" : "s");
     request->spec = sized(request, low);
     request->share = 0;
+    /* On the real machine `auto` may prefer a larger plan. Weak scaling and given schedules need
+     * the room that the share leaves. */
+    const gs_plan_params *asked = &request->requested;
+    if (request->spec.scaling == GS_STRONG && !asked->algorithm && asked->panel == 0 &&
+        asked->grid.side[GS_AXIS_P] == 0 && asked->overlap == GS_OVERLAP_AUTO &&
+        asked->strategy == GS_STRATEGY_AUTO)
+        request->budget = bytes;
     return GS_OK;
 }
 

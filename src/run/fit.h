@@ -7,8 +7,8 @@
 /* Parses "auto" or a percentage into a request's `share`, which is 0 for any other text. */
 gs_status gs_fit_parse(const char *text, double *share);
 
-/* Whether any of the requests leaves sizes to be fitted. */
-bool gs_fit_is_wanted(const gs_request *requests, int count);
+/* Returns how many of the requests leave sizes to be fitted. */
+int gs_fit_count(const gs_request *requests, int count);
 
 /* Returns the ranks to fit to, where the smallest job has `ranks`: those, or a replay's. */
 int gs_fit_ranks(const gs_request *requests, int count, int ranks);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/sizes.h"
 #include "plan/details.h"
 
 gs_transport_kind gs_request_transport(const gs_request *request, gs_device_kind device)
@@ -52,6 +53,8 @@ gs_machine gs_request_machine(const gs_request *request, gs_device_kind device,
     gs_machine_set_transport(&used, gs_request_transport(request, device));
     if (request->transport == GS_AUTO)
         used.copy_engines = machine->copy_engines;
+    if (request->budget > 0)
+        used.memory = gs_min(used.memory, request->budget);
     return used;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     gs_case spec;
     double share;                    /* of a rank's memory, for gs_fit; GS_AUTO; or 0 for none */
     bool open[GS_MAX_GIVEN_INDICES]; /* the sizes that gs_fit sets, keeping their proportions */
+    int64_t budget;                  /* from gs_fit: the bytes that its plan may take; or 0 */
     gs_plan_params requested;
     gs_grid replay; /* for a replay, the grid of which one rank is run; otherwise all 0 */
     int transport;  /* a gs_transport_kind, or GS_AUTO */

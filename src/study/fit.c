@@ -13,9 +13,10 @@
 
 gs_status gs_study_fit(gs_study *study, gs_sweep *sweep, const gs_settings *settings,
                        gs_value_list *counts, int64_t ranks_each, gs_device_kind device,
-                       int64_t memory)
+                       int64_t *limit)
 {
-    if (!gs_fit_is_wanted(sweep->requests, sweep->count))
+    int open = gs_fit_count(sweep->requests, sweep->count);
+    if (open == 0)
         return GS_OK;
     int64_t fewest = GS_MAX_RANKS, most = 1;
     for (int64_t i = 0; i < counts->count; i++) {
@@ -33,9 +34,12 @@ gs_status gs_study_fit(gs_study *study, gs_sweep *sweep, const gs_settings *sett
     GS_TRY(gs_strlist_add(&study->command, "--fit-ranks=%d", ranks));
     GS_TRY(gs_strlist_add(&study->command, PER_NODE));
     GS_TRY(gs_strlist_add(&study->command, "%" PRId64, per_node));
+    int64_t memory = *limit;
     if (memory == GS_NO_LIMIT)
         memory = gs_fit_assume(device, LARGE_GPU / (settings->session.share_gpu ? per_node : 1),
                                per_node);
+    if (open == sweep->count) /* a size that was given must not be skipped on a guess */
+        *limit = memory;
     return gs_fit(sweep->requests, sweep->count, device, memory, ranks);
 }
 

@@ -302,7 +302,7 @@ static gs_status add_jobs(planner *p, const gs_study_line *line)
         return GS_FAIL(GS_ERR_INPUT,
                        "that is more than %d cases over all jobs; make several studies", MAX_PLANS);
     GS_TRY(gs_study_fit(p->study, &p->sweep, &p->settings, &counts,
-                        nodes ? p->study->ranks_per_node : 1, p->device, p->memory_limit));
+                        nodes ? p->study->ranks_per_node : 1, p->device, &p->memory_limit));
     for (int64_t i = 0; i < counts.count; i++) {
         gs_study_line one = {0};
         GS_TRY(gs_value_list_set(&counts, i, &one));

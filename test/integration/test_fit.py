@@ -40,6 +40,13 @@ def test_a_strong_series_is_fitted_to_its_fewest_ranks_and_a_weak_one_to_its_bas
     assert {row["n"] for row in rows if (row["scaling"], row["ranks"]) == ("weak", 4)} == {2 * base}
 
 
+def test_without_a_limit_the_plans_keep_to_the_memory_that_is_assumed():
+    command = "plan --ranks 256 --device cuda --format json -- gemm -n 80% --type bf16"
+    outcome = run([PROGRAM, *words(command)]).expect(0)
+    assert "assume 76 GiB" in outcome.err
+    assert outcome.row["memory_bytes"] <= 0.8 * 76 * GIB
+
+
 def test_given_sizes_stay():
     fitted, plain = on_gpus(1, "gemm -k 512 -n auto,64").rows
     assert fitted["m"] == fitted["n"] > 60000
