@@ -1,10 +1,11 @@
-# Finds what gemmscale links to, and sets GS_HAVE_CUDA and GS_HAVE_CBLAS.
+# Finds what gemmscale links to, and sets GS_HAVE_CUDA, GS_HAVE_CBLAS and GS_HAVE_YAML.
 
 find_package(Threads REQUIRED)
 find_package(MPI 3.0 REQUIRED COMPONENTS C)
 find_package(HDF5 1.10.2 REQUIRED COMPONENTS C)
 find_package(HWLOC 2 REQUIRED)
-find_package(YAML REQUIRED)
+find_package(YAML)
+set(GS_HAVE_YAML ${YAML_FOUND})
 find_package(Iconv REQUIRED)
 
 set(GS_HAVE_CBLAS OFF)

@@ -1,12 +1,15 @@
 #include "study/yaml_file.h"
 
 #include <string.h>
-#include <yaml.h>
 
 #include "base/numbers.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "base/text_file.h"
+#include "gemmscale_config.h"
+
+#if GS_HAVE_YAML
+#include <yaml.h>
 
 enum { MAX_ITEMS = 1000 };
 
@@ -215,6 +218,16 @@ gs_status gs_yaml_file_read(gs_yaml_file *file, const char *path)
     GS_TRY(status);
     return file->count > 0 ? GS_OK : GS_FAIL(GS_ERR_INPUT, "%s describes no study", path);
 }
+#else
+gs_status gs_yaml_file_read(gs_yaml_file *file, const char *path)
+{
+    *file = (gs_yaml_file){.path = path};
+    return GS_FAIL(GS_ERR_INPUT,
+                   "%s: this gemmscale was built without libyaml, so it reads no study files; "
+                   "./quickstart gets it",
+                   path);
+}
+#endif
 
 const gs_yaml_entry *gs_yaml_find(const gs_yaml_section *section, const char *key)
 {
