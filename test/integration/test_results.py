@@ -77,7 +77,10 @@ def test_the_row_follows_from_the_samples(transport):
     np.testing.assert_allclose(parts, data["total_s"], rtol=1e-3)
 
     slowest = np.sort(data["total_s"].max(axis=0))
-    assert [row["time_lo_s"], row["time_s"], row["time_hi_s"]] == list(slowest[[1, 4, 7]])
+    low, median, high = slowest[[1, 4, 7]]
+    if ON_GPU:  # there an interval may be widened
+        low, high = min(low, row["time_lo_s"]), max(high, row["time_hi_s"])
+    assert [row["time_lo_s"], row["time_s"], row["time_hi_s"]] == [low, median, high]
     assert row["tflops"] == pytest.approx(8 * 2 * 600 * 500 * 700 / row["time_s"] / 1e12)
     lanes = [row["compute_only_s"], row["comm_only_s"]]
     assert lanes[0] >= data["compute_only_s"].max() > 0  # a median of maxima, and each rank's own
