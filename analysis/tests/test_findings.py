@@ -340,7 +340,7 @@ def test_what_the_runs_reported_comes_gravest_first(tmp_path):
         ("power-cap", []),
         ("checked", []),
     ]
-    assert found[2].evidence["devices"] == ["GPU gpu_uuid2 of n03"]
+    assert found[2].evidence["devices"] == ["GPU GPU-n03-0 of n03"]
     assert found[4].text.endswith("See port eth0 of n04, port mlx5_1:1 of n04.")
     assert "(thermal slowdown) in 1 case, with a mean clock as low as 900 MHz" in found[5].text
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/launch.h"
+#include "run/copy_engines.h"
 
 static bool asks_what_if(const gs_settings *settings)
 {
@@ -66,8 +67,7 @@ gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
     gs_machine_set_nodes(&p->typical, gs_nodes_of(ranks_per_node(p)));
     gs_machine_share(&p->typical, p->device, given->share_gpu);
     log_machine(p);
-    if (p->device == GS_DEVICE_CUDA && gs_device_built[GS_DEVICE_CUDA] && !settings->from &&
-        gs_nccl_has_copy_engines() != GS_OK) {
+    if (p->device == GS_DEVICE_CUDA && !settings->from && gs_copy_engines_at_hand() != GS_OK) {
         gs_log("--transport auto takes NCCL's kernels: %s", gs_error());
         p->typical.copy_engines = false;
     }

@@ -18,6 +18,11 @@ gs_status gs_session_reserve_window(gs_session *session, int64_t bytes)
     return transport->ops->reserve(transport, bytes);
 }
 
+gs_status gs_copy_engines_at_hand(void)
+{
+    return gs_device_built[GS_DEVICE_CUDA] ? gs_nccl_has_copy_engines() : GS_OK;
+}
+
 gs_status gs_copy_engines_reach(const gs_interconnect *interconnect, int64_t ranks, int64_t nodes)
 {
     if (interconnect && gs_paths_contradict("p2p/ce", interconnect->expected[GS_INTRA]))

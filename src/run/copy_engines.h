@@ -5,6 +5,9 @@
 
 #include "run/request.h"
 
+/* For a job that is only planned: fails if this build has NCCL, and the one at hand is too old. */
+gs_status gs_copy_engines_at_hand(void);
+
 /* Fails where a job leaves copy engines nothing to carry. `interconnect` may be NULL. */
 gs_status gs_copy_engines_reach(const gs_interconnect *interconnect, int64_t ranks, int64_t nodes);
 

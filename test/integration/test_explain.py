@@ -52,13 +52,14 @@ def test_it_explains_the_plan_of_the_row_and_leaves_the_row_alone(ranks, command
             assert seconds(start) >= 0.99 * ends[earlier]
 
 
-def test_a_rival_has_the_time_that_asking_for_it_predicts():
+def test_a_rival_has_about_the_time_that_asking_for_it_predicts():
     ranks, command = CASES[0]
     _, *rivals = RIVAL.findall(plan(ranks, command, "--explain").err)
     assert {rival[0] for rival in rivals} == set(ALGORITHMS)
     for algorithm, grid, panel, _, time, _, verdict in rivals:
         row = plan(ranks, f"{command} --algorithm {algorithm} --grid {grid} --panel {panel}").row
-        assert seconds(time) == pytest.approx(row["time_s"], rel=0.01)
+        # Asked for by name, a plan also has its CTAs and stages varied, which a loser may not have.
+        assert 0.99 * row["time_s"] < seconds(time) < 1.05 * row["time_s"]
         assert re.fullmatch(r"lost to \S+ \S+, panel \d+: (a higher score|a tie, .*)", verdict)
 
 

@@ -76,6 +76,7 @@ TEST(only_what_must_move_is_counted)
         gs_traffic_init(&plan, 120);
         gs_traffic_add(&plan, table[i].kind, gs_group_of(0, 6, world.rank), table[i].peer, 0, 10);
         int64_t bytes[GS_LEVELS] = {0};
+        gs_plan_add_transfer(&plan);
         gs_count_traffic(&world, &plan, 2, bytes);
         assert_int_equal(bytes[GS_INTRA], table[i].intra);
         assert_int_equal(bytes[GS_INTER], table[i].inter);

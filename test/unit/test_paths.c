@@ -128,7 +128,8 @@ TEST(every_path_that_can_be_seen_can_be_expected)
         GS_AUTO_FREE char *spec = gs_text_format("mine:expect=%s", name);
         gs_interconnect parsed;
         assert_ok(gs_interconnect_parse(spec, &parsed));
-        assert_string_equal(parsed.expected[path <= GS_PATH_SHM ? GS_INTRA : GS_INTER], name);
+        bool local = path <= GS_PATH_SHM || path == GS_PATH_COPY_ENGINES;
+        assert_string_equal(parsed.expected[local ? GS_INTRA : GS_INTER], name);
         gs_interconnect_free(&parsed);
     }
 }
