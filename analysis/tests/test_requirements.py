@@ -1,6 +1,7 @@
 """Units, `where`, a study's own requirements, and verdict.json."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -137,3 +138,45 @@ def test_a_miss_through_a_slow_device_names_its_host(report):
     status, verdict = report()
     assert status == 3
     assert brief(verdict) == [(False, 8, pytest.approx(5.6), ["n03"]), (False, 0, 1, ["n03"])]
+
+
+@pytest.mark.parametrize("where", ["ranks=2,64", "interconnect=ib,tpc"])
+def test_every_listed_value_must_have_been_measured(report, where):
+    status, verdict = report("--require", f"efficiency>=0.2 where {where}")
+    assert (status, verdict["verdict"]) == (3, "fail")
+    assert report("--require", "efficiency>=0.2 where interconnect=ib,tcp")[0] == 0
+
+
+@pytest.mark.parametrize("text", ["type=f64 and ranks=2", "type=f64 tflops>=3"])
+def test_a_second_condition_is_not_taken_for_a_value(text):
+    with pytest.raises(ValueError, match="another condition"):
+        parse_where(text, ROWS)
+
+
+def test_a_study_keeps_the_requirements_of_the_folder_that_holds_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(figures, "FIGURES", ())
+    shutil.copytree(Path(__file__).parents[2] / "test/samples/study-format-1", "runs/study-1")
+    Path("runs/requirements.json").write_text('{"require": ["tflops>=1e6"]}')
+    for path in "runs", "runs/study-1":
+        assert main(["report", path]) == 3
+        checks = json.loads(Path("report/verdict.json").read_text())["checks"]
+        assert [one["text"] for one in checks].count("tflops>=1e6") == 1
+
+
+def test_the_node_of_a_series_smallest_job_is_not_blamed_for_a_total_rate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(figures, "FIGURES", ())
+    write(Path("runs/1.h5"), [case(1, 8)])
+    write(Path("runs/2.h5"), [case(2, 4, nodes=2)])
+    assert main(["report", "runs", "--require", "tflops>=100"]) == 3
+    assert brief(json.loads(Path("report/verdict.json").read_text()))[0][3] == []
+
+
+def test_there_is_no_verdict_where_nothing_could_be_checked(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(figures, "FIGURES", ())
+    write(Path("runs/1.h5"), [case(1, 8)])
+    main(["report", "runs", "--fail-on", "slow-link"])
+    assert not Path("report/verdict.json").exists()
+    assert "There is no verdict." in Path("report/index.html").read_text()

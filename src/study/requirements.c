@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/process.h"
 #include "base/text.h"
@@ -87,12 +86,17 @@ gs_status gs_requirements_save(const gs_study_runs *file, const char *folder)
     fputs("}\n", out);
     GS_AUTO_FREE char *text = gs_text_close(&stream), *old = NULL;
     gs_pathname path = gs_file_path("%s/requirements.json", folder);
-    if (gs_file_read(path.text, &old) == GS_OK && strcmp(old, text) != 0)
-        gs_log("%s had other requirements; those of %s now hold for all of its studies", folder,
-               file->yaml.path);
-    if (total > 0)
-        return gs_file_write(path.text, GS_SHARED, text);
-    if (unlink(path.text) != 0 && errno != ENOENT)
-        return GS_FAIL(GS_ERR_RUN, "cannot remove %s: %s", path.text, strerror(errno));
-    return GS_OK;
+    if (total == 0) /* the folder's other studies keep their checks */
+        return GS_OK;
+    if (gs_file_read(path.text, &old) == GS_OK && strcmp(old, text) != 0) {
+        gs_pathname kept = gs_file_path("%s.1", path.text);
+        for (int number = 2; gs_file_exists(kept.text); number++)
+            kept = gs_file_path("%s.%d", path.text, number);
+        if (rename(path.text, kept.text) != 0)
+            return GS_FAIL(GS_ERR_RUN, "cannot rename %s: %s", path.text, strerror(errno));
+        gs_log("%s had other requirements, which are now in %s; those of %s hold for all of its "
+               "studies",
+               folder, kept.text, file->yaml.path);
+    }
+    return gs_file_write(path.text, GS_SHARED, text);
 }

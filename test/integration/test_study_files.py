@@ -201,8 +201,12 @@ def test_one_status_and_one_resume_serve_all_runs_and_the_folder_keeps_the_check
     study("s.yaml --launcher local --dry-run").expect(0)
     kept = json.loads(Path("runs/requirements.json").read_text())
     assert kept == {"require": ['tflops>0 where name="a"'], "fail-on": ["not-run"]}
+    study("s.yaml --launcher local").expect(0)
+    assert json.loads(Path("runs/requirements.json").read_text()) == kept
+    Path("s.yaml").write_text(f"fail-on: [throttling]\n{runs}")
     assert "had other requirements" in study("s.yaml --launcher local").expect(0).err
-    assert not Path("runs/requirements.json").exists()
+    assert json.loads(Path("runs/requirements.json.1").read_text()) == kept
+    assert "throttling" in Path("runs/requirements.json").read_text()
 
 
 def test_the_ready_files_and_the_example_of_the_manual_skip_nothing():

@@ -48,6 +48,11 @@ class Check:
         return all(one.severity != "fault" for one in self.findings)
 
     @property
+    def was_made(self) -> bool:
+        """Whether it rests on any measurement, or fails for the want of one."""
+        return self.measured is not None or not self.passed
+
+    @property
     def hosts(self) -> list[str]:
         """The hosts that a failure is traced to."""
         return sorted({host for one in self.findings for host in one.hosts})
@@ -204,7 +209,7 @@ def _values(survey: Survey, column: str) -> dict[int, Samples]:
 def _check(survey: Survey, requirement: Requirement, findings: list[Finding]) -> Check:
     column, subject = requirement.column, f"The requirement {requirement.text}"
     if where := requirement.where:
-        if lack := where.lack(survey.study.summary):
+        if lack := where.unmet(survey.study.summary):
             return _uncheckable(requirement, lack)
         picked = where.picks(survey.study.summary).to_dict()
         survey = replace(survey, cases=[case for case in survey.cases if picked[case.index]])
@@ -227,7 +232,7 @@ def _check(survey: Survey, requirement: Requirement, findings: list[Finding]) ->
 
     said = []
     if misses:
-        said.append(_failure(survey, requirement, misses, values, len(known), findings))
+        said.append(_failure(survey, requirement, misses, values, known, findings))
     if broken:
         row = broken[0].row
         why = trust.reasons(row, *_voiding(column)) or row["status"]
@@ -309,19 +314,23 @@ def _failure(
     requirement: Requirement,
     misses: list[tuple[Case, Mask]],
     values: dict[int, Samples],
-    checked: int,
+    known: list[Case],
     findings: list[Finding],
 ) -> Finding:
     column = requirement.column
     devices: set[int] = set()
     hosts: set[str] = set()
+    # The one node that ran a series' smallest jobs is not to blame for what is asked of them all.
+    singles = [case for case in known if case.launch and case.row["nodes"] == 1]
+    tried = {str(case.launch.hosts[0]) for case in singles if case.launch}
+    per_node = len(tried) > 1 or len(singles) == len(known)
     for case, where in misses:
         if case.launch is None or not (case.sound or column in _COUNTED):
             continue
         alone = case.row["kind"] == KERNELS  # no rank waits for another
         if (alone or column in _OWN) and where.shape == case.launch.devices.shape:
             devices.update(case.launch.devices[where].tolist())
-        elif case.row["nodes"] == 1:
+        elif case.row["nodes"] == 1 and per_node:
             hosts.add(str(case.launch.hosts[0]))
     hosts.update(survey.hosts(devices))
     cases = [case for case, _ in misses]
@@ -329,7 +338,7 @@ def _failure(
         hosts = _slowed_by(findings, cases)
     file, ranks = ranks_of(devices, cases) if devices else (None, [])
     worsts = np.array([requirement.worst(values[case.index]) for case in cases])
-    worst = requirement.worst(worsts)
+    worst, checked = requirement.worst(worsts), len(known)
     text = (
         f"The requirement {requirement.text} fails in {len(misses)} of {count(checked, 'case')}; "
         f"at worst {column} is {requirement.shown(worst)}, in "

@@ -65,6 +65,9 @@ def find_sources(arguments: Iterable[PathArgument]) -> Found:
         if files > 1 and folder.resolve() not in searched and (folder / STUDY_FILE).is_file():
             results = [os.path.realpath(file) for file in folder.glob("[!.]*.h5")]
             found.studies += [folder] * all(file in sources for file in results)
+    known = set(map(Path.resolve, found.requirements))
+    beside = dict.fromkeys(one.resolve().parent / REQUIREMENTS_FILE for one in found.studies)
+    found.requirements += [file for file in beside if file.is_file() and file not in known]
     return found
 
 

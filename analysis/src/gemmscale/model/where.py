@@ -36,6 +36,17 @@ class Where:
             picked &= _holds(summary[column], values)
         return picked
 
+    def unmet(self, summary: pd.DataFrame) -> str:
+        """Like `lack`, but every one of the values must be in some row that matches."""
+        picked = summary[self.picks(summary)]
+        missing = (
+            f"no row that matches {self.text} has {column}={_said(column, value)}"
+            for column, values in self.wanted.items()
+            for value in values
+            if not _holds(picked[column], [value]).any()
+        )
+        return self.lack(summary) or next(missing, "")
+
     def lack(self, summary: pd.DataFrame) -> str:
         """Why no row matches, with what the rows do hold; empty if some row matches."""
         for place, (column, values) in enumerate(self.wanted.items()):
@@ -63,6 +74,10 @@ def parse_where(text: str, summary: pd.DataFrame) -> Where:
         column, at = (term["column"] or column).lower(), term.end()
         if column not in summary:
             raise ValueError(f"there is no column {column}{nearest(column, summary.columns)}")
+        if re.search(r"\s.*[=<>]", term["bare"] or "", re.DOTALL):
+            raise ValueError(
+                f"{term['bare']!r} holds another condition; part those by commas, or quote a value"
+            )
         value = term["bare"] or term["double"] or term["single"] or ""
         wanted.setdefault(column, []).append(_typed(summary[column], value))
     return Where(text.strip(), wanted)
@@ -71,6 +86,12 @@ def parse_where(text: str, summary: pd.DataFrame) -> Where:
 def nearest(word: str, known: Iterable[str]) -> str:
     """The end of a message on a misspelt word, if a known one is close to it."""
     return "".join(f"; did you mean {name}?" for name in get_close_matches(word, list(known), n=1))
+
+
+def _said(column: str, value: str | float) -> str:
+    if isinstance(value, str):
+        return value
+    return _size(int(value)) if column == "bytes" else f"{value:.12g}"
 
 
 def _size(size: int) -> str:
