@@ -156,7 +156,7 @@ def test_a_second_condition_is_not_taken_for_a_value(text):
 def test_a_study_keeps_the_requirements_of_the_folder_that_holds_it(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(figures, "FIGURES", ())
-    shutil.copytree(Path(__file__).parents[2] / "test/samples/study-format-1", "runs/study-1")
+    shutil.copytree(Path(__file__).parents[2] / "test/samples/study-format-1", "runs")
     Path("runs/requirements.json").write_text('{"require": ["tflops>=1e6"]}')
     for path in "runs", "runs/study-1":
         assert main(["report", path]) == 3

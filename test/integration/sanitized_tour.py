@@ -38,7 +38,7 @@ def test_products_of_every_algorithm():
     ]
     outcomes, whole = drive(commands, 4)
     whole.expect(0)
-    assert_all_verified([row for outcome in outcomes for row in outcome.rows], 11)
+    assert_all_verified([row for outcome in outcomes for row in outcome.rows], 13)
 
 
 def test_a_cases_file_with_a_tuning_file_and_what_follows_from_its_results():
