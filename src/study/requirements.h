@@ -7,7 +7,7 @@
 /* Fails for one that `report` would refuse. `analysis` is the program that knows their words. */
 gs_status gs_requirements_check(const gs_study_runs *file, const char *analysis);
 
-/* Replaces FOLDER/requirements.json by the file's, or removes it if the file has none. */
+/* Writes FOLDER/requirements.json, unless the file has none. One that differs is renamed first. */
 gs_status gs_requirements_save(const gs_study_runs *file, const char *folder);
 
 #endif

@@ -29,7 +29,7 @@ void gs_count_operation(const gs_world *world, const gs_op *op, int64_t runs,
                         int64_t bytes[GS_LEVELS])
 {
     const int64_t piece = runs * op->count * gs_types[op->type].size;
-    if (op->kind == GS_OP_SEND || op->kind == GS_OP_RECEIVE) {
+    if (gs_op_is_point_to_point(op)) {
         if (op->peer != op->group.self)
             bytes[level_of(world, op->group, op->peer)] += piece;
         return;

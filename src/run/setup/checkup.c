@@ -53,10 +53,10 @@ static char *nccl_held_back(const patient *p)
 
 static char *stray_text(const patient *p)
 {
+    static const char *const prefixes[] = {"NCCL_", "UCX_", "FI_", "OMPI_MCA_"};
     (void)p;
     for (char **entry = environ; *entry; entry++)
-        if ((gs_starts_with(*entry, "NCCL_") || gs_starts_with(*entry, "UCX_") ||
-             gs_starts_with(*entry, "FI_") || gs_starts_with(*entry, "OMPI_MCA_")) &&
+        if (GS_ANY(gs_starts_with, *entry, prefixes) &&
             (strchr(*entry, '\r') || strstr(*entry, " #")))
             return gs_text_format("the value of %.*s holds a carriage return or a comment; save "
                                   "its file with Unix line ends, and comments on their own lines",

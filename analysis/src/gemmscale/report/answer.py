@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gemmscale.figures import Picture, Section
-from gemmscale.findings import Finding, words
+from gemmscale.findings import Finding, gains, words
 from gemmscale.findings.acceptance import Check
 from gemmscale.findings.inputs import is_measure
 from gemmscale.findings.requirements import Requirement
@@ -60,7 +60,6 @@ _RELATIONS = {
     "<": "under",
 }
 _UNSAID = ("requirement", "unchecked", "waiting")  # the checks, or the fault itself, say these
-_COMPARISONS = ("interconnect", "machine", "links-compared")
 _OF_FAULT = {"slow-link": ("link-matrix-bandwidth", "link-matrix"), "slow-device": ("fleet",)}
 _OF_SCALING = ("strong-scaling-efficiency", "weak-scaling-efficiency")
 _MAX_LINES = 3
@@ -130,7 +129,7 @@ def answer(
         ", ".join(map(_kind, dict.fromkeys(others))),
         _lines(checks),
         [*_scale(study), *_drain(study, findings)],
-        [one.text for one in findings if one.kind in _COMPARISONS][:_MAX_LINES],
+        [one.text for one in findings if one.kind in gains.KINDS][:_MAX_LINES],
         _picture(findings, checks, sections),
     )
 
