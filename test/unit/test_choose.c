@@ -100,6 +100,13 @@ TEST(a_large_product_keeps_k_whole_where_nccl_gives_a_far_peer_four_channels)
     assert_true(resolved.depth < 16384);
 }
 
+TEST(of_two_plans_that_tie_the_one_with_fewer_panels_wins)
+{
+    const gs_case gemm = gemm_of(65536, 65536, 65536, GS_BF16);
+    const gs_plan_params requested = {.grid.side = {8, 8, 1}};
+    assert_int_equal(chosen(gemm, requested, GS_TRANSPORT_NCCL_CE, 64).panel, 65536);
+}
+
 TEST(ranks_that_share_a_gpu_take_eight_ctas_without_overlap_too)
 {
     const gs_case gemm = gemm_of(4096, 4096, 4096, GS_BF16);

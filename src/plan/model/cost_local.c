@@ -77,9 +77,12 @@ static double gemm_seconds(const int64_t size[GS_PRODUCT_ROLES], gs_type type, d
         flops *= 1 + library->drifting[type];
     double inputs_s = batch * (double)(size[GS_ROWS] + size[GS_COLUMNS]) *
                       (double)size[GS_CONTRACTED] * in->size / library->rate;
-    double apart_s = library->packs ? inputs_s : 0;
-    return hypot(flops / machine->flops[type], c_bytes / library->rate + inputs_s - apart_s) +
-           apart_s + batch * library->matrix_s;
+    const double c_s = c_bytes / library->rate, fixed_s = batch * library->matrix_s;
+    const double product_s = hypot(flops / machine->flops[type], c_s);
+    if (library->packs)
+        return product_s + inputs_s + fixed_s;
+    /* Inputs are fetched ahead of the arithmetic, so unlike C they hide until they take as long. */
+    return sqrt(hypot(product_s * product_s, inputs_s * (inputs_s + 2 * c_s))) + fixed_s;
 }
 
 static double multiply_seconds(const gs_plan *plan, const gs_step *step, double out_bytes,

@@ -30,7 +30,7 @@ const char *const gs_loss_reasons[GS_LOSSES] = {
     [GS_LOST_SLOWER] = "a higher score",
     [GS_LOST_TRIED_LATER] = "a tie, which the plan tried first wins",
     [GS_LOST_MORE_LAYERS] = "a tie, which fewer layers win",
-    [GS_LOST_CUTS_K] = "a tie, within 2%, which the whole k wins",
+    [GS_LOST_MORE_ROUNDS] = "a tie, within 2%, which fewer rounds of transfers win",
     [GS_LOST_MORE_MEMORY] = "a tie, which less memory wins",
     [GS_LOST_ROUGHLY] = "its rough cost is over 1.5 times the best score",
     [GS_LOST_REPEATS] = "on this grid it is allgather",
@@ -39,8 +39,9 @@ const char *const gs_loss_reasons[GS_LOSSES] = {
 /* Times closer than this are a tie: the earlier algorithm or the flatter grid wins, and else the
  * leaner. */
 static const double TIE = 1.005;
-/* Each further panel is one more wait for peers, which the model takes to be never late. */
-static const double CUTTING_K = 1.02;
+/* Each further round is one more wait for peers, which the model takes to be never late, and one
+ * more pass over C, which a faster network would not hide. */
+static const double FURTHER_ROUND = 1.02;
 /* Neither shallower panels nor the error of a rough cost make up for this much. */
 static const double HOPELESS = 1.5;
 
@@ -79,14 +80,13 @@ static bool better(const gs_contender *c, const gs_contender *best, gs_loss *tie
 {
     bool other_algorithm = c->params.algorithm != best->params.algorithm;
     bool more_layers = c->params.grid.side[GS_AXIS_L] > best->params.grid.side[GS_AXIS_L];
+    *tie_rule = GS_LOST_MORE_ROUNDS;
+    if (!other_algorithm && c->rounds != best->rounds)
+        return c->rounds > best->rounds ? c->score_s * FURTHER_ROUND < best->score_s
+                                        : c->score_s < best->score_s * FURTHER_ROUND;
     *tie_rule = more_layers ? GS_LOST_MORE_LAYERS : GS_LOST_TRIED_LATER;
     if (other_algorithm || more_layers)
         return c->score_s * TIE < best->score_s;
-    if (c->cuts_k != best->cuts_k) {
-        *tie_rule = GS_LOST_CUTS_K;
-        return c->cuts_k ? c->score_s * CUTTING_K < best->score_s
-                         : c->score_s < best->score_s * CUTTING_K;
-    }
     if (c->memory == best->memory)
         return c->score_s < best->score_s;
     *tie_rule = GS_LOST_MORE_MEMORY;
@@ -142,14 +142,21 @@ static void compete(gs_selection *selection, gs_contender c)
 
 static gs_status weigh(const gs_search *s, gs_contender *c, search_state *so_far)
 {
-    c->cuts_k = c->params.algorithm->schedule->list_stages &&
-                c->params.panel < gs_plan_params_size(&c->params, s->problem, GS_CONTRACTED);
+    const int64_t depth = gs_plan_params_size(&c->params, s->problem, GS_CONTRACTED);
+    const int *side = c->params.grid.side;
+    const bool staged = c->params.algorithm->schedule->list_stages;
+    const bool cuts_k = staged && c->params.panel < depth;
+    if (staged)
+        c->rounds = (cuts_k ? gs_ceil_div(depth, c->params.panel) : 1) +
+                    (side[GS_AXIS_L] > 1 && side[GS_AXIS_P] * side[GS_AXIS_Q] > 1);
     GS_TRY(predict(s, c, &so_far->steps));
     compete(&so_far->selection, *c);
-    gs_contender *best = &so_far->on_grid[c->cuts_k];
+    gs_contender *best = &so_far->on_grid[cuts_k];
     /* A plan without overlap has nothing to refine. Under a pattern its only rival still does. */
     bool is_baseline = c->params.pattern != GS_NO_PATTERN && c->params.overlap == GS_OVERLAP_OFF;
-    if (c->score_s < best->score_s && !is_baseline)
+    const bool wins = c->rounds == best->rounds ? c->score_s < best->score_s
+                                                : better(c, best, &(gs_loss){0});
+    if (wins && !is_baseline)
         *best = *c;
     return GS_OK;
 }
@@ -213,7 +220,7 @@ static gs_status try_grid(const gs_search *s, const gs_plan_params *params, sear
     int count = params->algorithm->schedule->list_ways(s, *params, ways);
     bool suffices[GS_MAX_WAYS] = {false};
     *any = false;
-    so_far->on_grid[0].score_s = so_far->on_grid[1].score_s = INFINITY;
+    so_far->on_grid[0] = so_far->on_grid[1] = (gs_contender){.score_s = INFINITY};
     for (int i = 0; i < count; i++) {
         /* Needless copies pay only by giving the GEMM better matrices, as copying all does. */
         bool needless = false;

@@ -12,7 +12,7 @@ typedef enum {
     GS_LOST_SLOWER,
     GS_LOST_TRIED_LATER,
     GS_LOST_MORE_LAYERS,
-    GS_LOST_CUTS_K,
+    GS_LOST_MORE_ROUNDS,
     GS_LOST_MORE_MEMORY,
     GS_LOST_ROUGHLY,
     GS_LOST_REPEATS,
@@ -34,7 +34,9 @@ typedef struct {
      * network if the real one was not measured.
      */
     double score_s;
-    bool cuts_k; /* it uses the tiled schedule, with several panels */
+    /* Of transfers in the tiled schedule: one for each panel, and one more if it both gathers and
+     * reduces. 0 for the other schedules. */
+    int64_t rounds;
     gs_loss loss;
     gs_plan_params lost_to; /* the candidate that beat it, which may itself have lost later */
 } gs_contender;
