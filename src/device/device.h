@@ -92,6 +92,13 @@ typedef struct {
     gs_status (*event_happened)(gs_event *event, bool *happened);
     /* Finds the time between two events, which must both have happened. */
     gs_status (*event_seconds)(gs_event *from, gs_event *to, double *seconds);
+
+    /*
+     * NULL on the host. What is queued on `side_stream` between these two calls belongs to the
+     * communication lane, but runs beside what that lane's own stream gets meanwhile.
+     */
+    gs_status (*fork_comm)(gs_device *device);
+    gs_status (*join_comm)(gs_device *device);
 } gs_device_ops;
 
 /* See device/arena.h. */
@@ -120,11 +127,13 @@ struct gs_device {
     int64_t cache_bytes; /* a GPU's L2 cache, or the host's last-level cache; 0 if unknown */
     /* The seconds of load at the power limit, and when that load ended; see run/heat.h. */
     double heat_s, heated_at;
-    int node_ranks; /* host: the ranks that share its memory; 0 counts as 1 */
-    int visible;    /* cuda: the GPUs that this rank sees */
+    int node_ranks;      /* host: the ranks that share its memory; 0 counts as 1 */
+    int visible;         /* cuda: the GPUs that this rank sees */
+    int multiprocessors; /* cuda */
     gs_arena arena;
     void *workspace;
     void *stream[GS_LANES]; /* cudaStream_t, for the transport; NULL on the host */
+    void *side_stream;      /* likewise; see `fork_comm` */
     /* The implementation's own state, which `close` frees. */
     void *context;
 };

@@ -146,10 +146,18 @@ static void trace_history(const gs_plan *plan, history *of)
     }
 }
 
+static int ctas_of(const gs_plan *plan, const gs_step *step)
+{
+    return step->op_count > 0 ? gs_ops_ctas(&plan->ops[step->first_op], step->op_count) : 0;
+}
+
 void gs_hazards_find_beside(gs_plan *plan)
 {
-    const int most = gs_carriers_most_ctas(&plan->carriers);
-    if (plan->status != GS_OK || most == 0 || plan->op_count == 0)
+    int most = 0;
+    for (int i = 0; plan->status == GS_OK && i < plan->step_count; i++)
+        if (plan->steps[i].lane == GS_LANE_COMM)
+            most = (int)gs_max(most, ctas_of(plan, &plan->steps[i]));
+    if (most == 0)
         return;
     history *start = malloc(((size_t)plan->step_count + 1) * sizeof *start);
     if (!start) {
@@ -164,10 +172,7 @@ void gs_hazards_find_beside(gs_plan *plan)
         for (int looked = 0; step->kind == GS_STEP_MULTIPLY && step->ctas_beside < most &&
                              next < plan->step_count && of[next].ended[step->lane] < i;
              next = of[next].next_comm) {
-            const gs_step *other = &plan->steps[next];
-            for (int o = other->first_op; o < other->first_op + other->op_count; o++)
-                step->ctas_beside =
-                    (int)gs_max(step->ctas_beside, gs_ctas_taken(plan->ops[o].ctas));
+            step->ctas_beside = (int)gs_max(step->ctas_beside, ctas_of(plan, &plan->steps[next]));
             if (++looked > FARTHEST)
                 step->ctas_beside = most;
         }

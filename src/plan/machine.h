@@ -13,7 +13,6 @@ enum { GS_DEVICE_KINDS = GS_DEVICE_HOST + 1 };
 extern const char *const gs_device_names[GS_DEVICE_KINDS];
 
 #define GS_NO_LIMIT INT64_MAX
-#define GS_TIME_SLICE_S 2e-3 /* a rank's time slice on a shared GPU */
 
 /*
  * The speed of the GEMM library. `rate` is the bytes per second of a memory-bound product, and

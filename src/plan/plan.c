@@ -39,6 +39,14 @@ int gs_ops_together(const gs_op *ops, int count)
     return together;
 }
 
+int gs_ops_ctas(const gs_op *ops, int count)
+{
+    int ctas = 0;
+    for (int i = 0; i < count; i += gs_ops_together(&ops[i], count - i))
+        ctas += gs_ctas_taken(ops[i].ctas);
+    return ctas;
+}
+
 void gs_plan_free(gs_plan *plan)
 {
     free(plan->pieces);

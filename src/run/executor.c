@@ -115,10 +115,17 @@ static gs_status await_issue(gs_executor *e, int number)
     return issued ? GS_OK : GS_ERR_RUN;
 }
 
+/* A compute stream that waits keeps its whole time slice on a shared GPU, so the peer whose copy it
+ * waits for cannot run. There the host holds the step back instead. */
 static gs_status wait_for(gs_executor *e, gs_lane lane, int number)
 {
     const gs_ready_step *ready = &e->program.steps[number];
     gs_device *device = &e->session->device;
+    if (e->session->transport_settings.gpus_shared && lane == GS_LANE_COMPUTE &&
+        e->program.plan->steps[number].lane == GS_LANE_COPY) {
+        watch(e, number);
+        GS_TRY(await_event(e, ready->end));
+    }
     return device->ops->event_wait(device, lane, e->capturing ? ready->in_graph : ready->end);
 }
 

@@ -63,14 +63,17 @@ static ncclResult_t ncclCommSplit(ncclComm_t from, int color, int key, ncclComm_
     return color == NCCL_SPLIT_NOCOLOR ? NOTE("none; ") : make(comm, name.text, config);
 }
 
-static ncclResult_t move(const char *what, const void *data, int peer, ncclComm_t comm)
+/* The lanes' streams are NULL. */
+static ncclResult_t move(const char *what, const void *data, int peer, ncclComm_t comm,
+                         cudaStream_t stream)
 {
-    return NOTE("%s %c %s:%d; ", what, *(const char *)data, comm->name, peer);
+    return NOTE("%s %c %s:%d%s; ", what, *(const char *)data, comm->name, peer,
+                stream ? " beside" : "");
 }
 
 #define ncclSend(data, count, type, peer, comm, stream)                                            \
-    (other(0, count, stream), move("send", data, peer, comm))
-#define ncclRecv(data, count, type, peer, comm, stream) move("receive", data, peer, comm)
+    (other(0, count), move("send", data, peer, comm, stream))
+#define ncclRecv(data, count, type, peer, comm, stream) move("receive", data, peer, comm, stream)
 #define ncclCommDestroy destroy
 #define ncclGetVersion(found) (*(found) = nccl.version)
 #define ncclGetLastError(comm) ""
@@ -353,6 +356,37 @@ static void each_axis_gets_its_plans_ctas_without_a_new_start(void **unused)
     assert_refused(over.ops->start(&over, &op, 1, (void *[]){"a"}), "not been connected");
 }
 
+static gs_status fork_comm(gs_device *device)
+{
+    device->side_stream = device;
+    return stand_in_checked(NOTE("fork; "), "");
+}
+
+static gs_status join_comm(gs_device *device)
+{
+    device->side_stream = NULL;
+    return stand_in_checked(NOTE("join; "), "");
+}
+
+static void rows_and_columns_run_side_by_side_only_where_both_fit(void **unused)
+{
+    (void)unused;
+    open_as(4, 8, 0);
+    const gs_grid grid = {.side = {2, 3, 1}};
+    assert_ok(over.ops->connect(&over, grid, &(gs_carriers){.ctas = {4, 16}}));
+    nccl.calls[0] = '\0';
+    const gs_op ops[] = {{GS_OP_SEND, gs_grid_group(grid, GS_AXIS_Q, 4), .count = 1, .ctas = 16},
+                         {GS_OP_RECEIVE, gs_grid_group(grid, GS_AXIS_P, 4), .count = 1, .ctas = 4}};
+    static const gs_device_ops forking = {.fork_comm = fork_comm, .join_comm = join_comm};
+    gpu.ops = &forking;
+    gpu.multiprocessors = 132;
+    assert_ok(over.ops->start(&over, ops, 2, (void *[]){"a"}));
+    expect_calls("fork; send a part3:0; receive a part1:0 beside; join; ");
+    gpu.multiprocessors = 16;
+    assert_ok(over.ops->start(&over, ops, 2, (void *[]){"a"}));
+    expect_calls("send a part3:0; receive a part1:0; ");
+}
+
 static gs_status finish(gs_device *device, gs_lane lane)
 {
     (void)device;
@@ -430,6 +464,7 @@ int main(void)
         cmocka_unit_test_teardown(a_pair_within_a_node_takes_the_nodes_communicator, close_all),
         cmocka_unit_test_teardown(a_rank_alone_on_its_node_takes_part_in_the_split, close_all),
         cmocka_unit_test_teardown(each_axis_gets_its_plans_ctas_without_a_new_start, close_all),
+        cmocka_unit_test_teardown(rows_and_columns_run_side_by_side_only_where_both_fit, close_all),
         cmocka_unit_test_teardown(copy_engines_are_refused_with_the_reason, close_all),
         cmocka_unit_test_teardown(a_put_waits_for_its_receiver_and_lands_where_that_says,
                                   close_all),

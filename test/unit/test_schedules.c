@@ -47,6 +47,15 @@ TEST(a_slice_enters_each_node_once)
     gs_plan_free(&t.plans[0]);
 }
 
+TEST(a_multiply_leaves_room_for_the_kernels_of_rows_and_columns_together)
+{
+    set_tiled(4096, (gs_grid){.side = {2, 4, 1}});
+    t.params = (gs_plan_params){&gs_summa, t.params.grid, .panel = 256, .carriers.ctas = {4, 8}};
+    assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, 0, &t.plans[0]));
+    assert_int_equal(nth_step(0, GS_STEP_MULTIPLY, 0)->ctas_beside, 12);
+    gs_plan_free(&t.plans[0]);
+}
+
 TEST(stages_from_other_nodes_come_in_two_parts)
 {
     for (int split = 0; split <= 4; split++) {

@@ -1,5 +1,5 @@
-/* The nccl transport. All its kernels go on one stream, in the plan's order, so row and column
- * communicators cannot deadlock each other.
+/* The nccl transport. Its kernels follow the plan's order on one stream, so row and column
+ * communicators cannot deadlock each other. Only those of one transfer run side by side.
  *
  * Communicators are blocking: a non-blocking one starts a thread for every group call, inside the
  * timed region. The watchdog gives their calls a deadline. */
@@ -294,7 +294,7 @@ static gs_status issue_exchange(const gs_call *c, ncclComm_t comm, cudaStream_t 
 }
 
 /* Data that is not reduced goes as bytes, as it does inside NCCL. */
-static gs_status issue(gs_transport *transport, const gs_call *c, int ctas)
+static gs_status issue(gs_transport *transport, const gs_call *c, int ctas, cudaStream_t stream)
 {
     state *s = transport->context;
     ctas = ctas == 0 ? s->ctas : ctas;
@@ -302,7 +302,6 @@ static gs_status issue(gs_transport *transport, const gs_call *c, int ctas)
     if (!part && (c->group.size != transport->world->size || ctas != s->ctas))
         return GS_FAIL(GS_ERR_RUN, "a group of %d ranks has not been connected", c->group.size);
     ncclComm_t comm = part ? part->comm : s->all;
-    cudaStream_t stream = transport->device->stream[GS_LANE_COMM];
     size_t bytes = (size_t)gs_call_piece_bytes(c);
     if (gs_call_shapes[c->kind].reduces)
         return issue_reduction(c, comm, stream);
@@ -331,24 +330,41 @@ static gs_status make_calls(gs_transport *transport, const gs_call *calls, int c
 {
     GS_TRY(aggregate(transport, true));
     for (int i = 0; i < count; i++)
-        GS_TRY(issue(transport, &calls[i], 0));
+        GS_TRY(issue(transport, &calls[i], 0, transport->device->stream[GS_LANE_COMM]));
     return aggregate(transport, false);
 }
 
-/* Each communicator gets a group call of its own. Within one call, NCCL 2.26 and later launch them
+/* Two kernels that wait for peers deadlock unless all CTAs of both fit on the GPU together. */
+static bool fit_side_by_side(const gs_transport *transport, const gs_op *ops, int count)
+{
+    const int64_t ctas = gs_max(gs_ops_ctas(ops, count), 2 * (int64_t)transport->channels);
+    return 2 * ctas <= transport->device->multiprocessors;
+}
+
+/*
+ * Rows and columns often take different links, and over sockets each has a thread of its own.
+ *
+ * Each communicator gets a group call of its own. Within one call, NCCL 2.26 and later launch them
  * in the order of a random hash. Some rows would then wait for a column that waits for another row,
- * in a chain that grows with the grid and differs from launch to launch. */
+ * in a chain that grows with the grid and differs from launch to launch.
+ */
 static gs_status start(gs_transport *transport, const gs_op *ops, int count, void *const *buffers)
 {
+    gs_device *device = transport->device;
+    const bool forks =
+        gs_ops_together(ops, count) < count && fit_side_by_side(transport, ops, count);
+    if (forks)
+        GS_TRY(device->ops->fork_comm(device));
     for (int i = 0; i < count;) {
+        cudaStream_t stream = forks && i > 0 ? device->side_stream : device->stream[GS_LANE_COMM];
         GS_TRY(NCCL(ncclGroupStart, ));
         for (int end = i + gs_ops_together(&ops[i], count - i); i < end; i++) {
             const gs_call call = gs_call_of(&ops[i], buffers);
-            GS_TRY(issue(transport, &call, ops[i].ctas));
+            GS_TRY(issue(transport, &call, ops[i].ctas, stream));
         }
         GS_TRY(NCCL(ncclGroupEnd, ));
     }
-    return GS_OK;
+    return forks ? device->ops->join_comm(device) : GS_OK;
 }
 
 static gs_status check_health(ncclComm_t comm)

@@ -45,6 +45,10 @@ static void close_device(gs_device *device)
     for (int lane = 0; lane < GS_LANES; lane++)
         if (device->stream[lane])
             cudaStreamDestroy(device->stream[lane]);
+    if (device->side_stream)
+        cudaStreamDestroy(device->side_stream);
+    if (context->reached)
+        cudaEventDestroy(context->reached);
     free(context);
 }
 
@@ -196,6 +200,22 @@ static gs_status event_seconds(gs_event *from, gs_event *to, double *seconds)
     return GS_OK;
 }
 
+static gs_status follow(const gs_cuda_context *context, cudaStream_t later, cudaStream_t earlier)
+{
+    GS_TRY(CUDA(cudaEventRecord, context->reached, earlier));
+    return CUDA(cudaStreamWaitEvent, later, context->reached, 0);
+}
+
+static gs_status fork_comm(gs_device *device)
+{
+    return follow(device->context, device->side_stream, device->stream[GS_LANE_COMM]);
+}
+
+static gs_status join_comm(gs_device *device)
+{
+    return follow(device->context, device->stream[GS_LANE_COMM], device->side_stream);
+}
+
 static const gs_device_ops cuda_ops = {
     .attach = attach,
     .close = close_device,
@@ -220,6 +240,8 @@ static const gs_device_ops cuda_ops = {
     .event_wait = event_wait,
     .event_happened = event_happened,
     .event_seconds = event_seconds,
+    .fork_comm = fork_comm,
+    .join_comm = join_comm,
 };
 
 static gs_status identify(gs_device *device, gs_cuda_context *context)
@@ -227,7 +249,7 @@ static gs_status identify(gs_device *device, gs_cuda_context *context)
     struct cudaDeviceProp gpu;
     GS_TRY(CUDA(cudaGetDeviceProperties, &gpu, context->ordinal));
     GS_TRY(CUDA(cudaDeviceGetPCIBusId, device->pci, sizeof device->pci, context->ordinal));
-    context->multiprocessors = gpu.multiProcessorCount;
+    device->multiprocessors = gpu.multiProcessorCount;
     device->cache_bytes = gpu.l2CacheSize;
     gs_text_copy(device->name, sizeof device->name, gpu.name);
     gs_text_copy(device->vendor, sizeof device->vendor, GS_GPU_VENDOR);
@@ -254,6 +276,12 @@ static gs_status identify(gs_device *device, gs_cuda_context *context)
     return GS_OK;
 }
 
+static gs_status create_stream(int priority, void **stream)
+{
+    return CUDA(cudaStreamCreateWithPriority, (cudaStream_t *)stream, cudaStreamNonBlocking,
+                priority);
+}
+
 static gs_status start(gs_device *device, gs_cuda_context *context)
 {
     GS_TRY(attach(device));
@@ -261,12 +289,10 @@ static gs_status start(gs_device *device, gs_cuda_context *context)
     int priority[GS_ACTIVITIES]; /* transfers get the highest, or they would queue behind a GEMM */
     GS_TRY(CUDA(cudaDeviceGetStreamPriorityRange, &priority[GS_COMPUTATION],
                 &priority[GS_COMMUNICATION]));
-    for (gs_lane lane = GS_LANE_COMPUTE; (int)lane < GS_LANES; lane++) {
-        cudaStream_t stream;
-        GS_TRY(CUDA(cudaStreamCreateWithPriority, &stream, cudaStreamNonBlocking,
-                    priority[gs_lane_activity(lane)]));
-        device->stream[lane] = stream;
-    }
+    for (gs_lane lane = GS_LANE_COMPUTE; (int)lane < GS_LANES; lane++)
+        GS_TRY(create_stream(priority[gs_lane_activity(lane)], &device->stream[lane]));
+    GS_TRY(create_stream(priority[GS_COMMUNICATION], &device->side_stream));
+    GS_TRY(CUDA(cudaEventCreateWithFlags, &context->reached, cudaEventDisableTiming));
     GS_TRY(allocate(device, GS_CUDA_WORKSPACE_BYTES, false, &device->workspace));
     return gs_cublas_open(context);
 }

@@ -53,7 +53,7 @@ static int32_t operation_of(char op)
     return op == 'T' ? CUBLAS_OP_T : CUBLAS_OP_C;
 }
 
-static gs_status describe_operation(const gs_cuda_context *context, const gs_gemm_shape *s,
+static gs_status describe_operation(const gs_device *device, const gs_gemm_shape *s,
                                     gs_cublas_plan *gemm)
 {
     BLAS(cublasLtMatmulDescCreate, &gemm->operation, cuda_types[s->product.type].compute,
@@ -63,9 +63,9 @@ static gs_status describe_operation(const gs_cuda_context *context, const gs_gem
     SET(cublasLtMatmulDescSetAttribute, gemm->operation, CUBLASLT_MATMUL_DESC_TRANSB, int32_t,
         operation_of(s->matrices.op[GS_A]));
     /* A kernel with one long-lived block per multiprocessor would otherwise run in two waves. */
-    if (s->reserved_sms > 0 && 2 * s->reserved_sms < context->multiprocessors)
+    if (s->reserved_sms > 0 && 2 * s->reserved_sms < device->multiprocessors)
         SET(cublasLtMatmulDescSetAttribute, gemm->operation, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
-            int32_t, context->multiprocessors - s->reserved_sms);
+            int32_t, device->multiprocessors - s->reserved_sms);
     return GS_OK;
 }
 
@@ -113,13 +113,13 @@ static gs_status describe_preference(const gs_gemm_shape *s, gs_cublas_plan *gem
 }
 
 /* Fails unless the library offers at least one kernel. */
-static gs_status list_kernels(const gs_cuda_context *context, const gs_gemm_shape *s,
-                              gs_cublas_plan *gemm, int wanted,
-                              cublasLtMatmulHeuristicResult_t *kernels, int *found)
+static gs_status list_kernels(const gs_device *device, const gs_gemm_shape *s, gs_cublas_plan *gemm,
+                              int wanted, cublasLtMatmulHeuristicResult_t *kernels, int *found)
 {
+    const gs_cuda_context *context = device->context;
     if (s->matrices.batch > INT32_MAX)
         return GS_FAIL(GS_ERR_RUN, "a batch of 2^31 or more is beyond cuBLAS");
-    GS_TRY(describe_operation(context, s, gemm));
+    GS_TRY(describe_operation(device, s, gemm));
     for (int o = 0; o < GS_OPERANDS; o++)
         GS_TRY(describe_operand(s, o, gemm));
     GS_TRY(describe_preference(s, gemm));
@@ -137,12 +137,12 @@ static gs_status list_kernels(const gs_cuda_context *context, const gs_gemm_shap
     return GS_OK;
 }
 
-static gs_status choose_kernel(const gs_cuda_context *context, const gs_gemm_shape *s,
+static gs_status choose_kernel(const gs_device *device, const gs_gemm_shape *s,
                                gs_cublas_plan *gemm)
 {
     cublasLtMatmulHeuristicResult_t kernels[GS_MAX_KERNELS];
     int found;
-    GS_TRY(list_kernels(context, s, gemm, s->kernel > 0 ? GS_MAX_KERNELS : 1, kernels, &found));
+    GS_TRY(list_kernels(device, s, gemm, s->kernel > 0 ? GS_MAX_KERNELS : 1, kernels, &found));
     if (s->kernel > found)
         return GS_FAIL(GS_ERR_RUN, "cuBLAS no longer offers the tuned kernel");
     gemm->algorithm = kernels[gs_max(1, s->kernel) - 1].algo;
@@ -182,7 +182,7 @@ gs_status gs_cublas_kernels(gs_device *device, const gs_gemm_shape *shape,
     if (!gemm)
         return GS_NO_MEMORY();
     cublasLtMatmulHeuristicResult_t kernels[GS_MAX_KERNELS];
-    gs_status status = list_kernels(device->context, shape, gemm, GS_MAX_KERNELS, kernels, count);
+    gs_status status = list_kernels(device, shape, gemm, GS_MAX_KERNELS, kernels, count);
     for (int i = 0; status == GS_OK && i < *count; i++)
         names[i] = name_of(&kernels[i].algo);
     gs_cublas_free(gemm);
@@ -195,7 +195,7 @@ gs_status gs_cublas_prepare(gs_device *device, const gs_gemm_shape *shape, gs_cu
     if (!made)
         return GS_NO_MEMORY();
     made->type = shape->product.type;
-    gs_status status = choose_kernel(device->context, shape, made);
+    gs_status status = choose_kernel(device, shape, made);
     if (status == GS_OK)
         *gemm = made;
     else

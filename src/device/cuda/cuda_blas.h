@@ -10,7 +10,8 @@
 #define GS_CUDA_WORKSPACE_BYTES (32 * GS_MIB)
 
 typedef struct {
-    int ordinal, multiprocessors;
+    int ordinal;
+    cudaEvent_t reached; /* orders the side stream */
     cublasLtHandle_t blas;
 } gs_cuda_context;
 

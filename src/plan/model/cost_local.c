@@ -129,11 +129,8 @@ static double last_wave(const gs_plan *plan, const gs_step *step, const gs_machi
 double gs_local_seconds(const gs_plan *plan, const gs_step *step, const gs_machine *machine)
 {
     double out_bytes = view_bytes(&step->out) * (gs_scalar_is(step->beta, 0) ? 1 : 2);
-    /* Ranks that share a GPU finish in turn, so one that needs its peers' results waits a round. */
-    bool joins = machine->shared_gpu && step->kind == GS_STEP_SUM && gs_step_waits(step);
     if (step->kind != GS_STEP_MULTIPLY)
-        return machine->launch_s + pass_seconds(step, out_bytes, machine) +
-               (joins ? GS_TIME_SLICE_S : 0);
+        return machine->launch_s + pass_seconds(step, out_bytes, machine);
     double seconds = multiply_seconds(plan, step, out_bytes, machine);
     return machine->launch_s +
            seconds * (1 + machine->beside * step->ctas_beside + last_wave(plan, step, machine));

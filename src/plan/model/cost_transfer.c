@@ -15,12 +15,15 @@ enum { DIRECT_AT_ONCE = 16 };
  * operations send and receive in step, which slows their bytes, and most of all point to point.
  */
 static const double TURN_S = 0.6e-3, IN_STEP = 2, POINT_TO_POINT = 6;
+/* There each communicator has a thread for its sockets, and two move this much more than one. */
+static const double TWO_THREADS = 1.4;
 
 /*
  * Copy engines start later than kernels, since each end signals the other first, and disturb
  * multiplies less. On a shared GPU they outrun the sockets that the typical rate there stands for,
- * but a signal is seen only after every rank has had its turn.
+ * but each transfer makes the GPU switch to every rank, twice.
  */
+static const double SWITCHES_S = 0.25e-3;
 static const double COPY_START_S = 20e-6, COPY_INTERFERENCE = 0.3, COPY_OVER_SOCKETS = 40;
 /* A kernel serves all its peers at once, but each peer's copy is queued and signalled apart. */
 static const double COPY_PEER_S = 3e-6;
@@ -113,17 +116,23 @@ static void send_and_receive(share *s, const gs_op *ops, int count, bool direct)
     *(s->nodes > 1 ? &s->hops_between : &s->hops_within) = 1;
 }
 
+/* What the groups of one transfer have in common. NCCL runs their kernels side by side. */
+typedef struct {
+    gs_lane lane;
+    bool side_by_side, leaves_node;
+    double turns_s, per_cta; /* the most of any group */
+} transfer;
+
 /* Adds the waits, and returns the factor by which the bytes are slowed. */
-static double take_turns(gs_comm_volume *volume, const gs_op *ops, int count,
-                         const gs_machine *machine)
+static double take_turns(transfer *t, const gs_op *ops, int count, const gs_machine *machine)
 {
     if (!machine->shared_gpu || machine->network.direct)
         return 1;
     bool streams = ops->kind == GS_OP_BROADCAST && ops->group.size == 2 && count == 1;
-    volume->launch_s += TURN_S * machine->nodes.ranks * (streams ? 0.5 : ops->group.size - 1);
-    if (streams)
-        return 1;
-    return gs_op_is_point_to_point(ops) ? POINT_TO_POINT : IN_STEP;
+    const double turns = machine->nodes.ranks * (streams ? 0.5 : ops->group.size - 1);
+    t->turns_s = fmax(t->turns_s, TURN_S * turns);
+    const double in_step = gs_op_is_point_to_point(ops) ? POINT_TO_POINT : IN_STEP;
+    return (streams ? 1 : in_step) / (t->side_by_side ? TWO_THREADS : 1);
 }
 
 /* Returns the most peers that the operations of one group send to, or receive from. */
@@ -214,9 +223,10 @@ static void add_slowed(gs_slowed *sum, double bytes, gs_slowdown slowdown, int l
         sum->seconds += bytes * slowdown.factor / (slowdown.rate * links);
 }
 
-static void add_group(gs_comm_volume *volume, gs_lane lane, const gs_op *ops, int count,
+static void add_group(gs_comm_volume *volume, transfer *t, const gs_op *ops, int count,
                       const gs_machine *machine)
 {
+    const gs_lane lane = t->lane;
     gs_group group = ops[0].group;
     share s = spread_of(group, machine->nodes);
     double bytes = 0;
@@ -234,13 +244,15 @@ static void add_group(gs_comm_volume *volume, gs_lane lane, const gs_op *ops, in
 
     double slowed = machine->shared_gpu ? 1 / COPY_OVER_SOCKETS : 1;
     if (lane != GS_LANE_COPY)
-        slowed = take_turns(volume, ops, count, machine);
+        slowed = take_turns(t, ops, count, machine);
     else
         volume->launch_s += COPY_PEER_S * count_peers(ops, count);
     if (ops->ctas != 0)
-        volume->per_cta += s.moved / gs_ctas_taken(ops->ctas);
+        t->per_cta = fmax(t->per_cta, s.moved / gs_ctas_taken(ops->ctas));
     const gs_slowdown slowdown = slowdown_of(&s, lane, ops, count, bytes, machine);
-    if (s.nodes == 1) {
+    if (s.nodes == 1 && t->side_by_side && t->leaves_node) {
+        volume->within += slowed * s.within;
+    } else if (s.nodes == 1) {
         volume->local += slowed * s.within;
         add_slowed(&volume->slowed_local, s.within, slowdown, 1);
     } else {
@@ -258,12 +270,18 @@ void gs_comm_volume_add_transfer(gs_comm_volume *volume, gs_lane lane, const gs_
 {
     volume->launch_s += machine->launch_s;
     if (lane == GS_LANE_COPY)
-        volume->launch_s +=
-            machine->shared_gpu ? GS_TIME_SLICE_S * machine->nodes.ranks : COPY_START_S;
+        volume->launch_s += machine->shared_gpu ? SWITCHES_S * machine->nodes.ranks : COPY_START_S;
+    transfer t = {lane, .side_by_side = lane == GS_LANE_COMM && !machine->network.direct &&
+                                        gs_ops_together(ops, count) < count};
+    for (int i = 0; t.side_by_side && i < count; i++)
+        t.leaves_node |=
+            gs_op_is_point_to_point(&ops[i]) ? !gs_op_stays_on_node(&ops[i]) : ops[i].group.run > 0;
     for (int first = 0, together = 0; first < count; first += together) {
         together = gs_ops_together(&ops[first], count - first);
-        add_group(volume, lane, &ops[first], together, machine);
+        add_group(volume, &t, &ops[first], together, machine);
     }
+    volume->launch_s += t.turns_s;
+    volume->per_cta += t.per_cta;
 }
 
 gs_comm_volume gs_comm_volume_of_plan(const gs_plan *plan, const gs_machine *machine)

@@ -17,8 +17,8 @@ typedef struct {
  * member of a group.
  */
 typedef struct {
-    double local; /* bytes of the groups that lie on one node */
-    /* Bytes of the other groups: inside the node, and through its network for all its ranks. */
+    double local; /* bytes of the transfers that stay on one node */
+    /* Bytes of the others: inside the node, and through its network for all its ranks. */
     double within, between;
     gs_slowed slowed_local, slowed_between;
     double hops_within, hops_between;
