@@ -72,8 +72,28 @@ static void rewrite(const rewriting *r, const gs_op *op, int *receives)
     }
 }
 
-static void rewrite_transfer(const rewriting *r, const gs_op *ops, gs_step *step)
+/*
+ * NCCL starts the puts to different peers as one batch, but those to one peer one by one, each with
+ * its signal. So a rank that copies to itself joins what arrives next to each other.
+ */
+static void join_arrivals(gs_op *ops, int count)
 {
+    for (gs_op *op = ops; op < ops + count; op++) {
+        for (int i = 0; op->kind == GS_OP_RECEIVE && op->count > 0 && i < count;) {
+            gs_op *next = &ops[i++];
+            if (next->kind == GS_OP_RECEIVE && next->count > 0 && next->buffer == op->buffer &&
+                next->offset == op->offset + op->count) {
+                op->count += next->count;
+                next->count = i = 0;
+            }
+        }
+    }
+}
+
+static void rewrite_transfer(const rewriting *r, gs_op *ops, gs_step *step)
+{
+    if (step->lane == GS_LANE_COPY && step->op_count > 0)
+        join_arrivals(&ops[step->first_op], step->op_count);
     int first = r->plan->op_count, receives = 0;
     for (int i = 0; i < step->op_count; i++)
         receives += ops[step->first_op + i].kind == GS_OP_RECEIVE;

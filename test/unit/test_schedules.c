@@ -68,6 +68,20 @@ TEST(stages_from_other_nodes_come_in_two_parts)
     }
 }
 
+TEST(a_replay_does_not_put_one_by_one_what_a_real_rank_gets_in_one_batch)
+{
+    set_tiled(1024, (gs_grid){.side = {1, 8, 1}});
+    t.params.carriers.copy_engines = true;
+    t.params.stages.growth = 8;
+    gs_plan *plan = &t.plans[0];
+    assert_ok(gs_plan_make(&t.problem, &t.machine, &t.params, 5, plan));
+    assert_int_equal(plan->op_count, 2 * 7);
+    gs_plan_replay(plan);
+    assert_int_equal(plan->op_count, 2 * 2); /* the slices before its own, and those after */
+    assert_int_equal(gs_plan_bytes_received(plan), 7 * 128 * 1024 * 2);
+    gs_plan_free(plan);
+}
+
 TEST(a_replay_copies_and_adds_what_the_real_rank_does)
 {
     for (gs_overlap overlap = GS_OVERLAP_ON; overlap <= GS_OVERLAP_OFF; overlap++) {
