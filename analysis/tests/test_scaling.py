@@ -89,6 +89,12 @@ def test_what_splits_a_series_also_labels_it(tmp_path, change):
     assert first != second
 
 
+@pytest.mark.parametrize(("size", "said"), [(2**20, False), (2**18, False), (64, True)])
+def test_a_default_message_size_is_left_out_of_the_labels(tmp_path, size, said):
+    points = read_study([study(tmp_path, [case(1, 2, settings=f"message-size={size}")])]).points
+    assert ("message-size" in labels.describe(points).shared) == said
+
+
 def test_what_follows_from_the_rank_count_does_not_split_a_series(tmp_path):
     picked = {"algorithm": "allgather", "panel": 64, "grid": "1x2", "asked_grid": "1x2"}
     cases = [case(1, 2), case(2, 1, nodes=2, oversubscribed=True, verified=None, **picked)]

@@ -38,11 +38,15 @@ gs_status gs_text_decode(char **text, size_t size)
     (*text)[size] = '\0';
     if (gs_starts_with(*text, "\xFF\xFE") || gs_starts_with(*text, "\xFE\xFF"))
         GS_TRY(convert_utf16(text, &size));
-    if (strlen(*text) != size)
-        return GS_FAIL(GS_ERR_INPUT, "%s",
-                       gs_starts_with(*text, "PK\3\4")
-                           ? "a workbook, not text; save it as \"CSV UTF-8\""
-                           : "not UTF-8 text; save it as UTF-8");
+    if (gs_starts_with(*text, "PK\3\4"))
+        return GS_FAIL(GS_ERR_INPUT, "a workbook, not text; save it as \"CSV UTF-8\"");
+    if (strlen(*text) != size) {
+        int line = 1;
+        for (const char *at = *text; *at; at++)
+            line += *at == '\n';
+        return GS_FAIL(GS_ERR_INPUT,
+                       "line %d has a NUL byte, so this is not UTF-8 text; save it as UTF-8", line);
+    }
     char *to = *text;
     for (const char *at = *text; *at; at++) {
         /* A file that was converted to CRLF twice has CR CR LF. */

@@ -141,11 +141,8 @@ gs_status gs_premises_make(gs_premises *p, const gs_arguments *arguments,
     gs_machine_set_nodes(&p->typical, gs_nodes_of(ranks_per_node(p)));
     gs_machine_share(&p->typical, p->device, given->share_gpu);
     log_machine(p);
-    if (p->device == GS_DEVICE_CUDA && !settings->from && gs_copy_engines_at_hand() != GS_OK) {
+    if (p->device == GS_DEVICE_CUDA && !settings->from && gs_machine_take_nccl_at_hand(&p->typical))
         gs_log("--transport auto takes NCCL's kernels: %s", gs_error());
-        p->typical.copy_engines = false;
-        p->typical.old_nccl = true;
-    }
     return GS_OK;
 }
 

@@ -155,6 +155,12 @@ static inline gs_nodes gs_nodes_of(int ranks)
  */
 gs_nodes gs_nodes_found(const int *node_of, int ranks, int fullest);
 
+/* Returns the most channels that NCCL gives the sends to one peer on another node. */
+static inline int gs_machine_peer_channels(const gs_machine *machine)
+{
+    return machine->old_nccl ? 2 : 4;
+}
+
 /* Adjusts the machine for --share-gpu, where ranks talk over loopback sockets. */
 void gs_machine_share(gs_machine *machine, gs_device_kind kind, bool share_gpu);
 

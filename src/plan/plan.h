@@ -155,6 +155,11 @@ static inline int gs_ctas_taken(int ctas)
 {
     return ctas == GS_NCCL_CHOOSES ? GS_NCCL_OWN_CTAS : ctas;
 }
+/* Returns the CTAs with which NCCL gives each peer in a group of that size so many channels. */
+static inline int gs_ctas_for_sends(int channels, int members)
+{
+    return channels * ((members + 7) / 8);
+}
 int gs_carriers_most_ctas(const gs_carriers *carriers);
 bool gs_carriers_equal(const gs_carriers *a, const gs_carriers *b);
 

@@ -15,9 +15,11 @@ gs_status gs_session_reserve_window(gs_session *session, int64_t bytes)
     return transport->ops->reserve(transport, bytes);
 }
 
-gs_status gs_copy_engines_at_hand(void)
+bool gs_machine_take_nccl_at_hand(gs_machine *machine)
 {
-    return gs_device_built[GS_DEVICE_CUDA] ? gs_nccl_has_copy_engines() : GS_OK;
+    machine->old_nccl = gs_device_built[GS_DEVICE_CUDA] && gs_nccl_has_copy_engines() != GS_OK;
+    machine->copy_engines &= !machine->old_nccl;
+    return machine->old_nccl;
 }
 
 gs_status gs_copy_engines_reach(const gs_interconnect *interconnect, int64_t ranks, int64_t nodes)

@@ -8,10 +8,10 @@
 #include "run/request.h"
 
 /*
- * For `plan` and `study`, which have no session. Fails if this build has NCCL, and the library that
- * is loaded is too old for copy engines.
+ * For `plan` and `study`, which have no session. Sets `old_nccl` by the library that is loaded, if
+ * this build has one, and returns it. An old one has no copy engines, and gs_error then says why.
  */
-gs_status gs_copy_engines_at_hand(void);
+bool gs_machine_take_nccl_at_hand(gs_machine *machine);
 
 /*
  * Fails if copy engines would have nothing to carry: the interconnect rules out P2P, or no node has

@@ -177,8 +177,7 @@ static gs_status plan_cases(const planner *p, gs_job *job, double seconds[GS_CAR
     gs_machine machine = gs_machine_typical(p->device, p->memory_limit);
     gs_machine_set_nodes(&machine, gs_nodes_of((int)gs_ceil_div(job->ranks, job->nodes)));
     gs_machine_share(&machine, p->device, p->settings.session.share_gpu);
-    machine.old_nccl = gs_copy_engines_at_hand() != GS_OK;
-    machine.copy_engines &= !machine.old_nccl;
+    gs_machine_take_nccl_at_hand(&machine);
     if (gs_copy_engines_reach(NULL, job->ranks, job->nodes) != GS_OK)
         GS_TRY(gs_copy_engines_refuse(p->sweep.requests, p->sweep.count));
     int skipped = 0;

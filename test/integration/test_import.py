@@ -421,7 +421,12 @@ def test_a_log_of_a_smaller_gpu_does_not_get_its_machines_memory(gpu, said):
 
 @pytest.mark.parametrize(
     ("hosts", "rate", "node"),
-    [("ab", 39.6e9, 48), ("aaaabbbb", 41.7e9, 4 * 48), ("abcdefghij", 24.9e9, 48)],
+    [
+        ("ab", 39.6e9, 48),
+        ("aaaabbbb", 41.7e9, 4 * 48),
+        ("abcdefghij", 24.9e9, 48),
+        (sorted("abcdefghij" * 8), 15.2e9, 8 * 48),
+    ],
 )
 def test_the_published_sends_on_two_nodes_and_on_ten_show_the_same_ports(hosts, rate, node):
     """The published runs on two nodes differ by 9% among themselves."""

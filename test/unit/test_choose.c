@@ -78,6 +78,10 @@ TEST(each_link_gets_the_ctas_that_fill_it)
     gs_carriers carriers = chosen(gemm, requested, GS_TRANSPORT_NCCL_CE, 64).carriers;
     assert_true(gs_carriers_equal(&carriers, &(gs_carriers){true, {4, 4}}));
 
+    requested.grid = (gs_grid){.side = {16, 16, 1}}; /* four channels for each of twice the peers */
+    carriers = chosen(gemm, requested, GS_TRANSPORT_NCCL_CE, 256).carriers;
+    assert_true(gs_carriers_equal(&carriers, &(gs_carriers){true, {8, 8}}));
+
     requested.grid = (gs_grid){.side = {1, 8, 1}};
     carriers = chosen(gemm_of(8192, 8192, 8192, GS_BF16), requested, GS_TRANSPORT_NCCL, 8).carriers;
     assert_true(!carriers.copy_engines && gs_ctas_taken(carriers.ctas[GS_AXIS_Q]) > 8);

@@ -40,6 +40,22 @@ static gs_cost cost_of(gs_resolved_case resolved, const gs_machine *machine)
     return cost;
 }
 
+TEST(a_row_on_the_node_hides_behind_a_column_on_the_network)
+{
+    const gs_machine machine = cluster(GS_DEVICE_CUDA, 8);
+    const gs_grid grid = {.side = {2, 8, 1}, .node = {1, 8, 1}};
+    const gs_op ops[] = {{GS_OP_ALL_GATHER, gs_grid_group(grid, GS_AXIS_Q, 0), .count = 1 << 24},
+                         {GS_OP_ALL_GATHER, gs_grid_group(grid, GS_AXIS_P, 0), .count = 1 << 25}};
+    double seconds[3];
+    for (int i = 0; i < 3; i++) { /* the row, the column, and both */
+        gs_comm_volume volume = {0};
+        gs_comm_volume_add_transfer(&volume, GS_LANE_COMM, &ops[i % 2], 1 + i / 2, &machine);
+        seconds[i] = gs_comm_volume_seconds(&volume, &machine.network);
+    }
+    assert_true(seconds[0] > seconds[1] / 4);
+    assert_near(seconds[2], seconds[1], 0.01);
+}
+
 TEST(each_node_holds_one_block_of_the_grid)
 {
     for (int seed = 0; seed < 300; seed++) {

@@ -155,6 +155,12 @@ TEST(utf16_of_either_order_becomes_utf8)
     }
 }
 
+TEST(a_hole_in_a_log_is_named_by_its_line)
+{
+    char text[32];
+    assert_refused(decode("a\nb\nc\0\0d\n", 9, text, sizeof text), "line 3 has a NUL byte");
+}
+
 TEST(every_line_ends_in_lf_and_marks_go)
 {
     static const char saved[] = "\uFEFFa\r\nb\r\rc\r\r\n\uFEFFd \xE9\n\r";

@@ -150,14 +150,17 @@ static int count_peers(const gs_op *ops, int count)
 }
 
 /*
- * From version 2.29 on, NCCL gives a peer on another node four channels, if the communicator has
- * four for every eight of its ranks. With its own number of CTAs, that is seen only on two nodes.
+ * NCCL halves the channels of a peer on another node until gs_ctas_for_sends fits its CTAs. With
+ * its own number of them, the published runs have four on two nodes, and one beyond 64 ranks.
  */
-static bool sends_are_wide(const share *s, int ctas, const gs_machine *machine)
+static int channels_of_peer(const share *s, int ctas, const gs_machine *machine)
 {
     if (ctas <= 0)
-        return s->nodes == 2;
-    return !machine->old_nccl && 4 * ceil(s->size / 8) <= ctas;
+        return s->nodes == 2 ? 4 : s->size > 64 ? 1 : 2;
+    int channels = gs_machine_peer_channels(machine);
+    while (channels > 1 && gs_ctas_for_sends(channels, (int)s->size) > ctas)
+        channels /= 2;
+    return channels;
 }
 
 /*
@@ -170,12 +173,12 @@ static gs_slowdown slowdown_of_sends(const share *s, int peers, int ctas, const 
     const double here = between ? 1 : s->size; /* each rank sends through its own port */
     gs_slowdown one = gs_curve_slowdown(
         machine, (gs_curve_query){GS_CURVE_SEND_RECEIVE, s->moved / peers, s->size, here, between,
-                                  sends_are_wide(s, ctas, machine)});
+                                  channels_of_peer(s, ctas, machine)});
     if (peers == 1)
         return one;
     gs_slowdown all = gs_curve_slowdown(
         machine, (gs_curve_query){GS_CURVE_ALL_TO_ALL, s->moved / peers * (peers + 1), peers + 1,
-                                  between ? 1 : peers + 1, between, false});
+                                  between ? 1 : peers + 1, between, 0});
     one.factor = fmin(one.factor, fmax(one.factor / peers, all.factor));
     return one;
 }
@@ -183,7 +186,7 @@ static gs_slowdown slowdown_of_sends(const share *s, int peers, int ctas, const 
 static gs_slowdown slowdown_of_collective(const share *s, gs_op_kind kind, double bytes,
                                           const gs_machine *machine)
 {
-    gs_curve_query query = {GS_CURVE_BROADCAST, bytes, s->size, s->here, s->nodes > 1, false};
+    gs_curve_query query = {GS_CURVE_BROADCAST, bytes, s->size, s->here, s->nodes > 1, 0};
     if (kind == GS_OP_ALL_REDUCE) {
         query.operation = GS_CURVE_ALL_REDUCE;
     } else if (kind != GS_OP_BROADCAST && kind != GS_OP_REDUCE) {

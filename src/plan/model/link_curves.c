@@ -5,10 +5,10 @@
 #include "plan/machines/known.h"
 
 /*
- * Published sends on many nodes have two channels a peer. On two nodes they have four, and are so
- * many times as fast: 39.6 to 43.1 GB/s against 25, in the source of dgx-h100's curves.
+ * The curves of sends on many nodes have two channels a peer, and 25 GB/s on dgx-h100. In their
+ * source, four channels give 39.6 to 43.1 GB/s and one gives 15.2: this factor for each doubling.
  */
-static const double WIDE_SENDS = 1.6;
+static const double DOUBLED_CHANNELS = 1.6;
 
 /*
  * Within a node, the nearest curve is by ranks. Between nodes, it is by the ranks on each. Of two
@@ -84,8 +84,8 @@ static gs_slowdown slowdown_of(const gs_curve *curve, const gs_machine_file *fil
     double per_byte = seconds_per_byte(curve, bytes, launch_s + hop_seconds(curve, file));
     if (!query->between)
         return (gs_slowdown){per_byte * file->intra.sustained, file->intra.sustained};
-    if (query->wide && curve->nodes > 2)
-        per_byte /= WIDE_SENDS;
+    if (query->channels > 0 && curve->nodes > 2)
+        per_byte /= pow(DOUBLED_CHANNELS, log2(query->channels) - 1);
     /* A ring uses the ports of all its ranks. What a tree gains on two nodes does not last. */
     double ports = gs_curve_is_ring(curve->operation) ? (double)curve->ranks / curve->nodes : 1;
     return (gs_slowdown){fmax(1, per_byte * file->port.sustained * ports), file->port.sustained};

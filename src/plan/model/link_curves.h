@@ -12,7 +12,7 @@ typedef struct {
     double bytes;       /* as nccl-tests counts them; of sends, those to one peer */
     double ranks, here; /* the group's members, and those of them on one node */
     bool between;       /* the group spans nodes */
-    bool wide;          /* of sends between nodes: NCCL gives each peer four channels */
+    int channels;       /* of sends between nodes: those that NCCL gives each peer; else 0 */
 } gs_curve_query;
 
 typedef struct {

@@ -8,9 +8,9 @@
 /* With fewer, NCCL has too few channels for a node's network ports. */
 enum { FEWEST_CTAS = 4, USUAL_CTAS = 8 };
 
-static int ctas_for(const gs_machine *machine, double rate, int most)
+static int ctas_for(const gs_machine *machine, double rate, int needed, int most)
 {
-    return (int)fmin(most, fmax(FEWEST_CTAS, ceil(rate / machine->network.cta_rate)));
+    return (int)fmin(most, fmax(fmax(FEWEST_CTAS, needed), ceil(rate / machine->network.cta_rate)));
 }
 
 /* Gives each axis as many CTAs as fill its fastest link, and at most `most`. */
@@ -34,14 +34,13 @@ static void assign(const gs_search *s, bool copy_engines, int most, gs_plan_para
         bool sends = slices || (params->algorithm->square && !adds);
         bool copied = copy_engines && within && (sends || (!between && !adds));
         carriers->copy_engines |= copied;
+        const double rate = within && !copied
+                                ? machine->network.within.rate
+                                : machine->network.between.rate / machine->nodes.ranks;
+        const int needed =
+            between && sends ? gs_ctas_for_sends(gs_machine_peer_channels(machine), group.size) : 0;
         if (between || (within && !copied))
-            carriers->ctas[axis] =
-                pinned ? pinned
-                       : ctas_for(machine,
-                                  within && !copied
-                                      ? machine->network.within.rate
-                                      : machine->network.between.rate / machine->nodes.ranks,
-                                  most);
+            carriers->ctas[axis] = pinned ? pinned : ctas_for(machine, rate, needed, most);
     }
 }
 

@@ -46,9 +46,9 @@ _DEFAULTS = {
     "asked_panel": "panel auto",
     "asked_strategy": "strategy auto",
     "tuning": "untuned",
-    "settings": "message-size=1048576",
     "mode": MEASURED,
 }
+_DEFAULT_MESSAGE_SIZES = {"message-size=1048576", "message-size=262144"}  # on GPUs, and the host
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,11 @@ def contrast(phrases: Mapping[int, Mapping[str, str | None]]) -> Labels:
     differing = [topic for topic in topics if len(seen[topic]) > 1]
     common = {topic: seen[topic].pop() for topic in topics if topic not in differing}
     said = Labels(
-        [text for topic, text in common.items() if text and text != _DEFAULTS.get(topic)],
+        [
+            text
+            for topic, text in common.items()
+            if text and text != _DEFAULTS.get(topic) and text not in _DEFAULT_MESSAGE_SIZES
+        ],
         {key: [*filter(None, map(family.get, differing))] for key, family in phrases.items()},
         [topic.rstrip("=") for topic in differing],
     )
