@@ -2,8 +2,8 @@
 """gemmscale beside cuBLASMp, on ranks that share one GPU, over P2P and over sockets.
 
 The cases are a square product and the three patterns of tensor parallelism, in f64 and bf16. Every
-result is checked. cuBLASMp searches for its best setting, and runs first with 8 CTAs for NCCL and
-then, while time is left, with its own choice; the faster counts. P2P needs NCCL 2.30.3.
+result is checked. cuBLASMp searches for its best setting, and runs in several environments while
+time is left; the fastest counts. gemmscale has its defaults. P2P needs NCCL 2.30.3.
 
 Sharing a GPU favours whoever waits without kernels, so these are no figures for a cluster.
 """
@@ -20,11 +20,17 @@ import time
 
 from common import BIN, cases_file, environment, launcher
 
-# For each path: its options, and the variable that gives cuBLASMp 8 CTAs on it.
-PATHS = {
-    "P2P": ([], {"NCCL_MAX_CTAS": "8"}),
-    "sockets": (["--interconnect", "tcp-only"], {"NCCL_MIN_CTAS": "8"}),
-}
+PATHS = {"P2P": [], "sockets": ["--interconnect", "tcp-only"]}
+# With one connection, a stream that waits gives up its turn on the GPU.
+ONE_CONNECTION = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
+# For cuBLASMp, the likeliest to win first. Ranks that share a GPU over P2P never get over 8 CTAs.
+ENVIRONMENTS = [
+    ("P2P", {"NCCL_MAX_CTAS": "8", **ONE_CONNECTION}),
+    ("sockets", {"NCCL_MIN_CTAS": "8"}),
+    ("P2P", {"NCCL_MAX_CTAS": "8"}),
+    ("sockets", {}),
+    ("sockets", {"NCCL_MIN_CTAS": "8", **ONE_CONNECTION}),
+]
 TIMING = ["--warmup", 1, "--iterations", 5, "--max-time", 1.4, "--no-bounds", "--timeout", 15]
 LEAST_S = 6  # a launch needs about this long to give its first row
 CLOSING_S = 6
@@ -134,30 +140,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-n", type=int, default=16384, help="of the square; the others follow")
     parser.add_argument("--ranks", type=int, default=4)
-    parser.add_argument("--seconds", type=float, default=150, help="for the whole run")
+    parser.add_argument("--seconds", type=float, default=240, help="for the whole run")
     parser.add_argument(
         "--log", type=argparse.FileType("a"), default=sys.stderr, help="for the launches' output"
     )
     args = parser.parse_args()
     cases, best, start = cases_of(args.n), {}, time.monotonic()
 
-    def measure(path, engine, settings, share):
-        """Runs until that share of the whole time has passed, at the latest."""
+    def measure(path, engine, settings):
         print(f"{path}, {engine}, at {time.monotonic() - start:.0f} s", *settings, flush=True)
-        options, deadline = ["--engine", engine, *PATHS[path][0]], start + share * args.seconds
+        options, deadline = ["--engine", engine, *PATHS[path]], start + args.seconds
         for row in rows_despite_failures(args, cases, options, settings, deadline):
             show(row)
             key = path, row["name"], engine
             if is_good(row) and (key not in best or row["time_s"] < best[key]["time_s"]):
                 best[key] = row
 
-    measure("P2P", "gemmscale", {}, 0.2)
-    measure("P2P", "cublasmp", PATHS["P2P"][1], 0.5)
-    measure("sockets", "gemmscale", {}, 0.7)
-    measure("sockets", "cublasmp", PATHS["sockets"][1], 0.98)
-    summarise(best, cases)
     for path in PATHS:
-        measure(path, "cublasmp", {}, 0.98)
+        measure(path, "gemmscale", {})
+    for path, settings in ENVIRONMENTS:
+        measure(path, "cublasmp", settings)
     sys.exit(0 if summarise(best, cases) else 1)
 
 

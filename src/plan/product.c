@@ -12,7 +12,7 @@ static bool runs_on_from(const gs_dim *slow, const gs_dim *fast)
     return true;
 }
 
-static void add_dim(gs_dims *dims, gs_dim dim)
+void gs_dims_add(gs_dims *dims, gs_dim dim)
 {
     for (int d = 0; d < dims->count; d++) {
         gs_dim other = dims->dim[d];
@@ -45,7 +45,7 @@ gs_product gs_product_of(const gs_problem *problem, const gs_view *const views[G
                           .conjugate = {views[GS_A]->conjugate, views[GS_B]->conjugate}};
     for (int i = 0; i < problem->index_count; i++)
         if (dims[i].extent > 1)
-            add_dim(&product.role[problem->role[i]], dims[i]);
+            gs_dims_add(&product.role[problem->role[i]], dims[i]);
     return product;
 }
 

@@ -29,6 +29,8 @@ typedef struct {
 /* Returns the shape of a multiply. The views must agree on their extents, and none may be 0. */
 gs_product gs_product_of(const gs_problem *problem, const gs_view *const views[GS_OPERANDS]);
 
+/* Adds a dimension, and joins it with those that it continues in all operands. */
+void gs_dims_add(gs_dims *dims, gs_dim dim);
 int64_t gs_dims_size(const gs_dims *dims);
 double gs_product_flops(const gs_product *product);
 /* Libraries and our own kernels are fastest where they can move this many aligned bytes at once. */

@@ -53,10 +53,11 @@ static void pause_polling(const gs_executor *e, double *nap)
 }
 
 /* Waits on the host until the device has passed an event. The device keeps the time, so sleeping
- * costs nothing, and it leaves the core to NCCL's network thread. */
-static gs_status await_event(gs_executor *e, gs_event *event)
+ * costs nothing unless work is held back meanwhile, and it leaves the core to NCCL's network
+ * thread. */
+static gs_status await_event(gs_executor *e, gs_event *event, bool holds_work_back)
 {
-    for (double nap = FIRST_NAP_S;; take_nap(&nap)) {
+    for (double nap = FIRST_NAP_S;; holds_work_back ? pause_polling(e, &nap) : take_nap(&nap)) {
         bool happened;
         GS_TRY(e->session->device.ops->event_happened(event, &happened));
         if (happened)
@@ -124,7 +125,7 @@ static gs_status wait_for(gs_executor *e, gs_lane lane, int number)
     if (e->session->transport_settings.gpus_shared && lane == GS_LANE_COMPUTE &&
         e->program.plan->steps[number].lane == GS_LANE_COPY) {
         watch(e, number);
-        GS_TRY(await_event(e, ready->end));
+        GS_TRY(await_event(e, ready->end, true));
     }
     return device->ops->event_wait(device, lane, e->capturing ? ready->in_graph : ready->end);
 }
@@ -326,13 +327,13 @@ gs_status gs_executor_finish(gs_executor *e, double times[GS_TIMES])
     GS_TRY(join_thread_work(e));
     if (launches_graph(e)) {
         gs_watch("waiting for the GPU and its transfers");
-        GS_TRY(await_event(e, e->joined));
+        GS_TRY(await_event(e, e->joined, false));
     }
     for (int i = 0; i < plan->step_count; i++) {
         if (!runs(e->lanes, &plan->steps[i]))
             continue;
         watch(e, i);
-        GS_TRY(await_event(e, e->program.steps[i].end));
+        GS_TRY(await_event(e, e->program.steps[i].end, false));
     }
     gs_unwatch();
     gs_nvtx_pop();

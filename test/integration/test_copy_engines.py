@@ -132,3 +132,12 @@ def test_a_graph_gives_the_right_result_and_its_breakdown():
         for part in "compute_s", "comm_s":
             assert (case[part][:] > 0).all()
             assert (case[part][:] <= case["total_s"][:]).all()
+
+
+def test_a_graph_holds_rows_and_columns_side_by_side():
+    options = "-n 301 --algorithm summa,allgather --grid 2x2 --transport nccl --cuda-graph on"
+    rows = (
+        gemm(f"{options} --warmup 2 --iterations 2 --max-time 0.01 --no-bounds", 4).expect(0).rows
+    )
+    assert_all_verified(rows, 2)
+    assert all(row["cuda_graph"] for row in rows)

@@ -120,8 +120,8 @@ def test_nccls_log_reaches_the_user_and_stays_out_of_the_rows():
     assert ["opCount" in path.read_text() for path in Path().glob("log.*")] == [True, True]
 
 
-def test_rows_and_columns_never_share_a_group_call_of_nccl():
-    """NCCL would launch them in a random order, which makes one row wait for another."""
+def test_rows_and_columns_have_their_own_streams_and_group_calls_of_nccl():
+    """In one call NCCL would launch them in a random order, so one row would wait for another."""
     env = {"NCCL_DEBUG": "TRACE", "NCCL_DEBUG_FILE": "log.%p", "NCCL_DEBUG_SUBSYS": "CALL"}
     options = (
         f"-n 256 --grid 2x2 --algorithm summa,allgather,cannon --panel 256 --transport nccl {ONCE}"
@@ -134,6 +134,7 @@ def test_rows_and_columns_never_share_a_group_call_of_nccl():
         assert max(map(len, calls)) > 1
         assert max(len(set(communicators)) for communicators in calls) == 1
         assert len(set().union(*calls)) > 1
+        assert len(set(re.findall(r"nccl(?:Broadcast|AllGather)\(.*,(0x\w+)\)", log))) == 2
 
 
 def test_the_path_over_nccl_is_observed_and_checked():

@@ -229,7 +229,7 @@ enum { KINDS = GS_FUSED_SHAPE_COUNT + GS_TYPE_COUNT };
 enum {
     SUM_VECTORS = 0x11 << GS_READ_SUM_VECTORS,
     DIRECT_WRITES = 1 << 15,
-    ALL_TILED = (1 << 16) - 1,
+    ALL_TILED = (1 << 17) - 1,
     ALL_DIRECT = (1 << 4) - 1
 };
 
@@ -258,7 +258,7 @@ static unsigned variants_in(const gs_fused *fused, int kind, bool reads_c)
     return 1U << tiled->reading[GS_A] | 16U << tiled->reading[GS_B] |
            256U << (2 * tiled->writes_along + tiled->writes_vectors) | fused->has_parts << 12 |
            4096U << gs_axis_groups(&tiled->axis[tiled->writes_along]) |
-           (tiled->writes_direct && !reads_c) * DIRECT_WRITES;
+           (tiled->writes_direct && !reads_c) * DIRECT_WRITES | fused->packs << 16;
 }
 
 static void fill_operand(trial *t, int operand, int lead)
@@ -296,7 +296,8 @@ static bool try_random(int number, void *workspace, unsigned *wanted)
     gs_fused *fused;
     gs_fused_limits limits = {.multiprocessors = below(3) ? 100 : 1,
                               .workspace_bytes = below(8) ? WORKSPACE : 0,
-                              .forced = true};
+                              .forced = true,
+                              .packed = number / KINDS % 5 == 1};
     if (forced) {
         REQUIRE((fused = malloc(sizeof *fused)) != NULL);
         CHECK(gs_tiled_ready(shape, &limits.resident[shape]));

@@ -195,7 +195,7 @@ TEST(ranks_that_take_turns_get_few_transfers)
                  {57344, 896, 896, "allgather", "4x1", 896},
                  {896, 57344, 896, "allgather", "1x4", 896},
                  {896, 896, 57344, "stationary-a", "1x4", 14336},
-                 {16384, 16384, 16384, "summa", "2x2", 1024}};
+                 {16384, 16384, 16384, "summa", "2x2", 2048}};
     for (int i = 0; i < GS_COUNT(table); i++) {
         const gs_case gemm = gemm_of(table[i].m, table[i].n, table[i].k, GS_F64);
         gs_resolved_case resolved;

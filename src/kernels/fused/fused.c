@@ -41,6 +41,14 @@ static cudaError_t multiply(const gs_fused *fused, const gs_fused_call *call, cu
 cudaError_t gs_fused_run(const gs_fused *fused, const void *a, const void *b, void *c,
                          gs_scalar alpha, gs_scalar beta, void *workspace, cudaStream_t stream)
 {
+    if (fused->packs) {
+        const cudaError_t error =
+            gs_packing_launch(&fused->packing, &(gs_fused_call){.a = a, .b = b}, workspace, stream);
+        if (error)
+            return error;
+        a = (char *)workspace + fused->packing.start[GS_A];
+        b = (char *)workspace + fused->packing.start[GS_B];
+    }
     const gs_fused_call whole = {
         fused->swaps ? b : a, fused->swaps ? a : b, c, fused->out_type, alpha, beta};
     if (!fused->has_parts)

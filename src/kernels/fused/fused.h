@@ -1,5 +1,4 @@
-/* C = alpha A B + beta C on a CUDA GPU, for any product, straight from the operands' own layouts.
- */
+/* C = alpha A B + beta C on a CUDA GPU, for any product, from the operands' own layouts. */
 #ifndef GS_KERNELS_FUSED_FUSED_H
 #define GS_KERNELS_FUSED_FUSED_H
 

@@ -74,6 +74,41 @@ static void choose_total(const gs_product *product, gs_fused_limits limits, gs_f
     }
 }
 
+/* Takes the tiled kernel if its estimate is under `*least`, which it then lowers. */
+static bool try_tiled(const gs_product *product, const int alignment[GS_OPERANDS],
+                      const gs_fused_limits *limits, double *least, gs_fused_plan *plan)
+{
+    const double before = *least;
+    for (int swaps = 0; swaps <= !limits->forced; swaps++) {
+        const gs_product seen = swaps ? swapped(product) : *product;
+        const int aligned[] = {alignment[swaps], alignment[1 - swaps], alignment[GS_C]};
+        gs_tiled tiled;
+        double seconds = gs_tiled_choose(&seen, aligned, limits, &tiled);
+        if (seconds < *least) {
+            *least = seconds;
+            plan->is_tiled = true;
+            plan->swaps = swaps;
+            plan->tiled = tiled;
+        }
+    }
+    return *least < before;
+}
+
+/* The copies fill the workspace, so their sum is not cut into parts. */
+static void try_packed(const gs_product *product, int c_alignment, gs_fused_limits limits,
+                       double least, gs_fused_plan *plan)
+{
+    static const double MOST_SHARE = 0.2; /* of the time; packing hardly saves more */
+    gs_product packed;
+    const double packing_s = gs_packing_choose(product, &limits, &plan->packing, &packed);
+    if (!(packing_s < MOST_SHARE * least))
+        return;
+    least -= packing_s;
+    limits.workspace_bytes = 0;
+    const int alignment[] = {GS_PACKED_ALIGNMENT, GS_PACKED_ALIGNMENT, c_alignment};
+    plan->packs = try_tiled(&packed, alignment, &limits, &least, plan);
+}
+
 void gs_fused_choose(const gs_product *product, const int alignment[GS_OPERANDS],
                      const gs_fused_limits *limits, gs_fused_plan *plan)
 {
@@ -81,17 +116,8 @@ void gs_fused_choose(const gs_product *product, const int alignment[GS_OPERANDS]
     double least = gs_direct_choose(product, limits, &plan->direct);
     if (limits->forced)
         least = INFINITY;
-    for (int swaps = 0; swaps <= !limits->forced; swaps++) {
-        const gs_product seen = swaps ? swapped(product) : *product;
-        const int aligned[] = {alignment[swaps], alignment[1 - swaps], alignment[GS_C]};
-        gs_tiled tiled;
-        double seconds = gs_tiled_choose(&seen, aligned, limits, &tiled);
-        if (seconds < least) {
-            least = seconds;
-            plan->is_tiled = true;
-            plan->swaps = swaps;
-            plan->tiled = tiled;
-        }
-    }
+    try_tiled(product, alignment, limits, &least, plan);
+    if (limits->packed || !limits->forced)
+        try_packed(product, alignment[GS_C], *limits, limits->packed ? INFINITY : least, plan);
     choose_total(product, *limits, plan);
 }

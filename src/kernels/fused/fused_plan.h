@@ -48,6 +48,7 @@ enum { GS_FUSED_SHAPE_COUNT = 0 GS_FUSED_SHAPES(GS_FUSED_ONE) };
 #define GS_FUSED_LAYERS(type) (GS_FUSED_NARROW(type) ? 16 : (type) == GS_TF32 ? 8 : 4)
 
 enum { GS_FUSED_DEALT = 32 }; /* columns that a narrow core deals to its lanes as whole vectors */
+enum { GS_PACKED_ALIGNMENT = 256 }; /* bytes */
 enum { GS_DIRECT_THREADS = 256, GS_DIRECT_UNROLL = 4 };
 
 /* How a block's threads read a tile of A or B: element by element along the sum or across it, or in
@@ -88,13 +89,28 @@ typedef struct {
 } gs_direct;
 
 /*
+ * The arguments of the kernel that packs both inputs into the workspace. Where they are far smaller
+ * than C, that lets tiles follow C's order alone. A line is one row of A, or column of B, of one
+ * batch entry. Narrow types have k fastest, padded with zeros to whole vectors; others have it
+ * slowest.
+ */
+typedef struct {
+    int size; /* of an element */
+    bool along_sum;
+    gs_divisor fastest[2]; /* the length of k or the number of lines, whichever runs fastest */
+    int64_t elements[2], start[2]; /* of each copy; the second in bytes */
+    gs_axis lines[2], summed;
+} gs_packing;
+
+/*
  * The kernels for one product. Where the sum is cut into parts, the first kernel writes a dense
  * copy of C for each part to the workspace, and `total` adds them up in a fixed order.
  */
 typedef struct gs_fused {
     gs_type sum_type, out_type;
     bool swaps; /* the kernels' A is the caller's B */
-    bool is_tiled, has_parts;
+    bool is_tiled, has_parts, packs;
+    gs_packing packing;
     gs_tiled tiled;
     gs_direct direct, total;
 } gs_fused_plan;
@@ -104,6 +120,7 @@ typedef struct {
     int resident[GS_FUSED_SHAPE_COUNT]; /* blocks on a multiprocessor; 0 rules the shape out */
     int64_t workspace_bytes;
     bool forced; /* for tests, to reach the slower variants too: tiled, and never swapped */
+    bool packed; /* for tests: on packed inputs, wherever those fit */
 } gs_fused_limits;
 
 bool gs_fused_shape_serves(int shape, gs_type type);
@@ -119,6 +136,13 @@ double gs_tiled_choose(const gs_product *product, const int alignment[GS_OPERAND
                        const gs_fused_limits *limits, gs_tiled *tiled);
 double gs_direct_choose(const gs_product *product, const gs_fused_limits *limits,
                         gs_direct *direct);
+
+/*
+ * Sets up the packing, and makes `packed` the product of the copies. Returns the packing's
+ * estimate, which is infinite if the workspace is too small.
+ */
+double gs_packing_choose(const gs_product *product, const gs_fused_limits *limits,
+                         gs_packing *packing, gs_product *packed);
 
 int64_t gs_product_elements(const gs_product *product, int operand);
 

@@ -14,8 +14,9 @@ typedef struct {
 
 enum { SECTOR = 32, BURST = 64 }; /* bytes that the cache, and that memory, moves at once */
 
-/* What the end of a run costs, in bytes; twice that within a sector. Fitted on an H100. */
-enum { READ_BREAK = 64, WRITE_BREAK = 256 };
+/* What the end of a run costs, in bytes; twice that within a sector. Fitted on an H100. The permute
+ * by words writes the ends of its runs element by element, which costs more. */
+enum { READ_BREAK = 64, WRITE_BREAK = 256, WORD_WRITE_BREAK = 640 };
 
 static void find_alignment(side *one, const gs_pack *box, bool is_source)
 {
@@ -114,6 +115,7 @@ gs_tile gs_tile_of(const gs_pack *box, int capacity)
     find_alignment(&target, box, false);
 
     static const int runs[] = {16, 24, 32, 48, 64, 96, 128, 192, 256, 512};
+    const int write_break = box->copies && target.size < 4 ? WORD_WRITE_BREAK : WRITE_BREAK;
     gs_tile best = single;
     double least = INFINITY;
     for (size_t i = 0; i < sizeof runs / sizeof *runs; i++) {
@@ -122,7 +124,7 @@ gs_tile gs_tile_of(const gs_pack *box, int capacity)
         grow(&tile, box, &target, capacity);
         grow(&tile, box, &source, capacity);
         double cost = sparseness(&tile, box, capacity) + READ_BREAK * breaks(&tile, box, &source) +
-                      WRITE_BREAK * breaks(&tile, box, &target);
+                      write_break * breaks(&tile, box, &target);
         if (cost < least) {
             least = cost;
             best = tile;

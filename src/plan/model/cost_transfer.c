@@ -120,17 +120,17 @@ static void send_and_receive(share *s, const gs_op *ops, int count, bool direct)
 typedef struct {
     gs_lane lane;
     bool side_by_side, leaves_node;
-    double turns_s, per_cta; /* the most of any group */
+    double per_cta; /* the most of any group */
 } transfer;
 
 /* Adds the waits, and returns the factor by which the bytes are slowed. */
-static double take_turns(transfer *t, const gs_op *ops, int count, const gs_machine *machine)
+static double take_turns(gs_comm_volume *volume, const transfer *t, const gs_op *ops, int count,
+                         const gs_machine *machine)
 {
     if (!machine->shared_gpu || machine->network.direct)
         return 1;
     bool streams = ops->kind == GS_OP_BROADCAST && ops->group.size == 2 && count == 1;
-    const double turns = machine->nodes.ranks * (streams ? 0.5 : ops->group.size - 1);
-    t->turns_s = fmax(t->turns_s, TURN_S * turns);
+    volume->launch_s += TURN_S * machine->nodes.ranks * (streams ? 0.5 : ops->group.size - 1);
     const double in_step = gs_op_is_point_to_point(ops) ? POINT_TO_POINT : IN_STEP;
     return (streams ? 1 : in_step) / (t->side_by_side ? TWO_THREADS : 1);
 }
@@ -247,7 +247,7 @@ static void add_group(gs_comm_volume *volume, transfer *t, const gs_op *ops, int
 
     double slowed = machine->shared_gpu ? 1 / COPY_OVER_SOCKETS : 1;
     if (lane != GS_LANE_COPY)
-        slowed = take_turns(t, ops, count, machine);
+        slowed = take_turns(volume, t, ops, count, machine);
     else
         volume->launch_s += COPY_PEER_S * count_peers(ops, count);
     if (ops->ctas != 0)
@@ -283,7 +283,6 @@ void gs_comm_volume_add_transfer(gs_comm_volume *volume, gs_lane lane, const gs_
         together = gs_ops_together(&ops[first], count - first);
         add_group(volume, &t, &ops[first], together, machine);
     }
-    volume->launch_s += t.turns_s;
     volume->per_cta += t.per_cta;
 }
 

@@ -154,8 +154,8 @@ static gs_status weigh(const gs_search *s, gs_contender *c, search_state *so_far
     gs_contender *best = &so_far->on_grid[cuts_k];
     /* A plan without overlap has nothing to refine. Under a pattern its only rival still does. */
     bool is_baseline = c->params.pattern != GS_NO_PATTERN && c->params.overlap == GS_OVERLAP_OFF;
-    const bool wins = c->rounds == best->rounds ? c->score_s < best->score_s
-                                                : better(c, best, &(gs_loss){0});
+    const bool wins =
+        c->rounds == best->rounds ? c->score_s < best->score_s : better(c, best, &(gs_loss){0});
     if (wins && !is_baseline)
         *best = *c;
     return GS_OK;
