@@ -152,8 +152,8 @@ const gs_option gs_options[] = {
     {"panel", 0, "SIZES", NUMBERS, "auto",
      {GS_AS_COUNT(requested.panel, 1, GS_MAX_ELEMENTS), GS_OR_AUTO(0)}, "depth of each local GEMM"},
     {"ctas", 0, "COUNTS", NUMBERS | LINKS, "auto", {GS_VALUE_COUNT, GS_PARSED(ctas, parse_ctas)},
-     "the multiprocessors that NCCL's kernels take; auto suits each link; nccl, the default of "
-     "links, leaves it to NCCL"},
+     "the multiprocessors that each of NCCL's kernels takes; auto suits each link; nccl, the "
+     "default of links, leaves it to NCCL"},
     {"pattern", 0, "LIST", GEMM_NAMES, "none",
      {GS_AS_NAME(requested.pattern, "pattern", gs_pattern_names)},
      "tensor parallelism over all ranks: gather-gemm, gemm-scatter, gemm-allreduce, gather-k-gemm, "

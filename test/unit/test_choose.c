@@ -111,6 +111,16 @@ TEST(of_two_plans_that_tie_the_one_with_fewer_panels_wins)
     assert_int_equal(chosen(gemm, requested, GS_TRANSPORT_NCCL_CE, 64).panel, 65536);
 }
 
+TEST(two_host_nodes_keep_the_last_multiply_short_in_case_their_network_is_slow)
+{
+    const gs_case gemm = gemm_of(2048, 2048, 2048, GS_F64);
+    gs_machine machine = gs_machine_typical(GS_DEVICE_HOST, GS_NO_LIMIT);
+    gs_machine_set_nodes(&machine, gs_nodes_of(1));
+    gs_resolved_case resolved;
+    assert_ok(gs_case_resolve(&gemm, &automatic, &machine, 2, &resolved));
+    assert_true(resolved.depth <= 512);
+}
+
 TEST(ranks_that_share_a_gpu_take_eight_ctas_without_overlap_too)
 {
     const gs_case gemm = gemm_of(4096, 4096, 4096, GS_BF16);

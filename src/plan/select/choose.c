@@ -53,9 +53,9 @@ static bool fits(const gs_search *s, int64_t bytes)
 /*
  * A network that nobody has measured may be far slower than the typical one, as sockets are beside
  * InfiniBand, or far faster, as NVLink between nodes is. So a candidate may lose 1% on the typical
- * one to gain 20% on either.
+ * one to gain 20% on either. The host's typical rate is only a guess, so there it may lose 4%.
  */
-static const double OTHER_NETWORKS[] = {1.0 / 32, 8}, OTHER_WEIGHT = 0.05;
+static const double OTHER_NETWORKS[] = {1.0 / 32, 8}, OTHER_WEIGHT = 0.05, GUESSED_WEIGHT = 0.2;
 
 static gs_status predict(const gs_search *s, gs_contender *c, int64_t *steps)
 {
@@ -70,7 +70,8 @@ static gs_status predict(const gs_search *s, gs_contender *c, int64_t *steps)
     c->steps = costs[0].steps;
     c->score_s = c->time_s = costs[0].total;
     for (int i = 1; i < count && c->time_s > 0; i++)
-        c->score_s *= pow(costs[i].total / c->time_s, OTHER_WEIGHT);
+        c->score_s *=
+            pow(costs[i].total / c->time_s, s->machine->file ? OTHER_WEIGHT : GUESSED_WEIGHT);
     return GS_OK;
 }
 
