@@ -3,7 +3,7 @@
 
 The cases are a square product and the three patterns of tensor parallelism, in f64 and bf16. Every
 result is checked. cuBLASMp searches for its best setting, and runs in several environments while
-time is left; the fastest counts. gemmscale has its defaults. P2P needs NCCL 2.30.3.
+time is left. gemmscale runs as often, with its defaults. The fastest of each counts. P2P needs NCCL 2.30.3.
 
 Sharing a GPU favours whoever waits without kernels, so these are no figures for a cluster.
 """
@@ -23,13 +23,14 @@ from common import BIN, cases_file, environment, launcher
 PATHS = {"P2P": [], "sockets": ["--interconnect", "tcp-only"]}
 # With one connection, a stream that waits gives up its turn on the GPU.
 ONE_CONNECTION = {"CUDA_DEVICE_MAX_CONNECTIONS": "1"}
-# For cuBLASMp, the likeliest to win first. Ranks that share a GPU over P2P never get over 8 CTAs.
+# For cuBLASMp, whose best differs by case. Over sockets, NCCL's own CTAs take twice as long as 8.
 ENVIRONMENTS = [
+    ("P2P", {}),
     ("P2P", {"NCCL_MAX_CTAS": "8", **ONE_CONNECTION}),
-    ("sockets", {"NCCL_MIN_CTAS": "8"}),
     ("P2P", {"NCCL_MAX_CTAS": "8"}),
-    ("sockets", {}),
     ("sockets", {"NCCL_MIN_CTAS": "8", **ONE_CONNECTION}),
+    ("sockets", {"NCCL_MIN_CTAS": "8"}),
+    ("P2P", ONE_CONNECTION),
 ]
 TIMING = ["--warmup", 1, "--iterations", 5, "--max-time", 1.4, "--no-bounds", "--timeout", 15]
 LEAST_S = 6  # a launch needs about this long to give its first row
@@ -140,7 +141,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-n", type=int, default=16384, help="of the square; the others follow")
     parser.add_argument("--ranks", type=int, default=4)
-    parser.add_argument("--seconds", type=float, default=240, help="for the whole run")
+    parser.add_argument("--seconds", type=float, default=300, help="for the whole run")
     parser.add_argument(
         "--log", type=argparse.FileType("a"), default=sys.stderr, help="for the launches' output"
     )
@@ -156,9 +157,9 @@ def main():
             if is_good(row) and (key not in best or row["time_s"] < best[key]["time_s"]):
                 best[key] = row
 
-    for path in PATHS:
-        measure(path, "gemmscale", {})
+    # The sockets' rate drifts, so each of cuBLASMp's launches has one of ours beside it.
     for path, settings in ENVIRONMENTS:
+        measure(path, "gemmscale", {})
         measure(path, "cublasmp", settings)
     sys.exit(0 if summarise(best, cases) else 1)
 

@@ -190,7 +190,6 @@ TEST(tf32_is_multiplied_with_k_fastest_in_one_input)
     }
 }
 
-/* The plans behind the figures in docs/performance.md. */
 TEST(ranks_that_take_turns_get_few_transfers)
 {
     gs_machine machine = gs_machine_typical(GS_DEVICE_CUDA, GS_NO_LIMIT);
