@@ -182,8 +182,7 @@ int64_t gs_op_bytes_received(const gs_op *op);
  * a transport may hold the rest back until they have ended.
  */
 int gs_ops_together(const gs_op *ops, int count);
-/* Returns the multiprocessors that a transfer takes, with the kernels of its groups side by side.
- */
+/* Returns the multiprocessors that a transfer takes, with its groups' kernels side by side. */
 int gs_ops_ctas(const gs_op *ops, int count);
 int64_t gs_plan_memory(const gs_plan *plan);
 int64_t gs_plan_bytes_received(const gs_plan *plan);

@@ -44,8 +44,8 @@ static double simulate_transfer(simulation *sim, const gs_plan *plan, int number
     double beside = fmin(1, fmax(0, sim->lane_end[GS_LANE_COMPUTE] - start) / seconds);
     sim->lane_end[GS_LANE_COMPUTE] += beside * volume.moved * machine->network.interference_s;
     sim->steps[number].moved += (1 - beside) * volume.moved;
-    if (machine->shared_gpu &&
-        step->lane == GS_LANE_COPY) /* while it switches, nothing multiplies */
+    /* While a shared GPU switches between ranks, nothing multiplies. */
+    if (machine->shared_gpu && step->lane == GS_LANE_COPY)
         sim->lane_end[GS_LANE_COMPUTE] += volume.launch_s;
     return seconds;
 }
