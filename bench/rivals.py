@@ -3,7 +3,8 @@
 
 The cases are a square product and the three patterns of tensor parallelism, in f64 and bf16. Every
 result is checked. cuBLASMp searches for its best setting, and runs in several environments while
-time is left. gemmscale runs as often, with its defaults. The fastest of each counts. P2P needs NCCL 2.30.3.
+time is left. gemmscale runs as often, with its defaults. The fastest of each counts.
+P2P needs NCCL 2.30.3.
 
 Sharing a GPU favours whoever waits without kernels, so these are no figures for a cluster.
 """

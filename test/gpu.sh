@@ -45,13 +45,14 @@ python=python3
 has_xdist=true
 "$python" -c 'import xdist' 2>/dev/null || has_xdist=false
 
-# Much of a test is the start of CUDA and NCCL, which goes well in parallel.
+# Much of a test is the start of CUDA and NCCL, which goes well in parallel. Each test is named as it
+# ends, so that a run that is cut off shows which are left.
 worst=5 # pytest's status where nothing was selected
 workers=$(($(nproc) / 2))
 for pass in "$((workers < 8 ? workers : 8)) not alone" '0 alone'; do
     parallel=() status=0
     if $has_xdist; then parallel=(-n "${pass%% *}" --dist loadgroup); fi
-    "$python" -m pytest -rfEs -m "device and ${pass#* }" "${parallel[@]}" "${files[@]}" "$@" || status=$?
+    "$python" -m pytest -v -rfEs -m "device and ${pass#* }" "${parallel[@]}" "${files[@]}" "$@" || status=$?
     ((status != 2)) || exit 2 # interrupted
     if ((status != 5 && (worst == 5 || status > worst))); then worst=$status; fi
 done
