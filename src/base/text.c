@@ -236,6 +236,14 @@ bool gs_text_any(bool (*match)(const char *, const char *), const char *text,
     return false;
 }
 
+int gs_text_line_at(const char *text, size_t offset)
+{
+    int line = 1;
+    for (size_t i = 0; i < offset && text[i]; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
 uint64_t gs_text_hash(uint64_t hash, const char *text)
 {
     do

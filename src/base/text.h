@@ -80,6 +80,10 @@ bool gs_starts_with(const char *text, const char *prefix);
 bool gs_starts_with_any_case(const char *text, const char *prefix);
 bool gs_text_equal(const char *a, const char *b);
 
+/* Returns the line, counted from 1, of the byte at `offset`, or of the text's end if that is first.
+ */
+int gs_text_line_at(const char *text, size_t offset);
+
 /* Whether `match(text, item)` holds for some item, as in GS_ANY(gs_starts_with, name, prefixes). */
 bool gs_text_any(bool (*match)(const char *, const char *), const char *text,
                  const char *const *items, int count);

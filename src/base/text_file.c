@@ -40,13 +40,10 @@ gs_status gs_text_decode(char **text, size_t size)
         GS_TRY(convert_utf16(text, &size));
     if (gs_starts_with(*text, "PK\3\4"))
         return GS_FAIL(GS_ERR_INPUT, "a workbook, not text; save it as \"CSV UTF-8\"");
-    if (strlen(*text) != size) {
-        int line = 1;
-        for (const char *at = *text; *at; at++)
-            line += *at == '\n';
+    if (strlen(*text) != size)
         return GS_FAIL(GS_ERR_INPUT,
-                       "line %d has a NUL byte, so this is not UTF-8 text; save it as UTF-8", line);
-    }
+                       "line %d has a NUL byte, so this is not UTF-8 text; save it as UTF-8",
+                       gs_text_line_at(*text, size));
     char *to = *text;
     for (const char *at = *text; *at; at++) {
         /* A file that was converted to CRLF twice has CR CR LF. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 #include "gemmscale_config.h"
 #include "import/nccl_tests.h"
 
@@ -158,9 +159,7 @@ static gs_status explain(const char *path, const yaml_parser_t *parser, const ch
     size_t length = strlen(text);
     while (length > 0 && text[length - 1] == '\n')
         length--;
-    int line = 1;
-    for (size_t i = 0; i < at && i < length; i++)
-        line += text[i] == '\n';
+    const int line = gs_text_line_at(text, at < length ? at : length);
     if (at >= length)
         return GS_FAIL(GS_ERR_INPUT,
                        "%s:%d: the JSON is cut short; the text that the run printed can be "

@@ -175,12 +175,9 @@ static gs_status explain(const gs_yaml_file *file, const yaml_parser_t *parser, 
 {
     if (parser->error == YAML_MEMORY_ERROR)
         return GS_NO_MEMORY();
-    if (parser->error == YAML_READER_ERROR) {
-        int line = 1;
-        for (size_t i = 0; i < parser->problem_offset && text[i]; i++)
-            line += text[i] == '\n';
-        return GS_YAML_FAIL(file, line, "%s; save it as UTF-8 text", parser->problem);
-    }
+    if (parser->error == YAML_READER_ERROR)
+        return GS_YAML_FAIL(file, gs_text_line_at(text, parser->problem_offset),
+                            "%s; save it as UTF-8 text", parser->problem);
     GS_AUTO_FREE char *why = gs_text_format("%s", parser->problem);
     if (parser->context)
         gs_text_add(&why, " %s from line %d", parser->context, (int)parser->context_mark.line + 1);

@@ -187,10 +187,7 @@ gs_status gs_assignments_read(const char *text, bool is_file, gs_assign assign, 
     free(r.value);
     if (status == GS_OK || !is_file)
         return status;
-    int line = 1;
-    for (const char *c = text; c < r.at; c++)
-        line += *c == '\n';
-    return GS_FAIL(status, "line %d: %s", line, gs_error());
+    return GS_FAIL(status, "line %d: %s", gs_text_line_at(text, (size_t)(r.at - text)), gs_error());
 }
 
 void gs_assignment_write(FILE *out, const char *assignment)
