@@ -153,8 +153,10 @@ static int ctas_of(const gs_plan *plan, const gs_step *step)
 
 void gs_hazards_find_beside(gs_plan *plan)
 {
+    if (plan->status != GS_OK || gs_carriers_most_ctas(&plan->carriers) == 0)
+        return;
     int most = 0;
-    for (int i = 0; plan->status == GS_OK && i < plan->step_count; i++)
+    for (int i = 0; i < plan->step_count; i++)
         if (plan->steps[i].lane == GS_LANE_COMM)
             most = (int)gs_max(most, ctas_of(plan, &plan->steps[i]));
     if (most == 0)
