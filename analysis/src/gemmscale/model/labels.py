@@ -31,24 +31,25 @@ _MODES = {
     IMPORTED: "imported from logs",
 }
 _RATES = {fields.CALIBRATED: "calibrated", fields.TYPICAL: "UNCALIBRATED (typical rates)"}
-# Phrases that go without saying, as long as every series has them.
+# Topics and phrases that go without saying, as long as every series has them.
 _DEFAULTS = {
-    "kind": "gemm",
-    "expr": "mk,kn->mn",
-    "op=": "op=NN",
-    "batch=": "batch=1",
-    "alpha=": "alpha=1",
-    "beta=": "beta=0",
-    "grow": "growing m,n,k",
-    "engine": f"engine {kinds.OWN_ENGINE}",
-    "interconnect": "interconnect default",
-    "asked_algorithm": "algorithm auto",
-    "asked_panel": "panel auto",
-    "asked_strategy": "strategy auto",
-    "tuning": "untuned",
-    "mode": MEASURED,
+    ("kind", "gemm"),
+    ("expr", "mk,kn->mn"),
+    ("op=", "op=NN"),
+    ("batch=", "batch=1"),
+    ("alpha=", "alpha=1"),
+    ("beta=", "beta=0"),
+    ("grow", "growing m,n,k"),
+    ("engine", f"engine {kinds.OWN_ENGINE}"),
+    ("interconnect", "interconnect default"),
+    ("asked_algorithm", "algorithm auto"),
+    ("asked_panel", "panel auto"),
+    ("asked_strategy", "strategy auto"),
+    ("tuning", "untuned"),
+    ("settings", "message-size=1048576"),  # on GPUs
+    ("settings", "message-size=262144"),  # on the host
+    ("mode", MEASURED),
 }
-_DEFAULT_MESSAGE_SIZES = {"message-size=1048576", "message-size=262144"}  # on GPUs, and the host
 
 
 @dataclass(frozen=True)
@@ -87,11 +88,7 @@ def contrast(phrases: Mapping[int, Mapping[str, str | None]]) -> Labels:
     differing = [topic for topic in topics if len(seen[topic]) > 1]
     common = {topic: seen[topic].pop() for topic in topics if topic not in differing}
     said = Labels(
-        [
-            text
-            for topic, text in common.items()
-            if text and text != _DEFAULTS.get(topic) and text not in _DEFAULT_MESSAGE_SIZES
-        ],
+        [text for topic, text in common.items() if text and (topic, text) not in _DEFAULTS],
         {key: [*filter(None, map(family.get, differing))] for key, family in phrases.items()},
         [topic.rstrip("=") for topic in differing],
     )
