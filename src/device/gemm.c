@@ -5,6 +5,7 @@ gs_status gs_gemm_of(const gs_plan *plan, const gs_step *step, void *const *buff
 {
     *shape = (gs_gemm_shape){.product = gs_step_product(plan, step),
                              .fused = plan->strategy == GS_FUSED};
+    shape->reads_c = shape->fused && !gs_scalar_is(step->beta, 0);
     if (!shape->fused && !gs_product_matrices(&shape->product, &shape->matrices))
         return GS_FAIL(GS_ERR_RUN, "a multiply's operands are not batches of matrices");
     int first = shape->matrices.swapped ? GS_B : GS_A;
@@ -26,7 +27,7 @@ bool gs_gemm_shapes_equal(const gs_gemm_shape *a, const gs_gemm_shape *b)
     for (int o = 0; o < GS_OPERANDS; o++)
         if (a->alignment[o] != b->alignment[o])
             return false;
-    return a->fused == b->fused && a->reserved_sms == b->reserved_sms &&
+    return a->fused == b->fused && a->reads_c == b->reads_c && a->reserved_sms == b->reserved_sms &&
            gs_products_equal(&a->product, &b->product);
 }
 

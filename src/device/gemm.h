@@ -8,6 +8,7 @@
 typedef struct {
     gs_product product;
     bool fused;
+    bool reads_c;         /* if fused: beta is not 0 */
     gs_matrices matrices; /* unless fused */
     /* The alignment in bytes, up to 256, of the start of every matrix, in gs_gemm_call's order. */
     int alignment[GS_OPERANDS];

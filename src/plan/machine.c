@@ -32,7 +32,7 @@ static const gs_machine typical[GS_DEVICE_KINDS] = {
                                  [GS_BF16] = 0.6,
                                  [GS_FP8] = 0.6},
                    .flops = {[GS_F64] = 30e12,
-                             [GS_F32] = 29e12,
+                             [GS_F32] = 33e12,
                              [GS_TF32] = 80e12,
                              [GS_F16] = 180e12,
                              [GS_BF16] = 180e12,

@@ -229,7 +229,8 @@ enum { KINDS = GS_FUSED_SHAPE_COUNT + GS_TYPE_COUNT };
 enum {
     SUM_VECTORS = 0x11 << GS_READ_SUM_VECTORS,
     DIRECT_WRITES = 1 << 15,
-    ALL_TILED = (1 << 17) - 1,
+    SWEEPS = 1 << 17,
+    ALL_TILED = SWEEPS - 1,
     ALL_DIRECT = (1 << 4) - 1
 };
 
@@ -240,10 +241,10 @@ static unsigned variants_of(int kind)
     int resident;
     CHECK(gs_tiled_ready(kind, &resident));
     const gs_tile_shape *shape = &gs_tile_shapes[kind];
-    const unsigned all = resident ? ALL_TILED : 0;
+    const unsigned all = resident ? ALL_TILED | (shape->swept_steps ? SWEEPS : 0) : 0;
     if (GS_FUSED_NARROW(shape->type))
         return all & ~(shape->warp_columns % GS_FUSED_DEALT ? DIRECT_WRITES : 0);
-    return all & ~SUM_VECTORS & ~(gs_types[shape->type].parts > 1 ? DIRECT_WRITES : 0);
+    return all & ~SUM_VECTORS & ~(gs_types[shape->type].sum != GS_F32 ? DIRECT_WRITES : 0);
 }
 
 static unsigned variants_in(const gs_fused *fused, int kind, bool reads_c)
@@ -258,7 +259,8 @@ static unsigned variants_in(const gs_fused *fused, int kind, bool reads_c)
     return 1U << tiled->reading[GS_A] | 16U << tiled->reading[GS_B] |
            256U << (2 * tiled->writes_along + tiled->writes_vectors) | fused->has_parts << 12 |
            4096U << gs_axis_groups(&tiled->axis[tiled->writes_along]) |
-           (tiled->writes_direct && !reads_c) * DIRECT_WRITES | fused->packs << 16;
+           (tiled->writes_direct && !reads_c) * DIRECT_WRITES | fused->packs << 16 |
+           (tiled->sweeping_blocks > 0 && !reads_c) * SWEEPS;
 }
 
 static void fill_operand(trial *t, int operand, int lead)
@@ -303,7 +305,8 @@ static bool try_random(int number, void *workspace, unsigned *wanted)
         CHECK(gs_tiled_ready(shape, &limits.resident[shape]));
         gs_fused_choose(&t.product, alignment, &limits, fused);
     } else {
-        CHECK(gs_fused_prepare(&t.product, alignment, limits.workspace_bytes, &fused));
+        const gs_fused_use use = {limits.workspace_bytes, .reads_c = !gs_scalar_is(t.beta, 0)};
+        CHECK(gs_fused_prepare(&t.product, alignment, use, &fused));
     }
     if (wanted) {
         const unsigned found = variants_in(fused, shape, !gs_scalar_is(t.beta, 0)) & *wanted;
@@ -361,7 +364,8 @@ static bool try_huge(const gs_product *product, void *workspace)
     for (int o = 0; o < GS_OPERANDS; o++)
         t.operand[o] = periodic(format_of(product, o), span_of(product, o));
     gs_fused *fused;
-    CHECK(gs_fused_prepare(product, (int[]){256, 256, 256}, WORKSPACE, &fused));
+    CHECK(gs_fused_prepare(product, (int[]){256, 256, 256},
+                           (gs_fused_use){.workspace_bytes = WORKSPACE}, &fused));
     launch(&t, fused, workspace);
     gs_fused_free(fused);
     const tensor *c = &t.operand[GS_C];

@@ -135,9 +135,10 @@ static gs_status gemm_prepare(gs_device *device, const gs_gemm_shape *shape, gs_
     gs_gemm *made = calloc(1, sizeof *made);
     if (!made)
         return GS_NO_MEMORY();
-    gs_status status = shape->fused ? CUDA(gs_fused_prepare, &shape->product, shape->alignment,
-                                           GS_CUDA_WORKSPACE_BYTES, &made->fused)
-                                    : gs_cublas_prepare(device, shape, &made->library);
+    const gs_fused_use use = {GS_CUDA_WORKSPACE_BYTES, shape->reserved_sms, shape->reads_c};
+    gs_status status =
+        shape->fused ? CUDA(gs_fused_prepare, &shape->product, shape->alignment, use, &made->fused)
+                     : gs_cublas_prepare(device, shape, &made->library);
     if (status == GS_OK)
         *gemm = made;
     else

@@ -4,13 +4,14 @@
 
 #include "kernels/fused/fused_launch.h"
 
-static cudaError_t find_limits(gs_type type, gs_fused_limits *limits)
+static cudaError_t find_limits(gs_type type, int reserved_sms, gs_fused_limits *limits)
 {
     int device;
     cudaError_t error = cudaGetDevice(&device);
     if (!error)
         error = cudaDeviceGetAttribute(&limits->multiprocessors, cudaDevAttrMultiProcessorCount,
                                        device);
+    limits->multiprocessors = (int)gs_max(1, limits->multiprocessors - reserved_sms);
     for (int shape = 0; shape < GS_FUSED_SHAPE_COUNT && !error; shape++)
         if (gs_fused_shape_serves(shape, type))
             error = gs_tiled_ready(shape, &limits->resident[shape]);
@@ -18,11 +19,11 @@ static cudaError_t find_limits(gs_type type, gs_fused_limits *limits)
 }
 
 cudaError_t gs_fused_prepare(const gs_product *product, const int alignment[GS_OPERANDS],
-                             int64_t workspace_bytes, gs_fused **fused)
+                             gs_fused_use use, gs_fused **fused)
 {
-    gs_fused_limits limits = {.workspace_bytes = workspace_bytes};
+    gs_fused_limits limits = {.workspace_bytes = use.workspace_bytes, .reads_c = use.reads_c};
     *fused = NULL;
-    cudaError_t error = find_limits(product->type, &limits);
+    cudaError_t error = find_limits(product->type, use.reserved_sms, &limits);
     if (error)
         return error;
     *fused = malloc(sizeof **fused);
@@ -42,8 +43,7 @@ cudaError_t gs_fused_run(const gs_fused *fused, const void *a, const void *b, vo
                          gs_scalar alpha, gs_scalar beta, void *workspace, cudaStream_t stream)
 {
     if (fused->packs) {
-        const cudaError_t error =
-            gs_packing_launch(&fused->packing, &(gs_fused_call){.a = a, .b = b}, workspace, stream);
+        const cudaError_t error = gs_packing_launch(&fused->packing, a, b, workspace, stream);
         if (error)
             return error;
         a = (char *)workspace + fused->packing.start[GS_A];

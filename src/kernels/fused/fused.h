@@ -12,13 +12,20 @@ extern "C" {
 
 typedef struct gs_fused gs_fused;
 
+/* How the product will be run. */
+typedef struct {
+    int64_t workspace_bytes;
+    int reserved_sms; /* multiprocessors that transfers hold meanwhile */
+    bool reads_c;     /* beta is not 0; if that is wrong, only speed is lost */
+} gs_fused_use;
+
 /*
  * Chooses the kernel and its tiles for the current device, and allocates no device memory.
  * `alignment` is that of each operand's start, in bytes. The caller frees `*fused` with
  * gs_fused_free.
  */
 cudaError_t gs_fused_prepare(const gs_product *product, const int alignment[GS_OPERANDS],
-                             int64_t workspace_bytes, gs_fused **fused);
+                             gs_fused_use use, gs_fused **fused);
 
 /*
  * Queues the product. C is not read where beta is 0. `workspace` must be aligned as by cudaMalloc,

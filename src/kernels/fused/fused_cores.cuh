@@ -66,8 +66,10 @@ template <typename Sum, int ROWS, int COLUMNS> struct ScalarCore {
 #pragma unroll
             for (int j = 0; j < N; j++)
 #pragma unroll
-                for (int i = 0; i < M; i++)
+                for (int n = 0; n < M; n++) {
+                    const int i = j % 2 ? M - 1 - n : n; /* to and fro, so one operand stays */
                     sum[i][j] = multiply_add(left[i], right[j], sum[i][j]);
+                }
         }
     }
 

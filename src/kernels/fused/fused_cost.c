@@ -2,13 +2,14 @@
 
 #include <math.h>
 
-#define SHAPE(type, rows, columns, row_warps, column_warps, ...)                                   \
+#define SHAPE(type, rows, columns, row_warps, column_warps, stages, resident, sweeps)              \
     {type,                                                                                         \
      {rows, columns},                                                                              \
      GS_FUSED_DEPTH(type),                                                                         \
      GS_FUSED_LAYERS(type),                                                                        \
      32 * (row_warps) * (column_warps),                                                            \
-     (columns) / (column_warps)},
+     (columns) / (column_warps),                                                                   \
+     (sweeps) ? (stages) : 0},
 const gs_tile_shape gs_tile_shapes[GS_FUSED_SHAPE_COUNT] = {GS_FUSED_SHAPES(SHAPE)};
 
 /* What the estimate counts. A run is contiguous within a tile, a request along the threads of a
@@ -49,7 +50,8 @@ typedef enum {
 
 /*
  * Picoseconds of a whole H200 for one of each amount, in its memory system and in its
- * multiprocessors. They are fitted to the times of some ten thousand configurations.
+ * multiprocessors. They are fitted to the times of some ten thousand configurations, but for those
+ * of sweeps and of f32's scalar writes, which are set from a few hundred.
  */
 typedef struct {
     double memory[AMOUNTS], cores[AMOUNTS];
@@ -71,7 +73,6 @@ static const prices f64_prices = {.memory = {[READ_BYTES] = 0.21,
                                             [VECTOR_READS] = 0.97,
                                             [SCALAR_WRITES] = 0.4,
                                             [VECTOR_WRITES] = 0.5,
-                                            [DIRECT_WRITES] = 0.38,
                                             [COLUMN_WRITES] = 0.3,
                                             [TURNED_WRITES] = 0.31,
                                             [PRODUCTS] = 0.011,
@@ -94,7 +95,7 @@ static const prices scalar_prices = {.memory = {[READ_BYTES] = 0.22,
                                                [READS_ALONG_SUM] = 0.43,
                                                [READS_ACROSS] = 0.29,
                                                [VECTOR_READS] = 0.37,
-                                               [SCALAR_WRITES] = 0.3,
+                                               [SCALAR_WRITES] = 0.7,
                                                [VECTOR_WRITES] = 0.6,
                                                [DIRECT_WRITES] = 0.46,
                                                [COLUMN_WRITES] = 0.17,
@@ -102,7 +103,6 @@ static const prices scalar_prices = {.memory = {[READ_BYTES] = 0.22,
                                                [PRODUCTS] = 0.032,
                                                [CROWDING] = 0.00079,
                                                [THREAD_STEPS] = 3.5,
-                                               [CROWDED_WRITES] = 0.0091,
                                                [LOAD_WAITS] = 120,
                                                [WAITS] = 1500}};
 
@@ -198,6 +198,15 @@ double gs_tiled_blocks(const gs_tiled *tiled)
            (double)tiled->axis[GS_BATCH].tiles * (double)tiled->parts.value;
 }
 
+/* The share of the tiles for which a block lists its rows and reads A. */
+static double share_of_starts(const gs_tiled *tiled)
+{
+    if (tiled->sweeping_blocks == 0)
+        return 1;
+    return fmin(1, (double)(tiled->sweeping_blocks + tiled->axis[GS_ROWS].tiles) /
+                       gs_tiled_blocks(tiled));
+}
+
 static gs_breaks runs_per_element(const gs_tiled *tiled, int operand)
 {
     const gs_axis *axes[] = {&tiled->axis[GS_ROWS], &tiled->axis[GS_COLUMNS],
@@ -224,7 +233,8 @@ static void count_reads(const gs_placed *placed, const gs_tiled *tiled, int oper
     const int group =
         reading == GS_READ_ALONG_SUM && operand == GS_B ? gs_axis_groups(along) - 1 : 0;
     const double elements = (double)gs_product_elements(&placed->product, operand);
-    const double requests = elements * (double)tiled->axis[1 - operand].tiles *
+    const double share = operand == GS_A ? share_of_starts(tiled) : 1;
+    const double requests = share * elements * (double)tiled->axis[1 - operand].tiles *
                             requests_per_element(along, group, operand);
     const gs_breaks runs = runs_per_element(tiled, operand);
     amounts[READ_BYTES] += elements * placed->size[operand];
@@ -232,8 +242,8 @@ static void count_reads(const gs_placed *placed, const gs_tiled *tiled, int oper
     amounts[FAR_READ_RUNS] += elements * runs.far;
     amounts[READ_REQUESTS] += requests;
     amounts[TORN_READ_REQUESTS] += tears(placed, operand, along, group) * requests;
-    amounts[READS_ALONG_SUM + reading] +=
-        steps * gs_tile_shapes[tiled->shape].depth * gs_tile_shapes[tiled->shape].side[operand];
+    amounts[READS_ALONG_SUM + reading] += share * steps * gs_tile_shapes[tiled->shape].depth *
+                                          gs_tile_shapes[tiled->shape].side[operand];
 }
 
 static void count_writes(const gs_placed *placed, const gs_tiled *tiled, double amounts[AMOUNTS])
@@ -277,7 +287,7 @@ static void count_work(const gs_placed *placed, const gs_tiled *tiled, int resid
     amounts[PRODUCTS] = tiles * (double)depth * sums * reals;
     amounts[CROWDING] = amounts[PRODUCTS] * fmax(0, sums / shape->threads - ROOMY_SUMS);
     amounts[BLOCKS] = gs_tiled_blocks(tiled);
-    amounts[THREAD_STEPS] = steps * shape->threads;
+    amounts[THREAD_STEPS] = steps * shape->threads * (1 + share_of_starts(tiled)) / 2;
     amounts[CROWDED_WRITES] = amounts[SCALAR_WRITES] * sums / shape->threads;
     amounts[LOAD_WAITS] =
         (amounts[READS_ALONG_SUM] + amounts[READS_ACROSS]) / shape->threads / resident;

@@ -8,6 +8,7 @@ typedef struct {
     gs_type type;
     int side[2]; /* rows, columns */
     int depth, layers, threads, warp_columns;
+    int swept_steps; /* the most steps along k with which it can sweep */
 } gs_tile_shape;
 
 extern const gs_tile_shape gs_tile_shapes[GS_FUSED_SHAPE_COUNT];
@@ -27,6 +28,7 @@ gs_placed gs_placed_of(const gs_product *product, const int alignment[GS_OPERAND
 bool gs_placed_has_pieces(const gs_placed *placed, int operand, const gs_axis *axis, int group,
                           int width);
 
+/* Returns the blocks that there are without sweeps. */
 double gs_tiled_blocks(const gs_tiled *tiled);
 
 /* Returns the estimate, which is infinite if there are too many blocks to launch. */

@@ -21,8 +21,8 @@ typedef struct {
 cudaError_t gs_tiled_ready(int shape, int *resident);
 
 cudaError_t gs_tiled_launch(const gs_tiled *tiled, const gs_fused_call *call, cudaStream_t stream);
-cudaError_t gs_packing_launch(const gs_packing *packing, const gs_fused_call *call, void *workspace,
-                              cudaStream_t stream);
+cudaError_t gs_packing_launch(const gs_packing *packing, const void *a, const void *b,
+                              void *workspace, cudaStream_t stream);
 cudaError_t gs_direct_launch(const gs_direct *direct, const gs_fused_call *call,
                              cudaStream_t stream);
 

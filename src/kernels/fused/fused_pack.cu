@@ -24,18 +24,18 @@ static __global__ void __launch_bounds__(THREADS)
 }
 
 template <typename Bits>
-static cudaError_t launch(const gs_packing &job, const gs_fused_call &call, void *workspace,
+static cudaError_t launch(const gs_packing &job, const void *a, const void *b, void *workspace,
                           cudaStream_t stream)
 {
     const dim3 grid((unsigned)ceil_div(std::max(job.elements[GS_A], job.elements[GS_B]), THREADS),
                     2);
-    pack_kernel<<<grid, THREADS, 0, stream>>>(job, (const Bits *)call.a, (const Bits *)call.b,
+    pack_kernel<<<grid, THREADS, 0, stream>>>(job, (const Bits *)a, (const Bits *)b,
                                               (char *)workspace);
     return cudaGetLastError();
 }
 
-cudaError_t gs_packing_launch(const gs_packing *packing, const gs_fused_call *call, void *workspace,
-                              cudaStream_t stream)
+cudaError_t gs_packing_launch(const gs_packing *packing, const void *a, const void *b,
+                              void *workspace, cudaStream_t stream)
 {
     const int size = packing->size;
     const auto of_size = size == 1   ? launch<uint8_t>
@@ -43,5 +43,5 @@ cudaError_t gs_packing_launch(const gs_packing *packing, const gs_fused_call *ca
                          : size == 4 ? launch<uint32_t>
                          : size == 8 ? launch<uint2>
                                      : launch<uint4>;
-    return of_size(*packing, *call, workspace, stream);
+    return of_size(*packing, a, b, workspace, stream);
 }

@@ -5,37 +5,37 @@
 #include "kernels/fused/fused_axis.h"
 
 /* The tiled kernel's variants: type, a tile's rows and columns, the warps along each, the stages of
- * the pipeline, and the blocks that a multiprocessor should hold. bf16 uses those of f16. */
+ * the pipeline, the blocks that a multiprocessor should hold, and whether they can sweep. bf16 uses
+ * those of f16. In f64, whose short sums are bound by memory, sweeps gain nothing. */
 #define GS_FUSED_SHAPES(X)                                                                         \
-    X(GS_F64, 128, 24, 4, 1, 2, 4)                                                                 \
-    X(GS_F64, 128, 32, 4, 1, 2, 4)                                                                 \
-    X(GS_F64, 64, 64, 2, 2, 2, 4)                                                                  \
-    X(GS_F64, 64, 72, 4, 1, 2, 4)                                                                  \
-    X(GS_F64, 64, 80, 2, 2, 2, 4)                                                                  \
-    X(GS_F64, 96, 48, 2, 2, 2, 4)                                                                  \
-    X(GS_F64, 32, 32, 2, 2, 2, 8)                                                                  \
-    X(GS_F32, 256, 24, 4, 1, 2, 4)                                                                 \
-    X(GS_F32, 128, 32, 4, 1, 2, 6)                                                                 \
-    X(GS_F32, 128, 64, 2, 2, 2, 4)                                                                 \
-    X(GS_F32, 128, 64, 4, 2, 2, 4)                                                                 \
-    X(GS_F32, 128, 72, 2, 2, 2, 4)                                                                 \
-    X(GS_F32, 128, 80, 2, 2, 2, 4)                                                                 \
-    X(GS_F32, 32, 32, 1, 4, 2, 8)                                                                  \
-    X(GS_TF32, 256, 24, 4, 1, 2, 4)                                                                \
-    X(GS_TF32, 128, 64, 2, 2, 2, 4)                                                                \
-    X(GS_TF32, 128, 72, 4, 1, 2, 4)                                                                \
-    X(GS_TF32, 32, 32, 2, 2, 2, 8)                                                                 \
-    X(GS_F16, 256, 24, 4, 1, 2, 4)                                                                 \
-    X(GS_F16, 128, 32, 4, 1, 2, 6)                                                                 \
-    X(GS_F16, 128, 72, 4, 1, 3, 4)                                                                 \
-    X(GS_F16, 192, 48, 4, 1, 2, 4)                                                                 \
-    X(GS_F16, 128, 128, 4, 2, 2, 2)                                                                \
-    X(GS_F16, 128, 64, 4, 2, 2, 4)                                                                 \
-    X(GS_F16, 128, 96, 4, 1, 2, 3)                                                                 \
-    X(GS_F16, 32, 32, 2, 2, 2, 8)                                                                  \
-    X(GS_FP8, 128, 32, 4, 1, 2, 6)                                                                 \
-    X(GS_CF32, 128, 32, 4, 1, 2, 4)                                                                \
-    X(GS_CF64, 64, 32, 2, 2, 2, 4)
+    X(GS_F64, 128, 24, 4, 1, 2, 4, false)                                                          \
+    X(GS_F64, 128, 32, 4, 1, 2, 4, false)                                                          \
+    X(GS_F64, 64, 64, 2, 2, 2, 4, false)                                                           \
+    X(GS_F64, 64, 72, 4, 1, 2, 4, false)                                                           \
+    X(GS_F64, 64, 80, 2, 2, 2, 4, false)                                                           \
+    X(GS_F64, 96, 48, 2, 2, 2, 4, false)                                                           \
+    X(GS_F64, 32, 32, 2, 2, 2, 8, false)                                                           \
+    X(GS_F32, 256, 24, 4, 1, 2, 4, false)                                                          \
+    X(GS_F32, 128, 32, 4, 1, 2, 6, false)                                                          \
+    X(GS_F32, 128, 64, 2, 2, 2, 4, true)                                                           \
+    X(GS_F32, 128, 72, 2, 2, 2, 4, false)                                                          \
+    X(GS_F32, 128, 80, 2, 2, 2, 4, false)                                                          \
+    X(GS_F32, 32, 32, 1, 4, 2, 8, false)                                                           \
+    X(GS_TF32, 256, 24, 4, 1, 2, 4, false)                                                         \
+    X(GS_TF32, 128, 64, 2, 2, 2, 4, false)                                                         \
+    X(GS_TF32, 128, 72, 4, 1, 2, 4, false)                                                         \
+    X(GS_TF32, 32, 32, 2, 2, 2, 8, false)                                                          \
+    X(GS_F16, 256, 24, 4, 1, 2, 4, false)                                                          \
+    X(GS_F16, 128, 32, 4, 1, 2, 6, false)                                                          \
+    X(GS_F16, 128, 72, 4, 1, 3, 4, false)                                                          \
+    X(GS_F16, 192, 48, 4, 1, 2, 4, false)                                                          \
+    X(GS_F16, 128, 128, 4, 2, 2, 2, false)                                                         \
+    X(GS_F16, 128, 64, 4, 2, 2, 4, false)                                                          \
+    X(GS_F16, 128, 96, 4, 1, 2, 3, true)                                                           \
+    X(GS_F16, 32, 32, 2, 2, 2, 8, false)                                                           \
+    X(GS_FP8, 128, 32, 4, 1, 2, 6, false)                                                          \
+    X(GS_CF32, 128, 32, 4, 1, 2, 4, false)                                                         \
+    X(GS_CF64, 64, 32, 2, 2, 2, 4, false)
 
 #define GS_FUSED_ONE(...) +1
 enum { GS_FUSED_SHAPE_COUNT = 0 GS_FUSED_SHAPES(GS_FUSED_ONE) };
@@ -61,6 +61,10 @@ typedef enum { GS_READ_ALONG_SUM, GS_READ_ACROSS, GS_READ_VECTORS, GS_READ_SUM_V
  * The tiled kernel's arguments. A block multiplies one tile of rows by one of columns, for one
  * batch entry and one part of the sum. Block numbers run, fastest first, over `early_batch`,
  * columns, rows, parts, and the other batch entries.
+ *
+ * Where the whole sum fits into the pipeline's stages, `sweeping_blocks` may share the tiles out
+ * instead, in the same order. Each then reads A only once for a row of tiles. That takes direct
+ * writes, one part and no batch.
  */
 typedef struct {
     int shape;
@@ -70,6 +74,7 @@ typedef struct {
     bool writes_vectors;
     bool writes_direct; /* the vectors go straight from registers to C, unless C is read too */
     gs_divisor early_batch, column_tiles, row_tiles, parts;
+    int64_t sweeping_blocks;
     int64_t part_tiles;  /* tiles of k in one part of the sum */
     int64_t part_stride; /* elements between the parts' copies of C */
     gs_axis axis[GS_PRODUCT_ROLES];
@@ -119,11 +124,18 @@ typedef struct {
     int multiprocessors;
     int resident[GS_FUSED_SHAPE_COUNT]; /* blocks on a multiprocessor; 0 rules the shape out */
     int64_t workspace_bytes;
+    bool reads_c;
     bool forced; /* for tests, to reach the slower variants too: tiled, and never swapped */
     bool packed; /* for tests: on packed inputs, wherever those fit */
 } gs_fused_limits;
 
 bool gs_fused_shape_serves(int shape, gs_type type);
+
+/* The elements of a vector that is read. Narrow ones have 16 bits once they are in a panel. */
+static inline int gs_fused_read_width(gs_type type)
+{
+    return GS_VECTOR_BYTES / (int)gs_max(2, gs_types[type].size);
+}
 
 void gs_fused_choose(const gs_product *product, const int alignment[GS_OPERANDS],
                      const gs_fused_limits *limits, gs_fused_plan *plan);

@@ -35,7 +35,8 @@ double gs_packing_choose(const gs_product *product, const gs_fused_limits *limit
     const int size = gs_types[product->type].size;
     const bool along_sum = gs_type_is_narrow(product->type);
     const int64_t terms = gs_dims_size(&product->role[GS_CONTRACTED]);
-    const int64_t depth = along_sum ? gs_round_up(terms, GS_VECTOR_BYTES / 2) : terms;
+    const int64_t depth =
+        along_sum ? gs_round_up(terms, gs_fused_read_width(product->type)) : terms;
     *packing =
         (gs_packing){size, along_sum,
                      .summed = gs_axis_of(&product->role[GS_CONTRACTED], gs_cut_plain(GS_A, 1))};

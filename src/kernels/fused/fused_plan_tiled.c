@@ -4,7 +4,7 @@
 
 #include "kernels/fused/fused_cost.h"
 
-enum { LEAST_PART_TILES = 4, MAX_MINOR_DIMS = 3, MAX_MINOR_RUN = 64 };
+enum { LEAST_PART_TILES = 4, MAX_MINOR_DIMS = 3, MAX_MINOR_RUN = 64, LONGEST_SWEEP = 16 };
 
 /* For one shape. */
 typedef struct {
@@ -26,32 +26,27 @@ static int64_t least_stride(const gs_placed *placed, gs_role role, int operand)
     return fastest ? fastest->stride[operand] : INT64_MAX;
 }
 
-/* The elements of a vector that is read. Narrow ones have 16 bits once they are in a panel. */
-static int read_width(gs_type type)
-{
-    return GS_VECTOR_BYTES / (int)gs_max(2, gs_types[type].size);
-}
-
 static gs_reading choose_reading(const gs_placed *placed, const gs_tiled *tiled, int operand)
 {
     const gs_type type = placed->product.type;
     const gs_role own = operand == GS_A ? GS_ROWS : GS_COLUMNS;
     const bool along_sum =
         least_stride(placed, GS_CONTRACTED, operand) < least_stride(placed, own, operand);
-    const bool vectors = gs_placed_has_pieces(
-        placed, operand, &tiled->axis[along_sum ? GS_CONTRACTED : own], 0, read_width(type));
+    const bool vectors =
+        gs_placed_has_pieces(placed, operand, &tiled->axis[along_sum ? GS_CONTRACTED : own], 0,
+                             gs_fused_read_width(type));
     if (along_sum)
         return vectors && gs_type_is_narrow(type) ? GS_READ_SUM_VECTORS : GS_READ_ALONG_SUM;
     return vectors ? GS_READ_VECTORS : GS_READ_ACROSS;
 }
 
 /* A thread's own sums must be whole vectors of C. For a narrow core's, see NarrowCore::each_vector.
- */
+ * f64 is no faster so, and a fifth slower where its short runs tear sectors. */
 static bool can_write_direct(const gs_placed *placed, const gs_tiled *tiled)
 {
     const gs_axis *axis = &tiled->axis[tiled->writes_along];
     const gs_type type = placed->product.type;
-    if (gs_axis_groups(axis) > 1 || gs_types[type].parts > 1)
+    if (gs_axis_groups(axis) > 1 || gs_types[type].sum != GS_F32)
         return false;
     if (!gs_type_is_narrow(type))
         return true;
@@ -80,6 +75,20 @@ static double room_for(const gs_tiled *tiled, const gs_fused_limits *limits)
     return limits->multiprocessors * limits->resident[tiled->shape] / gs_tiled_blocks(tiled);
 }
 
+/* The blocks make whole waves, and sweep two tiles or more. */
+static int64_t sweeping_blocks(const gs_tiled *tiled, const gs_fused_limits *limits)
+{
+    const gs_axis *axis = tiled->axis;
+    const double room = room_for(tiled, limits);
+    if (!tiled->writes_direct || limits->reads_c || tiled->parts.value > 1 ||
+        axis[GS_BATCH].tiles > 1 ||
+        axis[GS_CONTRACTED].tiles > gs_tile_shapes[tiled->shape].swept_steps ||
+        axis[GS_COLUMNS].tiles == 1 || room > 0.5)
+        return 0;
+    return (int64_t)ceil(1 / room / LONGEST_SWEEP) * limits->multiprocessors *
+           limits->resident[tiled->shape];
+}
+
 static void set_parts(gs_tiled *tiled, int64_t parts)
 {
     const int64_t tiles = tiled->axis[GS_CONTRACTED].tiles;
@@ -97,6 +106,7 @@ static void try_cut(search *s, gs_role role, gs_cut cut)
                         (double)tiled.axis[GS_CONTRACTED].tiles / LEAST_PART_TILES);
     set_parts(&tiled, (int64_t)fmax(1, fmin(parts, (double)s->most_parts)));
     choose_accesses(&s->placed, &tiled);
+    tiled.sweeping_blocks = sweeping_blocks(&tiled, s->limits);
     double seconds = gs_tiled_seconds(&s->placed, &tiled, s->limits);
     if (seconds < s->seconds) {
         s->seconds = seconds;
@@ -106,7 +116,7 @@ static void try_cut(search *s, gs_role role, gs_cut cut)
 
 static void try_runs(search *s, gs_role role, gs_cut cut, int side)
 {
-    const int width = (int)gs_max(4, read_width(s->placed.product.type));
+    const int width = (int)gs_max(4, gs_fused_read_width(s->placed.product.type));
     for (int run = 2; run <= side / 2 && run <= MAX_MINOR_RUN; run++) {
         const int most = side / run, for_vectors = most / width * width;
         cut.run[cut.minor] = run;
