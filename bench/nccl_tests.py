@@ -3,8 +3,9 @@
 
 Both get the same set-up. Each rank has cores of its own, takes its turn on the GPU in the ring's
 order, and poses as a host of its own, so NCCL uses sockets over the loopback. Both run every size
-once, and the rest of the time goes to the sizes whose bursts scatter. It exits with 1 if the sizes
-differ, or a bus bandwidth by over 10%.
+once, and the rest of the time goes to the sizes whose bursts scatter. The sockets' rate drifts, so
+the broadcast gets two launches of each, in the order ABBA. It exits with 1 if the sizes differ, or
+a bus bandwidth by over 10%.
 """
 
 import argparse
@@ -56,6 +57,9 @@ class Job(NamedTuple):
 
     names: list[str]
     first: int
+
+    def rounds(self):
+        return 2 if FLOWING in self.names else 1
 
 
 def set_up(rank, ranks):
@@ -170,7 +174,7 @@ class Contest:
         return math.sqrt(self.cycle_s(job) * variance)
 
     def starts_s(self, job):
-        return (len(job.names) + 1) * statistics.median(self.overheads)
+        return job.rounds() * (len(job.names) + 1) * statistics.median(self.overheads)
 
     def run_once(self):
         names = self.args.operations
@@ -209,8 +213,9 @@ def repeat_unsteady(contests, deadline):
         contest, job = waiting.pop(0)
         cycles = min(MAX_CYCLES, round(spare_s * weights[0] / sum(weights) / contest.cycle_s(job)))
         if cycles > 0 or FLOWING in job.names:  # which nccl-tests has yet to run
-            sides = (OURS, THEIRS) if len(waiting) % 2 else (THEIRS, OURS)
-            contest.launch_each(job, max(1, cycles), sides)
+            for turn in range(len(waiting), len(waiting) + job.rounds()):
+                sides = (OURS, THEIRS) if turn % 2 else (THEIRS, OURS)
+                contest.launch_each(job, max(1, cycles // job.rounds()), sides)
 
 
 def placements(name):

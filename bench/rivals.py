@@ -3,8 +3,8 @@
 
 The cases are a square product and the three patterns of tensor parallelism, in f64 and bf16. Every
 result is checked. cuBLASMp searches for its best setting, and runs in several environments while
-time is left. gemmscale runs as often, with its defaults. The fastest of each counts.
-P2P needs NCCL 2.30.3.
+time is left. gemmscale runs as often, with its defaults and as many connections to the GPU. The
+fastest of each counts. P2P needs NCCL 2.30.3.
 
 Sharing a GPU favours whoever waits without kernels, so these are no figures for a cluster.
 """
@@ -160,7 +160,7 @@ def main():
 
     # The sockets' rate drifts, so each of cuBLASMp's launches has one of ours beside it.
     for path, settings in ENVIRONMENTS:
-        measure(path, "gemmscale", {})
+        measure(path, "gemmscale", dict(settings.items() & ONE_CONNECTION.items()))
         measure(path, "cublasmp", settings)
     sys.exit(0 if summarise(best, cases) else 1)
 
