@@ -102,15 +102,23 @@ const char *gs_premises_gpu(const gs_premises *p)
                                                      : p->file->gpus[0];
 }
 
+static bool has_speed(const gs_premises *p, gs_type type)
+{
+    for (int i = 0; i < p->source.speed_count; i++)
+        if (p->source.speeds[i].type == type)
+            return true;
+    return false;
+}
+
 gs_status gs_premises_check_type(const gs_premises *p, gs_type type)
 {
     bool has_any = false;
-    for (int other = 0; p->settings->machine && other < GS_TYPE_COUNT; other++)
+    for (int other = 0; p->file && other < GS_TYPE_COUNT; other++)
         has_any |= p->file->gemm[other].sustained > 0;
-    if (!has_any || p->settings->from || p->file->gemm[type].sustained > 0)
+    if (!has_any || p->file->gemm[type].sustained > 0 || has_speed(p, type))
         return GS_OK;
-    return GS_FAIL(GS_ERR_INPUT,
-                   "--machine: %s has no gemm or gemm-peak of %s; choose another --type%s",
+    return GS_FAIL(GS_ERR_INPUT, "%s %s has no gemm or gemm-peak of %s; choose another --type%s",
+                   p->settings->machine ? "--machine:" : "--from: this GPU's machine",
                    p->file->name, gs_types[type].name, p->own_file ? ", or add that row" : "");
 }
 
@@ -188,6 +196,12 @@ static covered take_machine_file(const gs_premises *p, gs_type type, gs_scenario
     return has;
 }
 
+static void take_known(gs_hop_rates *hop, gs_hop_rates found, gs_hop_known known)
+{
+    hop->rate = known.rate ? found.rate : hop->rate;
+    hop->latency_s = known.latency ? found.latency_s : hop->latency_s;
+}
+
 static void calibrate(const gs_premises *p, const gs_prediction_source_network *found, gs_type type,
                       gs_scenario *s, covered *has)
 {
@@ -195,8 +209,7 @@ static void calibrate(const gs_premises *p, const gs_prediction_source_network *
     GS_ROW_SET(&s->labels, settings, found ? found->settings : "");
     machine->speeds = p->source.speeds;
     machine->speed_count = p->source.speed_count;
-    for (int i = 0; i < machine->speed_count; i++)
-        has->gemm |= machine->speeds[i].type == type;
+    has->gemm |= has_speed(p, type);
     if (!found)
         return;
     machine->network.interference_s = found->network.interference_s;
@@ -204,14 +217,18 @@ static void calibrate(const gs_premises *p, const gs_prediction_source_network *
     machine->copy_engines &= found->copy_engines;
     if (found->imported)
         add_to_rates(s, "imported", "links");
-    if (found->known[GS_INTRA]) {
-        machine->network.within = found->network.within;
-        has->intra = true;
+    take_known(&machine->network.within, found->network.within, found->known.within);
+    has->intra |= found->known.within.rate;
+    if (machine->in_domain && !found->splits_domain) {
+        gs_machine_set_job(machine, (int)p->settings->ranks);
+        machine->network_known |= found->known.within.rate;
+        has->network = has->intra;
+        return;
     }
-    if (found->known[GS_INTER]) {
-        machine->network.between = found->network.between;
-        machine->network_known = has->network = true;
-    }
+    machine->in_domain = false;
+    take_known(&machine->network.between, found->network.between, found->known.between);
+    machine->network_known |= found->known.between.rate;
+    has->network |= found->known.between.rate;
 }
 
 /* Whatever matters to the prediction and has only a typical rate is named in the row. */
@@ -259,16 +276,17 @@ bool gs_premises_scenario(const gs_premises *p, const gs_request *request, const
     gs_row_clear(&s->labels);
     if (settings->from)
         s->labels = p->source.like;
-    GS_ROW_SET(&s->labels, rates,
-               settings->from      ? "calibrated"
-               : settings->machine ? ""
-                                   : "typical");
+    const bool calibrated = measured || p->source.speed_count > 0;
+    for (int i = 0; !nth_network(p, request, NULL, 0) && i < p->source.network_count; i++)
+        if (p->most_ranks > 1 && p->source.networks[i].evidence.count > 0)
+            s->other_transport = gs_transport_names[p->source.networks[i].transport];
+    GS_ROW_SET(&s->labels, rates, calibrated ? "calibrated" : settings->machine ? "" : "typical");
     covered has = {0};
     if (settings->machine)
         has = take_machine_file(p, request->spec.type, s);
     if (settings->from)
         calibrate(p, measured, request->spec.type, s, &has);
-    if (settings->from || settings->machine)
+    if (calibrated || settings->machine)
         name_assumptions(p, has, s);
     apply_what_if(settings, s);
 
@@ -309,12 +327,15 @@ void gs_scenario_log(const gs_scenario *s, const gs_premises *p)
 {
     const gs_network *network = &s->machine.network;
     GS_AUTO_FREE char *text = gs_text_empty();
-    if (p->settings->from)
+    if (s->other_transport)
+        gs_log("--from: the links of these results count only with --transport %s",
+               s->other_transport);
+    if (gs_starts_with(s->labels.rates, "calibrated"))
         gs_text_add(&text, "%s, from %d row%s of %s with interconnect %s", s->labels.rates,
                     p->source.row_count, p->source.row_count == 1 ? "" : "s",
                     p->source.like.system[0] ? p->source.like.system : "an unnamed system",
                     s->labels.interconnect);
-    else if (p->settings->machine)
+    else if (p->settings->machine || p->settings->from)
         gs_text_add(&text, "%s", s->labels.rates);
     else
         gs_text_add(&text, "those of %s, not of your machine (see --from%s)",

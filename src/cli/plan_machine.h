@@ -29,7 +29,8 @@ void gs_premises_free(gs_premises *p);
 /* Returns the name of the GPU that is planned for, or "". */
 const char *gs_premises_gpu(const gs_premises *p);
 
-/* Fails if --machine has GEMM rates, but not for this type: its GPU may well lack the type. */
+/* Fails if the machine has GEMM rates, but neither it nor --from has this type: its GPU may lack
+ * it. */
 gs_status gs_premises_check_type(const gs_premises *p, gs_type type);
 
 /* A machine to predict by, and the columns that describe it. */
@@ -38,6 +39,7 @@ typedef struct {
     gs_machine run; /* what a real run of this many ranks would choose its plan by */
     bool typical;   /* the two have the same rates */
     gs_row labels;
+    const char *other_transport; /* set if --from measured the links only over that */
 } gs_scenario;
 
 /*

@@ -10,6 +10,7 @@
 #include "predict/imported.h"
 #include "record/hdf5/runs.h"
 #include "record/stored_row.h"
+#include "run/links/link_case.h"
 
 typedef struct {
     gs_row row;
@@ -21,7 +22,7 @@ typedef struct {
 typedef struct {
     const gs_prediction_source_filter *filter;
     entry *entries;
-    int count, crowded, useless_imports;
+    int count, crowded, useless_imports, rivals;
     bool has_system;
 } reading;
 
@@ -35,8 +36,7 @@ static bool is_wanted(const gs_row *row, const gs_prediction_source_filter *filt
     bool shared = row->mode == GS_MODE_SHARED_GPU;
     bool measured = row->mode == GS_MODE_MEASURED || row->mode == GS_MODE_REPLAY;
     bool imported = row->mode == GS_MODE_IMPORTED;
-    bool own_product = gs_row_multiplies(row) && !gs_engine_is_rival(row->engine);
-    bool known = own_product || gs_stored_row_is_plain_link(row) || imported;
+    bool known = gs_row_multiplies(row) || gs_stored_row_is_plain_link(row) || imported;
     return known && row->status == GS_ROW_OK && row->time_s > 0 && row->ranks > 0 &&
            row->ranks <= GS_MAX_RANKS && row->nodes <= row->ranks &&
            (shared ? filter->share_gpu : measured || imported) &&
@@ -53,6 +53,10 @@ static gs_status read_file(void *context, const gs_stored *stored)
             continue;
         if (e.row.mode == GS_MODE_IMPORTED && gs_imported_use_of(&e.row) == GS_IMPORTED_NO_USE) {
             r->useless_imports++;
+            continue;
+        }
+        if (gs_row_multiplies(&e.row) && gs_engine_is_rival(e.row.engine)) {
+            r->rivals++;
             continue;
         }
         if (e.row.oversubscribed == true) {
@@ -119,18 +123,46 @@ static void take_probe(gs_prediction_source_network *to, const gs_pair probe[GS_
 {
     gs_hop_rates *hops[GS_LEVELS] = {
         [GS_INTRA] = &to->network.within, [GS_INTER] = &to->network.between};
+    gs_hop_known *known[GS_LEVELS] = {
+        [GS_INTRA] = &to->known.within, [GS_INTER] = &to->known.between};
     for (gs_level level = GS_INTRA; level <= GS_INTER; level++) {
         gs_pair pair = probe[level];
-        if (!(pair.bandwidth > 0 && pair.latency_s > 0))
+        if (!(pair.bandwidth > 0 && pair.latency_s > 0) ||
+            (level == GS_INTER && machine->in_domain))
             continue;
         gs_hop_rates found = {pair.bandwidth * (level == GS_INTER ? machine->nodes.ranks : 1),
                               fmax(pair.latency_s / 4, pair.latency_s - machine->launch_s)};
-        if (to->known[level]) /* whatever disturbs a probe makes it worse */
+        if (known[level]->rate) /* whatever disturbs a probe makes it worse */
             found = (gs_hop_rates){fmax(found.rate, hops[level]->rate),
                                    fmin(found.latency_s, hops[level]->latency_s)};
         *hops[level] = found;
-        to->known[level] = true;
+        *known[level] = (gs_hop_known){true, true};
     }
+}
+
+static bool uses_network(const gs_row *row)
+{
+    return strstr(row->path_inter, "net/") != NULL;
+}
+
+static bool tells_of_links(const gs_row *row)
+{
+    return gs_row_multiplies(row) || gs_prediction_source_fits_link(row);
+}
+
+static bool tells_rate(const gs_row *row)
+{
+    return tells_of_links(row) && (gs_row_multiplies(row) || gs_prediction_source_is_long(row));
+}
+
+static const gs_machine_file *file_of(const gs_prediction_source_filter *filter, const gs_row *row)
+{
+    return filter->machine ? filter->machine : gs_known_by_gpu(row->device_name);
+}
+
+static bool fits_domain(const gs_machine_file *file, const gs_row *row)
+{
+    return file && row->nodes > 1 && (double)row->ranks <= file->gpus_per_domain;
 }
 
 /* With `only_compute`, the entry's transfers are not evidence. */
@@ -150,14 +182,12 @@ static gs_status add_entry(gs_prediction_source *source, const entry *e,
         source->memory = gs_min(source->memory, e->memory);
 
     gs_machine machine =
-        gs_machine_described(source->device, file ? file : gs_known_by_gpu(row->device_name),
-                             e->memory > 0 ? e->memory : GS_NO_LIMIT);
+        gs_machine_described(source->device, file, e->memory > 0 ? e->memory : GS_NO_LIMIT);
     gs_machine_set_transport(&machine, transport_of(row));
     if (row->nodes < 1) /* a replay's transfers say nothing of a link */
         return gs_prediction_source_add_row(source, row, &machine, NULL);
     gs_machine_set_nodes(&machine, gs_nodes_of((int)gs_ceil_div(row->ranks, row->nodes)));
     gs_machine_share(&machine, source->device, row->mode == GS_MODE_SHARED_GPU);
-    gs_machine_set_job(&machine, (int)row->ranks);
     source->ranks_per_node = (int)gs_max(source->ranks_per_node, machine.nodes.ranks);
     source->many_nodes |= row->nodes > 1;
     gs_prediction_source_network *network;
@@ -165,18 +195,15 @@ static gs_status add_entry(gs_prediction_source *source, const entry *e,
     network->copy_engines |= machine.copy_engines;
     if (only_compute)
         return gs_prediction_source_add_row(source, row, &machine, NULL);
+    if (uses_network(row))
+        network->splits_domain |= fits_domain(file, row);
+    else
+        gs_machine_set_job(&machine, (int)row->ranks);
+    if (!network->known.between.rate && row->nodes > 1 && !machine.in_domain && tells_rate(row))
+        network->network.between.rate = machine.network.between.rate; /* that of such nodes */
     network->imported |= row->mode == GS_MODE_IMPORTED;
     take_probe(network, e->probe, &machine);
     return gs_prediction_source_add_row(source, row, &machine, &network->evidence);
-}
-
-static void fit(gs_prediction_source_network *n)
-{
-    gs_calibrate_network(&n->evidence, &n->network);
-    for (int i = 0; i < n->evidence.count; i++) {
-        n->known[GS_INTRA] |= n->evidence.volumes[i].volume.local > 0;
-        n->known[GS_INTER] |= n->evidence.volumes[i].volume.between > 0;
-    }
 }
 
 static bool on_same_network(const gs_row *a, const gs_row *b)
@@ -186,9 +213,15 @@ static bool on_same_network(const gs_row *a, const gs_row *b)
            same(a->interconnect, b->interconnect) && same(a->system, b->system);
 }
 
-static bool uses_network(const gs_row *row)
+/* Whether the row's transfers left its nodes, by another link than that within them. */
+static bool leaves_domain(const reading *r, const gs_row *row)
 {
-    return strstr(row->path_inter, "net/") != NULL;
+    return row->nodes > 1 && (uses_network(row) || !fits_domain(file_of(r->filter, row), row));
+}
+
+static bool tells_node_rate(const reading *r, const gs_row *row)
+{
+    return leaves_domain(r, row) && tells_rate(row);
 }
 
 static bool stays_in_nvlink_domain(const gs_row *row)
@@ -228,17 +261,12 @@ static bool stands_in(const gs_row *row)
     return row->mode == GS_MODE_IMPORTED && gs_imported_use_of(row) == GS_IMPORTED_STAND_IN;
 }
 
-static bool tells_of_links(const gs_row *row)
-{
-    return gs_row_multiplies(row) || gs_prediction_source_fits_link(row);
-}
-
 static bool has_better_than_stand_in(const reading *r, const gs_row *row)
 {
     for (const entry *e = r->entries; e < r->entries + r->count; e++)
         if (e->row.ranks > 1 && on_same_network(&e->row, row) &&
-            (e->row.nodes > 1) == (row->nodes > 1) && !stands_in(&e->row) &&
-            tells_of_links(&e->row))
+            leaves_domain(r, &e->row) == leaves_domain(r, row) && !stands_in(&e->row) &&
+            tells_of_links(&e->row) && (tells_rate(&e->row) || !tells_rate(row)))
             return true;
     return false;
 }
@@ -248,23 +276,17 @@ static int per_node(const gs_row *row)
     return (int)gs_ceil_div(row->ranks, row->nodes);
 }
 
-static bool tells_node_rate(const gs_row *row)
-{
-    return row->nodes > 1 && tells_of_links(row) &&
-           (gs_row_multiplies(row) || row->bytes > LATENCY_BOUND_BYTES);
-}
-
 /* More ranks reach more of a node's ports, and the model has one rate for a node. So a log counts
  * for that rate only if no other job's nodes were filled more like those of the prediction. */
 static bool has_job_of_liker_nodes(const reading *r, const gs_row *row)
 {
-    if (row->mode != GS_MODE_IMPORTED || !tells_node_rate(row))
+    if (row->mode != GS_MODE_IMPORTED || !tells_node_rate(r, row))
         return false;
     const int wanted = r->filter->ranks_per_node > 0 ? r->filter->ranks_per_node : GS_MAX_RANKS;
     for (const entry *e = r->entries; e < r->entries + r->count; e++)
         if (!e->left_out && e->row.nodes > 1 &&
             abs(per_node(&e->row) - wanted) < abs(per_node(row) - wanted) &&
-            on_same_network(&e->row, row) && tells_node_rate(&e->row))
+            on_same_network(&e->row, row) && tells_node_rate(r, &e->row))
             return true;
     return false;
 }
@@ -282,29 +304,51 @@ static void complete_imports(const reading *r)
     }
 }
 
+/*
+ * A log has no paths. A job that fits an NVLink domain is taken to have used the network all the
+ * same if its long messages were no faster than its ports.
+ */
+static bool kept_to_ports(const reading *r, const gs_row *row)
+{
+    const gs_machine_file *file = file_of(r->filter, row);
+    if (row->mode != GS_MODE_IMPORTED || !fits_domain(file, row))
+        return false;
+    const double port = fmax(file->port.peak, file->port.sustained);
+    bool has_long = false;
+    for (const entry *e = r->entries; e < r->entries + r->count; e++) {
+        if (e->row.ranks != row->ranks || e->row.nodes != row->nodes ||
+            !on_same_network(&e->row, row))
+            continue;
+        const bool sends = same(e->row.operation, gs_link_names[GS_LINK_SEND_RECEIVE]);
+        if (e->row.bus_bandwidth > port * (sends ? 1 : per_node(row)))
+            return false;
+        has_long |= tells_rate(&e->row);
+    }
+    return has_long;
+}
+
 /* What the imported rows that were used leave open. */
 typedef struct {
     const gs_row *stand_in;
     int ranks_per_node; /* the most of any job on several nodes; 0 if there is none */
-    bool over_mpi, over_nccl;
+    bool any;
 } import_use;
 
-static void note_import(import_use *use, const gs_row *row)
+static void note_import(const reading *r, import_use *use, const gs_row *row)
 {
     if (stands_in(row))
         use->stand_in = row;
-    if (tells_node_rate(row))
+    if (tells_node_rate(r, row))
         use->ranks_per_node = (int)gs_max(use->ranks_per_node, per_node(row));
-    *(transport_of(row) == GS_TRANSPORT_MPI ? &use->over_mpi : &use->over_nccl) = true;
+    use->any = true;
 }
 
 static void log_imports(const gs_prediction_source *source,
                         const gs_prediction_source_filter *filter, const import_use *use)
 {
-    if (!use->over_mpi && !use->over_nccl)
+    if (!use->any)
         return;
-    const gs_machine_file *machine =
-        filter->machine ? filter->machine : gs_known_by_gpu(source->like.device_name);
+    const gs_machine_file *machine = file_of(filter, &source->like);
     if (source->speed_count == 0)
         gs_log("--from: logs have no GEMM rate, so that of %s is assumed; for your own, add a run "
                "of gemm on one rank",
@@ -323,8 +367,33 @@ static void log_imports(const gs_prediction_source *source,
         gs_log("--from: between nodes the logs have %d rank%s a node, and their rate is taken as "
                "the whole node's; if more ranks reach more ports, give --link-bandwidth",
                use->ranks_per_node, use->ranks_per_node == 1 ? "" : "s");
-    if (use->over_mpi && source->device == GS_DEVICE_CUDA)
-        gs_log("--from: logs of MPI count only for a command with --transport mpi");
+}
+
+static void log_latency_alone(gs_hop_known known, const char *where)
+{
+    if (known.latency && !known.rate)
+        gs_log("--from: %s the results show only the latency, so the bandwidth is typical; add "
+               "longer messages, as with -e 1G",
+               where);
+}
+
+/* One rate for each link cannot follow logs that disagree about it. */
+static void log_worst_miss(const gs_prediction_source_network *n)
+{
+    const gs_timed_volume *worst = NULL;
+    double worst_ratio = 1.25; /* a smaller miss is within the model's own error */
+    for (int i = 0; n->imported && i < n->evidence.count; i++) {
+        const gs_timed_volume *timed = &n->evidence.volumes[i];
+        double ratio = gs_timed_volume_predict(timed, n->network) / timed->seconds;
+        if (timed->operation && !timed->is_short && fabs(log(ratio)) > fabs(log(worst_ratio))) {
+            worst = timed;
+            worst_ratio = ratio;
+        }
+    }
+    if (worst)
+        gs_log("--from: no one rate fits all these runs: the model takes %.2g times as long as the "
+               "%s on %d ranks did; give only the runs that are like your job",
+               worst_ratio, worst->operation, worst->ranks);
 }
 
 static gs_status use_entries(gs_prediction_source *source, const reading *r)
@@ -336,12 +405,18 @@ static gs_status use_entries(gs_prediction_source *source, const reading *r)
             GS_ERR_INPUT,
             "no imported row moves data as a plan does; import a plain run of "
             "all-gather, reduce-scatter, all-reduce or send-receive, with long messages");
+    if (r->count == 0 && r->rivals > 0)
+        return GS_FAIL(GS_ERR_INPUT, "these results are of a rival engine, of which plan has no "
+                                     "model; add a run without --engine");
     if (r->count == 0)
         return GS_FAIL(GS_ERR_INPUT, "there is no measured row with status ok%s%s%s",
                        r->filter->device == GS_AUTO ? "" : " of device ",
                        r->filter->device == GS_AUTO ? "" : gs_device_names[r->filter->device],
                        r->filter->share_gpu ? "" : "; shared-gpu rows count only with --share-gpu");
     complete_imports(r);
+    for (entry *e = r->entries; e < r->entries + r->count; e++)
+        if (kept_to_ports(r, &e->row))
+            GS_ROW_SET(&e->row, path_inter, "net/");
     for (entry *e = r->entries; e < r->entries + r->count; e++)
         e->left_out = (r->has_system && !same(e->row.system, r->filter->system)) ||
                       is_superseded(r, &e->row) ||
@@ -352,14 +427,15 @@ static gs_status use_entries(gs_prediction_source *source, const reading *r)
         if (e->left_out || has_job_of_liker_nodes(r, &e->row))
             continue;
         if (e->row.mode == GS_MODE_IMPORTED)
-            note_import(&imports, &e->row);
-        bool in_domain = stays_in_nvlink_domain(&e->row);
+            note_import(r, &imports, &e->row);
+        /* The model tells the two links apart only where it knows the size of a domain. */
+        bool in_domain = stays_in_nvlink_domain(&e->row) && leaves_domain(r, &e->row);
         bool only_compute = in_domain && has_network_peer(r, &e->row);
         nvlink_left_out |= only_compute;
         nvlink_used |= in_domain && !only_compute;
-        optimistic |= !only_compute && gs_stored_row_lets_nccl_choose(&e->row) &&
-                      e->row.bytes > LATENCY_BOUND_BYTES;
-        GS_TRY(add_entry(source, e, r->filter->machine, only_compute));
+        optimistic |=
+            !only_compute && gs_stored_row_lets_nccl_choose(&e->row) && tells_rate(&e->row);
+        GS_TRY(add_entry(source, e, file_of(r->filter, &e->row), only_compute));
     }
     log_imports(source, r->filter, &imports);
     if (nvlink_left_out)
@@ -371,8 +447,13 @@ static gs_status use_entries(gs_prediction_source *source, const reading *r)
     if (optimistic)
         gs_log("--from: some bandwidths are of all the CTAs that NCCL wants, and gemm gives it "
                "fewer; add a run of gemm, or of links --ctas auto");
-    for (int i = 0; i < source->network_count; i++)
-        fit(&source->networks[i]);
+    for (int i = 0; i < source->network_count; i++) {
+        gs_prediction_source_network *n = &source->networks[i];
+        gs_calibrate_network(&n->evidence, &n->network, &n->known);
+        log_latency_alone(n->known.within, "within a node");
+        log_latency_alone(n->known.between, "between nodes");
+        log_worst_miss(n);
+    }
     return GS_OK;
 }
 

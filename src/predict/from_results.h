@@ -16,7 +16,8 @@ typedef struct {
     bool copy_engines;           /* some row used copy engines */
     bool imported;               /* some row is from another tool's log */
     gs_network network;
-    bool known[GS_LEVELS]; /* for a level that is not known, `network` holds a guess */
+    gs_network_known known; /* for the other figures, `network` holds a guess */
+    bool splits_domain;     /* a job that would fit an NVLink domain used the network */
     gs_calibration_samples evidence;
 } gs_prediction_source_network;
 
@@ -54,5 +55,8 @@ gs_status gs_prediction_source_add_row(gs_prediction_source *source, const gs_ro
 
 /* Whether gs_prediction_source_add_row learns anything from this row of `links`. */
 bool gs_prediction_source_fits_link(const gs_row *row);
+
+/* Whether this row of `links` shows a link's rate, and not just its latency. */
+bool gs_prediction_source_is_long(const gs_row *row);
 
 #endif

@@ -97,6 +97,19 @@ bool gs_prediction_source_fits_link(const gs_row *row)
     return model_of(row) != NULL;
 }
 
+/*
+ * Each rank's piece must be large, the more so on a fast link. On a slow one, even a small piece
+ * takes far longer than any hop.
+ */
+bool gs_prediction_source_is_long(const gs_row *row)
+{
+    const bool pairs = gs_text_equal(row->operation, gs_link_names[GS_LINK_SEND_RECEIVE]);
+    const int64_t ranks = pairs ? 2 : row->ranks;
+    return gs_stored_row_is_stream(row) ||
+           row->bytes / ranks >= (row->time_s >= 100e-6 ? 2000000 : 8000000) ||
+           (row->bytes >= 1000000 && row->time_s >= 300e-6 * (double)ranks);
+}
+
 static gs_status add_link(const gs_row *row, const gs_machine *machine,
                           gs_calibration_samples *evidence)
 {
@@ -114,11 +127,16 @@ static gs_status add_link(const gs_row *row, const gs_machine *machine,
         ops[count].kind = GS_OP_SEND;
         ops[count++].peer = 1;
     }
-    gs_timed_volume timed = {.seconds = row->time_s, .weight = 1};
+    gs_timed_volume timed = {.seconds = row->time_s,
+                             .operation = gs_link_names[model->operation],
+                             .ranks = (int)row->ranks,
+                             .nodes = (int)row->nodes,
+                             .message = (double)row->bytes,
+                             .is_short = !gs_prediction_source_is_long(row)};
     gs_comm_volume_add_transfer(&timed.volume, GS_LANE_COMM, ops, count, machine);
     if (gs_stored_row_is_stream(row))
         timed.volume.hops_within = timed.volume.hops_between = timed.volume.launch_s = 0;
-    return gs_calibration_samples_add(evidence, timed);
+    return gs_calibration_samples_add(evidence, timed, machine);
 }
 
 gs_status gs_prediction_source_add_row(gs_prediction_source *source, const gs_row *row,

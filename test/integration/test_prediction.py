@@ -76,6 +76,12 @@ def test_only_measurements_of_one_machine_calibrate_it():
     assert "only default" in plan("--ranks 1 --from .", f"{CASE} --interconnect ib").expect(2).err
 
 
+def test_results_of_a_rival_alone_are_named():
+    gemm(f"-n 64 --device host {ONCE} -o a.h5").expect(0)
+    edited("a.h5", lambda _: {"engine": "scalapack"})
+    assert "are of a rival engine" in plan("--ranks 1 --from a.h5").expect(2).err
+
+
 def test_the_released_samples_calibrate_it():
     outcome = plan(["--ranks", "2", "--from", ROOT / "test/samples"], "gemm -n 512").expect(0)
     assert outcome.row["rates"].startswith("calibrated")

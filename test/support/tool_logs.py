@@ -20,6 +20,7 @@ class NcclRun:
     sizes: tuple[int, ...] = SIZES
     groups: int = 1
     wrong: tuple[int, ...] = ()  # the sizes that fail their check
+    gpu: str = GPU
 
     @property
     def factor(self):
@@ -63,7 +64,7 @@ class NcclRun:
             group = f" Group {rank % self.groups:2}" * (year >= 2022)
             pid = f" Pid {700 + rank:6}" * (year > 2017)
             bus = f"0000:{rank:02x}:00" if year >= 2025 else f"0x{rank:02x}"
-            yield f"#  Rank {rank:2}{group}{pid} on {host:>10} device {rank:2} [{bus}] {GPU}"
+            yield f"#  Rank {rank:2}{group}{pid} on {host:>10} device {rank:2} [{bus}] {self.gpu}"
 
     def _columns(self, year):
         """Before 2022 each program had its own."""
@@ -104,7 +105,8 @@ class NcclRun:
 
         reduction, root = self.labels()
         devices = [
-            {"rank": rank, "group": 0, "hostname": host, "device_hex": "0", "device_info": GPU}
+            {"rank": rank, "group": 0, "hostname": host, "device_hex": "0"}
+            | {"device_info": self.gpu}
             for rank, host in enumerate(self.hosts)
         ]
         return {

@@ -236,7 +236,7 @@ TEST(calibration_finds_the_machine)
     gs_machine found = typical;
     found.speeds = speeds;
     found.speed_count = GS_COUNT(speeds);
-    gs_calibrate_network(&evidence, &found.network);
+    gs_calibrate_network(&evidence, &found.network, &(gs_network_known){0});
     gs_calibration_samples_free(&evidence);
     assert_near(found.network.within.rate, 20e9, 0.05);
     assert_near(found.network.between.rate, 3e9, 0.05);

@@ -9,10 +9,21 @@
 
 /* A product's own transfers predict another's better than a row of `links`, and so weigh more. */
 static const double PRODUCT_WEIGHT = 4;
+static const double FAR_LONGER = 3;
 static const double NOISE = 0.05; /* the noise of a measured time, as a share of it */
 
-gs_status gs_calibration_samples_add(gs_calibration_samples *evidence, gs_timed_volume volume)
+gs_status gs_calibration_samples_add(gs_calibration_samples *evidence, gs_timed_volume volume,
+                                     const gs_machine *machine)
 {
+    volume.domain_ranks = machine->in_domain ? machine->nodes.ranks : 0;
+    for (int i = 0; volume.message > 0 && i < evidence->count; i++) {
+        gs_timed_volume *other = &evidence->volumes[i];
+        if (other->operation != volume.operation || other->ranks != volume.ranks ||
+            other->nodes != volume.nodes)
+            continue;
+        other->is_short |= volume.message > FAR_LONGER * other->message;
+        volume.is_short |= other->message > FAR_LONGER * volume.message;
+    }
     GS_TRY(gs_grow(&evidence->volumes, evidence->count, sizeof volume));
     evidence->volumes[evidence->count++] = volume;
     return GS_OK;
@@ -72,18 +83,56 @@ gs_status gs_calibrate_case(const gs_problem *problem, const gs_plan_params *par
     speed->factor = compute_s > 0 ? compute_s / typical.busy[GS_COMPUTATION] : NAN;
     if (!evidence || !moves || !(comm_s > 0) || !isfinite(speed->factor))
         return GS_OK;
-    GS_TRY(gs_calibration_samples_add(evidence, (gs_timed_volume){volume, comm_s, PRODUCT_WEIGHT}));
+    GS_TRY(gs_calibration_samples_add(evidence, (gs_timed_volume){volume, .seconds = comm_s},
+                                      machine));
     return weigh_interference(problem, *params, *machine, speed,
                               comm_s / typical.busy[GS_COMMUNICATION], times->total, evidence);
 }
 
-enum { UNKNOWNS = 4 };
+typedef enum { BETWEEN_RATE, WITHIN_RATE, BETWEEN_LATENCY, WITHIN_LATENCY, UNKNOWNS } unknown;
 
-static double *unknown(gs_network *network, int number)
+static double *value_of(gs_network *network, unknown which)
 {
     double *const all[UNKNOWNS] = {&network->between.rate, &network->within.rate,
                                    &network->between.latency_s, &network->within.latency_s};
-    return all[number];
+    return all[which];
+}
+
+double gs_timed_volume_predict(const gs_timed_volume *timed, gs_network network)
+{
+    if (timed->domain_ranks > 0) /* as in gs_machine_set_job */
+        network.between =
+            (gs_hop_rates){network.within.rate * timed->domain_ranks, network.within.latency_s};
+    return gs_comm_volume_seconds(&timed->volume, &network);
+}
+
+/*
+ * A ring through several nodes is as slow as the slower of its two links, and cannot tell which
+ * that is. It counts for the network alone.
+ */
+static bool bears_on(const gs_timed_volume *timed, unknown which)
+{
+    const bool is_stream = timed->volume.hops_within + timed->volume.hops_between == 0;
+    if (which <= WITHIN_RATE ? timed->is_short : is_stream)
+        return false;
+    const bool on_network = timed->volume.between > 0 && timed->domain_ranks == 0;
+    if (which == BETWEEN_RATE || which == BETWEEN_LATENCY)
+        return on_network;
+    return !on_network || timed->volume.local > 0;
+}
+
+typedef struct {
+    const gs_calibration_samples *evidence;
+    gs_network guess;
+    double longest[UNKNOWNS]; /* the longest message that bears on each */
+} fit;
+
+/* Messages weigh on a rate by their size, since the longest show it best. */
+static double weight_of(const fit *f, const gs_timed_volume *timed, unknown which)
+{
+    if (timed->message == 0)
+        return PRODUCT_WEIGHT;
+    return which <= WITHIN_RATE ? timed->message / f->longest[which] : 1;
 }
 
 /*
@@ -91,16 +140,16 @@ static double *unknown(gs_network *network, int number)
  * first guess only settles what the samples leave open, which after large messages alone is the
  * latencies.
  */
-static double misfit(const gs_calibration_samples *evidence, gs_network network, gs_network guess)
+static double misfit(const fit *f, gs_network network, unknown which)
 {
     static const double trust[UNKNOWNS] = {0.002, 0.002, 0.1, 0.1};
-    double sum = 0;
-    for (int i = 0; i < UNKNOWNS; i++)
-        sum += trust[i] * pow(log(*unknown(&network, i) / *unknown(&guess, i)), 2);
-    for (int i = 0; i < evidence->count; i++) {
-        const gs_timed_volume *timed = &evidence->volumes[i];
-        sum += timed->weight *
-               hypot(log(gs_comm_volume_seconds(&timed->volume, &network) / timed->seconds), NOISE);
+    gs_network guess = f->guess;
+    double sum = trust[which] * pow(log(*value_of(&network, which) / *value_of(&guess, which)), 2);
+    for (int i = 0; i < f->evidence->count; i++) {
+        const gs_timed_volume *timed = &f->evidence->volumes[i];
+        if (bears_on(timed, which))
+            sum += weight_of(f, timed, which) *
+                   hypot(log(gs_timed_volume_predict(timed, network) / timed->seconds), NOISE);
     }
     return sum;
 }
@@ -109,15 +158,14 @@ static double misfit(const gs_calibration_samples *evidence, gs_network network,
  * Searches widely along one unknown, since small changes to a link that is not the bottleneck make
  * no difference.
  */
-static void improve(const gs_calibration_samples *evidence, gs_network *network, gs_network guess,
-                    int number, double step)
+static void improve(const fit *f, gs_network *network, unknown which, double step)
 {
-    enum { REACH = 6 };
+    enum { REACH = 12 };
     gs_network tried = *network;
-    double start = *unknown(network, number), least = misfit(evidence, tried, guess);
+    double start = *value_of(network, which), least = misfit(f, tried, which);
     for (int i = -REACH; i <= REACH; i++) {
-        *unknown(&tried, number) = start * exp2(i * step);
-        double found = misfit(evidence, tried, guess);
+        *value_of(&tried, which) = start * exp2(i * step);
+        double found = misfit(f, tried, which);
         if (found < least) {
             least = found;
             *network = tried;
@@ -125,15 +173,62 @@ static void improve(const gs_calibration_samples *evidence, gs_network *network,
     }
 }
 
-void gs_calibrate_network(const gs_calibration_samples *evidence, gs_network *network)
+static bool any_bears_on(const gs_calibration_samples *evidence, unknown which)
+{
+    for (int i = 0; i < evidence->count; i++)
+        if (bears_on(&evidence->volumes[i], which))
+            return true;
+    return false;
+}
+
+/* Whether the samples could tell the rate from `other`. */
+static bool tells_apart(const gs_calibration_samples *evidence, gs_network network, unknown which,
+                        double other)
+{
+    gs_network changed = network;
+    *value_of(&changed, which) = other;
+    for (const gs_timed_volume *t = evidence->volumes; t < evidence->volumes + evidence->count; t++)
+        if (bears_on(t, which) && fabs(log(gs_timed_volume_predict(t, changed) /
+                                           gs_timed_volume_predict(t, network))) > NOISE / 2)
+            return true;
+    return false;
+}
+
+/* The link within a node is at least as fast as it was in transfers through several nodes. */
+static double least_rate_within(const gs_calibration_samples *evidence)
+{
+    double rate = 0;
+    for (const gs_timed_volume *t = evidence->volumes; t < evidence->volumes + evidence->count; t++)
+        if (!t->is_short)
+            rate = fmax(rate, t->volume.within / t->seconds);
+    return rate;
+}
+
+void gs_calibrate_network(const gs_calibration_samples *evidence, gs_network *network,
+                          gs_network_known *known)
 {
     enum { ROUNDS = 24 };
-    if (evidence->count > 0) /* the samples have whatever limit their CTAs set */
-        network->cta_rate = 0;
-    const gs_network guess = *network;
+    if (any_bears_on(evidence, WITHIN_RATE) || any_bears_on(evidence, BETWEEN_RATE))
+        network->cta_rate = 0; /* the samples have whatever limit their CTAs set */
+    const double least = least_rate_within(evidence);
+    known->within.rate |= least > network->within.rate || any_bears_on(evidence, WITHIN_RATE);
+    network->within.rate = fmax(network->within.rate, least);
+
+    fit f = {evidence, .guess = *network};
+    for (const gs_timed_volume *t = evidence->volumes; t < evidence->volumes + evidence->count; t++)
+        for (unknown which = 0; which < UNKNOWNS; which++)
+            f.longest[which] = fmax(f.longest[which], bears_on(t, which) ? t->message : 0);
     for (int round = 0; round < ROUNDS; round++)
-        for (int number = 0; number < UNKNOWNS; number++)
-            improve(evidence, network, guess, number, exp2(1 - round / 2.0));
+        for (unknown which = 0; which < UNKNOWNS; which++)
+            improve(&f, network, which, exp2(-round / 2.0));
+    /* Where NCCL's own costs set the time, a far lower rate fits only by a hair better. */
+    for (unknown which = 0; which <= WITHIN_RATE; which++)
+        if (!tells_apart(evidence, *network, which, *value_of(&f.guess, which)))
+            *value_of(network, which) = *value_of(&f.guess, which);
+    /* A network that was never the bottleneck may have any higher rate, so it is not measured. */
+    known->between.rate |= tells_apart(evidence, *network, BETWEEN_RATE, network->between.rate / 4);
+    known->between.latency |= any_bears_on(evidence, BETWEEN_LATENCY);
+    known->within.latency |= any_bears_on(evidence, WITHIN_LATENCY);
     /*
      * A least-squares fit, pulled to the typical interference where the cases moved too little to
      * show their own.

@@ -7,7 +7,13 @@
 
 typedef struct {
     gs_comm_volume volume;
-    double seconds, weight;
+    double seconds;
+    /* Of a lone operation: its static name, its job and its bytes. A product's `message` is 0. */
+    const char *operation;
+    int ranks, nodes;
+    double message;
+    bool is_short; /* it shows no rate, or a far longer message of the same kind shows it better */
+    int domain_ranks; /* the ranks of a node if NVLink joined the job's nodes, and else 0 */
 } gs_timed_volume;
 
 /* The measurements of one network. It must start zeroed. */
@@ -22,7 +28,19 @@ typedef struct {
     double total, busy[GS_ACTIVITIES];
 } gs_measured;
 
-gs_status gs_calibration_samples_add(gs_calibration_samples *evidence, gs_timed_volume volume);
+/* Which figures of a link were measured. */
+typedef struct {
+    bool rate, latency;
+} gs_hop_known;
+
+typedef struct {
+    gs_hop_known within, between;
+} gs_network_known;
+
+/* Adds transfers that were timed on `machine`, and sets `domain_ranks` and others' `is_short`. */
+gs_status gs_calibration_samples_add(gs_calibration_samples *evidence, gs_timed_volume volume,
+                                     const gs_machine *machine);
+double gs_timed_volume_predict(const gs_timed_volume *timed, gs_network network);
 void gs_calibration_samples_free(gs_calibration_samples *evidence);
 
 /*
@@ -35,9 +53,10 @@ gs_status gs_calibrate_case(const gs_problem *problem, const gs_plan_params *par
                             gs_calibration_samples *evidence);
 
 /*
- * Moves `network` from its first guess to the rates that fit the samples best. A rate that no
- * sample bears on stays as it is.
+ * Moves `network` from its first guess to the rates that fit the samples best, and marks in `known`
+ * what they showed. A figure that no sample bears on stays as it is.
  */
-void gs_calibrate_network(const gs_calibration_samples *evidence, gs_network *network);
+void gs_calibrate_network(const gs_calibration_samples *evidence, gs_network *network,
+                          gs_network_known *known);
 
 #endif

@@ -43,7 +43,10 @@ gs_status gs_stored_reopen(gs_stored *stored, const char *path)
     gs_h5_start();
     *stored = (gs_stored){H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT), .memory_limit = GS_UNKNOWN};
     if (stored->file < 0)
-        return GS_FAIL(GS_ERR_INPUT, "cannot read %s as HDF5", path);
+        return GS_FAIL(
+            GS_ERR_INPUT,
+            "cannot read %s as HDF5 (a log of nccl-tests or OSU needs gemmscale import first)",
+            path);
 
     GS_AUTO_FREE char *format = read_text(stored->file, "format");
     int64_t version = 0, complete = 0;
