@@ -7,6 +7,7 @@ from gemmscale.compare import compare
 from gemmscale.figures import messages
 from gemmscale.figures.rows import Rows
 from gemmscale.findings.acceptance import accept
+from gemmscale.messages import InputError
 from gemmscale.model.study import read_study
 from gemmscale.tables import inventory, links
 from synthetic import case, write
@@ -37,6 +38,23 @@ def test_a_log_is_compared_by_the_margin(tmp_path, mode, time, verdict):
     assert (found["verdict"], found["ratio"]) == (verdict, pytest.approx(time / 0.01))
     assert "old: imported" in found["note"]
     assert "shared" not in found["note"]
+
+
+@pytest.mark.parametrize("text", ["#  size  time  algbw  busbw\n", "# OSU MPI Latency Test v7.4\n"])
+def test_a_raw_log_is_pointed_to_import(tmp_path, capsys, text):
+    (tmp_path / "a.log").write_text(text)
+    with pytest.raises(InputError):
+        compare(tmp_path / "a.log", tmp_path / "a.log")
+    assert "make it a result file with gemmscale import" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("time", "verdicts"), [(0.1, ["same", "slower"]), (0.01, ["faster", "same"])]
+)
+def test_a_fast_set_up_that_new_lacks_meets_its_fastest(tmp_path, time, verdicts):
+    old = write(tmp_path / "old.h5", [link(0.1), link(0.01, interconnect="default-2")])
+    result = compare(old, write(tmp_path / "new.h5", [link(time)]))
+    assert [one["verdict"] for one in result.cases] == verdicts
 
 
 def test_a_log_beside_our_runs_is_not_pooled_with_them(tmp_path):

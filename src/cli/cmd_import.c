@@ -69,7 +69,7 @@ typedef struct {
     const char *path;
     int number; /* from 1, through all the logs */
     int setup;  /* from 1, among the runs of its case */
-    bool leads; /* it is the first run of that set-up */
+    bool leads; /* it is the slowest run of that set-up */
 } taken_run;
 
 typedef struct {
@@ -169,45 +169,65 @@ static void make_row(const importer *im, const taken_run *taken, int index, gs_r
         GS_ROW_JOIN(row, interconnect, "-", "%d", taken->setup);
 }
 
+/* Finds the rows of the last size and type that two runs of one operation and job both have. */
+static bool find_last_common(const gs_logged_run *a, const gs_logged_run *b, int *i, int *j)
+{
+    if (a->operation != b->operation || a->ranks != b->ranks || a->nodes != b->nodes ||
+        a->device != b->device)
+        return false;
+    for (*i = a->row_count - 1; *i >= 0; --*i)
+        for (*j = b->row_count - 1; *j >= 0; --*j)
+            if (a->rows[*i].size == b->rows[*j].size && a->rows[*i].type == b->rows[*j].type)
+                return true;
+    return false;
+}
+
 /* Returns the factor between two runs' times at the last case that both have, or else 0. */
 static double time_ratio(const importer *im, const taken_run *a, const taken_run *b)
 {
-    const gs_logged_run *first = a->run, *second = b->run;
-    if (first->operation != second->operation || first->ranks != second->ranks ||
-        first->nodes != second->nodes || first->device != second->device)
+    int i, j;
+    if (!find_last_common(a->run, b->run, &i, &j))
         return 0;
-    for (int i = first->row_count - 1; i >= 0; i--)
-        for (int j = second->row_count - 1; j >= 0; j--) {
-            if (first->rows[i].size != second->rows[j].size ||
-                first->rows[i].type != second->rows[j].type)
-                continue;
-            gs_row x, y;
-            make_row(im, a, i, &x);
-            make_row(im, b, j, &y);
-            if (gs_text_equal(x.problem, y.problem) && gs_text_equal(x.device_name, y.device_name))
-                return fmax(x.time_s / y.time_s, y.time_s / x.time_s);
-        }
-    return 0;
+    gs_row x, y;
+    make_row(im, a, i, &x);
+    make_row(im, b, j, &y);
+    if (!gs_text_equal(x.problem, y.problem) || !gs_text_equal(x.device_name, y.device_name))
+        return 0;
+    return fmax(x.time_s / y.time_s, y.time_s / x.time_s);
+}
+
+/* Returns a run without a set-up that is the slowest such of its case, or NULL. */
+static taken_run *slowest_left(const importer *im)
+{
+    taken_run *slowest = NULL;
+    int i, j;
+    for (taken_run *t = im->taken; t < im->taken + im->taken_count; t++)
+        if (t->setup == 0 &&
+            (!slowest || (find_last_common(t->run, slowest->run, &i, &j) &&
+                          t->run->rows[i].time_s.value > slowest->run->rows[j].time_s.value)))
+            slowest = t;
+    return slowest;
 }
 
 /*
  * Reports pool the runs of one case as repeats. A log does not show that its author changed the
  * network or a setting between two runs, and their median would be a time that neither had. So a
- * run that is far from the first of its case counts as another set-up.
+ * run that is far from the slowest of its case counts as another set-up. The slowest keeps the
+ * plain name, by which `compare` matches it.
  */
 static void part_setups(importer *im)
 {
     const double unlike = 1.5;
-    for (taken_run *t = im->taken; t < im->taken + im->taken_count; t++) {
+    for (taken_run *t; (t = slowest_left(im));) {
         const taken_run *nearest = NULL;
         double least = INFINITY;
         int setups = 0;
-        for (const taken_run *earlier = im->taken; earlier < t; earlier++) {
-            double ratio = earlier->leads ? time_ratio(im, earlier, t) : 0;
+        for (const taken_run *other = im->taken; other < im->taken + im->taken_count; other++) {
+            double ratio = other->leads ? time_ratio(im, other, t) : 0;
             if (ratio > 0)
-                setups = (int)gs_max(setups, earlier->setup);
+                setups = (int)gs_max(setups, other->setup);
             if (ratio > 0 && ratio < least) {
-                nearest = earlier;
+                nearest = other;
                 least = ratio;
             }
         }

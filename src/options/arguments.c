@@ -132,9 +132,10 @@ static gs_status take_option(gs_arguments *arguments, const gs_option *option, c
 static gs_status add_word(gs_arguments *arguments, const char *word)
 {
     if (arguments->word_count == GS_COUNT(arguments->words))
-        return GS_FAIL(
-            GS_ERR_INPUT, "that is more than %d words%s", GS_COUNT(arguments->words),
-            arguments->syntax->operands == GS_OPERAND_COMMAND ? "; give --from their folder" : "");
+        return GS_FAIL(GS_ERR_INPUT, "that is more than %d names%s", GS_COUNT(arguments->words),
+                       arguments->syntax->operands == GS_OPERAND_COMMAND
+                           ? "; give --from their folder"
+                           : "; give them in several commands");
     arguments->words[arguments->word_count++] = word;
     return GS_OK;
 }

@@ -39,7 +39,7 @@ typedef struct {
     bool repeated[GS_MAX_OPTIONS];
     bool help;
     int word_count; /* names, or the paths of --from */
-    const char *words[512];
+    const char *words[8192];
     int rest_count;
     char **rest;
 

@@ -1,5 +1,6 @@
 """`gemmscale import`: the logs of nccl-tests and OSU, and what the other commands make of them."""
 
+import itertools
 import json
 import re
 from pathlib import Path
@@ -337,13 +338,29 @@ def test_unlike_repeats_are_kept_apart_and_can_be_named():
     runs = NcclRun(), NcclRun(rate=5e9), NcclRun(rate=45e9), NcclRun(rate=5e9, sizes=SIZES[:3])
     text = "".join(one.text() for one in (*runs, NcclRun("gather"))) + NcclRun().text()[:900]
     outcome = imported(text, "--runs 1:5")
-    assert "run 2 differs 10.0 times from run 1" in outcome.err
+    assert "run 3 differs 9.0 times from run 2" in outcome.err
     names = [row["interconnect"] for row in outcome.rows if row["bytes"] == SIZES[0]]
-    assert names == ["default", "default-2", "default", "default-2", "default"]
+    assert names == ["default-2", "default", "default-2", "default", "default"]
     outcome = imported(text, "--runs 2 --interconnect tcp --system alps")
     assert_is(outcome.rows, NcclRun(rate=5e9))
     assert set(pick(outcome.rows, "interconnect", "system")) == {("tcp", "alps")}
     assert "runs 1 to 6" in imported(text, "--runs 7", 2).err
+
+
+def test_the_slowest_set_up_keeps_the_plain_name_in_any_order():
+    names = {20e9: "default", 28e9: "default", 39e9: "default-2", 200e9: "default-3"}
+    for rates in itertools.permutations(names):
+        rows = imported("".join(NcclRun(rate=one, sizes=SIZES[-1:]).text() for one in rates)).rows
+        assert pick(rows, "interconnect") == [names[one] for one in rates]
+
+
+def test_a_thousand_logs_go_into_one_file():
+    paths = [f"{'slurm' * 12}-{job}.out" for job in range(1100)]
+    for path in paths:
+        Path(path).write_text(NcclRun(sizes=SIZES[-1:]).text())
+    run([PROGRAM, "import", *paths, "-o", "a.h5"]).expect(0)
+    with h5py.File("a.h5") as file:
+        assert len(file["cases"]) == len(paths)
 
 
 def test_the_file_has_the_logs_hosts_and_nothing_of_the_importers_job():
@@ -432,6 +449,131 @@ def test_the_published_sends_on_two_nodes_and_on_ten_show_the_same_ports(hosts, 
     """The published runs on two nodes differ by 9% among themselves."""
     text = NcclRun("sendrecv", tuple(hosts), rate).text()
     assert predicted(text)[2] == pytest.approx(node, rel=0.09)
+
+
+H100, GB200 = "NVIDIA H100 80GB HBM3", "NVIDIA GB200"
+SWEEP = tuple(1 << power for power in range(10, 34))
+PATTERNS = {"reduce_scatter": "gemm-scatter", "all_reduce": "gemm-allreduce"}
+
+
+def job_log(program, nodes, each, rate, gpu=H100, sizes=SWEEP):
+    hosts = tuple(f"n{rank // each}" for rank in range(nodes * each))
+    return NcclRun(program, hosts, rate, sizes, gpu=gpu).text()
+
+
+def plan_from_log(ranks, command="", code=0):
+    plan = f"plan --ranks {ranks} --from a.h5 --format json -- gemm {command}"
+    return run([PROGRAM, *words(plan)]).expect(code)
+
+
+def collective(ranks, program="all_gather"):
+    """The bus bandwidth that a.h5 predicts for 8 GiB, the row's `rates`, and the messages."""
+    pattern = PATTERNS.get(program, "gather-gemm")
+    sizes = "-m 512Ki -n 8Ki -k 8Ki --type bf16 --out-type bf16"
+    outcome = plan_from_log(ranks, f"--pattern {pattern} --overlap off {sizes}")
+    row = outcome.row
+    return row["bytes_received"] / row["comm_only_s"], row["rates"], outcome.err
+
+
+@pytest.mark.parametrize("program", ["all_gather", "reduce_scatter", "all_reduce"])
+@pytest.mark.parametrize(("nodes", "each"), [(1, 8), (2, 1), (2, 8), (4, 4), (16, 8)])
+def test_plan_gives_back_the_logs_own_long_messages(program, nodes, each):
+    for rate in (0.1e9, 1.2e9, 12e9, 95e9, 300e9, 480e9):
+        imported(job_log(program, nodes, each, rate), "-o a.h5 --overwrite")
+        found, rates, said = collective(nodes * each, program)
+        assert found == pytest.approx(rate, rel=0.03)
+        assert "typical network" not in rates
+        assert "no one rate" not in said
+
+
+@pytest.mark.parametrize(("program", "node"), [("broadcast", 12e9), ("sendrecv", 8 * 12e9)])
+@pytest.mark.parametrize("nodes", [2, 16])
+def test_other_operations_show_a_slow_network_too(program, node, nodes):
+    imported(job_log(program, nodes, 8, 12e9), "-o a.h5")
+    assert collective(8 * nodes)[0] == pytest.approx(node, rel=0.03)
+
+
+def test_a_slow_network_is_not_blamed_on_the_links_in_a_node():
+    slow = "".join(job_log(one, 2, 8, 12e9) for one in ("all_gather", "reduce_scatter"))
+    imported(slow + job_log("all_gather", 1, 8, 200e9), "-o a.h5")
+    assert [collective(ranks)[0] for ranks in (8, 16)] == pytest.approx([200e9, 12e9], rel=0.03)
+
+
+def test_a_network_that_a_node_cannot_fill_is_not_called_measured():
+    imported("".join(job_log("all_gather", nodes, 8, 20e9) for nodes in (1, 2)), "-o a.h5")
+    found, rates, _ = collective(16)
+    assert found == pytest.approx(20e9, rel=0.03)
+    assert "typical network" in rates
+
+
+def test_a_network_at_its_ports_rate_is_not_fitted_far_above_it():
+    rate = predicted(job_log("all_gather", 2, 8, 365e9))[2]
+    assert 365 < rate < 1.2 * 8 * 50
+
+
+def test_logs_that_no_one_rate_fits_are_named():
+    rates = {"all_gather": 100e9, "reduce_scatter": 100e9, "sendrecv": 2.5e9}
+    imported("".join(job_log(one, 2, 8, rate) for one, rate in rates.items()), "-o a.h5")
+    found, _, said = collective(16)
+    missed = float(re.search(r"([\d.]+) times as long as the send-receive on 16 ranks", said)[1])
+    assert found == pytest.approx(100e9, rel=0.05)
+    assert missed == pytest.approx(8 * 2.5 / 100, abs=0.02)
+
+
+@pytest.mark.parametrize(("nodes", "link"), [(1, "links in a node"), (2, "network")])
+@pytest.mark.parametrize("longest", [1 << 10, 1 << 16, 1 << 20])
+def test_short_messages_give_only_the_latency(nodes, link, longest):
+    sizes = [size for size in SWEEP if size <= longest]
+    imported(job_log("all_gather", nodes, 8, 40e9, sizes=sizes), "-o a.h5")
+    _, rates, said = collective(8 * nodes)
+    assert f"typical {link}" in rates
+    assert "only the latency, so the bandwidth is typical" in said
+    rate, latency = re.findall(r"([\d.]+) GB/s a \w+ and ([\d.]+) us", said)[-1]
+    assert float(rate) == pytest.approx((361.9, 385.2)[nodes - 1], abs=0.1)
+    assert float(latency) == pytest.approx((15 / 7, 4.2)[nodes - 1], rel=0.25)
+
+
+def test_a_racks_log_gives_nvlinks_rate_and_only_a_larger_ones_the_networks():
+    rack, racks = (job_log("all_gather", *job, GB200) for job in ((18, 4, 700e9), (36, 4, 90e9)))
+    imported(rack, "-o a.h5")
+    assert collective(64)[0] == pytest.approx(700e9, rel=0.03)
+    found, rates, _ = collective(128)
+    assert found < 4 * 100e9
+    assert "typical network" in rates
+    imported(racks, "-o a.h5 --overwrite")
+    found, rates, _ = collective(64)
+    assert found > 500e9
+    assert "typical network" in rates
+    imported(rack + racks, "-o a.h5 --overwrite")
+    assert [collective(ranks)[0] for ranks in (64, 128)] == pytest.approx([700e9, 90e9], rel=0.03)
+
+
+def test_a_small_job_no_faster_than_its_ports_is_taken_for_the_network():
+    imported(job_log("all_gather", 2, 4, 40e9, GB200), "-o a.h5")
+    assert [collective(ranks)[0] for ranks in (8, 128)] == pytest.approx([40e9] * 2, rel=0.03)
+    assert collective(4)[0] > 500e9
+
+
+def test_a_type_that_the_logs_gpu_lacks_is_refused():
+    imported(job_log("all_gather", 1, 8, 200e9, "NVIDIA A100-SXM4-80GB"), "-o a.h5")
+    assert (
+        "dgx-a100 has no gemm or gemm-peak of fp8" in plan_from_log(8, "-n 8Ki --type fp8", 2).err
+    )
+
+
+def test_a_log_of_mpi_calibrates_only_that_transport():
+    imported(osu("MPI-CUDA Bandwidth", [(1 << 22, 24000)], RATE), "--nodes 2 -o a.h5")
+    unused, used = (plan_from_log(16, f"-n 8Ki {more}") for more in ("", "--transport mpi"))
+    assert unused.row["rates"] == "typical"
+    assert "calibrated" not in unused.err
+    assert "count only with --transport mpi" in unused.err
+    assert used.row["rates"].startswith("calibrated, imported links")
+    assert "--transport" not in used.err
+
+
+def test_plan_points_a_raw_log_to_import():
+    Path("a.h5").write_text(NcclRun().text())
+    assert "needs gemmscale import" in plan_from_log(8, "-n 64", 2).err
 
 
 def test_plan_takes_a_stream_for_its_bandwidth_alone():

@@ -1,6 +1,7 @@
 """Two sets of results, case by case: the same, faster, slower or unclear."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -72,8 +73,9 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
 
     paired, unmatched = [], []
     for both in keyed.values():
-        for variant, rows in _parts(both):
-            first = next(iter((rows[0] or rows[1]).values()))
+        for variant, part in _parts(both):
+            first = next(iter((part[0] or part[1]).values()))
+            rows = part[0], part[1] or _fastest_setup(first, both[1])
             case = {name: first[name] for name in ("name", "type", *KEY)} | {"variant": variant}
             if rows[0] and rows[1]:
                 times = [_time(*side) for side in zip(rows, runs, strict=True)]
@@ -131,6 +133,20 @@ def _parts(both: tuple[Rows, Rows]) -> Iterator[tuple[str, tuple[Rows, Rows]]]:
     # Parted by mode first, a side's predictions cannot change how its measurements match.
     mixed = any(row["mode"] in _NOT_OURS for side in both for row in side.values())
     return _split(both, ("mode",) * mixed + VARIANT)
+
+
+def _fastest_setup(old: Record, new: Rows) -> Rows:
+    """`import` numbers a case's faster set-ups. One that NEW lacks meets NEW's fastest instead."""
+
+    def unnumbered(row: Record) -> Record:
+        plain = re.sub(r"-\d+$", "", row["interconnect"] or "")
+        return {name: row[name] for name in VARIANT} | {"interconnect": plain}
+
+    if old["mode"] != IMPORTED or unnumbered(old)["interconnect"] == old["interconnect"]:
+        return {}
+    like = {index: row for index, row in new.items() if unnumbered(row) == unnumbered(old)}
+    fastest = min(like.values(), key=lambda row: row["time_s"] or np.inf, default=old)
+    return {i: row for i, row in like.items() if row["interconnect"] == fastest["interconnect"]}
 
 
 def _split(

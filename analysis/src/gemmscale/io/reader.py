@@ -268,7 +268,14 @@ def _open(source: Source) -> Iterator[h5py.File]:
     except PermissionError as error:
         raise _Unreadable("permission denied") from error
     except _DAMAGE as error:
-        raise _Unreadable(f"truncated, damaged or not HDF5 ({error})") from error
+        raise _Unreadable(_why_unread(source.path, error)) from error
+
+
+def _why_unread(path: Path, error: Exception) -> str:
+    with suppress(OSError), path.open("rb") as file:
+        if re.search(rb"busbw|bus_bw|# OSU ", file.read(2**24)) and not h5py.is_hdf5(path):
+            return "a log of nccl-tests or OSU; make it a result file with gemmscale import"
+    return f"truncated, damaged or not HDF5 ({error})"
 
 
 def _read_everything(path: Path) -> Iterator[None]:
