@@ -11,7 +11,8 @@ import synthetic
 from gemmscale import cli, findings, tables
 from gemmscale.findings.acceptance import accept
 from gemmscale.io import columns
-from gemmscale.io.machine_files import known_machines
+from gemmscale.io.machine_files import known_machines, read_machine
+from gemmscale.messages import InputError
 from gemmscale.model import published
 from gemmscale.model.study import read_study
 
@@ -108,7 +109,7 @@ def test_other_hardware_gets_no_share(changes):
 def test_an_unknown_gpu_cannot_pass_the_check_whatever_machine_is_stated(tmp_path):
     study = study_of(tmp_path, *(product(ranks, device_name="NVIDIA H200") for ranks in (1, 2)))
     assert "published" not in found(study)
-    study = replace(study, stated_machine="dgx-h100")
+    study = replace(study, stated_machine=known_machines()["dgx-h100"])
     assert found(study)["published"].text == "No published figures are known for NVIDIA H200."
     assert "Of data sheet" not in table(study, "allocation-1").headings
     assert table(study, "published") is None
@@ -208,6 +209,72 @@ def test_a_stated_machine_vouches_for_the_network_of_a_log(tmp_path):
     assert "<span>Against published figures</span><strong>25%" in (
         (tmp_path / "r/index.html").read_text()
     )
+
+
+L40S = "NVIDIA L40S"
+OWN = (
+    "figure,of,nodes,ranks,bytes,value,source\n"
+    f"gpu,,,,,{L40S},\n"
+    "memory,,,,,44 GiB,\n"
+    "gemm,bf16,,,,200.5 TFLOP/s,\n"
+    "all-gather,,1,4,1Gi,160 Gbit/s,ours\n"
+    "all-gather,,1,4,64Mi,18.5 GB/s,ours\n"
+    "all-gather,,4,16,1Gi,5 GB/s,\n"
+    "all-gather,,2,8,1Gi,10 GB/s,\n"
+)
+
+
+def test_a_users_file_without_a_data_sheet_rates_its_gpu(tmp_path):
+    (tmp_path / "ours.csv").write_text(OWN)
+    links = [link(8, ranks=4 * nodes, nodes=nodes, device_name=L40S) for nodes in (1, 2)]
+    unlisted = link(8, "all-to-all", ranks=4, device_name=L40S)
+    study = study_of(tmp_path / "runs", product(1, 100.25, device_name=L40S), *links, unlisted)
+    study = replace(study, stated_machine=read_machine(str(tmp_path / "ours.csv")))
+    assert sorted(one.published_share for one in study.ratings.every) == pytest.approx(
+        [0.4, 0.5, 0.8]
+    )
+    assert {one.data_sheet_share for one in study.ratings.every} == {None}
+    assert "its file has no figure for them" in found(study)["published"].text
+    assert list(table(study, "results-strong-1").data["published_share"]) == [pytest.approx(0.5)]
+    command = ["report", str(tmp_path / "runs"), "-o", str(tmp_path / "r")]
+    checked = ["--machine", str(tmp_path / "ours.csv"), "--fail-on", "below-published"]
+    assert cli.main([*command, *checked]) == 3
+
+
+def test_a_users_file_reads_alike_however_it_was_saved(tmp_path):
+    path = tmp_path / "ours.csv"
+    path.write_text(OWN)
+    plain = read_machine(str(path))
+    german = OWN.replace(",", ";").replace(".5", ",5").replace("figure;of", "Figure; Of")
+    path.write_bytes(f"Our cluster;;\n{german}".replace("\n", "\r\n").encode("utf-16"))
+    assert read_machine(str(path)) == plain
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("copy,,,,,3350,", "'3350' is not a plain number above 0 with its unit"),
+        ('copy,,,,,"3,350 GB/s",', "'3,350 GB/s' is not a plain number"),
+        ("copy,,,,,864 gb/s,", "'864 gb/s' may be bits or bytes"),
+        ("gemm,,,,,90 TFLOP/s,", "gemm needs one of the types"),
+        ("gem,f32,,,,90 TFLOP/s,", "unknown figure"),
+        ("all-gather,,1,4,1024Mi,9 GB/s,", "all-gather is given twice"),
+    ],
+)
+def test_a_doubtful_row_of_a_users_file_is_refused(tmp_path, line, message):
+    (tmp_path / "bad.csv").write_text(f"{OWN}{line}\n")
+    with pytest.raises(InputError, match=f"bad.csv: line 9: {message}"):
+        read_machine(str(tmp_path / "bad.csv"))
+
+
+@pytest.mark.parametrize(
+    ("machine", "message"),
+    [("dgx-a100", f"of {H100}, which is not the GPU of dgx-a100"), ("dgx", "is no known machine")],
+)
+def test_a_stated_machine_that_fits_no_row_is_refused(tmp_path, capsys, machine, message):
+    path = synthetic.write(tmp_path / "a.h5", [link(300, mode="imported")])
+    assert cli.main(["report", str(path), "-o", str(tmp_path / "r"), "--machine", machine]) == 2
+    assert message in capsys.readouterr().err
 
 
 def test_each_run_of_a_log_is_a_launch_and_the_slow_one_is_named(tmp_path):

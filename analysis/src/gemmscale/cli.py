@@ -16,14 +16,15 @@ from gemmscale.compare.output import FORMATS, write_comparison
 from gemmscale.findings.gate import judge
 from gemmscale.findings.requirements import check_planned, parse_kinds
 from gemmscale.io.csvfile import write_csv
-from gemmscale.io.machine_files import known_machines
+from gemmscale.io.machine_files import KnownMachine, known_machines, read_machine
 from gemmscale.io.reader import read_results
 from gemmscale.loading import TABLES, load
 from gemmscale.messages import PROGRAM, InputError, progress, showing_progress, warn
+from gemmscale.model.hardware import may_have
 from gemmscale.model.hostlist import host_list
 from gemmscale.model.labels import count
 from gemmscale.model.names import renaming
-from gemmscale.model.study import read_study
+from gemmscale.model.study import Study, read_study
 from gemmscale.trace import write_trace
 from gemmscale.version import VERSION
 
@@ -73,6 +74,17 @@ def _export(options: argparse.Namespace) -> int:
     return EXIT_DONE
 
 
+def _on_machine(study: Study, machine: KnownMachine) -> Study:
+    rows = study.summary
+    gpus = sorted(set(rows.loc[rows["device"].isin(["cuda"]), "device_name"].fillna("")))
+    if not any(may_have(machine, gpu) for gpu in gpus):
+        raise InputError(
+            f"--machine: these results are of {' and '.join(gpus) or 'the host'}, which is not "
+            f"the GPU of {machine.name}; leave it out, or give a file with that GPU's figures"
+        )
+    return replace(study, stated_machine=machine)
+
+
 def _report(options: argparse.Namespace) -> int:
     # Importing Matplotlib takes a second, which the other commands need not pay.
     from gemmscale.report import write_report
@@ -81,7 +93,8 @@ def _report(options: argparse.Namespace) -> int:
     with showing_progress(), renaming(options.labels):
         progress("reading the result files")
         study = read_study(options.paths, options.baseline_ranks, options.x)
-        study = replace(study, stated_machine=options.machine)
+        if options.machine is not None:
+            study = _on_machine(study, read_machine(options.machine))
         progress("looking for findings")
         study, outcome = judge(study, options.where, options.require, kinds)
         page = write_report(
@@ -219,8 +232,8 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     report.add_argument(
         "--machine",
-        choices=known_machines(),
-        help="the known machine that the results are of, where they cannot show its links",
+        metavar="NAME|FILE",
+        help=f"the machine that the results are of: {', '.join(known_machines())}, or your file",
     )
     report.add_argument(
         "--require",

@@ -14,14 +14,20 @@ _SMALLEST_BOARD = 4  # GPUs; such a board has no switch, and joins each pair by 
 
 def _model(gpu: str) -> str:
     """Older drivers leave out the maker."""
-    return gpu.removeprefix("NVIDIA ")
+    return gpu.lower().removeprefix("nvidia ")
+
+
+def may_have(machine: KnownMachine, gpu: str | None) -> bool:
+    """Whether the machine has this GPU, or one of the two does not say.
+
+    The whole name must match, since a PCIe card's or a MIG slice's begins the same way.
+    """
+    return not gpu or not machine.gpus or _model(gpu) in map(_model, machine.gpus)
 
 
 @cache
 def _by_gpu(gpu: str) -> KnownMachine | None:
-    """The whole name must match, since a PCIe card's or a MIG slice's begins the same way."""
-    machines = known_machines().values()
-    return next((one for one in machines if _model(gpu) in map(_model, one.gpus)), None)
+    return next((one for one in known_machines().values() if may_have(one, gpu)), None)
 
 
 def has_whole_gpus(row: Record) -> bool:
@@ -30,13 +36,13 @@ def has_whole_gpus(row: Record) -> bool:
     return measured and row["device"] == "cuda" and not row["oversubscribed"]
 
 
-def machine_of(row: Record, stated: str | None = None) -> KnownMachine | None:
-    """The machine with the row's GPU, or the `stated` one if the row names no GPU."""
+def machine_of(row: Record, stated: KnownMachine | None = None) -> KnownMachine | None:
+    """The `stated` machine if the row's GPU may be its own, or else the known one with that GPU."""
     if not has_whole_gpus(row):
         return None
-    if row["device_name"] is None:
-        return known_machines()[stated] if stated else None
-    return _by_gpu(row["device_name"])
+    if stated and may_have(stated, row["device_name"]):
+        return stated
+    return _by_gpu(row["device_name"]) if row["device_name"] else None
 
 
 def figure(machine: KnownMachine, name: str, of: str | None = None) -> Figure | None:
@@ -63,7 +69,7 @@ def links_in_doubt(row: Record, machine: KnownMachine, file: Machine | None, sta
 
     With `stated`, the user has said that it ran on this machine.
     """
-    per_node = value(machine, "gpus-per-node")
+    per_node = value(machine, "gpus-per-node") or row["ranks"]
     if not row["nodes"] or row["ranks"] % row["nodes"] or row["ranks"] > row["nodes"] * per_node:
         return f"the ranks did not lie on equal nodes of up to {per_node:.0f} GPUs"
     if row["mode"] == IMPORTED and file and _lists_a_gpu_twice(file):

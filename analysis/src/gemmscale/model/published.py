@@ -80,23 +80,22 @@ class Rating:
         return not self.unjudged and self.margin < 1
 
 
-def gemm_reference(row: Record, stated: str | None = None) -> Reference | None:
+def gemm_reference(row: Record, stated: KnownMachine | None) -> Reference | None:
     """One GPU's GEMM rates in the row's type."""
     machine, element = hardware.machine_of(row, stated), row["type"]
     # These variables make cuBLAS multiply in another arithmetic than the type's.
     if not machine or not element or re.search("TF32|EMULAT", row["settings"] or ""):
         return None
     peak = hardware.figure(machine, "gemm-peak", _REAL_TYPE.get(element, element))
-    if not peak:
-        return None
+    data_sheet = peak.value if peak else None
     for like in (element, _SAME_RATE.get(element)):
         if like and (run := hardware.figure(machine, "gemm", like)):
             source = run.source + f", in {like}" * (like != element)
-            return Reference(machine.name, peak.value, run.value, source)
-    return Reference(machine.name, peak.value)
+            return Reference(machine.name, data_sheet, run.value, source)
+    return Reference(machine.name, data_sheet) if data_sheet else None
 
 
-def _local_gemm(row: Record, stated: str | None) -> Rating | None:
+def _local_gemm(row: Record, stated: KnownMachine | None) -> Rating | None:
     """That of one GPU alone, in `gemm` or in the kernels that call the BLAS."""
     alone = row["name"] in ("blas", "stress") if row["kind"] == kinds.KERNELS else False
     tflops = row["tflops"] if alone else row["local_tflops"]
@@ -117,28 +116,34 @@ def _local_gemm(row: Record, stated: str | None) -> Rating | None:
     return Rating(row, f"{row['type']} GEMM", tflops * 1e12, reference, size, _first(reasons))
 
 
-def _copy(row: Record, stated: str | None) -> Rating | None:
+def _copy(row: Record, stated: KnownMachine | None) -> Rating | None:
     is_copy = (row["kind"], row["name"], row["variant"]) == (kinds.KERNELS, "copy", "device")
     machine = hardware.machine_of(row, stated)
     if not is_copy or not machine or not row["bandwidth"] or (row["bytes"] or 0) < LARGE_COPY:
         return None
     peak, run = (hardware.figure(machine, n, row["device_name"]) for n in ("copy-peak", "copy"))
-    if not peak:
+    if not peak and not run:
         return None
     known = (run.value, run.source) if run else ()
-    reference = Reference(machine.name, peak.value, *known)
+    reference = Reference(machine.name, peak.value if peak else None, *known)
     return Rating(row, "memory copy", row["bandwidth"], reference, row["bytes"])
 
 
+def _ports(row: Record) -> float:
+    per_node = row["ranks"] // row["nodes"]
+    if row["operation"] == "all-to-all":  # the pieces for its own node take no port
+        return float((row["ranks"] - 1) / (row["ranks"] - per_node))
+    return float(per_node if row["operation"] in _RINGS else 1)
+
+
 def _link_peak(row: Record, machine: KnownMachine) -> float:
-    """A ring leaves a node through the ports of all its ranks there, and a send through its own."""
+    """The data sheet's rate, or 0 if the machine's file has none.
+
+    A ring leaves a node through the ports of all its ranks there, and a send through its own.
+    """
     nvlink = hardware.value(machine, "intra-peak")
     if not hardware.stays_on_nvlink(row, machine):
-        per_node = row["ranks"] // row["nodes"]
-        ports = per_node if row["operation"] in _RINGS else 1
-        if row["operation"] == "all-to-all":  # the pieces for its own node take no port
-            ports = (row["ranks"] - 1) / (row["ranks"] - per_node)
-        return float(min(nvlink, ports * hardware.value(machine, "port-peak")))
+        return min(nvlink or np.inf, _ports(row) * hardware.value(machine, "port-peak"))
     peers = 1 if row["operation"] == "send-receive" else row["ranks"] - 1
     return float(min(nvlink, peers * hardware.value(machine, "pair-peak") or nvlink))
 
@@ -147,7 +152,7 @@ def _curve(row: Record, machine: KnownMachine) -> list[Figure]:
     """The published run of the row's operation over the same links, with as many ranks a node."""
     on_nvlink = hardware.stays_on_nvlink(row, machine)
     domain = hardware.value(machine, "gpus-per-domain")
-    return [
+    like = [
         one
         for one in machine.figures
         if one.name == row["operation"]
@@ -155,6 +160,8 @@ def _curve(row: Record, machine: KnownMachine) -> list[Figure]:
         and (one.nodes > 1) == (row["nodes"] > 1)
         and (one.nodes == 1 or one.ranks <= domain) == on_nvlink
     ]
+    nearest = min(like, key=lambda one: abs(np.log(one.nodes / row["nodes"])), default=None)
+    return [one for one in like if nearest and one.nodes == nearest.nodes]
 
 
 def _published_bandwidth(row: Record, curve: list[Figure]) -> float | None:
@@ -185,7 +192,7 @@ def _is_plain_link(row: Record) -> bool:
     return bool(whole and row["operation"] in _RINGS + _DIRECT and row["bus_bandwidth"])
 
 
-def _link(row: Record, machine: KnownMachine) -> Rating:
+def _link(row: Record, machine: KnownMachine) -> Rating | None:
     usual = _is_like_nccl_tests(row)
     curve = _curve(row, machine) if usual else []
     published = _published_bandwidth(row, curve) if curve else None
@@ -195,15 +202,20 @@ def _link(row: Record, machine: KnownMachine) -> Rating:
         nearest = min(curve, key=lambda one: abs(np.log(one.bytes / row["bytes"])))
         # On fewer nodes, more of an all-to-all stays off the network.
         job = {"ranks": nearest.ranks, "nodes": nearest.nodes}
-        published *= peak / _link_peak(row | job, machine)
+        if peak:
+            published *= peak / _link_peak(row | job, machine)
+        elif not hardware.stays_on_nvlink(row, machine):
+            published *= _ports(row) / _ports(row | job)
         elsewhere = nearest.nodes != row["nodes"]
         source = nearest.source + f", on {labels.count(nearest.nodes, 'node')}" * elsewhere
+    elif not peak:
+        return None
     reasons = {
         "not NCCL as nccl-tests runs it": not usual,
         "no like run is published": not published and row["nodes"] > 1,
         "too small to judge": row["bytes"] < (LARGE_MESSAGE if published else _FULL_MESSAGE) * 0.99,
     }
-    reference = Reference(machine.name, peak, published, source)
+    reference = Reference(machine.name, peak or None, published, source)
     subject = f"{row['operation']} of {row['ranks']} GPUs on {labels.count(row['nodes'], 'node')}"
     return Rating(row, subject, row["bus_bandwidth"], reference, row["bytes"], _first(reasons))
 
@@ -219,7 +231,7 @@ class Ratings:
     every: list[Rating]
     unknown_gpus: list[str]
     unknown_links: dict[str, str]  # why rows of `links` were left out, and their GPU's machine
-    stated: str | None  # the machine that the user named
+    stated: KnownMachine | None  # the machine that the user named
 
     @property
     def telling(self) -> list[Rating]:
@@ -254,7 +266,7 @@ def _lowest(ratings: Iterable[Rating]) -> Rating:
     return min(ratings, key=lambda one: (bool(one.unjudged), one.margin))
 
 
-def rate(rows: pd.DataFrame, files: Mapping[str, Machine], stated: str | None) -> Ratings:
+def rate(rows: pd.DataFrame, files: Mapping[str, Machine], stated: KnownMachine | None) -> Ratings:
     """Rate every row that passed. `stated` is the machine that the user says they ran on."""
     ratings = Ratings([], [], {}, stated)
     on_gpus = rows["device"].isin(["cuda"]) & kinds.passed(rows) & ~kinds.untimed(rows)
@@ -266,9 +278,11 @@ def rate(rows: pd.DataFrame, files: Mapping[str, Machine], stated: str | None) -
         elif not _is_plain_link(row):
             ratings.every.extend(filter(None, (_local_gemm(row, stated), _copy(row, stated))))
         elif why := hardware.links_in_doubt(
-            row, machine, files.get(row["file"]), stated == machine.name
+            row, machine, files.get(row["file"]), machine is stated
         ):
             ratings.unknown_links[why] = machine.name
+        elif rating := _link(row, machine):
+            ratings.every.append(rating)
         else:
-            ratings.every.append(_link(row, machine))
+            ratings.unknown_links["its file has no figure for them"] = machine.name
     return ratings

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from gemmscale.io import columns, reader
+from gemmscale.io.machine_files import KnownMachine
 from gemmscale.io.sources import PathArgument, lying_in
 from gemmscale.messages import InputError
 from gemmscale.model import baseline_match, published, scaling, trust, workloads
@@ -36,7 +37,7 @@ class Study:
     newest_fleet: Fleet | None = None  # once the findings have told the nodes' visits apart
     outdated: frozenset[int] = frozenset()  # cases that ran again; they are in no point
     where: str = ""  # what picked the rows, unless these are all
-    stated_machine: str | None = None  # the known machine that the user says the rows are of
+    stated_machine: KnownMachine | None = None  # the one that the user says the rows are of
 
     @cached_property
     def current(self) -> "Study":

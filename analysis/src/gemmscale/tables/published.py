@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gemmscale.findings.published import shown
 from gemmscale.io.columns import Record
+from gemmscale.io.machine_files import KnownMachine
 from gemmscale.model import labels, link_cases, names, published, scaling, units
 from gemmscale.model.published import Rating, Reference
 from gemmscale.model.study import Study
@@ -43,7 +44,7 @@ def table(study: Study) -> Table:
         "sheet's, since switches and trees shorten its path" * of_links,
         f"Far below is under {published.FAR_BELOW:.0%} of the published rate, or without one under "
         f"{published.FAR_BELOW_DATA_SHEET:.0%} of the data sheet's",
-        "The machine's file in gemmscale gives each source in full",
+        "The machine's file gives each source in full",
     )
     return build("published", "Rates against published figures", caption, lines, columns, _FIELDS)
 
@@ -98,12 +99,12 @@ def add_link_shares(lines: Sequence[Record], study: Study) -> str | None:
     return said if machines else None
 
 
-def add_product_shares(lines: Sequence[Record]) -> str | None:
+def add_product_shares(lines: Sequence[Record], stated: KnownMachine | None = None) -> str | None:
     """Give scaling points their SHARE_FIELDS, and return a sentence on them if any has one."""
     used: dict[Reference, str] = {}
     for line in lines:
         line |= dict.fromkeys(SHARE_FIELDS)
-        if reference := published.gemm_reference(line):
+        if reference := published.gemm_reference(line, stated):
             rating = Rating(line, "GEMM", line["tflops"] * 1e12 / line["ranks"], reference, 0)
             line |= {field: getattr(rating, field) for field in SHARE_FIELDS}
             used[reference] = line["type"]

@@ -43,14 +43,14 @@ def tables(study: Study, mode: str | None = None) -> list[Table]:
     parts = {kind: gemms[gemms["scaling"] == kind] for kind in scaling.SCALINGS}
     return [
         (_contractions if kind == "contractions" else _gemms)(
-            f"{mode or 'results'}-{kind}-{place}", machine
+            study, f"{mode or 'results'}-{kind}-{place}", machine
         )
         for kind, part in (parts | {"contractions": every[contracted]}).items()
         for place, machine in enumerate(points.by_machine(part), 1)
     ]
 
 
-def _gemms(stem: str, chosen: pd.DataFrame) -> Table:
+def _gemms(study: Study, stem: str, chosen: pd.DataFrame) -> Table:
     shared, lines = remarked(chosen)
     factor, unit = points.time_unit(lines)
     kind = lines[0]["scaling"]
@@ -71,13 +71,15 @@ def _gemms(stem: str, chosen: pd.DataFrame) -> Table:
         points.TUNING,
         words("Remarks", "remarks"),
     )
-    caption = sentences(shared, *_notes(lines), published.add_product_shares(lines))
+    caption = sentences(
+        shared, *_notes(lines), published.add_product_shares(lines, study.stated_machine)
+    )
     scaled = any(line["speedup"] is not None for line in lines) or kind != "strong"
     heading = title(f"GEMM, {kind} scaling" if scaled else "GEMM", lines[0])
     return build(stem, heading, caption, lines, columns, _FIELDS, folded=_are_terms(lines))
 
 
-def _contractions(stem: str, chosen: pd.DataFrame) -> Table:
+def _contractions(study: Study, stem: str, chosen: pd.DataFrame) -> Table:
     shared, lines = remarked(chosen)
     factor, unit = points.time_unit(lines)
     alone = all(line["ranks"] == 1 for line in lines)
@@ -103,7 +105,7 @@ def _contractions(stem: str, chosen: pd.DataFrame) -> Table:
     caption = sentences(
         shared,
         *_notes(lines),
-        published.add_product_shares(lines),
+        published.add_product_shares(lines, study.stated_machine),
         "Packing is the part of the time spent in permutations, conversions and sums, on the rank "
         "that spent most",
     )
