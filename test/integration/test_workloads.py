@@ -168,6 +168,30 @@ def test_a_layer_grows_by_sequences_and_keeps_its_divisions_whole():
     assert wider["up"][3] == pytest.approx(12288 * 2**0.5, rel=0.03)
 
 
+def test_a_layer_is_skipped_where_whole_sequences_make_no_weak_scaling():
+    rows = planned("--cases llama-70b --scaling weak --weak-base 8", "1,4,7,8,9,12,16")
+    assert {(row["ranks"], row["status"]) for row in rows} == {
+        (ranks, "skipped" if ranks % 8 else "ok") for ranks in (1, 4, 7, 8, 9, 12, 16)
+    }
+    assert "rounding tokens gives a rank 800% of the memory" in rows[0]["note"]
+
+
+@pytest.mark.parametrize(
+    ("options", "ranks", "sizes"),
+    [
+        ("-n 8 --scaling weak", 2, "m=12,n=12,k=12"),
+        ("-n 16 --scaling weak-work", 2, "m=20,n=20,k=20"),
+        ("-n 4096 -k 1 --scaling weak", 2, "m=5760,n=5760,k=1"),
+        ("-n 4096 --scaling weak --weak-base 64", 65, "m=4096,n=4096,k=4096"),
+        ("-n 1 --scaling weak", 2, None),
+        ("-n 64 --batch 2 --scaling weak --grow b --weak-base 8", 1, None),
+    ],
+)
+def test_a_lone_case_grows_near_its_target_or_is_skipped(options, ranks, sizes):
+    (row,) = plan(ranks, options).rows
+    assert (row["extents"], row["status"]) == (sizes, "ok" if sizes else "skipped")
+
+
 def test_set_changes_the_other_suites():
     (ladder,) = planned("--cases ccsd --set o=40,v=400")
     assert ladder["extents"] == "a=400,b=400,e=400,f=400,i=40,j=40"

@@ -120,15 +120,41 @@ static gs_status check_growth(const gs_case *spec, const gs_problem *base)
 }
 
 /*
- * The factor on each growing group, given how many indices of each role grow. Weak scaling keeps a
- * rank's share of the largest growing operand, which has the batch and two other groups at most;
- * weak-work keeps its flops, which all multiply.
+ * The power of the groups' factor in a rank's load, given how many indices of each role grow. Under
+ * weak the load is its share of the largest growing operand, which has the batch and two other
+ * groups at most. Under weak-work it is its flops, which all groups multiply.
  */
-static double growth(const gs_case *spec, const int count[GS_PRODUCT_ROLES], int ranks)
+static int load_degree(const gs_case *spec, const int count[GS_PRODUCT_ROLES])
 {
-    int64_t root = (count[GS_ROWS] > 0) + (count[GS_COLUMNS] > 0) + (count[GS_CONTRACTED] > 0);
-    root = (spec->scaling == GS_WEAK ? gs_min(root, 2) : root) + (count[GS_BATCH] > 0);
-    return pow((double)ranks / (double)spec->weak_base, 1.0 / (double)root);
+    int groups = (count[GS_ROWS] > 0) + (count[GS_COLUMNS] > 0) + (count[GS_CONTRACTED] > 0);
+    return (int)gs_min(groups, spec->scaling == GS_WEAK ? 2 : 3) + (count[GS_BATCH] > 0);
+}
+
+static double growth(const gs_case *spec, int degree, int ranks)
+{
+    return pow((double)ranks / (double)spec->weak_base, 1.0 / degree);
+}
+
+/* The factor by which rounding may change a rank's load; less if no size changes, for that is
+ * strong scaling. */
+static const double LOAD_SLACK = 1.25, UNGROWN_SLACK = 1.1;
+
+static bool is_beyond(double ratio, double slack)
+{
+    return ratio > slack || ratio < 1 / slack;
+}
+
+/* `load` is that of a rank, over what it would be without rounding. */
+static gs_status check_load(const gs_case *spec, double load, bool changed, int ranks)
+{
+    if (!is_beyond(load, changed ? LOAD_SLACK : UNGROWN_SLACK))
+        return GS_OK;
+    GS_AUTO_FREE char *growing = gs_case_growing(spec);
+    return GS_FAIL(GS_ERR_INPUT,
+                   "on %d rank%s, rounding %.200s gives a rank %.0f%% of the %s that weak scaling "
+                   "should; use other rank counts, larger sizes or another --grow",
+                   ranks, ranks == 1 ? "" : "s", growing, 100 * load,
+                   spec->scaling == GS_WEAK ? "memory" : "flops");
 }
 
 /* Keeps the size's alignment, so that the rate does not dip by accident; but no more of it than
@@ -146,21 +172,14 @@ static int64_t grown_in_units(int64_t size, double factor, int64_t least_unit)
     return unit * gs_max(1, llround(target / (double)unit));
 }
 
-enum { USUAL_UNIT = 8 }; /* tensor cores want multiples of it */
-
-static int64_t grown(int64_t size, double factor)
+/* A short size gives up alignment where its rounding, to the power `degree`, is beyond the slack. */
+static int64_t grown(int64_t size, double factor, int degree)
 {
-    return grown_in_units(size, factor, USUAL_UNIT);
-}
-
-/* A name's rounding counts several times in a product, so a short one gives up some alignment. */
-static int64_t grown_name(int64_t value, double factor)
-{
-    const double target = (double)value * factor;
-    int64_t unit = USUAL_UNIT;
-    while (unit > 1 && fabs((double)grown_in_units(value, factor, unit) - target) > 0.06 * target)
-        unit /= 2;
-    return grown_in_units(value, factor, unit);
+    int64_t unit = 8, result; /* tensor cores want multiples of 8 */
+    do
+        result = grown_in_units(size, factor, unit);
+    while ((unit /= 2) > 0 && is_beyond(pow((double)result / ((double)size * factor), degree), LOAD_SLACK));
+    return result;
 }
 
 /* A batch gains nothing from alignment. */
@@ -171,7 +190,7 @@ static int64_t grown_batch(int64_t size, double factor)
 
 /* Shares a group's factor among its `count` growing indices. Short ones round coarsely, so they go
  * first, and the longer ones make up for it. */
-static void grow_group(gs_case *spec, gs_role role, int *indices, int count, double factor)
+static void grow_group(gs_case *spec, gs_role role, int *indices, int count, double factor, int degree)
 {
     for (; count > 0; count--) {
         int shortest = 0;
@@ -179,7 +198,8 @@ static void grow_group(gs_case *spec, gs_role role, int *indices, int count, dou
             if (*size_in(spec, indices[i]) < *size_in(spec, indices[shortest]))
                 shortest = i;
         int64_t *size = size_in(spec, indices[shortest]), was = *size;
-        *size = (role == GS_BATCH ? grown_batch : grown)(was, pow(factor, 1.0 / count));
+        const double own = pow(factor, 1.0 / count);
+        *size = role == GS_BATCH ? grown_batch(was, own) : grown(was, own, count > 1 ? 0 : degree);
         if (was > 0)
             factor *= (double)was / (double)*size;
         indices[shortest] = indices[count - 1];
@@ -196,13 +216,37 @@ static gs_status grow_names(gs_case *spec, int ranks)
     if (degree <= 0)
         return GS_FAIL(GS_ERR_INPUT, "under weak scaling no operand would grow; give --grow a name "
                                      "that a size is a multiple of");
-    double factor = pow((double)ranks / (double)spec->weak_base, 1.0 / degree);
-    for (gs_named_size *size = names.item; size < names.item + names.count; size++)
-        if (size->grows)
-            size->value = names.steps > 0 ? gs_mul_capped(size->value / names.steps,
-                                                          grown_name(names.steps, factor))
-                                          : grown_name(size->value, factor);
-    return gs_case_evaluate(spec, &names);
+    const double factor = growth(spec, degree, ranks);
+    const int power = (int)gs_max(degree, 4); /* a name's rounding recurs in a product */
+    double before = 0, after = 0;             /* in these sums the longest names count most */
+    bool changed = false;
+    for (gs_named_size *size = names.item; size < names.item + names.count; size++) {
+        if (!size->grows)
+            continue;
+        const int64_t was = size->value, steps = names.steps;
+        size->value = steps > 0 ? gs_mul_capped(was / steps, grown(steps, factor, power))
+                                : grown(was, factor, power);
+        before += (double)was;
+        after += (double)size->value;
+        changed |= size->value != was;
+    }
+    GS_TRY(gs_case_evaluate(spec, &names));
+    return check_load(spec, pow(after / (before * factor), degree), changed, ranks);
+}
+
+/* The flops, or the elements of the operands that grow, if the roles have these sizes. */
+static double load_of(const gs_case *spec, const double size[GS_PRODUCT_ROLES],
+                      const int count[GS_PRODUCT_ROLES])
+{
+    if (spec->scaling == GS_WEAK_WORK)
+        return size[GS_BATCH] * size[GS_ROWS] * size[GS_COLUMNS] * size[GS_CONTRACTED];
+    double elements = 0;
+    for (int one = 0; one < GS_SPLIT_ROLES; one++) {
+        const int other = (one + 1) % GS_SPLIT_ROLES;
+        if (count[GS_BATCH] + count[one] + count[other] > 0)
+            elements += size[GS_BATCH] * size[one] * size[other];
+    }
+    return elements;
 }
 
 static gs_status grow_indices(gs_case *spec, int ranks)
@@ -215,9 +259,24 @@ static gs_status grow_indices(gs_case *spec, int ranks)
     for (int i = 0; i < base.index_count; i++)
         if (grows(spec, &base, i))
             indices[base.role[i]][count[base.role[i]]++] = i;
-    for (gs_role role = GS_ROWS; role <= GS_BATCH; role++)
-        grow_group(spec, role, indices[role], count[role], growth(spec, count, ranks));
-    return GS_OK;
+    const int degree = load_degree(spec, count);
+    const double factor = growth(spec, degree, ranks);
+    double exact[GS_PRODUCT_ROLES], rounded[GS_PRODUCT_ROLES];
+    for (gs_role role = GS_ROWS; role <= GS_BATCH; role++) {
+        grow_group(spec, role, indices[role], count[role], factor, degree);
+        exact[role] = count[role] > 0 ? factor : 1;
+        rounded[role] = 1;
+    }
+    bool changed = false;
+    for (int i = 0; i < base.index_count; i++) {
+        if (base.role[i] == GS_PRESUMMED)
+            continue;
+        exact[base.role[i]] *= (double)base.extent[i];
+        rounded[base.role[i]] *= (double)*size_in(spec, i);
+        changed |= *size_in(spec, i) != base.extent[i];
+    }
+    return check_load(spec, load_of(spec, rounded, count) / load_of(spec, exact, count), changed,
+                      ranks);
 }
 
 static gs_problem gemm_of(const gs_case *spec)
