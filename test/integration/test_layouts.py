@@ -170,6 +170,11 @@ def test_auto_splits_a_batch_and_a_given_grid_does_not():
     assert (given["grid"], given["bytes_received"] > 0) == ("2x4", True)
 
 
+def test_auto_leaves_ranks_idle_where_a_few_small_products_need_no_more():
+    rows = plan("16,64", "-n 256 --batch 2,3,7 --type bf16 --device cuda").expect(0).rows
+    assert [row["grid"] for row in rows] == ["1x1x1x16"] * 3 + ["1x1x1x64"] * 3
+
+
 def test_weak_scaling_grows_a_batch_that_it_is_told_to():
     case = "-n 512 --batch 8 --scaling weak,weak-work"
     for row in plan(3, f"{case} --grow b --weak-base 2").expect(0).rows:

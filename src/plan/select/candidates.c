@@ -139,16 +139,16 @@ static int list_layered(const gs_search *s, const gs_algorithm *algorithm, int p
 }
 
 /*
- * Lists all grids that keep the batch whole, and the best for each split of it. The last split may
- * leave ranks idle: 7 products are quickest on 7 of 8 ranks.
+ * Lists all grids that keep the batch whole, and the best for each split of it. Two splits may leave
+ * ranks idle: the first with a part for each product, and that over all ranks, which sends nothing.
  */
 static int list_over_batch(const gs_search *s, const gs_algorithm *algorithm, grid_lister lister,
                            gs_candidate *list)
 {
     const int64_t batch = gs_problem_size(s->problem, GS_BATCH);
     int count = lister(s, algorithm, 1, list);
-    for (int parts = 2, fewer = 1; parts <= s->ranks && fewer < batch; parts++) {
-        if (s->ranks % parts != 0)
+    for (int parts = 2, fewer = 1; parts <= s->ranks && batch > 1; parts++) {
+        if (s->ranks % parts != 0 || (fewer >= batch && parts < s->ranks))
             continue;
         fewer = parts;
         gs_candidate split[GS_MAX_GRIDS];
