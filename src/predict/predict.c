@@ -47,8 +47,10 @@ static void set_times(const gs_forecast *f, const gs_machine *machine, gs_row *r
     for (gs_role role = GS_ROWS; role <= GS_BATCH; role++)
         local_flops *= (double)gs_plan_params_size(params, problem, role) /
                        (double)gs_problem_size(problem, role);
-    /* A contraction's factor is that of its packs or its kernel, and not a GEMM's. */
-    if (problem->tensors && params->strategy != GS_GEMM && machine->speed_count > 0)
+    /* The fused kernel takes the shapes that suit no GEMM, for which the model of one is no
+     * yardstick. A factor that was measured with packs is not a GEMM's. */
+    if (params->strategy == GS_FUSED ||
+        (problem->tensors && params->strategy != GS_GEMM && machine->speed_count > 0))
         return;
     row->local_tflops = local_flops / gs_local_deep_seconds(problem, params, machine) /
                         gs_local_factor(problem, params, f->resolved.depth, machine) * 1e-12;

@@ -175,6 +175,13 @@ def test_auto_leaves_ranks_idle_where_a_few_small_products_need_no_more():
     assert [row["grid"] for row in rows] == ["1x1x1x16"] * 3 + ["1x1x1x64"] * 3
 
 
+def test_a_fused_product_is_not_predicted_as_a_share_of_a_gemm():
+    case = "bij,bjk->bik --extents b=1000000,*=4 --device cuda --strategy fused,gemm"
+    fused, library = plan(8, case, "contract").expect(0).rows
+    assert (fused["local_tflops"], fused["gemm_share"]) == (None, None)
+    assert 0 < library["gemm_share"] <= 1
+
+
 def test_weak_scaling_grows_a_batch_that_it_is_told_to():
     case = "-n 512 --batch 8 --scaling weak,weak-work"
     for row in plan(3, f"{case} --grow b --weak-base 2").expect(0).rows:
