@@ -192,6 +192,11 @@ def test_a_lone_case_grows_near_its_target_or_is_skipped(options, ranks, sizes):
     assert (row["extents"], row["status"]) == (sizes, "ok" if sizes else "skipped")
 
 
+@pytest.mark.parametrize("suite", ["tccg", "large", "ccsd-iteration", "llama-8b", "gpt3-175b"])
+def test_a_suite_draws_no_warning(suite):
+    assert f"{suite}:" not in plan(1, f"--cases {suite}", "contract").expect(0).err
+
+
 def test_set_changes_the_other_suites():
     (ladder,) = planned("--cases ccsd --set o=40,v=400")
     assert ladder["extents"] == "a=400,b=400,e=400,f=400,i=40,j=40"
