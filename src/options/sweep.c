@@ -74,12 +74,14 @@ static gs_status close_workload(expansion *x)
 static gs_status read_listed_names(const expansion *x, const char *cell, gs_named_sizes *names)
 {
     gs_extents list;
-    *names = (gs_named_sizes){0};
     GS_TRY(gs_extents_parse(cell, &list));
-    GS_TRY(gs_extents_to_names(&list, names));
+    GS_TRY(gs_extents_to_names((gs_extents *[]){&list, NULL}, names));
+    const gs_extents *set = &x->reader.set;
     for (const gs_named_size *size = names->item; size < names->item + names->count; size++) {
-        int given = gs_named_sizes_find(&x->names, size->name);
-        if (given >= 0 && x->names.item[given].value != size->value)
+        const int i = gs_extents_find(set, size->name);
+        gs_formula_value given; /* its formula may use a name that this workload lacks */
+        if (i >= 0 && gs_formula_evaluate(set->item[i].value.text, names, &given) == GS_OK &&
+            given.value != size->value)
             return GS_FAIL(GS_ERR_INPUT,
                            "--set cannot change %s in a study's list of cases; give --cases what "
                            "the study was given",
@@ -134,11 +136,10 @@ static gs_status start_cases(expansion *x, const int *column_of)
     x->reader.sets_indices = !x->has_names && !x->counts_have_names && !x->is_listing;
     if (x->arguments->repeated[gs_option_find("set")])
         return GS_FAIL(GS_ERR_INPUT, "--set is given twice; give one list, as in o=40,v=400");
-    if (gs_extents_parse(gs_arguments_text(x->arguments, "set"), set) != GS_OK ||
-        gs_extents_to_names(set, &x->names) != GS_OK)
-        return GS_FAIL(GS_ERR_INPUT, "--set: %s", gs_error());
     GS_TRY(gs_extents_parse(x->suite ? x->suite->sizes : NULL, &defaults));
-    GS_TRY(gs_extents_to_names(&defaults, &x->names));
+    if (gs_extents_parse(gs_arguments_text(x->arguments, "set"), set) != GS_OK ||
+        (!x->is_listing && gs_extents_to_names((gs_extents *[]){set, &defaults, NULL}, &x->names) != GS_OK))
+        return GS_FAIL(GS_ERR_INPUT, "--set: %s", gs_error());
     x->passes.listing.resolved |= x->has_names || x->file_workload || set->count > 0 ||
                                   is_chain(gs_arguments_text(x->arguments, "expr"));
     gs_listing_start(&x->passes.listing, column_of, x->command == GS_OPTION_OF_CONTRACT);

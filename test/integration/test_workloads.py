@@ -197,6 +197,19 @@ def test_a_suite_draws_no_warning(suite):
     assert f"{suite}:" not in plan(1, f"--cases {suite}", "contract").expect(0).err
 
 
+@pytest.mark.parametrize(
+    ("options", "sizes"),
+    [
+        ("ccsd --set v=8*o", "o=64 v=512"),
+        ("ccsd --set o=v/8,v=80", "o=10 v=80"),
+        ("llama-8b --set seq=tokens/4", "seq=2048 tokens=8192"),
+        ("transformer --set tokens=ffn,hidden=64", "seq=256 tokens=256"),
+    ],
+)
+def test_set_may_use_any_name_of_the_suite(options, sizes):
+    assert sizes in planned(f"--cases {options}")[0]["workload_options"]
+
+
 def test_set_changes_the_other_suites():
     (ladder,) = planned("--cases ccsd --set o=40,v=400")
     assert ladder["extents"] == "a=400,b=400,e=400,f=400,i=40,j=40"
@@ -211,6 +224,9 @@ def test_set_changes_the_other_suites():
         ("contract", "--cases ccsd --extents i=40,*=400", "as in --set o=64,v=256"),
         ("contract", "--cases ccsd --set V=8", "no size is named V; the names are o, v"),
         ("contract", "--cases ccsd --set o=1 --set v=2", "--set is given twice"),
+        ("contract", "--cases ccsd --set v=2*v", "v=2*v depends on itself"),
+        ("gemm", "--cases llama-8b --set tokens=4*seq", "depends on itself"),
+        ("contract", "--cases ccsd --set v=2*p", "no size has that name"),
         ("contract", "--cases ccsd --grow a", "'a' is not among the sizes of ccsd"),
         ("contract", "--cases ccsd -n auto", "give them by --set"),
         ("contract", "--cases llama-8b --strategy fused", "which take no --strategy"),
@@ -234,7 +250,7 @@ def test_bad_input_is_explained(name, options, message):
     "command",
     [
         "contract --cases ccsd-iteration --set o=2,v=24",
-        "contract --cases transformer --set tokens=8,hidden=16,heads=2 --type f16",
+        "contract --cases transformer --set tokens=kv_heads*4,hidden=16,heads=2 --type f16",
         "contract 'a b, b ... c, c d2, d2 -> ... a' --extents d2=9,...=2,*=8 --type bf16 --beta 2",
     ],
 )

@@ -12,7 +12,7 @@
 typedef struct {
     const char *name;
     const char *files[3]; /* their texts, which all start with the same header line */
-    const char *sizes;    /* the defaults of --set; a value may use the names before it */
+    const char *sizes;    /* the defaults of --set; a value may use the other names */
     const char *grow;     /* the default of --grow, or NULL for all names */
     const char *type;     /* the default of --type, or NULL for the usual one */
     bool narrow_output;   /* by default a narrow type gives a C of 16 bits */

@@ -112,14 +112,31 @@ const char *gs_extents_take(gs_extents *const *lists, const char *name)
     return NULL;
 }
 
-gs_status gs_extents_to_names(const gs_extents *list, gs_named_sizes *names)
+/* NOLINTNEXTLINE(misc-no-recursion): `depth` ends it. */
+static gs_status define(gs_extents *const *lists, const char *name, int depth, gs_named_sizes *names)
 {
-    for (const gs_extent *item = list->item; item < list->item + list->count; item++) {
-        if (gs_name_length(item->name) == 0 || gs_named_sizes_find(names, item->name) >= 0)
-            continue;
-        gs_formula_value size;
-        GS_TRY(gs_formula_evaluate(item->value.text, names, &size));
-        GS_TRY(gs_named_sizes_add(names, item->name, size.value));
+    const char *formula = NULL;
+    for (gs_extents *const *list = lists; *list && !formula; list++) {
+        const int i = gs_extents_find(*list, name);
+        formula = i < 0 ? NULL : (*list)->item[i].value.text;
     }
+    if (!formula || gs_name_length(name) == 0 || gs_named_sizes_find(names, name) >= 0)
+        return GS_OK;
+    if (depth > 2 * GS_MAX_SIZE_NAMES)
+        return GS_FAIL(GS_ERR_INPUT, "%s=%s depends on itself; give %s a number", name, formula, name);
+    GS_AUTO_FREE char *words = gs_text_format("%s", formula);
+    for (char *rest = words; rest;)
+        GS_TRY(define(lists, strsep(&rest, GS_FORMULA_SIGNS), depth + 1, names));
+    gs_formula_value size;
+    GS_TRY(gs_formula_evaluate(formula, names, &size));
+    return gs_named_sizes_add(names, name, size.value);
+}
+
+gs_status gs_extents_to_names(gs_extents *const *lists, gs_named_sizes *names)
+{
+    *names = (gs_named_sizes){0};
+    for (gs_extents *const *list = lists; *list; list++)
+        for (int i = 0; i < (*list)->count; i++)
+            GS_TRY(define(lists, (*list)->item[i].name, 0, names));
     return GS_OK;
 }

@@ -41,9 +41,9 @@ gs_status gs_extents_of_ellipsis(const char *value, int64_t extents[GS_MAX_GIVEN
                                  int *count);
 
 /*
- * Adds the list's items to `names`, except those that are there already. A value may use the names
- * before it.
+ * Makes a named size of each name in `lists`, which ends in NULL. The first list that has a name
+ * gives its value, which may use any of the other names.
  */
-gs_status gs_extents_to_names(const gs_extents *list, gs_named_sizes *names);
+gs_status gs_extents_to_names(gs_extents *const *lists, gs_named_sizes *names);
 
 #endif

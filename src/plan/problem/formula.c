@@ -41,14 +41,11 @@ size_t gs_name_length(const char *text)
     return isdigit((unsigned char)text[0]) ? 0 : length;
 }
 
-/* What parts a formula's names and numbers. */
-static const char SIGNS[] = "+*/() \t";
-
 bool gs_formula_has_name(const char *text)
 {
     if (gs_parse_count(text, &(int64_t){0}) == GS_OK || gs_name_equal(text, "auto"))
         return false;
-    for (; *(text += strspn(text, SIGNS)); text += strcspn(text, SIGNS))
+    for (; *(text += strspn(text, GS_FORMULA_SIGNS)); text += strcspn(text, GS_FORMULA_SIGNS))
         if (gs_name_length(text) > 0)
             return true;
     return false;
@@ -103,7 +100,7 @@ static gs_status read_name(reader *r, const char *name, amount *read)
 static gs_status read_number_or_name(reader *r, amount *read)
 {
     gs_short_string word;
-    size_t length = strcspn(r->at, SIGNS);
+    size_t length = strcspn(r->at, GS_FORMULA_SIGNS);
     gs_text_copy(word.text, length + 1, r->at);
     r->at += length;
     if (length > 0 && gs_name_length(word.text) == length)

@@ -11,6 +11,9 @@
 
 enum { GS_MAX_SIZE_NAMES = 52, GS_SIZE_NAME_MAX = 32 };
 
+/* What parts a formula's names and numbers. */
+#define GS_FORMULA_SIGNS "+*/() \t"
+
 typedef struct {
     char name[GS_SIZE_NAME_MAX];
     int64_t value;
