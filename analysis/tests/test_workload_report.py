@@ -58,6 +58,24 @@ def test_a_proposal_gets_the_node_hours_of_the_whole_workload(runs):
     assert list(found["results-terms-1"].data["efficiency"]) == approx([1, 0.25])
 
 
+def test_a_grown_total_has_its_sizes_as_run_and_says_what_it_covers(tmp_path):
+    options = "h=8 t=4 scope=one-layer,forward+backward scaling=weak type=f32"
+    weak = {"scaling": "weak", "weak_base": 1, "grow": "t", "workload_options": options}
+    cases = [one for ranks in (1, 4) for one in layer(ranks, grown_sizes=f"t={4 * ranks}", **weak)]
+    results, outcome = judge(read_study([study(tmp_path, cases)]), [], [], [])
+    shown = answer(results, outcome.findings, [], [])
+    assert shown.sentences[0].startswith(
+        "The workload layer (f32, one layer, forward and backward, h=8), grown by weak scaling "
+        "from t=4 on 1 rank to t=16, takes 4 s on 4 GPUs"
+    )
+    assert shown.numbers[0].name == "Time of layer (one layer, forward and backward)"
+    assert all("t=16" in number.notes[0] for number in shown.numbers[:2])
+    for stem in "allocation-1", "results-totals-1":
+        table = all_tables(results)[stem]
+        assert [line[table.headings.index("Size")] for line in table.lines] == ["t=4", "t=16"]
+        assert "one layer, forward and backward" in table.caption
+
+
 def test_a_long_workload_shows_its_total_and_its_longest_terms(tmp_path):
     rows = Rows(read_study([study(tmp_path, layer(1, many(30)) + layer(64, many(30)))]))
     whole, longest = (drawing := PLANS["strong-scaling"](rows, "ranks")).plots

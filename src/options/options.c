@@ -188,10 +188,10 @@ const gs_option gs_options[] = {
      "either may be complex, as 1+2i"},
     {"name", 0, "TEXT", CASE, NULL, {GS_AS_LABEL(name)},
      "the case's name in its row; else the command's"},
-    {"weak-base", 0, "RANKS", CASE | TUNE | PARTS, "1",
+    {"weak-base", 0, "RANKS", CASE | TUNE, "1",
      {GS_AS_COUNT(spec.weak_base, 1, GS_MAX_RANKS)},
      "the rank count at which sizes are as given"},
-    {"grow", 0, "NAMES", CASE | TUNE | PARTS, NULL, {.type = GS_VALUE_TEXT},
+    {"grow", 0, "NAMES", CASE | TUNE, NULL, {.type = GS_VALUE_TEXT},
      "the named sizes or indices that weak scaling grows; else the workload's own, or the longest "
      "row, column and summed index"},
     {"iterations", 0, "N", CASE | TIMED, "auto",

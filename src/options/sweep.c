@@ -96,6 +96,8 @@ static gs_status open_workload(expansion *x, const char *name, const char *const
     if (!w)
         return GS_NO_MEMORY();
     w->name = name;
+    w->scope = x->suite ? x->suite->scope : NULL;
+    w->set = x->reader.sets_indices ? gs_arguments_text(x->arguments, "set") : NULL;
     w->contracts = x->command == GS_OPTION_OF_CONTRACT;
     if (x->is_listing)
         GS_TRY(read_listed_names(x, cells[gs_option_find("workload-sizes")], &w->names));
@@ -138,7 +140,8 @@ static gs_status start_cases(expansion *x, const int *column_of)
         return GS_FAIL(GS_ERR_INPUT, "--set is given twice; give one list, as in o=40,v=400");
     GS_TRY(gs_extents_parse(x->suite ? x->suite->sizes : NULL, &defaults));
     if (gs_extents_parse(gs_arguments_text(x->arguments, "set"), set) != GS_OK ||
-        (!x->is_listing && gs_extents_to_names((gs_extents *[]){set, &defaults, NULL}, &x->names) != GS_OK))
+        (!x->is_listing &&
+         gs_extents_to_names((gs_extents *[]){set, &defaults, NULL}, &x->names) != GS_OK))
         return GS_FAIL(GS_ERR_INPUT, "--set: %s", gs_error());
     x->passes.listing.resolved |= x->has_names || x->file_workload || set->count > 0 ||
                                   is_chain(gs_arguments_text(x->arguments, "expr"));

@@ -220,6 +220,28 @@ static char *canonical(const gs_option *option, const char *text)
     return value;
 }
 
+static int by_index(const void *a, const void *b)
+{
+    return strcmp(((const gs_extent *)a)->name, ((const gs_extent *)b)->name);
+}
+
+/* Returns a valid list of extents in alphabetical order, with plain numbers. The caller frees it.
+ */
+static char *canonical_extents(const char *text)
+{
+    char *list = gs_text_empty();
+    gs_extents extents;
+    if (gs_extents_parse(text, &extents) != GS_OK)
+        return list;
+    qsort(extents.item, (size_t)extents.count, sizeof *extents.item, by_index);
+    for (const gs_extent *item = extents.item; item < extents.item + extents.count; item++) {
+        GS_AUTO_FREE char *value =
+            canonical(&gs_options[gs_option_find("batch")], item->value.text);
+        gs_text_join(&list, ",", "%s=%s", item->name, value);
+    }
+    return list;
+}
+
 static bool parts_totals(const gs_workload *w, const gs_value_list *axis, const gs_option *option)
 {
     if (strcmp(option->name, "replay") == 0)
@@ -238,6 +260,11 @@ char *gs_workload_options_column(const gs_workload *w, const gs_value_list *axes
         return gs_text_format("%s", stated ? stated : "");
     GS_AUTO_FREE char *list =
         stated ? gs_text_format("%s", stated) : gs_named_sizes_format(&w->names, " ");
+    if (w->scope)
+        gs_text_join(&list, " ", "scope=%s", w->scope);
+    GS_AUTO_FREE char *set = canonical_extents(w->named_by_indices ? NULL : w->set);
+    if (set[0])
+        gs_text_join(&list, " ", "set=%s", set);
     for (int i = 0; i < gs_option_count; i++) {
         const gs_option *option = &gs_options[i];
         const char *cell = w->is_one_row ? last->cells[i] : NULL;
@@ -247,7 +274,8 @@ char *gs_workload_options_column(const gs_workload *w, const gs_value_list *axes
         /* The defaults of the types depend on the suite, and all others go without saying. */
         bool is_default = option->fallback && gs_name_equal(text, option->fallback);
         bool is_given = cell || arguments->text[i] || strcmp(option->name, "type") == 0;
-        GS_AUTO_FREE char *value = canonical(option, text);
+        GS_AUTO_FREE char *value = strcmp(option->name, "extents") == 0 ? canonical_extents(text)
+                                                                        : canonical(option, text);
         if (option->flags & GS_OPTION_TYPE ? is_given : !is_default)
             gs_text_join(&list, " ", "%s=%s", option->name, value);
     }

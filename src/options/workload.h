@@ -20,7 +20,9 @@ typedef struct {
 } gs_term;
 
 typedef struct gs_workload {
-    const char *name; /* NULL if this is a lone case, which is in no workload */
+    const char *name;  /* NULL if this is a lone case, which is in no workload */
+    const char *scope; /* its suite's, or NULL */
+    const char *set;   /* the text of --set, if that replaces the extents of indices; or NULL */
     bool contracts;
     bool is_one_row;       /* it is an expression's, and not a whole file's */
     bool sized_by_names;   /* names are in its sizes, and not just in its counts */

@@ -160,7 +160,8 @@ enum { GS_ROW_STATUSES = GS_ROW_WRONG_PATH + 1 };
     TEXT(engine, GS_WORD_MAX)                                                                      \
     TEXT(engine_library, 64)                                                                       \
     TEXT(block, GS_WORD_MAX)                                                                       \
-    REAL(search_s)
+    REAL(search_s)                                                                                 \
+    TEXT(grown_sizes, 256)
 
 #define GS_TEXT_FIELD(name, size) char name[size];
 #define GS_ENUM_FIELD(name, type, names) type name;

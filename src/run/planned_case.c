@@ -160,6 +160,8 @@ static void set_requested(const gs_request *request, gs_source plan_by, gs_row *
     row->weak_base = request->spec.weak_base;
     GS_AUTO_FREE char *growing = gs_case_growing(&request->spec);
     GS_ROW_SET(row, grow, growing);
+    GS_AUTO_FREE char *sizes = gs_case_grown_sizes(&request->spec, (int)row->ranks);
+    GS_ROW_SET(row, grown_sizes, sizes);
 }
 
 static void set_term(const gs_workload_term *term, gs_row *row)

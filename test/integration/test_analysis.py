@@ -42,6 +42,43 @@ def test_the_totals_of_real_runs_add_up_their_rows():
     assert [float(row["speedup"]) for row in totals] == pytest.approx([1, one / two])
 
 
+def planned_totals(*launches):
+    """The totals of plans of contractions, each given as its ranks and options."""
+    Path("plans").mkdir()
+    for place, (ranks, options) in enumerate(launches):
+        command = [PROGRAM, "plan", "--ranks", ranks, "-o", f"plans/{place}.h5", "--", "contract"]
+        run([*command, *words(options)]).expect(0)
+    return gemmscale.load("plans", what="totals")
+
+
+def test_every_spelling_of_one_growth_makes_one_series():
+    weak = "--cases ccsd-iteration --set o=16,v=128 --scaling weak"
+    totals = planned_totals(
+        ("1", weak),
+        ("16", f"{weak} --grow o,v"),
+        ("81", f"{weak} --grow v,o"),
+        ("256", f"{weak} --grow v"),
+    )
+    assert list(totals["grown_sizes"]) == ["o=16,v=128", "o=32,v=256", "o=48,v=384", "v=512"]
+    assert list(totals["baseline_ranks"]) == [1, 1, 1, 256]
+    assert set(totals["definition"]) == {1}
+
+
+def test_options_of_weak_scaling_do_not_split_a_strong_series():
+    suite = "--cases ccsd-iteration"
+    totals = planned_totals(("1", suite), ("2", f"{suite} --grow v --weak-base 2"))
+    assert list(totals["baseline_ranks"]) == [1, 1]
+
+
+def test_the_extents_of_set_label_a_total():
+    Path("two.csv").write_text('count,expr,extents\n2,"ab,bc->ac",*=8\n')
+    sizes = {"1": "a=1Ki,*=16", "2": "*=16,a=1024", "4": "a=64"}
+    totals = planned_totals(*((ranks, f"--cases two.csv --set {s}") for ranks, s in sizes.items()))
+    labels = [options.split()[0] for options in totals["workload_options"]]
+    assert labels == ["set=*=16,a=1024", "set=*=16,a=1024", "set=a=64"]
+    assert (list(totals["baseline_ranks"]), set(totals["definition"])) == ([1, 1, 4], {1})
+
+
 def test_the_page_and_the_trace_of_a_real_study():
     browser = runpy.run_path(str(ROOT / "analysis/tests/browser.py"))
     label = "<script>window.ran=1</script>"

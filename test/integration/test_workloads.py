@@ -61,7 +61,7 @@ def test_without_names_in_its_sizes_each_term_grows_by_itself():
     Path("counted.csv").write_text("count,n\n2*layers,64\n")
     (row,) = planned("--cases counted.csv --set layers=3 --scaling weak --grow m", 4, "gemm")
     assert columns([row], "count", "m", "n", "grow") == [(6, 256, 64, "m")]
-    assert row["workload_options"] == "layers=3 scaling=weak type=f32 grow=m"
+    assert row["workload_options"] == "layers=3 scaling=weak type=f32"
 
 
 def test_options_that_are_too_long_for_their_column_stay_different():
@@ -188,7 +188,7 @@ def test_a_layer_is_skipped_where_whole_sequences_make_no_weak_scaling():
     ],
 )
 def test_a_lone_case_grows_near_its_target_or_is_skipped(options, ranks, sizes):
-    (row,) = plan(ranks, options).rows
+    row = planned(options, f"{ranks},128", "gemm")[0]
     assert (row["extents"], row["status"]) == (sizes, "ok" if sizes else "skipped")
 
 
@@ -208,6 +208,13 @@ def test_a_suite_draws_no_warning(suite):
 )
 def test_set_may_use_any_name_of_the_suite(options, sizes):
     assert sizes in planned(f"--cases {options}")[0]["workload_options"]
+
+
+def test_a_layers_total_says_what_it_covers_and_how_far_it_grew():
+    options = "--cases llama-70b --scaling strong,weak --weak-base 8 --format table"
+    strong, weak = totals(plan(16, options).expect(0))
+    assert "scope=one-layer,forward+backward" in strong
+    assert ("grown to" in strong, "grown to tokens=16384;" in weak) == (False, True)
 
 
 def test_set_changes_the_other_suites():
@@ -257,7 +264,7 @@ def test_bad_input_is_explained(name, options, message):
 def test_a_resumed_study_labels_and_grows_the_remaining_terms_alike(command):
     command += f" --scaling strong,weak --device host {ONCE}"
     study("--launcher local --ranks 2 --", command).expect(0)
-    same = (*TERM, "name", "problem", "extents", "grow", "pattern", "verified")
+    same = (*TERM, "name", "problem", "extents", "grow", "grown_sizes", "pattern", "verified")
     whole = columns(stored_rows("runs"), *same)
     name, options = command.split(" ", 1)
     assert [row[:-1] for row in whole] == columns(planned(options, 2, name), *same[:-1])

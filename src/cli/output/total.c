@@ -21,6 +21,7 @@ static void start(gs_total *total, const gs_row *first)
     GS_ROW_SET(row, name, "total");
     GS_ROW_SET(row, workload, first->workload);
     GS_ROW_SET(row, workload_options, first->workload_options);
+    GS_ROW_SET(row, grown_sizes, first->grown_sizes);
     GS_ROW_SET(row, engine, first->engine);
     GS_ROW_SET(row, scaling, first->scaling);
     GS_ROW_SET(row, interconnect, first->interconnect);
@@ -47,9 +48,10 @@ static void finish(gs_total *total)
         return;
     }
     row->tflops = total->teraflops > 0 ? total->teraflops / row->time_s : total->teraflops;
-    gs_row_note(row,
-                "%s%s%s; it leaves out moving data between cases, and all that is not a product",
-                row->workload, row->workload_options[0] ? " " : "", row->workload_options);
+    gs_row_note(
+        row, "%s%s%s%s%s; it leaves out moving data between cases, and all that is not a product",
+        row->workload, row->workload_options[0] ? " " : "", row->workload_options,
+        row->grown_sizes[0] ? ", grown to " : "", row->grown_sizes);
 }
 
 bool gs_total_add(gs_total *total, const gs_row *row)
@@ -63,6 +65,8 @@ bool gs_total_add(gs_total *total, const gs_row *row)
     total->terms++;
     sum->time_s += (double)row->count * row->time_s;
     total->teraflops += (double)row->count * row->time_s * row->tflops;
+    if (strcmp(row->grown_sizes, sum->grown_sizes) != 0) /* each term has its own scaling */
+        sum->grown_sizes[0] = '\0';
     if (row->verified != true)
         sum->verified = GS_UNKNOWN;
     if (row->oversubscribed == true)

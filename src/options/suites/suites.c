@@ -11,7 +11,8 @@
 #define ATTENTION "batch=2,heads=8,head_dim=128,seq=16384"
 
 #define LAYER(mlp, sizes)                                                                          \
-    {suite_transformer_attention, mlp}, sizes ",seq=tokens", "tokens", "bf16", .narrow_output = true
+    {suite_transformer_attention, mlp}, sizes ",seq=tokens", "tokens", "bf16",                     \
+        "one-layer,forward+backward", .narrow_output = true
 
 /*
  * The Llama sizes are those of Llama 3.1 in models/sku_list.py of meta-llama/llama-models. GPT-3's

@@ -15,6 +15,7 @@ typedef struct {
     const char *sizes;    /* the defaults of --set; a value may use the other names */
     const char *grow;     /* the default of --grow, or NULL for all names */
     const char *type;     /* the default of --type, or NULL for the usual one */
+    const char *scope;    /* what its total covers, as one word of a label; or NULL */
     bool narrow_output;   /* by default a narrow type gives a C of 16 bits */
     bool contracts;       /* its cases are contractions, which only `contract` runs */
 } gs_builtin_suite;

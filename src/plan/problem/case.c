@@ -172,13 +172,15 @@ static int64_t grown_in_units(int64_t size, double factor, int64_t least_unit)
     return unit * gs_max(1, llround(target / (double)unit));
 }
 
-/* A short size gives up alignment where its rounding, to the power `degree`, is beyond the slack. */
+/* A short size gives up alignment where its rounding, to the power `degree`, is beyond the slack.
+ */
 static int64_t grown(int64_t size, double factor, int degree)
 {
     int64_t unit = 8, result; /* tensor cores want multiples of 8 */
     do
         result = grown_in_units(size, factor, unit);
-    while ((unit /= 2) > 0 && is_beyond(pow((double)result / ((double)size * factor), degree), LOAD_SLACK));
+    while ((unit /= 2) > 0 &&
+           is_beyond(pow((double)result / ((double)size * factor), degree), LOAD_SLACK));
     return result;
 }
 
@@ -190,7 +192,8 @@ static int64_t grown_batch(int64_t size, double factor)
 
 /* Shares a group's factor among its `count` growing indices. Short ones round coarsely, so they go
  * first, and the longer ones make up for it. */
-static void grow_group(gs_case *spec, gs_role role, int *indices, int count, double factor, int degree)
+static void grow_group(gs_case *spec, gs_role role, int *indices, int count, double factor,
+                       int degree)
 {
     for (; count > 0; count--) {
         int shortest = 0;
@@ -207,12 +210,12 @@ static void grow_group(gs_case *spec, gs_role role, int *indices, int count, dou
 }
 
 /* All growing names get one factor, which suits the workload's fastest growing operand or term. */
-static gs_status grow_names(gs_case *spec, int ranks)
+static gs_status grow_names(gs_case *spec, int ranks, gs_named_sizes *names)
 {
     if (spec->scaling == GS_STRONG)
         return GS_OK;
-    gs_named_sizes names = *spec->names;
-    int degree = spec->scaling == GS_WEAK ? names.memory_degree : names.flop_degree;
+    *names = *spec->names;
+    int degree = spec->scaling == GS_WEAK ? names->memory_degree : names->flop_degree;
     if (degree <= 0)
         return GS_FAIL(GS_ERR_INPUT, "under weak scaling no operand would grow; give --grow a name "
                                      "that a size is a multiple of");
@@ -220,18 +223,31 @@ static gs_status grow_names(gs_case *spec, int ranks)
     const int power = (int)gs_max(degree, 4); /* a name's rounding recurs in a product */
     double before = 0, after = 0;             /* in these sums the longest names count most */
     bool changed = false;
-    for (gs_named_size *size = names.item; size < names.item + names.count; size++) {
+    for (gs_named_size *size = names->item; size < names->item + names->count; size++) {
         if (!size->grows)
             continue;
-        const int64_t was = size->value, steps = names.steps;
+        const int64_t was = size->value, steps = names->steps;
         size->value = steps > 0 ? gs_mul_capped(was / steps, grown(steps, factor, power))
                                 : grown(was, factor, power);
         before += (double)was;
         after += (double)size->value;
         changed |= size->value != was;
     }
-    GS_TRY(gs_case_evaluate(spec, &names));
+    GS_TRY(gs_case_evaluate(spec, names));
     return check_load(spec, pow(after / (before * factor), degree), changed, ranks);
+}
+
+char *gs_case_grown_sizes(const gs_case *spec, int ranks)
+{
+    gs_case scaled = *spec;
+    gs_named_sizes names = {0};
+    char *list = gs_text_empty();
+    if (!spec->names || grow_names(&scaled, ranks, &names) != GS_OK)
+        return list;
+    for (const gs_named_size *size = names.item; size < names.item + names.count; size++)
+        if (size->grows)
+            gs_text_join(&list, ",", "%s=%" PRId64, size->name, size->value);
+    return list;
 }
 
 /* The flops, or the elements of the operands that grow, if the roles have these sizes. */
@@ -365,7 +381,8 @@ static gs_status check_scalars(const gs_problem *problem)
 gs_status gs_case_problem(const gs_case *spec, int ranks, gs_problem *problem)
 {
     gs_case scaled = *spec;
-    GS_TRY((spec->names ? grow_names : grow_indices)(&scaled, ranks));
+    gs_named_sizes names;
+    GS_TRY(spec->names ? grow_names(&scaled, ranks, &names) : grow_indices(&scaled, ranks));
     *problem = spec->contraction ? problem_of(&scaled) : gemm_of(&scaled);
     problem->alpha = spec->alpha;
     problem->beta = spec->beta;

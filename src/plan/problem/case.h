@@ -54,6 +54,10 @@ bool gs_case_grows(const gs_case *spec, int size);
 /* Returns the names or indices that weak scaling grows, as "m,n". The caller frees the text. */
 char *gs_case_growing(const gs_case *spec);
 
+/* Returns the names that weak scaling grows, with their values on `ranks` ranks, as "o=48,v=480".
+ * The caller frees the text. */
+char *gs_case_grown_sizes(const gs_case *spec, int ranks);
+
 /* Sets the sizes that have a formula, for those values of the names. */
 gs_status gs_case_evaluate(gs_case *spec, const gs_named_sizes *names);
 

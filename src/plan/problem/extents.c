@@ -113,7 +113,8 @@ const char *gs_extents_take(gs_extents *const *lists, const char *name)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): `depth` ends it. */
-static gs_status define(gs_extents *const *lists, const char *name, int depth, gs_named_sizes *names)
+static gs_status define(gs_extents *const *lists, const char *name, int depth,
+                        gs_named_sizes *names)
 {
     const char *formula = NULL;
     for (gs_extents *const *list = lists; *list && !formula; list++) {
@@ -123,7 +124,8 @@ static gs_status define(gs_extents *const *lists, const char *name, int depth, g
     if (!formula || gs_name_length(name) == 0 || gs_named_sizes_find(names, name) >= 0)
         return GS_OK;
     if (depth > 2 * GS_MAX_SIZE_NAMES)
-        return GS_FAIL(GS_ERR_INPUT, "%s=%s depends on itself; give %s a number", name, formula, name);
+        return GS_FAIL(GS_ERR_INPUT, "%s=%s depends on itself; give %s a number", name, formula,
+                       name);
     GS_AUTO_FREE char *words = gs_text_format("%s", formula);
     for (char *rest = words; rest;)
         GS_TRY(define(lists, strsep(&rest, GS_FORMULA_SIGNS), depth + 1, names));

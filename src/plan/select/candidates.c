@@ -139,8 +139,9 @@ static int list_layered(const gs_search *s, const gs_algorithm *algorithm, int p
 }
 
 /*
- * Lists all grids that keep the batch whole, and the best for each split of it. Two splits may leave
- * ranks idle: the first with a part for each product, and that over all ranks, which sends nothing.
+ * Lists all grids that keep the batch whole, and the best for each split of it. Two splits may
+ * leave ranks idle: the first with a part for each product, and that over all ranks, which sends
+ * nothing.
  */
 static int list_over_batch(const gs_search *s, const gs_algorithm *algorithm, grid_lister lister,
                            gs_candidate *list)

@@ -24,7 +24,7 @@ _WAYS = {
 _LARGE = 76 * 2**30  # what a run can use of the H100 whose rates `plan` assumes
 _NO_LIMIT = 2**63 - 1  # a file's `memory_limit`
 _ALWAYS_SAID = ("name", "type")
-_SAID_BY_VERB = ("mode", "scaling", "weak_base", "grow")
+_SAID_BY_VERB = ("mode", "scaling", "weak_base")
 
 
 def find(study: Study) -> Iterator[Finding]:
@@ -76,7 +76,7 @@ def with_totals(study: Study, compared: list[Finding]) -> list[Finding]:
             f"{words.seconds(total['time_s'])} {way} {side}"
             for total, side in zip((one, other), sides, strict=True)
         )
-        whole = f"The whole workload {names.of(one, 'workload')}"
+        whole = f"The whole workload {totals.workload_name(one)}"
         return replace(
             finding, text=f"{finding.text} {whole} {_TAKES.get(one['mode'], 'takes')} {times}."
         )
@@ -101,15 +101,23 @@ def subjects(points: list[Record]) -> list[str]:
                 topic: phrase
                 for topic, phrase in own.items()
                 if topic not in (*_ALWAYS_SAID, *_SAID_BY_VERB, *sizes[at])
+                and not (topic == "grow" and alike[at]["extents"])
             }
             for at, own in phrases.items()
         }
         telling = labels.contrast(rest).own_phrases
         for at, point in alike.items():
-            always = map(names.shown, [phrases[at]["type"], *sizes[at].values()])
+            fixed = [said for topic, said in sizes[at].items() if topic not in _grown(point)]
+            always = map(names.shown, [phrases[at]["type"], *fixed])
             said = ", ".join(filter(None, [*always, *telling[at]]))
             found[at] = names.of(point, "workload") + f" ({said})" * bool(said)
     return found
+
+
+def _grown(point: Record) -> dict[str, str]:
+    """The named sizes that grew, as run, by their topics."""
+    sizes = (point["extents"] or "").split(",")
+    return {size.partition("=")[0] + "=": size for size in sizes if size}
 
 
 def growth(point: Record) -> str:
@@ -119,6 +127,10 @@ def growth(point: Record) -> str:
     if point["scaling"] == totals.MIXED:
         return ", with some terms grown by weak scaling"
     base = f" from {labels.count(point['weak_base'], 'rank')}" if point["weak_base"] else ""
+    if grown := _grown(point):
+        given = [said for topic, said in labels.option_phrases(point).items() if topic in grown]
+        at = base.replace("from", "on")
+        base = f" from {', '.join(given)}{at} to {', '.join(grown.values())}"
     return f", grown by {point['scaling']} scaling{base}"
 
 
@@ -140,13 +152,14 @@ def _finding(study: Study, series: list[Record], subject: str) -> Finding:
         text += f" {_longest(terms)}{_rising(study, series)}"
     text += f" {totals.LEAVES_OUT}"
     details = [
-        f"On {labels.job(one)}: {words.seconds(one['time_s'])}. "
+        f"On {labels.job(one)}{_at(one)}: {words.seconds(one['time_s'])}. "
         f"{_longest(study.totals.terms[one['point']])}"
         for one in series[-words.SPELLED_OUT : -1]
         if len(terms) > 1
     ]
     evidence = {
-        name: last[name] for name in ("workload", "workload_options", "mode", "ranks", "time_s")
+        name: last[name]
+        for name in ("workload", "workload_options", "grown_sizes", "mode", "ranks", "time_s")
     } | {
         "tflops": last["tflops"],
         "baseline_ranks": last["baseline_ranks"],
@@ -157,6 +170,10 @@ def _finding(study: Study, series: list[Record], subject: str) -> Finding:
         ],
     }
     return Finding(WORKLOAD, text, evidence=evidence, details=details)
+
+
+def _at(point: Record) -> str:
+    return f", at {point['extents']}" * bool(point["extents"])
 
 
 def _lacks_smaller(study: Study, series: list[Record]) -> bool:

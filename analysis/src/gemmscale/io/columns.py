@@ -131,6 +131,7 @@ _REST_OF_ROW = {
     "engine_library": TEXT,
     "block": TEXT,
     "search_s": REAL,
+    "grown_sizes": TEXT,
 }
 ROW = _FIRST_OF_ROW | _REST_OF_ROW
 DERIVED = {"tflops_per_rank": REAL, "baseline_ranks": INTEGER, "speedup": REAL, "efficiency": REAL}
@@ -148,7 +149,7 @@ TOTALS = {
         *("device", "device_name", "threads", "oversubscribed", "transport", "interconnect"),
         *("settings", "path_intra", "path_inter", "grid", "algorithm", "tuning", "runs"),
         *("time_lo_s", "time_hi_s", "tflops_per_rank", "baseline_ranks", "baseline_mode", *TRUST),
-        "engine",
+        *("engine", "grow", "weak_base", "grown_sizes"),
     )
 }
 

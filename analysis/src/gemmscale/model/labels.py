@@ -14,8 +14,11 @@ from gemmscale.model import names
 from gemmscale.model.scaling import IMPORTED, MEASURED, PREDICTED, REPLAY, SERIES_KEY, SHARED_GPU
 
 SEPARATOR = " · "
+SCOPE = "scope"  # the topic of what a suite's total covers
 
 _MULTIPLIED_IN_F32 = ("tf32", "f16", "bf16", "fp8")  # on the host
+_SCOPE = re.compile(r"\bscope=([a-z]\S*)")
+_SCOPE_IN_WORDS = str.maketrans({"-": " ", ",": ", ", "+": " and "})
 _CUBE = re.compile(r"m=(\d+),n=\1,k=\1")
 DEVICES = {"host": "CPU run", "cuda": "GPU run"}
 SCALINGS = {
@@ -245,7 +248,10 @@ def _rates(series: Record) -> str | None:
 
 def option_phrases(total: Record) -> dict[str, str]:
     """A total's named sizes and other options, which are its `problem`, each on its own."""
-    return {word.partition("=")[0] + "=": word for word in (total["problem"] or "").split()}
+    options = total["problem"] or ""
+    found = _SCOPE.search(options)
+    scope = {SCOPE: found[1].translate(_SCOPE_IN_WORDS)} if found else {}
+    return scope | {word.partition("=")[0] + "=": word for word in _SCOPE.sub("", options).split()}
 
 
 def _problem_phrases(series: Record) -> dict[str, str]:

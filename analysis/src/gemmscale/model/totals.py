@@ -23,8 +23,9 @@ _TIMES = ("time_s", "time_lo_s", "time_hi_s")
 _JOB = ("setup", "mode", "ranks", "nodes")
 _OWN = ("workload", "workload_options", "definition", "definitions", "terms", "setup")
 _JOINED = [name for name in (*SERIES_KEY, *POINT_KEY, "asked_transport") if name != "extents"]
+_SIZES = ("extents", "grown_sizes")  # a total's extents are its grown sizes
 _DTYPES = {
-    **{name: columns.ROW.get(name, TEXT) for name in (*_JOINED, "extents", *_OWN[:2])},
+    **{name: columns.ROW.get(name, TEXT) for name in (*_JOINED, *_SIZES, *_OWN[:2])},
     **dict.fromkeys((*_TIMES, "tflops"), REAL),
     **dict.fromkeys((*_OWN[2:], "memory_bytes", "runs", "iterations"), INTEGER),
 }
@@ -113,7 +114,7 @@ def add_up(
         if len(found) < job[0]["terms"]:
             lacking.append(_lack(job, found))
             continue
-        sums[total] = _sum(job[0], found)
+        sums[total] = _sum(job[0], found) | dict.fromkeys(_SIZES, _grown(job))
         terms[total] = sorted(found, key=lambda term: -term["share"])
         carried |= _doubts(job, found, doubts)
     doubted = rows.assign(total=total_of).loc[list(carried)]
@@ -147,7 +148,14 @@ def lacks(line: Record) -> str:
     how = f", {labels.mode(line['mode'])}" * (line["mode"] in UNMEASURED)
     link = line["interconnect"] not in (None, "default")
     over = f" over {names.of(line, 'interconnect')}" if link else ""
-    return f"{name} has no total on {labels.job(line)}{over}{how}: {line['why']}"
+    grown = f" at {line['grown_sizes']}" * bool(line["grown_sizes"])
+    return f"{name} has no total on {labels.job(line)}{grown}{over}{how}: {line['why']}"
+
+
+def workload_name(total: Record) -> str:
+    """The workload's name, with what its total covers where a suite says so."""
+    scope = labels.option_phrases(total).get(labels.SCOPE)
+    return names.of(total, "workload") + f" ({scope})" * bool(scope)
 
 
 def summing(mode: str | None) -> str:
@@ -214,6 +222,12 @@ def _lack(job: list[Record], found: list[Record]) -> Record:
     cases = [line["index"] for line in job]
     why = f"it lacks {'; '.join(said)}"
     return job[0] | {"why": why, "cases": cases, "only_missing": not by_state}
+
+
+def _grown(job: list[Record]) -> str | None:
+    """The named sizes that weak scaling grew, unless the terms differ in them."""
+    sizes = {line["grown_sizes"] for line in job}
+    return sizes.pop() if len(sizes) == 1 else None
 
 
 def _sum(first: Record, terms: list[Record]) -> Record:

@@ -16,7 +16,7 @@ from gemmscale.io.columns import Record, to_records
 from gemmscale.model.scaling import MEASURED, SERIES_KEY, SHARED_GPU
 
 _NAMED = ("workload", "workload_options")
-_WHAT = ("name", "problem", "count", "pattern", "scaling", "weak_base", "grow")
+_WHAT = ("name", "problem", "count", "pattern", "scaling")
 _HOW = (*(name for name in SERIES_KEY if name != "transport"), "asked_transport", "count")
 _WHERE = ("system", "device", "interconnect", "mode", "rates")
 # The options that change how the terms run, and leave what they compute alone.

@@ -208,7 +208,7 @@ def _workload(study: Study) -> Iterator[Number]:
     if (number := len(study.totals.series)) > 1:
         notes.append(f"Of {number} set-ups, it is the first below.")
     notes += [] if unmeasured else _cautions([last], False)
-    yield Number(f"Time of {names.of(last, 'workload')}{how}", words.seconds(last["time_s"]), notes)
+    yield Number(f"Time of {totals.workload_name(last)}{how}", words.seconds(last["time_s"]), notes)
     if study.current.points["mode"].isin(scaling.UNMEASURED).all():
         yield Number(f"Total rate{how}", units.show("tflops", last["tflops"]), ["Of that job."])
         if last["ranks"] > (last["baseline_ranks"] or last["ranks"]):
@@ -237,8 +237,12 @@ def _scale(study: Study) -> Iterator[Number]:
 
     def setup(point: Record) -> str:
         said = phrases[point["series"]]
-        topics = ("name", "type") if point["kind"] == TOTAL else ("type", "kind", "extents")
-        always = [names.shown(said[topic]) for topic in topics]
+        topics = (
+            ("name", labels.SCOPE, "type", "extents")
+            if point["kind"] == TOTAL
+            else ("type", "kind", "extents")
+        )
+        always = [names.shown(said.get(topic)) for topic in topics]
         return ", ".join(filter(None, dict.fromkeys([*always, *own[point["series"]]])))
 
     fastest = f", in the fastest of {len(largest)} set-ups" * (len(largest) > 1)

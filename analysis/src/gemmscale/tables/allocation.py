@@ -7,7 +7,7 @@ import pandas as pd
 
 from gemmscale.io import kinds
 from gemmscale.io.columns import Record
-from gemmscale.model import labels, names, scaling, totals
+from gemmscale.model import labels, scaling, totals
 from gemmscale.model.study import Study
 from gemmscale.tables import points, published
 from gemmscale.tables.table import Column, Table, build, number, rounded, sentences, words
@@ -82,7 +82,8 @@ def _table(stem: str, series: list[Record]) -> Table:
     columns = (
         Column("Nodes", "nodes"),
         Column(ranks, "ranks"),
-        points.WORK if whole else words("Size", points.size),
+        words("Size", points.size),
+        *[points.WORK] * whole,
         number("Time (s)", "time_s"),
         points.span("Interval (s)" if whole else "95% interval (s)", "time_lo_s", "time_hi_s", 1),
         number("Ideal (s)", "ideal_time_s"),
@@ -105,7 +106,7 @@ def _table(stem: str, series: list[Record]) -> Table:
         + ", in the term that needs most; the workload's other data come on top" * whole,
         _warning(lines),
     )
-    of = f" of {names.of(last, 'workload')}" if whole else ""
+    of = f" of {totals.workload_name(last)}" if whole else ""
     title = points.on_system(f"{last['scaling'].capitalize()} scaling{of}", last)
     if last["own"]:
         title += f": {last['own']}"

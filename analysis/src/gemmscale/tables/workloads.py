@@ -11,7 +11,7 @@ from gemmscale.tables.table import Column, Table, band, build, formatted, number
 _OF_TOTALS = (
     *("series_label", "workload", "workload_options", "mode", "ranks", "nodes", "runs", "time_s"),
     *("time_lo_s", "time_hi_s", "tflops", "baseline_ranks", "speedup", "efficiency"),
-    *("node_hours_per_1000_iterations", "longest_term", "longest_share", "remarks"),
+    *("node_hours_per_1000_iterations", "longest_term", "longest_share", "remarks", "grown_sizes"),
 )
 _OF_TERMS = (
     *("series_label", "workload", "workload_options", "mode", "ranks", "nodes", "term", "name"),
@@ -65,6 +65,7 @@ def _totals(stem: str, shared: str, lines: list[Record]) -> Table:
         band("Series", "own"),
         Column("Ranks", "ranks"),
         Column("Nodes", "nodes"),
+        words("Size", points.size),
         *[points.WORK] * any(line["scaling"] != "strong" for line in lines),
         number(f"Time ({unit})", "time_s", factor),
         points.span(f"Interval ({unit})", "time_lo_s", "time_hi_s", factor),
