@@ -16,6 +16,7 @@ from gemmscale.figures.rows import Rows
 from gemmscale.findings import examine, gains
 from gemmscale.model import names
 from gemmscale.model.study import read_study
+from gemmscale.report.evidence import exhibits
 from synthetic import predicted, problem, study
 
 GAINS = {8192: 3.4, 16384: 2.0, 32768: 1.3}
@@ -209,3 +210,23 @@ def test_a_predicted_gain_of_overlap_says_so_and_is_never_set_against_a_measure(
     assert "Predicted, not measured." in plot.caption
     assert list(plot.data["value"]) == approx(list(sizes.values()))
     assert set(plot.data["mode"]) == {"predicted"}
+    (problems,) = [one for one in exhibits(finding.evidence) if one.name == "problems"]
+    assert problems.headings[:2] == ["speed ratio", "clear difference"]
+
+
+def test_ticks_hold_what_varies_and_values_keep_off_the_axis_and_the_line(tmp_path):
+    sweep = [256 << power for power in range(12)]
+    cases = []
+    for m in sweep:
+        size = {"problem": problem(512).replace("m=512", f"m={m}"), "extents": f"m={m},n=512,k=512"}
+        cases += [(row | size, data) for row, data in both_ways(m, 0.915 if m < 9000 else 1.4)]
+    _, (plot,) = compared([study(tmp_path, cases)])
+    assert plot.panels[0].heading == "n=512,k=512"
+    with applied(STYLES["paper"]):
+        (axes,) = drawn(plot)
+        axes.figure.draw_without_rendering()
+        boxes = [text.get_window_extent() for text in axes.texts]
+    assert axes.get_xlabel() == "Problem size m"
+    assert [tick.get_text() for tick in axes.get_xticklabels()] == list(map(str, sweep))
+    assert min(box.x0 for box in boxes) > axes.bbox.x0
+    assert min(box.y0 for box in boxes) > axes.transData.transform((0, 1))[1]

@@ -1,5 +1,6 @@
 """A comparison's ratio against the size of the problem or message, with the numbers on it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,8 +22,10 @@ from gemmscale.model.scaling import PREDICTED, number
 
 _PANELS, _BARS = 6, 12
 _LONGEST_NAME = 18  # of a bar, in units of the font's size
+_VALUE_HEIGHT = 1.6  # how far a value's text reaches above its bar, in the same units
 _EQUAL: dict[str, Any] = {"color": "0.3", "linestyle": ":"}
 _CLEAR, _UNCLEAR = 0, 2  # of BARS
+_SIZES = re.compile(r"[\w=]+=\d+(,\w+=\d+)*")
 _OF_CSV = ["kind", "name", "type", "problem", "extents", "operation", "bytes", "ranks", "mode"]
 
 
@@ -90,7 +93,9 @@ def _plot(rows: Rows, finding: Finding) -> Plot:
             work = points["tflops"].fillna(points["bandwidth"]) * points["time_s"]
             part = part.loc[work[part.index].sort_values(kind="stable").index]
             slots = _slots(points.loc[part.index], own, common)
-            heading = labels.join(phrase for phrase in common if phrase not in slots)
+            common = [phrase for phrase in common if phrase not in slots]
+            slots, constant = _without_constant_sizes(slots)
+            heading = labels.join([*common, constant])
             panel = _panel(part, slots, scale, heading, place == 0)
         panels.append(panel)
 
@@ -167,6 +172,32 @@ def _slots(points: pd.DataFrame, own: dict[int, list[str]], common: list[str]) -
     ]
 
 
+def _without_constant_sizes(slots: list[str]) -> tuple[list[str], str]:
+    """The slots, less the sizes that they all have; and those sizes."""
+    if len(set(slots)) < 2 or not all(map(_SIZES.fullmatch, slots)):
+        return slots, ""
+    sizes = [
+        [
+            f"{name}={size.rpartition('=')[2]}"
+            for size in slot.split(",")
+            for name in size.split("=")[:-1]
+        ]
+        for slot in slots
+    ]
+    constant = [size for size in sizes[0] if all(size in one for one in sizes)]
+    rest = [",".join(size for size in one if size not in constant) for one in sizes]
+    return (list(map(labels.extents, rest)), ",".join(constant)) if all(rest) else (slots, "")
+
+
+def _ticks(slots: Sequence[str]) -> tuple[str, list[str]]:
+    """The axis' label and its ticks. A size that alone tells the slots apart is named once."""
+    name = slots[0].rpartition("=")[0]
+    values = [slot.removeprefix(f"{name}=") for slot in slots]
+    if re.fullmatch(r"[\w=]+", name) and all(value.isdigit() for value in values):
+        return f"Problem size {name.replace('=', ' = ')}", values
+    return "Problem", [text.shorten(slot, _LONGEST_NAME) for slot in slots]
+
+
 def _panel(
     table: pd.DataFrame, slots: Sequence[str], y_axis: _Scale, heading: str, leads: bool
 ) -> Panel:
@@ -184,9 +215,7 @@ def _panel(
         if slots:
             for look, own in (_CLEAR, clear), (_UNCLEAR, ~clear):
                 bars.draw_bars(axes, x[own], min(0.6, 0.2 * len(x) + 0.1), 0 * y[own], y[own], look)
-            cubes = all(slot.startswith("m=n=k=") for slot in slots)
-            shown = [text.shorten(slot[6 * cubes :], _LONGEST_NAME) for slot in slots]
-            scales.slot_axis(axes, room, "Problem size m = n = k" if cubes else "Problem", shown)
+            scales.slot_axis(axes, room, *_ticks(slots))
         else:
             axes.plot(x, y, **LINES[0], clip_on=False, gid="series")
             axes.plot(x[~clear], y[~clear], **unclear, clip_on=False, zorder=3, gid="hollow")
@@ -203,16 +232,25 @@ def _panel(
 
 def _write_values(axes: Axes, room: Room, x: Samples, y: Samples, heights: Samples) -> None:
     """As many as there is room for: the two ends and the extremes first."""
+    # A value just under the line of equal speed stands above that line.
+    near = (heights < 1) & (heights > 1 - _VALUE_HEIGHT * axes.get_ylim()[1] / room.height)
+    heights = np.where(near, 1, heights)
     shares = (axes.transScale + axes.transLimits).transform(np.column_stack([x, heights]))
     places = shares * (room.width, room.height)
     said = [f"{labels.significant(value, 3)}×" for value in y]  # noqa: RUF001
+    halves = np.array([text.width(one) / 2 for one in said])
+    shifts = np.clip(places[:, 0], halves + 0.4, room.width - halves) - places[:, 0]
+    places[:, 0] += shifts  # away from the axis, and from the edge
     written: list[int] = []
     first = [len(y) - 1, 0, int(y.argmax()), int(y.argmin())]
     for one in dict.fromkeys([*first, *range(len(y))]):
-        apart = np.abs(places[:, 0] - places[one, 0]) - text.width(said[one]) / 2
+        apart = np.abs(places[:, 0] - places[one, 0]) - halves[one]
         crossed = places[apart < 0.6, 1].max() > places[one, 1] + 0.3  # by the line, where steep
-        crowded = any(apart[other] < text.width(said[other]) / 2 + 0.6 for other in written)
+        crowded = any(apart[other] < halves[other] + 0.6 for other in written)
         if not crowded and (one in first or not crossed):
             written.append(one)
-            where, lift = (x[one], heights[one]), (0, 4.5 * room.style.scale)
+            where, lift = (
+                (x[one], heights[one]),
+                (shifts[one] * room.style.font, 4.5 * room.style.scale),
+            )
             axes.annotate(said[one], where, lift, textcoords="offset points", ha="center")

@@ -33,8 +33,11 @@ _NAMES = {
     "noisy": "noisy measurements",
     "short": "measurements with too few iterations",
     "disturbed": "disturbed measurements",
-    "clear": "difference beyond the noise",
-    "clear_alone": "difference in communication beyond the noise",
+    "time_ratio": "speed ratio",  # the second side's time over the first's
+    "least_ratio": "least speed ratio",
+    "most_ratio": "largest speed ratio",
+    "clear": "clear difference",
+    "clear_alone": "clear difference in communication",
     "slow-device": "devices compared",
     "slow-link": "ranks whose links were compared",
     "checked": "cases checked",
