@@ -172,7 +172,7 @@ def test_auto_splits_a_batch_and_a_given_grid_does_not():
 
 def test_auto_leaves_ranks_idle_where_a_few_small_products_need_no_more():
     rows = plan("16,64", "-n 256 --batch 2,3,7 --type bf16 --device cuda").expect(0).rows
-    assert [row["grid"] for row in rows] == ["1x1x1x16"] * 3 + ["1x1x1x64"] * 3
+    assert [row["grid"] for row in rows] == ["1x1x1x16", "1x1x1x64"] * 3
 
 
 def test_a_fused_product_is_not_predicted_as_a_share_of_a_gemm():
