@@ -241,6 +241,14 @@ def test_a_users_file_without_a_data_sheet_rates_its_gpu(tmp_path):
     assert cli.main([*command, *checked]) == 3
 
 
+def test_the_allocation_table_has_the_share_of_a_users_file(tmp_path):
+    (tmp_path / "ours.csv").write_text(OWN)
+    cases = [product(1, 100.25, device_name=L40S), product(2, 100.25, device_name=L40S)]
+    study = study_of(tmp_path / "runs", *cases)
+    study = replace(study, stated_machine=read_machine(str(tmp_path / "ours.csv")))
+    assert table(study, "allocation-1").data["published_share"][0] == pytest.approx(0.5)
+
+
 def test_a_users_file_reads_alike_however_it_was_saved(tmp_path):
     path = tmp_path / "ours.csv"
     path.write_text(OWN)

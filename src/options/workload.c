@@ -225,8 +225,7 @@ static int by_index(const void *a, const void *b)
     return strcmp(((const gs_extent *)a)->name, ((const gs_extent *)b)->name);
 }
 
-/* Returns a valid list of extents in alphabetical order, with plain numbers. The caller frees it.
- */
+/* Returns valid extents in alphabetical order, with plain numbers. The caller frees the list. */
 static char *canonical_extents(const char *text)
 {
     char *list = gs_text_empty();

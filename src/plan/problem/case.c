@@ -172,8 +172,7 @@ static int64_t grown_in_units(int64_t size, double factor, int64_t least_unit)
     return unit * gs_max(1, llround(target / (double)unit));
 }
 
-/* A short size gives up alignment where its rounding, to the power `degree`, is beyond the slack.
- */
+/* A short size gives up alignment while its rounding, to the power `degree`, exceeds the slack. */
 static int64_t grown(int64_t size, double factor, int degree)
 {
     int64_t unit = 8, result; /* tensor cores want multiples of 8 */

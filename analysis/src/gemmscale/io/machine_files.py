@@ -1,7 +1,7 @@
 """Machine files: the known ones, which are also built into the program, and the user's own."""
 
-import codecs
 import csv
+import json
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -72,9 +72,8 @@ def read_machine(name_or_path: str) -> KnownMachine:
         raise InputError(
             f"--machine: {path} is no known machine ({known}) and no file: {error.strerror}"
         ) from error
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return _parsed(path.name, data.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
+        return _parsed(path.name, data.decode(json.detect_encoding(data), "replace"))
     except (ValueError, csv.Error) as error:
         raise InputError(f"--machine: {path}: {error}") from error
 

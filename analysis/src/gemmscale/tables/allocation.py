@@ -33,7 +33,7 @@ def tables(study: Study) -> list[Table]:
     ran = study.without(*scaling.UNMEASURED).points
     terms = ran["family"].isin(ran.loc[study.point_of[summed], "family"])
     series = sums + _series(ran[~terms])
-    return [_table(f"allocation-{place}", one) for place, one in enumerate(series, 1)]
+    return [_table(study, f"allocation-{place}", one) for place, one in enumerate(series, 1)]
 
 
 def _series(every: pd.DataFrame) -> list[list[Record]]:
@@ -62,7 +62,7 @@ def _with_baseline(lines: list[Record], lone: dict[int, Record]) -> list[Record]
     return lines
 
 
-def _table(stem: str, series: list[Record]) -> Table:
+def _table(study: Study, stem: str, series: list[Record]) -> Table:
     last = series[-1]
     whole = last["kind"] == kinds.TOTAL
     own_gpus = last["device"] == "cuda" and last["mode"] == scaling.MEASURED
@@ -77,7 +77,7 @@ def _table(stem: str, series: list[Record]) -> Table:
         }
         for line in series
     ]
-    shares = published.add_product_shares(lines)
+    shares = published.add_product_shares(lines, study.stated_machine)
     ranks = "GPUs" if own_gpus else "CPU ranks" if last["device"] == "host" else "Ranks"
     columns = (
         Column("Nodes", "nodes"),

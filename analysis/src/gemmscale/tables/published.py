@@ -99,7 +99,7 @@ def add_link_shares(lines: Sequence[Record], study: Study) -> str | None:
     return said if machines else None
 
 
-def add_product_shares(lines: Sequence[Record], stated: KnownMachine | None = None) -> str | None:
+def add_product_shares(lines: Sequence[Record], stated: KnownMachine | None) -> str | None:
     """Give scaling points their SHARE_FIELDS, and return a sentence on them if any has one."""
     used: dict[Reference, str] = {}
     for line in lines:
