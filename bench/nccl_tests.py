@@ -40,7 +40,7 @@ ENVIRONMENT = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "PRTE_MCA_hwloc_default_binding_policy": "none",
 }
-ITERS, UNTIMED, CASE_S = 20, 4, 0.02  # for each size, placement and cycle
+UNTIMED, CASE_S = 4, 0.02  # for each size, placement and cycle
 PACING, TAIL = 10, 200  # the further operations that `links` runs where one is short
 CORES, MAX_CYCLES = 4, 400
 TOLERANCE, SMALLEST = 0.1, 2**20
@@ -115,7 +115,7 @@ class Contest:
             for key in self.keys(name)[job.first :]:
                 rate = typical([burst.rate for burst in self.bursts[OURS][key]])
                 one_s = OPERATIONS[name][1](self.ranks) * key[1] / rate
-                burst_s = (ITERS + UNTIMED) * one_s + CASE_S
+                burst_s = (self.args.n + UNTIMED) * one_s + CASE_S
                 more_s = one_s * (TAIL * (one_s < 1e-3) + PACING * (one_s < 1e-2))
                 seconds[OURS] += placements(name) * (burst_s + more_s)
                 seconds[THEIRS] += 2 * burst_s  # it also runs the placement that it cannot check
@@ -128,7 +128,7 @@ class Contest:
             program = [BIN / "gemmscale", "links", *names, "--iterations", 1, "--warmup", 0]
             program += ["--device", "cuda", "--share-gpu", "--bind", "launcher", "--format", "json"]
         first = self.keys(FLOWING)[job.first][1] if job.first else args.b  # which is not rounded
-        program += ["-b", first, "-e", args.e, "-f", args.f, "-g", 1, "-n", ITERS, "-N", cycles]
+        program += ["-b", first, "-e", args.e, "-f", args.f, "-g", 1, "-n", args.n, "-N", cycles]
         words = []
         for rank in range(self.ranks):
             words += [*([":", "-np", 1] if rank else []), *set_up(rank, self.ranks), *program]
@@ -243,6 +243,7 @@ def main():
     parser.add_argument("-b", default="1M", help="the first size")
     parser.add_argument("-e", default="16M", help="the last size")
     parser.add_argument("-f", default="4", help="the factor between sizes")
+    parser.add_argument("-n", type=int, default=20, help="the operations in a burst")
     parser.add_argument("--seconds", type=float, default=150, help="the time to aim at")
     args = parser.parse_args()
     for name in args.operations:
