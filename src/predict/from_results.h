@@ -6,8 +6,7 @@
 #define GS_PREDICT_FROM_RESULTS_H
 
 #include "plan/model/calibration.h"
-#include "record/row.h"
-#include "run/setup/session.h"
+#include "predict/source_rows.h"
 
 /* The network as measured on one interconnect, over one transport. */
 typedef struct {
@@ -32,15 +31,6 @@ typedef struct {
     int speed_count, network_count;
 } gs_prediction_source;
 
-/* Which results to use, where the paths hold those of several machines. */
-typedef struct {
-    int device;         /* or GS_AUTO */
-    const char *system; /* or NULL; a name that no row has excludes nothing */
-    bool share_gpu;
-    int ranks_per_node;             /* of the jobs to predict, or 0 for the most that any row had */
-    const gs_machine_file *machine; /* the rates to start from; if NULL, those of the rows' GPU */
-} gs_prediction_source_filter;
-
 /* Fails unless the paths hold usable rows, all of one machine. Free `source` either way. */
 gs_status gs_prediction_source_load(gs_prediction_source *source, const char *const *paths,
                                     int count, const gs_prediction_source_filter *filter);
@@ -52,11 +42,5 @@ void gs_prediction_source_free(gs_prediction_source *source);
  */
 gs_status gs_prediction_source_add_row(gs_prediction_source *source, const gs_row *row,
                                        const gs_machine *machine, gs_calibration_samples *evidence);
-
-/* Whether gs_prediction_source_add_row learns anything from this row of `links`. */
-bool gs_prediction_source_fits_link(const gs_row *row);
-
-/* Whether this row of `links` shows a link's rate, and not just its latency. */
-bool gs_prediction_source_is_long(const gs_row *row);
 
 #endif

@@ -138,7 +138,7 @@ def test_a_study_has_rows_of_both_engines_and_plan_learns_only_from_ours():
 
     gemm(f"{SCALAPACK} -n 96 -o theirs.h5").expect(0)
     refused = plan(2, "--device host -n 96", source="theirs.h5").expect(2)
-    assert "no measured row" in refused.err
+    assert "of a rival engine" in refused.err
 
 
 def test_what_an_engine_cannot_do_is_a_skipped_row_with_the_reason():

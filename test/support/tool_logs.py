@@ -2,7 +2,13 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 
+import pytest
+
+from harness import PROGRAM, run, words
+
+RATE = "Bandwidth (MB/s)"
 GPU = "Test GPU 9000"
 SIZES = (1024, 1 << 20, 1 << 26, 1 << 30)
 IN_PIECES = ("all_gather", "reduce_scatter", "alltoall", "gather", "scatter", "hypercube")
@@ -137,3 +143,11 @@ def osu(title, rows, heading="Avg Latency(us)", comments=()):
         for size, figure, *more in rows
     ]
     return "\n".join(lines) + "\n"
+
+
+def imported(text, options="", code=0):
+    Path("a.log").write_bytes(text if isinstance(text, bytes) else text.encode())
+    outcome = run([PROGRAM, "import", "a.log", "--format", "json", *words(options)])
+    if "built without libyaml" in outcome.err:
+        pytest.skip("needs libyaml")
+    return outcome.expect(code)
