@@ -57,6 +57,14 @@ def test_a_fast_set_up_that_new_lacks_meets_its_fastest(tmp_path, time, verdicts
     assert [one["verdict"] for one in result.cases] == verdicts
 
 
+def test_a_number_in_the_users_own_name_is_no_set_up(tmp_path):
+    slow = link(0.1, interconnect="ib-200")
+    old = write(tmp_path / "old.h5", [slow, link(0.01, interconnect="ib-400")])
+    result = compare(old, write(tmp_path / "new.h5", [slow]))
+    assert [one["verdict"] for one in result.cases] == ["same"]
+    assert [one["verdict"] for one in result.unmatched] == ["only-old"]
+
+
 def test_a_log_beside_our_runs_is_not_pooled_with_them(tmp_path):
     write(tmp_path / "old/log.h5", [link(0.001)])
     write(tmp_path / "old/own.h5", [link(0.01, "measured")])

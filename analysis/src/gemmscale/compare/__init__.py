@@ -75,7 +75,7 @@ def compare(old: PathArgument, new: PathArgument, tolerance: float = TOLERANCE) 
     for both in keyed.values():
         for variant, part in _parts(both):
             first = next(iter((part[0] or part[1]).values()))
-            rows = part[0], part[1] or _fastest_setup(first, both[1])
+            rows = part[0], part[1] or _fastest_setup(first, *both)
             case = {name: first[name] for name in ("name", "type", *KEY)} | {"variant": variant}
             if rows[0] and rows[1]:
                 times = [_time(*side) for side in zip(rows, runs, strict=True)]
@@ -135,17 +135,22 @@ def _parts(both: tuple[Rows, Rows]) -> Iterator[tuple[str, tuple[Rows, Rows]]]:
     return _split(both, ("mode",) * mixed + VARIANT)
 
 
-def _fastest_setup(old: Record, new: Rows) -> Rows:
-    """`import` numbers a case's faster set-ups. One that NEW lacks meets NEW's fastest instead."""
+def _fastest_setup(lacking: Record, old: Rows, new: Rows) -> Rows:
+    """`import` numbers a case's faster set-ups. One that NEW lacks meets NEW's fastest instead.
+
+    The slowest keeps the plain name. Without that in OLD, the number is the user's, as in `ib-400`.
+    """
 
     def unnumbered(row: Record) -> Record:
         plain = re.sub(r"-\d+$", "", row["interconnect"] or "")
         return {name: row[name] for name in VARIANT} | {"interconnect": plain}
 
-    if old["mode"] != IMPORTED or unnumbered(old)["interconnect"] == old["interconnect"]:
+    wanted = unnumbered(lacking)
+    others = {row["interconnect"] for row in old.values()} - {lacking["interconnect"]}
+    if lacking["mode"] != IMPORTED or wanted["interconnect"] not in others:
         return {}
-    like = {index: row for index, row in new.items() if unnumbered(row) == unnumbered(old)}
-    fastest = min(like.values(), key=lambda row: row["time_s"] or np.inf, default=old)
+    like = {index: row for index, row in new.items() if unnumbered(row) == wanted}
+    fastest = min(like.values(), key=lambda row: row["time_s"] or np.inf, default=lacking)
     return {i: row for i, row in like.items() if row["interconnect"] == fastest["interconnect"]}
 
 
