@@ -1,8 +1,6 @@
 /* Rebuilds from a stored row the plan that it ran. */
 #include <math.h>
-#include <string.h>
 
-#include "base/text.h"
 #include "comm/transport/transport.h"
 #include "plan/select/choose.h"
 #include "plan/select/node_mapping.h"
