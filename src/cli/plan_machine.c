@@ -166,6 +166,17 @@ nth_network(const gs_premises *p, const gs_request *request, const char *asked, 
     return NULL;
 }
 
+/* Returns the transport whose links --from measured, if the request needs links and has another. */
+static const char *other_transport(const gs_premises *p, const gs_request *request)
+{
+    if (p->most_ranks <= 1 || nth_network(p, request, NULL, 0))
+        return NULL;
+    for (int i = p->source.network_count - 1; i >= 0; i--)
+        if (p->source.networks[i].evidence.count > 0)
+            return gs_transport_names[p->source.networks[i].transport];
+    return NULL;
+}
+
 static void add_to_rates(gs_scenario *s, const char *what, const char *value)
 {
     GS_ROW_JOIN(&s->labels, rates, ", ", "%s %s", what, value);
@@ -277,9 +288,7 @@ bool gs_premises_scenario(const gs_premises *p, const gs_request *request, const
     if (settings->from)
         s->labels = p->source.like;
     const bool calibrated = measured || p->source.speed_count > 0;
-    for (int i = 0; !nth_network(p, request, NULL, 0) && i < p->source.network_count; i++)
-        if (p->most_ranks > 1 && p->source.networks[i].evidence.count > 0)
-            s->other_transport = gs_transport_names[p->source.networks[i].transport];
+    s->other_transport = other_transport(p, request);
     GS_ROW_SET(&s->labels, rates, calibrated ? "calibrated" : settings->machine ? "" : "typical");
     covered has = {0};
     if (settings->machine)
