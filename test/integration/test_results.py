@@ -188,7 +188,7 @@ def test_a_file_stays_until_the_first_row_replaces_it(how):
     [
         f"gemm -n 8,9 --device host {ONCE} -o old.h5 --overwrite",
         f"gemm -n 8 --device host {ONCE} --dump old.h5 --overwrite",
-        "tune plan -n 8 --device host --budget 0.1 --tuning t.csv -o old.h5 --overwrite",
+        "tune plan -n 8 --device host --budget 1e-9 --tuning t.csv -o old.h5 --overwrite",
         "plan --ranks 2 -o old.h5 --overwrite -- gemm -n 8 --device host",
     ],
 )
