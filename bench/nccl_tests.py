@@ -2,10 +2,10 @@
 """`gemmscale links` beside nccl-tests, with the same flags, on ranks that share one GPU.
 
 Both get the same set-up. Each rank has cores of its own, takes its turn on the GPU in the ring's
-order, and poses as a host of its own, so NCCL uses sockets over the loopback. Both run every size
-once, and the rest of the time goes to the sizes whose bursts scatter. The sockets' rate drifts, so
-the broadcast gets two launches of each, in the order ABBA. It exits with 1 if the sizes differ, or
-a bus bandwidth by over 10%.
+order, and poses as a host of its own, so NCCL uses sockets over the loopback. The sockets' rate
+differs between launches, so the programs run in pairs of launches, in alternating order. Every
+operation gets two pairs, and the rest of the time goes to those whose bursts scatter most. It exits
+with 1 if the sizes differ, or a bus bandwidth by over 10%.
 """
 
 import argparse
@@ -17,22 +17,20 @@ import sys
 import time
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
 
 from common import BIN, output
 
-# nccl-tests' name, ours, and the bus bandwidth over the algorithm's on n ranks.
+# nccl-tests' name, and the bus bandwidth over the algorithm's on n ranks.
 OPERATIONS = {
-    "all_reduce": ("all-reduce", lambda n: 2 * (n - 1) / n),
-    "all_gather": ("all-gather", lambda n: (n - 1) / n),
-    "reduce_scatter": ("reduce-scatter", lambda n: (n - 1) / n),
-    "sendrecv": ("send-receive", lambda n: 1),
-    "broadcast": ("broadcast", lambda n: 1),
+    "all_reduce": lambda n: 2 * (n - 1) / n,
+    "all_gather": lambda n: (n - 1) / n,
+    "reduce_scatter": lambda n: (n - 1) / n,
+    "sendrecv": lambda n: 1,
+    "broadcast": lambda n: 1,
 }
-# Small messages wait for the GPU's time slices, and hardly vary. Large ones, and every broadcast,
-# flow at the sockets' pace, which varies by a fifth from burst to burst.
-FLOWING, ONE_PLACEMENT = "broadcast", "sendrecv"
-STEADY = 1.03  # the most that a size's quickest burst may be over its slowest, to need no more
+# A broadcast's root waits for no answer, so 20 short ones take only three or four of the GPU's time
+# slices, and where in a slice they start decides their time.
+USUAL_BURST, BROADCAST_BURST = 20, 100
 IN_TURN = BIN / "libin-turn.so"
 ENVIRONMENT = {
     "NCCL_SOCKET_IFNAME": "lo",
@@ -40,26 +38,11 @@ ENVIRONMENT = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "PRTE_MCA_hwloc_default_binding_policy": "none",
 }
-UNTIMED, CASE_S = 4, 0.02  # for each size, placement and cycle
-PACING, TAIL = 10, 200  # the further operations that `links` runs where one is short
-CORES, MAX_CYCLES = 4, 400
+CORES = 4
+FEWEST_PAIRS = 2
+START_S = 2  # of a launch, which should time for about as long
 TOLERANCE, SMALLEST = 0.1, 2**20
 OURS, THEIRS = "links", "nccl-tests"
-
-
-class Burst(NamedTuple):
-    in_place: bool
-    rate: float  # the bus bandwidth
-
-
-class Job(NamedTuple):
-    """Operations that get as many cycles, from the size of this index up."""
-
-    names: list[str]
-    first: int
-
-    def rounds(self):
-        return 2 if FLOWING in self.names else 1
 
 
 def set_up(rank, ranks):
@@ -74,21 +57,20 @@ def set_up(rank, ranks):
 
 def read_links(lines):
     for row in (json.loads(line) for line in lines if line.startswith("{")):
-        yield (row["operation"], row["bytes"]), row["in_place"], row["bus_bandwidth"]
+        yield row["bytes"], row["bus_bandwidth"]
 
 
-def read_nccl_tests(lines, name, ranks):
+def read_nccl_tests(lines, factor):
     """The printed bandwidth has too few digits, so it only confirms the one from the time."""
-    operation, factor = OPERATIONS[name]
     for words in map(str.split, lines):
         if len(words) != 13 or not words[0].isdigit():
             continue
-        for in_place, (micros, _, printed, wrong) in enumerate((words[5:9], words[9:])):
-            rate = factor(ranks) * int(words[0]) / (float(micros) * 1e-6)
+        for micros, _, printed, wrong in (words[5:9], words[9:]):
+            rate = factor * int(words[0]) / (float(micros) * 1e-6)
             if abs(rate - float(printed) * 1e9) > 0.01 * max(1e9, rate):
-                sys.exit(f"{name}_perf has another bus bandwidth than we take it to: {words}")
+                sys.exit(f"nccl-tests has another bus bandwidth than we take it to: {words}")
             if wrong != "N/A":  # it cannot send and receive in place
-                yield (operation, int(words[0])), bool(in_place), rate
+                yield int(words[0]), rate
 
 
 def typical(rates):
@@ -98,141 +80,79 @@ def typical(rates):
 
 
 class Contest:
-    """The launches of both programs on one number of ranks."""
+    """The launches of both programs for one operation, on one number of ranks."""
 
-    def __init__(self, args, ranks):
-        self.args, self.ranks = args, ranks
-        # By side, by operation and size: each burst in turn.
-        self.bursts = {OURS: defaultdict(list), THEIRS: defaultdict(list)}
-        self.overheads = []  # of launches, beyond their cycles
+    def __init__(self, args, name, ranks):
+        self.args, self.name, self.ranks = args, name, ranks
+        self.factor = OPERATIONS[name](ranks)
+        self.burst = args.n or (BROADCAST_BURST if name == "broadcast" else USUAL_BURST)
+        self.pairs = []  # by side and size: the bus bandwidth of each burst, in and out of place
 
-    def keys(self, name):
-        return sorted(key for key in self.bursts[OURS] if key[0] == OPERATIONS[name][0])
+    def sizes(self):
+        return sorted(self.pairs[0][OURS])
 
-    def cycle_s(self, job, sides=(OURS, THEIRS)):
-        seconds = dict.fromkeys((OURS, THEIRS), 0)
-        for name in job.names:
-            for key in self.keys(name)[job.first :]:
-                rate = typical([burst.rate for burst in self.bursts[OURS][key]])
-                one_s = OPERATIONS[name][1](self.ranks) * key[1] / rate
-                burst_s = (self.args.n + UNTIMED) * one_s + CASE_S
-                more_s = one_s * (TAIL * (one_s < 1e-3) + PACING * (one_s < 1e-2))
-                seconds[OURS] += placements(name) * (burst_s + more_s)
-                seconds[THEIRS] += 2 * burst_s  # it also runs the placement that it cannot check
-        return sum(seconds[side] for side in sides)
+    def rates(self, side, size):
+        return [rate for pair in self.pairs for rate in pair[side][size]]
 
-    def launch(self, side, job, cycles):
-        args, names, start = self.args, job.names, time.monotonic()
-        program = [args.build.resolve() / f"{names[0]}_perf"]
+    def cycles(self):
+        if not self.pairs:
+            return 1
+        first = self.pairs[0][THEIRS]
+        one_s = sum(self.factor * size / rate for size in first for rate in first[size])
+        return max(1, round(START_S / (self.burst * one_s)))
+
+    def launch(self, side):
+        args = self.args
+        program = [args.build.resolve() / f"{self.name}_perf"]
         if side == OURS:  # with one burst in each cycle, as in nccl-tests
-            program = [BIN / "gemmscale", "links", *names, "--iterations", 1, "--warmup", 0]
+            program = [BIN / "gemmscale", "links", self.name, "--iterations", 1, "--warmup", 0]
             program += ["--device", "cuda", "--share-gpu", "--bind", "launcher", "--format", "json"]
-        first = self.keys(FLOWING)[job.first][1] if job.first else args.b  # which is not rounded
-        program += ["-b", first, "-e", args.e, "-f", args.f, "-g", 1, "-n", args.n, "-N", cycles]
+        program += ["-b", args.b, "-e", args.e, "-f", args.f, "-g", 1]
+        program += ["-n", self.burst, "-N", self.cycles()]
         words = []
         for rank in range(self.ranks):
             words += [*([":", "-np", 1] if rank else []), *set_up(rank, self.ranks), *program]
         lines = output(*words, ranks=1, settings=ENVIRONMENT).splitlines()
-        read = read_links(lines) if side == OURS else read_nccl_tests(lines, names[0], self.ranks)
-        found = list(read)
+        bursts = defaultdict(list)
+        for size, rate in (
+            read_links(lines) if side == OURS else read_nccl_tests(lines, self.factor)
+        ):
+            bursts[size].append(rate)
+        if not bursts:
+            sys.exit(f"{side} printed no result for {self.name}:\n" + "\n".join(lines))
+        rates = (f"{typical(rates) / 1e9:.3f}" for rates in bursts.values())
+        print(f"  {self.ranks} ranks {self.name:15}{side:11}", *rates, flush=True)
+        return bursts
 
-        seconds, lasts = time.monotonic() - start, []
-        for name in names:
-            own = [burst for burst in found if burst[0][0] == OPERATIONS[name][0]]
-            if not own:
-                sys.exit(f"{side} printed no result for {name}:\n" + "\n".join(lines))
-            rate = typical([rate for key, _, rate in own if key == own[-1][0]])
-            lasts.append(f"{name} {rate / 1e9:.3f}")
-        for key, in_place, rate in found:
-            self.bursts[side][key].append(Burst(in_place, rate))
-        self.overheads.append(max(0, seconds - cycles * self.cycle_s(job, [side])))
-        said = f"  {side:10} {self.ranks} ranks, {cycles:2} cycles, {seconds:4.1f} s:"
-        print(said, ", ".join(lasts), flush=True)
+    def run_pair(self):
+        order = (OURS, THEIRS) if len(self.pairs) % 2 else (THEIRS, OURS)
+        pair = {side: self.launch(side) for side in order}
+        if odd := set(pair[OURS]) ^ set(pair[THEIRS]):
+            sys.exit(f"the sizes of {self.name} differ in {sorted(odd)}")
+        self.pairs.append(pair)
 
-    def launch_each(self, job, cycles, sides):
-        """nccl-tests has a program for each operation."""
-        for side in sides:
-            for names in [job.names] if side == OURS else [[name] for name in job.names]:
-                self.launch(side, Job(names, job.first), cycles)
+    def gain_of_a_pair(self):
+        """How much another would lower the largest variance. The ratio itself plays no part."""
+        scatter = max(
+            sum(
+                statistics.variance(map(math.log, self.rates(side, size)))
+                for side in (OURS, THEIRS)
+            )
+            for size in self.sizes()
+        )
+        return scatter / len(self.pairs) - scatter / (len(self.pairs) + 1)
 
-    def first_unsteady(self, name):
-        for index, key in enumerate(self.keys(name)):
-            rates = [burst.rate for side in self.bursts.values() for burst in side.get(key, [])]
-            if name == FLOWING or max(rates) > STEADY * min(rates):
-                return index
-        return len(self.keys(name)) - 1
-
-    def jobs(self):
-        alike = defaultdict(list)
-        for name in self.args.operations:
-            alike[self.first_unsteady(name), placements(name), name == FLOWING].append(name)
-        return sorted((Job(names, key[0]) for key, names in alike.items()), key=self.cycle_s)
-
-    def weight(self, job):
-        """Shares of the time in proportion to this make the sum of the variances least."""
-        variance = sum(len(self.keys(one)[job.first :]) / placements(one) for one in job.names)
-        return math.sqrt(self.cycle_s(job) * variance)
-
-    def starts_s(self, job):
-        return job.rounds() * (len(job.names) + 1) * statistics.median(self.overheads)
-
-    def run_once(self):
-        names = self.args.operations
-        self.launch(OURS, Job(names, 0), 1)
-        self.launch_each(Job([name for name in names if name != FLOWING], 0), 1, [THEIRS])
-
-    def compare(self):
-        """Prints the table, and returns the ratios that count."""
-        if odd := set(self.bursts[OURS]) ^ set(self.bursts[THEIRS]):
-            sys.exit(f"the sizes differ in {sorted(odd)}")
-        title = f"{self.ranks} ranks"
-        print(f"\n{title:25}{'bus GB/s (bursts)':^28}{'links / nccl-tests':^28}")
-        print(f"{'operation':15}{'bytes':>10}{OURS:>14}{THEIRS:>14}", end="")
-        print("".join(f"{name:>7}" for name in ("both", "error", "out", "in")))
-        ratios = []
-        for key in sorted(self.bursts[THEIRS]):
-            sides = self.bursts[OURS][key], self.bursts[THEIRS][key]
-            both = ratio(*sides)
-            placed = [
-                ratio(*([burst for burst in side if burst.in_place == in_place] for side in sides))
-                for in_place in (False, True)
-            ]
-            rates = [f"{typical([b.rate for b in side]) / 1e9:.3f} ({len(side)})" for side in sides]
-            print(f"{key[0]:15}{key[1]:10}{rates[0]:>14}{rates[1]:>14}", end="")
-            figures = both, error(*sides), *placed
-            print("".join(f"{'-':>7}" if one is None else f"{one:7.2f}" for one in figures))
-            ratios += [both] if key[1] >= SMALLEST else []
-        return ratios
-
-
-def repeat_unsteady(contests, deadline):
-    waiting = [(contest, job) for contest in contests for job in contest.jobs()]
-    while waiting:
-        spare_s = deadline - time.monotonic() - sum(one.starts_s(job) for one, job in waiting)
-        weights = [one.weight(job) for one, job in waiting]
-        contest, job = waiting.pop(0)
-        cycles = min(MAX_CYCLES, round(spare_s * weights[0] / sum(weights) / contest.cycle_s(job)))
-        if cycles > 0 or FLOWING in job.names:  # which nccl-tests has yet to run
-            for turn in range(len(waiting), len(waiting) + job.rounds()):
-                sides = (OURS, THEIRS) if turn % 2 else (THEIRS, OURS)
-                contest.launch_each(job, max(1, cycles // job.rounds()), sides)
-
-
-def placements(name):
-    return 1 if name == ONE_PLACEMENT else 2
-
-
-def error(*sides):
-    if min(map(len, sides)) < 2:
-        return None
-    logs = [[math.log(burst.rate) for burst in side] for side in sides]
-    return math.sqrt(sum(statistics.variance(side) / len(side) for side in logs))
-
-
-def ratio(first, second):
-    if not (first and second):
-        return None
-    return typical([b.rate for b in first]) / typical([b.rate for b in second])
+    def compare(self, size):
+        """Prints a line of the table, and returns its ratio."""
+        ours, theirs = (typical(self.rates(side, size)) for side in (OURS, THEIRS))
+        each = [typical(pair[OURS][size]) / typical(pair[THEIRS][size]) for pair in self.pairs]
+        error = statistics.stdev(map(math.log, each)) / math.sqrt(len(each))
+        own = [typical(pair[THEIRS][size]) for pair in self.pairs]
+        print(
+            f"{self.ranks:5} {self.name:15}{size:10}{len(each):6}{ours / 1e9:8.3f}"
+            f"{theirs / 1e9:11.3f}{ours / theirs:7.2f}{error:7.2f}{max(own) / min(own):7.2f}"
+        )
+        return ours / theirs
 
 
 def main():
@@ -243,8 +163,8 @@ def main():
     parser.add_argument("-b", default="1M", help="the first size")
     parser.add_argument("-e", default="16M", help="the last size")
     parser.add_argument("-f", default="4", help="the factor between sizes")
-    parser.add_argument("-n", type=int, default=20, help="the operations in a burst")
-    parser.add_argument("--seconds", type=float, default=150, help="the time to aim at")
+    parser.add_argument("-n", type=int, help="the operations in a burst: 20, or 100 broadcasts")
+    parser.add_argument("--seconds", type=float, default=500, help="the time to aim at")
     args = parser.parse_args()
     for name in args.operations:
         if not (args.build / f"{name}_perf").is_file():
@@ -252,13 +172,19 @@ def main():
     if not IN_TURN.is_file():
         parser.error(f"{IN_TURN} is missing; build with -DGEMMSCALE_TESTS=ON")
 
-    start, contests = time.monotonic(), [Contest(args, ranks) for ranks in args.ranks]
-    print("Each launch, with its GB/s at the last size:")
-    for contest in contests:
-        contest.run_once()
-    repeat_unsteady(contests, start + args.seconds)
-    ratios = [one for contest in contests for one in contest.compare()]
-    print("\n'Error' is the ratio's standard error, from the scatter of the bursts.")
+    start = time.monotonic()
+    contests = [Contest(args, name, ranks) for ranks in args.ranks for name in args.operations]
+    print("Each launch, with its bus GB/s at each size:")
+    for contest in contests * FEWEST_PAIRS:
+        contest.run_pair()
+    while time.monotonic() < start + args.seconds:
+        max(contests, key=Contest.gain_of_a_pair).run_pair()
+
+    print(f"\nranks operation           bytes pairs{OURS:>8}{THEIRS:>11}  ratio  error spread")
+    every = [(size, one.compare(size)) for one in contests for size in one.sizes()]
+    ratios = [ratio for size, ratio in every if size >= SMALLEST]
+    print("\n'error' is the ratio's standard error, from the scatter of the pairs.")
+    print("'spread' is nccl-tests' quickest launch over its slowest.")
     print(f"The sizes are the same. It took {time.monotonic() - start:.0f} s.")
     if not ratios:
         sys.exit("no size reaches 1 MiB; raise -e")
