@@ -63,6 +63,13 @@ def test_a_rival_has_about_the_time_that_asking_for_it_predicts():
         assert re.fullmatch(r"lost to \S+ \S+, panel \d+: (a higher score|a tie, .*)", verdict)
 
 
+def test_a_plan_that_wins_once_refined_is_not_its_own_rival():
+    command = "gemm -n 131072 --type f64 --device cuda --grid 8x8 --algorithm allgather"
+    chosen, rival = RIVAL.findall(plan(64, command, "--explain").err)
+    assert rival[2] != chosen[2]
+    assert rival[-1].startswith(f"lost to allgather 8x8, panel {chosen[2]}:")
+
+
 def test_it_says_why_an_algorithm_was_not_simulated():
     err = plan(4, "gemm -n 4096 --device cuda --grid 4x1", "--explain").err
     assert re.search(r"stationary-a +4x1 .* on this grid it is allgather", err)

@@ -126,6 +126,14 @@ static bool same_but_for_details(const gs_plan_params *a, const gs_plan_params *
            a->overlap == b->overlap && gs_grids_have_same_sides(a->grid, b->grid);
 }
 
+/* A plan that lost may win once it is refined, and is then no rival of itself. */
+static void drop_rivals_like_chosen(gs_selection *selection)
+{
+    for (int i = selection->rival_count - 1; i >= 0; i--)
+        if (same_but_for_details(&selection->rivals[i].params, &selection->chosen.params))
+            selection->rivals[i] = selection->rivals[--selection->rival_count];
+}
+
 static void compete(gs_selection *selection, gs_contender c)
 {
     gs_contender *best = &selection->chosen, loser = *best;
@@ -137,6 +145,7 @@ static void compete(gs_selection *selection, gs_contender c)
     *(better(&c, best, &tie_rule) ? best : &loser) = c;
     loser.loss = loser.score_s > best->score_s ? GS_LOST_SLOWER : tie_rule;
     loser.lost_to = best->params;
+    drop_rivals_like_chosen(selection);
     if (!same_but_for_details(&loser.params, &best->params))
         keep_rival(selection, &loser);
 }
