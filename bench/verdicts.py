@@ -7,6 +7,7 @@ test cluster, and the factor of 1.5 is in the rate of their link instead.
 """
 
 import argparse
+import signal
 import subprocess
 import sys
 import tempfile
@@ -56,6 +57,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tries", type=int, default=20)
     parser.add_argument("--busy", type=int, default=0, help="spinning processes to run meanwhile")
+    parser.add_argument("--idle-first", action="store_true", help="pause them for each first run")
     parser.add_argument("--pace", type=float, default=0, help="the least seconds of a multiply")
     parser.add_argument("--link", type=float, help="bytes per second; needs root")
     parser.add_argument("--keep", type=Path, help="a folder for the runs; those in it are reused")
@@ -66,18 +68,22 @@ def main():
     if arguments.link:
         sandbox.enter(2)
         faults = FAULTS | {"slowed": FAULTS["a"]}
-    counts = Counter()
+    counts, spinners = Counter(), []
     with ExitStack() as stack:
         root = arguments.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         for _ in range(arguments.busy):
             spinner = stack.enter_context(subprocess.Popen([sys.executable, "-c", "while 1: pass"]))
             stack.callback(spinner.kill)
+            spinners.append(spinner)
         for number in range(arguments.tries):
             folder = root.resolve() / str(number)
             folder.mkdir(parents=True, exist_ok=True)
             for name, fault in faults.items():
                 if arguments.link:
                     sandbox.set_rate(arguments.link / (1.5 if name == "slowed" else 1))
+                paused = arguments.idle_first and name == "a"
+                for spinner in spinners:
+                    spinner.send_signal(signal.SIGSTOP if paused else signal.SIGCONT)
                 if not (folder / f"{name}.h5").exists():
                     launch(folder / f"{name}.h5", fault, arguments.pace, options)
             counts.update({name: int(made) for name, made in outcomes(folder).items()})

@@ -149,6 +149,35 @@ def test_a_network_wins_by_what_the_multiplies_do_not_explain(tmp_path, a, b, fa
     assert found.evidence["faster"] == faster
 
 
+def among_others(times, others, name, alone=1e-4):
+    """With so many other processes on each core, which the local GEMM shows."""
+    datasets = {"preempted_share": [0.0] * 2, "local_preempted_share": [others / (others + 1)] * 2}
+    changes = {"interconnect": name, "comm_only_s": alone, "datasets": datasets}
+    return case(2, samples=1e-3 * np.array(times), device="host", **changes)
+
+
+def judged(tmp_path, a, b):
+    """Whether there is a winner, one in communication alone, and a `slower`."""
+    slower = verdicts(tmp_path, [a], [b])[0][0] == "slower"
+    (found,) = (one for one in find(read_study([tmp_path])) if one.kind == "interconnect")
+    return found.evidence["clear"], found.evidence["clear_alone"], slower
+
+
+@pytest.mark.parametrize("others", [1, 2, 7, 15])
+def test_waiting_for_a_crowded_core_is_no_loss_against_an_idle_run(tmp_path, others):
+    times, waited = np.linspace(0.6, 0.61, 9), 4 * others
+    idle = among_others(times, 0, "a")
+    crowded = among_others(times + waited, others, "b", alone=1e-3 * (waited + 4))
+    assert judged(tmp_path, idle, crowded) == (False, False, False)
+
+
+@pytest.mark.parametrize("others", [0.5, 1, 1.5])
+def test_a_slower_link_is_found_though_other_work_scatters_the_samples(tmp_path, others):
+    scatter = np.array([-9, -3, -1, 0, 0, 0, 0, 1, 4])
+    fast, slow = among_others(44 + scatter, others, "a"), among_others(66 + scatter, others, "b")
+    assert judged(tmp_path, fast, slow) == (True, False, True)
+
+
 def on_busy_cores(rng, speeds):
     """Each rank loses a share of its core. Short multiplies lose it in some samples only."""
     speeds, preempted = np.array(speeds), rng.uniform(0, 0.7, (2, 1))

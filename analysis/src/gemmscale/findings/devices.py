@@ -16,7 +16,7 @@ from gemmscale.findings.verdict import Verdict
 from gemmscale.io.columns import Record, Samples
 from gemmscale.model import outliers, trust
 from gemmscale.model.labels import count, rate
-from gemmscale.model.ratios import LONGEST_UNBROKEN_S, SLICES_S
+from gemmscale.model.ratios import LONGEST_UNBROKEN_S, SLICE_S
 from gemmscale.model.stats import Indices, Mask
 
 SHORTEST_GPU_S = 1e-3  # below this a GEMM times the launch of its kernel
@@ -123,7 +123,7 @@ def _entrants(case: Case) -> _Entrants:
         on_core = work / own["mean_local_s"] / left
         # No sample that outlasts a time slice escapes, so the waiting is taken out of those.
         least = np.minimum(quickest, own["mean_local_s"] * np.maximum(left, LEAST_LEFT))
-        least = np.where(quickest > SLICES_S, least, quickest)
+        least = np.where(quickest > SLICE_S, least, quickest)
         tflops, times = work / least, times * least / quickest
     # Ranks on a fuller node have less cache and memory bandwidth.
     return _Entrants(

@@ -106,7 +106,8 @@ def _is_ahead_alone(fast: Point, slow: Point, margin: float, runs: dict[int, rat
     """Whether every launch of one clearly beats every launch of the other."""
     own, theirs = ([row["comm_only_s"] or 0 for row in point.rows] for point in (fast, slow))
     # On a busy host, a few samples of communication may each have waited for several time slices.
-    waits = ALONE_SLICES_S * any(runs[case.index].busy for case in slow.cases)
+    launches = [runs[case.index] for case in slow.cases]
+    waits = max(run.busy * (ALONE_SLICES_S + run.turn_s) for run in launches)
     return bool(0 < max(own) * margin**ALONE_DRIFT < min(theirs) - waits)
 
 

@@ -20,7 +20,7 @@ import pandas as pd
 from gemmscale.io import reader
 from gemmscale.io.columns import RANK_PREEMPTION, Samples, to_records
 from gemmscale.model import trust
-from gemmscale.model.outliers import CONFIRMING
+from gemmscale.model.outliers import CONFIRMING, left_by
 from gemmscale.model.stats import median_interval
 
 FEWEST_SAMPLES = 4  # their range holds the median 7 times in 8
@@ -28,12 +28,10 @@ ENOUGH_LAUNCHES = 3  # for their scatter to show what the machine does
 ENOUGH_CASES = 3  # for one of them to fall outside a host's slow spell
 # The factor by which two launches of one case may differ. A CPU shares more with other work.
 GPU_DRIFT, CPU_DRIFT = 1.15, 1.25
-# Ranks that pass data on a busy host lose a time slice or two in every iteration, however short.
-SLICES_S = 0.006
+SLICE_S = 0.006  # the longest that one process keeps a core which others want
 LONGEST_UNBROKEN_S = 0.003  # of multiplies this short, some end within their time slice
 SLOWEST_SPELL = 2.5  # the factor by which a host's own speed may fall for a while
 SPELL_S = 1.5  # so long a timing all but surely holds moments outside such a spell
-FULL_LOAD = 0.4  # from this share of waiting on, other work wants the core all the time
 
 _TIMES = ("total_s", "compute_s")
 
@@ -47,6 +45,11 @@ class Run(NamedTuple):
     load: float  # the most that a rank waited for a core, then or in its local GEMM
     best_compute_s: float  # the most that a host rank multiplied for in the quickest iteration
     quickest_compute_s: Samples  # each host rank's least time in multiplies; empty if unknown
+
+    @property
+    def turn_s(self) -> float:
+        """How long a rank waits to get its core back: a slice for each other process on it."""
+        return float(SLICE_S * self.load / left_by(np.array(self.load)))
 
 
 @dataclass(frozen=True)
@@ -228,15 +231,21 @@ def _exceeds(slow: Timing, fast: Timing, margin: float) -> bool:
         return False
     if not any(run.busy for run in slow.launches):
         return True
-    # An iteration waits for whichever rank is held up, so the ranks' waits may add up.
-    lowest = [
-        run.samples.min() * (1 - np.sort(run.preempted)[-2:].sum())
-        - SLICES_S * min(1, run.load / FULL_LOAD) * (len(run.preempted) > 1)
-        for run in slow.launches
+    lowest = [_least_on_core(run) for run in slow.launches]
+    highest = [
+        min(run.samples.min(), np.median(run.samples) * (1 - run.preempted.max(initial=0)))
+        for run in fast.launches
     ]
-    highest = [np.median(run.samples) * (1 - run.preempted.max(initial=0)) for run in fast.launches]
     on_core = np.median(lowest) > least * np.median(highest)
     return bool(on_core and slow.samples[0] > least * fast.median)
+
+
+def _least_on_core(run: Run) -> float:
+    """The least that an iteration might have taken with the cores to itself."""
+    # An iteration waits for whichever rank is held up, so the ranks' waits may add up.
+    own = run.samples.min() * (1 - np.sort(run.preempted)[-2:].sum())
+    # Ranks that pass data wait their turn in every iteration, however short.
+    return float(own - run.turn_s * (len(run.preempted) > 1))
 
 
 def _interval(samples: Samples) -> tuple[float, float]:
